@@ -1,0 +1,87 @@
+package dev.pollwatch.cli;
+
+import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.segment.UsageException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+
+/** The {@code pollwatch} command. */
+@Command(
+        name = "pollwatch",
+        description =
+                "Rebuilds every Tokio poll from dial9 traces, and says what is wrong and where.",
+        synopsisSubcommandLabel = "COMMAND",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {})
+public final class Main {
+    private static final Logger LOG = LoggerFactory.getLogger(Main.class);
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        // Thread pools of Flink and its S3 client would keep the JVM alive for another minute.
+        System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
+    }
+
+    /** Runs one command, and returns its exit code. */
+    public static int run(PrintWriter out, PrintWriter err, String... arguments) {
+        try {
+            CommandLine commands = new CommandLine(new Main());
+            QueryCommands.all().forEach(commands::addSubcommand);
+            return commands.setOut(out)
+                    .setErr(err)
+                    .setExpandAtFiles(false)
+                    .setCaseInsensitiveEnumValuesAllowed(true)
+                    .setParameterExceptionHandler((e, ignored) -> badArguments(e, err))
+                    .setExecutionExceptionHandler((e, command, ignored) -> failure(e, err))
+                    .execute(arguments);
+        } finally {
+            out.flush();
+            err.flush();
+        }
+    }
+
+    private static int badArguments(ParameterException e, PrintWriter err) {
+        CommandLine command = e.getCommandLine();
+        if (command.getParent() == null && command.getParseResult().originalArgs().isEmpty()) {
+            command.usage(err);
+        } else {
+            err.println(
+                    "pollwatch: "
+                            + Human.printable(String.valueOf(e.getMessage()))
+                            + " (see '"
+                            + command.getCommandSpec().qualifiedName()
+                            + " --help')");
+        }
+        return ExitCode.USAGE;
+    }
+
+    private static int failure(Exception e, PrintWriter err) {
+        LOG.debug("The command failed", e);
+        UsageException usage = ExceptionUtils.throwableOfType(e, UsageException.class);
+        String message = usage != null ? usage.getMessage() : ExceptionUtils.getRootCauseMessage(e);
+        err.println("pollwatch: " + Human.printable(String.valueOf(message)));
+        return usage != null ? ExitCode.USAGE : ExitCode.FAILED;
+    }
+
+    private static PrintWriter writer(FileDescriptor descriptor) {
+        return new PrintWriter(new FileOutputStream(descriptor), true, StandardCharsets.UTF_8);
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"pollwatch " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package dev.pollwatch.cli;
+
+import java.util.List;
+
+/** The commands that read {@code OUT}. */
+final class QueryCommands {
+    private QueryCommands() {}
+
+    static List<Object> all() {
+        return List.of();
+    }
+}

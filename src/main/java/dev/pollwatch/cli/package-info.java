@@ -1,0 +1,2 @@
+/** Arguments and printing. */
+package dev.pollwatch.cli;

@@ -1,0 +1,92 @@
+package dev.pollwatch.job.config;
+
+import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.diagnose.Threshold;
+import dev.pollwatch.diagnose.Thresholds;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.Configuration;
+
+/**
+ * The options that steer findings. Each stands under {@code pollwatch.findings.}, and again under
+ * {@code pollwatch.service.NAME.findings.} for one service.
+ */
+public final class FindingOptions {
+    private static final Pattern SERVICE_KEY =
+            Pattern.compile("(pollwatch\\.service\\.(.+)\\.)findings\\.[^.]+");
+
+    private FindingOptions() {}
+
+    /** Reads the thresholds for all services, and those that single services set over them. */
+    public static Rules rules(Configuration settings, Detail detail) {
+        Thresholds defaults = read(settings, PollwatchOptions.PREFIX, Thresholds.DEFAULT);
+        Map<String, Thresholds> byService = new TreeMap<>();
+        for (String key : settings.keySet()) {
+            Matcher service = SERVICE_KEY.matcher(key);
+            if (service.matches()) {
+                byService.put(service.group(2), read(settings, service.group(1), defaults));
+            }
+        }
+        return new Rules(
+                settings.get(PollwatchOptions.WINDOW).toNanos(), detail, defaults, byService);
+    }
+
+    /** The options of the service that a key speaks of, if it speaks of one. */
+    static List<ConfigOption<?>> ofServiceIn(String key) {
+        Matcher service = SERVICE_KEY.matcher(key);
+        return service.matches() ? all(service.group(1)) : List.of();
+    }
+
+    static List<ConfigOption<?>> all(String prefix) {
+        List<ConfigOption<?>> options = new ArrayList<>();
+        for (Threshold threshold : Threshold.values()) {
+            options.add(option(prefix, threshold));
+        }
+        options.add(ignoredLocations(prefix));
+        return options;
+    }
+
+    private static Thresholds read(Configuration settings, String prefix, Thresholds inherited) {
+        List<String> ignored = new ArrayList<>(inherited.ignoredLocations());
+        settings.getOptional(ignoredLocations(prefix)).ifPresent(ignored::addAll);
+        Thresholds thresholds = new Thresholds(inherited.overrides(), ignored);
+        for (Threshold threshold : Threshold.values()) {
+            Object value = settings.getOptional(option(prefix, threshold)).orElse(null);
+            if (value instanceof Duration time) {
+                thresholds = thresholds.with(threshold, (double) time.toNanos());
+            } else if (value instanceof Number number) {
+                thresholds = thresholds.with(threshold, number.doubleValue());
+            }
+        }
+        return thresholds;
+    }
+
+    private static ConfigOption<?> option(String prefix, Threshold threshold) {
+        ConfigOptions.OptionBuilder key = ConfigOptions.key(prefix + "findings." + threshold.key());
+        double value = threshold.defaultValue();
+        ConfigOption<?> option =
+                switch (threshold.unit()) {
+                    case TIME -> key.durationType().defaultValue(Duration.ofNanos((long) value));
+                    case COUNT -> key.longType().defaultValue((long) value);
+                    case RATIO -> key.doubleType().defaultValue(value);
+                };
+        return option.withDescription(threshold.description());
+    }
+
+    private static ConfigOption<List<String>> ignoredLocations(String prefix) {
+        return ConfigOptions.key(prefix + "findings.ignore-locations")
+                .stringType()
+                .asList()
+                .noDefaultValue()
+                .withDescription(
+                        "Spawn locations to raise nothing about: `file:line:column`, `file:line`, `file` or `folder/`.");
+    }
+}

@@ -1,0 +1,96 @@
+package dev.pollwatch.table;
+
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One row of a small table, with the partition that it goes to. Unset columns are null. */
+public final class Row {
+    private final Table table;
+    private final Partition partition;
+    private final @Nullable Object[] values;
+
+    public Row(Table table, Partition partition) {
+        this.table = table;
+        this.partition = partition;
+        this.values = new Object[table.columns().size()];
+    }
+
+    /** Sets a column to a value of the class that its {@link ColumnType} names. */
+    public Row set(String column, @Nullable Object value) {
+        values[table.position(column)] = value;
+        return this;
+    }
+
+    public @Nullable Object get(String column) {
+        return values[table.position(column)];
+    }
+
+    @Nullable Object get(int position) {
+        return values[position];
+    }
+
+    public Table table() {
+        return table;
+    }
+
+    public Partition partition() {
+        return partition;
+    }
+
+    public void write(WireWriter out) {
+        out.name(table)
+                .text(partition.service())
+                .i64(partition.hoursSinceEpoch())
+                .count(values.length);
+        for (int i = 0; i < values.length; i++) {
+            ColumnType type = table.columns().get(i).type();
+            out.optional(values[i], (value, to) -> write(type, value, to));
+        }
+    }
+
+    public static Row read(WireReader in) {
+        Row row = new Row(in.name(Table.class), new Partition(in.text(), in.i64()));
+        int columns = in.length(1);
+        for (int i = 0; i < columns; i++) {
+            ColumnType type = row.table.columns().get(i).type();
+            row.values[i] = in.optional(from -> read(type, from));
+        }
+        return row;
+    }
+
+    private static void write(ColumnType type, Object value, WireWriter out) {
+        switch (type) {
+            case INT32 -> out.i32((Integer) value);
+            case INT64 -> out.i64((Long) value);
+            case BOOLEAN -> out.flag((Boolean) value);
+            case TEXT -> out.text((String) value);
+            case TEXT_LIST -> out.list((List<?>) value, (item, to) -> to.text((String) item));
+            case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+                    out.list(
+                            ((Map<?, ?>) value).entrySet(),
+                            (entry, to) -> {
+                                write(type.keyType(), entry.getKey(), to);
+                                write(type.itemType(), entry.getValue(), to);
+                            });
+        }
+    }
+
+    private static Object read(ColumnType type, WireReader in) {
+        return switch (type) {
+            case INT32 -> in.i32();
+            case INT64 -> in.i64();
+            case BOOLEAN -> in.flag();
+            case TEXT -> in.text();
+            case TEXT_LIST -> in.texts();
+            case TEXT_MAP, COUNT_MAP, HISTOGRAM -> {
+                Map<Object, Object> map = new LinkedHashMap<>();
+                in.each(() -> map.put(read(type.keyType(), in), read(type.itemType(), in)));
+                yield map;
+            }
+        };
+    }
+}
