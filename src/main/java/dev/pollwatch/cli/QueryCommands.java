@@ -7,6 +7,11 @@ final class QueryCommands {
     private QueryCommands() {}
 
     static List<Object> all() {
-        return List.of();
+        return List.of(
+                new SqlCommand(),
+                new SchemaCommand(),
+                new ReportCommand(),
+                new ProfileCommand(),
+                new CompareCommand());
     }
 }

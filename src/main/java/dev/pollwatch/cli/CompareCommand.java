@@ -1,0 +1,75 @@
+package dev.pollwatch.cli;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Json;
+import dev.pollwatch.query.compare.Comparison;
+import dev.pollwatch.query.compare.ComparisonText;
+import dev.pollwatch.query.compare.Selector;
+import dev.pollwatch.query.compare.Verdict;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "compare",
+        description = "Compares two releases, periods or groups of hosts.",
+        footer = {
+            "",
+            "A KEY is host, service, boot_id, from, to, or any key of the segments' metadata."
+                    + " Different keys must all match; a repeated key matches any of its values.",
+            "",
+            "Example:",
+            "  pollwatch compare out --before application.version=1.0.0 \\",
+            "      --after application.version=1.1.0 --fail-on-regression"
+        })
+final class CompareCommand implements Callable<Integer> {
+    @Spec private CommandSpec spec;
+    @Mixin private QueryArguments arguments;
+
+    @Option(
+            names = "--before",
+            paramLabel = "KEY=VALUE",
+            required = true,
+            description = "Selects the baseline. Can be repeated.")
+    private List<String> before;
+
+    @Option(
+            names = "--after",
+            paramLabel = "KEY=VALUE",
+            required = true,
+            description = "Selects what is judged. Can be repeated.")
+    private List<String> after;
+
+    @Option(names = "--json", description = "Print JSON, with every measure and its interval.")
+    private boolean json;
+
+    @Option(
+            names = "--fail-on-regression",
+            description = "Exit with 3 if the verdict is 'regressed'.")
+    private boolean failOnRegression;
+
+    @Override
+    public Integer call() throws IOException {
+        Instant now = Instant.now();
+        Selector earlier = new Selector("--before", before, now);
+        Selector later = new Selector("--after", after, now);
+        Comparison comparison;
+        try (Database database = arguments.open()) {
+            comparison = Comparison.of(database, earlier, later);
+        }
+        if (json) {
+            spec.commandLine().getOut().println(Json.indented(comparison));
+        } else {
+            ComparisonText.print(comparison, spec.commandLine().getOut());
+        }
+        return failOnRegression && comparison.verdict() == Verdict.REGRESSED
+                ? ExitCode.ATTENTION
+                : ExitCode.DONE;
+    }
+}

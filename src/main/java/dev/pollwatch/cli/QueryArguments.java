@@ -1,0 +1,34 @@
+package dev.pollwatch.cli;
+
+import dev.pollwatch.job.config.ScopeArguments;
+import dev.pollwatch.query.Database;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** What {@code sql}, {@code report}, {@code profile} and {@code compare} all take. */
+final class QueryArguments {
+    @Mixin private OutputArguments output;
+    @Mixin private ScopeArguments scope;
+
+    @Option(
+            names = "--cache",
+            paramLabel = "FOLDER",
+            description =
+                    "Where copies of a remote OUT's files are kept. Default: ~/.cache/pollwatch.")
+    private @Nullable Path cache;
+
+    Database open() throws IOException {
+        return Database.open(
+                output.folder(), scope.scope(), cache != null ? cache : defaultCache());
+    }
+
+    private static Path defaultCache() {
+        String cacheHome = System.getenv("XDG_CACHE_HOME");
+        return cacheHome == null || cacheHome.isEmpty()
+                ? Path.of(System.getProperty("user.home"), ".cache", "pollwatch")
+                : Path.of(cacheHome, "pollwatch");
+    }
+}

@@ -1,0 +1,61 @@
+package dev.pollwatch.cli;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.ResultFormat;
+import dev.pollwatch.query.UserQuery;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "sql",
+        description = "Runs a DuckDB query over the tables.",
+        footer = {
+            "",
+            "Every table is a view; SHOW TABLES and DESCRIBE list them. Window views are summed per"
+                    + " key, and raw_NAME has the rows as stored. Macros: utc(ns), ns(time), ms(ns),"
+                    + " human(ns), histogram_sum(h), histogram_quantile(h, q),"
+                    + " histogram_count_from(h, ns).",
+            "",
+            "Example:",
+            "  pollwatch sql out \"SELECT host, human(max(max_duration_ns)) AS longest",
+            "                     FROM spawn_windows GROUP BY host\""
+        })
+final class SqlCommand implements Callable<Integer> {
+    @Spec private CommandSpec spec;
+    @Mixin private QueryArguments arguments;
+
+    @Parameters(
+            index = "1",
+            paramLabel = "QUERY",
+            description = "The SQL, or - to read it from stdin.")
+    private String query;
+
+    @Option(
+            names = "--format",
+            paramLabel = "FORMAT",
+            description = "One of ${COMPLETION-CANDIDATES}. Default: ${DEFAULT-VALUE}.")
+    private ResultFormat format = ResultFormat.TABLE;
+
+    @Override
+    public Integer call() throws IOException {
+        String sql =
+                query.equals("-")
+                        ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8)
+                        : query;
+        try (Database database = arguments.open()) {
+            List<String> notes =
+                    new UserQuery(database, sql).print(format, spec.commandLine().getOut());
+            spec.commandLine().getOut().flush();
+            notes.forEach(spec.commandLine().getErr()::println);
+        }
+        return ExitCode.DONE;
+    }
+}

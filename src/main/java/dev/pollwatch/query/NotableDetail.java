@@ -1,0 +1,28 @@
+package dev.pollwatch.query;
+
+import dev.pollwatch.diagnose.Human;
+import java.util.Optional;
+
+/** Says when {@code polls} and {@code samples} are not whole. */
+public final class NotableDetail {
+    private NotableDetail() {}
+
+    private record Segments(long notable, long total) {}
+
+    /** Needs {@code segments} attached. */
+    public static Optional<String> note(Database database) {
+        Segments segments =
+                database.one(
+                        Segments.class,
+                        "SELECT count(*) FILTER (detail = 'notable') AS notable, count(*) AS total FROM segments");
+        if (segments.notable() == 0) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                Human.count(segments.notable())
+                        + " of "
+                        + Human.count(segments.total(), "segment")
+                        + " were read with --detail notable: for those, the tables polls and samples"
+                        + " hold only the longest polls and delays. Windows and findings are whole.");
+    }
+}

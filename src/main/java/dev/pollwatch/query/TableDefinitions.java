@@ -1,0 +1,193 @@
+package dev.pollwatch.query;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.segment.HiveEscape;
+import dev.pollwatch.segment.Locations;
+import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.table.Partition;
+import dev.pollwatch.table.Table;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The statements that make {@code OUT} known to another engine. */
+public final class TableDefinitions {
+    private final OutputFolder out;
+    private final Engine engine;
+    private final Map<Table, List<TableFile>> files = new EnumMap<>(Table.class);
+
+    private TableDefinitions(OutputFolder out, Engine engine) {
+        this.out = out;
+        this.engine = engine;
+    }
+
+    public static String of(OutputFolder out, Engine engine) {
+        out.requireReadable();
+        return new TableDefinitions(out, engine).script();
+    }
+
+    private String script() {
+        StringBuilder script = new StringBuilder();
+        if (engine == Engine.DUCKDB) {
+            script.append(Views.macros());
+        } else {
+            script.append(
+                    "-- Written from the documentation of Athena, Trino and Spark, and not tried on them.\n");
+        }
+        for (Table table : Table.values()) {
+            script.append("\n-- ").append(table.description()).append('\n');
+            script.append(definition(table)).append(";\n\n");
+            script.append(Views.summed(table, engine)).append(";\n");
+        }
+        return script.toString();
+    }
+
+    private String definition(Table table) {
+        return switch (engine) {
+            case ATHENA -> athena(table);
+            case TRINO -> trino(table);
+            case SPARK -> spark(table);
+            case DUCKDB -> duckdb(table);
+        };
+    }
+
+    private String athena(Table table) {
+        List<String> services = serviceFolders();
+        String serviceProjection =
+                canList(services)
+                        ? "'enum',\n  'projection.service.values' = "
+                                + hiveLiteral(String.join(",", services))
+                        : "'injected'";
+        // Athena's DDL is Hive's, and quotes as Spark does. Its views are Trino's.
+        return """
+                CREATE EXTERNAL TABLE IF NOT EXISTS %s (
+                  %s)
+                PARTITIONED BY (`service` string, `date` string, `hour` string)
+                STORED AS PARQUET
+                LOCATION %s
+                TBLPROPERTIES (
+                  'projection.enabled' = 'true',
+                  'projection.service.type' = %s,
+                  'projection.date.type' = 'date',
+                  'projection.date.format' = 'yyyy-MM-dd',
+                  'projection.date.range' = '%s,NOW',
+                  'projection.hour.type' = 'integer',
+                  'projection.hour.range' = '0,23',
+                  'projection.hour.digits' = '2')"""
+                .formatted(
+                        Views.rawName(table),
+                        columns(table, Engine.SPARK),
+                        hiveLiteral(location(table)),
+                        serviceProjection,
+                        firstDay());
+    }
+
+    private String trino(Table table) {
+        List<String> services = serviceFolders();
+        String serviceProjection =
+                canList(services)
+                        ? services.stream()
+                                .map(Sql::literal)
+                                .collect(
+                                        joining(
+                                                ", ",
+                                                "'enum', partition_projection_values = ARRAY[",
+                                                "]"))
+                        : "'injected'";
+        return """
+                CREATE TABLE IF NOT EXISTS %s (
+                  %s,
+                  "service" varchar WITH (partition_projection_type = %s),
+                  "date" varchar WITH (partition_projection_type = 'date',
+                    partition_projection_format = 'yyyy-MM-dd', partition_projection_range = ARRAY['%s', 'NOW']),
+                  "hour" varchar WITH (partition_projection_type = 'integer',
+                    partition_projection_range = ARRAY['0', '23'], partition_projection_digits = 2))
+                WITH (
+                  format = 'PARQUET',
+                  external_location = %s,
+                  partitioned_by = ARRAY['service', 'date', 'hour'],
+                  partition_projection_enabled = true)"""
+                .formatted(
+                        Views.rawName(table),
+                        columns(table, engine),
+                        serviceProjection,
+                        firstDay(),
+                        Sql.literal(location(table)));
+    }
+
+    private String spark(Table table) {
+        return """
+                CREATE TABLE IF NOT EXISTS %1$s (
+                  %2$s,
+                  `service` string,
+                  `date` string,
+                  `hour` string)
+                USING parquet
+                PARTITIONED BY (`service`, `date`, `hour`)
+                LOCATION %3$s;
+
+                -- Spark has no partition projection: repeat this to see new hours.
+                MSCK REPAIR TABLE %1$s"""
+                .formatted(
+                        Views.rawName(table), columns(table, engine), hiveLiteral(location(table)));
+    }
+
+    private String duckdb(Table table) {
+        String glob = Sql.escapeGlob(Locations.show(out.folder(table))) + "/*/*/*/*.parquet";
+        // DuckDB refuses a glob that matches nothing.
+        return Views.raw(table, files(table).isEmpty() ? List.of() : List.of(glob), "true");
+    }
+
+    private static String columns(Table table, Engine engine) {
+        return table.columns().stream()
+                .map(column -> engine.quote(column.name()) + " " + engine.type(column.type()))
+                .collect(joining(",\n  "));
+    }
+
+    private String location(Table table) {
+        return out.folder(table) + "/";
+    }
+
+    private static String hiveLiteral(String text) {
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
+    }
+
+    /** Projection puts a value into the path as it is, so these keep their Hive escapes. */
+    private List<String> serviceFolders() {
+        return partitions().map(p -> HiveEscape.escape(p.service())).distinct().sorted().toList();
+    }
+
+    private static boolean canList(List<String> services) {
+        return !services.isEmpty()
+                && services.stream()
+                        .allMatch(
+                                name -> !name.contains(",") && Human.printable(name).equals(name));
+    }
+
+    private LocalDate firstDay() {
+        return partitions()
+                .map(
+                        partition ->
+                                LocalDate.ofEpochDay(
+                                        Math.floorDiv(partition.hoursSinceEpoch(), 24)))
+                .min(Comparator.naturalOrder())
+                .orElseGet(() -> LocalDate.now(ZoneOffset.UTC))
+                // A segment may begin on the day before the one that it is filed under.
+                .minusDays(1);
+    }
+
+    /** Whatever was read has a row in {@code segments}, so its folders speak for all tables. */
+    private Stream<Partition> partitions() {
+        return files(Table.SEGMENTS).stream().map(TableFile::partition);
+    }
+
+    private List<TableFile> files(Table table) {
+        return files.computeIfAbsent(table, ignored -> TableFile.list(out, table));
+    }
+}

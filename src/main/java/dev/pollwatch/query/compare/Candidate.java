@@ -1,0 +1,64 @@
+package dev.pollwatch.query.compare;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A measure that has enough data on both sides to be judged. */
+record Candidate(
+        Metric metric,
+        Subject subject,
+        @Nullable String function,
+        Estimate before,
+        Estimate after) {
+    private static final double FALSE_ALARM_RATE = 0.05;
+
+    /** "Unchanged" must rule out a rise of this much beyond the tolerance. */
+    private static final double LARGEST_UNSEEN_RISE = 1.5;
+
+    /** A location with less of the workers' time than this cannot decide a release. */
+    private static final double LEAST_BUSY_SHARE = 0.01;
+
+    /** Nor can a change of delay below the resolution of Tokio's timers. */
+    private static final double LEAST_DELAY_CHANGE_NS = 1e6;
+
+    /** Judges measures together, so that all their intervals hold at once (Bonferroni). */
+    static List<Change> judge(List<Candidate> candidates, double loadRatio) {
+        return candidates.stream()
+                .map(candidate -> candidate.judge(FALSE_ALARM_RATE / candidates.size(), loadRatio))
+                .toList();
+    }
+
+    private Change judge(double alpha, double loadRatio) {
+        Change.Interval interval = before.ratioTo(after, alpha);
+        double tolerance = metric.tolerance(loadRatio);
+        return new Change(
+                verdict(interval, tolerance),
+                metric,
+                subject.spawnLoc(),
+                subject.movedFrom(),
+                function,
+                Math.round(before.value()),
+                Math.round(after.value()),
+                Change.rounded(after.value() / before.value()),
+                new Change.Interval(
+                        Change.rounded(interval.low()), Change.rounded(interval.high())),
+                Change.rounded(tolerance));
+    }
+
+    private Verdict verdict(Change.Interval interval, double tolerance) {
+        if (matters() && interval.low() > tolerance) {
+            return Verdict.REGRESSED;
+        } else if (matters() && interval.high() < 1 / tolerance) {
+            return Verdict.IMPROVED;
+        }
+        return interval.high() < tolerance * LARGEST_UNSEEN_RISE
+                ? Verdict.UNCHANGED
+                : Verdict.INCONCLUSIVE;
+    }
+
+    private boolean matters() {
+        return metric == Metric.P99_DELAY
+                ? Math.abs(after.value() - before.value()) >= LEAST_DELAY_CHANGE_NS
+                : subject.busyShare() >= LEAST_BUSY_SHARE;
+    }
+}

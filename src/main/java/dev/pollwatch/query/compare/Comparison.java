@@ -1,0 +1,175 @@
+package dev.pollwatch.query.compare;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.table.Table;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer of {@code compare}, which is also its JSON.
+ *
+ * @param loadRatio polls per worker and second, after divided by before; null if unknown
+ * @param changes the measures that moved by more than noise and load explain, regressions first
+ * @param others every other measure that could be judged
+ */
+public record Comparison(
+        Verdict verdict,
+        Side before,
+        Side after,
+        @Nullable Double loadRatio,
+        List<Change> changes,
+        List<Change> others,
+        List<String> notes) {
+
+    /**
+     * A location with this much of the poll time must be measured well for any verdict but
+     * "regressed".
+     */
+    private static final double MAJOR_SHARE = 0.1;
+
+    public static Comparison of(Database database, Selector earlier, Selector later) {
+        database.attach(
+                Table.SEGMENTS,
+                Table.SPAWN_WINDOWS,
+                Table.WORKER_WINDOWS,
+                Table.STACK_WINDOWS,
+                Table.STACKS);
+        List<String> notes = new ArrayList<>();
+        Sides.create(database, earlier, later, notes);
+        Side before = Sides.describe(database, earlier, false);
+        Side after = Sides.describe(database, later, true);
+        if (before.polls() == 0 || after.polls() == 0) {
+            Selector empty = before.polls() == 0 ? earlier : later;
+            notes.add("No polls match " + empty + ".");
+            notes.addAll(empty.hints(database));
+            return new Comparison(
+                    Verdict.INCONCLUSIVE, before, after, null, List.of(), List.of(), notes);
+        }
+        Double loadRatio = loadRatio(before, after);
+        double load = loadRatio == null ? 1 : loadRatio;
+        FunctionSamples samples = new FunctionSamples(database);
+        List<Subject> subjects = Subjects.pair(Block.read(database), samples, notes);
+        List<Change> measures =
+                Candidate.judge(
+                        subjects.stream()
+                                .flatMap(subject -> subject.candidates().stream())
+                                .toList(),
+                        load);
+        List<Change> functions =
+                Candidate.judge(
+                        subjects.stream()
+                                .filter(subject -> durationChanged(subject, measures))
+                                .flatMap(subject -> samples.candidates(subject).stream())
+                                .toList(),
+                        load);
+        noteLimits(before, after, samples, measures, notes);
+        Verdict verdict = verdict(subjects, measures, notes);
+        Map<Boolean, List<Change>> bySignificance =
+                Stream.concat(measures.stream(), functions.stream())
+                        .sorted(order(subjects))
+                        .collect(Collectors.partitioningBy(Change::isSignificant));
+        return new Comparison(
+                verdict,
+                before,
+                after,
+                loadRatio,
+                bySignificance.getOrDefault(true, List.of()),
+                bySignificance.getOrDefault(false, List.of()),
+                notes);
+    }
+
+    private static @Nullable Double loadRatio(Side before, Side after) {
+        Double earlier = before.pollsPerWorkerSecond();
+        Double later = after.pollsPerWorkerSecond();
+        return earlier == null || later == null || earlier == 0 || later == 0
+                ? null
+                : Change.rounded(later / earlier);
+    }
+
+    private static Verdict verdict(
+            List<Subject> subjects, List<Change> measures, List<String> notes) {
+        if (measures.stream().anyMatch(change -> change.verdict() == Verdict.REGRESSED)) {
+            return Verdict.REGRESSED;
+        }
+        List<String> unsettled =
+                subjects.stream()
+                        .filter(
+                                subject ->
+                                        subject.busyShare() >= MAJOR_SHARE
+                                                && !costIsSettled(subject, measures))
+                        .map(
+                                subject ->
+                                        Objects.toString(
+                                                subject.spawnLoc(), ComparisonText.ALL_POLLS))
+                        .toList();
+        if (!unsettled.isEmpty()) {
+            notes.add(
+                    "Too little data, or too much noise, to rule out a higher cost per poll for "
+                            + String.join(", ", unsettled)
+                            + ". Compare more hosts or a longer time.");
+            return Verdict.INCONCLUSIVE;
+        }
+        return measures.stream().anyMatch(Change::isSignificant)
+                ? Verdict.IMPROVED
+                : Verdict.UNCHANGED;
+    }
+
+    /** Functions only explain a change. By themselves they would also report every renaming. */
+    private static boolean durationChanged(Subject subject, List<Change> measures) {
+        return measures.stream()
+                .filter(
+                        change ->
+                                change.metric() != Metric.P99_DELAY
+                                        && Objects.equals(change.spawnLoc(), subject.spawnLoc()))
+                .anyMatch(Change::isSignificant);
+    }
+
+    private static boolean costIsSettled(Subject subject, List<Change> measures) {
+        return measures.stream()
+                .filter(
+                        change ->
+                                change.metric() == Metric.COST_PER_POLL
+                                        && Objects.equals(change.spawnLoc(), subject.spawnLoc()))
+                .anyMatch(change -> change.verdict() != Verdict.INCONCLUSIVE);
+    }
+
+    private static void noteLimits(
+            Side before,
+            Side after,
+            FunctionSamples samples,
+            List<Change> measures,
+            List<String> notes) {
+        if (before.hosts() == 1 || after.hosts() == 1) {
+            notes.add(
+                    "A side has one host, so the noise between hosts is assumed and not measured.");
+        }
+        if (!samples.comparable()) {
+            notes.add("Functions were not compared: a side has no CPU samples inside polls.");
+        }
+        if (measures.stream().noneMatch(change -> change.metric() == Metric.P99_DELAY)) {
+            notes.add("Scheduling delay was not compared: too few polls have a measured one.");
+        }
+    }
+
+    /** Regressions first; within a verdict the busiest location first, and all polls last. */
+    private static Comparator<Change> order(List<Subject> subjects) {
+        Map<@Nullable String, Double> shares = new HashMap<>();
+        subjects.forEach(
+                subject ->
+                        shares.put(
+                                subject.spawnLoc(),
+                                subject.spawnLoc() == null ? -1 : subject.busyShare()));
+        return Comparator.comparing(Change::verdict)
+                .thenComparingDouble(change -> -shares.getOrDefault(change.spawnLoc(), 0.0))
+                .thenComparing(change -> String.valueOf(change.spawnLoc()))
+                .thenComparing(Change::metric)
+                .thenComparingLong(change -> change.beforeNs() - change.afterNs());
+    }
+}

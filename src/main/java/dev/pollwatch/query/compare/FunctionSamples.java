@@ -1,0 +1,144 @@
+package dev.pollwatch.query.compare;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Frames;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** CPU samples inside polls, each charged to the innermost of the application's functions. */
+final class FunctionSamples {
+    private static final int LEAST_SAMPLES = 20;
+
+    /** Keyed by side and spawn location, then by function, then by host. */
+    private final Map<Place, Map<String, Map<String, Long>>> samples = new HashMap<>();
+
+    private final Map<Place, Double> hertzOfHosts = new HashMap<>();
+
+    /** A spawn location or a host, on one side. */
+    private record Place(boolean isAfter, String name) {}
+
+    private record Stack(String stackId, List<String> frames) {}
+
+    private record Sampled(
+            boolean isAfter, String spawnLoc, String function, String host, long samples) {}
+
+    private record Profiler(boolean isAfter, String host, double hertz) {}
+
+    FunctionSamples(Database database) {
+        database.execute(
+                """
+                CREATE TABLE sampled AS
+                SELECT is_after, spawn_loc, host, stack_id, sum(samples) AS samples
+                FROM raw_stack_windows JOIN sides USING (%s)
+                WHERE source = 'cpu' AND in_poll AND spawn_loc IS NOT NULL GROUP BY ALL"""
+                        .formatted(Sides.KEY));
+        List<Stack> stacks =
+                database.list(
+                        Stack.class,
+                        "FROM stacks SEMI JOIN sampled USING (stack_id) WHERE len(frames) > 0");
+        database.forEach(
+                Sampled.class,
+                row ->
+                        samples.computeIfAbsent(
+                                        new Place(row.isAfter(), row.spawnLoc()),
+                                        place -> new TreeMap<>())
+                                .computeIfAbsent(row.function(), function -> new HashMap<>())
+                                .put(row.host(), row.samples()),
+                """
+                SELECT is_after, spawn_loc, "function", host, sum(samples) AS samples
+                FROM sampled JOIN (SELECT unnest(?) AS stack_id, unnest(?) AS "function") USING (stack_id) GROUP BY ALL""",
+                stacks.stream().map(Stack::stackId).toList(),
+                stacks.stream().map(stack -> function(stack.frames())).toList());
+        // A recorder too old to state its rate is taken to use dial9's default.
+        database.forEach(
+                Profiler.class,
+                row -> hertzOfHosts.put(new Place(row.isAfter(), row.host()), row.hertz()),
+                """
+                SELECT is_after, host,
+                  coalesce(avg(hertz) FILTER (hertz BETWEEN 1 AND 1e6), 99) AS hertz
+                FROM (SELECT DISTINCT is_after, service, host, boot_id FROM sides SEMI JOIN sampled USING (is_after, host))
+                LEFT JOIN (
+                  SELECT service, host, boot_id, try_cast(metadata['cpu.profile.frequency_hz'] AS double) AS hertz FROM segments)
+                USING (service, host, boot_id) GROUP BY ALL""");
+    }
+
+    private static String function(List<String> frames) {
+        return frames.stream().filter(Frames::isOwn).findFirst().orElse(frames.get(0));
+    }
+
+    /** Whether both sides were profiled. */
+    boolean comparable() {
+        return hertzOfHosts.keySet().stream().map(Place::isAfter).distinct().count() == 2;
+    }
+
+    /** The function with the most samples, or an empty text if there are none. */
+    String busiest(boolean isAfter, String spawnLoc) {
+        return at(isAfter, spawnLoc).entrySet().stream()
+                .max(Comparator.comparingLong(function -> total(function.getValue())))
+                .map(Map.Entry::getKey)
+                .orElse("");
+    }
+
+    /** The CPU time per poll of each function that has enough samples. */
+    List<Candidate> candidates(Subject subject) {
+        Map<String, Map<String, Long>> before = at(false, subject.earlierLoc());
+        Map<String, Map<String, Long>> after = at(true, subject.spawnLoc());
+        Set<String> functions = new TreeSet<>(before.keySet());
+        functions.addAll(after.keySet());
+        List<Candidate> candidates = new ArrayList<>();
+        for (String function : functions) {
+            Map<String, Long> earlier = before.getOrDefault(function, Map.of());
+            Map<String, Long> later = after.getOrDefault(function, Map.of());
+            if (total(earlier) + total(later) < LEAST_SAMPLES) {
+                continue;
+            }
+            List<Estimate.Count> earlierCounts = counts(subject.before(), earlier);
+            List<Estimate.Count> laterCounts = counts(subject.after(), later);
+            if (!earlierCounts.isEmpty() && !laterCounts.isEmpty()) {
+                candidates.add(
+                        new Candidate(
+                                Metric.CPU_PER_POLL,
+                                subject,
+                                function,
+                                Estimate.ofCounts(earlierCounts),
+                                Estimate.ofCounts(laterCounts)));
+            }
+        }
+        return candidates;
+    }
+
+    /** A host with no samples at all was not profiled, which is not the same as using no CPU. */
+    private List<Estimate.Count> counts(List<Block> blocks, Map<String, Long> samplesByHost) {
+        Map<String, Double> exposures = new TreeMap<>();
+        for (Block block : blocks) {
+            Double hertz = hertzOfHosts.get(new Place(block.isAfter(), block.host()));
+            if (hertz != null) {
+                exposures.merge(block.host(), block.polls() * hertz / 1e9, Double::sum);
+            }
+        }
+        return exposures.entrySet().stream()
+                .map(
+                        host ->
+                                new Estimate.Count(
+                                        samplesByHost.getOrDefault(host.getKey(), 0L),
+                                        host.getValue()))
+                .toList();
+    }
+
+    private Map<String, Map<String, Long>> at(boolean isAfter, @Nullable String spawnLoc) {
+        return spawnLoc == null
+                ? Map.of()
+                : samples.getOrDefault(new Place(isAfter, spawnLoc), Map.of());
+    }
+
+    private static long total(Map<String, Long> samplesByHost) {
+        return samplesByHost.values().stream().mapToLong(Long::longValue).sum();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.pollwatch.query.compare;
+
+import dev.pollwatch.diagnose.Human;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Pairs the blocks of the two sides by the code that they measure. */
+final class Subjects {
+    private static final double NOTEWORTHY_SHARE = 0.01;
+
+    private Subjects() {}
+
+    /**
+     * All polls together come first. Locations that only one side has are told to {@code notes}.
+     */
+    static List<Subject> pair(List<Block> blocks, FunctionSamples functions, List<String> notes) {
+        OneSide before = OneSide.of(blocks, false);
+        OneSide after = OneSide.of(blocks, true);
+        Map<String, String> pairs =
+                LocationMatcher.match(
+                        before.busiestFunctions(functions), after.busiestFunctions(functions));
+        List<Subject> subjects = new ArrayList<>();
+        subjects.add(new Subject(null, null, before.overall(), after.overall(), 1));
+        pairs.forEach(
+                (later, earlier) ->
+                        subjects.add(
+                                new Subject(
+                                        earlier,
+                                        later,
+                                        before.at(earlier),
+                                        after.at(later),
+                                        Math.max(before.share(earlier), after.share(later)))));
+        before.noteUnpaired(Set.copyOf(pairs.values()), notes);
+        after.noteUnpaired(pairs.keySet(), notes);
+        return subjects;
+    }
+
+    private record OneSide(
+            boolean isAfter, List<Block> overall, Map<String, List<Block>> byLocation) {
+        static OneSide of(List<Block> blocks, boolean isAfter) {
+            OneSide side = new OneSide(isAfter, new ArrayList<>(), new TreeMap<>());
+            for (Block block : blocks) {
+                if (block.isAfter() == isAfter && block.overall()) {
+                    side.overall.add(block);
+                } else if (block.isAfter() == isAfter && block.spawnLoc() != null) {
+                    side.byLocation
+                            .computeIfAbsent(block.spawnLoc(), location -> new ArrayList<>())
+                            .add(block);
+                }
+            }
+            return side;
+        }
+
+        List<Block> at(String location) {
+            return byLocation.getOrDefault(location, List.of());
+        }
+
+        double share(String location) {
+            return pollTime(at(location)) / Math.max(1, pollTime(overall));
+        }
+
+        Map<String, String> busiestFunctions(FunctionSamples functions) {
+            return byLocation.keySet().stream()
+                    .collect(
+                            Collectors.toMap(
+                                    location -> location,
+                                    location -> functions.busiest(isAfter, location)));
+        }
+
+        void noteUnpaired(Set<String> paired, List<String> notes) {
+            String only = isAfter ? "Only after: " : "Only before: ";
+            int minor = 0;
+            for (String location : byLocation.keySet()) {
+                if (paired.contains(location)) {
+                    continue;
+                } else if (share(location) < NOTEWORTHY_SHARE) {
+                    minor++;
+                } else {
+                    notes.add(
+                            only
+                                    + location
+                                    + ", with "
+                                    + Human.percent(share(location), 1)
+                                    + " of poll time.");
+                }
+            }
+            if (minor > 0) {
+                notes.add(
+                        only
+                                + Human.count(minor, "location")
+                                + " with under 1% of poll time each.");
+            }
+        }
+
+        private static double pollTime(List<Block> blocks) {
+            return blocks.stream().mapToDouble(Block::durationSumNs).sum();
+        }
+    }
+}

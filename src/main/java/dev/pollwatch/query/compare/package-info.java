@@ -1,0 +1,2 @@
+/** Compares two releases, periods or groups of hosts, allowing for load and noise. */
+package dev.pollwatch.query.compare;

@@ -1,0 +1,59 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.query.Database;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The headline figures. What was not measured is null. */
+record Totals(
+        List<String> services,
+        long hosts,
+        long processes,
+        long segments,
+        @Nullable Long fromNs,
+        @Nullable Long toNs,
+        long polls,
+        long unprovenPolls,
+        long measuredPolls,
+        long uninstrumentedPolls,
+        @Nullable Long p99DurationNs,
+        @Nullable Long maxDurationNs,
+        @Nullable Long p99DelayNs,
+        @Nullable Long maxDelayNs,
+        @Nullable Double busyShare,
+        @Nullable Long observedNs,
+        long unparks,
+        long kernelWaitReadings,
+        @Nullable Long meanKernelWaitNs,
+        @Nullable Long maxKernelWaitNs) {
+
+    static Totals read(Database database) {
+        return database.one(
+                Totals.class,
+                """
+                SELECT *, %s
+                FROM (
+                  SELECT coalesce(list_sort(list(DISTINCT service)), []) AS services,
+                    count(DISTINCT host) AS hosts, count(DISTINCT (service, host, boot_id)) AS processes
+                  FROM (SELECT service, host, boot_id FROM segments
+                    UNION SELECT service, host, boot_id FROM raw_worker_windows)
+                ), (
+                  SELECT count(*) AS segments, min(start_ns) AS from_ns, max(end_ns) AS to_ns FROM segments
+                ), (
+                  SELECT coalesce(sum(polls), 0) AS polls,
+                    coalesce(sum(unproven_polls), 0) AS unproven_polls,
+                    coalesce(sum(measured_polls), 0) AS measured_polls,
+                    coalesce(sum(uninstrumented_polls), 0) AS uninstrumented_polls,
+                    max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns,
+                    sum(busy_ns) / sum(observed_ns) AS busy_share, sum(observed_ns) AS observed_ns,
+                    coalesce(sum(unparks), 0) AS unparks,
+                    coalesce(sum(kernel_wait_readings), 0) AS kernel_wait_readings,
+                    sum(kernel_wait_ns) // nullif(sum(kernel_wait_readings), 0) AS mean_kernel_wait_ns,
+                    max(max_kernel_wait_ns) AS max_kernel_wait_ns
+                  FROM host_slots
+                ), (
+                  SELECT histogram_sum(duration) AS duration, histogram_sum(delay) AS delay, count(*) AS slots
+                  FROM histograms WHERE slot IS NOT NULL)"""
+                        .formatted(Quantiles.COLUMNS));
+    }
+}

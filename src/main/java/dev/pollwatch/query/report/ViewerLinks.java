@@ -1,0 +1,91 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.segment.UsageException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Links to a moment in dial9's viewer, which counts in the process's monotonic time. */
+public final class ViewerLinks {
+    private static final long LEAST_MARGIN_NS = 5_000_000;
+    private static final int MAX_SEGMENTS = 10;
+    private static final Pattern OBJECT =
+            Pattern.compile("s3[a-z]?://([^/]+)/(.*)", Pattern.DOTALL);
+
+    private final String base;
+
+    public ViewerLinks(String url) {
+        // Any other scheme, such as javascript:, would run when the link is followed.
+        if (!url.matches("(?i)https?://[!-~&&[^?#]]+")) {
+            throw new UsageException(
+                    "--viewer-url " + url + ": expected an address such as http://localhost:3000");
+        }
+        this.base = url.replaceFirst("(/viewer\\.html|/+)$", "");
+    }
+
+    private record Segment(String key) {}
+
+    /** Null for a case that lies in no segment. */
+    @Nullable String link(Database database, Case example) {
+        if (example.segmentKey() == null || example.clockOffsetNs() == null) {
+            return null;
+        }
+        long startNs = example.exampleStartNs() - example.clockOffsetNs();
+        long endNs = example.exampleEndNs() - example.clockOffsetNs();
+        long marginNs = Math.max(LEAST_MARGIN_NS, (endNs - startNs) / 2);
+        StringJoiner link = new StringJoiner("&", base + "/viewer.html?", "");
+        for (Segment segment : segments(database, example, example.segmentKey())) {
+            link.add("trace=" + encode(objectUrl(segment.key())));
+        }
+        link.add("start=" + Math.max(0, startNs - marginNs)).add("end=" + (endNs + marginNs));
+        if (example.workerId() != null) {
+            link.add("highlight=" + startNs + "-" + endNs + "@" + example.workerId());
+        }
+        if (example.taskId() != null) {
+            link.add("task=" + example.taskId());
+            if (example.kind().equals("long_poll")) {
+                link.add("poll=" + startNs + ":" + example.taskId()).add("inspector=poll");
+            }
+        }
+        return link.toString();
+    }
+
+    /** The viewer shows a poll that spans segments only when it is given them all. */
+    private static List<Segment> segments(Database database, Case example, String key) {
+        return database.list(
+                Segment.class,
+                """
+                SELECT key FROM (
+                  SELECT key, start_ns FROM segments
+                  WHERE service = $1 AND host = $2 AND boot_id = $3 AND status IN ('ok', 'truncated', 'late')
+                    AND start_ns <= $5 AND end_ns >= $4
+                  UNION ALL SELECT $6, $4)
+                GROUP BY key ORDER BY min(start_ns) LIMIT $7""",
+                example.service(),
+                example.host(),
+                example.bootId(),
+                example.exampleStartNs(),
+                example.exampleEndNs(),
+                key,
+                MAX_SEGMENTS);
+    }
+
+    private static String objectUrl(String key) {
+        Matcher object = OBJECT.matcher(key);
+        return object.matches()
+                ? "/api/object?bucket="
+                        + encode(object.group(1))
+                        + "&key="
+                        + encode(object.group(2))
+                : "/api/object?key=" + encode(key);
+    }
+
+    private static String encode(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
+    }
+}
