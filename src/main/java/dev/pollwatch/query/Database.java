@@ -40,7 +40,7 @@ public final class Database implements AutoCloseable {
         settings.setProperty("autoinstall_known_extensions", "false");
         settings.setProperty("autoload_known_extensions", "false");
         settings.setProperty("temp_directory", spillFolder.toString());
-        settings.setProperty("jdbc_stream_results", "true");
+        // Not jdbc_stream_results: with it, the driver takes an error for the end of the rows.
         this.connection = DriverManager.getConnection("jdbc:duckdb:", settings);
     }
 

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The ways to print a query's rows. None of them holds a whole result in memory. */
+/** The ways to print a query's rows. */
 public enum ResultFormat {
     TABLE,
     CSV,

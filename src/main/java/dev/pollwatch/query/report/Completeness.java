@@ -23,7 +23,7 @@ record Completeness(List<String> gaps, List<String> notes) {
 
     private record Anomaly(String name, long total) {}
 
-    static Completeness read(Database database, Totals totals, Quantiles quantiles) {
+    static Completeness read(Database database, Totals totals, WindowSample sample) {
         List<String> gaps = new ArrayList<>();
         List<String> notes = new ArrayList<>();
         segmentStatuses(database, gaps, notes);
@@ -36,10 +36,10 @@ record Completeness(List<String> gaps, List<String> notes) {
         }
         anomalies(database).ifPresent(notes::add);
         NotableDetail.note(database).ifPresent(notes::add);
-        if (quantiles.sampled()) {
+        if (!sample.isWhole()) {
             notes.add(
-                    "p50 and p99 are estimated from a random "
-                            + Human.percent(quantiles.windowsRead(), quantiles.windows())
+                    "p50 and p99 are estimated from a sample of "
+                            + Human.percent(sample.rowsRead(), sample.rows())
                             + " of the windows; all other figures are exact. Narrow the scope to use every window.");
         }
         return new Completeness(gaps, notes);

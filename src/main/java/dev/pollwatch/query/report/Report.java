@@ -23,6 +23,11 @@ public record Report(
         FlameGraph offCpu) {
 
     public static Report read(Database database, @Nullable ViewerLinks viewer) {
+        return read(database, viewer, WindowSample.Budget.DEFAULT);
+    }
+
+    static Report read(
+            Database database, @Nullable ViewerLinks viewer, WindowSample.Budget budget) {
         database.attach(
                 Table.SEGMENTS,
                 Table.SPAWN_WINDOWS,
@@ -32,10 +37,11 @@ public record Report(
                 Table.FINDINGS);
         TimeAxis axis = TimeAxis.read(database);
         HostSlots.create(database, axis);
-        Quantiles quantiles = Quantiles.create(database, axis);
+        WindowSample sample = WindowSample.create(database, axis, budget);
+        Quantiles.create(database);
         Totals totals = Totals.read(database);
         Incidents incidents = Incidents.read(database, axis, viewer);
-        Completeness completeness = Completeness.read(database, totals, quantiles);
+        Completeness completeness = Completeness.read(database, totals, sample);
         return new Report(
                 source(database),
                 Verdict.of(totals, incidents, completeness),
