@@ -1,5 +1,9 @@
 package dev.pollwatch.segment;
 
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.net.URI;
@@ -66,6 +70,11 @@ public final class Locations {
 
     public static java.nio.file.Path toLocal(Path path) {
         return new File(path.toUri().getPath()).toPath();
+    }
+
+    /** Local files are opened directly, since Flink reports a denial as a missing file. */
+    public static InputStream open(Path file) throws IOException {
+        return isLocal(file) ? Files.newInputStream(toLocal(file)) : file.getFileSystem().open(file);
     }
 
     /** A local path without its scheme, or the URI. */

@@ -1,5 +1,7 @@
 package dev.pollwatch.segment;
 
+import java.util.concurrent.TimeUnit;
+
 import java.io.Serializable;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -22,7 +24,8 @@ public record Scope(List<String> services, List<String> hosts, long fromNs, long
         implements Serializable {
     public static final Scope ALL = new Scope(List.of(), List.of(), Long.MIN_VALUE, Long.MAX_VALUE);
 
-    private static final Pattern RELATIVE = Pattern.compile("-(\\d{1,9})\\s*([smhdw])");
+    private static final long LONGEST_SEGMENT_SECONDS = 3600;
+ private static final Pattern RELATIVE = Pattern.compile("-(\\d{1,9})\\s*([smhdw])");
     private static final DateTimeFormatter ISO =
             new DateTimeFormatterBuilder()
                     .parseCaseInsensitive()
@@ -92,6 +95,11 @@ public record Scope(List<String> services, List<String> hosts, long fromNs, long
 
     public boolean hasHost(String host) {
         return hosts.isEmpty() || hosts.contains(host);
+    }
+
+    /** Whether a segment that opened between two times could reach into the range. */
+    public boolean mayOverlap(long openedFromSeconds, long openedBeforeSeconds) {
+        return TimeUnit.SECONDS.toNanos(openedFromSeconds) < toNs && TimeUnit.SECONDS.toNanos(openedBeforeSeconds + LONGEST_SEGMENT_SECONDS) > fromNs;
     }
 
     public boolean hasFrom() {

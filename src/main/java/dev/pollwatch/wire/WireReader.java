@@ -164,6 +164,19 @@ public final class WireReader {
         }
     }
 
+    public <T> List<T> dictionary(Decoder<T> decoder) {
+        List<T> distinct = list(decoder);
+        int[] numbers = i32s();
+        List<T> values = new ArrayList<>(numbers.length);
+        for (int number : numbers) {
+            if (number < 0 || number >= distinct.size()) {
+                throw refuse("a number outside its dictionary");
+            }
+            values.add(distinct.get(number));
+        }
+        return values;
+    }
+
     public List<String> texts() {
         return list(WireReader::text);
     }
@@ -172,6 +185,22 @@ public final class WireReader {
         Map<String, String> map = new LinkedHashMap<>();
         each(() -> map.put(text(), text()));
         return map;
+    }
+
+    public Map<String, Long> countMap() {
+        Map<String, Long> map = new LinkedHashMap<>();
+        each(() -> map.put(text(), i64()));
+        return map;
+    }
+
+    public Map<Long, Long> longMap() {
+        Map<Long, Long> map = new LinkedHashMap<>();
+        each(() -> map.put(i64(), i64()));
+        return map;
+    }
+
+    public @Nullable Long optionalI64() {
+        return optional(WireReader::i64);
     }
 
     private void skip(int bytes) {

@@ -1,5 +1,8 @@
 package dev.pollwatch.wire;
 
+import java.util.LinkedHashMap;
+import java.util.List;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -135,6 +138,16 @@ public final class WireWriter {
         return this;
     }
 
+    /** Writes a list that repeats its items: each distinct one once, and then their numbers. */
+    public <T> WireWriter dictionary(List<T> values, Encoder<T> encoder) {
+        Map<T, Integer> distinct = new LinkedHashMap<>();
+        int[] numbers = new int[values.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            numbers[i] = distinct.computeIfAbsent(values.get(i), unseen -> distinct.size());
+        }
+        return list(distinct.keySet(), encoder).i32s(numbers);
+    }
+
     public WireWriter texts(Collection<String> values) {
         return list(values, (String text, WireWriter out) -> out.text(text));
     }
@@ -142,6 +155,18 @@ public final class WireWriter {
     public WireWriter textMap(Map<String, String> map) {
         return list(
                 map.entrySet(), (entry, out) -> out.text(entry.getKey()).text(entry.getValue()));
+    }
+
+    public WireWriter countMap(Map<String, Long> map) {
+        return list(map.entrySet(), (entry, out) -> out.text(entry.getKey()).i64(entry.getValue()));
+    }
+
+    public WireWriter longMap(Map<Long, Long> map) {
+        return list(map.entrySet(), (entry, out) -> out.i64(entry.getKey()).i64(entry.getValue()));
+    }
+
+    public WireWriter optionalI64(@Nullable Long value) {
+        return optional(value, (number, out) -> out.i64(number));
     }
 
     public int size() {

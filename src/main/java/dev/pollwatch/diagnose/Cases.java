@@ -1,0 +1,25 @@
+package dev.pollwatch.diagnose;
+
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/** Some cases of one kind: how many, the sum of their values, the time they span, and the worst. */
+public record Cases(long count, long sum, long startNs, long endNs, Example worst) {
+
+    static Cases of(Example only) {
+        return new Cases(1, only.value(), only.startNs(), only.endNs(), only);
+    }
+
+    Cases plus(Cases other) {
+        Example worse = Example.WORST_FIRST.compare(worst, other.worst) <= 0 ? worst : other.worst;
+        return new Cases(count + other.count, sum + other.sum, Math.min(startNs, other.startNs), Math.max(endNs, other.endNs), worse);
+    }
+
+    void write(WireWriter out) {
+        worst.write(out.i64(count).i64(sum).i64(startNs).i64(endNs));
+    }
+
+    static Cases read(WireReader in) {
+        return new Cases(in.i64(), in.i64(), in.i64(), in.i64(), Example.read(in));
+    }
+}

@@ -1,0 +1,157 @@
+package dev.pollwatch.diagnose;
+
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.Drain;
+import java.time.Duration;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.trace.EventBlock;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.timeline.Round;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.trace.TraceFacts;
+import java.util.TreeMap;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/** Reduces what only the sequencer sees whole: coverage, queues, and the pauses between polls. */
+public final class ProcessReducer {
+    static final long STALL_FROM_NS = 10_000_000;
+
+    /** Segments further apart than this had recording switched off between them. */
+    private static final long MAX_UNSEEN_NS = Duration.ofMinutes(1).toNanos();
+
+    private static final long NEVER = Long.MIN_VALUE;
+
+    private final Rules rules;
+    private final Map<String, Long> lastStartsNs = new TreeMap<>();
+    private Digest digest = new Digest();
+    private long observedUntilNs = NEVER;
+    private boolean joined;
+    private long drainedUntilNs = NEVER;
+    private long likelyDrainedUntilNs = NEVER;
+
+    // Derived from the view, for the loop over every start.
+    private @Nullable ProcessView indexed;
+    private List<String> runtimes = List.of();
+    private int[] runtimeByWorker = new int[0];
+
+    public ProcessReducer(Rules rules) {
+        this.rules = rules;
+    }
+
+    public void opened(long step, StepPart.Opening opening, SegmentReport report) {
+        digest.segments.put(step, report);
+        SegmentReport.Content content = report.content();
+        if (content != null && content.lastNs() != TraceFacts.NO_TIME) {
+            observe(opening, content);
+            Drain drain = opening.drain();
+            if (drain != null) {
+                drainedUntilNs = drain.labelled() ? drain.untilNs() : Math.max(drainedUntilNs, likelyDrainedUntilNs);
+                likelyDrainedUntilNs = drain.untilNs();
+            }
+        }
+    }
+
+    public void anomaly(Anomaly anomaly, long count) {
+        digest.anomalies.add(anomaly, count);
+    }
+
+    /** Returns the digest if the round is one that reports. */
+    public @Nullable Digest released(Round round, ProcessView view, EventBlock events, int workers, boolean closesStep) {
+        reduce(round, view, events);
+        if (!round.reports()) {
+            return null;
+        }
+        Digest done = digest.close(round, new Progress(round, view, workers + TaskShard.COUNT, closesStep, drainedUntilNs, likelyDrainedUntilNs, Map.copyOf(lastStartsNs)));
+        digest = new Digest();
+        if (round.ending().atLeast(Ending.BREAK)) {
+            lastStartsNs.clear();
+            joined = false;
+            drainedUntilNs = NEVER;
+            likelyDrainedUntilNs = NEVER;
+        }
+        return done;
+    }
+
+    /** A segment covers the time from its opening to its seal, also for workers that only slept. */
+    private void observe(StepPart.Opening opening, SegmentReport.Content content) {
+        boolean openedJustBefore = opening.syncNs() >= content.firstNs() - MAX_UNSEEN_NS;
+        long fromNs = openedJustBefore ? Math.min(opening.syncNs(), content.firstNs()) : content.firstNs();
+        long toNs = opening.sealNs() <= content.lastNs() + MAX_UNSEEN_NS ? Math.max(opening.sealNs(), content.lastNs()) : content.lastNs();
+        if (fromNs <= observedUntilNs + (joined ? MAX_UNSEEN_NS : 0)) {
+            fromNs = observedUntilNs;
+        }
+        long offsetNs = content.clock().offsetNs();
+        digest.windows.split(fromNs + offsetNs, toNs + offsetNs, rules, Subject.PROCESS, Measure.OBSERVED_NS);
+        observedUntilNs = Math.max(observedUntilNs, toNs);
+        joined = true;
+    }
+
+    private void reduce(Round round, ProcessView view, EventBlock events) {
+        index(view);
+        long[] lastStarts = runtimes.stream().mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER)).toArray();
+        long[] heads = events.heads;
+        for (int row = 0; row < events.size(); row++) {
+            int kind = EventBlock.kind(heads[row]);
+            if (kind == EventBlock.POLL_START) {
+                int runtime = runtimeByWorker[EventBlock.worker(heads[row])];
+                long timeNs = events.times[row];
+                if (timeNs - STALL_FROM_NS >= lastStarts[runtime] && lastStarts[runtime] != NEVER) {
+                    digest.stalls.add(runtimes.get(runtime), lastStarts[runtime], timeNs);
+                }
+                lastStarts[runtime] = Math.max(lastStarts[runtime], timeNs);
+            } else if (kind == EventBlock.QUEUE) {
+                readQueue(round, view, events, row);
+            }
+        }
+        for (int runtime = 0; runtime < lastStarts.length; runtime++) {
+            if (lastStarts[runtime] != NEVER) {
+                lastStartsNs.put(runtimes.get(runtime), lastStarts[runtime]);
+            }
+        }
+    }
+
+    private void readQueue(Round round, ProcessView view, EventBlock events, int row) {
+        long timeNs = events.times[row];
+        long depth = events.ids[row];
+        Stats stats = digest.windows.at(timeNs + round.offsetNs(), rules).stats(Subject.runtime(view.runtimeOfQueue(EventBlock.reference(events.heads[row]))));
+        stats.add(Measure.GLOBAL_QUEUE_READINGS, 1);
+        stats.add(Measure.GLOBAL_QUEUE_SUM, depth);
+        stats.raise(Measure.MAX_GLOBAL_QUEUE, depth);
+        if (events.values[row] != EventBlock.ABSENT) {
+            stats.raise(Measure.ALIVE_TASKS, events.values[row]);
+            stats.lower(Measure.MIN_ALIVE_TASKS, events.values[row]);
+        }
+        if (depth > rules.thresholds(view.process().service()).whole(Threshold.QUEUE_DEPTH)) {
+            stats.addCase(Finding.Kind.QUEUE_DEPTH, Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
+        }
+    }
+
+    private void index(ProcessView view) {
+        if (!view.equals(indexed)) {
+            indexed = view;
+            runtimes = view.runtimes().values().stream().distinct().toList();
+            runtimeByWorker = new int[view.runtimes().keySet().stream().max(Integer::compare).orElse(-1) + 1];
+            view.runtimes().forEach((worker, runtime) -> runtimeByWorker[worker] = runtimes.indexOf(runtime));
+        }
+    }
+
+    public void write(WireWriter out) {
+        digest.write(out);
+        out.countMap(lastStartsNs).i64(observedUntilNs).flag(joined).i64(drainedUntilNs).i64(likelyDrainedUntilNs);
+    }
+
+    public void restore(WireReader in) {
+        digest = Digest.read(in);
+        lastStartsNs.putAll(in.countMap());
+        observedUntilNs = in.i64();
+        joined = in.flag();
+        drainedUntilNs = in.i64();
+        likelyDrainedUntilNs = in.i64();
+    }
+}

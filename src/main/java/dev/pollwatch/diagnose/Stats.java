@@ -1,0 +1,93 @@
+package dev.pollwatch.diagnose;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/** One subject's numbers in one window. Any two can be merged. */
+public final class Stats {
+    private static final Measure[] MEASURES = Measure.values();
+    private static final long[] EMPTY = Arrays.stream(MEASURES).mapToLong(measure -> measure.fold.empty).toArray();
+
+    private final long[] values = EMPTY.clone();
+    private final Histogram durations = new Histogram();
+    private final Histogram delays = new Histogram();
+    private final Map<Finding.Kind, Cases> cases = new EnumMap<>(Finding.Kind.class);
+
+    /** Null if it was not measured. */
+    public @Nullable Long value(Measure measure) {
+        boolean unknown = measure.readings == null ? measure.fold != Measure.Fold.SUM && get(measure) == measure.fold.empty : get(measure.readings) == 0;
+        return unknown ? null : get(measure);
+    }
+
+    /** For a count or a plain sum, which are never unknown. */
+    public long get(Measure measure) {
+        return values[measure.ordinal()];
+    }
+
+    public Histogram durations() {
+        return durations;
+    }
+
+    public Histogram delays() {
+        return delays;
+    }
+
+    void add(Measure sum, long amount) {
+        values[sum.ordinal()] += amount;
+    }
+
+    void raise(Measure maximum, long value) {
+        values[maximum.ordinal()] = Math.max(values[maximum.ordinal()], value);
+    }
+
+    void lower(Measure minimum, long value) {
+        values[minimum.ordinal()] = Math.min(values[minimum.ordinal()], value);
+    }
+
+    /** Notes a case that is past its threshold. Whether they make a finding is judged later. */
+    void addCase(Finding.Kind kind, Example example) {
+        cases.merge(kind, Cases.of(example), Cases::plus);
+    }
+
+    @Nullable Cases cases(Finding.Kind kind) {
+        return cases.get(kind);
+    }
+
+    public Stats merge(Stats other) {
+        for (Measure measure : MEASURES) {
+            values[measure.ordinal()] = measure.fold.apply(get(measure), other.get(measure));
+        }
+        durations.addAll(other.durations);
+        delays.addAll(other.delays);
+        other.cases.forEach((kind, more) -> cases.merge(kind, more, Cases::plus));
+        return this;
+    }
+
+    void write(WireWriter out) {
+        List<Measure> used = new ArrayList<>();
+        for (Measure measure : MEASURES) {
+            if (get(measure) != measure.fold.empty) {
+                used.add(measure);
+            }
+        }
+        out.list(used, (Measure measure, WireWriter to) -> to.name(measure).i64(get(measure)));
+        durations.write(out);
+        delays.write(out);
+        out.list(cases.entrySet(), (kind, to) -> kind.getValue().write(to.name(kind.getKey())));
+    }
+
+    static Stats read(WireReader in) {
+        Stats stats = new Stats();
+        in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
+        stats.durations.restore(in);
+        stats.delays.restore(in);
+        in.each(() -> stats.cases.put(in.name(Finding.Kind.class), Cases.read(in)));
+        return stats;
+    }
+}

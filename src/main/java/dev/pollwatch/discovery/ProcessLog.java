@@ -1,0 +1,138 @@
+package dev.pollwatch.discovery;
+
+import dev.pollwatch.segment.Ending;
+import java.util.List;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentStatus;
+import java.util.Set;
+import dev.pollwatch.segment.Step;
+import dev.pollwatch.trace.TraceFacts;
+import java.util.TreeMap;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/** One process's place in its run of indexes, and the segments that wait for an earlier one. */
+final class ProcessLog {
+    /** A longer gap gets this many rows, the last of which speaks for the rest. */
+    private static final int MAX_MISSING_ROWS = 1000;
+
+    private static final long NOT_STARTED = -1;
+
+    private final long timeline;
+    private final TreeMap<Long, Waiting> waiting = new TreeMap<>();
+    private Segment highest;
+    private long nextIndex = NOT_STARTED;
+    private long nextStep;
+    private boolean joined;
+    private boolean flushed = true;
+    private long arrivedMs;
+
+    private record Waiting(Segment segment, boolean wanted, long sinceMs) {}
+
+    ProcessLog(long timeline, Segment first) {
+        this.timeline = timeline;
+        this.highest = first;
+    }
+
+    /** Whether a segment is of a later run that uses the same boot id, or none, and the same indexes. */
+    boolean isRestartedBy(Segment segment) {
+        boolean later = segment.dated() && highest.dated() && segment.openedWallNs() > highest.openedWallNs();
+        // After the wall clock was set back, an older segment looks later by that clock alone.
+        boolean clockAgrees = segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
+        return segment.index() <= highest.index() && later && (clockAgrees || waiting.containsKey(segment.index()) || segment.index() == 0);
+    }
+
+    /** Returns false if its turn has passed or is taken, so that it has to be read on its own. */
+    boolean add(Segment segment, boolean wanted, long modifiedMs, long nowMs) {
+        if (segment.index() < nextIndex || waiting.containsKey(segment.index())) {
+            return false;
+        }
+        waiting.put(segment.index(), new Waiting(segment, wanted, Math.min(modifiedMs, nowMs)));
+        highest = segment.index() >= highest.index() ? segment : highest;
+        arrivedMs = nowMs;
+        return true;
+    }
+
+    /** Hands on each segment whose turn has come, or that has waited since {@code deadlineMs}. */
+    void advance(long deadlineMs, Ledger ledger, List<Step> steps) {
+        while (!waiting.isEmpty()) {
+            Waiting next = waiting.firstEntry().getValue();
+            Segment segment = next.segment;
+            boolean seam = ledger.hasIndex(segment.process(), segment.index() - 1);
+            if (segment.index() != Math.max(nextIndex, 0)) {
+                if (next.sinceMs > deadlineMs && next.wanted && !seam) {
+                    return;
+                }
+                end(Ending.BREAK, steps);
+                reportMissingBefore(segment, ledger, steps);
+            }
+            waiting.remove(segment.index());
+            nextIndex = segment.index() + 1;
+            if (next.wanted) {
+                boolean late = ledger.reported(segment.missing(segment.index())).contains(SegmentStatus.MISSING);
+                steps.add(new Step(timeline, nextStep++, segment, late ? SegmentStatus.LATE : SegmentStatus.OK, late ? "an earlier run found it missing" : null, !joined && segment.index() > 0, !joined && seam, ledger.reported(segment), Ending.NONE));
+                joined = true;
+                flushed = false;
+            } else {
+                end(Ending.BREAK, steps);
+            }
+        }
+    }
+
+    /** Whether nothing waits, and nothing has arrived since a time. */
+    boolean isQuietSince(long sinceMs) {
+        return waiting.isEmpty() && arrivedMs <= sinceMs;
+    }
+
+    /** Adds an ending, to the timeline's last step if that has not been handed on yet. */
+    void end(Ending ending, List<Step> steps) {
+        boolean needed = ending == Ending.END ? nextStep > 0 : ending == Ending.BREAK ? joined : !flushed;
+        if (!needed) {
+            return;
+        }
+        int last = steps.size() - 1;
+        if (last >= 0 && steps.get(last).timeline() == timeline) {
+            steps.set(last, steps.get(last).endingIn(ending));
+        } else {
+            steps.add(Step.marker(timeline, nextStep++, ending));
+        }
+        flushed = true;
+        joined &= ending == Ending.FLUSH;
+    }
+
+    /** Only an index between two that were listed is missing. */
+    private void reportMissingBefore(Segment segment, Ledger ledger, List<Step> steps) {
+        long end = nextIndex == NOT_STARTED ? NOT_STARTED : Math.min(segment.index(), nextIndex + MAX_MISSING_ROWS);
+        for (long index = nextIndex; index < end; index++) {
+            Segment missing = segment.missing(index);
+            boolean forTheRest = index == end - 1 && end < segment.index();
+            String note = forTheRest ? "no file has this index, or any after it up to " + (segment.index() - 1) : "no file has this index";
+            if (!ledger.hasIndex(segment.process(), index) && ledger.reported(missing).isEmpty()) {
+                steps.add(new Step(timeline, nextStep++, missing, SegmentStatus.MISSING, note, false, false, Set.of(), Ending.BREAK));
+            }
+        }
+    }
+
+    void write(WireWriter out) {
+        highest.write(out.i64(timeline));
+        out.i64(nextIndex).i64(nextStep).flag(joined).flag(flushed).i64(arrivedMs);
+        out.list(waiting.values(), (next, to) -> {
+            next.segment.write(to);
+            to.flag(next.wanted).i64(next.sinceMs);
+        });
+    }
+
+    static ProcessLog read(WireReader in) {
+        ProcessLog log = new ProcessLog(in.i64(), Segment.read(in));
+        log.nextIndex = in.i64();
+        log.nextStep = in.i64();
+        log.joined = in.flag();
+        log.flushed = in.flag();
+        log.arrivedMs = in.i64();
+        in.each(() -> {
+            Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
+            log.waiting.put(next.segment.index(), next);
+        });
+        return log;
+    }
+}

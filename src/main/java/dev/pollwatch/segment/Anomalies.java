@@ -1,0 +1,37 @@
+package dev.pollwatch.segment;
+
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.Map;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/** Counts of each {@link Anomaly}. */
+public final class Anomalies {
+    private final Map<Anomaly, Long> counts = new EnumMap<>(Anomaly.class);
+
+    public void add(Anomaly anomaly, long count) {
+        if (count > 0) {
+            counts.merge(anomaly, count, Long::sum);
+        }
+    }
+
+    public void addAll(Anomalies other) {
+        other.counts.forEach(this::add);
+    }
+
+    /** Those that occurred. */
+    public Map<Anomaly, Long> counts() {
+        return Collections.unmodifiableMap(counts);
+    }
+
+    public void write(WireWriter out) {
+        out.list(counts.entrySet(), (count, to) -> to.name(count.getKey()).i64(count.getValue()));
+    }
+
+    public static Anomalies read(WireReader in) {
+        Anomalies anomalies = new Anomalies();
+        in.each(() -> anomalies.add(in.name(Anomaly.class), in.i64()));
+        return anomalies;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.pollwatch.segment;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/**
+ * A file whose head has been read, so that its process and its place in time are known.
+ *
+ * @param file null for an index that no file has
+ * @param index or {@link SegmentKey#NONE}
+ * @param openedNs its first monotonic time, or {@link TraceFacts#NO_TIME}
+ * @param openedWallNs the same moment in wall time, or the best guess at it
+ * @param dated whether that is better than the file's modification time
+ */
+public record Segment(ProcessId process, @Nullable SegmentFile file, long index, long openedNs, long openedWallNs, boolean dated, boolean ambiguousKey) {
+
+    /** Identifies a file by its head, and by metadata that may be borrowed from a sibling. */
+    public static Segment of(SegmentFile file, TraceFacts head, Map<String, String> metadata) {
+        SegmentKey key = file.parseKey();
+        SegmentClock clock = SegmentClock.of(head, key, file.modifiedMs());
+        long openedWallNs = Math.max(head.openedNs(), 0) + clock.offsetNs();
+        return new Segment(key.process(metadata), file, key.index(), head.openedNs(), openedWallNs, clock.source() != SegmentClock.Source.FILE_TIME, key.isAmbiguous(metadata));
+    }
+
+    /** The same segment with another file, such as its twin. */
+    public Segment in(SegmentFile other) {
+        return new Segment(process, other, index, openedNs, openedWallNs, dated, ambiguousKey);
+    }
+
+    /** An index before this one that no file has. */
+    public Segment missing(long missingIndex) {
+        return new Segment(process, null, missingIndex, TraceFacts.NO_TIME, openedWallNs, dated, false);
+    }
+
+    public @Nullable String key() {
+        return file == null ? null : file.key();
+    }
+
+    public long sizeBytes() {
+        return file == null ? 0 : file.sizeBytes();
+    }
+
+    public void write(WireWriter out) {
+        process.write(out);
+        out.optional(file, SegmentFile::write).i64(index).i64(openedNs).i64(openedWallNs).flag(dated).flag(ambiguousKey);
+    }
+
+    public static Segment read(WireReader in) {
+        return new Segment(ProcessId.read(in), in.optional(SegmentFile::read), in.i64(), in.i64(), in.i64(), in.flag(), in.flag());
+    }
+}

@@ -1,0 +1,30 @@
+package dev.pollwatch.segment;
+
+import dev.pollwatch.trace.Damage;
+import java.util.Locale;
+
+/** What became of a segment. */
+public enum SegmentStatus {
+    OK,
+    TRUNCATED,
+    CORRUPT,
+    UNSUPPORTED,
+    TOO_LARGE,
+    DUPLICATE,
+    MISSING,
+    LATE;
+
+    static SegmentStatus of(Damage damage) {
+        return valueOf(damage.kind().name());
+    }
+
+    /** Whether the file itself was damaged or refused. */
+    public boolean isDamage() {
+        return this == TRUNCATED || this == CORRUPT || this == UNSUPPORTED || this == TOO_LARGE;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

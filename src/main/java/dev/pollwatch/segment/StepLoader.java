@@ -1,0 +1,127 @@
+package dev.pollwatch.segment;
+
+import java.io.Closeable;
+import dev.pollwatch.trace.Damage;
+import dev.pollwatch.trace.FallbackTelemetry;
+import java.io.File;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import dev.pollwatch.trace.ScannedTrace;
+import dev.pollwatch.trace.StackTags;
+import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.trace.TraceScanner;
+
+/** Fetches, inflates and scans the segment of a step. Damage becomes a status, never an error. */
+public final class StepLoader implements Closeable {
+    private final SegmentStore store;
+    private final FallbackTelemetry telemetry;
+    private final StackTags stackTags = new StackTags();
+
+    private record Attempt(SegmentFile file, Gunzip.Plain plain, ScannedTrace trace) {
+
+        /** A bad frame says more than the cut that bad gzip leaves behind it. */
+        @Nullable Damage damage() {
+            Damage inFrames = trace.facts().damage();
+            return plain.damage() != null && (inFrames == null || inFrames.kind() == Damage.Kind.TRUNCATED) ? plain.damage() : inFrames;
+        }
+    }
+
+    public StepLoader(long maxSegmentBytes, FallbackTelemetry telemetry) {
+        this.store = new SegmentStore(maxSegmentBytes);
+        this.telemetry = telemetry;
+    }
+
+    /**
+     * Loads one step.
+     *
+     * @throws IOException if the file system failed in a way that may pass
+     */
+    public LoadedStep load(Step step) throws IOException {
+        Segment segment = step.segment();
+        SegmentFile file = step.file();
+        if (segment == null) {
+            return new LoadedStep(step, null, null, () -> {});
+        } else if (file == null) {
+            return unread(step, segment, step.verdict(), step.note());
+        }
+        Attempt read = readBest(file);
+        if (read == null) {
+            return unread(step, segment, SegmentStatus.MISSING, "it vanished after it was listed");
+        }
+        Damage damage = read.damage();
+        TraceFacts facts = read.trace.facts();
+        Segment found = segment.in(read.file);
+        if (damage != null && facts.events() == 0) {
+            store.recycle(read.plain.data());
+            return unread(step, found, SegmentStatus.of(damage), damage.problem());
+        }
+        SegmentClock clock = SegmentClock.of(facts, file.parseKey(), file.modifiedMs());
+        Anomalies anomalies = new Anomalies();
+        anomalies.add(Anomaly.EMPTY_STACKS, facts.emptyStacks());
+        anomalies.add(Anomaly.UNREADABLE_EVENTS, facts.unreadableEvents());
+        anomalies.add(Anomaly.AMBIGUOUS_KEY, segment.ambiguousKey() ? 1 : 0);
+        anomalies.add(Anomaly.NO_CLOCK_SYNC, clock.source() == SegmentClock.Source.SYNC ? 0 : 1);
+        SegmentStatus status = damage == null ? step.verdict() : SegmentStatus.of(damage);
+        SegmentReport.Content content = new SegmentReport.Content(read.plain.length(), facts.events(), facts.firstNs(), facts.lastNs(), facts.complete(), clock, facts.metadata());
+        boolean repeated = facts.events() == 0 && step.reported().contains(status);
+        SegmentReport report = new SegmentReport(found, status, damage == null ? remark(step, segment, clock) : damage.problem(), content, anomalies, step.seam(), repeated);
+        return new LoadedStep(step, report, read.trace, () -> store.recycle(read.plain.data()));
+    }
+
+    @Override
+    public void close() throws IOException {
+        store.close();
+    }
+
+    private static @Nullable String remark(Step step, Segment segment, SegmentClock clock) {
+        if (step.note() != null) {
+            return step.note();
+        } else if (segment.ambiguousKey()) {
+            return "the key is ambiguous: its last folder is taken as part of the host, but could be a boot id";
+        }
+        return clock.source() == SegmentClock.Source.SYNC ? null : "no clock sync, so wall time is only an estimate";
+    }
+
+    private static LoadedStep unread(Step step, Segment segment, SegmentStatus status, @Nullable String problem) {
+        SegmentReport report = new SegmentReport(segment, status, problem, null, new Anomalies(), false, step.reported().contains(status));
+        return new LoadedStep(step, report, null, () -> {});
+    }
+
+    /**
+     * The recorder writes a {@code .bin.gz} in place, with symbols, and then removes the {@code
+     * .bin}. So try the first, then the second, and the first again in case it was finished since.
+     */
+    private @Nullable Attempt readBest(SegmentFile listed) throws IOException {
+        if (!listed.isLocal() || !SegmentKey.isSegmentName(listed.key())) {
+            return read(listed);
+        }
+        SegmentFile gzip = listed.isGzipByName() ? listed : listed.twin();
+        Attempt first = read(gzip);
+        if (first != null && first.damage() == null) {
+            return first;
+        }
+        Attempt plain = read(gzip.equals(listed) ? listed.twin() : listed);
+        if (plain != null) {
+            return first == null || plain.trace.facts().events() >= first.trace.facts().events() ? plain : first;
+        }
+        return first == null || hasChanged(first) ? read(gzip) : first;
+    }
+
+    private static boolean hasChanged(Attempt attempt) {
+        return attempt.file.member() == null && new File(attempt.file.location()).length() != attempt.plain.storedBytes();
+    }
+
+    private @Nullable Attempt read(SegmentFile file) throws IOException {
+        Gunzip.Plain plain;
+        try {
+            plain = store.read(file, telemetry);
+        } catch (IOException e) {
+            if (SegmentStore.isGone(e)) {
+                return null;
+            }
+            throw e;
+        }
+        SegmentFile measured = plain.storedBytes() == 0 ? file : new SegmentFile(file.location(), file.member(), file.key(), plain.storedBytes(), file.modifiedMs(), null);
+        return new Attempt(measured, plain, TraceScanner.scan(plain.data(), plain.length(), store.maxSegmentBytes(), telemetry, stackTags));
+    }
+}

@@ -1,0 +1,99 @@
+package dev.pollwatch.timeline;
+
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import com.carrotsearch.hppc.LongArrayList;
+import dev.pollwatch.trace.Samples;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/** Samples of one process, each with the poll that holds it. */
+public final class SampleRows {
+    /** The start of no poll, or a duration that is not known. */
+    public static final long NONE = Long.MIN_VALUE;
+
+    private static final int COLUMNS = 5;
+
+    public ProcessView view;
+    private final Samples samples;
+    private final LongArrayList polls;
+
+    public SampleRows(ProcessView view) {
+        this(view, new Samples(0), new LongArrayList(0));
+    }
+
+    private SampleRows(ProcessView view, Samples samples, LongArrayList polls) {
+        this.view = view;
+        this.samples = samples;
+        this.polls = polls;
+    }
+
+    void addOutsidePoll(Samples source, int row, long offsetNs) {
+        add(source, row, offsetNs, NONE, NONE, 0, 0);
+    }
+
+    void add(Samples source, int row, long offsetNs, long pollStartNs, long pollDurationNs, long task, int origin) {
+        samples.add(source, row);
+        polls.add(offsetNs, pollStartNs);
+        polls.add(pollDurationNs, task);
+        polls.add(origin);
+    }
+
+    /** Appends a copy of another block's row. */
+    public void add(SampleRows source, int row) {
+        samples.add(source.samples, row);
+        polls.add(source.polls.buffer, row * COLUMNS, COLUMNS);
+    }
+
+    public SampleRows filter(IntPredicate keep) {
+        SampleRows kept = new SampleRows(view);
+        IntStream.range(0, size()).filter(keep).forEach(row -> kept.add(this, row));
+        return kept;
+    }
+
+    public int size() {
+        return samples.size();
+    }
+
+    public Samples samples() {
+        return samples;
+    }
+
+    public long wallNs(int row) {
+        return samples.time(row) + offsetNs(row);
+    }
+
+    public long offsetNs(int row) {
+        return polls.get(row * COLUMNS);
+    }
+
+    public boolean inPoll(int row) {
+        return pollStartNs(row) != NONE;
+    }
+
+    public long pollStartNs(int row) {
+        return polls.get(row * COLUMNS + 1);
+    }
+
+    public long pollDurationNs(int row) {
+        return polls.get(row * COLUMNS + 2);
+    }
+
+    public long task(int row) {
+        return polls.get(row * COLUMNS + 3);
+    }
+
+    public int origin(int row) {
+        return (int) polls.get(row * COLUMNS + 4);
+    }
+
+    public void write(WireWriter out) {
+        view.write(out);
+        samples.write(out);
+        out.i64s(polls.buffer, 0, polls.size());
+    }
+
+    public static SampleRows read(WireReader in) {
+        return new SampleRows(ProcessView.read(in), Samples.read(in), LongArrayList.from(in.i64s()));
+    }
+}

@@ -1,0 +1,210 @@
+package dev.pollwatch.timeline;
+
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.trace.EventBlock;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.pollwatch.trace.Samples;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/**
+ * Joins a process's segments into one timeline, and releases it in rounds.
+ *
+ * <p>The frontier is the process's own watermark. A drained close moves it; a close on size does
+ * not, because a quiet thread's events may still be several files away. Past the {@link HoldLimits}
+ * it is forced. A flush, a break or the end releases everything, and is not forcing.
+ *
+ * <p>Parts must come in the order of their steps. A segment's events arrive sorted, so they flow
+ * through as they come, and only those after the frontier are held.
+ */
+public final class Sequencer {
+    private static final long REPORT_EVERY_NS = 1_000_000_000L;
+
+    private final long timeline;
+    private final HoldLimits limits;
+    private final ProcessClock clock = new ProcessClock();
+    private final RoundSplitter splitter = new RoundSplitter();
+    private Backlog backlog = new Backlog();
+    private @Nullable ViewBuilder view;
+    private long nextRound;
+    private long reportedUntilNs = Long.MIN_VALUE;
+    private long readyFromNs = Long.MIN_VALUE;
+    private boolean afterBreak;
+    private boolean parksNameThreads;
+
+    // About the segment that is arriving.
+    private int[] origins = new int[0];
+    private long drainedUntilNs = Long.MIN_VALUE;
+    private boolean lastBeforeBreak;
+
+    /** Where a sequencer's results go. */
+    public interface Output {
+        /** A segment begins to arrive. Its report carries the clock that the process settled on. */
+        void opened(long step, StepPart.Opening opening, SegmentReport report);
+
+        void anomaly(Anomaly anomaly, long count);
+
+        void toWorker(WorkerWork work);
+
+        void toShard(ShardWork work);
+
+        /** Comes after the round's work, of which this many pieces went to workers. */
+        void released(Round round, ProcessView view, EventBlock events, int workers, boolean closesStep);
+    }
+
+    public Sequencer(long timeline, HoldLimits limits) {
+        this.timeline = timeline;
+        this.limits = limits;
+    }
+
+    public void accept(StepPart part, Output out) {
+        if (part.body() instanceof StepPart.Opening opening) {
+            open(part.step(), opening, out);
+        } else if (part.body() instanceof StepPart.SomeSamples some) {
+            view().addSamples(some.samples());
+            backlog.add(some.samples());
+        } else if (part.body() instanceof StepPart.SomeEvents some) {
+            add(some.events(), out);
+        } else {
+            close(((StepPart.Closing) part.body()).ending(), out);
+        }
+    }
+
+    private void open(long step, StepPart.Opening opening, Output out) {
+        SegmentReport report = opening.report();
+        if (view == null) {
+            view = new ViewBuilder(report.segment().process());
+        }
+        origins = view.addNames(opening.names(), step);
+        lastBeforeBreak = opening.lastBeforeBreak();
+        drainedUntilNs = opening.drain() == null ? Long.MIN_VALUE : opening.drain().untilNs();
+        SegmentReport.Content content = report.content();
+        if (content != null) {
+            view.addMetadata(content.metadata());
+            parksNameThreads |= opening.parksNameThreads();
+            if (afterBreak || opening.midBoot()) {
+                // The polls that used up older wakes may have been in what is lost.
+                readyFromNs = opening.syncNs();
+                afterBreak = false;
+            }
+            report = report.withClock(clock.add(content.clock(), opening.syncNs()));
+        }
+        out.opened(step, opening, report);
+    }
+
+    private void add(EventBlock events, Output out) {
+        long[] heads = events.heads;
+        for (int row = 0; row < events.size(); row++) {
+            // Written without a branch: which events have a name is hard to predict.
+            long head = heads[row];
+            long named = EventBlock.nameMask(head);
+            long origin = origins[EventBlock.reference(head & named)];
+heads[row] = (head & ~named) | (origin << 32 & named);
+        }
+        out.anomaly(Anomaly.LATE_EVENTS, backlog.add(events));
+        long arrivedUntilNs = events.lastNs() + 1;
+        backlog.advanceFrontier(lastBeforeBreak ? arrivedUntilNs : Math.min(arrivedUntilNs, drainedUntilNs));
+        releaseWholeBlocks(Math.min(arrivedUntilNs, backlog.releasableUntilNs()), out);
+        if (!lastBeforeBreak) {
+            forceDownToSize(arrivedUntilNs, out);
+        }
+    }
+
+    private void close(Ending ending, Output out) {
+        if (ending == Ending.NONE) {
+            backlog.advanceFrontier(drainedUntilNs);
+            release(backlog.releasableUntilNs(), out);
+            if (backlog.firstNs() != Long.MAX_VALUE && backlog.newestNs - backlog.firstNs() >= limits.maxDelayNs()) {
+                force(backlog.newestNs - limits.maxDelayNs() + 1, out);
+            }
+            forceDownToSize(Long.MAX_VALUE, out);
+        } else if (backlog.newestNs != Long.MIN_VALUE) {
+            backlog.advanceFrontier(backlog.newestNs + 1);
+            release(Math.max(backlog.newestNs + 1, drainedUntilNs), out);
+        }
+        emit(new EventBlock(0), new Samples(0), backlog.releasedUntilNs, ending, true, out);
+        backlog.forgetReleased();
+        clock.forgetBefore(backlog.releasedUntilNs);
+        drainedUntilNs = Long.MIN_VALUE;
+        if (ending.atLeast(Ending.BREAK)) {
+            backlog = new Backlog();
+            clock.breakOff();
+            reportedUntilNs = Long.MIN_VALUE;
+            afterBreak = true;
+        }
+    }
+
+    private void forceDownToSize(long arrivedUntilNs, Output out) {
+        while (backlog.heldBytes() > limits.maxBytes() && backlog.firstNs() < arrivedUntilNs) {
+            force(Math.min(arrivedUntilNs, backlog.endOfFirstBlockNs()), out);
+        }
+    }
+
+    private void force(long untilNs, Output out) {
+        long heldBefore = backlog.heldEvents();
+        backlog.unsureUntilNs = Math.max(backlog.unsureUntilNs, untilNs);
+        backlog.advanceFrontier(untilNs);
+        release(untilNs, out);
+        out.anomaly(Anomaly.FORCED_EVENTS, heldBefore - backlog.heldEvents());
+    }
+
+    /** More of the segment is coming, so there is no need to cut a block in two yet. */
+    private void releaseWholeBlocks(long limitNs, Output out) {
+        while (backlog.endOfFirstEventBlockNs() <= limitNs) {
+            release(backlog.endOfFirstEventBlockNs(), out);
+        }
+    }
+
+    private void release(long untilNs, Output out) {
+        while (backlog.firstNs() < untilNs) {
+            long fromNs = backlog.firstNs();
+            long limitNs = Math.min(untilNs, clock.nextChangeAfter(fromNs));
+            EventBlock events = backlog.takeEventsBefore(limitNs);
+            limitNs = Math.min(limitNs, backlog.firstEventNs());
+            backlog.releasedUntilNs = Math.max(backlog.releasedUntilNs, limitNs);
+            emit(events, backlog.takeSamplesBefore(limitNs, parksNameThreads), fromNs, Ending.NONE, false, out);
+        }
+        backlog.releasedUntilNs = Math.max(backlog.releasedUntilNs, untilNs);
+    }
+
+    private void emit(EventBlock events, Samples samples, long fromNs, Ending ending, boolean closesStep, Output out) {
+        long untilNs = backlog.releasedUntilNs;
+        boolean reports = closesStep || untilNs >= reportedUntilNs + REPORT_EVERY_NS;
+        reportedUntilNs = reports ? untilNs : reportedUntilNs;
+        Round round = new Round(timeline, nextRound++, clock.offsetAt(fromNs), untilNs, backlog.unsureUntilNs, readyFromNs, reports, ending);
+        int workers = splitter.split(round, events, samples, view(), out);
+        out.released(round, view().view(), events, workers, closesStep);
+    }
+
+    private ViewBuilder view() {
+        return Objects.requireNonNull(view, "a timeline begins with a segment");
+    }
+
+    public void write(WireWriter out) {
+        clock.write(out);
+        splitter.write(out);
+        backlog.write(out);
+        out.optional(view, (builder, to) -> builder.view().write(to));
+        out.i64(nextRound).i64(reportedUntilNs).i64(readyFromNs).flag(afterBreak).flag(parksNameThreads);
+        out.i32s(origins).i64(drainedUntilNs).flag(lastBeforeBreak);
+    }
+
+    public void restore(WireReader in) {
+        clock.restore(in);
+        splitter.restore(in);
+        backlog = Backlog.read(in);
+        view = in.optional(from -> new ViewBuilder(ProcessView.read(from)));
+        nextRound = in.i64();
+        reportedUntilNs = in.i64();
+        readyFromNs = in.i64();
+        afterBreak = in.flag();
+        parksNameThreads = in.flag();
+        origins = in.i32s();
+        drainedUntilNs = in.i64();
+        lastBeforeBreak = in.flag();
+    }
+}

@@ -1,0 +1,13 @@
+/**
+ * The state machines that turn one process's events into polls and samples, in plain Java.
+ *
+ * <ol>
+ *   <li>{@link dev.pollwatch.timeline.Sequencer} joins segments into one order, and releases it in
+ *       numbered rounds, split by worker and by task shard.
+ *   <li>{@link dev.pollwatch.timeline.PollAssembler} pairs one worker's starts and ends.
+ *   <li>{@link dev.pollwatch.timeline.TaskShard} follows its tasks' readiness, and makes the rows.
+ * </ol>
+ *
+ * <p>All times are monotonic unless a name says wall.
+ */
+package dev.pollwatch.timeline;

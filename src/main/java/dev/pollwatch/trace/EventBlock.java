@@ -1,0 +1,157 @@
+package dev.pollwatch.trace;
+
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+
+/**
+ * Runtime events in four columns. A head packs the kind, the local queue depth, the worker and a
+ * 32-bit reference.
+ *
+ * <pre>
+ * kind        reference   id              value
+ * POLL_START  location    task            Tokio's own delay
+ * POLL_END
+ * PARK        thread      CPU time
+ * UNPARK      thread      CPU time        kernel wait
+ * SPAWN       location    task            instrumented (0 or 1)
+ * TERMINATE               task
+ * WAKE                    woken task      waker task
+ * QUEUE       runtime     global queue    alive tasks
+ * </pre>
+ */
+public final class EventBlock implements TimedBlock<EventBlock> {
+    public static final int POLL_START = 0;
+    public static final int POLL_END = 1;
+    public static final int PARK = 2;
+    public static final int UNPARK = 3;
+    public static final int SPAWN = 4;
+    public static final int TERMINATE = 5;
+    public static final int WAKE = 6;
+    public static final int QUEUE = 7;
+
+    /** A reading that the recorder did not take. */
+    public static final long ABSENT = -1;
+
+    /** The thread of a park or unpark from before dial9 0.3.10. */
+    public static final int NO_THREAD = -1;
+
+    public static final int WORKER_BITS = 20;
+    public static final int BYTES_PER_EVENT = 4 * Long.BYTES;
+
+    public final long[] times;
+    public final long[] heads;
+    public final long[] ids;
+    public final long[] values;
+    int size;
+
+    /** An empty block with room for some events. */
+    public EventBlock(int capacity) {
+        this(new long[capacity], new long[capacity], new long[capacity], new long[capacity], 0);
+    }
+
+    private EventBlock(long[] times, long[] heads, long[] ids, long[] values, int size) {
+        this.times = times;
+        this.heads = heads;
+        this.ids = ids;
+        this.values = values;
+        this.size = size;
+    }
+
+    public static long head(int kind, int worker, int localQueue, int reference) {
+        return kind | (long) localQueue << 4 | (long) worker << 12 | (long) reference << 32;
+    }
+
+    public static int kind(long head) {
+        return (int) head & 0xF;
+    }
+
+    public static int localQueue(long head) {
+        return (int) head >>> 4 & 0xFF;
+    }
+
+    public static int worker(long head) {
+        return (int) head >>> 12;
+    }
+
+    public static int reference(long head) {
+        return (int) (head >>> 32);
+    }
+
+    
+
+    public static boolean isWorkerEvent(long head) {
+        return kind(head) <= UNPARK;
+    }
+
+    public static boolean isParkOrUnpark(long head) {
+        return (kind(head) | 1) == UNPARK;
+    }
+
+    /** The bits of the reference if it is the number of a location or of a runtime, or else 0. */
+    public static long nameMask(long head) {
+        return -((1L << POLL_START | 1L << SPAWN | 1L << QUEUE) >> kind(head) & 1) << 32;
+    }
+
+    public void add(long time, long head, long id, long value) {
+        times[size] = time;
+        heads[size] = head;
+        ids[size] = id;
+        values[size] = value;
+        size++;
+    }
+
+    void append(EventBlock source, int from, int to) {
+        System.arraycopy(source.times, from, times, size, to - from);
+        System.arraycopy(source.heads, from, heads, size, to - from);
+        System.arraycopy(source.ids, from, ids, size, to - from);
+        System.arraycopy(source.values, from, values, size, to - from);
+        size += to - from;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public long[] times() {
+        return times;
+    }
+
+    @Override
+    public EventBlock gather(int[] rows, int from, int to) {
+        return new EventBlock(gather(times, rows, from, to), gather(heads, rows, from, to), gather(ids, rows, from, to), gather(values, rows, from, to), to - from);
+    }
+
+    @Override
+    public EventBlock copyRange(int from, int to) {
+        EventBlock copy = new EventBlock(to - from);
+        copy.append(this, from, to);
+        return copy;
+    }
+
+    @Override
+    public EventBlock concat(EventBlock other) {
+        EventBlock both = new EventBlock(size + other.size);
+        both.append(this, 0, size);
+        both.append(other, 0, other.size);
+        return both;
+    }
+
+    public void write(WireWriter out) {
+        out.i64s(times, 0, size).i64s(heads, 0, size).i64s(ids, 0, size).i64s(values, 0, size);
+    }
+
+    public static EventBlock read(WireReader in) {
+        long[] times = in.i64s();
+        return new EventBlock(times, in.i64s(), in.i64s(), in.i64s(), times.length);
+    }
+
+    private static long[] gather(long[] column, int[] rows, int from, int to) {
+        long[] picked = new long[to - from];
+        for (int i = 0; i < picked.length; i++) {
+            picked[i] = column[rows[from + i]];
+        }
+        return picked;
+    }
+}

@@ -1,0 +1,197 @@
+package dev.pollwatch.trace;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HexFormat;
+import com.carrotsearch.hppc.IntIntHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * Reads every frame but events, and keeps what the current batch has defined: its schemas, its two
+ * pools and its time base. A header forgets all of them.
+ */
+final class Frames {
+    static final int SCHEMA = 0x01;
+    static final int EVENT = 0x02;
+    static final int STRING_POOL = 0x03;
+    static final int STACK_POOL = 0x04;
+    static final int TIME_RESET = 0x05;
+    static final int ANNOTATIONS = 0x06;
+    static final int HEADER = 0x54;
+
+    /** What a pool id with no entry reads as. */
+    static final String UNRESOLVED = "<unresolved>";
+
+    private static final byte[] MAGIC = {'T', 'R', 'C', 0};
+    private static final byte[] MAGIC_0_1 = "TOKIOTRC".getBytes(StandardCharsets.US_ASCII);
+    private static final int POOL_ENTRY_BYTES = 32;
+
+    private final Cursor in;
+    private final MemoryBudget budget;
+    private final Map<Schema, EventPlan> plans = new LinkedHashMap<>();
+
+    // Pools hold positions, since most entries belong to spans and are never looked at.
+    private IntIntHashMap strings = new IntIntHashMap();
+    private IntIntHashMap stacks = new IntIntHashMap();
+
+    /** The batch's plans by type id. A header starts a new array, so a run can keep the old one. */
+    @Nullable EventPlan[] types = new EventPlan[0];
+
+    long timeBase;
+
+    Frames(Cursor in, MemoryBudget budget) {
+        this.in = in;
+        this.budget = budget;
+    }
+
+    /** Says why these first bytes are not those of a trace that can be read, if they are not. */
+    static @Nullable Damage checkStart(byte[] data, int length) {
+        if (length >= MAGIC_0_1.length && startsWith(data, 0, MAGIC_0_1.length, MAGIC_0_1)) {
+            return new Damage(Damage.Kind.UNSUPPORTED, "this is the dial9 0.1 format (TOKIOTRC); record with dial9 0.2 or later");
+        } else if (!startsWith(data, 0, Math.min(length, MAGIC.length), MAGIC)) {
+            return new Damage(Damage.Kind.UNSUPPORTED, "not a dial9 trace");
+        } else if (length <= MAGIC.length) {
+            return new Damage(Damage.Kind.TRUNCATED, length == 0 ? "the file is empty" : "the data ends inside the header");
+        }
+        return data[MAGIC.length] == 1 ? null : unknownVersion(data[MAGIC.length] & 0xFF).at(0);
+    }
+
+    /** Steps over a frame that was checked before, other than a header, an event or a reset. */
+    static void skip(int tag, Cursor in) {
+        switch (tag) {
+            case SCHEMA -> {
+                in.u16();
+                schema(in);
+            }
+            case STRING_POOL, STACK_POOL -> pool(tag, in, null);
+            default -> annotations(in);
+        }
+    }
+
+    /** Applies the frame whose tag was just read. */
+    void apply(int tag) {
+        switch (tag) {
+            case HEADER -> header();
+            case SCHEMA -> define(in.u16(), schema(in));
+            case STRING_POOL, STACK_POOL -> pool(tag, in, this);
+            case TIME_RESET -> timeBase = in.u64();
+            case ANNOTATIONS -> annotations(in);
+            default -> throw TraceException.corrupt("unknown frame tag 0x" + HexFormat.of().toHexDigits((byte) tag));
+        }
+    }
+
+    /** Reads an event's type id and time, leaving the cursor at its fields. */
+    EventPlan beginEvent() {
+        int typeId = in.u16();
+        EventPlan plan = typeId < types.length ? types[typeId] : null;
+        if (plan == null) {
+            throw TraceException.corrupt("an event has the unknown type id " + typeId);
+        }
+        if (plan.schema.timed()) {
+            timeBase += in.u24();
+        }
+        return plan;
+    }
+
+    Collection<EventPlan> plans() {
+        return plans.values();
+    }
+
+    /** Where a pooled string lies, or -1. */
+    int stringPosition(int poolId) {
+        return strings.getOrDefault(poolId, -1);
+    }
+
+    /** Where a pooled stack lies, or -1. */
+    int stackPosition(int poolId) {
+        return stacks.getOrDefault(poolId, -1);
+    }
+
+    /** An entry that is not UTF-8 counts as undefined, as it does for dial9. */
+    String pooledString(int poolId) {
+        int position = stringPosition(poolId);
+        if (position < 0) {
+            return UNRESOLVED;
+        }
+        int length = Cursor.intAt(in.data, position);
+        String text = new String(in.data, position + 4, length, StandardCharsets.UTF_8);
+        boolean mangled = text.indexOf('\uFFFD') >= 0 && !ByteBuffer.wrap(in.data, position + 4, length).equals(StandardCharsets.UTF_8.encode(text));
+        return mangled ? UNRESOLVED : text;
+    }
+
+    private void header() {
+        if (!startsWith(in.data, in.skip(3) - 1, MAGIC.length, MAGIC)) {
+            throw TraceException.corrupt("a broken header");
+        }
+        int version = in.u8();
+        if (version != 1) {
+            throw unknownVersion(version);
+        }
+        budget.refund((long) (strings.size() + stacks.size()) * POOL_ENTRY_BYTES);
+        strings = strings.isEmpty() ? strings : new IntIntHashMap();
+        stacks = stacks.isEmpty() ? stacks : new IntIntHashMap();
+        types = new EventPlan[0];
+        timeBase = 0;
+    }
+
+    private void define(int typeId, Schema schema) {
+        if (typeId >= types.length) {
+            types = Arrays.copyOf(types, Math.max(16, 2 * typeId));
+            budget.charge(4L * types.length);
+        }
+        EventPlan known = types[typeId];
+        if (known != null && !known.schema.equals(schema)) {
+            throw TraceException.corrupt("type id " + typeId + " is defined twice with different shapes");
+        }
+        types[typeId] = plans.computeIfAbsent(schema, unplanned -> {
+            budget.charge(512 + 2L * schema.name().length() + 128L * schema.fields().size());
+            return new EventPlan(schema);
+        });
+    }
+
+    private static Schema schema(Cursor in) {
+        String name = in.text(in.u16());
+        boolean timed = in.u8() != 0;
+        List<Schema.Field> fields = new ArrayList<>();
+        for (int left = in.u16(); left > 0; left--) {
+            fields.add(new Schema.Field(in.text(in.u16()), in.typeByte()));
+        }
+        return new Schema(name, timed, List.copyOf(fields));
+    }
+
+    private static void pool(int tag, Cursor in, @Nullable Frames keeper) {
+        for (long left = in.u32(); left > 0; left--) {
+            int id = (int) in.u32();
+            int position = in.position;
+            in.skip(in.u32() * (tag == STACK_POOL ? Long.BYTES : 1));
+            // No entry lies at position 0, which is what the map answers for a new id.
+            if (keeper != null && (tag == STACK_POOL ? keeper.stacks : keeper.strings).put(id, position) == 0) {
+                keeper.budget.charge(POOL_ENTRY_BYTES);
+            }
+        }
+    }
+
+    /** Units and roles concern spans and application events, which no table holds. */
+    private static void annotations(Cursor in) {
+        in.varint();
+        for (int left = in.u16(); left > 0; left--) {
+            in.u16();
+            in.skip(in.u16());
+            in.skip(in.u32());
+        }
+    }
+
+    private static TraceException unknownVersion(int version) {
+        return new TraceException(Damage.Kind.UNSUPPORTED, "unknown trace format version " + version);
+    }
+
+    private static boolean startsWith(byte[] data, int from, int length, byte[] magic) {
+        return Arrays.equals(data, from, from + length, magic, 0, length);
+    }
+}

@@ -1,0 +1,162 @@
+package dev.pollwatch.trace;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Specialised readers for poll starts, poll ends and wakes.
+ *
+ * <p>Each loop runs while the next frame is such an event, and stops before anything else or
+ * anything odd: the general readers take over there, and they alone report damage. No read here is
+ * checked against the end of the trace, because the loops stay {@link #MARGIN} bytes clear of it.
+ */
+final class HotEvents {
+    /** More than the longest hot event, plus the eight bytes that a varint read may touch. */
+    static final int MARGIN = 64;
+
+    private static final int EVENT_HEAD_BYTES = 6;
+    private static final long CONTINUATION_BITS = 0x8080808080808080L;
+
+    private HotEvents() {}
+
+    /** Steps over at most {@code room} events no later than {@code latestNs}; returns how many. */
+    static int scan(Cursor in, Frames frames, Names names, int room, long latestNs) {
+        byte[] data = in.data;
+        @Nullable EventPlan[] types = frames.types;
+        int position = in.position;
+        int end = in.limit - MARGIN;
+        long time = frames.timeBase;
+        int count = 0;
+        while (position < end && count < room) {
+            long head = Cursor.longAt(data, position);
+            EventPlan plan = plan(types, head);
+            long next = time + (head >>> 24 & 0xFFFFFF);
+            if (plan == null || next > latestNs) {
+                break;
+            }
+            int at = position + EVENT_HEAD_BYTES;
+            int first = varintBytes(Cursor.longAt(data, at));
+            at += first;
+            if (plan.reader == EventPlan.FAST_END) {
+                if (first > 2) {
+                    break;
+                }
+            } else if (plan.reader == EventPlan.FAST_WAKE) {
+                int second = varintBytes(Cursor.longAt(data, at));
+                if (first > 8 || second > 8) {
+                    break;
+                }
+                at += second + 1;
+            } else {
+                int task = varintBytes(Cursor.longAt(data, at + 1));
+                int name = names.cached(Cursor.intAt(data, at + 1 + task));
+                at += 1 + task + Integer.BYTES;
+                int delay = plan.reader == EventPlan.FAST_START ? 0 : varintBytes(Cursor.longAt(data, at));
+                if (first > 2 || task > 8 || delay > 8 || name == Names.NONE) {
+                    break;
+                }
+                at += delay;
+                names.used.add(name);
+            }
+            plan.events++;
+            position = at;
+            time = next;
+            count++;
+        }
+        in.position = position;
+        frames.timeBase = time;
+        return count;
+    }
+
+    /** Decodes events that were scanned before, up to the end of their run. */
+    static void decode(Cursor in, Run.Reading run, EventBlock block) {
+        byte[] data = in.data;
+        @Nullable EventPlan[] types = run.types;
+        char[] names = run.names;
+        int position = in.position;
+        int end = Math.min(in.limit, data.length - MARGIN);
+        long time = run.time;
+        int name = run.nextName;
+        int row = block.size;
+        while (position < end) {
+            long head = Cursor.longAt(data, position);
+            EventPlan plan = plan(types, head);
+            if (plan == null) {
+                break;
+            }
+            int at = position + EVENT_HEAD_BYTES;
+            long word = Cursor.longAt(data, at);
+            int firstBytes = varintBytes(word);
+            if (firstBytes > 8) {
+                break;
+            }
+            long first = varint(word, firstBytes);
+            at += firstBytes;
+            long kind;
+            long id = 0;
+            long value = EventBlock.ABSENT;
+            if (plan.reader == EventPlan.FAST_END) {
+                kind = EventBlock.head(EventBlock.POLL_END, (int) first, 0, 0);
+            } else if (plan.reader == EventPlan.FAST_WAKE) {
+                word = Cursor.longAt(data, at);
+                int bytes = varintBytes(word);
+                if (bytes > 8) {
+                    break;
+                }
+                kind = EventBlock.WAKE;
+                id = varint(word, bytes);
+                value = first;
+                at += bytes + 1;
+            } else {
+                kind = EventBlock.head(EventBlock.POLL_START, (int) first, data[at] & 0xFF, names[name]);
+                word = Cursor.longAt(data, at + 1);
+                int bytes = varintBytes(word);
+                if (bytes > 8) {
+                    break;
+                }
+                id = varint(word, bytes);
+                at += 1 + bytes + Integer.BYTES;
+                if (plan.reader == EventPlan.FAST_START_WITH_DELAY) {
+                    word = Cursor.longAt(data, at);
+                    bytes = varintBytes(word);
+                    if (bytes > 8) {
+                        break;
+                    }
+                    value = varint(word, bytes);
+                    at += bytes;
+                }
+                name++;
+            }
+            time += head >>> 24 & 0xFFFFFF;
+            block.times[row] = time;
+            block.heads[row] = kind;
+            block.ids[row] = id;
+            block.values[row] = value;
+            row++;
+            position = at;
+        }
+        in.position = position;
+        run.time = time;
+        run.nextName = name;
+        block.size = row;
+    }
+
+    /** The plan of the frame that these eight bytes begin, if it is a hot event. */
+    private static @Nullable EventPlan plan(@Nullable EventPlan[] types, long head) {
+        int typeId = (int) head >>> 8 & 0xFFFF;
+        EventPlan plan = (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
+        return plan == null || plan.reader == EventPlan.GENERIC ? null : plan;
+    }
+
+    /** The length of the varint that these eight bytes begin, or 9 if it is longer than they. */
+    private static int varintBytes(long word) {
+        return (Long.numberOfTrailingZeros(~word & CONTINUATION_BITS) >>> 3) + 1;
+    }
+
+    /** Squeezes out the continuation bits without a branch, since lengths are unpredictable. */
+    private static long varint(long word, int bytes) {
+        long bits = word & ~CONTINUATION_BITS & (-1L >>> (64 - 8 * bytes));
+        bits = (bits & 0x007F007F007F007FL) | (bits & 0x7F007F007F007F00L) >>> 1;
+        bits = (bits & 0x00003FFF00003FFFL) | (bits & 0x3FFF00003FFF0000L) >>> 2;
+        return (bits & 0x000000000FFFFFFFL) | (bits & 0x0FFFFFFF00000000L) >>> 4;
+    }
+}
