@@ -12,6 +12,11 @@ import org.apache.flink.core.plugin.PluginUtils;
 final class Installation {
     private Installation() {}
 
+    /** The command as the user typed it. */
+    static String commandName() {
+        return System.getProperty("pollwatch.command", "pollwatch");
+    }
+
     /** Lays the user's settings over {@code conf/config.yaml}, and readies Flink's file systems. */
     static Configuration initialize(Configuration userSettings) {
         String confFolder = System.getProperty("pollwatch.conf");

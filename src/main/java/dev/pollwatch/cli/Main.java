@@ -1,12 +1,14 @@
 package dev.pollwatch.cli;
 
 import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.job.source.GaveUpException;
 import dev.pollwatch.segment.UsageException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.flink.util.SerializedThrowable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -22,7 +24,7 @@ import picocli.CommandLine.ParameterException;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {})
+        subcommands = {JobCommands.Backfill.class, JobCommands.Watch.class, DumpCommand.class})
 public final class Main {
     private static final Logger LOG = LoggerFactory.getLogger(Main.class);
 
@@ -66,12 +68,28 @@ public final class Main {
         return ExitCode.USAGE;
     }
 
-    private static int failure(Exception e, PrintWriter err) {
-        LOG.debug("The command failed", e);
+    private static int failure(Exception thrown, PrintWriter err) {
+        LOG.info("The command failed", thrown);
+        Throwable e = fromFlink(thrown);
         UsageException usage = ExceptionUtils.throwableOfType(e, UsageException.class);
-        String message = usage != null ? usage.getMessage() : ExceptionUtils.getRootCauseMessage(e);
+        Throwable explained =
+                usage != null ? usage : ExceptionUtils.throwableOfType(e, GaveUpException.class);
+        String message =
+                explained != null
+                        ? explained.getMessage()
+                        : ExceptionUtils.getRootCauseMessage(e)
+                                + " (set POLLWATCH_LOG=info for Flink's log)";
         err.println("pollwatch: " + Human.printable(String.valueOf(message)));
         return usage != null ? ExitCode.USAGE : ExitCode.FAILED;
+    }
+
+    /** A job's failure comes back serialised. */
+    private static Throwable fromFlink(Throwable thrown) {
+        SerializedThrowable serialized =
+                ExceptionUtils.throwableOfType(thrown, SerializedThrowable.class);
+        return serialized == null
+                ? thrown
+                : serialized.deserializeError(Main.class.getClassLoader());
     }
 
     private static PrintWriter writer(FileDescriptor descriptor) {

@@ -1,10 +1,10 @@
 package dev.pollwatch.discovery;
 
-import java.time.Duration;
-import java.util.List;
 import dev.pollwatch.segment.Locations;
 import dev.pollwatch.segment.Scope;
 import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
 
 /**
  * What to read, and how long to wait for it. The options of the same names explain the times.
@@ -12,12 +12,38 @@ import java.io.Serializable;
  * @param inputs absolute local paths or URIs
  * @param continuous whether more may come after the first listing
  */
-public record DiscoverySettings(List<String> inputs, Scope scope, boolean continuous, long maxSegmentBytes, Duration lateness, Duration flushAfter, Duration forgetAfter, Duration initialAge, Duration sweepInterval, Duration sweepDepth, Duration symbolWait) implements Serializable {
+public record DiscoverySettings(
+        List<String> inputs,
+        Scope scope,
+        boolean continuous,
+        long maxSegmentBytes,
+        Duration lateness,
+        Duration flushAfter,
+        Duration forgetAfter,
+        Duration initialAge,
+        Duration interval,
+        Duration sweepInterval,
+        Duration sweepDepth,
+        Duration symbolWait)
+        implements Serializable {
 
     /** Settings that read what is there, and wait for nothing. */
     public static DiscoverySettings once(List<String> inputs, Scope scope, long maxSegmentBytes) {
         Duration none = Duration.ZERO;
-        List<String> absolute = inputs.stream().map(input -> Locations.show(Locations.resolve(input))).toList();
-        return new DiscoverySettings(absolute, scope, false, maxSegmentBytes, none, none, none, none, none, none, none);
+        List<String> absolute =
+                inputs.stream().map(input -> Locations.show(Locations.resolve(input))).toList();
+        return new DiscoverySettings(
+                absolute,
+                scope,
+                false,
+                maxSegmentBytes,
+                none,
+                none,
+                none,
+                none,
+                none,
+                none,
+                none,
+                none);
     }
 }

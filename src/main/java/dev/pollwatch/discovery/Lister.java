@@ -1,29 +1,29 @@
 package dev.pollwatch.discovery;
 
-import java.util.ArrayList;
-import java.nio.file.attribute.BasicFileAttributes;
 import dev.pollwatch.segment.Bundle;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import java.io.FileNotFoundException;
-import org.apache.flink.core.fs.FileStatus;
-import java.nio.file.FileSystemLoopException;
 import dev.pollwatch.segment.FileTree;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
 import dev.pollwatch.segment.Locations;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.core.fs.Path;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentStore;
-import java.util.Set;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.file.FileSystemLoopException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Lists the files of one input that look like segments, leaving out folders beyond the scope. */
 final class Lister {
@@ -47,15 +47,8 @@ final class Lister {
     /** Lists all of an input. With {@code recent}, only a bucket's recent folders. */
     void list(String input, @Nullable RecentFolders recent) throws IOException {
         Path path = Locations.resolve(input);
-        FileStatus status;
-        try {
-            status = path.getFileSystem().getFileStatus(path);
-        } catch (FileNotFoundException e) {
-            if (recent == null || Locations.isLocal(path)) {
-                throw e;
-            }
-            // A prefix exists only while it holds an object, so ask after its bucket instead.
-            path.getFileSystem().listStatus(new Path(path.toUri().resolve("/")));
+        FileStatus status = status(path, recent != null);
+        if (status == null) {
             return;
         }
         if (!status.isDir()) {
@@ -67,10 +60,31 @@ final class Lister {
         }
     }
 
-    /** A file that is named outright is read whatever it is called, unless it is still being written. */
+    /** Null for a prefix that holds no object yet, in a bucket that exists. */
+    static @Nullable FileStatus status(Path path, boolean mayBeEmpty) throws IOException {
+        try {
+            return path.getFileSystem().getFileStatus(path);
+        } catch (FileNotFoundException e) {
+            if (!mayBeEmpty || Locations.isLocal(path)) {
+                throw e;
+            }
+            path.getFileSystem().listStatus(new Path(path.toUri().resolve("/")));
+            return null;
+        }
+    }
+
+    /**
+     * A file that is named outright is read whatever it is called, unless it is still being
+     * written.
+     */
     private void listFile(Path path, FileStatus status) throws IOException {
         String location = Locations.show(path);
-        SegmentFile file = new SegmentFile(location, Locations.isLocal(path) ? path.getName() : location, status.getLen(), status.getModificationTime());
+        SegmentFile file =
+                new SegmentFile(
+                        location,
+                        Locations.isLocal(path) ? path.getName() : location,
+                        status.getLen(),
+                        status.getModificationTime());
         if (location.endsWith(".active")) {
             unrelated++;
         } else if (Bundle.isBundle(path)) {
@@ -81,35 +95,54 @@ final class Lister {
     }
 
     private void walkLocal(java.nio.file.Path root) throws IOException {
-        Files.walkFileTree(root, Set.of(FileVisitOption.FOLLOW_LINKS), MAX_DEPTH, new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult preVisitDirectory(java.nio.file.Path folder, BasicFileAttributes attributes) {
-                return enters(folder.toString()) ? FileVisitResult.CONTINUE : FileVisitResult.SKIP_SUBTREE;
-            }
+        Files.walkFileTree(
+                root,
+                Set.of(FileVisitOption.FOLLOW_LINKS),
+                MAX_DEPTH,
+                new SimpleFileVisitor<>() {
+                    @Override
+                    public FileVisitResult preVisitDirectory(
+                            java.nio.file.Path folder, BasicFileAttributes attributes) {
+                        return enters(folder.toString())
+                                ? FileVisitResult.CONTINUE
+                                : FileVisitResult.SKIP_SUBTREE;
+                    }
 
-            @Override
-            public FileVisitResult visitFile(java.nio.file.Path file, BasicFileAttributes attributes) {
-                if (attributes.isRegularFile() && SegmentKey.isSegmentName(file.getFileName().toString())) {
-                    found.accept(new SegmentFile(file.toString(), root.relativize(file).toString(), attributes.size(), attributes.lastModifiedTime().toMillis()));
-                } else {
-                    unrelated++;
-                }
-                return FileVisitResult.CONTINUE;
-            }
+                    @Override
+                    public FileVisitResult visitFile(
+                            java.nio.file.Path file, BasicFileAttributes attributes) {
+                        if (attributes.isRegularFile()
+                                && SegmentKey.isSegmentName(file.getFileName().toString())) {
+                            found.accept(
+                                    new SegmentFile(
+                                            file.toString(),
+                                            root.relativize(file).toString(),
+                                            attributes.size(),
+                                            attributes.lastModifiedTime().toMillis()));
+                        } else {
+                            unrelated++;
+                        }
+                        return FileVisitResult.CONTINUE;
+                    }
 
-            @Override
-            public FileVisitResult visitFileFailed(java.nio.file.Path file, IOException e) throws IOException {
-                if (e instanceof NoSuchFileException || e instanceof FileSystemLoopException) {
-                    return FileVisitResult.CONTINUE;
-                }
-                throw e;
-            }
-        });
+                    @Override
+                    public FileVisitResult visitFileFailed(java.nio.file.Path file, IOException e)
+                            throws IOException {
+                        if (e instanceof NoSuchFileException
+                                || e instanceof FileSystemLoopException) {
+                            return FileVisitResult.CONTINUE;
+                        }
+                        throw e;
+                    }
+                });
     }
 
-    private void walkRemote(Path folder, @Nullable RecentFolders recent, int depth) throws IOException {
+    private void walkRemote(Path folder, @Nullable RecentFolders recent, int depth)
+            throws IOException {
         String location = Locations.show(folder);
-        if (depth > MAX_DEPTH || !enters(location) || (recent != null && !recent.enters(location))) {
+        if (depth > MAX_DEPTH
+                || !enters(location)
+                || (recent != null && !recent.enters(location))) {
             return;
         }
         LayoutFolder layout = LayoutFolder.parse(location);
@@ -117,9 +150,11 @@ final class Lister {
             FileTree.walk(folder, this::addRemote);
             return;
         }
-        // Newest first, so that a service's newest folder is known before its older ones are judged.
+        // Newest first, so that a service's newest folder is known before its older ones are
+        // judged.
         List<FileStatus> entries = new ArrayList<>(FileTree.children(folder));
-        entries.sort(Comparator.comparing((FileStatus entry) -> entry.getPath().getName()).reversed());
+        entries.sort(
+                Comparator.comparing((FileStatus entry) -> entry.getPath().getName()).reversed());
         for (FileStatus entry : entries) {
             if (entry.isDir()) {
                 walkRemote(entry.getPath(), recent, depth + 1);
@@ -132,7 +167,8 @@ final class Lister {
     private void addRemote(FileStatus file) {
         if (SegmentKey.isSegmentName(file.getPath().getName())) {
             String location = Locations.show(file.getPath());
-            found.accept(new SegmentFile(location, location, file.getLen(), file.getModificationTime()));
+            found.accept(
+                    new SegmentFile(location, location, file.getLen(), file.getModificationTime()));
         } else {
             unrelated++;
         }
@@ -148,10 +184,15 @@ final class Lister {
         return enters;
     }
 
-    /** The viewer's output, dump manifests and our own tables may share the bucket, and be large. */
+    /**
+     * The viewer's output, dump manifests and our own tables may share the bucket, and be large.
+     */
     private static boolean holdsResults(String folder) {
         int slash = folder.lastIndexOf('/');
         String name = folder.substring(slash + 1);
-        return name.equals("flamegraph-data") || name.equals("_pollwatch") || (name.startsWith("date=") && folder.startsWith("service=", folder.lastIndexOf('/', slash - 1) + 1));
+        return name.equals("flamegraph-data")
+                || name.equals("_pollwatch")
+                || (name.startsWith("date=")
+                        && folder.startsWith("service=", folder.lastIndexOf('/', slash - 1) + 1));
     }
 }

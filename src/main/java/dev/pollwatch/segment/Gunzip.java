@@ -1,29 +1,29 @@
 package dev.pollwatch.segment;
 
+import com.fulcrumgenomics.jlibdeflate.DecompressionResult;
+import com.fulcrumgenomics.jlibdeflate.LibdeflateDecompressor;
+import com.fulcrumgenomics.jlibdeflate.LibdeflateException;
+import dev.pollwatch.trace.Damage;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.Schema;
+import dev.pollwatch.trace.TraceScanner;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import org.apache.commons.io.input.CloseShieldInputStream;
-import org.apache.commons.io.output.CountingOutputStream;
-import dev.pollwatch.trace.Damage;
-import com.fulcrumgenomics.jlibdeflate.DecompressionResult;
 import java.io.EOFException;
-import dev.pollwatch.trace.FallbackTelemetry;
-import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.function.IntFunction;
-import com.fulcrumgenomics.jlibdeflate.LibdeflateDecompressor;
-import com.fulcrumgenomics.jlibdeflate.LibdeflateException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStream;
-import dev.pollwatch.trace.Schema;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.commons.io.input.CloseShieldInputStream;
 import org.apache.commons.io.input.TaggedInputStream;
+import org.apache.commons.io.output.CountingOutputStream;
 import org.apache.commons.io.output.TaggedOutputStream;
-import dev.pollwatch.trace.TraceScanner;
+import org.jspecify.annotations.Nullable;
 
 /** Undoes gzip, which is told by its first bytes and never by a name. */
 public final class Gunzip {
@@ -31,17 +31,33 @@ public final class Gunzip {
     private static final int PLAUSIBLE_INFLATION = 16;
 
     private static final int CHUNK_BYTES = 8 << 10;
-private static final int SMALLEST_GZIP = 18;
+    private static final int SMALLEST_GZIP = 18;
     private static final Schema GZIP = new Schema("gzip", false, List.of());
     private static final boolean HAS_NATIVE = hasNative();
 
     /** A trace's plain bytes, and what cut them short. */
-    public record Plain(byte[] data, int length, int storedBytes, @Nullable Damage damage) {}
+    public record Plain(byte[] data, int length, int storedBytes, @Nullable Damage damage) {
+
+        /** What to blame: a bad frame says more than the cut that bad gzip leaves behind it. */
+        public @Nullable Damage explain(@Nullable Damage inFrames) {
+            return damage != null && (inFrames == null || inFrames.kind() == Damage.Kind.TRUNCATED)
+                    ? damage
+                    : inFrames;
+        }
+    }
 
     private Gunzip() {}
 
-    /** Inflates into a buffer from {@code buffers}. Bytes that are not gzip come back as they are. */
-    static Plain inflate(byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers, FallbackTelemetry telemetry) throws IOException {
+    /**
+     * Inflates into a buffer from {@code buffers}. Bytes that are not gzip come back as they are.
+     */
+    static Plain inflate(
+            byte[] stored,
+            int length,
+            long limitBytes,
+            IntFunction<byte[]> buffers,
+            FallbackTelemetry telemetry)
+            throws IOException {
         if (!GzipCompressorInputStream.matches(stored, length)) {
             return new Plain(stored, length, length, null);
         }
@@ -57,7 +73,8 @@ private static final int SMALLEST_GZIP = 18;
         long startNs = System.nanoTime();
         Plain streamed = inflateStreaming(stored, length, limitBytes, buffers);
         if (!HAS_NATIVE) {
-            telemetry.miss(GZIP, "streaming-inflater", streamed.length, System.nanoTime() - startNs);
+            telemetry.miss(
+                    GZIP, "streaming-inflater", streamed.length, System.nanoTime() - startNs);
         }
         return streamed;
     }
@@ -80,13 +97,18 @@ private static final int SMALLEST_GZIP = 18;
         return GzipCompressorInputStream.matches(magic, magic.length);
     }
 
-    /** Inflates every member up to a limit. Damage is returned; a failure of either stream is thrown. */
-    static @Nullable Damage stream(InputStream stored, long limitBytes, OutputStream out) throws IOException {
+    /**
+     * Inflates every member up to a limit. Damage is returned; a failure of either stream is
+     * thrown.
+     */
+    static @Nullable Damage stream(InputStream stored, long limitBytes, OutputStream out)
+            throws IOException {
         TaggedInputStream source = new TaggedInputStream(stored);
         TaggedOutputStream sink = new TaggedOutputStream(out);
         byte[] chunk = new byte[CHUNK_BYTES];
         long left = limitBytes;
-        try (GzipCompressorInputStream plain = new GzipCompressorInputStream(CloseShieldInputStream.wrap(source), true)) {
+        try (GzipCompressorInputStream plain =
+                new GzipCompressorInputStream(CloseShieldInputStream.wrap(source), true)) {
             for (int read; (read = readOrSalvage(plain, chunk, sink, left)) >= 0; left -= read) {
                 sink.write(chunk, 0, (int) Math.min(read, left));
                 if (read > left) {
@@ -104,7 +126,9 @@ private static final int SMALLEST_GZIP = 18;
     }
 
     /** A read that meets a cut throws, and only its counter tells how much it had inflated. */
-    private static int readOrSalvage(GzipCompressorInputStream plain, byte[] chunk, OutputStream out, long room) throws IOException {
+    private static int readOrSalvage(
+            GzipCompressorInputStream plain, byte[] chunk, OutputStream out, long room)
+            throws IOException {
         long before = plain.getBytesRead();
         try {
             return plain.read(chunk);
@@ -115,43 +139,57 @@ private static final int SMALLEST_GZIP = 18;
     }
 
     static Damage tooLarge(long limitBytes) {
-        return new Damage(Damage.Kind.TOO_LARGE, "more than the limit of " + limitBytes + " bytes when inflated");
+        return new Damage(
+                Damage.Kind.TOO_LARGE,
+                "more than the limit of " + limitBytes + " bytes when inflated");
     }
 
     /** The native inflater is twice as fast, but takes only one whole member of a known size. */
-    private static @Nullable Plain inflateWhole(byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers) {
-        long promised = length < SMALLEST_GZIP ? -1 : ByteBuffer.wrap(stored).order(ByteOrder.LITTLE_ENDIAN).getInt(length - 4);
+    private static @Nullable Plain inflateWhole(
+            byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers) {
+        long promised =
+                length < SMALLEST_GZIP
+                        ? -1
+                        : ByteBuffer.wrap(stored).order(ByteOrder.LITTLE_ENDIAN).getInt(length - 4);
         if (promised < 0 || promised > Math.min(limitBytes, (long) PLAUSIBLE_INFLATION * length)) {
             return null;
         }
         byte[] plain = buffers.apply((int) promised);
         try (LibdeflateDecompressor inflater = new LibdeflateDecompressor()) {
-            DecompressionResult result = inflater.gzipDecompressEx(stored, 0, length, plain, 0, (int) promised);
-            return result.inputBytesConsumed() == length ? new Plain(plain, result.outputBytesProduced(), length, null) : null;
+            DecompressionResult result =
+                    inflater.gzipDecompressEx(stored, 0, length, plain, 0, (int) promised);
+            return result.inputBytesConsumed() == length
+                    ? new Plain(plain, result.outputBytesProduced(), length, null)
+                    : null;
         } catch (LibdeflateException e) {
             return null;
         }
     }
 
     /** Measures first, so that a file past the limit is refused without being held. */
-    private static Plain inflateStreaming(byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers) throws IOException {
+    private static Plain inflateStreaming(
+            byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers)
+            throws IOException {
         CountingOutputStream size = new CountingOutputStream(OutputStream.nullOutputStream());
         Damage damage = stream(new ByteArrayInputStream(stored, 0, length), limitBytes, size);
         if (damage != null && damage.kind() == Damage.Kind.TOO_LARGE) {
             return new Plain(new byte[0], 0, length, damage);
         }
         ByteBuffer plain = ByteBuffer.wrap(buffers.apply(size.getCount()));
-        stream(new ByteArrayInputStream(stored, 0, length), limitBytes, new OutputStream() {
-            @Override
-            public void write(int value) {
-                plain.put((byte) value);
-            }
+        stream(
+                new ByteArrayInputStream(stored, 0, length),
+                limitBytes,
+                new OutputStream() {
+                    @Override
+                    public void write(int value) {
+                        plain.put((byte) value);
+                    }
 
-            @Override
-            public void write(byte[] bytes, int offset, int count) {
-                plain.put(bytes, offset, count);
-            }
-        });
+                    @Override
+                    public void write(byte[] bytes, int offset, int count) {
+                        plain.put(bytes, offset, count);
+                    }
+                });
         return new Plain(plain.array(), plain.position(), length, damage);
     }
 

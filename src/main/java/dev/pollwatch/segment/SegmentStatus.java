@@ -14,7 +14,7 @@ public enum SegmentStatus {
     MISSING,
     LATE;
 
-    static SegmentStatus of(Damage damage) {
+    public static SegmentStatus of(Damage damage) {
         return valueOf(damage.kind().name());
     }
 

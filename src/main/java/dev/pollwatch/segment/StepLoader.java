@@ -1,15 +1,16 @@
 package dev.pollwatch.segment;
 
-import java.io.Closeable;
 import dev.pollwatch.trace.Damage;
 import dev.pollwatch.trace.FallbackTelemetry;
-import java.io.File;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.ScannedTrace;
 import dev.pollwatch.trace.StackTags;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.trace.TraceScanner;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Fetches, inflates and scans the segment of a step. Damage becomes a status, never an error. */
 public final class StepLoader implements Closeable {
@@ -19,10 +20,8 @@ public final class StepLoader implements Closeable {
 
     private record Attempt(SegmentFile file, Gunzip.Plain plain, ScannedTrace trace) {
 
-        /** A bad frame says more than the cut that bad gzip leaves behind it. */
         @Nullable Damage damage() {
-            Damage inFrames = trace.facts().damage();
-            return plain.damage() != null && (inFrames == null || inFrames.kind() == Damage.Kind.TRUNCATED) ? plain.damage() : inFrames;
+            return plain.explain(trace.facts().damage());
         }
     }
 
@@ -62,10 +61,34 @@ public final class StepLoader implements Closeable {
         anomalies.add(Anomaly.AMBIGUOUS_KEY, segment.ambiguousKey() ? 1 : 0);
         anomalies.add(Anomaly.NO_CLOCK_SYNC, clock.source() == SegmentClock.Source.SYNC ? 0 : 1);
         SegmentStatus status = damage == null ? step.verdict() : SegmentStatus.of(damage);
-        SegmentReport.Content content = new SegmentReport.Content(read.plain.length(), facts.events(), facts.firstNs(), facts.lastNs(), facts.complete(), clock, facts.metadata());
+        SegmentReport.Content content =
+                new SegmentReport.Content(
+                        read.plain.length(),
+                        facts.events(),
+                        facts.firstNs(),
+                        facts.lastNs(),
+                        facts.complete(),
+                        clock,
+                        facts.metadata());
         boolean repeated = facts.events() == 0 && step.reported().contains(status);
-        SegmentReport report = new SegmentReport(found, status, damage == null ? remark(step, segment, clock) : damage.problem(), content, anomalies, step.seam(), repeated);
+        SegmentReport report =
+                new SegmentReport(
+                        found,
+                        status,
+                        damage == null ? remark(step, segment, clock) : damage.problem(),
+                        content,
+                        anomalies,
+                        step.seam(),
+                        repeated);
         return new LoadedStep(step, report, read.trace, () -> store.recycle(read.plain.data()));
+    }
+
+    public static LoadedStep tooLargeForHeap(Step step) {
+        return unread(
+                step,
+                Objects.requireNonNull(step.segment()),
+                SegmentStatus.TOO_LARGE,
+                "it does not fit in the heap; give the JVM more, and run again");
     }
 
     @Override
@@ -79,11 +102,22 @@ public final class StepLoader implements Closeable {
         } else if (segment.ambiguousKey()) {
             return "the key is ambiguous: its last folder is taken as part of the host, but could be a boot id";
         }
-        return clock.source() == SegmentClock.Source.SYNC ? null : "no clock sync, so wall time is only an estimate";
+        return clock.source() == SegmentClock.Source.SYNC
+                ? null
+                : "no clock sync, so wall time is only an estimate";
     }
 
-    private static LoadedStep unread(Step step, Segment segment, SegmentStatus status, @Nullable String problem) {
-        SegmentReport report = new SegmentReport(segment, status, problem, null, new Anomalies(), false, step.reported().contains(status));
+    private static LoadedStep unread(
+            Step step, Segment segment, SegmentStatus status, @Nullable String problem) {
+        SegmentReport report =
+                new SegmentReport(
+                        segment,
+                        status,
+                        problem,
+                        null,
+                        new Anomalies(),
+                        false,
+                        step.reported().contains(status));
         return new LoadedStep(step, report, null, () -> {});
     }
 
@@ -102,13 +136,16 @@ public final class StepLoader implements Closeable {
         }
         Attempt plain = read(gzip.equals(listed) ? listed.twin() : listed);
         if (plain != null) {
-            return first == null || plain.trace.facts().events() >= first.trace.facts().events() ? plain : first;
+            return first == null || plain.trace.facts().events() >= first.trace.facts().events()
+                    ? plain
+                    : first;
         }
         return first == null || hasChanged(first) ? read(gzip) : first;
     }
 
     private static boolean hasChanged(Attempt attempt) {
-        return attempt.file.member() == null && new File(attempt.file.location()).length() != attempt.plain.storedBytes();
+        return attempt.file.member() == null
+                && new File(attempt.file.location()).length() != attempt.plain.storedBytes();
     }
 
     private @Nullable Attempt read(SegmentFile file) throws IOException {
@@ -121,7 +158,24 @@ public final class StepLoader implements Closeable {
             }
             throw e;
         }
-        SegmentFile measured = plain.storedBytes() == 0 ? file : new SegmentFile(file.location(), file.member(), file.key(), plain.storedBytes(), file.modifiedMs(), null);
-        return new Attempt(measured, plain, TraceScanner.scan(plain.data(), plain.length(), store.maxSegmentBytes(), telemetry, stackTags));
+        SegmentFile measured =
+                plain.storedBytes() == 0
+                        ? file
+                        : new SegmentFile(
+                                file.location(),
+                                file.member(),
+                                file.key(),
+                                plain.storedBytes(),
+                                file.modifiedMs(),
+                                null);
+        return new Attempt(
+                measured,
+                plain,
+                TraceScanner.scan(
+                        plain.data(),
+                        plain.length(),
+                        store.maxSegmentBytes(),
+                        telemetry,
+                        stackTags));
     }
 }

@@ -77,27 +77,40 @@ public final class OutputFolder {
         }
     }
 
-    /** Makes a new or empty folder an output. One that holds something else is refused. */
-    public void prepareForWriting() {
+    /** Refuses a place that holds something else. Returns whether it is an output already. */
+    public boolean requireUsable() {
         try {
-            if (hasKnownFormat()) {
-                return;
-            }
             FileSystem files = root.getFileSystem();
             if (files.exists(root) && !files.getFileStatus(root).isDir()) {
                 throw new UsageException(this + ": is a file; --out needs a folder");
+            } else if (hasKnownFormat()) {
+                return true;
+            } else if (FileTree.children(root).stream()
+                    .anyMatch(entry -> !entry.getPath().getName().equals(OWN))) {
+                throw new UsageException(
+                        this
+                                + ": holds something other than pollwatch tables; choose a new or empty folder");
             }
-            for (FileStatus entry : FileTree.children(root)) {
-                if (!entry.getPath().getName().equals(OWN)) {
-                    throw new UsageException(
-                            this
-                                    + ": holds something other than pollwatch tables; choose a new or empty folder");
-                }
-            }
-            write(FORMAT, FORMAT_VERSION + "\n");
+            return false;
         } catch (IOException e) {
-            throw new UsageException("cannot write to " + Locations.unusable(root, e).getMessage());
+            throw unwritable(e);
         }
+    }
+
+    /** Makes a new or empty folder an output. */
+    public void prepareForWriting() {
+        try {
+            if (!requireUsable()) {
+                write(FORMAT, FORMAT_VERSION + "\n");
+            }
+        } catch (IOException e) {
+            throw unwritable(e);
+        }
+    }
+
+    public UsageException unwritable(IOException cause) {
+        return new UsageException(
+                "cannot write to " + Locations.unusable(root, cause).getMessage());
     }
 
     /** The text of one of the job's own small files, or null if there is none. */

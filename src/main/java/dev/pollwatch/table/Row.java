@@ -2,9 +2,11 @@ package dev.pollwatch.table;
 
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One row of a small table, with the partition that it goes to. Unset columns are null. */
@@ -27,6 +29,25 @@ public final class Row {
 
     public @Nullable Object get(String column) {
         return values[table.position(column)];
+    }
+
+    /** A text column that is not null. */
+    public String text(String column) {
+        return (String) Objects.requireNonNull(get(column), column);
+    }
+
+    /** A number to add to a sum or to rank by, for which a null is worth 0. */
+    public long number(String column) {
+        return get(column) instanceof Number number ? number.longValue() : 0;
+    }
+
+    /** A copy without the lists and maps. */
+    public Row scalars() {
+        Row copy = new Row(table, partition);
+        Arrays.setAll(
+                copy.values,
+                i -> values[i] instanceof Map || values[i] instanceof List ? null : values[i]);
+        return copy;
     }
 
     @Nullable Object get(int position) {

@@ -1,0 +1,229 @@
+package dev.pollwatch.cli;
+
+import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.job.PollwatchJob;
+import dev.pollwatch.job.config.JobCommand;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.monitor.JobFollower;
+import dev.pollwatch.job.monitor.Plan;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.job.run.WriterLock;
+import dev.pollwatch.table.OutputFolder;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Paths;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.HeartbeatManagerOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.SecurityOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.configuration.WebOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.RecoveryClaimMode;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** Runs the job on a Flink inside this process, and resumes it after Ctrl-C or a kill. */
+final class EmbeddedJob {
+    private static final Duration LAST_CHECKPOINT_TIMEOUT = Duration.ofSeconds(30);
+
+    private final Configuration options;
+    private final JobSettings settings;
+    private final OutputFolder folder;
+    private final PrintWriter out;
+    private final PrintWriter err;
+
+    EmbeddedJob(JobCommand command, CommandLine terminal) {
+        this.options = defaults(command.continuous());
+        options.addAll(Installation.initialize(command.load()));
+        this.settings = JobSettings.of(options, command.continuous(), true);
+        this.folder = settings.outputFolder();
+        this.out = terminal.getOut();
+        this.err = terminal.getErr();
+    }
+
+    int run() throws Exception {
+        Configuration jobDefaults = PollwatchJob.flinkSettings(options, settings);
+        folder.requireUsable();
+        boolean restores = options.contains(StateRecoveryOptions.SAVEPOINT_PATH);
+        Path checkpoint = restores ? null : checkpointToResume();
+        // Bad inputs are refused before anything is written.
+        Plan plan = restores || checkpoint != null ? null : Plan.announce(settings, err);
+        folder.prepareForWriting();
+        try (Closeable lock = lock()) {
+            Objects.requireNonNull(lock);
+            // Another writer may have come and gone since that first look.
+            checkpoint = restores ? null : checkpointToResume();
+            RunRecord run =
+                    restores || checkpoint != null
+                            ? RunRecord.resume(settings)
+                            : RunRecord.beginAfresh(settings);
+            if (checkpoint != null) {
+                err.println(
+                        "Resuming the unfinished run from its checkpoint "
+                                + checkpoint.getName()
+                                + ".");
+                options.set(StateRecoveryOptions.SAVEPOINT_PATH, checkpoint.toString());
+                options.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.CLAIM);
+            }
+            if (jobDefaults.contains(CheckpointingOptions.CHECKPOINTS_DIRECTORY)) {
+                jobDefaults.set(
+                        CheckpointingOptions.CHECKPOINTS_DIRECTORY,
+                        run.checkpoints(folder).toString());
+            }
+            options.addAll(jobDefaults);
+            int exitCode =
+                    checkpoint == null && plan != null && !plan.hasWork()
+                            ? ExitCode.DONE
+                            : execute(plan);
+            if (exitCode == ExitCode.DONE || exitCode == ExitCode.ATTENTION) {
+                RunRecord.finish(folder);
+                out.println();
+                out.println(
+                        "To see the report, run this and open report.html: "
+                                + Human.printable(
+                                        Installation.commandName()
+                                                + " report "
+                                                + shellWord(folder)
+                                                + " --html report.html"));
+            }
+            return exitCode;
+        }
+    }
+
+    private Closeable lock() throws InterruptedException {
+        try {
+            return WriterLock.acquire(folder);
+        } catch (IOException e) {
+            throw folder.unwritable(e);
+        }
+    }
+
+    private @Nullable Path checkpointToResume() throws IOException, InterruptedException {
+        RunRecord unfinished = RunRecord.unfinished(folder);
+        Path checkpoint = unfinished == null ? null : unfinished.latestCheckpoint(folder);
+        if (unfinished == null || checkpoint == null || settings.abandonUnfinished()) {
+            return null;
+        } else if (!unfinished.signature().equals(settings.signature())) {
+            lock().close();
+            throw unfinished.refusal(folder, "run that command again to resume it");
+        }
+        return checkpoint;
+    }
+
+    private int execute(@Nullable Plan plan) throws Exception {
+        MiniClusterConfiguration.Builder layout =
+                new MiniClusterConfiguration.Builder()
+                        .setConfiguration(options)
+                        .setCommonBindAddress("127.0.0.1")
+                        .setNumTaskManagers(1)
+                        .setNumSlotsPerTaskManager(options.get(CoreOptions.DEFAULT_PARALLELISM))
+                        .setPluginManager(PluginUtils.createPluginManagerFromRootFolder(options));
+        try (MiniCluster cluster = new MiniCluster(layout.build())) {
+            // Starting Flink and building the graph each take about a second, mostly in class
+            // loading.
+            CompletableFuture<JobGraph> graph = CompletableFuture.supplyAsync(this::buildGraph);
+            cluster.start();
+            JobID id = cluster.submitJob(graph.get()).get().getJobID();
+            JobClient job =
+                    new MiniClusterJobClient(
+                            id,
+                            cluster,
+                            getClass().getClassLoader(),
+                            MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
+            try (Interruption interruption = new Interruption(() -> stop(cluster, id))) {
+                try {
+                    return new JobFollower(out, err).follow(job, settings, plan) > 0
+                            ? ExitCode.ATTENTION
+                            : ExitCode.DONE;
+                } catch (ExecutionException e) {
+                    return interruption.exitCode().orElseThrow(() -> e);
+                }
+            }
+        }
+    }
+
+    private JobGraph buildGraph() {
+        StreamExecutionEnvironment env = new StreamExecutionEnvironment(options);
+        PollwatchJob.build(env, settings);
+        return env.getStreamGraph().getJobGraph();
+    }
+
+    /**
+     * A last checkpoint commits what has been read. Without it the next run just goes back further.
+     */
+    private void stop(MiniCluster cluster, JobID job) {
+        err.println("Stopping. Run the same command to resume.");
+        try {
+            cluster.triggerCheckpoint(job)
+                    .get(LAST_CHECKPOINT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            // Sinks hear of a checkpoint after it completes, and before the next one reaches them.
+            cluster.triggerCheckpoint(job)
+                    .get(LAST_CHECKPOINT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            err.println(
+                    "No last checkpoint could be taken; the next run resumes from the one before.");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        cluster.cancelJob(job).join();
+    }
+
+    private static Configuration defaults(boolean continuous) {
+        Configuration defaults = new Configuration();
+        defaults.set(
+                CoreOptions.DEFAULT_PARALLELISM,
+                Math.min(Runtime.getRuntime().availableProcessors(), 8));
+        for (ConfigOption<String> address :
+                List.of(
+                        RestOptions.BIND_ADDRESS,
+                        RestOptions.ADDRESS,
+                        JobManagerOptions.BIND_HOST,
+                        TaskManagerOptions.BIND_HOST,
+                        TaskManagerOptions.HOST)) {
+            defaults.set(address, "127.0.0.1");
+        }
+        defaults.set(RestOptions.BIND_PORT, "0");
+        defaults.set(WebOptions.SUBMIT_ENABLE, false);
+        defaults.set(SecurityOptions.DELEGATION_TOKENS_ENABLED, false);
+        // Progress rides on heartbeats. Nothing in one process can be lost, however long it pauses.
+        defaults.set(HeartbeatManagerOptions.HEARTBEAT_INTERVAL, Duration.ofSeconds(1));
+        defaults.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(1));
+        defaults.set(
+                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
+                continuous ? 20 : 8);
+        return defaults;
+    }
+
+    private static String shellWord(OutputFolder folder) {
+        String here = Paths.get("").toAbsolutePath() + File.separator;
+        String path =
+                folder.toString().startsWith(here)
+                        ? "./" + folder.toString().substring(here.length())
+                        : folder.toString();
+        return path.matches("[\\w./:=@+-]+") ? path : "'" + path.replace("'", "'\\''") + "'";
+    }
+}

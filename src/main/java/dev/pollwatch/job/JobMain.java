@@ -1,0 +1,68 @@
+package dev.pollwatch.job;
+
+import dev.pollwatch.job.config.JobCommand;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.monitor.JobFollower;
+import dev.pollwatch.job.monitor.Plan;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.table.OutputFolder;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The job jar's main class, for {@code flink run} and application mode. It never exits the JVM. */
+@Command(
+        name = "flink run pollwatch-job.jar",
+        mixinStandardHelpOptions = true,
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {JobCommand.Backfill.class, JobCommand.Watch.class})
+public final class JobMain {
+    private JobMain() {}
+
+    public static void main(String[] arguments) throws Exception {
+        CommandLine commands =
+                new CommandLine(new JobMain())
+                        .setExpandAtFiles(false)
+                        .setCaseInsensitiveEnumValuesAllowed(true);
+        CommandLine.ParseResult parsed = commands.parseArgs(arguments);
+        if (CommandLine.printHelpIfRequested(parsed)) {
+            return;
+        } else if (!parsed.hasSubcommand()) {
+            throw new UsageException("give a command: backfill or watch");
+        }
+        JobCommand command = (JobCommand) parsed.subcommand().commandSpec().userObject();
+        StreamExecutionEnvironment env =
+                StreamExecutionEnvironment.getExecutionEnvironment(command.load());
+        Configuration given = Configuration.fromMap(env.getConfiguration().toMap());
+        JobSettings settings = JobSettings.of(given, command.continuous(), false);
+        PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
+        PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
+
+        // After a failover main() may run again, so whether to start afresh is the enumerator's
+        // call.
+        OutputFolder folder = settings.outputFolder();
+        folder.requireUsable();
+        Plan plan = null;
+        if (RunRecord.unfinished(folder) == null
+                && !given.contains(StateRecoveryOptions.SAVEPOINT_PATH)) {
+            plan = Plan.announce(settings, err);
+            if (plan != null && !plan.hasWork()) {
+                return;
+            }
+        }
+        folder.prepareForWriting();
+        env.configure(PollwatchJob.flinkSettings(given, settings));
+        PollwatchJob.build(env, settings);
+        JobClient job = env.executeAsync();
+        if (given.get(DeploymentOptions.ATTACHED)) {
+            new JobFollower(out, err).follow(job, settings, plan);
+        }
+    }
+}

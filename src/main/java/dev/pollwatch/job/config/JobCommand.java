@@ -1,0 +1,85 @@
+package dev.pollwatch.job.config;
+
+import org.apache.flink.configuration.Configuration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/**
+ * {@code backfill} or {@code watch}, with its arguments. The launcher and the job jar run them in
+ * their own ways.
+ */
+public abstract class JobCommand {
+    @Mixin protected JobArguments arguments = new JobArguments();
+
+    /** Whether the job keeps following its input. */
+    public abstract boolean continuous();
+
+    public Configuration load() {
+        return arguments.load();
+    }
+
+    /** Reads what is there, then stops. */
+    @Command(
+            name = "backfill",
+            mixinStandardHelpOptions = true,
+            sortOptions = false,
+            header = "Read the segments that are there into Parquet tables, then stop.",
+            footer = {
+                "",
+                "Run it again on the same OUT to add new segments, or to resume after an interruption.",
+                "Exit codes: 0 done, 1 failed, 2 bad usage or no segments, 3 some segments were damaged.",
+                "",
+                "Example: pollwatch backfill s3://traces/dial9-traces --service shop --from -2h --out out"
+            })
+    public static class Backfill extends JobCommand {
+        @Override
+        public boolean continuous() {
+            return false;
+        }
+    }
+
+    /** Reads what is there, and keeps following. */
+    @Command(
+            name = "watch",
+            mixinStandardHelpOptions = true,
+            sortOptions = false,
+            header = "Follow a folder or a bucket, and print each finding as it arises.",
+            footer = {
+                "",
+                "Without --from it starts with what was modified in the last 15 minutes. Rows appear in OUT at each checkpoint, once a minute. Stop it with Ctrl-C; the same command resumes.",
+                "",
+                "Example: pollwatch watch /var/lib/dial9 --out out"
+            })
+    public static class Watch extends JobCommand {
+        @Option(
+                names = "--format",
+                paramLabel = "text|json|none",
+                description = "How findings are printed (default: text).")
+        private PollwatchOptions.@Nullable AlertFormat format;
+
+        @Option(
+                names = "--alertmanager",
+                paramLabel = "URL",
+                description = "Also post findings to this Alertmanager.")
+        private @Nullable String alertmanager;
+
+        @Override
+        public boolean continuous() {
+            return true;
+        }
+
+        @Override
+        public Configuration load() {
+            Configuration loaded = super.load();
+            if (format != null) {
+                loaded.set(PollwatchOptions.ALERT_FORMAT, format);
+            }
+            if (alertmanager != null) {
+                loaded.set(PollwatchOptions.ALERTMANAGER_URL, alertmanager);
+            }
+            return loaded;
+        }
+    }
+}

@@ -1,0 +1,219 @@
+package dev.pollwatch.job.config;
+
+import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.discovery.Ledger;
+import dev.pollwatch.segment.Locations;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.table.LedgerReader;
+import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.timeline.HoldLimits;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.StructureKeyProvider;
+import java.io.IOException;
+import java.io.Serializable;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options, checked and in the form that the job's parts take them. Paths are absolute.
+ *
+ * @param signature what must be the same for a run to resume this one
+ * @param lockedByClient whether the launcher holds the lock on the output, so the job need not
+ */
+public record JobSettings(
+        DiscoverySettings discovery,
+        String output,
+        Rules rules,
+        HoldLimits limits,
+        Duration retryTimeout,
+        boolean abandonUnfinished,
+        Alerts alerts,
+        Telemetry telemetry,
+        String signature,
+        boolean lockedByClient)
+        implements Serializable {
+
+    /** Savepoints depend on this, so it can never change. */
+    public static final int MAX_PARALLELISM = 360;
+
+    private static final Duration LEDGER_AGE = Duration.ofDays(2);
+
+    /** Where findings go as they arise. */
+    public record Alerts(
+            PollwatchOptions.AlertFormat format, @Nullable URI alertmanager, Duration maxAge)
+            implements Serializable {}
+
+    /** How the decoder's slow paths are recorded. */
+    public record Telemetry(FallbackTelemetry.Mode mode, String keyProvider)
+            implements Serializable {
+
+        public FallbackTelemetry create() {
+            return new FallbackTelemetry(
+                    mode,
+                    switch (mode == FallbackTelemetry.Mode.OFF ? "none" : keyProvider) {
+                        case "fingerprint" -> StructureKeyProvider.FINGERPRINT;
+                        case "none" -> StructureKeyProvider.NONE;
+                        default -> instantiate();
+                    });
+        }
+
+        private StructureKeyProvider instantiate() {
+            try {
+                return Class.forName(keyProvider)
+                        .asSubclass(StructureKeyProvider.class)
+                        .getConstructor()
+                        .newInstance();
+            } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+                throw new UsageException(
+                        PollwatchOptions.STRUCTURE_KEY_PROVIDER.key()
+                                + " is neither fingerprint, none nor a usable StructureKeyProvider: "
+                                + e);
+            }
+        }
+    }
+
+    public static JobSettings of(
+            Configuration options, boolean continuous, boolean lockedByClient) {
+        OptionCheck.check(options);
+        int parallelism =
+                Objects.requireNonNull(
+                        OptionCheck.valueOf(options, CoreOptions.DEFAULT_PARALLELISM));
+        OptionCheck.require(
+                parallelism >= 1 && parallelism <= MAX_PARALLELISM,
+                CoreOptions.DEFAULT_PARALLELISM,
+                "(--parallelism) must be from 1 to " + MAX_PARALLELISM);
+        List<String> inputs =
+                options.get(PollwatchOptions.INPUT, List.of()).stream()
+                        .map(input -> Locations.show(Locations.resolve(input)))
+                        .distinct()
+                        .toList();
+        if (inputs.isEmpty()) {
+            throw new UsageException(
+                    "give an INPUT to read: a segment, a folder, a bundle or a URI");
+        }
+        String output =
+                options.getOptional(PollwatchOptions.OUTPUT)
+                        .orElseThrow(
+                                () ->
+                                        new UsageException(
+                                                "give a folder for the tables with --out"));
+        String from = options.get(PollwatchOptions.FROM);
+        String to = options.get(PollwatchOptions.TO);
+        Scope scope =
+                Scope.of(
+                        options.get(PollwatchOptions.SERVICES, List.of()),
+                        options.get(PollwatchOptions.HOSTS, List.of()),
+                        from,
+                        to,
+                        Instant.now());
+        DiscoverySettings discovery =
+                new DiscoverySettings(
+                        inputs,
+                        scope,
+                        continuous,
+                        options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes(),
+                        options.get(PollwatchOptions.LATENESS),
+                        options.get(PollwatchOptions.FLUSH_AFTER),
+                        options.get(PollwatchOptions.FORGET_AFTER),
+                        options.get(PollwatchOptions.INITIAL_AGE),
+                        options.get(PollwatchOptions.DISCOVERY_INTERVAL),
+                        options.get(PollwatchOptions.SWEEP_INTERVAL),
+                        options.get(PollwatchOptions.SWEEP_DEPTH),
+                        options.get(PollwatchOptions.SYMBOL_WAIT));
+        Rules rules =
+                FindingOptions.rules(
+                        options,
+                        options.get(
+                                PollwatchOptions.DETAIL, continuous ? Detail.NOTABLE : Detail.ALL));
+        Telemetry telemetry =
+                new Telemetry(
+                        options.get(PollwatchOptions.FALLBACK_TELEMETRY),
+                        options.get(PollwatchOptions.STRUCTURE_KEY_PROVIDER));
+        telemetry.create();
+
+        // A watch may change its scope as it goes on, but a backfill planned all its work at once.
+        StringJoiner signature =
+                new StringJoiner(" ")
+                        .add(continuous ? "watch" : "backfill")
+                        .add(String.join(" ", inputs));
+        if (!continuous) {
+            scope.services().forEach(service -> signature.add("--service " + service));
+            scope.hosts().forEach(host -> signature.add("--host " + host));
+            Optional.ofNullable(from).ifPresent(time -> signature.add("--from " + time));
+            Optional.ofNullable(to).ifPresent(time -> signature.add("--to " + time));
+        }
+        return new JobSettings(
+                discovery,
+                new OutputFolder(output).toString(),
+                rules,
+                holdLimits(options),
+                options.get(PollwatchOptions.RETRY_TIMEOUT),
+                options.get(PollwatchOptions.ABANDON_UNFINISHED),
+                alerts(options),
+                telemetry,
+                signature.toString(),
+                lockedByClient);
+    }
+
+    public static HoldLimits holdLimits(Configuration options) {
+        return new HoldLimits(
+                options.get(PollwatchOptions.FRONTIER_MAX_DELAY).toNanos(),
+                options.get(PollwatchOptions.FRONTIER_MAX_SIZE).getBytes());
+    }
+
+    public boolean continuous() {
+        return discovery.continuous();
+    }
+
+    public OutputFolder outputFolder() {
+        return new OutputFolder(output);
+    }
+
+    /**
+     * What earlier runs have read. A watch meets nothing older than its start, so it reads only
+     * lately written files.
+     */
+    public Ledger readLedger() throws IOException {
+        Scope scope = discovery.scope();
+        long recentMs = System.currentTimeMillis() - LEDGER_AGE.toMillis();
+        long sinceMs =
+                scope.hasFrom()
+                        ? Math.min(recentMs, scope.fromNs() / 1_000_000 - LEDGER_AGE.toMillis())
+                        : recentMs;
+        return LedgerReader.read(outputFolder(), continuous() ? sinceMs : Long.MIN_VALUE);
+    }
+
+    private static Alerts alerts(Configuration options) {
+        String url = options.get(PollwatchOptions.ALERTMANAGER_URL);
+        URI endpoint = null;
+        if (url != null) {
+            try {
+                endpoint =
+                        URI.create(url.replaceFirst("(/api/v2/alerts)?/*$", "") + "/api/v2/alerts");
+                HttpRequest.newBuilder(endpoint);
+            } catch (IllegalArgumentException e) {
+                throw new UsageException(
+                        PollwatchOptions.ALERTMANAGER_URL.key()
+                                + " must be an http or https URL, not '"
+                                + url
+                                + "'");
+            }
+        }
+        return new Alerts(
+                options.get(PollwatchOptions.ALERT_FORMAT),
+                endpoint,
+                options.get(PollwatchOptions.ALERT_MAX_AGE));
+    }
+}

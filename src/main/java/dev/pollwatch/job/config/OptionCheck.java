@@ -1,0 +1,101 @@
+package dev.pollwatch.job.config;
+
+import dev.pollwatch.segment.UsageException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.TreeSet;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses unknown keys and bad values before anything starts. */
+public final class OptionCheck {
+    private static final List<ConfigOption<Duration>> MAY_BE_ZERO =
+            List.of(
+                    PollwatchOptions.FRONTIER_MAX_DELAY,
+                    PollwatchOptions.LATENESS,
+                    PollwatchOptions.INITIAL_AGE,
+                    PollwatchOptions.SWEEP_INTERVAL,
+                    PollwatchOptions.SYMBOL_WAIT,
+                    PollwatchOptions.RETRY_TIMEOUT,
+                    PollwatchOptions.ALERT_MAX_AGE);
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+
+    private OptionCheck() {}
+
+    public static void check(Configuration settings) {
+        for (String key : new TreeSet<>(settings.keySet())) {
+            if (key.toLowerCase(Locale.ROOT).strip().startsWith(PollwatchOptions.PREFIX)) {
+                checkValue(settings, find(key));
+            }
+        }
+        Duration window = settings.get(PollwatchOptions.WINDOW);
+        require(
+                window.compareTo(Duration.ofMillis(100)) >= 0
+                        && window.compareTo(Duration.ofHours(1)) <= 0,
+                PollwatchOptions.WINDOW,
+                "must be from 100ms to 1h, with its unit, such as 10s");
+        long maxSegmentBytes = settings.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes();
+        require(
+                maxSegmentBytes > 0 && maxSegmentBytes <= 2047L << 20,
+                PollwatchOptions.MAX_SEGMENT_SIZE,
+                "must be above 0 and at most 2047mb");
+    }
+
+    static void require(boolean holds, ConfigOption<?> option, String rule) {
+        if (!holds) {
+            throw new UsageException(option.key() + " " + rule);
+        }
+    }
+
+    /** Reads one option, whoever it belongs to. */
+    public static <T> @Nullable T valueOf(Configuration settings, ConfigOption<T> option) {
+        try {
+            return settings.get(option);
+        } catch (IllegalArgumentException e) {
+            String cause =
+                    String.valueOf(ExceptionUtils.getRootCause(e).getMessage())
+                            .lines()
+                            .findFirst()
+                            .orElse("");
+            throw new UsageException(
+                    option.key()
+                            + " cannot be '"
+                            + settings.toMap().get(option.key())
+                            + "': "
+                            + cause);
+        }
+    }
+
+    private static ConfigOption<?> find(String key) {
+        List<ConfigOption<?>> known = new ArrayList<>(PollwatchOptions.all());
+        known.addAll(FindingOptions.ofServiceIn(key));
+        LevenshteinDistance distance = LevenshteinDistance.getDefaultInstance();
+        ConfigOption<?> nearest =
+                Collections.min(
+                        known,
+                        Comparator.comparing(
+                                (ConfigOption<?> option) -> distance.apply(option.key(), key)));
+        if (!nearest.key().equals(key)) {
+            throw new UsageException(
+                    "unknown option " + key + "; did you mean " + nearest.key() + "?");
+        }
+        return nearest;
+    }
+
+    private static void checkValue(Configuration settings, ConfigOption<?> option) {
+        Object value = valueOf(settings, option);
+        if (value instanceof Duration time) {
+            require(!time.isZero() || MAY_BE_ZERO.contains(option), option, "must be above 0");
+            require(time.compareTo(LONGEST) <= 0, option, "must be under 100 years");
+        } else if (value instanceof Number number) {
+            require(number.doubleValue() >= 0, option, "must not be negative");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.pollwatch.job.monitor;
+
+import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.table.Column;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.trace.Json;
+import dev.pollwatch.wire.WireWriter;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import org.apache.commons.codec.digest.MurmurHash3;
+
+/** A finding as one line of text or of JSON. */
+final class FindingLines {
+    private FindingLines() {}
+
+    static String text(Row finding) {
+        return Human.printable(
+                Human.time(finding.number("end_ns"))
+                        + " "
+                        + finding.text("severity")
+                        + " "
+                        + finding.text("kind")
+                        + " "
+                        + process(finding)
+                        + ": "
+                        + finding.text("message"));
+    }
+
+    /** The columns of {@code findings}, and the service. */
+    static String json(Row finding) {
+        return Json.text(
+                json -> {
+                    json.writeStartObject();
+                    json.writeStringField("service", finding.partition().service());
+                    for (Column column : finding.table().columns()) {
+                        json.writeObjectField(column.name(), finding.get(column.name()));
+                    }
+                    json.writeEndObject();
+                });
+    }
+
+    static String process(Row row) {
+        return row.partition().service() + "/" + row.text("host");
+    }
+
+    /** The same from window to window, for as long as one problem lasts on one process. */
+    static String identity(Row finding) {
+        Object subject =
+                switch (Finding.Kind.valueOf(finding.text("kind").toUpperCase(Locale.ROOT))) {
+                    case STUCK_WORKER, KERNEL_WAIT, CPU_CONTENTION -> finding.get("worker_id");
+                    case LONG_POLL, SCHEDULING_DELAY -> finding.get("spawn_loc");
+                    case QUEUE_DEPTH, IDLE_WITH_WORK, WORKER_IMBALANCE, TASK_LEAK ->
+                            finding.get("runtime");
+                    case INCOMPLETE_DATA -> finding.get("cause");
+                };
+        WireWriter parts =
+                new WireWriter()
+                        .texts(
+                                List.of(
+                                        finding.partition().service(),
+                                        finding.text("host"),
+                                        finding.text("boot_id"),
+                                        finding.text("kind"),
+                                        String.valueOf(subject)));
+        return HexFormat.of().toHexDigits(MurmurHash3.hash128x64(parts.toByteArray())[0]);
+    }
+}

@@ -1,0 +1,142 @@
+package dev.pollwatch.job.monitor;
+
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.job.serial.Versioned;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Table;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.apache.flink.api.common.accumulators.ListAccumulator;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one subtask that sees every finding and every segment's fate, as they arise and without
+ * waiting for a checkpoint. It comes after every other stage, so it also knows when a run is over.
+ */
+public final class Monitor extends AbstractStreamOperator<Void>
+        implements OneInputStreamOperator<Row, Void> {
+    static final String SEGMENTS = "pollwatch.segments";
+    static final String BYTES = "pollwatch.bytes";
+    static final String EVENTS = "pollwatch.events";
+    static final String DAMAGED = "pollwatch.damaged";
+    static final String SUMMARY = "pollwatch.summary";
+
+    private static final long serialVersionUID = 1L;
+
+    private final JobSettings settings;
+    private transient ListState<byte[]> stored;
+    private transient RunSummary summary;
+    private transient FleetMetrics metrics;
+    private transient @Nullable Alertmanager alertmanager;
+    private transient boolean ended;
+    private transient long finalCheckpoint;
+
+    public Monitor(JobSettings settings) {
+        this.settings = settings;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        stored =
+                context.getOperatorStateStore()
+                        .getListState(
+                                new ListStateDescriptor<>(
+                                        "summary", BytePrimitiveArraySerializer.INSTANCE));
+        summary = new RunSummary();
+        for (byte[] bytes : stored.get()) {
+            summary = Versioned.decode(bytes, RunSummary::read);
+        }
+        finalCheckpoint = Long.MAX_VALUE;
+        metrics = new FleetMetrics(getMetricGroup(), System::currentTimeMillis);
+        URI endpoint = settings.alerts().alertmanager();
+        if (endpoint != null && settings.continuous()) {
+            alertmanager = new Alertmanager(endpoint, getMetricGroup());
+        }
+    }
+
+    @Override
+    public void processElement(StreamRecord<Row> record) {
+        Row row = record.getValue();
+        if (!settings.continuous()) {
+            summary.add(row);
+        }
+        if (row.table() == Table.SEGMENTS) {
+            metrics.segment(row);
+            count(SEGMENTS, RunSummary.wasRead(row) ? 1 : 0);
+            count(BYTES, RunSummary.wasRead(row) ? row.number("size_bytes") : 0);
+            count(EVENTS, row.number("events"));
+        } else if (row.table() == Table.FINDINGS && settings.continuous()) {
+            alert(row);
+        }
+    }
+
+    private void alert(Row finding) {
+        if (settings.alerts().format() != PollwatchOptions.AlertFormat.NONE) {
+            String line =
+                    settings.alerts().format() == PollwatchOptions.AlertFormat.JSON
+                            ? FindingLines.json(finding)
+                            : FindingLines.text(finding);
+            System.out.writeBytes((line + "\n").getBytes(StandardCharsets.UTF_8));
+            System.out.flush();
+        }
+        if (finding.number("end_ns") / 1_000_000
+                >= System.currentTimeMillis() - settings.alerts().maxAge().toMillis()) {
+            metrics.finding(finding);
+            if (alertmanager != null) {
+                alertmanager.post(finding);
+            }
+        }
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        stored.update(List.of(Versioned.encode(summary::write)));
+        if (ended) {
+            finalCheckpoint = Math.min(finalCheckpoint, context.getCheckpointId());
+        }
+    }
+
+    @Override
+    public void finish() {
+        // A watch that is drained has not released what its processes still hold.
+        ended = !settings.continuous();
+        count(DAMAGED, summary.damaged());
+        ListAccumulator<String> lines = new ListAccumulator<>();
+        summary.lines().forEach(lines::add);
+        getRuntimeContext().addAccumulator(SUMMARY, lines);
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) throws Exception {
+        super.notifyCheckpointComplete(checkpointId);
+        // The launcher marks its own runs, once it has seen every sink finish.
+        if (checkpointId >= finalCheckpoint && !settings.lockedByClient()) {
+            RunRecord.finish(settings.outputFolder());
+        }
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (alertmanager != null) {
+            alertmanager.close();
+        }
+        super.close();
+    }
+
+    private void count(String accumulator, long amount) {
+        getRuntimeContext().getLongCounter(accumulator).add(amount);
+    }
+}

@@ -1,0 +1,2 @@
+/** What people see of a running job: alerts, metrics, progress and the closing summary. */
+package dev.pollwatch.job.monitor;

@@ -1,0 +1,103 @@
+package dev.pollwatch.job.operator;
+
+import dev.pollwatch.diagnose.ClosedWindows;
+import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Digest;
+import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.pipeline.Outbox;
+import dev.pollwatch.segment.Anomalies;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.table.PollColumns;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Rows;
+import dev.pollwatch.table.SampleColumns;
+import dev.pollwatch.timeline.PollRows;
+import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.timeline.ShardInput;
+import dev.pollwatch.timeline.WorkerWork;
+import java.util.EnumMap;
+import java.util.Map;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.streaming.api.operators.Output;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.OutputTag;
+
+/** Sends a stage's messages down the {@link Lanes}, and rows of small tables to the main output. */
+final class FlinkOutbox implements Outbox {
+    private final Output<StreamRecord<Row>> output;
+    private final Detail detail;
+    private final MetricGroup metrics;
+    private final Map<Anomaly, Counter> anomalyCounters = new EnumMap<>(Anomaly.class);
+
+    FlinkOutbox(Output<StreamRecord<Row>> output, Detail detail, MetricGroup metrics) {
+        this.output = output;
+        this.detail = detail;
+        this.metrics = metrics;
+    }
+
+    @Override
+    public void toWorker(WorkerWork work) {
+        send(Lanes.WORKERS, work);
+    }
+
+    @Override
+    public void toShard(ShardInput input) {
+        send(Lanes.SHARDS, input);
+    }
+
+    @Override
+    public void toDiagnoser(Digest digest) {
+        send(Lanes.DIGESTS, digest);
+    }
+
+    @Override
+    public void windows(ClosedWindows windows) {
+        send(Lanes.WINDOWS, windows);
+    }
+
+    @Override
+    public void polls(PollRows polls) {
+        PollColumns.byPartition(polls).forEach(part -> send(Lanes.POLLS, part));
+    }
+
+    @Override
+    public void samples(SampleRows samples) {
+        SampleColumns.byPartition(samples).forEach(part -> send(Lanes.SAMPLES, part));
+    }
+
+    @Override
+    public void finding(Finding finding) {
+        Row row = Rows.finding(finding);
+        send(Lanes.MONITOR, row);
+        output.collect(new StreamRecord<>(row));
+    }
+
+    @Override
+    public void segment(SegmentReport report) {
+        Row row = Rows.segment(report, detail);
+        send(Lanes.MONITOR, row);
+        if (!report.repeated()) {
+            output.collect(new StreamRecord<>(row));
+        }
+        anomalies(report.anomalies());
+    }
+
+    @Override
+    public void anomalies(Anomalies anomalies) {
+        for (Anomaly anomaly : Anomaly.values()) {
+            anomalyCounters
+                    .computeIfAbsent(
+                            anomaly,
+                            first ->
+                                    metrics.addGroup("anomaly", anomaly.toString())
+                                            .counter("numAnomalies"))
+                    .inc(anomalies.counts().getOrDefault(anomaly, 0L));
+        }
+    }
+
+    private <T> void send(OutputTag<T> lane, T message) {
+        output.collect(lane, new StreamRecord<>(message));
+    }
+}

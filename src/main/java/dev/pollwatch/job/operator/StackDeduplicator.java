@@ -1,0 +1,58 @@
+package dev.pollwatch.job.operator;
+
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Rows;
+import dev.pollwatch.table.Table;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.Map;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.state.MapState;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.util.Collector;
+
+/** Keyed by service: lets every row through but the repeats of a stack within one day. */
+public final class StackDeduplicator extends KeyedProcessFunction<String, Row, Row> {
+    private static final long serialVersionUID = 1L;
+    private static final long DAY_MS = Duration.ofDays(1).toMillis();
+
+    /** The processing day on which each stack was written. */
+    private transient MapState<String, Long> written;
+
+    @Override
+    public void open(OpenContext context) {
+        written =
+                getRuntimeContext()
+                        .getMapState(
+                                new MapStateDescriptor<>(
+                                        "written-stacks",
+                                        StringSerializer.INSTANCE,
+                                        LongSerializer.INSTANCE));
+    }
+
+    @Override
+    public void processElement(Row row, Context context, Collector<Row> out) throws Exception {
+        if (row.table() == Table.STACKS) {
+            String identity = Rows.stackIdentity(row);
+            if (written.contains(identity)) {
+                return;
+            }
+            long today = context.timerService().currentProcessingTime() / DAY_MS;
+            written.put(identity, today);
+            context.timerService().registerProcessingTimeTimer((today + 2) * DAY_MS);
+        }
+        out.collect(row);
+    }
+
+    @Override
+    public void onTimer(long timeMs, OnTimerContext context, Collector<Row> out) throws Exception {
+        for (Iterator<Map.Entry<String, Long>> stacks = written.iterator(); stacks.hasNext(); ) {
+            if ((stacks.next().getValue() + 2) * DAY_MS <= timeMs) {
+                stacks.remove();
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+package dev.pollwatch.job.operator;
+
+import dev.pollwatch.diagnose.ClosedWindows;
+import dev.pollwatch.diagnose.Window;
+import dev.pollwatch.job.serial.Versioned;
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Rows;
+import dev.pollwatch.table.Table;
+import java.time.Duration;
+import java.util.List;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.state.MapState;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.util.CollectionUtil;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers the parts of each process's windows, and writes a window's rows when Flink's watermark
+ * passes its end. A part that comes later adds rows, and is never dropped.
+ *
+ * <p>A window also fires at its process's flush, and once the process is well past it by its own
+ * clock: the watermark is one for the whole fleet, and may never reach a clock that runs ahead.
+ */
+public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindows, Row> {
+    private static final long serialVersionUID = 1L;
+    private static final long LONGEST_HOLD_MS = Duration.ofMinutes(4).toMillis();
+
+    /** By the millisecond in which each window ends. */
+    private transient MapState<Long, byte[]> held;
+
+    @Override
+    public void open(OpenContext context) {
+        held =
+                getRuntimeContext()
+                        .getMapState(
+                                new MapStateDescriptor<>(
+                                        "windows",
+                                        LongSerializer.INSTANCE,
+                                        BytePrimitiveArraySerializer.INSTANCE));
+    }
+
+    @Override
+    public void processElement(ClosedWindows closed, Context context, Collector<Row> out)
+            throws Exception {
+        long dueMs = closed.flush() ? Long.MAX_VALUE : context.timerService().currentWatermark();
+        for (Window window : closed.windows()) {
+            dueMs = Math.max(dueMs, endMs(window) - LONGEST_HOLD_MS);
+        }
+        for (Window window : closed.windows()) {
+            long endMs = endMs(window);
+            ClosedWindows earlier = take(endMs, context);
+            for (Window part : earlier == null ? List.<Window>of() : earlier.windows()) {
+                if (part.startNs() == window.startNs()) {
+                    window.absorb(part);
+                } else {
+                    emit(closed.process(), part, context, out);
+                }
+            }
+            if (endMs <= dueMs) {
+                emit(closed.process(), window, context, out);
+            } else {
+                held.put(
+                        endMs,
+                        Versioned.encode(
+                                new ClosedWindows(
+                                                closed.timeline(),
+                                                closed.process(),
+                                                List.of(window),
+                                                false)
+                                        ::write));
+                context.timerService().registerEventTimeTimer(endMs);
+            }
+        }
+        for (long endMs : CollectionUtil.iterableToList(held.keys())) {
+            if (endMs <= dueMs) {
+                fire(endMs, context, out);
+            }
+        }
+    }
+
+    @Override
+    public void onTimer(long endMs, OnTimerContext context, Collector<Row> out) throws Exception {
+        fire(endMs, context, out);
+    }
+
+    private void fire(long endMs, Context context, Collector<Row> out) throws Exception {
+        ClosedWindows due = take(endMs, context);
+        if (due != null) {
+            due.windows().forEach(window -> emit(due.process(), window, context, out));
+        }
+    }
+
+    private @Nullable ClosedWindows take(long endMs, Context context) throws Exception {
+        byte[] bytes = held.get(endMs);
+        if (bytes == null) {
+            return null;
+        }
+        held.remove(endMs);
+        context.timerService().deleteEventTimeTimer(endMs);
+        return Versioned.decode(bytes, ClosedWindows::read);
+    }
+
+    private void emit(ProcessId process, Window window, Context context, Collector<Row> out) {
+        Rows.window(
+                process,
+                window,
+                row -> {
+                    out.collect(row);
+                    if (row.table() == Table.SPAWN_WINDOWS) {
+                        context.output(Lanes.MONITOR, row.scalars());
+                    }
+                });
+    }
+
+    private static long endMs(Window window) {
+        return window.endNs() / 1_000_000;
+    }
+}

@@ -1,0 +1,2 @@
+/** Thin Flink shells around the plain stages, and the sinks. */
+package dev.pollwatch.job.operator;

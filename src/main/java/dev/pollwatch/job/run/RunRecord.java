@@ -1,0 +1,123 @@
+package dev.pollwatch.job.run;
+
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.segment.FileTree;
+import dev.pollwatch.segment.Locations;
+import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says whether the last run on an output finished. One that did not may have written rows and still
+ * hold others in state, so starting afresh over it would lose some and repeat others.
+ *
+ * @param id names the folder of the run's checkpoints
+ * @param signature the command that resumes it
+ */
+public record RunRecord(boolean finished, String id, String signature) {
+    private static final String FILE = "run";
+
+    public static @Nullable RunRecord read(OutputFolder out) throws IOException {
+        String text = out.read(FILE);
+        if (text == null) {
+            return null;
+        }
+        String[] lines = text.split("\n", 3);
+        if (lines.length < 3 || !lines[1].matches("[\\w-]+")) {
+            throw new UsageException(
+                    Locations.show(out.own(FILE))
+                            + ": is damaged; if no run is unfinished, remove it");
+        }
+        return new RunRecord(lines[0].equals("finished"), lines[1], lines[2]);
+    }
+
+    public static @Nullable RunRecord unfinished(OutputFolder out) throws IOException {
+        RunRecord last = read(out);
+        return last == null || last.finished ? null : last;
+    }
+
+    /**
+     * Begins a run that has no state, unless that would spoil what an unfinished one has written.
+     */
+    public static RunRecord beginAfresh(JobSettings settings) throws IOException {
+        OutputFolder out = settings.outputFolder();
+        RunRecord unfinished = unfinished(out);
+        if (unfinished != null && !settings.abandonUnfinished() && hasWrittenSinceRecord(out)) {
+            throw unfinished.refusal(
+                    out,
+                    "restore it from its last checkpoint or savepoint (flink run -s PATH, or the same pollwatch command if it ran embedded)");
+        }
+        return begin(settings);
+    }
+
+    /** Notes that a run goes on from a checkpoint or a savepoint. */
+    public static RunRecord resume(JobSettings settings) throws IOException {
+        RunRecord unfinished = unfinished(settings.outputFolder());
+        return unfinished != null ? unfinished : begin(settings);
+    }
+
+    public static void finish(OutputFolder out) throws IOException {
+        RunRecord unfinished = unfinished(out);
+        if (unfinished != null) {
+            new RunRecord(true, unfinished.id, unfinished.signature).write(out);
+        }
+    }
+
+    public Path checkpoints(OutputFolder out) {
+        return out.own("checkpoints/" + id);
+    }
+
+    /** The highest complete checkpoint of any of the jobs that have carried this run. */
+    public @Nullable Path latestCheckpoint(OutputFolder out) throws IOException {
+        TreeMap<Long, Path> complete = new TreeMap<>();
+        FileTree.walk(
+                checkpoints(out),
+                file -> {
+                    Path folder = file.getPath().getParent();
+                    if (file.getPath().getName().equals("_metadata")
+                            && file.getLen() > 0
+                            && folder.getName().matches("chk-\\d{1,18}")) {
+                        complete.put(
+                                Long.parseLong(folder.getName().substring("chk-".length())),
+                                folder);
+                    }
+                });
+        return complete.isEmpty() ? null : complete.lastEntry().getValue();
+    }
+
+    public UsageException refusal(OutputFolder out, String howToResume) {
+        return new UsageException(
+                out
+                        + ": holds an unfinished run ("
+                        + signature
+                        + "). Either "
+                        + howToResume
+                        + ", or choose another --out, or add --abandon-unfinished to give up the events that it still held");
+    }
+
+    private static RunRecord begin(JobSettings settings) throws IOException {
+        RunRecord run = new RunRecord(false, UUID.randomUUID().toString(), settings.signature());
+        run.write(settings.outputFolder());
+        return run;
+    }
+
+    private void write(OutputFolder out) throws IOException {
+        out.write(FILE, (finished ? "finished" : "unfinished") + "\n" + id + "\n" + signature);
+    }
+
+    private static boolean hasWrittenSinceRecord(OutputFolder out) throws IOException {
+        long beganMs =
+                out.root().getFileSystem().getFileStatus(out.own(FILE)).getModificationTime();
+        for (Table table : Table.values()) {
+            if (out.files(table).stream().anyMatch(file -> file.getModificationTime() >= beganMs)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,131 @@
+package dev.pollwatch.job.serial;
+
+import dev.pollwatch.diagnose.ClosedWindows;
+import dev.pollwatch.diagnose.Digest;
+import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.timeline.PollRows;
+import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.timeline.ShardInput;
+import dev.pollwatch.timeline.WorkerWork;
+import dev.pollwatch.wire.WireException;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.flink.api.common.serialization.SerializerConfig;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.jspecify.annotations.Nullable;
+
+/** The type of one sort of record between operators. */
+public final class WireType<T> extends TypeInformation<T> {
+    private static final long serialVersionUID = 1L;
+    private static final Map<String, WireType<?>> BY_NAME = new HashMap<>();
+
+    public static final WireType<SourceItem> SOURCE_ITEM =
+            new WireType<>("source-item", SourceItem.class, SourceItem::write, SourceItem::read);
+    public static final WireType<StepPart> STEP_PART =
+            new WireType<>("step-part", StepPart.class, StepPart::write, StepPart::read);
+    public static final WireType<WorkerWork> WORKER_WORK =
+            new WireType<>("worker-work", WorkerWork.class, WorkerWork::write, WorkerWork::read);
+    public static final WireType<ShardInput> SHARD_INPUT =
+            new WireType<>("shard-input", ShardInput.class, ShardInput::write, ShardInput::read);
+    public static final WireType<Digest> DIGEST =
+            new WireType<>("digest", Digest.class, Digest::write, Digest::read);
+    public static final WireType<ClosedWindows> CLOSED_WINDOWS =
+            new WireType<>(
+                    "closed-windows",
+                    ClosedWindows.class,
+                    ClosedWindows::write,
+                    ClosedWindows::read);
+    public static final WireType<PollRows> POLL_ROWS =
+            new WireType<>("poll-rows", PollRows.class, PollRows::write, PollRows::read);
+    public static final WireType<SampleRows> SAMPLE_ROWS =
+            new WireType<>("sample-rows", SampleRows.class, SampleRows::write, SampleRows::read);
+    public static final WireType<Row> ROW = new WireType<>("row", Row.class, Row::write, Row::read);
+
+    final String name;
+    final transient WireWriter.Encoder<T> encoder;
+    final transient WireReader.Decoder<T> decoder;
+    private final Class<T> type;
+
+    private WireType(
+            String name,
+            Class<T> type,
+            WireWriter.Encoder<T> encoder,
+            WireReader.Decoder<T> decoder) {
+        this.name = name;
+        this.type = type;
+        this.encoder = encoder;
+        this.decoder = decoder;
+        BY_NAME.put(name, this);
+    }
+
+    static WireType<?> named(String name) {
+        WireType<?> type = BY_NAME.get(name);
+        if (type == null) {
+            throw new WireException("found the unknown record type " + name);
+        }
+        return type;
+    }
+
+    private Object readResolve() {
+        return named(name);
+    }
+
+    @Override
+    public TypeSerializer<T> createSerializer(SerializerConfig config) {
+        return new WireSerializer<>(this);
+    }
+
+    @Override
+    public Class<T> getTypeClass() {
+        return type;
+    }
+
+    @Override
+    public boolean isBasicType() {
+        return false;
+    }
+
+    @Override
+    public boolean isTupleType() {
+        return false;
+    }
+
+    @Override
+    public boolean isKeyType() {
+        return false;
+    }
+
+    @Override
+    public int getArity() {
+        return 1;
+    }
+
+    @Override
+    public int getTotalFields() {
+        return 1;
+    }
+
+    @Override
+    public boolean canEqual(Object other) {
+        return other instanceof WireType;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof WireType<?> that && name.equals(that.name);
+    }
+
+    @Override
+    public int hashCode() {
+        return name.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

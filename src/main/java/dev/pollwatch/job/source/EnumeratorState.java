@@ -1,0 +1,23 @@
+package dev.pollwatch.job.source;
+
+import dev.pollwatch.segment.Step;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+
+/**
+ * What the enumerator stores.
+ *
+ * @param discovery a position per process, and no path per file
+ * @param pending steps that no reader has been given
+ */
+public record EnumeratorState(byte[] discovery, List<Step> pending) {
+
+    void write(WireWriter out) {
+        out.bytes(discovery).list(pending, Step::write);
+    }
+
+    static EnumeratorState read(WireReader in) {
+        return new EnumeratorState(in.bytes(), in.list(Step::read));
+    }
+}

@@ -1,0 +1,126 @@
+package dev.pollwatch.job.source;
+
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.segment.LoadedStep;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.StepLoader;
+import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Rows;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.ScannedTrace;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.flink.util.function.CheckedSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Loads steps off the task's thread, so that slow or failing storage holds up no checkpoint. */
+final class Prefetcher {
+    private static final Logger LOG = LoggerFactory.getLogger(Prefetcher.class);
+    private static final int TRIES_WITHOUT_MEMORY = 3;
+    private static final int MOST_REMEMBERED_STACKS = 100_000;
+
+    private final ExecutorService thread =
+            Executors.newSingleThreadExecutor(new ExecutorThreadFactory("pollwatch-loader"));
+    private final FallbackTelemetry telemetry;
+    private final StepLoader loader;
+    private final Patience patience;
+    private final Counter readErrors;
+
+    /** Spares the shuffle most repeats. Keyed state further on removes the rest. */
+    private final Set<String> sentStacks = new HashSet<>();
+
+    /**
+     * A step that is ready to emit, with its rows for {@code stacks} and {@code decoder_fallbacks}.
+     */
+    record Fetched(LoadedStep step, List<Row> rows) {}
+
+    Prefetcher(JobSettings settings, MetricGroup metrics) {
+        this.telemetry = createTelemetry(settings);
+        this.loader = new StepLoader(settings.discovery().maxSegmentBytes(), telemetry);
+        this.patience = new Patience(settings.retryTimeout());
+        this.readErrors = metrics.counter("numReadErrors");
+    }
+
+    CompletableFuture<Fetched> fetch(Step step) {
+        return CompletableFuture.supplyAsync(
+                CheckedSupplier.unchecked(() -> withRows(load(step))), thread);
+    }
+
+    void close() throws IOException {
+        thread.shutdownNow();
+        loader.close();
+    }
+
+    private LoadedStep load(Step step) throws InterruptedException {
+        for (int withoutMemory = 0; ; ) {
+            try {
+                LoadedStep loaded = loader.load(step);
+                patience.succeeded();
+                return loaded;
+            } catch (IOException e) {
+                String key = Objects.requireNonNull(step.file()).key();
+                readErrors.inc();
+                long pauseMs = patience.failed("reading " + key, e);
+                if (patience.justBegan() && !thread.isShutdown()) {
+                    LOG.warn("Reading {} failed, and is being retried: {}", key, e.getMessage());
+                }
+                Thread.sleep(pauseMs);
+            } catch (OutOfMemoryError e) {
+                // One large buffer could not be had. A neighbour may be about to give its own back.
+                if (++withoutMemory == TRIES_WITHOUT_MEMORY) {
+                    return StepLoader.tooLargeForHeap(step);
+                }
+                TimeUnit.SECONDS.sleep(2);
+            }
+        }
+    }
+
+    private Fetched withRows(LoadedStep loaded) {
+        List<Row> rows = new ArrayList<>();
+        SegmentReport report = loaded.report();
+        ScannedTrace trace = loaded.trace();
+        if (sentStacks.size() > MOST_REMEMBERED_STACKS) {
+            sentStacks.clear();
+        }
+        if (report != null && report.content() != null && trace != null) {
+            Rows.stacks(
+                    report.segment().process().service(),
+                    trace,
+                    report.content().clock().offsetNs(),
+                    row -> {
+                        if (sentStacks.add(Rows.stackIdentity(row))) {
+                            rows.add(row);
+                        }
+                    });
+        }
+        for (FallbackTelemetry.Cell cell : telemetry.drain()) {
+            if (report != null && !report.repeated()) {
+                rows.add(Rows.fallback(cell, telemetry.detailed(), report));
+            }
+        }
+        return new Fetched(loaded, rows);
+    }
+
+    private static FallbackTelemetry createTelemetry(JobSettings settings) {
+        try {
+            return settings.telemetry().create();
+        } catch (UsageException e) {
+            LOG.warn("Fallback telemetry stays off: {}", e.getMessage());
+            return FallbackTelemetry.off();
+        }
+    }
+}

@@ -1,0 +1,221 @@
+package dev.pollwatch.job.source;
+
+import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.discovery.Ledger;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.job.run.WriterLock;
+import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.wire.WireWriter;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.SimpleCounter;
+import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Coordinates discovery and the readers. It also guards the output, because unlike {@code main()}
+ * it runs once per attempt of the job, and knows whether it was restored.
+ */
+final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorState> {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentEnumerator.class);
+
+    /** With this much waiting, finding more would only swell the checkpoints. */
+    private static final int PAUSE_LISTING_AT = 100_000;
+
+    private static final long ANNOUNCE_EVERY_MS = 500;
+
+    private final SplitEnumeratorContext<StepSplit> context;
+    private final JobSettings settings;
+    private final Discovery discovery;
+    private final StepAssigner assigner = new StepAssigner();
+    private final Set<Integer> waitingReaders = new LinkedHashSet<>();
+
+    /** An event for a reader that has finished would fail the job. */
+    private final Set<Integer> finishedReaders = new HashSet<>();
+
+    private final Patience patience;
+    private final Counter listingErrors = new SimpleCounter();
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private volatile @Nullable Closeable lock;
+    private volatile @Nullable Ledger ledger;
+    private volatile long listedMs = System.currentTimeMillis();
+    private long watermarkMs = Long.MIN_VALUE;
+    private long announcedAtMs;
+
+    SegmentEnumerator(
+            SplitEnumeratorContext<StepSplit> context,
+            JobSettings settings,
+            Discovery discovery,
+            List<Step> pending) {
+        this.context = context;
+        this.settings = settings;
+        this.discovery = discovery;
+        this.patience = new Patience(settings.retryTimeout());
+        pending.forEach(assigner::add);
+    }
+
+    @Override
+    public void start() {
+        SplitEnumeratorMetricGroup metrics = context.metricGroup();
+        metrics.setUnassignedSplitsGauge(assigner::count);
+        metrics.gauge("unassignedBytes", assigner::bytes);
+        metrics.gauge("millisSinceListing", () -> System.currentTimeMillis() - listedMs);
+        metrics.counter("numListingErrors", listingErrors);
+        listAfter(0);
+    }
+
+    private void listAfter(long pauseMs) {
+        context.callAsync(() -> list(pauseMs), this::onListed);
+    }
+
+    /** Runs on the I/O thread. Returns null if there was no call to list. */
+    private Discovery.@Nullable Listing list(long pauseMs)
+            throws IOException, InterruptedException {
+        if (closed.await(pauseMs, TimeUnit.MILLISECONDS)) {
+            return null;
+        }
+        if (ledger == null) {
+            claimOutput();
+            ledger = settings.readLedger();
+        }
+        boolean needless =
+                settings.continuous() ? assigner.count() >= PAUSE_LISTING_AT : discovery.started();
+        return needless ? null : discovery.list(System.currentTimeMillis());
+    }
+
+    private void claimOutput() throws IOException, InterruptedException {
+        if (settings.lockedByClient() || lock != null) {
+            return;
+        }
+        OutputFolder out = settings.outputFolder();
+        out.prepareForWriting();
+        Closeable acquired = WriterLock.acquire(out);
+        try {
+            if (discovery.started()) {
+                RunRecord.resume(settings);
+            } else {
+                RunRecord.beginAfresh(settings);
+            }
+            lock = acquired;
+        } finally {
+            if (lock == null || closed.getCount() == 0) {
+                acquired.close();
+            }
+        }
+    }
+
+    /** Runs on the coordinator thread, like everything below. */
+    private void onListed(Discovery.@Nullable Listing listing, @Nullable Throwable error) {
+        if (closed.getCount() == 0) {
+            return;
+        } else if (error instanceof UsageException) {
+            throw new SuppressRestartsException(error);
+        } else if (error != null) {
+            listingErrors.inc();
+            listAfter(patience.failed("listing the input", error));
+            if (patience.justBegan()) {
+                LOG.warn("Listing failed, and is being retried: {}", error.getMessage());
+            }
+            return;
+        }
+        patience.succeeded();
+        if (listing != null) {
+            listedMs = System.currentTimeMillis();
+            discovery.apply(listing, Objects.requireNonNull(ledger)).forEach(assigner::add);
+        }
+        assign();
+        if (settings.continuous()) {
+            listAfter(settings.discovery().interval().toMillis());
+        }
+    }
+
+    @Override
+    public void handleSplitRequest(int reader, @Nullable String host) {
+        waitingReaders.add(reader);
+        assign();
+    }
+
+    @Override
+    public void addSplitsBack(List<StepSplit> splits, int reader) {
+        splits.forEach(split -> assigner.add(split.step()));
+        waitingReaders.remove(reader);
+        assigner.release(reader);
+    }
+
+    @Override
+    public void addReader(int reader) {
+        finishedReaders.remove(reader);
+    }
+
+    private void assign() {
+        if (ledger == null || !discovery.started()) {
+            return;
+        }
+        waitingReaders.retainAll(context.registeredReaders().keySet());
+        // One reader taking the last step is what tells the others that none is left.
+        for (boolean served = true; served; ) {
+            served = waitingReaders.removeIf(this::serve);
+        }
+        long nowMs = System.currentTimeMillis();
+        if (nowMs >= announcedAtMs + ANNOUNCE_EVERY_MS) {
+            announcedAtMs = nowMs;
+            watermarkMs =
+                    Math.max(
+                            watermarkMs,
+                            Math.min(
+                                    assigner.oldestMs(watermarkMs),
+                                    listedMs - settings.discovery().lateness().toMillis()));
+            context.registeredReaders().keySet().stream()
+                    .filter(reader -> !finishedReaders.contains(reader))
+                    .forEach(
+                            reader ->
+                                    context.sendEventToSourceReader(
+                                            reader, new OldestPending(watermarkMs)));
+        }
+    }
+
+    private boolean serve(int reader) {
+        Step step = assigner.next(reader);
+        if (step != null) {
+            context.assignSplit(new StepSplit(step), reader);
+        }
+        boolean exhausted = step == null && !settings.continuous() && assigner.count() == 0;
+        if (exhausted) {
+            context.signalNoMoreSplits(reader);
+            finishedReaders.add(reader);
+        }
+        return step != null || exhausted;
+    }
+
+    @Override
+    public EnumeratorState snapshotState(long checkpointId) {
+        WireWriter out = new WireWriter();
+        discovery.write(out);
+        return new EnumeratorState(out.toByteArray(), assigner.pending());
+    }
+
+    @Override
+    public void close() throws IOException {
+        closed.countDown();
+        Closeable held = lock;
+        if (held != null) {
+            held.close();
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package dev.pollwatch.job.source;
+
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.serial.SourceItem;
+import dev.pollwatch.segment.Step;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.core.io.InputStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads one step ahead on a thread of its own, and emits each step whole between two checkpoints. A
+ * barrier thus waits for one segment at most, and a restore never has to find its place in a file
+ * that may since have been replaced.
+ */
+final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
+    private static final int MOST_QUEUED_STEPS = 32;
+    private static final long MOST_QUEUED_BYTES = 8 << 20;
+
+    private final SourceReaderContext context;
+    private final Prefetcher prefetcher;
+    private final Deque<Step> queue = new ArrayDeque<>();
+    private @Nullable CompletableFuture<Prefetcher.Fetched> next;
+    private CompletableFuture<Void> woken = new CompletableFuture<>();
+    private volatile long queuedBytes;
+    private boolean started;
+    private boolean requested;
+    private boolean noMoreSteps;
+    private long oldestPendingMs = Long.MIN_VALUE;
+    private long watermarkMs = Long.MIN_VALUE;
+
+    SegmentReader(SourceReaderContext context, JobSettings settings) {
+        this.context = context;
+        this.prefetcher = new Prefetcher(settings, context.metricGroup());
+        context.metricGroup().setPendingBytesGauge(() -> queuedBytes);
+    }
+
+    @Override
+    public void start() {
+        started = true;
+        refill();
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<SourceItem> output) throws Exception {
+        if (next != null && next.isDone()) {
+            Prefetcher.Fetched fetched = next.get();
+            next = null;
+            queue.remove();
+            refill();
+            fetched.rows().forEach(row -> output.collect(new SourceItem(null, row)));
+            fetched.step().emit(part -> output.collect(new SourceItem(part, null)));
+        }
+        advanceWatermark(output);
+        if (next != null && next.isDone()) {
+            return InputStatus.MORE_AVAILABLE;
+        }
+        if (woken.isDone()) {
+            woken = new CompletableFuture<>();
+        }
+        return noMoreSteps && queue.isEmpty()
+                ? InputStatus.END_OF_INPUT
+                : InputStatus.NOTHING_AVAILABLE;
+    }
+
+    /** A reader with nothing to do emits it too, so it is never taken for idle or left behind. */
+    private void advanceWatermark(ReaderOutput<SourceItem> output) {
+        long oldestMs = oldestPendingMs;
+        for (Step step : queue) {
+            long openedMs = StepSplit.openedMs(step);
+            oldestMs = openedMs >= watermarkMs ? Math.min(oldestMs, openedMs) : oldestMs;
+        }
+        if (oldestMs > watermarkMs) {
+            watermarkMs = oldestMs;
+            output.emitWatermark(new org.apache.flink.api.common.eventtime.Watermark(watermarkMs));
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> isAvailable() {
+        return next == null
+                ? woken
+                : CompletableFuture.anyOf(woken, next).handle((result, error) -> null);
+    }
+
+    @Override
+    public void addSplits(List<StepSplit> splits) {
+        splits.stream()
+                .map(StepSplit::step)
+                .sorted(Comparator.comparingLong(Step::timeline).thenComparingLong(Step::number))
+                .forEach(queue::add);
+        requested = false;
+        refill();
+        woken.complete(null);
+    }
+
+    @Override
+    public void notifyNoMoreSplits() {
+        noMoreSteps = true;
+        woken.complete(null);
+    }
+
+    @Override
+    public void handleSourceEvents(SourceEvent event) {
+        oldestPendingMs = ((OldestPending) event).timeMs();
+        woken.complete(null);
+    }
+
+    @Override
+    public List<StepSplit> snapshotState(long checkpointId) {
+        return queue.stream().map(StepSplit::new).toList();
+    }
+
+    @Override
+    public void close() throws Exception {
+        prefetcher.close();
+    }
+
+    private void refill() {
+        if (next == null && !queue.isEmpty()) {
+            next = prefetcher.fetch(queue.element());
+        }
+        queuedBytes = queue.stream().mapToLong(Step::bytesToRead).sum();
+        if (started
+                && !requested
+                && !noMoreSteps
+                && queue.size() < MOST_QUEUED_STEPS
+                && queuedBytes < MOST_QUEUED_BYTES) {
+            requested = true;
+            context.sendSplitRequest();
+        }
+    }
+}

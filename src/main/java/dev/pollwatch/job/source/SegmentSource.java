@@ -1,0 +1,65 @@
+package dev.pollwatch.job.source;
+
+import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.serial.SourceItem;
+import dev.pollwatch.job.serial.Versioned;
+import dev.pollwatch.segment.Step;
+import dev.pollwatch.wire.WireReader;
+import java.util.List;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** Lists segments in order per process, and reads, inflates and decodes them in parallel. */
+public final class SegmentSource implements Source<SourceItem, StepSplit, EnumeratorState> {
+    private static final long serialVersionUID = 1L;
+
+    private final JobSettings settings;
+
+    public SegmentSource(JobSettings settings) {
+        this.settings = settings;
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return settings.continuous() ? Boundedness.CONTINUOUS_UNBOUNDED : Boundedness.BOUNDED;
+    }
+
+    @Override
+    public SourceReader<SourceItem, StepSplit> createReader(SourceReaderContext context) {
+        return new SegmentReader(context, settings);
+    }
+
+    @Override
+    public SplitEnumerator<StepSplit, EnumeratorState> createEnumerator(
+            SplitEnumeratorContext<StepSplit> context) {
+        return new SegmentEnumerator(
+                context, settings, new Discovery(settings.discovery()), List.of());
+    }
+
+    @Override
+    public SplitEnumerator<StepSplit, EnumeratorState> restoreEnumerator(
+            SplitEnumeratorContext<StepSplit> context, EnumeratorState state) {
+        Discovery discovery = new Discovery(settings.discovery());
+        WireReader in = new WireReader(state.discovery());
+        discovery.restore(in);
+        in.finish();
+        return new SegmentEnumerator(context, settings, discovery, state.pending());
+    }
+
+    @Override
+    public SimpleVersionedSerializer<StepSplit> getSplitSerializer() {
+        return Versioned.serializer(
+                (split, out) -> split.step().write(out), in -> new StepSplit(Step.read(in)));
+    }
+
+    @Override
+    public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
+        return Versioned.serializer(EnumeratorState::write, EnumeratorState::read);
+    }
+}

@@ -1,0 +1,236 @@
+package dev.pollwatch.table;
+
+import dev.pollwatch.diagnose.Cases;
+import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Example;
+import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.diagnose.Measure;
+import dev.pollwatch.diagnose.Stats;
+import dev.pollwatch.diagnose.Subject;
+import dev.pollwatch.diagnose.Window;
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentKey;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.Samples;
+import dev.pollwatch.trace.ScannedTrace;
+import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.trace.TraceFacts;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Makes the rows of the small tables. */
+public final class Rows {
+    private static final long DAY_NS = 24 * Partition.HOUR_NS;
+
+    /** The columns of each window table that are measures of the same name. */
+    private static final Map<Table, Map<String, Measure>> MEASURES = new EnumMap<>(Table.class);
+
+    static {
+        for (Table table :
+                List.of(
+                        Table.SPAWN_WINDOWS,
+                        Table.WORKER_WINDOWS,
+                        Table.RUNTIME_WINDOWS,
+                        Table.STACK_WINDOWS)) {
+            MEASURES.put(
+                    table,
+                    table.columns().stream()
+                            .filter(
+                                    column ->
+                                            column.merge() != Column.Merge.KEY
+                                                    && column.type() == ColumnType.INT64)
+                            .collect(
+                                    Collectors.toMap(
+                                            Column::name,
+                                            column ->
+                                                    Measure.valueOf(
+                                                            column.name()
+                                                                    .toUpperCase(Locale.ROOT)))));
+        }
+    }
+
+    private Rows() {}
+
+    public static Row segment(SegmentReport report, Detail detail) {
+        Segment segment = report.segment();
+        SegmentReport.Content content = report.content();
+        Map<String, Long> anomalies = new TreeMap<>();
+        report.anomalies()
+                .counts()
+                .forEach((anomaly, count) -> anomalies.put(anomaly.toString(), count));
+        Row row =
+                about(Table.SEGMENTS, segment.process(), report.filedAtNs())
+                        .set("key", segment.key())
+                        .set(
+                                "segment_index",
+                                segment.index() == SegmentKey.NONE ? null : segment.index())
+                        .set("status", report.status().toString())
+                        .set("problem", report.problem())
+                        .set("size_bytes", segment.file() == null ? null : segment.sizeBytes())
+                        .set("start_ns", report.startWallNs())
+                        .set("end_ns", report.endWallNs())
+                        .set("detail", detail.toString())
+                        .set(
+                                "opened_mono_ns",
+                                segment.openedNs() == TraceFacts.NO_TIME
+                                        ? null
+                                        : segment.openedNs())
+                        .set("metadata", content == null ? Map.of() : content.metadata())
+                        .set("anomalies", anomalies);
+        if (content != null) {
+            row.set("inflated_bytes", content.inflatedBytes())
+                    .set("events", content.events())
+                    .set("complete", content.complete())
+                    .set("clock_source", content.clock().source().toString())
+                    .set("clock_offset_ns", content.clock().offsetNs());
+        }
+        return row;
+    }
+
+    public static Row finding(Finding finding) {
+        Cases cases = finding.cases();
+        Example worst = cases.worst();
+        Row row =
+                about(Table.FINDINGS, finding.process(), cases.endNs())
+                        .set("finding_id", finding.id())
+                        .set("kind", finding.kind().toString())
+                        .set("severity", finding.severity().toString())
+                        .set("cause", finding.cause())
+                        .set("start_ns", cases.startNs())
+                        .set("end_ns", cases.endNs())
+                        .set("runtime", finding.runtime())
+                        .set(
+                                "worker_id",
+                                worst.worker() == Example.NO_WORKER ? null : worst.worker())
+                        .set("task_id", worst.task())
+                        .set("spawn_loc", finding.location())
+                        .set("occurrences", cases.count())
+                        .set("worst", worst.value())
+                        .set("unit", finding.kind().unit())
+                        .set("example_start_ns", worst.startNs())
+                        .set("example_end_ns", worst.endNs())
+                        .set("segment_key", finding.segmentKey())
+                        .set("clock_offset_ns", worst.offsetNs())
+                        .set("message", finding.message());
+        Finding.Harm harm = finding.harm();
+        if (harm != null) {
+            row.set("worker_lost_ns", harm.workerLostNs())
+                    .set("others_waited_ns", harm.othersWaitedNs())
+                    .set("runtime_stalled_ns", harm.runtimeStalledNs());
+        }
+        StackTag stack = finding.stack();
+        return stack == null
+                ? row
+                : row.set("stack_id", stack.id()).set("function", stack.function());
+    }
+
+    /** A row for each of the window's subjects. */
+    public static void window(ProcessId process, Window window, Consumer<Row> out) {
+        window.subjects()
+                .forEach(
+                        (subject, stats) -> {
+                            Row row =
+                                    subjectRow(process, window.startNs(), subject, stats)
+                                            .set("window_start_ns", window.startNs())
+                                            .set("window_ns", window.lengthNs());
+                            MEASURES.getOrDefault(row.table(), Map.of())
+                                    .forEach(
+                                            (column, measure) ->
+                                                    row.set(column, stats.value(measure)));
+                            out.accept(row);
+                        });
+    }
+
+    /** A row for each stack in each day that the trace samples it. */
+    public static void stacks(
+            String service, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
+        Samples samples = trace.samples();
+        Set<StackTag> seen = new HashSet<>();
+        long day = Long.MIN_VALUE;
+        for (int row = 0; row < samples.size(); row++) {
+            long wallNs = samples.time(row) + offsetNs;
+            if (wallNs / DAY_NS != day) {
+                day = wallNs / DAY_NS;
+                seen.clear();
+            }
+            StackTag stack = samples.stack(row);
+            if (seen.add(stack)) {
+                out.accept(
+                        new Row(Table.STACKS, Partition.of(service, wallNs))
+                                .set("stack_id", stack.id())
+                                .set("frames", trace.stacks().get(stack)));
+            }
+        }
+    }
+
+    /** What tells a row of {@code stacks} from the others that should be kept. */
+    public static String stackIdentity(Row stack) {
+        return stack.get("stack_id")
+                + "/"
+                + stack.partition().hoursSinceEpoch() / 24
+                + "/"
+                + stack.partition().service();
+    }
+
+    public static Row fallback(
+            FallbackTelemetry.Cell cell, boolean detailed, SegmentReport segment) {
+        Row row =
+                new Row(
+                                Table.DECODER_FALLBACKS,
+                                Partition.of(
+                                        segment.segment().process().service(), segment.filedAtNs()))
+                        .set("wanted", cell.wanted())
+                        .set("fallback", cell.fallback())
+                        .set("hardware", cell.hardware())
+                        .set("occurrences", cell.occurrences());
+        return detailed
+                ? row.set("bytes", cell.bytes())
+                        .set("time_ns", cell.timeNs())
+                        .set("example_segment", segment.segment().key())
+                : row;
+    }
+
+    private static Row subjectRow(ProcessId process, long wallNs, Subject subject, Stats stats) {
+        return switch (subject.type()) {
+            case LOCATION ->
+                    about(Table.SPAWN_WINDOWS, process, wallNs)
+                            .set("spawn_loc", subject.name())
+                            .set("duration_histogram", stats.durations().buckets())
+                            .set("delay_histogram", stats.delays().buckets());
+            case WORKER ->
+                    about(Table.WORKER_WINDOWS, process, wallNs)
+                            .set("worker_id", subject.worker())
+                            .set("runtime", subject.name());
+            case RUNTIME ->
+                    about(Table.RUNTIME_WINDOWS, process, wallNs).set("runtime", subject.name());
+            case STACK -> {
+                Subject.Stack stack = Objects.requireNonNull(subject.stack());
+                yield about(Table.STACK_WINDOWS, process, wallNs)
+                        .set("stack_id", stack.id())
+                        .set("source", SampleColumns.source(stack.onCpu()))
+                        .set("spawn_loc", subject.name())
+                        .set("on_worker", stack.onWorker())
+                        .set("in_poll", stack.inPoll());
+            }
+            case PROCESS ->
+                    throw new IllegalArgumentException(
+                            "a closed window has shared out its process's numbers");
+        };
+    }
+
+    private static Row about(Table table, ProcessId process, long wallNs) {
+        return new Row(table, Partition.of(process.service(), wallNs))
+                .set("host", process.host())
+                .set("boot_id", process.bootId());
+    }
+}
