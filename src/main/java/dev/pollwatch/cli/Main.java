@@ -24,7 +24,12 @@ import picocli.CommandLine.ParameterException;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {JobCommands.Backfill.class, JobCommands.Watch.class, DumpCommand.class})
+        subcommands = {
+            JobCommands.Backfill.class,
+            JobCommands.Watch.class,
+            AnalyzeCommand.class,
+            DumpCommand.class
+        })
 public final class Main {
     private static final Logger LOG = LoggerFactory.getLogger(Main.class);
 

@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>tarball</id>
+  <formats><format>tar.gz</format></formats>
+  <baseDirectory>pollwatch</baseDirectory>
+  <files>
+    <file>
+      <source>pollwatch</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+  </files>
+  <fileSets>
+    <fileSet>
+      <includes>
+        <include>README.md</include>
+        <include>conf/**</include>
+        <include>docs/**</include>
+        <include>jobs/**</include>
+      </includes>
+    </fileSet>
+    <fileSet>
+      <directory>${project.build.directory}</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>pollwatch.jar</include>
+        <include>pollwatch-job.jar</include>
+        <include>lib/**</include>
+        <include>plugins/**</include>
+      </includes>
+    </fileSet>
+  </fileSets>
+</assembly>
