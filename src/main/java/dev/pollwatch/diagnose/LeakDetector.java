@@ -47,6 +47,9 @@ final class LeakDetector {
                         net.put(
                                 Objects.toString(location.name(), UNKNOWN_LOCATION),
                                 stats.get(Measure.SPAWNS) - stats.get(Measure.TERMINATIONS)));
+        // Tasks of the blocking pool terminate without a spawn, and would hide a leak.
+        net.computeIfPresent(UNKNOWN_LOCATION, (unknown, count) -> Math.max(0, count));
+        long netSpawnsBefore = netSpawns;
         netSpawns = Math.max(0, netSpawns + net.values().stream().mapToLong(Long::longValue).sum());
         if (window.startNs() < judgedUntilNs) {
             // A late part of a window has no floor of its own.
@@ -63,7 +66,7 @@ final class LeakDetector {
                     }
                 });
         if (!countsAliveTasks) {
-            follow(Subject.PROCESS, netSpawns, net, window, judgement);
+            follow(Subject.PROCESS, Math.min(netSpawnsBefore, netSpawns), net, window, judgement);
         }
     }
 

@@ -1,15 +1,15 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.trace.Samples;
+import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.pollwatch.trace.Samples;
-import dev.pollwatch.trace.StackTag;
 import java.util.stream.Stream;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /** How often each stack was sampled in some polls, on the CPU and at context switches. */
 final class StackCounts {
@@ -34,15 +34,29 @@ final class StackCounts {
     }
 
     boolean inBlockInPlace() {
-        return Stream.concat(onCpu.keySet().stream(), switched.keySet().stream()).anyMatch(StackTag::inBlockInPlace);
+        return Stream.concat(onCpu.keySet().stream(), switched.keySet().stream())
+                .anyMatch(StackTag::inBlockInPlace);
     }
 
     /** The commonest stack of the preferred sort, or else of the other. */
     @Nullable StackTag commonest(boolean preferOnCpu) {
-        Map<StackTag, Long> counts = switched.isEmpty() || (preferOnCpu && !onCpu.isEmpty()) ? onCpu : switched;
+        Map<StackTag, Long> counts =
+                switched.isEmpty() || (preferOnCpu && !onCpu.isEmpty()) ? onCpu : switched;
+        // Few samples in deep stacks all differ, and then the function is what they share.
+        Map<String, Long> byFunction = new HashMap<>();
+        counts.forEach((stack, count) -> byFunction.merge(stack.function(), count, Long::sum));
         // One sleep outweighs any number of preemptions on the way to it.
         return counts.entrySet().stream()
-                .max(Comparator.comparing((Map.Entry<StackTag, Long> count) -> !preferOnCpu && count.getKey().blocks()).thenComparing(Map.Entry::getValue).thenComparing(count -> count.getKey().id()))
+                .max(
+                        Comparator.comparing(
+                                        (Map.Entry<StackTag, Long> count) ->
+                                                !preferOnCpu && count.getKey().blocks())
+                                .thenComparing(Map.Entry::getValue)
+                                .thenComparing(
+                                        count ->
+                                                byFunction.getOrDefault(
+                                                        count.getKey().function(), 0L))
+                                .thenComparing(count -> count.getKey().id()))
                 .map(Map.Entry::getKey)
                 .orElse(null);
     }
@@ -50,10 +64,12 @@ final class StackCounts {
     void write(WireWriter out) {
         out.i64(cpuSamples);
         for (Map<StackTag, Long> counts : List.of(onCpu, switched)) {
-            out.list(counts.entrySet(), (count, to) -> {
-                count.getKey().write(to);
-                to.i64(count.getValue());
-            });
+            out.list(
+                    counts.entrySet(),
+                    (count, to) -> {
+                        count.getKey().write(to);
+                        to.i64(count.getValue());
+                    });
         }
     }
 

@@ -64,7 +64,7 @@ public enum Threshold {
             "cpu-contention-share",
             Unit.RATIO,
             0.1,
-            "The share of a worker's active periods that the starved ones must exceed."),
+            "The least share of a worker's active periods that must be starved."),
     LEAK_TASKS(
             "task-leak",
             Unit.COUNT,
