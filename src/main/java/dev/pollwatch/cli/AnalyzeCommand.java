@@ -1,7 +1,175 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.job.config.FindingOptions;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.config.OptionCheck;
+import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.job.config.ScopeArguments;
+import dev.pollwatch.job.config.SettingsArguments;
+import dev.pollwatch.segment.Locations;
+import dev.pollwatch.summary.Analysis;
+import dev.pollwatch.summary.AnalysisJson;
+import dev.pollwatch.summary.Analyzer;
+import dev.pollwatch.summary.Criteria;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.flink.configuration.Configuration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** {@code pollwatch analyze}. */
-@Command(name = "analyze", hidden = true)
-final class AnalyzeCommand {}
+@Command(
+        name = "analyze",
+        header = "Say what is wrong in some segments, at once and without Flink.",
+        description =
+                "Prints a verdict, findings and the worst cases for each process, and writes nothing. Findings follow the job's options; the three TIME flags only choose what the lists hold.",
+        sortOptions = false,
+        footer = {"", "Example: pollwatch analyze testdata/fleet --host web-2"})
+final class AnalyzeCommand implements Callable<Integer> {
+    @Spec private CommandSpec spec;
+
+    @Parameters(
+            paramLabel = "INPUT",
+            arity = "1..*",
+            description =
+                    "A segment, a folder, a tar or zip of segments, or a URI such as s3://bucket/prefix.")
+    private List<String> inputs = new ArrayList<>();
+
+    @Option(
+            names = "--json",
+            description = "Print everything as JSON: one object per process, each on one line.")
+    private boolean json;
+
+    @Option(
+            names = "--limit",
+            paramLabel = "N|all",
+            converter = Limit.class,
+            description = "How many cases each list holds (default: 10).")
+    private int limit = 10;
+
+    @Option(
+            names = "--long-poll",
+            paramLabel = "TIME",
+            converter = Nanoseconds.class,
+            description = "List polls from this long (default: 10ms).")
+    private @Nullable Long longPollNs;
+
+    @Option(
+            names = "--wake-delay",
+            paramLabel = "TIME",
+            converter = Nanoseconds.class,
+            description = "List last-wake delays from this long (default: 5ms).")
+    private @Nullable Long wakeDelayNs;
+
+    @Option(
+            names = "--kernel-wait",
+            paramLabel = "TIME",
+            converter = Nanoseconds.class,
+            description = "List kernel waits from this long (default: 1ms).")
+    private @Nullable Long kernelWaitNs;
+
+    @Mixin private ScopeArguments scope = new ScopeArguments();
+    @Mixin private SettingsArguments settings = new SettingsArguments();
+
+    private boolean damaged;
+
+    @Override
+    public Integer call() throws IOException {
+        boolean local = inputs.stream().map(Locations::resolve).allMatch(Locations::isLocal);
+        Configuration options = local ? settings.load() : Installation.initialize(settings.load());
+        OptionCheck.check(options);
+        DiscoverySettings input =
+                DiscoverySettings.once(
+                        inputs.stream().distinct().toList(),
+                        scope.scope(),
+                        options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes());
+        PrintWriter out = new PrintWriter(new BufferedWriter(spec.commandLine().getOut()));
+        List<Analysis> forText = new ArrayList<>();
+        new Analyzer(
+                        FindingOptions.rules(options, Detail.ALL),
+                        JobSettings.holdLimits(options),
+                        this::criteria)
+                .run(
+                        input,
+                        analysis -> {
+                            damaged |= analysis.totals.damaged() > 0;
+                            if (json) {
+                                AnalysisJson.print(analysis, out);
+                                analysis.totals
+                                        .damage()
+                                        .forEach(
+                                                damage ->
+                                                        spec.commandLine()
+                                                                .getErr()
+                                                                .println(
+                                                                        "pollwatch: "
+                                                                                + Human.printable(
+                                                                                        damage)));
+                            } else {
+                                forText.add(analysis);
+                            }
+                        });
+        AnalysisText.print(forText, out);
+        out.flush();
+        return damaged ? ExitCode.ATTENTION : ExitCode.DONE;
+    }
+
+    private Criteria criteria(Thresholds thresholds) {
+        Criteria usual = Criteria.of(thresholds, limit);
+        return new Criteria(
+                Objects.requireNonNullElse(longPollNs, usual.longPollNs()),
+                Objects.requireNonNullElse(wakeDelayNs, usual.wakeDelayNs()),
+                Objects.requireNonNullElse(kernelWaitNs, usual.kernelWaitNs()),
+                limit);
+    }
+
+    /** A count, or {@code all}. */
+    static final class Limit implements CommandLine.ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            int limit = text.equalsIgnoreCase("all") ? Criteria.ALL : NumberUtils.toInt(text, -1);
+            if (limit < 0) {
+                throw new CommandLine.TypeConversionException(
+                        "'" + text + "' is neither a count nor 'all'");
+            }
+            return limit;
+        }
+    }
+
+    /** Flink's own parser knows neither {@code us} nor fractions, and takes a bare number as ms. */
+    static final class Nanoseconds implements CommandLine.ITypeConverter<Long> {
+        private static final Pattern TIME = Pattern.compile("(\\d+(?:\\.\\d+)?) ?(\\D+)");
+        private static final Map<String, Double> UNITS =
+                Map.of("ns", 1.0, "us", 1e3, "µs", 1e3, "ms", 1e6, "s", 1e9, "min", 6e10);
+
+        @Override
+        public Long convert(String text) {
+            Matcher time = TIME.matcher(text);
+            Double unitNs = time.matches() ? UNITS.get(time.group(2)) : null;
+            if (unitNs == null) {
+                throw new CommandLine.TypeConversionException(
+                        "'" + text + "' is not a time with a unit, such as 500us, 10ms or 1.5s");
+            }
+            return Math.round(Double.parseDouble(time.group(1)) * unitNs);
+        }
+    }
+}

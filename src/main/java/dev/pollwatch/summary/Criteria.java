@@ -1,0 +1,22 @@
+package dev.pollwatch.summary;
+
+import dev.pollwatch.diagnose.Threshold;
+import dev.pollwatch.diagnose.Thresholds;
+
+/**
+ * What enters the lists of an analysis. Each time is the least that counts.
+ *
+ * @param limit how many cases each list keeps, or {@link #ALL}
+ */
+public record Criteria(long longPollNs, long wakeDelayNs, long kernelWaitNs, int limit) {
+    public static final int ALL = Integer.MAX_VALUE;
+
+    /** The times at which findings begin. */
+    public static Criteria of(Thresholds thresholds, int limit) {
+        return new Criteria(
+                thresholds.whole(Threshold.LONG_POLL),
+                thresholds.whole(Threshold.DELAY),
+                thresholds.whole(Threshold.KERNEL_WAIT),
+                limit);
+    }
+}
