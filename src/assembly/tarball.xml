@@ -17,6 +17,8 @@
         <include>conf/**</include>
         <include>docs/**</include>
         <include>jobs/**</include>
+        <!-- What the launcher runs once, to learn which classes a job loads. -->
+        <include>testdata/fleet/**/instance=web-4/**</include>
       </includes>
     </fileSet>
     <fileSet>

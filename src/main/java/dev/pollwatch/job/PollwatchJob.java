@@ -158,7 +158,7 @@ public final class PollwatchJob {
                         "windows",
                         findings.getSideOutput(Lanes.WINDOWS)
                                 .keyBy(ClosedWindows::timeline, Types.LONG)
-                                .process(new WindowEmitter(), WireType.ROW));
+                                .process(new WindowEmitter(!settings.continuous()), WireType.ROW));
 
         OutputFolder out = settings.outputFolder();
         SingleOutputStreamOperator<Row> detailed = detail == Detail.ALL ? tasks : findings;

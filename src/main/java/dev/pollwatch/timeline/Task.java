@@ -1,9 +1,9 @@
 package dev.pollwatch.timeline;
 
 import dev.pollwatch.trace.EventBlock;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is known about one task, and the rules of readiness. A poll with no readiness has no delay:
@@ -26,6 +26,10 @@ final class Task {
 
     int origin;
     long lastEventNs;
+
+    /** How often its id stands among the recently finished. */
+    int markers;
+
     @Nullable OpenPoll poll;
 
     Task(long timeNs) {
@@ -35,7 +39,10 @@ final class Task {
     void spawn(long timeNs, int spawnOrigin, long instrumented, boolean givesReadiness) {
         forget();
         origin = spawnOrigin;
-        instrumentation = instrumented == EventBlock.ABSENT ? 0 : instrumented == 1 ? PollFlags.INSTRUMENTED : PollFlags.UNINSTRUMENTED;
+        instrumentation =
+                instrumented == EventBlock.ABSENT
+                        ? 0
+                        : instrumented == 1 ? PollFlags.INSTRUMENTED : PollFlags.UNINSTRUMENTED;
         readiness = givesReadiness ? PollFlags.READY_BY_SPAWN : 0;
         readyNs = timeNs;
     }
@@ -105,7 +112,15 @@ final class Task {
     }
 
     void write(WireWriter out) {
-        out.i64(lastEventNs).i32(readiness).i64(readyNs).i64(waker).flag(wokenDuringPoll).flag(terminated).i32(instrumentation).i32(origin);
+        out.i64(lastEventNs)
+                .i32(readiness)
+                .i64(readyNs)
+                .i64(waker)
+                .flag(wokenDuringPoll)
+                .flag(terminated)
+                .i32(instrumentation)
+                .i32(origin)
+                .i32(markers);
     }
 
     static Task read(WireReader in) {
@@ -117,6 +132,7 @@ final class Task {
         task.terminated = in.flag();
         task.instrumentation = in.i32();
         task.origin = in.i32();
+        task.markers = in.i32();
         return task;
     }
 }

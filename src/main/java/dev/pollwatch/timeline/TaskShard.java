@@ -2,17 +2,15 @@ package dev.pollwatch.timeline;
 
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
-import java.util.Comparator;
-import dev.pollwatch.segment.Ending;
 import dev.pollwatch.trace.EventBlock;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.pollwatch.trace.Samples;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a fixed share of a process's tasks. It replays their wakes and their polls in the order
@@ -47,7 +45,8 @@ public final class TaskShard {
         return view;
     }
 
-    public RowBuilder replay(ShardWork work, List<PollMarks> marks, Listener listener, Anomalies anomalies) {
+    public RowBuilder replay(
+            ShardWork work, List<PollMarks> marks, Listener listener, Anomalies anomalies) {
         Replay replay = new Replay(work, marks, listener, anomalies);
         replay.run();
         tasks.sweep(work.round().untilNs(), anomalies);
@@ -56,7 +55,8 @@ public final class TaskShard {
 
     /** Drops everything at a break. Only a poll whose task has moved on is known to be over. */
     public RowBuilder breakOff(Anomalies anomalies) {
-        RowBuilder rows = new RowBuilder(Objects.requireNonNull(view), pollsByWorker.size(), anomalies);
+        RowBuilder rows =
+                new RowBuilder(Objects.requireNonNull(view), pollsByWorker.size(), anomalies);
         for (OpenPoll poll : openPolls()) {
             if (poll.movedNs != OpenPoll.NOT_MOVED) {
                 rows.close(poll, poll.movedNs, PollFlags.BY_TASK_MOVED);
@@ -87,7 +87,10 @@ public final class TaskShard {
         Replay(ShardWork work, List<PollMarks> received, Listener listener, Anomalies anomalies) {
             this.work = work;
             this.round = work.round();
-            this.marks = received.stream().sorted(Comparator.comparingInt(PollMarks::worker)).toArray(PollMarks[]::new);
+            this.marks =
+                    received.stream()
+                            .sorted(Comparator.comparingInt(PollMarks::worker))
+                            .toArray(PollMarks[]::new);
             this.open = new OpenPoll[marks.length];
             this.nextSamples = new int[marks.length];
             this.listener = listener;
@@ -113,7 +116,10 @@ public final class TaskShard {
                         start(open[source], marks[source], row);
                     } else {
                         takeSamples(source, row);
-                        rows.close(open[source], marks[source].ends()[row], marks[source].endFlags(row));
+                        rows.close(
+                                open[source],
+                                marks[source].ends()[row],
+                                marks[source].endFlags(row));
                     }
                 }
             }
@@ -180,7 +186,7 @@ public final class TaskShard {
             } else {
                 listener.terminated(timeNs + round.offsetNs(), task.origin);
                 task.terminate();
-                tasks.finish(id);
+                tasks.finish(id, task);
             }
             if (!trusted && kind != EventBlock.TERMINATE) {
                 anomalies.add(Anomaly.DROPPED_READINESS, 1);
@@ -227,7 +233,6 @@ public final class TaskShard {
             }
             nextSamples[source] = next;
         }
-
     }
 
     public void write(WireWriter out) {
@@ -238,6 +243,7 @@ public final class TaskShard {
     public void restore(WireReader in) {
         view = in.optional(ProcessView::read);
         tasks.restore(in);
-        in.list(from -> OpenPoll.read(from, tasks)).forEach(poll -> pollsByWorker.put(poll.worker, poll));
+        in.list(from -> OpenPoll.read(from, tasks))
+                .forEach(poll -> pollsByWorker.put(poll.worker, poll));
     }
 }

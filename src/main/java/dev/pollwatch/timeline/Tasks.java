@@ -1,14 +1,14 @@
 package dev.pollwatch.timeline;
 
+import com.carrotsearch.hppc.LongArrayDeque;
+import com.carrotsearch.hppc.LongObjectHashMap;
+import com.carrotsearch.hppc.cursors.LongObjectCursor;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
-import java.time.Duration;
-import com.carrotsearch.hppc.LongArrayDeque;
-import com.carrotsearch.hppc.cursors.LongObjectCursor;
-import com.carrotsearch.hppc.LongObjectHashMap;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One shard's tasks. A finished task leaves only a short-lived marker, to ignore the wakes that
@@ -41,12 +41,15 @@ final class Tasks {
         return byId.get(id);
     }
 
-    void finish(long id) {
+    void finish(long id, Task terminated) {
         finished.addLast(id);
+        terminated.markers++;
         if (finished.size() > MAX_MARKERS) {
             long oldest = finished.removeFirst();
             Task task = byId.get(oldest);
-            if (task != null && task.terminated) {
+
+            // An id that was used again has a later marker, or a life of its own.
+            if (task != null && --task.markers <= 0 && task.terminated && task.poll == null) {
                 byId.remove(oldest);
             }
         }
@@ -75,7 +78,9 @@ final class Tasks {
     }
 
     private boolean expires(Task task, long timeNs) {
-        boolean expires = task.poll == null && timeNs - task.lastEventNs > (task.terminated ? MARKER_NS : IDLE_NS);
+        boolean expires =
+                task.poll == null
+                        && timeNs - task.lastEventNs > (task.terminated ? MARKER_NS : IDLE_NS);
         expired += expires && !task.terminated ? 1 : 0;
         return expires;
     }

@@ -30,8 +30,15 @@ public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindow
     private static final long serialVersionUID = 1L;
     private static final long LONGEST_HOLD_MS = Duration.ofMinutes(4).toMillis();
 
+    private final boolean summarised;
+
     /** By the millisecond in which each window ends. */
     private transient MapState<Long, byte[]> held;
+
+    /** Only a job that ends has a summary, for which the monitor needs the rows too. */
+    public WindowEmitter(boolean summarised) {
+        this.summarised = summarised;
+    }
 
     @Override
     public void open(OpenContext context) {
@@ -111,7 +118,9 @@ public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindow
                 window,
                 row -> {
                     out.collect(row);
-                    if (row.table() == Table.SPAWN_WINDOWS) {
+                    if (summarised
+                            && (row.table() != Table.STACK_WINDOWS
+                                    || "cpu".equals(row.get("source")))) {
                         context.output(Lanes.MONITOR, row.scalars());
                     }
                 });
