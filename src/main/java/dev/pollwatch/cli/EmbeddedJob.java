@@ -100,7 +100,7 @@ final class EmbeddedJob {
                             ? ExitCode.DONE
                             : execute(plan);
             if (exitCode == ExitCode.DONE || exitCode == ExitCode.ATTENTION) {
-                RunRecord.finish(folder);
+                run.close(folder);
                 out.println();
                 out.println(
                         "To see the report, run this and open report.html: "
@@ -189,7 +189,8 @@ final class EmbeddedJob {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        cluster.cancelJob(job).join();
+        // The job may have finished meanwhile, which its result will tell.
+        cluster.cancelJob(job).exceptionally(finished -> null).join();
     }
 
     private static Configuration defaults(boolean continuous) {

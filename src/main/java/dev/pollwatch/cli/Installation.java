@@ -24,6 +24,8 @@ final class Installation {
         Configuration settings =
                 defaults.isFile() ? SettingsArguments.read(defaults) : new Configuration();
         settings.addAll(userSettings);
+        // Or the S3 plugin prints a stack trace about its own SDK at every start.
+        System.setProperty("aws.java.v1.disableDeprecationAnnouncement", "true");
         FileSystem.initialize(settings, PluginUtils.createPluginManagerFromRootFolder(settings));
         return settings;
     }

@@ -9,12 +9,12 @@ import dev.pollwatch.segment.UsageException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +27,6 @@ import org.jspecify.annotations.Nullable;
  * loses nothing: the next listing finds the same files.
  */
 public final class Discovery {
-    /** How far back from a service's newest folder every listing of a bucket reaches. */
-    private static final Duration RECENT = Duration.ofMinutes(5);
 
     /** A local file younger than this may be half copied. */
     private static final long SETTLE_MS = 1_000;
@@ -43,22 +41,22 @@ public final class Discovery {
     private final SeenFiles seen = new SeenFiles();
     private final Map<String, Long> newestFolders = new HashMap<>();
     private Set<String> knownDays = Set.of();
-    private long sweptMs = Long.MIN_VALUE;
+    private RecentFolders.Slice slice = RecentFolders.Slice.WHOLE;
+    private long sweepBeganMs;
     private boolean started;
 
     /** What one listing found. */
     public static final class Listing {
         private final long startedMs;
-        private final boolean sweep;
-        private final List<SegmentKey> taken = new ArrayList<>();
+        private final List<SegmentFile> tooOld = new ArrayList<>();
+        private List<SegmentFile> taken = List.of();
         private List<Found> found = List.of();
         private @Nullable RecentFolders recent;
         private int unrelated;
         private int outOfScope;
 
-        private Listing(long startedMs, boolean sweep) {
+        private Listing(long startedMs) {
             this.startedMs = startedMs;
-            this.sweep = sweep;
         }
 
         private @Nullable String whyEmpty() {
@@ -120,20 +118,10 @@ public final class Discovery {
     }
 
     public Listing list(long nowMs) throws IOException {
-        Listing listing =
-                new Listing(nowMs, sweptMs <= nowMs - settings.sweepInterval().toMillis());
+        Listing listing = new Listing(nowMs);
         if (settings.continuous()) {
-            Duration depth =
-                    listing.sweep || RECENT.compareTo(settings.sweepDepth()) > 0
-                            ? settings.sweepDepth()
-                            : RECENT;
             listing.recent =
-                    new RecentFolders(
-                            Map.copyOf(newestFolders),
-                            knownDays,
-                            nowMs,
-                            depth,
-                            settings.scope().hasFrom());
+                    new RecentFolders(Map.copyOf(newestFolders), knownDays, nowMs, slice, settings);
         }
         List<SegmentFile> fresh = new ArrayList<>();
         try (SegmentStore store = new SegmentStore(settings.maxSegmentBytes())) {
@@ -149,9 +137,8 @@ public final class Discovery {
             }
             listing.unrelated = lister.unrelated;
             listing.outOfScope += lister.pruned;
-            List<SegmentFile> settled = settled(fresh, nowMs);
-            settled.forEach(file -> listing.taken.add(file.parseKey()));
-            listing.found = new Identifier(settings.scope(), store).identify(settled);
+            listing.taken = settled(fresh, nowMs);
+            listing.found = new Identifier(settings.scope(), store).identify(listing.taken);
         }
         return listing;
     }
@@ -159,20 +146,51 @@ public final class Discovery {
     /** The steps that follow from a listing, and from the time that has passed. */
     public synchronized List<Step> apply(Listing listing, Ledger ledger) {
         started = true;
-        if (listing.recent != null) {
-            newestFolders.putAll(listing.recent.newest());
-            knownDays = listing.recent.days();
-            listing.taken.forEach(key -> seen.add(key, listing.startedMs));
-            if (listing.sweep) {
-                sweptMs = listing.startedMs;
-                seen.forgetUnlistedSince(
-                        sweptMs
-                                - Math.max(
-                                        settings.forgetAfter().toMillis(),
-                                        Duration.ofHours(1).toMillis()));
-            }
+        if (listing.recent == null) {
+            return planner.plan(listing.found, ledger, listing.startedMs);
         }
-        return planner.plan(listing.found, ledger, listing.startedMs);
+        List<Found> found =
+                listing.found.stream().filter(one -> seen.isNew(key(one), openedMs(one))).toList();
+        remember(listing);
+        newestFolders.putAll(listing.recent.newest());
+        knownDays = listing.recent.days();
+        advanceSweep(listing.startedMs);
+        return planner.plan(found, ledger, listing.startedMs);
+    }
+
+    private void remember(Listing listing) {
+        for (SegmentFile file : listing.tooOld) {
+            SegmentKey key = file.parseKey();
+            seen.add(key, file.modifiedMs(), listing.startedMs);
+            seen.opened(key, file.modifiedMs());
+        }
+        listing.taken.forEach(
+                file -> seen.add(file.parseKey(), file.modifiedMs(), listing.startedMs));
+        listing.found.forEach(one -> seen.opened(key(one), openedMs(one)));
+    }
+
+    /** Only a whole sweep shows that a series is out of reach. */
+    private void advanceSweep(long nowMs) {
+        if (slice.number() == 0) {
+            sweepBeganMs = nowMs;
+        }
+        if (slice.isLast()) {
+            seen.forgetUnlistedSince(sweepBeganMs - settings.forgetAfter().toMillis());
+            slice =
+                    new RecentFolders.Slice(
+                            0,
+                            Math.max(1, settings.sweepInterval().dividedBy(settings.interval())));
+        } else {
+            slice = new RecentFolders.Slice(slice.number() + 1, slice.count());
+        }
+    }
+
+    private static SegmentKey key(Found found) {
+        return Objects.requireNonNull(found.segment().file()).parseKey();
+    }
+
+    private static long openedMs(Found found) {
+        return found.segment().dated() ? found.segment().openedWallNs() / 1_000_000 : 0;
     }
 
     public synchronized void write(WireWriter out) {
@@ -198,8 +216,10 @@ public final class Discovery {
             listing.outOfScope++;
         } else if (opening
                 && file.modifiedMs() < listing.startedMs - settings.initialAge().toMillis()) {
-            listing.taken.add(key);
-        } else if (!seen.contains(key, listing.startedMs)) {
+            listing.tooOld.add(file);
+        } else if (!seen.contains(key, listing.startedMs)
+                // On disk, a recorder that restarts may number its files from 0 again.
+                || (file.isLocal() && seen.isRewritten(key, file.modifiedMs()))) {
             fresh.add(file);
         }
     }

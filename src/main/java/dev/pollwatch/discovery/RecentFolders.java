@@ -1,6 +1,5 @@
 package dev.pollwatch.discovery;
 
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -11,34 +10,59 @@ import java.util.Set;
  * Keeps the listing of a bucket to each service's recent minutes, however long its history is.
  *
  * <p>A listing reaches back from where the service's newest folder was at the last one that
- * succeeded, so nothing is skipped after an outage. Folders dated in the future never count as the
- * newest, or one host with a wrong clock would hide all the others.
+ * succeeded, so nothing is skipped after an outage. It also takes one slice of the older minutes,
+ * so that the sweep for late uploads never holds up fresh segments for long.
+ *
+ * <p>Folders dated in the future never count as the newest, or one host with a wrong clock would
+ * hide all the others. Each unbroken run of them is followed from its own newest folder.
  */
 final class RecentFolders {
     private static final long DAY_SECONDS = 86_400;
+    private static final long RECENT_SECONDS = 300;
 
     private final Map<String, Long> newestBefore;
     private final Map<String, Long> newest;
-    private final Map<String, Long> newestInFuture = new HashMap<>();
+    private final Map<String, FutureRun> futureRuns = new HashMap<>();
     private final Set<String> knownDays;
     private final Set<String> days = new HashSet<>();
     private final long nowSeconds;
     private final long depthSeconds;
+    private final Slice slice;
     private final boolean toTheStart;
+
+    /** One listing's share of a sweep: every {@code count}th minute. */
+    record Slice(long number, long count) {
+        static final Slice WHOLE = new Slice(0, 1);
+
+        boolean isLast() {
+            return number == count - 1;
+        }
+
+        private boolean holds(long seconds) {
+            return Math.floorMod(seconds / 60, count) == number;
+        }
+    }
+
+    private record FutureRun(long newestSeconds, long oldestSeconds) {}
 
     /**
      * Prepares one listing.
      *
      * @param knownDays day folders that an earlier listing has looked into for services
-     * @param toTheStart whether a service's first listing has no lower bound but the scope
      */
-    RecentFolders(Map<String, Long> newestBefore, Set<String> knownDays, long nowMs, Duration depth, boolean toTheStart) {
+    RecentFolders(
+            Map<String, Long> newestBefore,
+            Set<String> knownDays,
+            long nowMs,
+            Slice slice,
+            DiscoverySettings settings) {
         this.newestBefore = newestBefore;
         this.newest = new HashMap<>(newestBefore);
         this.knownDays = knownDays;
         this.nowSeconds = nowMs / 1000;
-        this.depthSeconds = depth.toSeconds();
-        this.toTheStart = toTheStart;
+        this.depthSeconds = settings.sweepDepth().toSeconds();
+        this.slice = slice;
+        this.toTheStart = settings.scope().hasFrom();
     }
 
     /** Each service's newest minute, in seconds. Old layouts file all services under one name. */
@@ -57,25 +81,58 @@ final class RecentFolders {
         if (day != null) {
             days.add(folder);
             // Days of the old layouts hold no services to discover.
-            boolean unexplored = !knownDays.contains(folder) && (layout != null || !newest.containsKey(""));
-            return unexplored || day + DAY_SECONDS > nowSeconds - depthSeconds || newest.keySet().stream().anyMatch(service -> day + DAY_SECONDS > floor(service));
+            boolean unexplored =
+                    !knownDays.contains(folder) && (layout != null || !newest.containsKey(""));
+            return unexplored || entersKnownDay(day);
         } else if (layout == null) {
             return true;
         }
         String service = Objects.requireNonNullElse(layout.service(), "");
-        long from = layout.fromSeconds();
-        if (layout.level() == LayoutFolder.Level.DAY) {
-            return from + DAY_SECONDS > floor(service);
-        } else if (from > nowSeconds + depthSeconds) {
-            return from >= newestInFuture.merge(service, from, Math::max) - depthSeconds;
-        } else if (from <= nowSeconds) {
-            newest.merge(service, from, Math::max);
+        return layout.level() == LayoutFolder.Level.DAY
+                ? layout.fromSeconds() + DAY_SECONDS > floor(service)
+                : entersMinute(service, layout.fromSeconds());
+    }
+
+    private boolean entersKnownDay(long day) {
+        long lastListed = newestBefore.values().stream().max(Long::compare).orElse(Long.MIN_VALUE);
+        // A service that has been retired keeps its last day in reach, and not every day since.
+        return day + DAY_SECONDS > Math.min(lastListed, nowSeconds - depthSeconds)
+                || newest.keySet().stream()
+                        .anyMatch(
+                                service ->
+                                        day + DAY_SECONDS > floor(service)
+                                                && day <= anchor(service) + DAY_SECONDS);
+    }
+
+    private boolean entersMinute(String service, long minute) {
+        if (minute > nowSeconds + RECENT_SECONDS) {
+            FutureRun run = futureRuns.get(service);
+            long head =
+                    run == null || minute < run.oldestSeconds - RECENT_SECONDS
+                            ? minute
+                            : run.newestSeconds;
+            futureRuns.put(service, new FutureRun(head, minute));
+            return reaches(head, minute);
+        } else if (minute <= nowSeconds) {
+            newest.merge(service, minute, Math::max);
         }
-        return from >= floor(service);
+        Long before = newestBefore.get(service);
+        // A service's first listing is whole, so that its backlog is found in one piece.
+        return before == null ? minute >= floor(service) : reaches(before, minute);
+    }
+
+    private boolean reaches(long anchor, long minute) {
+        return minute >= anchor - depthSeconds
+                && (minute >= anchor - RECENT_SECONDS || slice.holds(minute));
+    }
+
+    private long anchor(String service) {
+        return Objects.requireNonNull(newestBefore.getOrDefault(service, newest.get(service)));
     }
 
     private long floor(String service) {
-        Long anchor = newestBefore.getOrDefault(service, toTheStart ? null : newest.get(service));
-        return anchor == null ? Long.MIN_VALUE : anchor - depthSeconds;
+        boolean anchored =
+                newestBefore.containsKey(service) || (!toTheStart && newest.containsKey(service));
+        return anchored ? anchor(service) - depthSeconds : Long.MIN_VALUE;
     }
 }

@@ -55,7 +55,7 @@ public final class FileTree {
      * requests per segment. Flink's API has no such call, and the Hadoop file system behind its
      * plugins is in another class loader, hence the reflection. Returns false if there is none.
      */
-    private static boolean walkFlat(Path folder, Consumer<FileStatus> visitor) throws IOException {
+    public static boolean walkFlat(Path folder, Consumer<FileStatus> visitor) throws IOException {
         Object flink = folder.getFileSystem();
         while (flink instanceof WrappingProxy<?> proxy) {
             flink = proxy.getWrappedDelegate();

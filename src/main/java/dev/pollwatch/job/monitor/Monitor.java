@@ -122,9 +122,8 @@ public final class Monitor extends AbstractStreamOperator<Void>
     @Override
     public void notifyCheckpointComplete(long checkpointId) throws Exception {
         super.notifyCheckpointComplete(checkpointId);
-        // The launcher marks its own runs, once it has seen every sink finish.
-        if (checkpointId >= finalCheckpoint && !settings.lockedByClient()) {
-            RunRecord.finish(settings.outputFolder());
+        if (checkpointId >= finalCheckpoint) {
+            RunRecord.finish(settings.outputFolder(), finalCheckpoint);
         }
     }
 

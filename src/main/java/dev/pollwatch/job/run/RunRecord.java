@@ -9,6 +9,8 @@ import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -16,29 +18,44 @@ import org.jspecify.annotations.Nullable;
  * Says whether the last run on an output finished. One that did not may have written rows and still
  * hold others in state, so starting afresh over it would lose some and repeat others.
  *
+ * <p>Flink deletes a job's checkpoints when it finishes, and a kill may come just before or just
+ * after that. So a run is marked finished as soon as its last checkpoint is complete, and counts as
+ * unfinished for as long as that checkpoint is still there.
+ *
+ * @param lastCheckpoint the first checkpoint after the end of the input, or 0
  * @param id names the folder of the run's checkpoints
  * @param signature the command that resumes it
  */
-public record RunRecord(boolean finished, String id, String signature) {
+public record RunRecord(boolean finished, long lastCheckpoint, String id, String signature) {
     private static final String FILE = "run";
+
+    /** Higher than any checkpoint, so that none is resumed. */
+    private static final long NO_CHECKPOINT = 999_999_999_999L;
+
+    private static final Pattern FORMAT =
+            Pattern.compile("(?s)(finished|unfinished) (\\d{1,18})\n([\\w-]+)\n(.*)");
 
     public static @Nullable RunRecord read(OutputFolder out) throws IOException {
         String text = out.read(FILE);
         if (text == null) {
             return null;
         }
-        String[] lines = text.split("\n", 3);
-        if (lines.length < 3 || !lines[1].matches("[\\w-]+")) {
+        Matcher fields = FORMAT.matcher(text);
+        if (!fields.matches()) {
             throw new UsageException(
                     Locations.show(out.own(FILE))
                             + ": is damaged; if no run is unfinished, remove it");
         }
-        return new RunRecord(lines[0].equals("finished"), lines[1], lines[2]);
+        return new RunRecord(
+                fields.group(1).equals("finished"),
+                Long.parseLong(fields.group(2)),
+                fields.group(3),
+                fields.group(4));
     }
 
     public static @Nullable RunRecord unfinished(OutputFolder out) throws IOException {
         RunRecord last = read(out);
-        return last == null || last.finished ? null : last;
+        return last == null || (last.finished && last.latestCheckpoint(out) == null) ? null : last;
     }
 
     /**
@@ -61,11 +78,18 @@ public record RunRecord(boolean finished, String id, String signature) {
         return unfinished != null ? unfinished : begin(settings);
     }
 
-    public static void finish(OutputFolder out) throws IOException {
-        RunRecord unfinished = unfinished(out);
-        if (unfinished != null) {
-            new RunRecord(true, unfinished.id, unfinished.signature).write(out);
+    /** Notes that a checkpoint holds all that is left to commit. */
+    public static void finish(OutputFolder out, long lastCheckpoint) throws IOException {
+        RunRecord run = read(out);
+        if (run != null) {
+            new RunRecord(true, lastCheckpoint, run.id, run.signature).write(out);
         }
+    }
+
+    /** Removes what earlier attempts have left of their checkpoints, once the job has ended. */
+    public void close(OutputFolder out) throws IOException {
+        finish(out, NO_CHECKPOINT);
+        out.root().getFileSystem().delete(checkpoints(out), true);
     }
 
     public Path checkpoints(OutputFolder out) {
@@ -87,7 +111,7 @@ public record RunRecord(boolean finished, String id, String signature) {
                                 folder);
                     }
                 });
-        return complete.isEmpty() ? null : complete.lastEntry().getValue();
+        return complete.ceilingKey(lastCheckpoint) == null ? null : complete.lastEntry().getValue();
     }
 
     public UsageException refusal(OutputFolder out, String howToResume) {
@@ -101,13 +125,21 @@ public record RunRecord(boolean finished, String id, String signature) {
     }
 
     private static RunRecord begin(JobSettings settings) throws IOException {
-        RunRecord run = new RunRecord(false, UUID.randomUUID().toString(), settings.signature());
+        RunRecord run = new RunRecord(false, 0, UUID.randomUUID().toString(), settings.signature());
         run.write(settings.outputFolder());
         return run;
     }
 
     private void write(OutputFolder out) throws IOException {
-        out.write(FILE, (finished ? "finished" : "unfinished") + "\n" + id + "\n" + signature);
+        out.write(
+                FILE,
+                (finished ? "finished" : "unfinished")
+                        + " "
+                        + lastCheckpoint
+                        + "\n"
+                        + id
+                        + "\n"
+                        + signature);
     }
 
     private static boolean hasWrittenSinceRecord(OutputFolder out) throws IOException {

@@ -42,6 +42,22 @@ public final class WriterLock {
         return out.isLocal() ? lockFile(out) : lease(out);
     }
 
+    /** The same, but gives another holder some time to let go. */
+    public static Closeable acquire(OutputFolder out, Duration patience)
+            throws IOException, InterruptedException {
+        long deadlineNs = System.nanoTime() + patience.toNanos();
+        while (true) {
+            try {
+                return acquire(out);
+            } catch (UsageException taken) {
+                if (System.nanoTime() - deadlineNs >= 0) {
+                    throw taken;
+                }
+                TimeUnit.MILLISECONDS.sleep(200);
+            }
+        }
+    }
+
     private static Closeable lockFile(OutputFolder out) throws IOException {
         java.nio.file.Path file = Locations.toLocal(out.own(FILE));
         java.nio.file.Path real = file.getParent().toRealPath().resolve(FILE);

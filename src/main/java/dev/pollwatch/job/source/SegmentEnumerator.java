@@ -11,6 +11,7 @@ import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.wire.WireWriter;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -40,6 +41,9 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
 
     private static final long ANNOUNCE_EVERY_MS = 500;
 
+    /** How long a JobManager that has lost its leadership may take to let go of the output. */
+    private static final Duration HANDOVER = Duration.ofSeconds(30);
+
     private final SplitEnumeratorContext<StepSplit> context;
     private final JobSettings settings;
     private final Discovery discovery;
@@ -57,6 +61,7 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
     private volatile long listedMs = System.currentTimeMillis();
     private long watermarkMs = Long.MIN_VALUE;
     private long announcedAtMs;
+    private boolean listing;
 
     SegmentEnumerator(
             SplitEnumeratorContext<StepSplit> context,
@@ -77,7 +82,6 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
         metrics.gauge("unassignedBytes", assigner::bytes);
         metrics.gauge("millisSinceListing", () -> System.currentTimeMillis() - listedMs);
         metrics.counter("numListingErrors", listingErrors);
-        listAfter(0);
     }
 
     private void listAfter(long pauseMs) {
@@ -105,7 +109,8 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
         }
         OutputFolder out = settings.outputFolder();
         out.prepareForWriting();
-        Closeable acquired = WriterLock.acquire(out);
+        Closeable acquired =
+                WriterLock.acquire(out, discovery.started() ? HANDOVER : Duration.ZERO);
         try {
             if (discovery.started()) {
                 RunRecord.resume(settings);
@@ -121,7 +126,7 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
     }
 
     /** Runs on the coordinator thread, like everything below. */
-    private void onListed(Discovery.@Nullable Listing listing, @Nullable Throwable error) {
+    private void onListed(Discovery.@Nullable Listing listed, @Nullable Throwable error) {
         if (closed.getCount() == 0) {
             return;
         } else if (error instanceof UsageException) {
@@ -135,9 +140,9 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
             return;
         }
         patience.succeeded();
-        if (listing != null) {
+        if (listed != null) {
             listedMs = System.currentTimeMillis();
-            discovery.apply(listing, Objects.requireNonNull(ledger)).forEach(assigner::add);
+            discovery.apply(listed, Objects.requireNonNull(ledger)).forEach(assigner::add);
         }
         assign();
         if (settings.continuous()) {
@@ -156,11 +161,20 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
         splits.forEach(split -> assigner.add(split.step()));
         waitingReaders.remove(reader);
         assigner.release(reader);
+        // The readers have gone back to a checkpoint, and this has not.
+        watermarkMs = Long.MIN_VALUE;
     }
 
     @Override
     public void addReader(int reader) {
         finishedReaders.remove(reader);
+        // After every reader has finished, Flink restores a job with a new enumerator and no
+        // readers.
+        // Beginning only now keeps that one from taking the last commits for a second run.
+        if (!listing) {
+            listing = true;
+            listAfter(0);
+        }
     }
 
     private void assign() {

@@ -1,0 +1,75 @@
+package dev.pollwatch.discovery;
+
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.Step;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.configuration.Configuration;
+
+/** Drives a {@link Discovery} with the default options, by a clock that the test moves. */
+final class Following {
+    /** 2026-06-01T12:00:00Z. */
+    static final long START_MS = 1_780_315_200_000L;
+
+    final List<Step> steps = new ArrayList<>();
+    long nowMs = START_MS;
+
+    private final DiscoverySettings settings;
+    private Discovery discovery;
+
+    /** Options are keys and values in turn. */
+    Following(Object input, String... given) {
+        Configuration options = new Configuration();
+        options.set(PollwatchOptions.INPUT, List.of(input.toString()));
+        options.set(PollwatchOptions.OUTPUT, "unused");
+        for (int i = 0; i < given.length; i += 2) {
+            options.setString(given[i], given[i + 1]);
+        }
+        settings = JobSettings.of(options, true, false).discovery();
+        discovery = new Discovery(settings);
+    }
+
+    /** Lists once, some seconds later, and describes the steps that follow. */
+    List<String> after(long seconds) throws IOException {
+        nowMs += seconds * 1000;
+        List<Step> planned = discovery.apply(discovery.list(nowMs), new Ledger());
+        steps.addAll(planned);
+        return planned.stream().map(Following::describe).toList();
+    }
+
+    /** Lists at the default interval, for as long as a sweep takes. */
+    List<String> sweep() throws IOException {
+        List<String> planned = new ArrayList<>();
+        for (int listing = 0; listing < 30; listing++) {
+            planned.addAll(after(2));
+        }
+        return planned;
+    }
+
+    byte[] snapshot() {
+        WireWriter out = new WireWriter();
+        discovery.write(out);
+        return out.toByteArray();
+    }
+
+    void restore(byte[] snapshot) {
+        WireReader in = new WireReader(snapshot);
+        discovery = new Discovery(settings);
+        discovery.restore(in);
+        in.finish();
+    }
+
+    private static String describe(Step step) {
+        Segment segment = step.segment();
+        String ending = step.ending() == Ending.NONE ? "" : " " + step.ending();
+        return segment == null
+                ? ending.strip()
+                : segment.process().host() + " " + segment.index() + " " + step.verdict() + ending;
+    }
+}
