@@ -86,7 +86,7 @@ final class ProfileCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (format == Format.PPROF && output == null && System.console() != null) {
+        if (format == Format.PPROF && output == null && isInteractive()) {
             throw new UsageException(
                     "pprof is binary: name a file with --output, or redirect stdout");
         }
@@ -107,6 +107,11 @@ final class ProfileCommand implements Callable<Integer> {
         }
         err.println("Exported " + Human.count(profile.samples(), source + " sample") + ".");
         return ExitCode.DONE;
+    }
+
+    @SuppressWarnings("SystemConsoleNull") // JDK 22 to 24 always have one, and so need --output.
+    private static boolean isInteractive() {
+        return System.console() != null;
     }
 
     private byte[] encode(Profile profile) throws IOException {

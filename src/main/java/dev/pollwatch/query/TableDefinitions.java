@@ -38,7 +38,7 @@ public final class TableDefinitions {
             script.append(Views.macros());
         } else {
             script.append(
-                    "-- Written from the documentation of Athena, Trino and Spark, and not tried on them.\n");
+                    "-- These definitions were tried on Spark 3.5, and not tried on Athena or Trino.\n");
         }
         for (Table table : Table.values()) {
             script.append("\n-- ").append(table.description()).append('\n');
@@ -122,6 +122,8 @@ public final class TableDefinitions {
     }
 
     private String spark(Table table) {
+        // Spark has no partition projection, and this fails where there is no folder yet.
+        String findPartitions = ";\n\nMSCK REPAIR TABLE " + Views.rawName(table);
         return """
                 CREATE TABLE IF NOT EXISTS %1$s (
                   %2$s,
@@ -130,12 +132,12 @@ public final class TableDefinitions {
                   `hour` string)
                 USING parquet
                 PARTITIONED BY (`service`, `date`, `hour`)
-                LOCATION %3$s;
-
-                -- Spark has no partition projection: repeat this to see new hours.
-                MSCK REPAIR TABLE %1$s"""
+                LOCATION %3$s%4$s"""
                 .formatted(
-                        Views.rawName(table), columns(table, engine), hiveLiteral(location(table)));
+                        Views.rawName(table),
+                        columns(table, engine),
+                        hiveLiteral(location(table)),
+                        files(table).isEmpty() ? "" : findPartitions);
     }
 
     private String duckdb(Table table) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /**
  * A fleet as {@code watch} would store it, with a file per table and minute. Each host has 8
@@ -49,12 +50,23 @@ public final class SyntheticFleet {
         SyntheticFleet fleet = new SyntheticFleet(new SyntheticOutput(folder));
         for (int minute = 0; minute < minutes; minute++) {
             try (SyntheticOutput out = fleet.out) {
-                for (int host = 0; host < hosts; host++) {
-                    SyntheticOutput.Process process = out.process("web-%04d".formatted(host));
-                    int first = minute * WINDOWS_PER_MINUTE;
-                    out.add(process.segment(first, WINDOWS_PER_MINUTE).set("detail", "notable"));
-                    for (int window = first; window < first + WINDOWS_PER_MINUTE; window++) {
-                        fleet.window(process, window, host % 97 == 13 && minute >= minutes / 2);
+                List<SyntheticOutput.Process> processes =
+                        IntStream.range(0, hosts)
+                                .mapToObj(host -> out.process("web-%04d".formatted(host)))
+                                .toList();
+                int first = minute * WINDOWS_PER_MINUTE;
+                processes.forEach(
+                        process ->
+                                out.add(
+                                        process.segment(first, WINDOWS_PER_MINUTE)
+                                                .set("detail", "notable")));
+                // The watermark fires one window on every host before the next.
+                for (int window = first; window < first + WINDOWS_PER_MINUTE; window++) {
+                    for (int host = 0; host < hosts; host++) {
+                        fleet.window(
+                                processes.get(host),
+                                window,
+                                host % 97 == 13 && minute >= minutes / 2);
                     }
                 }
             }

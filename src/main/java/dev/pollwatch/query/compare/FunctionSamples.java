@@ -1,7 +1,7 @@
 package dev.pollwatch.query.compare;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.Frames;
+import dev.pollwatch.trace.StackTag;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -70,7 +70,7 @@ final class FunctionSamples {
     }
 
     private static String function(List<String> frames) {
-        return frames.stream().filter(Frames::isOwn).findFirst().orElse(frames.get(0));
+        return frames.stream().filter(StackTag::isApplication).findFirst().orElse(frames.get(0));
     }
 
     /** Whether both sides were profiled. */

@@ -77,7 +77,8 @@ final class Subjects {
             for (String location : byLocation.keySet()) {
                 if (paired.contains(location)) {
                     continue;
-                } else if (share(location) < NOTEWORTHY_SHARE) {
+                }
+                if (share(location) < NOTEWORTHY_SHARE) {
                     minor++;
                 } else {
                     notes.add(

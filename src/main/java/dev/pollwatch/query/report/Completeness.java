@@ -39,7 +39,7 @@ record Completeness(List<String> gaps, List<String> notes) {
         if (!sample.isWhole()) {
             notes.add(
                     "p50 and p99 are estimated from a sample of "
-                            + Human.percent(sample.rowsRead(), sample.rows())
+                            + Wording.share(sample.rowsRead(), sample.rows())
                             + " of the windows; all other figures are exact. Narrow the scope to use every window.");
         }
         return new Completeness(gaps, notes);
@@ -98,7 +98,7 @@ record Completeness(List<String> gaps, List<String> notes) {
         } else if (totals.measuredPolls() < totals.polls()) {
             notes.add(
                     "Scheduling delay is measured for "
-                            + Human.percent(totals.measuredPolls(), totals.polls())
+                            + Wording.share(totals.measuredPolls(), totals.polls())
                             + " of polls."
                             + (totals.uninstrumentedPolls() > 0 ? advice : ""));
         }

@@ -1,9 +1,9 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.Frames;
 import dev.pollwatch.query.Json;
 import dev.pollwatch.query.profile.Profile;
+import dev.pollwatch.trace.StackTag;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -117,7 +117,7 @@ record FlameGraph(long samples, List<Name> names, List<Long> nodes, long leastSa
             Name name =
                     new Name(
                             StringUtils.abbreviateMiddle(frame, "…", MAX_NAME_LENGTH),
-                            Frames.isOwn(frame));
+                            StackTag.isApplication(frame));
             names.add(name);
             nameBytes += Json.compact(name).length();
             return names.size() - 1;

@@ -67,7 +67,7 @@ public final class TextReport {
                             .formatted(
                                     Wording.duration(totals.meanKernelWaitNs()),
                                     Wording.duration(totals.maxKernelWaitNs()),
-                                    Human.percent(totals.kernelWaitReadings(), totals.unparks())));
+                                    Wording.share(totals.kernelWaitReadings(), totals.unparks())));
         }
         report.completeness().gaps().forEach(gap -> line("  Gap: " + gap));
         report.completeness().notes().forEach(note -> line("  Note: " + note));

@@ -1,8 +1,10 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Sql;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.stream.Collectors;
 
 /**
  * The working table {@code sampled_windows}: the rows of {@code spawn_windows} whose histograms are
@@ -20,6 +22,8 @@ record WindowSample(long rowsRead, long rows) {
     }
 
     private static final long LEAST_ROWS_PER_LOCATION = 1_000;
+    private static final int LONGEST_IN_LIST = 20_000;
+    private static final int LONGEST_SEARCHED_LIST = 500;
 
     private record Starts(List<Long> startsNs) {}
 
@@ -46,24 +50,35 @@ record WindowSample(long rowsRead, long rows) {
                 FROM picked"""
                         .formatted(
                                 slot, budget.decoded(), budget.merged(), LEAST_ROWS_PER_LOCATION));
-        // Row groups are skipped for a list of constants, and not for a join.
-        StringJoiner starts = new StringJoiner(", ", "(", ")").setEmptyValue("(NULL)");
-        database.one(
-                        Starts.class,
-                        "SELECT coalesce(list(DISTINCT window_start_ns), []) AS starts_ns FROM picks")
-                .startsNs()
-                .forEach(start -> starts.add(start.toString()));
         database.execute(
                 """
                 CREATE TABLE sampled_windows AS
                 SELECT location, %s AS slot, stride * location_rows / picked_rows AS weight, duration_histogram, delay_histogram
-                FROM (FROM raw_spawn_windows WHERE window_start_ns IN %s) w JOIN picks p USING (service, window_start_ns)
+                FROM (FROM raw_spawn_windows WHERE %s) w JOIN picks p USING (service, window_start_ns)
                 WHERE w.spawn_loc IS NOT DISTINCT FROM p.spawn_loc
                   AND hash(host, boot_id, window_start_ns, location) %% stride = 0"""
-                        .formatted(slot, starts));
+                        .formatted(slot, scanFilter(database)));
         return database.one(
                 WindowSample.class,
                 "SELECT (SELECT count(*) FROM sampled_windows) AS rows_read, count(*) AS \"rows\" FROM raw_spawn_windows");
+    }
+
+    /**
+     * Repeats the join's choice of windows in forms that reach the Parquet reader. For IN it skips
+     * row groups, and for list_contains also rows, at a cost per row that grows with the list.
+     */
+    private static String scanFilter(Database database) {
+        String sql = "SELECT coalesce(list(DISTINCT window_start_ns), []) AS starts_ns FROM picks";
+        List<Long> starts = database.one(Starts.class, sql).startsNs();
+        List<String> conditions = new ArrayList<>();
+        if (!starts.isEmpty() && starts.size() <= LONGEST_IN_LIST) {
+            String list = starts.stream().map(String::valueOf).collect(Collectors.joining(", "));
+            conditions.add("window_start_ns IN (" + list + ")");
+            if (starts.size() <= LONGEST_SEARCHED_LIST) {
+                conditions.add("list_contains([" + list + "], window_start_ns)");
+            }
+        }
+        return Sql.all(conditions);
     }
 
     boolean isWhole() {

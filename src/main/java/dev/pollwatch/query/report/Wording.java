@@ -12,6 +12,10 @@ final class Wording {
         return count <= 1 ? first : first + " and " + Human.count(count - 1, "more host");
     }
 
+    static String share(long part, long whole) {
+        return Human.percent((double) part, (double) whole);
+    }
+
     static String duration(@Nullable Long ns) {
         return ns == null ? "not measured" : Human.duration(ns);
     }

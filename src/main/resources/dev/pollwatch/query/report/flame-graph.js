@@ -1,6 +1,7 @@
 // Flame graphs, drawn from the top down. A frame is a button that zooms to it.
 
 const FRAME_PX = 21;
+const CHARACTER_PX = 7;
 const THINNEST_SHARE = 0.002;
 const FRAMES_KEPT_WITHOUT_OWN = 5;
 
@@ -39,6 +40,13 @@ function treeOf(graph, stacks, shorten) {
   return root;
 }
 
+/** Drops modules or folders from the front of a name that does not fit, since its end says most. */
+function fitted(name, characters) {
+  const parts = name.split(/(?<=::|\/)(?!\{)/);
+  while (parts.length > 1 && parts.join('').length >= characters) parts.shift();
+  return parts.join('');
+}
+
 /** Fills a card, and returns the actions that zoom to each spawn location. */
 function showFlameGraph(card, graph, { title, note, noun, absent }) {
   if (graph.samples === 0) {
@@ -53,12 +61,13 @@ function showFlameGraph(card, graph, { title, note, noun, absent }) {
   const whole = Object.assign(el('input'), { type: 'checkbox', onchange: () => zoom(root = treeOf(graph, stacks, !whole.checked)) });
   let root = treeOf(graph, stacks, true);
   let focus = root;
+  let canvasPx = 0;
 
   const describe = (frame) => fill(status,
     el('code', frame.text), ` · ${count(frame.samples, noun)}, ${percent(frame.samples / graph.samples)} of all`);
 
   function frameButton(frame, depth, left, width) {
-    const element = button(frame.text, () => zoom(frame));
+    const element = button(fitted(frame.text, (width * canvasPx) / CHARACTER_PX), () => zoom(frame));
     const hash = [...frame.text].reduce((sum, character) => (31 * sum + character.codePointAt(0)) % 997, 0);
     element.style.cssText = `top: ${depth * FRAME_PX}px; left: ${100 * left}%; width: ${100 * width}%; --hue: ${18 + (hash % 28)}`;
     element.classList.toggle('own', Boolean(frame.own));
@@ -71,6 +80,7 @@ function showFlameGraph(card, graph, { title, note, noun, absent }) {
 
   function zoom(target) {
     focus = target;
+    canvasPx = canvas.clientWidth;
     const ancestors = [];
     for (let frame = target.parent; frame; frame = frame.parent) ancestors.unshift(frame);
     const buttons = ancestors.map((frame, depth) => frameButton(frame, depth, 0, 1));
@@ -96,6 +106,7 @@ function showFlameGraph(card, graph, { title, note, noun, absent }) {
   fill(card, toolbar(title, [note, ' Click a frame to zoom.', cut], el('label.muted', whole, ' Runtime frames'), search, reset),
     canvas, status);
   zoom(root);
+  redraws.push(() => zoom(focus));
   return new Map([...root.children.keys()].map((origin) => [origin.text, () => {
     zoom(root.children.get(origin));
     card.scrollIntoView();

@@ -59,11 +59,12 @@ CREATE TABLE incidents AS
 SELECT *, row_number() OVER (ORDER BY
     -- A frozen runtime issues no wakes, so nobody is seen to wait for it.
     CASE WHEN frozen THEN runtime_stalled_ns ELSE 0 END DESC,
-    -- Only polls have stored harms. Other kinds take their place among them by severity.
-    CASE WHEN kind = 'long_poll' THEN coalesce(others_waited_ns, 0)
+    -- For the same reason, a shorter stall counts as one task waiting throughout. Only polls have
+    -- stored harms; other kinds take their place among them by severity.
+    CASE WHEN kind = 'long_poll' THEN coalesce(others_waited_ns, 0) + coalesce(runtime_stalled_ns, 0)
         WHEN kind = 'incomplete_data' THEN 0
-        WHEN severity = 'critical' THEN 100e6 WHEN severity = 'warning' THEN 10e6 ELSE 0 END DESC,
-    runtime_stalled_ns DESC, worker_lost_ns DESC, occurrences DESC, incident) AS rank
+        WHEN severity = 'critical' THEN 1e9 WHEN severity = 'warning' THEN 100e6 ELSE 0 END DESC,
+    worker_lost_ns DESC, occurrences DESC, incident) AS rank
 FROM (
     SELECT incident, min(service) AS service, min(family) AS kind,
         ['info', 'warning', 'critical'][max(severity_level)] AS severity,

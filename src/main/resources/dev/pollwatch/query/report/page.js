@@ -10,7 +10,7 @@ function showOverview() {
   fill($('#verdict .detail'), verdict.detail);
   fill($('#source'), report.source);
   if (totals.hosts === 0) {
-    fill($('#scope'), el('code', report.source));
+    
     ['nav', '#completeness', '#problems', '#when', '#code'].forEach((part) => { $(part).style.display = 'none'; });
     return;
   }

@@ -1,0 +1,57 @@
+package dev.pollwatch.query;
+
+import static dev.pollwatch.query.SyntheticOutput.MS;
+
+import dev.pollwatch.diagnose.Human;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** An output in which every name, and the path itself, tries to be something other than text. */
+public final class HostileOutput {
+    public static final String NAME =
+            "=cmd|'\"</script><img src=x onerror=alert(1)>{{script}};\n\u001b[31m\u009b\u202e$1\\";
+    public static final String PRINTED = Human.printable(NAME);
+    public static final String SERVICE = "it's a/b=c%2F+é";
+
+    private HostileOutput() {}
+
+    public static Path write(Path parent) throws IOException {
+        Path root = parent.resolve("host=wrong").resolve("it's \"my\" [out]*? 100%");
+        try (SyntheticOutput out = new SyntheticOutput(root)) {
+            for (String host : List.of(NAME, "b", "c")) {
+                SyntheticOutput.Process process = out.process(SERVICE, host, NAME);
+                long pollNs = host.equals(NAME) ? 20 * MS : MS;
+                out.add(
+                        process.segment(0, 3)
+                                .set("status", "truncated")
+                                .set("problem", NAME)
+                                .set("metadata", Map.of(NAME, host))
+                                .set("anomalies", Map.of(NAME, 1L)));
+                for (int window = 0; window < 3; window++) {
+                    out.add(process.polls(window, NAME, Map.of(pollNs, 200L), Map.of(MS, 200L)));
+                    out.add(process.worker(window, 0, 200 * pollNs));
+                    out.add(
+                            process.samples(
+                                    window, NAME, pollNs / MS * 20, "app::" + NAME, "main"));
+                }
+            }
+            SyntheticOutput.Process process = out.process(SERVICE, NAME, NAME);
+            out.add(
+                    process.longPoll(0, NAME, 20 * MS)
+                            .set("function", NAME)
+                            .set("runtime", NAME)
+                            .set("stack_id", process.stack(NAME))
+                            .set("segment_key", NAME)
+                            .set("clock_offset_ns", 0L));
+        }
+        return root;
+    }
+
+    /** Matches text that a terminal would act on. Line feeds between lines are fine. */
+    public static Pattern controlCharacters() {
+        return Pattern.compile("[\\p{Cc}\\p{Cf}&&[^\\n]]");
+    }
+}

@@ -1,0 +1,115 @@
+package dev.pollwatch.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+
+/** Runs the SQL of {@code docs/querying.md} on the fleet, whose planted faults each must find. */
+class RecipesTest {
+    private static final Pattern RECIPE =
+            Pattern.compile("(?m)^#+ (.*)\\n(?:(?!#|```).*\\n)*```sql\\n([^`]*)```");
+    private static final String ALONE = "DuckDB alone";
+
+    /** A pattern for the first row of each answer. */
+    private static final Map<String, String> ANSWERS =
+            Map.ofEntries(
+                    Map.entry(
+                            "Which polls were the longest?", ",web-4,src/faults.rs:29:28,24.0 s$"),
+                    Map.entry(
+                            "How long do polls take, per spawn location?",
+                            "^src/faults.rs:29:28,.*,24.0 s$"),
+                    Map.entry("When and where did ready tasks wait?", ",web-5,\\d{4,},"),
+                    Map.entry("How busy is each host?", "^web-4,2,3\\d\\.\\d$"),
+                    Map.entry("Which functions hold workers?", "wait_for_lock,off_cpu,1,24.0 s"),
+                    Map.entry(
+                            "What was on CPU inside long polls?",
+                            "^src/faults.rs:28:29,.*render_invoice"),
+                    Map.entry("Which tasks pile up?", "^web-3,src/faults.rs:75:13,4\\d{3}$"),
+                    Map.entry("Which runtime has a backlog?", "^web-5,main,2850,"),
+                    Map.entry(
+                            "Does the kernel keep workers waiting for a CPU?",
+                            " [µm]s,.* ms,10.0$"),
+                    Map.entry("Where is scheduling delay not measured?", "^src/service.rs:25:13,"),
+                    Map.entry("What did each host upload?", "^eu-west-1/web-6,2,8,0,2026-12-25T"),
+                    Map.entry("What is the p99.9 of a whole fleet?", "^[\\d.]+ [µm]s,\\d{6}$"));
+
+    private static Map<String, String> recipes() throws IOException {
+        return RECIPE.matcher(Files.readString(Path.of("docs/querying.md")))
+                .results()
+                .collect(Collectors.toMap(recipe -> recipe.group(1), recipe -> recipe.group(2)));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> eachRecipeFindsItsAnswer() throws IOException {
+        Map<String, String> recipes = recipes();
+        recipes.remove(ALONE);
+        assertThat(recipes).containsOnlyKeys(ANSWERS.keySet());
+        return recipes.keySet().stream()
+                .map(
+                        question ->
+                                DynamicTest.dynamicTest(
+                                        question,
+                                        () ->
+                                                assertThat(
+                                                                Run.rows(
+                                                                                Recorded.fleet(),
+                                                                                recipes.get(
+                                                                                        question))
+                                                                        .get(0))
+                                                        .containsPattern(ANSWERS.get(question))));
+    }
+
+    @Test
+    void duckDbAloneReadsTheSameRows() throws IOException, SQLException {
+        String query =
+                recipes()
+                        .get(ALONE)
+                        .replace(
+                                "'out/",
+                                "'" + Recorded.fleet().toString().replace("'", "''") + "/");
+        List<String> rows = new ArrayList<>();
+        try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:");
+                Statement statement = duckdb.createStatement();
+                ResultSet result = statement.executeQuery(query)) {
+            while (result.next()) {
+                rows.add(result.getString(1) + "," + result.getString(2));
+            }
+        }
+        assertThat(rows)
+                .hasSize(6)
+                .isEqualTo(
+                        Run.rows(
+                                Recorded.fleet(),
+                                "SELECT host, count(*) FROM polls WHERE end_proven GROUP BY 1 ORDER BY 1"));
+    }
+
+    @Test
+    void aQueryOnCutDownRowsSaysSo() {
+        assertThat(Run.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM polls").err())
+                .contains("43 of 43 segments", "--detail notable");
+        assertThat(
+                        Run.ok(
+                                        "sql",
+                                        Recorded.notableFleet(),
+                                        "SELECT sum(polls) FROM spawn_windows")
+                                .err())
+                .isEmpty();
+        assertThat(Run.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls").err()).isEmpty();
+    }
+}

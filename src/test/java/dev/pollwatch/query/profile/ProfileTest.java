@@ -1,0 +1,128 @@
+package dev.pollwatch.query.profile;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pollwatch.query.HostileOutput;
+import dev.pollwatch.query.Programs;
+import dev.pollwatch.query.Recorded;
+import dev.pollwatch.query.Run;
+import dev.pollwatch.query.SyntheticOutput;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ProfileTest {
+    @TempDir Path folder;
+
+    private static long total(String folded) {
+        return folded.lines()
+                .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(' ') + 1)))
+                .sum();
+    }
+
+    private static long samples(String condition) {
+        String query =
+                "SELECT count(*) FROM samples JOIN stacks USING (stack_id) WHERE " + condition;
+        long samples = Long.parseLong(Run.rows(Recorded.fleet(), query).get(0));
+        assertThat(samples).isPositive();
+        return samples;
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "--format=folded | source = 'cpu'",
+                "--source=sched | source = 'sched'",
+                "--source=sched --in-poll | source = 'sched' AND poll_start_ns IS NOT NULL",
+                "--min-poll=10ms | source = 'cpu' AND poll_duration_ns >= 10e6",
+                "--spawn-loc=src/faults.rs:28:29 | source = 'cpu' AND spawn_loc = 'src/faults.rs:28:29'",
+                "--host=web-5 | source = 'cpu' AND host = 'web-5'"
+            })
+    void foldedStacksAddUpToTheSamplesTable(String flags, String condition) {
+        Object[] arguments =
+                Stream.concat(Stream.of("profile", Recorded.fleet()), Stream.of(flags.split(" ")))
+                        .toArray();
+        assertThat(total(Run.ok(arguments).out())).isEqualTo(samples(condition));
+    }
+
+    @Test
+    void notableDetailGivesTheSameProfileAndSaysWhenItCannot() {
+        Run whole = Run.ok("profile", Recorded.notableFleet());
+        assertThat(whole.out()).isEqualTo(Run.ok("profile", Recorded.fleet()).out());
+        assertThat(whole.err()).doesNotContain("notable");
+
+        Run longPolls = Run.ok("profile", Recorded.notableFleet(), "--min-poll", "10ms");
+        assertThat(longPolls.out()).contains("render_invoice");
+        assertThat(longPolls.err()).contains("--detail notable");
+    }
+
+    @Test
+    void goToolPprofShowsTheSameTotals() throws IOException, InterruptedException {
+        Path go = Programs.require("go");
+        Path profile = folder.resolve("cpu.pb.gz");
+        Run.ok("profile", Recorded.fleet(), "--format", "pprof", "--to", profile);
+
+        Process pprof =
+                new ProcessBuilder(
+                                go.toString(),
+                                "tool",
+                                "pprof",
+                                "-top",
+                                "-nodefraction=0",
+                                profile.toString())
+                        .redirectErrorStream(true)
+                        .start();
+        String top = new String(pprof.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+
+        assertThat(pprof.waitFor()).as(top).isZero();
+        String function = "shop::faults::render_invoice";
+        assertThat(top)
+                .contains("100% of " + samples("source = 'cpu'") + " total")
+                .containsPattern(
+                        "(?m)^ *%d +\\S+ +\\S+ +%d +\\S+ +%s$"
+                                .formatted(
+                                        samples(
+                                                "source = 'cpu' AND frames[1] = '"
+                                                        + function
+                                                        + "'"),
+                                        samples(
+                                                "source = 'cpu' AND list_contains(frames, '"
+                                                        + function
+                                                        + "')"),
+                                        function));
+    }
+
+    @Test
+    void aHostileSymbolStaysOneFrame() throws IOException {
+        assertThat(Run.ok("profile", HostileOutput.write(folder)).out())
+                .isEqualTo("main;app::" + HostileOutput.PRINTED.replace(';', ',') + " 1320\n");
+    }
+
+    @Test
+    void samplesWhoseStackIsNotCommittedYetAreKept() throws IOException {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(out.process("a").samples(0, "x", 7, "leaf").set("stack_id", "later"));
+        }
+        assertThat(Run.ok("profile", folder).out()).isEqualTo("[unknown stack] 7\n");
+    }
+
+    @Test
+    void toIsATimeUnlessItIsPlainlyAFile() throws IOException {
+        Path out = HostileOutput.write(folder);
+        Path file = folder.resolve("stacks.txt");
+        Run.ok("profile", out, "--to", "2026-01-05T10:00:09.5Z", "--to=" + file);
+        assertThat(total(Files.readString(file))).isEqualTo(440);
+        assertThat(Run.refused("profile", out, "--to", "yesterday")).contains("not a time");
+        assertThat(Run.refused("profile", out, "--min-poll", "long")).contains("not a duration");
+        assertThat(Run.refused("profile", out, "-o", folder.resolve("absent/x")))
+                .contains("cannot write", "absent/x");
+    }
+}

@@ -1,0 +1,282 @@
+package dev.pollwatch.query.report;
+
+import static dev.pollwatch.query.SyntheticOutput.MS;
+import static dev.pollwatch.query.SyntheticOutput.START_NS;
+import static dev.pollwatch.query.SyntheticOutput.WINDOW_NS;
+import static dev.pollwatch.query.SyntheticOutput.histogram;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.HostileOutput;
+import dev.pollwatch.query.Recorded;
+import dev.pollwatch.query.Run;
+import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReportTest {
+    private static final long SECOND = 1000 * MS;
+
+    @TempDir Path folder;
+    private SyntheticOutput out;
+    private SyntheticOutput.Process host;
+
+    @BeforeEach
+    void startOutput() {
+        out = new SyntheticOutput(folder);
+        host = out.process("a");
+    }
+
+    private Report report() throws IOException {
+        return report(WindowSample.Budget.DEFAULT);
+    }
+
+    private Report report(WindowSample.Budget budget) throws IOException {
+        out.close();
+        try (Database database =
+                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+            return Report.read(database, new ViewerLinks("http://localhost:3000/"), budget);
+        }
+    }
+
+    private static Map<String, String> figures(Incident incident) {
+        return incident.figures().stream()
+                .collect(Collectors.toMap(Incident.Figure::label, Incident.Figure::value));
+    }
+
+    @Test
+    void theFleetLeadsWithItsFrozenRuntimeAtEitherDetail() {
+        String all = Run.ok("report", Recorded.fleet()).out();
+        String notable = Run.ok("report", Recorded.notableFleet()).out();
+
+        assertThat(all.lines().findFirst().orElseThrow())
+                .isEqualTo("Is Tokio the problem? Yes: a runtime stalled for 24.0 s on web-4.");
+        assertThat(all)
+                .containsPattern(
+                        " 1\\. Frozen runtime on web-4 .*\\n.*wait_for_lock.*\\n.*occurrences 1, runtime stalled 24.0 s")
+                .contains("load_tax_table", "render_invoice", "Task leak on web-3")
+                .doesNotContain("notable");
+        assertThat(notable).contains("--detail notable");
+        assertThat(notable.replaceAll(".*--detail notable.*\\n", "")).isEqualTo(all);
+    }
+
+    @Test
+    void incidentsAreRankedByHarmAndNotByDuration() throws IOException {
+        out.add(host.longPoll(0, "harmless", 30 * MS).set("runtime_stalled_ns", 30 * MS));
+        out.add(host.longPoll(1, "held up 500", 12 * MS).set("others_waited_ns", 500 * 6 * MS));
+        out.add(host.longPoll(2, "froze", SECOND).set("runtime_stalled_ns", SECOND));
+        // Short stalls that only add up to a second over many windows are no frozen runtime.
+        IntStream.range(3, 50)
+                .forEach(
+                        window ->
+                                out.add(
+                                        host.longPoll(window, "harmless", 30 * MS)
+                                                .set("runtime_stalled_ns", 30 * MS)));
+
+        assertThat(report().incidents().ranked())
+                .extracting(Incident::spawnLoc)
+                .containsExactly("froze", "held up 500", "harmless");
+    }
+
+    @Test
+    void aStuckPollCountsOnceAndIncidentsSpanHosts() throws IOException {
+        for (int second = 1; second <= 2; second++) {
+            out.add(
+                    host.longPoll(0, "x", second * SECOND)
+                            .set("kind", "stuck_worker")
+                            .set("finding_id", "stuck")
+                            .set("occurrences", second == 1 ? 1L : 0L)
+                            .set("worker_lost_ns", SECOND)
+                            .set("runtime_stalled_ns", SECOND));
+        }
+        out.add(host.longPoll(0, "x", 3 * SECOND).set("runtime_stalled_ns", 3 * SECOND));
+        out.add(out.process("b").longPoll(5, "x", 500 * MS));
+
+        assertThat(report().incidents().ranked())
+                .singleElement()
+                .satisfies(
+                        incident -> {
+                            assertThat(incident.title()).isEqualTo("Frozen runtime");
+                            assertThat(incident.hosts()).containsExactly("a", "b");
+                            assertThat(figures(incident))
+                                    .containsEntry("occurrences", "2")
+                                    .containsEntry("runtime stalled", "3.00 s")
+                                    .containsEntry("worker time lost", "3.50 s");
+                        });
+    }
+
+    @Test
+    void aLinkHasMonotonicTimesAndEverySegmentOfThePoll() throws IOException {
+        out.add(host.segment(0, 1).set("key", "s3://traces/a b/0.bin"));
+        out.add(host.segment(1, 1).set("key", "s3://traces/a%2Fb/1.bin"));
+        out.add(host.segment(2, 1).set("key", "s3://traces/later.bin"));
+        out.add(
+                host.longPoll(0, "x", 12 * SECOND)
+                        .set("segment_key", "s3://traces/a b/0.bin")
+                        .set("clock_offset_ns", START_NS - 100 * SECOND)
+                        .set("worker_id", 1)
+                        .set("task_id", 7L));
+
+        assertThat(report().incidents().ranked().get(0).example().link())
+                .isEqualTo(
+                        "http://localhost:3000/viewer.html"
+                                + "?trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%2520b%252F0.bin"
+                                + "&trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%25252Fb%252F1.bin"
+                                + "&start=94000000000&end=118000000000&highlight=100000000000-112000000000@1"
+                                + "&task=7&poll=100000000000:7&inspector=poll");
+        assertThat(Run.refused("report", folder, "--viewer-url", "javascript:alert(1)"))
+                .contains("--viewer-url");
+    }
+
+    @Test
+    void busyShareCountsParkedWorkers() throws IOException {
+        for (int worker = 0; worker < 8; worker++) {
+            out.add(out.process("A").worker(0, worker, worker == 0 ? WINDOW_NS / 2 : 0));
+            out.add(out.process("B").worker(0, worker, WINDOW_NS / 4));
+        }
+        assertThat(report().heatMap().hosts())
+                .extracting(row -> row.busyPermille().get(0).intValue())
+                .containsExactly(63, 250);
+        assertThat(Run.ok("report", folder).out())
+                .contains("15.6% of 2.67 min of observed worker time");
+    }
+
+    @Test
+    void kernelWaitIsAveragedOverItsReadings() throws IOException {
+        out.add(
+                host.worker(0, 0, 0)
+                        .set("unparks", 10L)
+                        .set("kernel_wait_readings", 1L)
+                        .set("kernel_wait_ns", 5 * MS)
+                        .set("max_kernel_wait_ns", 5 * MS));
+        out.close();
+        assertThat(Run.ok("report", folder).out())
+                .contains("mean 5.00 ms, longest 5.00 ms; measured on 10.0% of unparks");
+    }
+
+    @Test
+    void unmeasuredDelayIsAGapAndNeverZero() throws IOException {
+        out.add(host.polls(0, "x", Map.of(MS, 1000L), Map.of()));
+        Report report = report();
+
+        assertThat(report.totals().p99DelayNs()).isNull();
+        assertThat(report.verdict().level()).isEqualTo(Verdict.Level.UNKNOWN);
+        assertThat(Run.ok("report", folder).out())
+                .contains("Scheduling delay  not measured", "0% of polls", "dial9::spawn");
+    }
+
+    @Test
+    void aQuietHostIsHealthyUntilASegmentIsMissing() throws IOException {
+        out.add(host.segment(0, 1));
+        out.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
+        assertThat(report().verdict().level()).isEqualTo(Verdict.Level.HEALTHY);
+
+        out.add(host.row(Table.SEGMENTS, 1).set("status", "missing"));
+        Report report = report();
+        assertThat(report.verdict().level()).isEqualTo(Verdict.Level.UNKNOWN);
+        assertThat(report.completeness().gaps()).containsExactly("1 missing segment on a.");
+    }
+
+    @Test
+    void samplesWithoutPollsStillGiveFlameGraphsWithoutIdleParking() throws IOException {
+        out.add(host.segment(0, 1));
+        out.add(host.samples(0, null, 100, "work").set("in_poll", false));
+        out.add(host.samples(0, null, 100, "park").set("source", "sched").set("in_poll", false));
+        out.add(host.samples(0, "x", 2, "read").set("source", "sched"));
+        Report report = report();
+
+        assertThat(report.verdict().headline()).contains("no polls");
+        assertThat(report.onCpu().names())
+                .extracting(FlameGraph.Name::text)
+                .containsExactly("(workers, outside any poll)", "work");
+        assertThat(report.offCpu().samples()).isEqualTo(2);
+        assertThat(report.offCpu().names())
+                .extracting(FlameGraph.Name::text)
+                .containsExactly("x", "read");
+    }
+
+    @Test
+    void aFlameGraphTooLargeForThePageKeepsItsTotalAndItsWideBranches() throws IOException {
+        out.add(host.samples(0, "x", 500, "hot"));
+        IntStream.range(0, 4000)
+                .forEach(i -> out.add(host.samples(0, "x", 1, i + "y".repeat(400))));
+        FlameGraph graph = report().onCpu();
+
+        assertThat(graph.leastSamples()).isEqualTo(2);
+        assertThat(graph.nodes()).containsExactly(0L, 0L, 4500L, 1L, 1L, 500L);
+    }
+
+    @Test
+    void sampledQuantilesStayCloseKeepRareLocationsAndSaySo() throws IOException {
+        for (int window = 0; window < 360; window++) {
+            for (int i = 0; i < 30; i++) {
+                out.add(
+                        out.process("h" + i)
+                                .polls(
+                                        window,
+                                        "common",
+                                        histogram(100, 20_000 + 500 * i, 0.1),
+                                        Map.of()));
+            }
+        }
+        IntStream.range(0, 6)
+                .forEach(
+                        window ->
+                                out.add(
+                                        host.polls(
+                                                window,
+                                                "rare" + window,
+                                                Map.of(MS, 1L),
+                                                Map.of())));
+        Report exact = report();
+        Report sampled = report(new WindowSample.Budget(3600, 1000));
+
+        assertThat(String.join("", exact.completeness().notes())).doesNotContain("estimated");
+        assertThat(String.join("", sampled.completeness().notes()))
+                .contains("estimated from a sample");
+        assertThat(sampled.totals().polls()).isEqualTo(exact.totals().polls());
+        assertThat(sampled.totals().p99DurationNs())
+                .isCloseTo(exact.totals().p99DurationNs(), withinPercentage(4));
+        assertThat(sampled.timeline().points())
+                .hasSize(60)
+                .allMatch(point -> point.p99DurationNs() != null);
+        assertThat(sampled.locations().busiest())
+                .hasSize(7)
+                .allMatch(location -> location.p50DurationNs() != null);
+    }
+
+    @Test
+    void aHostWhoseClockIsAYearOutDoesNotMultiplyTheSlots() throws IOException {
+        out.add(host.worker(0, 0, MS));
+        out.add(out.process("b").worker(365 * 8640, 0, MS));
+        Report report = report();
+
+        assertThat(report.axis().slots()).isLessThanOrEqualTo(90);
+        assertThat(report.timeline().points())
+                .extracting(Timeline.Point::slot)
+                .containsExactly(0, report.axis().slots() - 1);
+    }
+
+    @Test
+    void hostileTextStaysTextInTheTerminal() throws IOException {
+        assertThat(
+                        Run.ok(
+                                        "report",
+                                        HostileOutput.write(folder),
+                                        "--viewer-url",
+                                        "http://localhost:3000")
+                                .out())
+                .contains("Long polls on " + HostileOutput.PRINTED, "Hosts that stand out")
+                .doesNotContainPattern(HostileOutput.controlCharacters());
+    }
+}
