@@ -154,7 +154,9 @@ final class EmbeddedJob {
                             cluster,
                             getClass().getClassLoader(),
                             MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
-            try (Interruption interruption = new Interruption(() -> stop(cluster, id))) {
+            try (Interruption interruption = new Interruption(() -> stop(cluster, id));
+                    RestartNotices notices = new RestartNotices(cluster, id, err)) {
+                Objects.requireNonNull(notices);
                 try {
                     return new JobFollower(out, err).follow(job, settings, plan) > 0
                             ? ExitCode.ATTENTION
@@ -216,6 +218,11 @@ final class EmbeddedJob {
         defaults.set(
                 RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
                 continuous ? 20 : 8);
+        defaults.set(
+                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_RESET_BACKOFF_THRESHOLD,
+                Duration.ofMinutes(10));
+        // Unless the strategy is named, Flink ignores its options and restarts for ever.
+        defaults.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
         return defaults;
     }
 

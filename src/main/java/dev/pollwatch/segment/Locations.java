@@ -1,14 +1,13 @@
 package dev.pollwatch.segment;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
-
 import java.io.File;
 import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Paths;
 import java.util.Objects;
@@ -39,7 +38,8 @@ public final class Locations {
                                             .toAbsolutePath()
                                             .normalize()
                                             .toUri()
-                                            .getPath(),
+                                            .getPath()
+                                            .replaceFirst("(?s)(.)/$", "$1"),
                                     null));
         } catch (IllegalArgumentException | URISyntaxException e) {
             throw new UsageException(location + ": not a path or URI: " + e.getMessage());
@@ -74,7 +74,9 @@ public final class Locations {
 
     /** Local files are opened directly, since Flink reports a denial as a missing file. */
     public static InputStream open(Path file) throws IOException {
-        return isLocal(file) ? Files.newInputStream(toLocal(file)) : file.getFileSystem().open(file);
+        return isLocal(file)
+                ? Files.newInputStream(toLocal(file))
+                : file.getFileSystem().open(file);
     }
 
     /** A local path without its scheme, or the URI. */

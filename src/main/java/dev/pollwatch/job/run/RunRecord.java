@@ -68,6 +68,8 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
             throw unfinished.refusal(
                     out,
                     "restore it from its last checkpoint or savepoint (flink run -s PATH, or the same pollwatch command if it ran embedded)");
+        } else if (unfinished != null) {
+            unfinished.removeCheckpoints(out);
         }
         return begin(settings);
     }
@@ -89,7 +91,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
     /** Removes what earlier attempts have left of their checkpoints, once the job has ended. */
     public void close(OutputFolder out) throws IOException {
         finish(out, NO_CHECKPOINT);
-        out.root().getFileSystem().delete(checkpoints(out), true);
+        removeCheckpoints(out);
     }
 
     public Path checkpoints(OutputFolder out) {
@@ -128,6 +130,10 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         RunRecord run = new RunRecord(false, 0, UUID.randomUUID().toString(), settings.signature());
         run.write(settings.outputFolder());
         return run;
+    }
+
+    private void removeCheckpoints(OutputFolder out) throws IOException {
+        out.root().getFileSystem().delete(checkpoints(out), true);
     }
 
     private void write(OutputFolder out) throws IOException {
