@@ -1,0 +1,58 @@
+package dev.pollwatch.support;
+
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.discovery.Ledger;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.segment.Step;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+
+/** Plans and sums up a {@link LocalRun}. */
+public final class Results {
+    private Results() {}
+
+    public static List<Step> plan(Scope scope, Ledger ledger, Path... inputs) {
+        Discovery discovery =
+                new Discovery(
+                        DiscoverySettings.once(
+                                Arrays.stream(inputs).map(Path::toString).toList(),
+                                scope,
+                                1 << 30));
+        return discovery.apply(discovery.listOrRefuse(), ledger);
+    }
+
+    public static LocalRun read(Scope scope, Ledger ledger, Path... inputs) throws IOException {
+        return new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS)
+                .run(plan(scope, ledger, inputs));
+    }
+
+    /** Writes traces as the segments of one boot. A null leaves its index out. */
+    public static Path boot(Path folder, TraceWriter... segments) throws IOException {
+        Path boot = folder.resolve("abcd-1");
+        for (int index = 0; index < segments.length; index++) {
+            if (segments[index] != null) {
+                segments[index].writeTo(boot.resolve("trace." + index + ".bin"));
+            }
+        }
+        return boot;
+    }
+
+    public static long count(LocalRun run, Anomaly anomaly) {
+        return run.segments.stream()
+                .mapToLong(report -> report.anomalies().counts().getOrDefault(anomaly, 0L))
+                .sum();
+    }
+
+    /** Each segment as its index and status, such as {@code 2 missing}, in order. */
+    public static List<String> statuses(LocalRun run) {
+        return run.segments.stream()
+                .map(report -> report.segment().index() + " " + report.status())
+                .sorted()
+                .toList();
+    }
+}
