@@ -70,9 +70,10 @@ public final class FileTree {
                     unwrap.getReturnType().getMethod("listFiles", pathType, boolean.class);
             Method hasNext = listFiles.getReturnType().getMethod("hasNext");
             Method next = listFiles.getReturnType().getMethod("next");
+            // Each plugin has its own copy of the adapter, in a package of its own.
+            String adapters = unwrap.getDeclaringClass().getPackageName();
             Constructor<?> adapter =
-                    plugin.loadClass("org.apache.flink.runtime.fs.hdfs.HadoopFileStatus")
-                            .getConstructor(statusType);
+                    plugin.loadClass(adapters + ".HadoopFileStatus").getConstructor(statusType);
             Object files =
                     listFiles.invoke(
                             unwrap.invoke(flink),
@@ -87,7 +88,7 @@ public final class FileTree {
                 return true;
             }
             throw e.getCause() instanceof IOException io ? io : new IOException(e.getCause());
-        } catch (ReflectiveOperationException e) {
+        } catch (ReflectiveOperationException | LinkageError e) {
             return false;
         }
     }
