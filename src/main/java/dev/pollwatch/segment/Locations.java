@@ -81,7 +81,10 @@ public final class Locations {
 
     /** A local path without its scheme, or the URI. */
     public static String show(Path path) {
-        return isLocal(path) ? path.toUri().getPath() : path.toString();
+        // Flink prints hdfs:///x as hdfs:/x, which would be read back as a local path.
+        return isLocal(path)
+                ? path.toUri().getPath()
+                : path.toString().replaceFirst("^([^:/]+):/(?!/)", "$1:///");
     }
 
     /** One line about a location that cannot be used. */

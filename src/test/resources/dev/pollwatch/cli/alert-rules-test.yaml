@@ -1,0 +1,59 @@
+rule_files:
+  - ../../../../../../conf/alert-rules.yaml
+tests:
+  - name: a stuck worker pages at once, and only while it is stuck
+    interval: 1m
+    input_series:
+      - series: flink_taskmanager_job_task_operator_service_stuckWorkers{service="shop"}
+        values: 0 1 0
+    alert_rule_test:
+      - {eval_time: 0m, alertname: TokioWorkerStuck}
+      - eval_time: 1m
+        alertname: TokioWorkerStuck
+        exp_alerts:
+          - exp_labels: {service: shop, severity: page}
+            exp_annotations: {summary: shop has a Tokio worker that is stuck in one poll}
+      - {eval_time: 2m, alertname: TokioWorkerStuck}
+
+  - name: only critical findings that last page
+    interval: 1m
+    input_series:
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="shop", kind="long_poll", severity="critical"}
+        values: 1x20
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="brief", kind="long_poll", severity="critical"}
+        values: 1x3 0x17
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="mild", kind="long_poll", severity="warning"}
+        values: 9x20
+    alert_rule_test:
+      - {eval_time: 3m, alertname: TokioCriticalFindings}
+      - eval_time: 11m
+        alertname: TokioCriticalFindings
+        exp_alerts:
+          - exp_labels: {service: shop, kind: long_poll, severity: page}
+            exp_annotations: {summary: shop has had critical long_poll findings for 10 minutes}
+
+  - name: a healthy job is quiet
+    interval: 1m
+    input_series:
+      - {series: flink_jobmanager_job_operator_coordinator_enumerator_millisSinceListing, values: 2000x60}
+      - {series: flink_taskmanager_job_task_operator_segmentLagMillis, values: 5000x60}
+      - {series: 'flink_jobmanager_job_numberOfCompletedCheckpoints{job_name="pollwatch watch"}', values: 0+1x60}
+      - {series: 'flink_taskmanager_job_task_operator_status_numSegments{status="ok"}', values: 0+500x60}
+      - {series: 'flink_taskmanager_job_task_operator_status_numSegments{status="missing"}', values: 0x20 1x40}
+      - {series: flink_taskmanager_job_task_operator_numAlertErrors, values: 0x60}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 1h}
+
+  - name: a sick job files tickets and pages nobody
+    interval: 1m
+    input_series:
+      - {series: flink_jobmanager_job_operator_coordinator_enumerator_millisSinceListing, values: 0+60000x40 stale}
+      - {series: flink_taskmanager_job_task_operator_segmentLagMillis, values: 900000x60}
+      - {series: 'flink_jobmanager_job_numberOfCompletedCheckpoints{job_name="pollwatch watch"}', values: 7x60}
+      - {series: 'flink_taskmanager_job_task_operator_status_numSegments{status="corrupt"}', values: 0+1x60}
+      - {series: flink_taskmanager_job_task_operator_numAlertErrors, values: 0+60x60}
+    promql_expr_test:
+      - expr: count by (severity) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{severity="ticket"}', value: 6}
