@@ -1,36 +1,51 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.diagnose.Finding.Harm;
+import dev.pollwatch.diagnose.Finding.Kind;
+import dev.pollwatch.diagnose.Finding.Severity;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.timeline.Origin;
+import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
-import dev.pollwatch.segment.Ending;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.pollwatch.timeline.Origin;
-import dev.pollwatch.timeline.ProcessView;
 import java.util.Set;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
-import dev.pollwatch.diagnose.Finding.Harm;
-import dev.pollwatch.diagnose.Finding.Kind;
-import dev.pollwatch.diagnose.Finding.Severity;
-
-/** Follows a process's long and open polls, adds up their harm, and raises the findings about them. */
+/**
+ * Follows a process's long and open polls, adds up their harm, and raises the findings about them.
+ */
 final class LongPolls {
     private final Map<PollId, WatchedPoll> watched = new LinkedHashMap<>();
 
     /** Takes in a report's polls, and the waits and stalls that ended since the last. */
     void update(List<PollEvidence> polls, Spans waits, Spans stalls, Judgement judgement) {
         Set<PollId> reported = new HashSet<>();
-        for (PollEvidence poll : polls.stream().sorted(Comparator.comparingLong(PollEvidence::startNs).thenComparingInt(PollEvidence::worker)).toList()) {
+        for (PollEvidence poll :
+                polls.stream()
+                        .sorted(
+                                Comparator.comparingLong(PollEvidence::startNs)
+                                        .thenComparingInt(PollEvidence::worker))
+                        .toList()) {
             reported.add(poll.id());
-            watched.computeIfAbsent(poll.id(), id -> new WatchedPoll(poll, judgement.segments().holding(poll.until(poll.startNs())))).poll = poll;
+            watched.computeIfAbsent(
+                                    poll.id(),
+                                    id ->
+                                            new WatchedPoll(
+                                                    poll,
+                                                    judgement
+                                                            .segments()
+                                                            .holding(poll.until(poll.startNs()))))
+                            .poll =
+                    poll;
         }
         // An open poll that is not named again turned out short, or unproven.
         watched.values().removeIf(one -> one.poll.open() && !reported.contains(one.poll.id()));
@@ -40,8 +55,17 @@ final class LongPolls {
         for (WatchedPoll one : watched.values()) {
             if (!one.settled) {
                 String runtime = judgement.view().runtimeOf(one.poll.worker());
-                one.waitedNs += waitsByRuntime.computeIfAbsent(runtime, waits::index).overlap(one.poll.startNs(), one.poll.endNs());
-                one.stalledNs += stallsByRuntime.computeIfAbsent(runtime, stalls::index).overlapInPiecesFrom(ProcessReducer.STALL_FROM_NS, one.poll.startNs(), one.poll.endNs());
+                one.waitedNs +=
+                        waitsByRuntime
+                                .computeIfAbsent(runtime, waits::index)
+                                .overlap(one.poll.startNs(), one.poll.endNs());
+                one.stalledNs +=
+                        stallsByRuntime
+                                .computeIfAbsent(runtime, stalls::index)
+                                .overlapInPiecesFrom(
+                                        ProcessReducer.STALL_FROM_NS,
+                                        one.poll.startNs(),
+                                        one.poll.endNs());
             }
         }
     }
@@ -59,8 +83,15 @@ final class LongPolls {
             PollEvidence poll = one.poll;
             if (poll.open() && !poll.doubted() && progress.closesStep()) {
                 // Without a drain, the poll's end may just be stranded in its thread's buffer.
-                long drainedNs = poll.stacks().isEmpty() ? progress.drainedUntilNs() : progress.likelyDrainedUntilNs();
-                raiseIfStuck(one, Math.max(poll.startNs(), Math.min(progress.round().untilNs(), drainedNs)), progress, judgement);
+                long drainedNs =
+                        poll.stacks().isEmpty()
+                                ? progress.drainedUntilNs()
+                                : progress.likelyDrainedUntilNs();
+                raiseIfStuck(
+                        one,
+                        Math.max(poll.startNs(), Math.min(progress.round().untilNs(), drainedNs)),
+                        progress,
+                        judgement);
             } else if (!poll.open() && !one.settled && poll.endNs() <= settledNs) {
                 raiseIfStuck(one, poll.endNs(), progress, judgement);
                 one.stalledNs = one.stalledUntil(poll.endNs(), progress);
@@ -69,8 +100,13 @@ final class LongPolls {
             long windowNs = judgement.rules().windowOf(poll.startNs() + poll.offsetNs());
             if (one.settled && windowNs + judgement.rules().windowNs() <= closedWallNs) {
                 all.remove();
-                if (poll.endNs() - poll.startNs() >= judgement.thresholds().whole(Threshold.LONG_POLL) && isBlameworthy(poll, judgement)) {
-                    due.computeIfAbsent(List.of(windowNs, (long) Origin.name(poll.origin())), key -> new ArrayList<>()).add(one);
+                if (poll.endNs() - poll.startNs()
+                                >= judgement.thresholds().whole(Threshold.LONG_POLL)
+                        && isBlameworthy(poll, judgement)) {
+                    due.computeIfAbsent(
+                                    List.of(windowNs, (long) Origin.name(poll.origin())),
+                                    key -> new ArrayList<>())
+                            .add(one);
                 }
             }
         }
@@ -82,51 +118,153 @@ final class LongPolls {
 
     /** Whether a poll that began in a window may still add a row to it. */
     boolean hasOpenPollIn(long windowStartNs, Rules rules) {
-        return watched.values().stream().anyMatch(one -> one.poll.open() && rules.windowOf(one.poll.startNs() + one.poll.offsetNs()) == windowStartNs);
+        return watched.values().stream()
+                .anyMatch(
+                        one ->
+                                one.poll.open()
+                                        && rules.windowOf(one.poll.startNs() + one.poll.offsetNs())
+                                                == windowStartNs);
     }
 
-    /** Under {@code block_in_place} the worker has passed to another thread, so nobody is held up. */
+    /**
+     * Under {@code block_in_place} the worker has passed to another thread, so nobody is held up.
+     */
     private static boolean isBlameworthy(PollEvidence poll, Judgement judgement) {
-        return !poll.stacks().inBlockInPlace() && !judgement.thresholds().ignores(judgement.view().location(poll.origin()));
+        return !poll.stacks().inBlockInPlace()
+                && !judgement.thresholds().ignores(judgement.view().location(poll.origin()));
     }
 
-    private static void raiseIfStuck(WatchedPoll one, long untilNs, Progress progress, Judgement judgement) {
+    private static void raiseIfStuck(
+            WatchedPoll one, long untilNs, Progress progress, Judgement judgement) {
         PollEvidence poll = one.poll;
         long lostNs = untilNs - poll.startNs();
-        if (lostNs < judgement.thresholds().whole(Threshold.STUCK_WORKER) || lostNs <= one.reportedLostNs || !isBlameworthy(poll, judgement)) {
+        if (lostNs < judgement.thresholds().whole(Threshold.STUCK_WORKER)
+                || lostNs <= one.reportedLostNs
+                || !isBlameworthy(poll, judgement)) {
             return;
         }
         long stalledNs = Math.max(one.reportedStalledNs, one.stalledUntil(untilNs, progress));
         Example example = poll.until(untilNs);
-        Cases cases = new Cases(one.reportedLostNs == 0 ? 1 : 0, lostNs, example.startNs(), example.endNs(), example);
+        Cases cases =
+                new Cases(
+                        one.reportedLostNs == 0 ? 1 : 0,
+                        lostNs,
+                        example.startNs(),
+                        example.endNs(),
+                        example);
         PollCause cause = PollCause.of(poll.stacks(), cases, judgement);
-        String message = "Worker " + poll.worker() + (poll.open() ? " has been stuck for at least " : " was stuck for ") + Human.duration(lostNs) + " in one poll from " + Judgement.tasksFrom(judgement.view().location(poll.origin())) + describe(harm(lostNs, one.waitedNs, stalledNs, judgement)) + ". " + cause.explanation();
-        Harm added = harm(lostNs - one.reportedLostNs, one.waitedNs - one.reportedWaitedNs, stalledNs - one.reportedStalledNs, judgement);
-        raise(Kind.STUCK_WORKER, Severity.CRITICAL, cases, added, cause, one.segmentKey, message, judgement);
+        String message =
+                "Worker "
+                        + poll.worker()
+                        + (poll.open() ? " has been stuck for at least " : " was stuck for ")
+                        + Human.duration(lostNs)
+                        + " in one poll from "
+                        + Judgement.tasksFrom(judgement.view().location(poll.origin()))
+                        + describe(harm(lostNs, one.waitedNs, stalledNs, judgement))
+                        + ". "
+                        + cause.explanation();
+        Harm added =
+                harm(
+                        lostNs - one.reportedLostNs,
+                        one.waitedNs - one.reportedWaitedNs,
+                        stalledNs - one.reportedStalledNs,
+                        judgement);
+        raise(
+                Kind.STUCK_WORKER,
+                Severity.CRITICAL,
+                cases,
+                added,
+                cause,
+                one.segmentKey,
+                message,
+                judgement);
         one.reportedLostNs = lostNs;
         one.reportedWaitedNs = one.waitedNs;
         one.reportedStalledNs = stalledNs;
     }
 
     private static void raiseLong(List<WatchedPoll> polls, Judgement judgement) {
-        Cases cases = polls.stream().map(one -> Cases.of(one.poll.until(one.poll.endNs()))).reduce(Cases::plus).orElseThrow();
+        Cases cases =
+                polls.stream()
+                        .map(one -> Cases.of(one.poll.until(one.poll.endNs())))
+                        .reduce(Cases::plus)
+                        .orElseThrow();
         StackCounts stacks = new StackCounts();
         polls.forEach(one -> stacks.addAll(one.poll.stacks()));
-        Harm harm = harm(cases.sum(), polls.stream().mapToLong(one -> one.waitedNs).sum(), polls.stream().mapToLong(one -> one.stalledNs).sum(), judgement);
+        Harm harm =
+                harm(
+                        cases.sum(),
+                        polls.stream().mapToLong(one -> one.waitedNs).sum(),
+                        polls.stream().mapToLong(one -> one.stalledNs).sum(),
+                        judgement);
         PollCause cause = PollCause.of(stacks, cases, judgement);
         Example worst = cases.worst();
-        Severity severity = worst.value() > judgement.thresholds().whole(Threshold.LONG_POLL_CRITICAL) ? Severity.CRITICAL : Severity.WARNING;
-        String message = Human.count(cases.count(), "poll") + " from " + Judgement.tasksFrom(judgement.view().location(worst.origin())) + " held a worker for " + (cases.count() == 1 ? "" : "up to ") + Human.duration(worst.value()) + describe(harm) + ". " + cause.explanation();
-        WatchedPoll worstPoll = polls.stream().filter(one -> one.poll.until(one.poll.endNs()).equals(worst)).findFirst().orElseThrow();
-        raise(Kind.LONG_POLL, severity, cases, harm, cause, worstPoll.segmentKey, message, judgement);
+        Severity severity =
+                worst.value() > judgement.thresholds().whole(Threshold.LONG_POLL_CRITICAL)
+                        ? Severity.CRITICAL
+                        : Severity.WARNING;
+        String message =
+                Human.count(cases.count(), "poll")
+                        + " from "
+                        + Judgement.tasksFrom(judgement.view().location(worst.origin()))
+                        + " held a worker for "
+                        + (cases.count() == 1 ? "" : "up to ")
+                        + Human.duration(worst.value())
+                        + describe(harm)
+                        + (cases.count() > 1 && !describe(harm).isEmpty()
+                                ? " (summed over those polls)"
+                                : "")
+                        + ". "
+                        + cause.explanation();
+        WatchedPoll worstPoll =
+                polls.stream()
+                        .filter(one -> one.poll.until(one.poll.endNs()).equals(worst))
+                        .findFirst()
+                        .orElseThrow();
+        raise(
+                Kind.LONG_POLL,
+                severity,
+                cases,
+                harm,
+                cause,
+                worstPoll.segmentKey,
+                message,
+                judgement);
     }
 
-    private static void raise(Kind kind, Severity severity, Cases cases, Harm harm, PollCause cause, @Nullable String segmentKey, String message, Judgement judgement) {
+    private static void raise(
+            Kind kind,
+            Severity severity,
+            Cases cases,
+            Harm harm,
+            PollCause cause,
+            @Nullable String segmentKey,
+            String message,
+            Judgement judgement) {
         ProcessView view = judgement.view();
         Example worst = cases.worst();
         String location = view.location(worst.origin());
-        String subject = kind == Kind.STUCK_WORKER ? String.valueOf(worst.worker()) : Objects.toString(location, "");
-        judgement.out().accept(new Finding(view.process(), kind, severity, judgement.rules().windowOf(worst.startNs()), subject, cause.name(), ProcessView.nameOrNull(view.runtimeOf(worst.worker())), location, cases, harm, cause.stack(), segmentKey, message));
+        String subject =
+                kind == Kind.STUCK_WORKER
+                        ? String.valueOf(worst.worker())
+                        : Objects.toString(location, "");
+        judgement
+                .out()
+                .accept(
+                        new Finding(
+                                view.process(),
+                                kind,
+                                severity,
+                                judgement.rules().windowOf(worst.startNs()),
+                                subject,
+                                cause.name(),
+                                ProcessView.nameOrNull(view.runtimeOf(worst.worker())),
+                                location,
+                                cases,
+                                harm,
+                                cause.stack(),
+                                segmentKey,
+                                message));
     }
 
     private static Harm harm(long lostNs, long waitedNs, long stalledNs, Judgement judgement) {
@@ -135,8 +273,13 @@ final class LongPolls {
 
     private static String describe(Harm harm) {
         Long waitedNs = harm.othersWaitedNs();
-        return (harm.runtimeStalledNs() > 0 ? "; the runtime started no other poll for " + Human.duration(harm.runtimeStalledNs()) : "")
-                + (waitedNs != null && waitedNs > 0 ? "; other tasks waited " + Human.duration(waitedNs) : "");
+        return (harm.runtimeStalledNs() > 0
+                        ? "; the runtime started no other poll for "
+                                + Human.duration(harm.runtimeStalledNs())
+                        : "")
+                + (waitedNs != null && waitedNs > 0
+                        ? "; other tasks waited " + Human.duration(waitedNs)
+                        : "");
     }
 
     void write(WireWriter out) {

@@ -45,7 +45,7 @@ public record StackTag(
     /** The kernel took the CPU from a thread that could have run on. */
     private static final Pattern PREEMPTED =
             Pattern.compile(
-                    "exit_to_user_mode|preempt_schedule|irqentry_exit|do_notify_resume|cond_resched");
+                    "exit_to_user_mode|preempt_schedule|irqentry_exit|do_notify_resume|cond_resched|sched_yield");
 
     /** Whether a frame is Rust code from outside the standard library, Tokio and the recorder. */
     public static boolean isApplication(String frame) {
@@ -55,7 +55,8 @@ public record StackTag(
     static StackTag of(List<String> frames) {
         String function = null;
         String caller = null;
-        boolean waits = false;
+        // Where kernel frames are shown, any switch that is no preemption is a sleep.
+        boolean waits = frames.get(0).equals("__schedule");
         boolean preempted = false;
         boolean inBlockInPlace = false;
         for (String frame : frames) {
