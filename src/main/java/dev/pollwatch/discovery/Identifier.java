@@ -1,31 +1,31 @@
 package dev.pollwatch.discovery;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import dev.pollwatch.trace.FallbackTelemetry;
-import java.util.concurrent.Future;
 import dev.pollwatch.segment.Gunzip;
-import java.util.HashMap;
-import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.function.Predicate;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentClock;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentStore;
-import java.util.Set;
+import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.trace.TraceScanner;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the heads of new files to learn whose they are, and holds them against the scope. */
 final class Identifier {
@@ -42,9 +42,13 @@ final class Identifier {
     /** Segments of other services and hosts are left out. */
     List<Found> identify(List<SegmentFile> listed) throws IOException {
         Set<String> names = listed.stream().map(Identifier::name).collect(Collectors.toSet());
-        Predicate<SegmentFile> hasTwin = file -> file.isLocal() && names.contains(name(file.twin()));
+        Predicate<SegmentFile> hasTwin =
+                file -> file.isLocal() && names.contains(name(file.twin()));
         // The head of a .bin is whole even while its .bin.gz is being written.
-        List<SegmentFile> files = listed.stream().filter(file -> !(file.isGzipByName() && hasTwin.test(file))).toList();
+        List<SegmentFile> files =
+                listed.stream()
+                        .filter(file -> !(file.isGzipByName() && hasTwin.test(file)))
+                        .toList();
         List<TraceFacts> heads = heads(files);
 
         // A file too damaged to say whose it is belongs with the others of its series.
@@ -57,26 +61,43 @@ final class Identifier {
         List<Segment> segments = new ArrayList<>();
         for (int i = 0; i < files.size(); i++) {
             Map<String, String> own = heads.get(i).metadata();
-            Segment segment = Segment.of(files.get(i), heads.get(i), own.isEmpty() ? metadataBySeries.getOrDefault(files.get(i).parseKey().series(), own) : own);
-            if (scope.hasService(segment.process().service()) && scope.hasHost(segment.process().host())) {
+            Segment segment =
+                    Segment.of(
+                            files.get(i),
+                            heads.get(i),
+                            own.isEmpty()
+                                    ? metadataBySeries.getOrDefault(
+                                            files.get(i).parseKey().series(), own)
+                                    : own);
+            // The lost rest of a damaged bundle may have been anyone's.
+            if (files.get(i).problem() != null
+                    || (scope.hasService(segment.process().service())
+                            && scope.hasHost(segment.process().host()))) {
                 segments.add(segment);
             }
         }
         Map<List<Object>, Segment> byIndex = new HashMap<>();
-        segments.forEach(segment -> byIndex.put(List.of(segment.process(), segment.index()), segment));
+        segments.forEach(
+                segment -> byIndex.put(List.of(segment.process(), segment.index()), segment));
         List<Found> found = new ArrayList<>();
         for (Segment segment : segments) {
             SegmentFile file = Objects.requireNonNull(segment.file());
-            Segment next = segment.index() == SegmentKey.NONE ? null : byIndex.get(List.of(segment.process(), segment.index() + 1));
+            Segment next =
+                    segment.index() == SegmentKey.NONE
+                            ? null
+                            : byIndex.get(List.of(segment.process(), segment.index() + 1));
             found.add(new Found(segment, overlapsRange(segment, file, next), hasTwin.test(file)));
         }
         return found;
     }
 
-    private boolean overlapsRange(Segment segment, SegmentFile file, @Nullable Segment next) throws IOException {
+    private boolean overlapsRange(Segment segment, SegmentFile file, @Nullable Segment next)
+            throws IOException {
         if (segment.dated() && segment.openedWallNs() >= scope.fromNs()) {
             return segment.openedWallNs() < scope.toNs();
-        } else if (segment.dated() && next != null && next.openedWallNs() >= segment.openedWallNs()) {
+        } else if (segment.dated()
+                && next != null
+                && next.openedWallNs() >= segment.openedWallNs()) {
             return next.openedWallNs() > scope.fromNs();
         } else if (!scope.hasFrom() && !scope.hasTo()) {
             return true;
@@ -84,12 +105,14 @@ final class Identifier {
         // Nothing but its own events can say when it ends.
         try {
             Gunzip.Plain plain = store.read(file, FallbackTelemetry.off());
-            TraceFacts facts = TraceScanner.facts(plain.data(), plain.length(), store.maxSegmentBytes());
+            TraceFacts facts =
+                    TraceScanner.facts(plain.data(), plain.length(), store.maxSegmentBytes());
             store.recycle(plain.data());
             long offsetNs = SegmentClock.of(facts, file.parseKey(), file.modifiedMs()).offsetNs();
             return facts.lastNs() == TraceFacts.NO_TIME
                     ? !segment.dated()
-                    : facts.lastNs() + offsetNs >= scope.fromNs() && facts.firstNs() + offsetNs < scope.toNs();
+                    : facts.lastNs() + offsetNs >= scope.fromNs()
+                            && facts.firstNs() + offsetNs < scope.toNs();
         } catch (IOException e) {
             if (SegmentStore.isGone(e)) {
                 return true;
@@ -104,7 +127,10 @@ final class Identifier {
         try {
             List<Future<TraceFacts>> pending = new ArrayList<>();
             for (SegmentFile file : files) {
-                pending.add(file.isLocal() || file.member() != null ? CompletableFuture.completedFuture(store.head(file)) : pool.submit(() -> store.head(file)));
+                pending.add(
+                        file.isLocal() || file.member() != null
+                                ? CompletableFuture.completedFuture(store.head(file))
+                                : pool.submit(() -> store.head(file)));
             }
             List<TraceFacts> heads = new ArrayList<>();
             for (Future<TraceFacts> head : pending) {

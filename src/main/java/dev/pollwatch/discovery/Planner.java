@@ -1,16 +1,9 @@
 package dev.pollwatch.discovery;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import dev.pollwatch.segment.Ending;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.List;
-import com.carrotsearch.hppc.cursors.LongLongCursor;
+import com.carrotsearch.hppc.LongHashSet;
 import com.carrotsearch.hppc.LongLongHashMap;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
+import com.carrotsearch.hppc.cursors.LongLongCursor;
+import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentFile;
@@ -19,6 +12,16 @@ import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.segment.Step;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the segments that listings find into steps: in order per process, each segment once. */
 final class Planner {
@@ -30,6 +33,32 @@ final class Planner {
 
     private long nextTimeline;
 
+    /** A listing's files that have both an index and a readable head, and so the best claim. */
+    private static final class Numbered {
+        private final LongHashSet openings = new LongHashSet();
+        private final Set<List<Object>> indexes = new HashSet<>();
+
+        Numbered(List<Found> found) {
+            for (Found one : found) {
+                Segment segment = one.segment();
+                if (segment.index() != SegmentKey.NONE && segment.hasHead()) {
+                    openings.add(Ledger.opening(segment.process(), segment.openedNs()));
+                    indexes.add(List.of(segment.process(), segment.index()));
+                }
+            }
+        }
+
+        boolean holdsOriginalOf(Segment renamed) {
+            return renamed.index() == SegmentKey.NONE
+                    && openings.contains(Ledger.opening(renamed.process(), renamed.openedNs()));
+        }
+
+        boolean holdsBetterThan(Segment unreadable) {
+            return !unreadable.hasHead()
+                    && indexes.contains(List.of(unreadable.process(), unreadable.index()));
+        }
+    }
+
     Planner(DiscoverySettings settings) {
         this.settings = settings;
     }
@@ -39,39 +68,61 @@ final class Planner {
         List<Step> steps = new ArrayList<>();
         List<Found> inOrder = new ArrayList<>(found);
         // Of two copies the larger is read, since the other may be cut or lack its symbols.
-        inOrder.sort(Comparator.comparingLong((Found one) -> one.segment().openedWallNs()).thenComparingLong(one -> one.segment().index()).thenComparingLong(one -> -one.segment().sizeBytes()).thenComparing(one -> String.valueOf(one.segment().key())));
+        inOrder.sort(
+                Comparator.comparingLong((Found one) -> one.segment().openedWallNs())
+                        .thenComparingLong(one -> one.segment().index())
+                        .thenComparingLong(one -> -one.segment().sizeBytes())
+                        .thenComparing(one -> String.valueOf(one.segment().key())));
+        Numbered numbered = new Numbered(found);
         for (Found one : inOrder) {
-            add(one, ledger, nowMs, steps);
+            add(one, numbered, ledger, nowMs, steps);
         }
         for (Iterator<ProcessLog> all = logs.values().iterator(); all.hasNext(); ) {
             ProcessLog log = all.next();
-            log.advance(settings.continuous() ? nowMs - settings.lateness().toMillis() : Long.MAX_VALUE, ledger, steps);
-            if (log.isQuietSince(nowMs - settings.forgetAfter().toMillis()) || !settings.continuous()) {
+            log.advance(
+                    settings.continuous() ? nowMs - settings.lateness().toMillis() : Long.MAX_VALUE,
+                    settings.scope(),
+                    ledger,
+                    steps);
+            if (log.isQuietSince(nowMs - settings.forgetAfter().toMillis())
+                    || !settings.continuous()) {
                 log.end(Ending.END, steps);
                 all.remove();
             } else if (log.isQuietSince(nowMs - settings.flushAfter().toMillis())) {
                 log.end(Ending.FLUSH, steps);
             }
         }
-        long forgetBeforeMs = settings.continuous() ? nowMs - settings.forgetAfter().toMillis() : Long.MAX_VALUE;
+        long forgetBeforeMs =
+                settings.continuous() ? nowMs - settings.forgetAfter().toMillis() : Long.MAX_VALUE;
         takenMs.removeAll((long fingerprint, long sinceMs) -> sinceMs < forgetBeforeMs);
         return steps;
     }
 
-    private void add(Found found, Ledger ledger, long nowMs, List<Step> steps) {
+    private void add(Found found, Numbered numbered, Ledger ledger, long nowMs, List<Step> steps) {
         Segment segment = found.segment();
         SegmentFile file = Objects.requireNonNull(segment.file());
         boolean wanted = found.wanted() && !ledger.wasRead(segment);
-        if (!takenMs.putIfAbsent(Ledger.fingerprint(segment), nowMs)) {
+        if (!takenMs.putIfAbsent(Ledger.fingerprint(segment), nowMs)
+                || numbered.holdsOriginalOf(segment)) {
             if (wanted) {
-                alone(segment, SegmentStatus.DUPLICATE, "another copy of it is read", ledger, steps);
+                alone(
+                        segment,
+                        SegmentStatus.DUPLICATE,
+                        "another copy of it is read",
+                        ledger,
+                        steps);
             }
             return;
         }
         if (wanted && found.hasTwin()) {
-            alone(segment, SegmentStatus.DUPLICATE, "it is read once, from this or from its .bin.gz", ledger, steps);
+            alone(
+                    segment,
+                    SegmentStatus.DUPLICATE,
+                    "it is read once, from this or from its .bin.gz",
+                    ledger,
+                    steps);
         }
-        if (segment.index() == SegmentKey.NONE) {
+        if (segment.index() == SegmentKey.NONE || numbered.holdsBetterThan(segment)) {
             if (wanted) {
                 alone(segment, SegmentStatus.OK, null, ledger, steps);
             }
@@ -80,7 +131,7 @@ final class Planner {
         String name = logName(segment, file.parseKey());
         ProcessLog log = logs.get(name);
         if (log != null && log.isRestartedBy(segment)) {
-            log.advance(Long.MAX_VALUE, ledger, steps);
+            log.advance(Long.MAX_VALUE, settings.scope(), ledger, steps);
             log.end(Ending.END, steps);
             log = null;
         }
@@ -89,23 +140,52 @@ final class Planner {
             logs.put(name, log);
         }
         if (!log.add(segment, wanted, file.modifiedMs(), nowMs) && wanted) {
-            alone(segment, SegmentStatus.LATE, "it came after its turn, so it is read on its own", ledger, steps);
+            alone(
+                    segment,
+                    SegmentStatus.LATE,
+                    "it came after its turn, so it is read on its own",
+                    ledger,
+                    steps);
         }
     }
 
     /** A folder's name is a weak boot id: recorders in two places may share it and nothing else. */
     private static String logName(Segment segment, SegmentKey key) {
         ProcessId process = segment.process();
-        boolean weak = key.service() == null && process.bootId().equals(key.place().get(0)) && !SegmentKey.looksLikeBootId(process.bootId());
-        return String.join("\0", process.service(), process.host(), process.bootId(), weak ? key.series() : "");
+        boolean weak =
+                key.service() == null
+                        && process.bootId().equals(key.place().get(0))
+                        && !SegmentKey.looksLikeBootId(process.bootId());
+        return String.join(
+                "\0",
+                process.service(),
+                process.host(),
+                process.bootId(),
+                weak ? key.series() : "");
     }
 
-    private void alone(Segment segment, SegmentStatus verdict, @Nullable String note, Ledger ledger, List<Step> steps) {
-        steps.add(new Step(nextTimeline++, 0, segment, verdict, note, segment.index() > 0, false, ledger.reported(segment), Ending.END));
+    private void alone(
+            Segment segment,
+            SegmentStatus verdict,
+            @Nullable String note,
+            Ledger ledger,
+            List<Step> steps) {
+        steps.add(
+                new Step(
+                        nextTimeline++,
+                        0,
+                        segment,
+                        verdict,
+                        note,
+                        segment.index() > 0,
+                        false,
+                        ledger.reported(segment),
+                        Ending.END));
     }
 
     void write(WireWriter out) {
-        out.i64(nextTimeline).list(logs.entrySet(), (log, to) -> log.getValue().write(to.text(log.getKey())));
+        out.i64(nextTimeline)
+                .list(logs.entrySet(), (log, to) -> log.getValue().write(to.text(log.getKey())));
         out.count(takenMs.size());
         for (LongLongCursor taken : takenMs) {
             out.i64(taken.key).i64(taken.value);

@@ -1,15 +1,17 @@
 package dev.pollwatch.discovery;
 
 import dev.pollwatch.segment.Ending;
-import java.util.List;
+import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentStatus;
-import java.util.Set;
 import dev.pollwatch.segment.Step;
 import dev.pollwatch.trace.TraceFacts;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
 
 /** One process's place in its run of indexes, and the segments that wait for an earlier one. */
 final class ProcessLog {
@@ -34,12 +36,27 @@ final class ProcessLog {
         this.highest = first;
     }
 
-    /** Whether a segment is of a later run that uses the same boot id, or none, and the same indexes. */
+    /**
+     * Whether a segment is of a later run that uses the same boot id, or none, and the same
+     * indexes.
+     */
     boolean isRestartedBy(Segment segment) {
-        boolean later = segment.dated() && highest.dated() && segment.openedWallNs() > highest.openedWallNs();
+        boolean later =
+                segment.dated()
+                        && highest.dated()
+                        && segment.openedWallNs() > highest.openedWallNs();
         // After the wall clock was set back, an older segment looks later by that clock alone.
-        boolean clockAgrees = segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
-        return segment.index() <= highest.index() && later && (clockAgrees || waiting.containsKey(segment.index()) || segment.index() == 0);
+        boolean clockAgrees =
+                segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
+        // dial9's own boot ids hardly ever repeat, so under one of them a first index 0 is just
+        // that.
+        boolean beginsAgain =
+                segment.index() == 0
+                        && (nextIndex != NOT_STARTED
+                                || !SegmentKey.looksLikeBootId(segment.process().bootId()));
+        return segment.index() <= highest.index()
+                && later
+                && (clockAgrees || waiting.containsKey(segment.index()) || beginsAgain);
     }
 
     /** Returns false if its turn has passed or is taken, so that it has to be read on its own. */
@@ -54,7 +71,7 @@ final class ProcessLog {
     }
 
     /** Hands on each segment whose turn has come, or that has waited since {@code deadlineMs}. */
-    void advance(long deadlineMs, Ledger ledger, List<Step> steps) {
+    void advance(long deadlineMs, Scope scope, Ledger ledger, List<Step> steps) {
         while (!waiting.isEmpty()) {
             Waiting next = waiting.firstEntry().getValue();
             Segment segment = next.segment;
@@ -63,14 +80,31 @@ final class ProcessLog {
                 if (next.sinceMs > deadlineMs && next.wanted && !seam) {
                     return;
                 }
+                // The gap ends where this segment opens, and may lie wholly outside the range.
+                long gapEndNs = segment.openedWallNs();
+                boolean inRange = gapEndNs > scope.fromNs() && (joined || gapEndNs < scope.toNs());
                 end(Ending.BREAK, steps);
-                reportMissingBefore(segment, ledger, steps);
+                if (inRange) {
+                    reportMissingBefore(segment, ledger, steps);
+                }
             }
             waiting.remove(segment.index());
             nextIndex = segment.index() + 1;
             if (next.wanted) {
-                boolean late = ledger.reported(segment.missing(segment.index())).contains(SegmentStatus.MISSING);
-                steps.add(new Step(timeline, nextStep++, segment, late ? SegmentStatus.LATE : SegmentStatus.OK, late ? "an earlier run found it missing" : null, !joined && segment.index() > 0, !joined && seam, ledger.reported(segment), Ending.NONE));
+                boolean late =
+                        ledger.reported(segment.missing(segment.index()))
+                                .contains(SegmentStatus.MISSING);
+                steps.add(
+                        new Step(
+                                timeline,
+                                nextStep++,
+                                segment,
+                                late ? SegmentStatus.LATE : SegmentStatus.OK,
+                                late ? "an earlier run found it missing" : null,
+                                !joined && segment.index() > 0,
+                                !joined && seam,
+                                ledger.reported(segment),
+                                Ending.NONE));
                 joined = true;
                 flushed = false;
             } else {
@@ -86,7 +120,8 @@ final class ProcessLog {
 
     /** Adds an ending, to the timeline's last step if that has not been handed on yet. */
     void end(Ending ending, List<Step> steps) {
-        boolean needed = ending == Ending.END ? nextStep > 0 : ending == Ending.BREAK ? joined : !flushed;
+        boolean needed =
+                ending == Ending.END ? nextStep > 0 : ending == Ending.BREAK ? joined : !flushed;
         if (!needed) {
             return;
         }
@@ -102,13 +137,30 @@ final class ProcessLog {
 
     /** Only an index between two that were listed is missing. */
     private void reportMissingBefore(Segment segment, Ledger ledger, List<Step> steps) {
-        long end = nextIndex == NOT_STARTED ? NOT_STARTED : Math.min(segment.index(), nextIndex + MAX_MISSING_ROWS);
+        long end =
+                nextIndex == NOT_STARTED
+                        ? NOT_STARTED
+                        : Math.min(segment.index(), nextIndex + MAX_MISSING_ROWS);
         for (long index = nextIndex; index < end; index++) {
             Segment missing = segment.missing(index);
             boolean forTheRest = index == end - 1 && end < segment.index();
-            String note = forTheRest ? "no file has this index, or any after it up to " + (segment.index() - 1) : "no file has this index";
+            String note =
+                    forTheRest
+                            ? "no file has this index, or any after it up to "
+                                    + (segment.index() - 1)
+                            : "no file has this index";
             if (!ledger.hasIndex(segment.process(), index) && ledger.reported(missing).isEmpty()) {
-                steps.add(new Step(timeline, nextStep++, missing, SegmentStatus.MISSING, note, false, false, Set.of(), Ending.BREAK));
+                steps.add(
+                        new Step(
+                                timeline,
+                                nextStep++,
+                                missing,
+                                SegmentStatus.MISSING,
+                                note,
+                                false,
+                                false,
+                                Set.of(),
+                                Ending.BREAK));
             }
         }
     }
@@ -116,10 +168,12 @@ final class ProcessLog {
     void write(WireWriter out) {
         highest.write(out.i64(timeline));
         out.i64(nextIndex).i64(nextStep).flag(joined).flag(flushed).i64(arrivedMs);
-        out.list(waiting.values(), (next, to) -> {
-            next.segment.write(to);
-            to.flag(next.wanted).i64(next.sinceMs);
-        });
+        out.list(
+                waiting.values(),
+                (next, to) -> {
+                    next.segment.write(to);
+                    to.flag(next.wanted).i64(next.sinceMs);
+                });
     }
 
     static ProcessLog read(WireReader in) {
@@ -129,10 +183,11 @@ final class ProcessLog {
         log.joined = in.flag();
         log.flushed = in.flag();
         log.arrivedMs = in.i64();
-        in.each(() -> {
-            Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
-            log.waiting.put(next.segment.index(), next);
-        });
+        in.each(
+                () -> {
+                    Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
+                    log.waiting.put(next.segment.index(), next);
+                });
         return log;
     }
 }

@@ -1,49 +1,95 @@
 package dev.pollwatch.segment;
 
-import java.nio.file.AccessDeniedException;
-import org.apache.commons.compress.archivers.ArchiveEntry;
-import java.util.ArrayList;
-import org.apache.commons.compress.utils.BoundedSeekableByteChannelInputStream;
-import java.io.BufferedInputStream;
-import java.nio.channels.Channels;
-import java.io.Closeable;
-import java.util.Collections;
 import dev.pollwatch.trace.Damage;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import java.nio.channels.FileChannel;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
 import java.io.FileNotFoundException;
-import java.nio.file.Files;
 import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.io.OutputStream;
-import org.apache.flink.core.fs.Path;
-import org.apache.commons.io.input.ProxyInputStream;
-import java.nio.file.StandardOpenOption;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+import org.apache.commons.compress.archivers.ArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipArchiveInputStream;
 import org.apache.commons.compress.archivers.zip.ZipFile;
+import org.apache.commons.compress.utils.BoundedSeekableByteChannelInputStream;
+import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** A tar, gzipped tar or zip of segments, open for reading its members in any order. */
 public final class Bundle implements Closeable {
     /** Segments are gzip themselves, so an honest bundle shrinks far less than this. */
     private static final int MAX_INFLATION = 50;
 
+    private static final long NO_CHECKSUM = -1;
     private static final int MAX_MEMBERS = 1_000_000;
     private static final int TAR_HEADER_BYTES = 512;
 
     private final FileChannel channel;
     private final Map<String, Member> members = new LinkedHashMap<>();
+    private final Map<String, Damage> damagedMembers = new HashMap<>();
     private @Nullable String problem;
 
-    private record Member(long sizeBytes, long modifiedMs, IOSupplier<InputStream> content) {}
+    private record Member(
+            long sizeBytes, long modifiedMs, long checksum, IOSupplier<InputStream> content) {}
+
+    /** Ends quietly at damage, and notes it. The zip reader itself checks no checksum. */
+    private final class MemberStream extends CheckedInputStream {
+        private final String name;
+        private final Member member;
+        private long bytesRead;
+        private boolean failed;
+
+        MemberStream(String name, Member member) throws IOException {
+            super(member.content.get(), new CRC32());
+            this.name = name;
+            this.member = member;
+        }
+
+        @Override
+        public int read(byte[] buffer, int offset, int length) {
+            int count;
+            try {
+                count = failed ? -1 : super.read(buffer, offset, length);
+            } catch (IOException | IllegalArgumentException e) {
+                return fail(Damage.Kind.CORRUPT, "bad data in the bundle: " + e.getMessage());
+            }
+            if (count >= 0 || failed) {
+                bytesRead += count;
+                return count;
+            } else if (bytesRead < member.sizeBytes) {
+                return fail(Damage.Kind.TRUNCATED, "the bundle ends inside it");
+            } else if (member.checksum != NO_CHECKSUM
+                    && member.checksum != getChecksum().getValue()) {
+                return fail(Damage.Kind.CORRUPT, "it does not match its checksum in the bundle");
+            }
+            return -1;
+        }
+
+        private int fail(Damage.Kind kind, String why) {
+            failed = true;
+            damagedMembers.put(name, new Damage(kind, why));
+            return -1;
+        }
+    }
 
     private Bundle(FileChannel channel) {
         this.channel = channel;
@@ -53,7 +99,8 @@ public final class Bundle implements Closeable {
     public static boolean isBundle(Path file) throws IOException {
         try (InputStream in = Locations.open(file)) {
             byte[] head = Gunzip.head(in, TAR_HEADER_BYTES);
-            return TarArchiveInputStream.matches(head, head.length) || ZipArchiveInputStream.matches(head, head.length);
+            return TarArchiveInputStream.matches(head, head.length)
+                    || ZipArchiveInputStream.matches(head, head.length);
         }
     }
 
@@ -63,12 +110,20 @@ public final class Bundle implements Closeable {
             boolean gzip = Gunzip.isGzip(in);
             boolean inPlace = !gzip && Locations.isLocal(file);
             Bundle bundle =
-                    new Bundle(inPlace
-                            ? FileChannel.open(Locations.toLocal(file))
-                            : FileChannel.open(Files.createTempFile("pollwatch-bundle", ""), StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE));
+                    new Bundle(
+                            inPlace
+                                    ? FileChannel.open(Locations.toLocal(file))
+                                    : FileChannel.open(
+                                            Files.createTempFile("pollwatch-bundle", ""),
+                                            StandardOpenOption.READ,
+                                            StandardOpenOption.WRITE,
+                                            StandardOpenOption.DELETE_ON_CLOSE));
             try {
                 if (!inPlace) {
-                    long limit = maxSegmentBytes + MAX_INFLATION * file.getFileSystem().getFileStatus(file).getLen();
+                    long limit =
+                            maxSegmentBytes
+                                    + MAX_INFLATION
+                                            * file.getFileSystem().getFileStatus(file).getLen();
                     bundle.spool(in, gzip, limit);
                 }
                 bundle.index();
@@ -83,9 +138,25 @@ public final class Bundle implements Closeable {
     /** The segments inside, and one more entry if the bundle is damaged. */
     public List<SegmentFile> list(SegmentFile self) {
         List<SegmentFile> files = new ArrayList<>();
-        members.forEach((name, member) -> files.add(new SegmentFile(self.location(), name, self.key() + "/" + name, member.sizeBytes, member.modifiedMs, null)));
+        members.forEach(
+                (name, member) ->
+                        files.add(
+                                new SegmentFile(
+                                        self.location(),
+                                        name,
+                                        self.key() + "/" + name,
+                                        member.sizeBytes,
+                                        member.modifiedMs,
+                                        null)));
         if (problem != null) {
-            files.add(new SegmentFile(self.location(), null, self.key(), self.sizeBytes(), self.modifiedMs(), "the bundle is damaged: " + problem));
+            files.add(
+                    new SegmentFile(
+                            self.location(),
+                            null,
+                            self.key(),
+                            self.sizeBytes(),
+                            self.modifiedMs(),
+                            "the bundle is damaged: " + problem));
         }
         return files;
     }
@@ -97,22 +168,15 @@ public final class Bundle implements Closeable {
             throw new FileNotFoundException(name);
         }
         try {
-            return new ProxyInputStream(member.content.get()) {
-                private boolean failed;
-
-                @Override
-                public int read(byte[] buffer, int offset, int length) throws IOException {
-                    return failed ? -1 : super.read(buffer, offset, length);
-                }
-
-                @Override
-                protected void handleIOException(IOException e) {
-                    failed = true;
-                }
-            };
+            return new MemberStream(name, member);
         } catch (IOException e) {
             throw new AccessDeniedException(name, null, e.getMessage());
         }
+    }
+
+    /** What reading a member to its end has shown to be wrong with it. */
+    @Nullable Damage damageOf(String name) {
+        return damagedMembers.get(name);
     }
 
     @Override
@@ -136,30 +200,58 @@ public final class Bundle implements Closeable {
             if (ZipArchiveInputStream.matches(head, head.length)) {
                 ZipFile zip = ZipFile.builder().setSeekableByteChannel(channel).get();
                 for (ZipArchiveEntry entry : Collections.list(zip.getEntries())) {
-                    add(entry, () -> zip.getInputStream(entry));
+                    add(entry, entry.getCrc(), () -> zip.getInputStream(entry));
                 }
             } else {
-                TarArchiveInputStream tar = new TarArchiveInputStream(Channels.newInputStream(channel.position(0)), "UTF-8");
-                for (TarArchiveEntry entry; (entry = tar.getNextEntry()) != null; ) {
-                    long start = channel.position();
-                    long size = entry.getSize();
-                    if (!entry.isSymbolicLink() && !entry.isLink()) {
-                        add(entry, () -> range(start, size));
-                    }
-                }
+                indexTar();
             }
         } catch (IOException | RuntimeException e) {
-            problem = Objects.requireNonNullElse(problem, ExceptionUtils.getRootCause(e).getMessage());
+            problem =
+                    Objects.requireNonNullElse(
+                            problem,
+                            Objects.toString(
+                                    ExceptionUtils.getRootCause(e).getMessage(),
+                                    "it cannot be listed"));
         }
     }
 
-    private void add(ArchiveEntry entry, IOSupplier<InputStream> content) throws IOException {
+    /** The tar reader takes a cut between members for the end, and a bad header for a good one. */
+    private void indexTar() throws IOException {
+        TarArchiveInputStream tar =
+                new TarArchiveInputStream(Channels.newInputStream(channel.position(0)), "UTF-8");
+        long end = 0;
+        for (TarArchiveEntry entry; (entry = tar.getNextEntry()) != null; ) {
+            if (!entry.isCheckSumOK()) {
+                throw new IOException("the header at byte " + end + " does not match its checksum");
+            }
+            long start = channel.position();
+            long size = entry.getSize();
+            end = (start + size + TAR_HEADER_BYTES - 1) / TAR_HEADER_BYTES * TAR_HEADER_BYTES;
+            if (!entry.isSymbolicLink() && !entry.isLink()) {
+                add(entry, NO_CHECKSUM, () -> range(start, size));
+            }
+        }
+        if (!Arrays.equals(
+                range(end, TAR_HEADER_BYTES).readAllBytes(), new byte[TAR_HEADER_BYTES])) {
+            throw new IOException("it ends early");
+        }
+    }
+
+    private void add(ArchiveEntry entry, long checksum, IOSupplier<InputStream> content)
+            throws IOException {
         String name = entry.getName().replace('\\', '/').replaceFirst("^(\\.?/)+", "");
         if (members.size() == MAX_MEMBERS) {
             throw new IOException("it has more than " + MAX_MEMBERS + " segments");
         }
-        if (!entry.isDirectory() && SegmentKey.isSegmentName(name.substring(name.lastIndexOf('/') + 1))) {
-            members.put(name, new Member(entry.getSize(), entry.getLastModifiedDate().toInstant().toEpochMilli(), content));
+        if (!entry.isDirectory()
+                && SegmentKey.isSegmentName(name.substring(name.lastIndexOf('/') + 1))) {
+            members.put(
+                    name,
+                    new Member(
+                            entry.getSize(),
+                            entry.getLastModifiedDate().toInstant().toEpochMilli(),
+                            checksum,
+                            content));
         }
     }
 

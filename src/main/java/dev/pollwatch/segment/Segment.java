@@ -1,10 +1,10 @@
 package dev.pollwatch.segment;
 
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file whose head has been read, so that its process and its place in time are known.
@@ -15,14 +15,28 @@ import dev.pollwatch.wire.WireWriter;
  * @param openedWallNs the same moment in wall time, or the best guess at it
  * @param dated whether that is better than the file's modification time
  */
-public record Segment(ProcessId process, @Nullable SegmentFile file, long index, long openedNs, long openedWallNs, boolean dated, boolean ambiguousKey) {
+public record Segment(
+        ProcessId process,
+        @Nullable SegmentFile file,
+        long index,
+        long openedNs,
+        long openedWallNs,
+        boolean dated,
+        boolean ambiguousKey) {
 
     /** Identifies a file by its head, and by metadata that may be borrowed from a sibling. */
     public static Segment of(SegmentFile file, TraceFacts head, Map<String, String> metadata) {
         SegmentKey key = file.parseKey();
         SegmentClock clock = SegmentClock.of(head, key, file.modifiedMs());
         long openedWallNs = Math.max(head.openedNs(), 0) + clock.offsetNs();
-        return new Segment(key.process(metadata), file, key.index(), head.openedNs(), openedWallNs, clock.source() != SegmentClock.Source.FILE_TIME, key.isAmbiguous(metadata));
+        return new Segment(
+                key.process(metadata),
+                file,
+                key.index(),
+                head.openedNs(),
+                openedWallNs,
+                clock.source() != SegmentClock.Source.FILE_TIME,
+                key.isAmbiguous(metadata));
     }
 
     /** The same segment with another file, such as its twin. */
@@ -32,7 +46,13 @@ public record Segment(ProcessId process, @Nullable SegmentFile file, long index,
 
     /** An index before this one that no file has. */
     public Segment missing(long missingIndex) {
-        return new Segment(process, null, missingIndex, TraceFacts.NO_TIME, openedWallNs, dated, false);
+        return new Segment(
+                process, null, missingIndex, TraceFacts.NO_TIME, openedWallNs, dated, false);
+    }
+
+    /** Whether its first bytes gave a time, by which its copies can be known. */
+    public boolean hasHead() {
+        return openedNs != TraceFacts.NO_TIME;
     }
 
     public @Nullable String key() {
@@ -45,10 +65,22 @@ public record Segment(ProcessId process, @Nullable SegmentFile file, long index,
 
     public void write(WireWriter out) {
         process.write(out);
-        out.optional(file, SegmentFile::write).i64(index).i64(openedNs).i64(openedWallNs).flag(dated).flag(ambiguousKey);
+        out.optional(file, SegmentFile::write)
+                .i64(index)
+                .i64(openedNs)
+                .i64(openedWallNs)
+                .flag(dated)
+                .flag(ambiguousKey);
     }
 
     public static Segment read(WireReader in) {
-        return new Segment(ProcessId.read(in), in.optional(SegmentFile::read), in.i64(), in.i64(), in.i64(), in.flag(), in.flag());
+        return new Segment(
+                ProcessId.read(in),
+                in.optional(SegmentFile::read),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.flag(),
+                in.flag());
     }
 }

@@ -158,6 +158,14 @@ public final class StepLoader implements Closeable {
             }
             throw e;
         }
+        if (file.member() != null && plain.damage() == null) {
+            plain =
+                    new Gunzip.Plain(
+                            plain.data(),
+                            plain.length(),
+                            plain.storedBytes(),
+                            store.bundle(file.location()).damageOf(file.member()));
+        }
         SegmentFile measured =
                 plain.storedBytes() == 0
                         ? file
