@@ -78,8 +78,9 @@ public record JobSettings(
             } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
                 throw new UsageException(
                         PollwatchOptions.STRUCTURE_KEY_PROVIDER.key()
-                                + " is neither fingerprint, none nor a usable StructureKeyProvider: "
-                                + e);
+                                + " cannot be '"
+                                + keyProvider
+                                + "': give fingerprint, none, or a StructureKeyProvider on the class path with a public constructor");
             }
         }
     }

@@ -12,6 +12,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses unknown keys and bad values before anything starts. */
@@ -40,7 +41,7 @@ public final class OptionCheck {
                 window.compareTo(Duration.ofMillis(100)) >= 0
                         && window.compareTo(Duration.ofHours(1)) <= 0,
                 PollwatchOptions.WINDOW,
-                "must be from 100ms to 1h, with its unit, such as 10s");
+                "must be from 100ms to 1h");
         long maxSegmentBytes = settings.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes();
         require(
                 maxSegmentBytes > 0 && maxSegmentBytes <= 2047L << 20,
@@ -91,11 +92,23 @@ public final class OptionCheck {
 
     private static void checkValue(Configuration settings, ConfigOption<?> option) {
         Object value = valueOf(settings, option);
+        if (value instanceof Duration || value instanceof MemorySize) {
+            // Flink would take a bare number for milliseconds or bytes, which few people mean.
+            String typed = settings.toMap().getOrDefault(option.key(), "").strip();
+            require(
+                    !typed.matches("0*[1-9]\\d*"),
+                    option,
+                    "needs a unit, such as " + typed + (value instanceof Duration ? "s" : "mb"));
+        }
         if (value instanceof Duration time) {
             require(!time.isZero() || MAY_BE_ZERO.contains(option), option, "must be above 0");
             require(time.compareTo(LONGEST) <= 0, option, "must be under 100 years");
         } else if (value instanceof Number number) {
             require(number.doubleValue() >= 0, option, "must not be negative");
+            require(
+                    number.doubleValue() <= 1 || !option.key().endsWith("-share"),
+                    option,
+                    "is a share, so at most 1");
         }
     }
 }

@@ -1,0 +1,136 @@
+package dev.pollwatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.table.Column;
+import dev.pollwatch.table.ColumnType;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.apache.commons.text.StringEscapeUtils;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.description.HtmlFormatter;
+import org.apache.flink.util.TimeUtils;
+import org.junit.jupiter.api.Test;
+
+/** The end of each reference page is made from the code, and must not be stale. */
+class ReferencePagesTest {
+    private static final String REWRITE = "pollwatch.test.rewrite-docs";
+    private static final String MARK =
+            "<!-- The rest is generated: mvn test -Dtest=ReferencePagesTest -D"
+                    + REWRITE
+                    + "=true -->\n";
+
+    private final StringBuilder page = new StringBuilder();
+
+    @Test
+    void tables() throws IOException {
+        for (Table table : Table.values()) {
+            page.append("\n## `")
+                    .append(table.tableName())
+                    .append("`\n\n")
+                    .append(table.description())
+                    .append('\n');
+            header(
+                    table.additive()
+                            ? List.of("Column", "Type", "Merge", "Meaning")
+                            : List.of("Column", "Type", "Meaning"));
+            for (Column column : table.columns()) {
+                List<String> cells =
+                        new ArrayList<>(
+                                List.of(
+                                        code(column.name()),
+                                        type(column.type()) + (column.nullable() ? "?" : ""),
+                                        column.description()));
+                if (table.additive()) {
+                    cells.add(2, column.merge().name().toLowerCase(Locale.ROOT));
+                }
+                row(cells);
+            }
+        }
+        page.append(
+                "\n## Anomalies\n\nThe keys of `segments.anomalies`. Sum them per process: a count may stand on a later segment than its cause.\n");
+        header(List.of("Key", "What it counts"));
+        for (Anomaly anomaly : Anomaly.values()) {
+            row(List.of(code(anomaly), anomaly.description()));
+        }
+        assertCurrent(Path.of("docs/tables.md"));
+    }
+
+    @Test
+    void options() throws IOException {
+        for (boolean thresholds : List.of(false, true)) {
+            page.append(thresholds ? "\n## Thresholds\n" : "\n## Job options\n");
+            header(List.of("Key", "Default", "Meaning"));
+            for (ConfigOption<?> option : PollwatchOptions.all()) {
+                if (option.key().startsWith("pollwatch.findings.") == thresholds) {
+                    row(
+                            List.of(
+                                    code(option.key()),
+                                    defaultOf(option),
+                                    StringEscapeUtils.unescapeHtml4(
+                                            new HtmlFormatter().format(option.description()))));
+                }
+            }
+        }
+        assertCurrent(Path.of("docs/options.md"));
+    }
+
+    private static String defaultOf(ConfigOption<?> option) {
+        Object value = option.defaultValue();
+        if (value instanceof Duration time) {
+            return code(TimeUtils.formatWithHighestUnit(time));
+        }
+        return value == null
+                ? ""
+                : code(
+                        value instanceof Enum<?> choice
+                                ? choice.name().toLowerCase(Locale.ROOT)
+                                : value);
+    }
+
+    private static String type(ColumnType type) {
+        return switch (type) {
+            case INT32, INT64, BOOLEAN, TEXT -> type.name().toLowerCase(Locale.ROOT);
+            case TEXT_LIST -> "list(text)";
+            case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+                    "map(" + type(type.keyType()) + ", " + type(type.itemType()) + ")";
+        };
+    }
+
+    private static String code(Object text) {
+        return "`" + text + "`";
+    }
+
+    private void header(List<String> titles) {
+        page.append('\n');
+        row(titles);
+        page.append("|---".repeat(titles.size())).append("|\n");
+    }
+
+    private void row(List<String> cells) {
+        cells.forEach(cell -> page.append("| ").append(cell.replace("|", "\\|")).append(' '));
+        page.append("|\n");
+    }
+
+    private void assertCurrent(Path file) throws IOException {
+        String text = Files.readString(file);
+        assertThat(text).contains(MARK);
+        String current = text.substring(0, text.indexOf(MARK)) + MARK + page;
+        if (Boolean.getBoolean(REWRITE)) {
+            Files.writeString(file, current);
+        }
+        assertThat(file)
+                .as("%s is stale; rewrite it with -D%s=true", file, REWRITE)
+                .usingCharset(StandardCharsets.UTF_8)
+                .hasContent(current);
+    }
+}

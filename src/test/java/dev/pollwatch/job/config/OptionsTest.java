@@ -1,0 +1,175 @@
+package dev.pollwatch.job.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.diagnose.Threshold;
+import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.support.TraceWriter;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
+
+class OptionsTest {
+    private static final long MS = 1_000_000;
+
+    @TempDir private Path folder;
+
+    @Test
+    void aFlagWinsOverAPropertyWhichWinsOverTheFile() throws IOException {
+        String file = "pollwatch.window: 1s";
+
+        assertThat(settings(file).rules().windowNs()).isEqualTo(1000 * MS);
+        assertThat(settings(file, "-D", "pollwatch.window=2s").rules().windowNs())
+                .isEqualTo(2000 * MS);
+        assertThat(settings(file, "--window", "3s", "-D", "pollwatch.window=2s").rules().windowNs())
+                .isEqualTo(3000 * MS);
+    }
+
+    @Test
+    void detailDefaultsByCommand() {
+        Configuration options =
+                Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", "out"));
+
+        assertThat(JobSettings.of(options, false, false).rules().detail()).isEqualTo(Detail.ALL);
+        assertThat(JobSettings.of(options, true, false).rules().detail()).isEqualTo(Detail.NOTABLE);
+        assertThat(JobSettings.of(options, true, false).output())
+                .isEqualTo(Path.of("out").toAbsolutePath().toString());
+    }
+
+    @Test
+    void aServiceOverridesThresholdsAndAddsIgnoredLocations() throws IOException {
+        Rules rules =
+                settings(
+                                """
+                pollwatch:
+                  findings:
+                    long-poll: 20ms
+                    queue-depth: 500
+                    ignore-locations: [vendor/]
+                  service:
+                    shop.eu:
+                      findings.long-poll: 5 ms
+                      findings.ignore-locations:
+                        - src/batch.rs:12
+                """)
+                        .rules();
+
+        Thresholds shop = rules.thresholds("shop.eu");
+        assertThat(shop.whole(Threshold.LONG_POLL)).isEqualTo(5 * MS);
+        assertThat(shop.whole(Threshold.QUEUE_DEPTH)).isEqualTo(500);
+        assertThat(shop.ignoredLocations()).containsExactly("vendor/", "src/batch.rs:12");
+        assertThat(rules.thresholds("cart").whole(Threshold.LONG_POLL)).isEqualTo(20 * MS);
+        assertThat(rules.thresholds("cart").ignoredLocations()).containsExactly("vendor/");
+    }
+
+    @Test
+    void namesThatLookLikeOtherThingsStayAsTyped() throws IOException {
+        Scope scope =
+                settings(
+                                "pollwatch.hosts: [007, 1e3, 1.10, 'a;b', true]\npollwatch.services: 0x10\npollwatch.from: 2026-06-01")
+                        .discovery()
+                        .scope();
+
+        assertThat(scope.hosts()).containsExactly("007", "1e3", "1.10", "a;b", "true");
+        assertThat(scope.services()).containsExactly("0x10");
+        assertThat(scope.fromNs()).isEqualTo(TraceWriter.WALL_NS);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+    void aFileSavedOnWindowsReadsTheSame(String charset) throws IOException {
+        Path file =
+                Files.write(
+                        folder.resolve("job.yaml"),
+                        "\uFEFFpollwatch.window: 5s\r\npollwatch.hosts: größe\r\n"
+                                .getBytes(charset));
+
+        assertThat(SettingsArguments.read(file.toFile()).toMap())
+                .isEqualTo(Map.of("pollwatch.window", "5s", "pollwatch.hosts", "größe"));
+    }
+
+    @Test
+    void aFileInAnotherEncodingIsRefusedRatherThanMisread() throws IOException {
+        Path file =
+                Files.writeString(
+                        folder.resolve("job.yaml"),
+                        "pollwatch.hosts: größe",
+                        StandardCharsets.ISO_8859_1);
+
+        assertThatThrownBy(() -> SettingsArguments.read(file.toFile()))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining("UTF-8");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
+            pollwatch.latenes: 1m | did you mean pollwatch.lateness?
+            Pollwatch.Window: 1s | did you mean pollwatch.window?
+            pollwatch.service.shop.findings.longpoll: 1s | did you mean pollwatch.service.shop.findings.long-poll?
+            pollwatch.service.shop.findings.long-poll: soon | long-poll cannot be 'soon'
+            pollwatch.findings.queue-depth: 1,000 | queue-depth cannot be '1,000'
+            pollwatch.findings.stuck-worker: 0s | must be above 0
+            pollwatch.findings.stuck-worker: 5 | needs a unit
+            pollwatch.segment.max-size: 512 | needs a unit
+            pollwatch.findings.queue-depth-share: 5 | at most 1
+            pollwatch.window: | pollwatch.window has no value
+            pollwatch.window=5s | expected lines of
+            {pollwatch.window: 5s, pollwatch: {window: 6s}} | pollwatch.window is set twice
+            pollwatch.hosts: [a | cannot be read as YAML
+            pollwatch.hosts: [[a]] | pollwatch.hosts may list only plain values
+            &loop {a: *loop} | nest at most 16 deep
+            """)
+    void aBadJobFileGetsOneLine(String file, String why) {
+        assertThatThrownBy(() -> settings(file))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining(why)
+                .hasMessageNotContaining("\n");
+    }
+
+    @Test
+    void everyConstantIsListed() throws IllegalAccessException {
+        List<Object> constants = new ArrayList<>();
+        for (java.lang.reflect.Field field : PollwatchOptions.class.getFields()) {
+            constants.add(field.get(null));
+        }
+        constants.remove(PollwatchOptions.PREFIX);
+
+        assertThat(constants).isNotEmpty().allMatch(PollwatchOptions.all()::contains);
+    }
+
+    private JobSettings settings(String jobFile, String... flags) throws IOException {
+        List<String> arguments =
+                new ArrayList<>(
+                        List.of(
+                                "in",
+                                "--out",
+                                "out",
+                                "--job",
+                                Files.writeString(folder.resolve("job.yaml"), jobFile).toString()));
+        arguments.addAll(List.of(flags));
+        return JobSettings.of(
+                CommandLine.populateCommand(new JobArguments(), arguments.toArray(String[]::new))
+                        .load(),
+                false,
+                false);
+    }
+}
