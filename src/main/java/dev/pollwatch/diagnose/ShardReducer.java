@@ -1,11 +1,7 @@
 package dev.pollwatch.diagnose;
 
-import dev.pollwatch.segment.Anomalies;
-import java.util.HashMap;
 import com.carrotsearch.hppc.IntArrayList;
-import com.carrotsearch.hppc.IntObjectHashMap;
-import java.util.List;
-import java.util.Map;
+import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.timeline.OpenPoll;
 import dev.pollwatch.timeline.Origin;
 import dev.pollwatch.timeline.PollFlags;
@@ -13,14 +9,22 @@ import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.SampleRows;
-import dev.pollwatch.trace.Samples;
 import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Reduces one shard's polls and samples into windows, and picks out the polls worth a closer look. */
+/**
+ * Reduces one shard's polls and samples into windows, and picks out the polls worth a closer look.
+ */
 public final class ShardReducer {
     private static final long WAIT_FROM_NS = 1_000_000;
+    private static final int WORKERS_AT_HAND = 256;
     private static final int TRIM_NOTABLE_AT = 4096;
 
     private final Rules rules;
@@ -58,16 +62,23 @@ public final class ShardReducer {
         private final long longPollNs;
         private final long slowDelayNs;
         private final long noteworthyNs;
-        private final IntObjectHashMap<Stats> byLocation = new IntObjectHashMap<>();
-        private final IntObjectHashMap<Stats> byWorker = new IntObjectHashMap<>();
+        private final @Nullable Stats[] byLocation;
+        private final @Nullable Stats[] byWorker = new Stats[WORKERS_AT_HAND];
         private Window window = new Window(0, 0);
 
         private RoundReducer(ProcessView view) {
             this.view = view;
+            byLocation = new Stats[view.names().size()];
             Thresholds thresholds = rules.thresholds(view.process().service());
-            longPollNs = Math.min(thresholds.whole(Threshold.LONG_POLL), thresholds.whole(Threshold.STUCK_WORKER));
+            longPollNs =
+                    Math.min(
+                            thresholds.whole(Threshold.LONG_POLL),
+                            thresholds.whole(Threshold.STUCK_WORKER));
             slowDelayNs = thresholds.whole(Threshold.DELAY);
-            noteworthyNs = Math.min(Math.min(longPollNs, slowDelayNs), Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
+            noteworthyNs =
+                    Math.min(
+                            Math.min(longPollNs, slowDelayNs),
+                            Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
         }
 
         @Override
@@ -127,7 +138,8 @@ public final class ShardReducer {
                 location.add(Measure.DELAY_SUM_NS, delayNs);
                 location.raise(Measure.MAX_DELAY_NS, delayNs);
                 location.delays().add(delayNs);
-            } else if (!PollFlags.hasDelay(flags) && PollFlags.has(flags, PollFlags.UNINSTRUMENTED)) {
+            } else if (!PollFlags.hasDelay(flags)
+                    && PollFlags.has(flags, PollFlags.UNINSTRUMENTED)) {
                 location.add(Measure.UNINSTRUMENTED_POLLS, 1);
             }
             return Math.max(durationNs, delayNs) >= noteworthyNs;
@@ -135,7 +147,10 @@ public final class ShardReducer {
 
         private void addBusyBeyondWindow(PollRows polls, int row) {
             long endNs = polls.ends[row] + polls.offsets[row];
-            for (Subject subject : List.of(Subject.location(view.location(polls.origins[row])), Subject.worker(polls.workers[row], null))) {
+            for (Subject subject :
+                    List.of(
+                            Subject.location(view.location(polls.origins[row])),
+                            Subject.worker(polls.workers[row], null))) {
                 digest.windows.split(window.endNs(), endNs, rules, subject, Measure.BUSY_NS);
             }
         }
@@ -143,8 +158,14 @@ public final class ShardReducer {
         private void addSample(SampleRows rows, int row) {
             moveTo(rows.wallNs(row));
             Samples samples = rows.samples();
-            Subject.Stack stack = new Subject.Stack(samples.stack(row).id(), samples.onCpu(row), samples.worker(row) != Samples.NO_WORKER, rows.inPoll(row));
-            window.stats(new Subject(Subject.Type.STACK, view.location(rows.origin(row)), 0, stack)).add(Measure.SAMPLES, 1);
+            Subject.Stack stack =
+                    new Subject.Stack(
+                            samples.stack(row).id(),
+                            samples.onCpu(row),
+                            samples.worker(row) != Samples.NO_WORKER,
+                            rows.inPoll(row));
+            window.stats(new Subject(Subject.Type.STACK, view.location(rows.origin(row)), 0, stack))
+                    .add(Measure.SAMPLES, 1);
         }
 
         private void lookCloser(PollRows polls, IntArrayList rows, SampleRows samples) {
@@ -160,7 +181,8 @@ public final class ShardReducer {
                 if (PollFlags.hasProvenDelay(polls.flags[row])) {
                     addDelay(polls, row);
                 }
-                if (rules.detail() == Detail.NOTABLE && (NotableRows.isLong(polls, row) || NotableRows.isDelayed(polls, row))) {
+                if (rules.detail() == Detail.NOTABLE
+                        && (NotableRows.isLong(polls, row) || NotableRows.isDelayed(polls, row))) {
                     notable.add(polls, row);
                 }
             }
@@ -178,12 +200,23 @@ public final class ShardReducer {
         private void addDelay(PollRows polls, int row) {
             long delayNs = polls.delayNs(row);
             if (delayNs >= WAIT_FROM_NS) {
-                digest.waits.add(view.runtimeOf(polls.workers[row]), polls.readies[row], polls.starts[row]);
+                digest.waits.add(
+                        view.runtimeOf(polls.workers[row]), polls.readies[row], polls.starts[row]);
             }
             if (delayNs > slowDelayNs) {
                 long startNs = polls.startWallNs(row);
                 moveTo(startNs);
-                location(polls.origins[row]).addCase(Finding.Kind.SCHEDULING_DELAY, new Example(delayNs, startNs - delayNs, startNs, polls.workers[row], polls.tasks[row], polls.origins[row], polls.offsets[row]));
+                location(polls.origins[row])
+                        .addCase(
+                                Finding.Kind.SCHEDULING_DELAY,
+                                new Example(
+                                        delayNs,
+                                        startNs - delayNs,
+                                        startNs,
+                                        polls.workers[row],
+                                        polls.tasks[row],
+                                        polls.origins[row],
+                                        polls.offsets[row]));
             }
         }
 
@@ -200,25 +233,27 @@ public final class ShardReducer {
         private void moveTo(long wallNs) {
             if (wallNs < window.startNs() || wallNs >= window.endNs()) {
                 window = digest.windows.at(wallNs, rules);
-                byLocation.clear();
-                byWorker.clear();
+                Arrays.fill(byLocation, null);
+                Arrays.fill(byWorker, null);
             }
         }
 
         private Stats location(int origin) {
-            Stats stats = byLocation.get(Origin.name(origin));
+            Stats stats = byLocation[Origin.name(origin)];
             if (stats == null) {
                 stats = window.stats(Subject.location(view.location(origin)));
-                byLocation.put(Origin.name(origin), stats);
+                byLocation[Origin.name(origin)] = stats;
             }
             return stats;
         }
 
         private Stats worker(int worker) {
-            Stats stats = byWorker.get(worker);
+            Stats stats = worker < WORKERS_AT_HAND ? byWorker[worker] : null;
             if (stats == null) {
                 stats = window.stats(Subject.worker(worker, null));
-                byWorker.put(worker, stats);
+                if (worker < WORKERS_AT_HAND) {
+                    byWorker[worker] = stats;
+                }
             }
             return stats;
         }

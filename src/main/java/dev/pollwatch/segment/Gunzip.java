@@ -32,6 +32,9 @@ public final class Gunzip {
 
     private static final int CHUNK_BYTES = 8 << 10;
     private static final int SMALLEST_GZIP = 18;
+    private static final int FIRST_GZIP_BYTE = 0x1F;
+    private static final Damage ENDS_EARLY =
+            new Damage(Damage.Kind.TRUNCATED, "the gzip stream ends early");
     private static final Schema GZIP = new Schema("gzip", false, List.of());
     private static final boolean HAS_NATIVE = hasNative();
 
@@ -58,7 +61,9 @@ public final class Gunzip {
             IntFunction<byte[]> buffers,
             FallbackTelemetry telemetry)
             throws IOException {
-        if (!GzipCompressorInputStream.matches(stored, length)) {
+        if (length == 1 && stored[0] == FIRST_GZIP_BYTE) {
+            return new Plain(new byte[0], 0, length, ENDS_EARLY);
+        } else if (!GzipCompressorInputStream.matches(stored, length)) {
             return new Plain(stored, length, length, null);
         }
         byte[] head = head(new ByteArrayInputStream(stored, 0, length), 8);
@@ -120,7 +125,7 @@ public final class Gunzip {
             source.throwIfCauseOf(e);
             sink.throwIfCauseOf(e);
             return e instanceof EOFException
-                    ? new Damage(Damage.Kind.TRUNCATED, "the gzip stream ends early")
+                    ? ENDS_EARLY
                     : new Damage(Damage.Kind.CORRUPT, "bad gzip: " + e.getMessage());
         }
     }

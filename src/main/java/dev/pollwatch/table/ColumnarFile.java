@@ -77,7 +77,7 @@ public final class ColumnarFile {
     }
 
     private void flush(boolean endsRowGroup) throws IOException {
-        try (ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(ZstdCodecs.LEVEL)) {
+        try (ZstdCompressCtx zstd = new ZstdCompressCtx()) {
             if (pageRows > 0) {
                 chunks.forEach(chunk -> chunk.finishPage(encoder, zstd));
                 groupRows += pageRows;
@@ -86,7 +86,7 @@ public final class ColumnarFile {
             if (endsRowGroup && groupRows > 0) {
                 file.startBlock(groupRows);
                 for (ColumnChunk chunk : chunks) {
-                    chunk.writeTo(file, groupRows, zstd);
+                    chunk.writeTo(file, groupRows);
                 }
                 file.endBlock();
                 groupRows = 0;

@@ -1,5 +1,7 @@
 package dev.pollwatch.table;
 
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -19,6 +21,7 @@ final class PageEncoder {
 
     private final long[] deltas = new long[BLOCK];
     private byte[] bytes = new byte[0];
+    private byte[] compressed = new byte[0];
     private int size;
 
     /** Starts a page of at most this many values. */
@@ -31,33 +34,45 @@ final class PageEncoder {
         }
     }
 
-    byte[] bytes() {
-        return bytes;
-    }
-
     int size() {
         return size;
     }
 
-    /** Definition levels of 0 and 1, behind their length. */
-    void levels(long[] defined, int count) {
-        int lengthAt = size;
-        size += Integer.BYTES;
-        runOrPacked(defined, count, 1);
-        INT.set(bytes, lengthAt, size - lengthAt - Integer.BYTES);
+    byte[] compress(ZstdCompressCtx zstd) {
+        if (compressed.length < Zstd.compressBound(size)) {
+            compressed = new byte[(int) Zstd.compressBound(bytes.length)];
+        }
+        return Arrays.copyOf(
+                compressed,
+                zstd.compressByteArray(compressed, 0, compressed.length, bytes, 0, size));
     }
 
-    /** RLE_DICTIONARY. Widths that fill whole bytes evenly leave zstd the most to take out. */
+    /** Definition levels of 0 and 1, behind their length. */
+    void levels(long[] defined, int count) {
+        behindLength(() -> runOrPacked(defined, count, 1));
+    }
+
+    void levels(boolean allDefined, int count) {
+        behindLength(() -> run(allDefined ? 1 : 0, count, 1));
+    }
+
+    /** RLE_DICTIONARY. */
     void codes(long[] codes, int count, int dictionarySize) {
-        int needed = Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(dictionarySize - 1, 1));
-        int width = needed > 16 ? 24 : Integer.highestOneBit(2 * needed - 1);
-        bytes[size++] = (byte) width;
-        runOrPacked(codes, count, width);
+        runOrPacked(codes, count, codeWidth(dictionarySize));
+    }
+
+    void codes(long onlyCode, int count, int dictionarySize) {
+        run(onlyCode, count, codeWidth(dictionarySize));
     }
 
     /** PLAIN booleans. */
     void bits(long[] values, int count) {
-        pack(values, 0, count, 1);
+        packPadded(values, count, 1);
+    }
+
+    void bits(boolean onlyValue, int count) {
+        Arrays.fill(bytes, size, size + (count + 7) / 8, (byte) (onlyValue ? -1 : 0));
+        size += (count + 7) / 8;
     }
 
     /** DELTA_BINARY_PACKED. */
@@ -91,39 +106,100 @@ final class PageEncoder {
         }
     }
 
+    private void behindLength(Runnable content) {
+        int lengthAt = size;
+        size += Integer.BYTES;
+        content.run();
+        INT.set(bytes, lengthAt, size - lengthAt - Integer.BYTES);
+    }
+
+    /**
+     * Writes and returns a width that fills bytes evenly, which leaves zstd the most to take out.
+     */
+    private int codeWidth(int dictionarySize) {
+        int needed = Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(dictionarySize - 1, 1));
+        int width = needed > 16 ? 24 : Integer.highestOneBit(2 * needed - 1);
+        bytes[size++] = (byte) width;
+        return width;
+    }
+
     /** The RLE and bit-packing hybrid, as one run of either sort: zstd finds the shorter runs. */
     private void runOrPacked(long[] values, int count, int width) {
-        if (ColumnChunk.isConstant(values, 0, count)) {
-            varint((long) count << 1);
-            LONG.set(bytes, size, values[0]);
-            size += (width + 7) / 8;
-        } else if (count > 0) {
-            int groups = (count + 7) / 8;
-            varint((long) groups << 1 | 1);
-            int end = size + groups * width;
-            pack(values, 0, count, width);
-            Arrays.fill(bytes, size, end, (byte) 0);
-            size = end;
+        if (count == 0 || OpenPage.isConstant(values, 0, count)) {
+            run(values[0], count, width);
+        } else {
+            varint((count + 7L) / 8 << 1 | 1);
+            packPadded(values, count, width);
         }
     }
 
+    private void run(long value, int count, int width) {
+        if (count > 0) {
+            varint((long) count << 1);
+            LONG.set(bytes, size, value);
+            size += (width + 7) / 8;
+        }
+    }
+
+    /** Packs whole groups of eight values, so the array must be padded up to one. */
     private void pack(long[] values, int from, int count, int width) {
-        byte[] out = bytes;
-        int at = size;
+        int end = from + ((count + 7) & ~7);
+        if (width <= Byte.SIZE) {
+            packNarrow(values, from, end, width);
+        } else if (width <= 28) {
+            packInPairs(values, from, end, width);
+        } else {
+            packWide(values, from, end, width);
+        }
+        size += (end - from) / 8 * width;
+    }
+
+    private void packNarrow(long[] values, int from, int to, int width) {
+        for (int i = from, at = size; i < to; i += 8, at += width) {
+            long low =
+                    values[i]
+                            | values[i + 1] << width
+                            | (values[i + 2] | values[i + 3] << width) << 2 * width;
+            long high =
+                    values[i + 4]
+                            | values[i + 5] << width
+                            | (values[i + 6] | values[i + 7] << width) << 2 * width;
+            LONG.set(bytes, at, low | high << 4 * width);
+        }
+    }
+
+    /** Stores after every pair, because testing for a full word would be mispredicted. */
+    private void packInPairs(long[] values, int from, int to, int width) {
         long word = 0;
-        int bits = 0;
-        for (int i = from; i < from + count; i++) {
+        for (int i = from, at = size, bits = 0; i < to; i += 2) {
+            word |= (values[i] | values[i + 1] << width) << bits;
+            LONG.set(bytes, at, word);
+            bits += 2 * width;
+            at += bits >>> 3;
+            word >>>= bits & ~7;
+            bits &= 7;
+        }
+    }
+
+    private void packWide(long[] values, int from, int to, int width) {
+        long word = 0;
+        int at = size;
+        for (int i = from, bits = 0; i < to; i++) {
             word |= values[i] << bits;
             bits += width;
             if (bits >= Long.SIZE) {
-                LONG.set(out, at, word);
+                LONG.set(bytes, at, word);
                 at += Long.BYTES;
                 bits -= Long.SIZE;
                 word = bits == 0 ? 0 : values[i] >>> (width - bits);
             }
         }
-        LONG.set(out, at, word);
-        size = at + (bits + 7) / 8;
+        LONG.set(bytes, at, word);
+    }
+
+    private void packPadded(long[] values, int count, int width) {
+        Arrays.fill(values, count, (count + 7) & ~7, 0);
+        pack(values, 0, count, width);
     }
 
     private void zigzag(long value) {

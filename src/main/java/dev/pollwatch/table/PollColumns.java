@@ -26,7 +26,7 @@ public final class PollColumns {
             least = Math.min(least, polls.startWallNs(row));
             most = Math.max(most, polls.startWallNs(row));
         }
-        if (least / Partition.HOUR_NS == most / Partition.HOUR_NS) {
+        if (polls.size() > 0 && least / Partition.HOUR_NS == most / Partition.HOUR_NS) {
             return List.of(polls);
         }
         return IntStream.range(0, polls.size())
@@ -45,11 +45,9 @@ public final class PollColumns {
         file.column("start_ns").add(sum(polls.starts, polls.offsets, work, rows), rows);
         file.column("end_ns").add(sum(polls.ends, polls.offsets, work, rows), rows);
         file.column("duration_ns").add(difference(polls.ends, polls.starts, work, rows), rows);
-        file.column("worker_id").add(bits(polls.workers, 0, -1, work, rows), rows);
+        addBits(file.column("worker_id"), polls.workers, -1, work, rows);
         file.column("task_id").add(polls.tasks, rows);
-        file.column("spawn_loc")
-                .addTexts(
-                        bits(polls.origins, 0, Origin.name(-1), work, rows), rows, view::location);
+        file.column("spawn_loc").addTexts(polls.origins, Origin.name(-1), rows, view::location);
         file.column("ready_at_ns")
                 .addWhere(
                         sum(polls.readies, polls.offsets, work, rows),
@@ -63,30 +61,24 @@ public final class PollColumns {
                         PollFlags.KIND_MASK,
                         rows);
         file.column("scheduling_delay_kind")
-                .addTexts(
-                        bits(polls.flags, 0, PollFlags.KIND_MASK, work, rows),
-                        rows,
-                        PollFlags::delayKind);
+                .addTexts(polls.flags, PollFlags.KIND_MASK, rows, PollFlags::delayKind);
         file.column("waker_task_id").addWhere(polls.wakers, polls.flags, PollFlags.HAS_WAKER, rows);
         file.column("task_instrumented")
                 .addWhere(
-                        flag(polls.flags, PollFlags.INSTRUMENTED, work, rows),
+                        bits(polls.flags, PollFlags.INSTRUMENTED, work, rows),
                         polls.flags,
                         PollFlags.INSTRUMENTED | PollFlags.UNINSTRUMENTED,
                         rows);
-        file.column("cpu_sample_count").add(bits(polls.cpuSamples, 0, -1, work, rows), rows);
-        file.column("sched_sample_count").add(bits(polls.schedSamples, 0, -1, work, rows), rows);
+        addBits(file.column("cpu_sample_count"), polls.cpuSamples, -1, work, rows);
+        addBits(file.column("sched_sample_count"), polls.schedSamples, -1, work, rows);
         file.column("closed_by")
-                .addTexts(
-                        bits(polls.flags, 0, PollFlags.CLOSED_BY_MASK, work, rows),
-                        rows,
-                        PollFlags::closedByText);
-        file.column("end_proven").add(flag(polls.flags, PollFlags.END_PROVEN, work, rows), rows);
-        file.column("delay_proven")
-                .add(flag(polls.flags, PollFlags.DELAY_PROVEN, work, rows), rows);
+                .addTexts(polls.flags, PollFlags.CLOSED_BY_MASK, rows, PollFlags::closedByText);
+        addBits(file.column("end_proven"), polls.flags, PollFlags.END_PROVEN, work, rows);
+        addBits(file.column("delay_proven"), polls.flags, PollFlags.DELAY_PROVEN, work, rows);
         file.column("runtime")
                 .addTexts(
-                        bits(polls.workers, 0, -1, work, rows),
+                        polls.workers,
+                        -1,
                         rows,
                         worker -> ProcessView.nameOrNull(view.runtimeOf(worker)));
         file.column("clock_offset_ns").add(polls.offsets, rows);
@@ -107,13 +99,19 @@ public final class PollColumns {
         return out;
     }
 
-    private static long[] flag(int[] flags, int flag, long[] out, int rows) {
-        return bits(flags, Integer.numberOfTrailingZeros(flag), 1, out, rows);
+    private static void addBits(ColumnChunk column, int[] source, int mask, long[] work, int rows) {
+        if (OpenPage.isConstant(source, mask, rows)) {
+            column.repeat(bits(source, mask, work, 1)[0], rows);
+        } else {
+            column.add(bits(source, mask, work, rows), rows);
+        }
     }
 
-    private static long[] bits(int[] source, int shift, int mask, long[] out, int rows) {
+    /** The masked bits of each value, moved down to the lowest. */
+    private static long[] bits(int[] source, int mask, long[] out, int rows) {
+        int shift = Integer.numberOfTrailingZeros(mask);
         for (int i = 0; i < rows; i++) {
-            out[i] = source[i] >> shift & mask;
+            out[i] = (source[i] & mask) >> shift;
         }
         return out;
     }

@@ -1,6 +1,5 @@
 package dev.pollwatch.table;
 
-import dev.pollwatch.timeline.Origin;
 import dev.pollwatch.timeline.SampleRows;
 import dev.pollwatch.trace.Samples;
 import java.io.IOException;
@@ -15,6 +14,7 @@ public final class SampleColumns {
     private static final int ON_WORKER = 1;
     private static final int IN_POLL = 2;
     private static final int HAS_DURATION = 4;
+    private static final int ON_CPU = 8;
 
     private SampleColumns() {}
 
@@ -55,31 +55,26 @@ public final class SampleColumns {
                     }
                     return work;
                 };
+        int[] rowNumbers = IntStream.range(0, count).toArray();
         int[] known = new int[count];
         Arrays.setAll(
                 known,
                 row ->
                         (samples.worker(row) == Samples.NO_WORKER ? 0 : ON_WORKER)
+                                | (samples.onCpu(row) ? ON_CPU : 0)
                                 | (rows.inPoll(row) ? IN_POLL : 0)
                                 | (rows.pollDurationNs(row) == SampleRows.NONE ? 0 : HAS_DURATION));
         file.column("host").repeat(rows.view.process().host(), count);
         file.column("boot_id").repeat(rows.view.process().bootId(), count);
         file.column("timestamp_ns").add(values.apply(rows::wallNs), count);
-        file.column("source")
-                .addTexts(
-                        values.apply(row -> samples.onCpu(row) ? 1 : 0),
-                        count,
-                        onCpu -> source(onCpu == 1));
+        file.column("source").addTexts(known, ON_CPU, count, onCpu -> source(onCpu != 0));
         file.column("tid")
                 .add(values.apply(row -> Integer.toUnsignedLong(samples.thread(row))), count);
-        file.column("thread_name").addTexts(values.apply(row -> row), count, samples::threadName);
+        file.column("thread_name").addTexts(rowNumbers, -1, count, samples::threadName);
         file.column("worker_id").addWhere(values.apply(samples::worker), known, ON_WORKER, count);
         file.column("task_id").addWhere(values.apply(rows::task), known, IN_POLL, count);
         file.column("spawn_loc")
-                .addTexts(
-                        values.apply(row -> Origin.name(rows.origin(row))),
-                        count,
-                        rows.view::location);
+                .addTexts(rowNumbers, -1, count, row -> rows.view.location(rows.origin(row)));
         file.column("poll_start_ns")
                 .addWhere(
                         values.apply(row -> rows.pollStartNs(row) + rows.offsetNs(row)),
@@ -88,8 +83,7 @@ public final class SampleColumns {
                         count);
         file.column("poll_duration_ns")
                 .addWhere(values.apply(rows::pollDurationNs), known, HAS_DURATION, count);
-        file.column("stack_id")
-                .addTexts(values.apply(row -> row), count, row -> samples.stack(row).id());
+        file.column("stack_id").addTexts(rowNumbers, -1, count, row -> samples.stack(row).id());
         file.column("clock_offset_ns").add(values.apply(rows::offsetNs), count);
         file.endRows(count);
     }

@@ -14,14 +14,41 @@ import dev.pollwatch.wire.WireWriter;
  * @param tokioDelays empty if the recorder measures none
  * @param sampleRows the poll that holds each sample, or {@link #NO_POLL}
  */
-public record PollMarks(long timeline, int shard, long roundNumber, int worker, long[] starts, long[] ends, long[] tasks, int[] origins, long[] tokioDelays, int[] opens, int[] closes, Samples samples, IntArrayList sampleRows) implements ShardInput {
+public record PollMarks(
+        long timeline,
+        int shard,
+        long roundNumber,
+        int worker,
+        long[] starts,
+        long[] ends,
+        long[] tasks,
+        int[] origins,
+        long[] tokioDelays,
+        int[] opens,
+        int[] closes,
+        Samples samples,
+        IntArrayList sampleRows)
+        implements ShardInput {
 
     static final int EARLIER = -1;
     static final int OPEN = -1;
     static final int NO_POLL = -1;
 
     PollMarks(Round round, int shard, int worker, int polls, boolean hasTokioDelays) {
-        this(round.timeline(), shard, round.number(), worker, new long[polls], new long[polls], new long[polls], new int[polls], new long[hasTokioDelays ? polls : 0], new int[polls], new int[polls], new Samples(0), new IntArrayList(0));
+        this(
+                round.timeline(),
+                shard,
+                round.number(),
+                worker,
+                new long[polls],
+                new long[polls],
+                new long[polls],
+                new int[polls],
+                new long[hasTokioDelays ? polls : 0],
+                new int[polls],
+                new int[polls],
+                new Samples(0),
+                new IntArrayList(0));
     }
 
     static int close(int place, int endFlags) {
@@ -37,12 +64,34 @@ public record PollMarks(long timeline, int shard, long roundNumber, int worker, 
     }
 
     void write(WireWriter out) {
-        out.i64(timeline).i32(shard).i64(roundNumber).i32(worker).i64s(starts).i64s(ends).i64s(tasks).i32s(origins).i64s(tokioDelays).i32s(opens).i32s(closes);
+        int polls = starts.length;
+        long baseNs = polls == 0 ? 0 : starts[polls / 2];
+        out.i64(timeline).i32(shard).i64(roundNumber).i32(worker);
+        out.nearby(starts, polls, baseNs)
+                .nearby(ends, polls, baseNs)
+                .nearby(tasks, polls, 0)
+                .i32s(origins)
+                .nearby(tokioDelays, tokioDelays.length, 0)
+                .i32s(opens)
+                .i32s(closes);
         samples.write(out);
         out.i32s(sampleRows.buffer, sampleRows.size());
     }
 
     static PollMarks read(WireReader in) {
-        return new PollMarks(in.i64(), in.i32(), in.i64(), in.i32(), in.i64s(), in.i64s(), in.i64s(), in.i32s(), in.i64s(), in.i32s(), in.i32s(), Samples.read(in), IntArrayList.from(in.i32s()));
+        return new PollMarks(
+                in.i64(),
+                in.i32(),
+                in.i64(),
+                in.i32(),
+                in.nearby(),
+                in.nearby(),
+                in.nearby(),
+                in.i32s(),
+                in.nearby(),
+                in.i32s(),
+                in.i32s(),
+                Samples.read(in),
+                IntArrayList.from(in.i32s()));
     }
 }

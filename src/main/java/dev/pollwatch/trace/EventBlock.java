@@ -77,8 +77,6 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         return (int) (head >>> 32);
     }
 
-    
-
     public static boolean isWorkerEvent(long head) {
         return kind(head) <= UNPARK;
     }
@@ -120,7 +118,12 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     @Override
     public EventBlock gather(int[] rows, int from, int to) {
-        return new EventBlock(gather(times, rows, from, to), gather(heads, rows, from, to), gather(ids, rows, from, to), gather(values, rows, from, to), to - from);
+        return new EventBlock(
+                gather(times, rows, from, to),
+                gather(heads, rows, from, to),
+                gather(ids, rows, from, to),
+                gather(values, rows, from, to),
+                to - from);
     }
 
     @Override
@@ -139,12 +142,15 @@ public final class EventBlock implements TimedBlock<EventBlock> {
     }
 
     public void write(WireWriter out) {
-        out.i64s(times, 0, size).i64s(heads, 0, size).i64s(ids, 0, size).i64s(values, 0, size);
+        out.nearby(times, size, size == 0 ? 0 : times[size / 2])
+                .i64s(heads, 0, size)
+                .nearby(ids, size, 0)
+                .nearby(values, size, 0);
     }
 
     public static EventBlock read(WireReader in) {
-        long[] times = in.i64s();
-        return new EventBlock(times, in.i64s(), in.i64s(), in.i64s(), times.length);
+        long[] times = in.nearby();
+        return new EventBlock(times, in.i64s(), in.nearby(), in.nearby(), times.length);
     }
 
     private static long[] gather(long[] column, int[] rows, int from, int to) {

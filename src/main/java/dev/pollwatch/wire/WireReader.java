@@ -132,6 +132,19 @@ public final class WireReader {
         return values;
     }
 
+    public long[] nearby() {
+        long base = i64();
+        int length = length(Integer.BYTES);
+        int at = buffer.position();
+        skip(length * Integer.BYTES);
+        long[] far = i64s();
+        long[] values = new long[length];
+        if (addDistances(buffer.array(), at, base, far, values) != far.length) {
+            throw refuse("another number of far values than were marked");
+        }
+        return values;
+    }
+
     public double[] f64s() {
         double[] values = new double[length(Double.BYTES)];
         buffer.asDoubleBuffer().get(values);
@@ -201,6 +214,19 @@ public final class WireReader {
 
     public @Nullable Long optionalI64() {
         return optional(WireReader::i64);
+    }
+
+    /** Returns how many values were marked as far. */
+    private static int addDistances(byte[] in, int at, long base, long[] far, long[] values) {
+        int marked = 0;
+        for (int i = 0; i < values.length; i++) {
+            int distance = (int) WireWriter.I32.get(in, at + i * Integer.BYTES);
+            values[i] = base + distance;
+            if (distance == WireWriter.FAR && marked++ < far.length) {
+                values[i] = far[marked - 1];
+            }
+        }
+        return marked;
     }
 
     private void skip(int bytes) {
