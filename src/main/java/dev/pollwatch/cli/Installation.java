@@ -2,6 +2,8 @@ package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.SettingsArguments;
 import java.io.File;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.PluginUtils;
@@ -10,6 +12,10 @@ import org.apache.flink.core.plugin.PluginUtils;
  * The settings and plugins that come with the launcher, for commands that run without a cluster.
  */
 final class Installation {
+    /** Held here, because the JDK forgets the level of a logger that nothing refers to. */
+    private static final Logger MIME_TYPES_LOG =
+            Logger.getLogger("com.amazonaws.services.s3.internal.Mimetypes");
+
     private Installation() {}
 
     /** The command as the user typed it. */
@@ -24,8 +30,9 @@ final class Installation {
         Configuration settings =
                 defaults.isFile() ? SettingsArguments.read(defaults) : new Configuration();
         settings.addAll(userSettings);
-        // Or the S3 plugin prints a stack trace about its own SDK at every start.
+        // Or the S3 plugin prints warnings about its own SDK at every start.
         System.setProperty("aws.java.v1.disableDeprecationAnnouncement", "true");
+        MIME_TYPES_LOG.setLevel(Level.OFF);
         FileSystem.initialize(settings, PluginUtils.createPluginManagerFromRootFolder(settings));
         return settings;
     }

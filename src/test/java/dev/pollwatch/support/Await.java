@@ -11,11 +11,16 @@ public final class Await {
 
     public static void until(String what, Callable<Boolean> condition) throws Exception {
         long deadlineNs = System.nanoTime() + LIMIT.toNanos();
-        for (long pauseMs = 10; !condition.call(); pauseMs = Math.min(2 * pauseMs, 300)) {
-            if (System.nanoTime() - deadlineNs > 0) {
+        for (long pauseMs = 10; ; pauseMs = Math.min(2 * pauseMs, 200)) {
+            long askedNs = System.nanoTime();
+            if (condition.call()) {
+                return;
+            } else if (askedNs - deadlineNs > 0) {
                 throw new AssertionError("gave up waiting until " + what);
             }
-            Thread.sleep(pauseMs);
+            // A costly question must leave time for the work that it asks about.
+            Thread.sleep(
+                    Math.max(pauseMs, Math.min(1000, (System.nanoTime() - askedNs) / 1_000_000)));
         }
     }
 }

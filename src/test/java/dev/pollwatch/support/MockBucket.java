@@ -1,6 +1,7 @@
 package dev.pollwatch.support;
 
 import dev.pollwatch.segment.Locations;
+import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.URI;
@@ -168,12 +169,36 @@ public final class MockBucket extends FileSystem {
 
     @Override
     public boolean mkdirs(Path path) {
-        throw new UnsupportedOperationException();
+        return true;
     }
 
     @Override
     public FSDataOutputStream create(Path path, WriteMode mode) {
-        throw new UnsupportedOperationException();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        return new FSDataOutputStream() {
+            @Override
+            public void write(int value) {
+                bytes.write(value);
+            }
+
+            @Override
+            public long getPos() {
+                return bytes.size();
+            }
+
+            @Override
+            public void flush() {}
+
+            @Override
+            public void sync() {}
+
+            @Override
+            public void close() {
+                objects.put(
+                        path.toUri().getPath(),
+                        new Stored(bytes.toByteArray(), System.currentTimeMillis()));
+            }
+        };
     }
 
     @Override

@@ -14,6 +14,14 @@ import java.util.TreeMap;
 public final class OutputDigest {
     private static final Path CACHE = Path.of("target", "digest-cache");
 
+    /** A poll that is still open is reported in instalments, which depend on when a flush comes. */
+    private static final String FINDINGS_ADDED_UP =
+            """
+            SELECT finding_id, sum(occurrences) AS occurrences, max(worst) AS worst,
+                   arg_max(severity || message, worst) AS verdict, sum(worker_lost_ns) AS lost,
+                   sum(others_waited_ns) AS waited, sum(runtime_stalled_ns) AS stalled
+            FROM findings GROUP BY finding_id""";
+
     /** One value of a query. */
     public record Answer(String value) {}
 
@@ -21,21 +29,38 @@ public final class OutputDigest {
 
     /** Each table's number of rows and a hash of them all, with window rows summed per key. */
     public static Map<String, String> of(Object out) throws IOException {
+        return digest(out, "anomalies");
+    }
+
+    /**
+     * The same, without what is counted when a process ends: a watch has written its last segment's
+     * row by then.
+     */
+    public static Map<String, String> whileWatching(Object out) throws IOException {
+        return digest(
+                out,
+                "list_filter(map_entries(anomalies), entry -> entry.key NOT IN ('dropped_readiness', 'unfinished_polls'))");
+    }
+
+    private static Map<String, String> digest(Object out, String anomalies) throws IOException {
         Map<String, String> digests = new TreeMap<>();
         try (Database database = open(out)) {
             for (Table table : Table.values()) {
-                // Where a file lay is no part of what was read from it.
                 String rows =
-                        "SELECT COLUMNS(name -> name NOT IN ('key', 'segment_key')) FROM "
-                                + table.tableName();
-                digests.put(
-                        table.tableName(),
-                        database.one(
-                                        Answer.class,
-                                        "SELECT count(*) || ' rows, ' || coalesce(sum(hash(r::VARCHAR)), 0) AS value FROM ("
-                                                + rows
-                                                + ") r")
-                                .value());
+                        switch (table) {
+                            case FINDINGS -> FINDINGS_ADDED_UP;
+                            // Where a file lay is no part of what was read from it.
+                            case SEGMENTS ->
+                                    "SELECT * EXCLUDE (key) REPLACE ("
+                                            + anomalies
+                                            + " AS anomalies) FROM segments";
+                            default -> "FROM " + table.tableName();
+                        };
+                String digest =
+                        "SELECT count(*) || ' rows, ' || coalesce(sum(hash(r::VARCHAR)), 0) AS value FROM ("
+                                + rows
+                                + ") r";
+                digests.put(table.tableName(), database.one(Answer.class, digest).value());
             }
         }
         return digests;

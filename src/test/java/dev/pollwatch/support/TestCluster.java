@@ -4,7 +4,6 @@ import dev.pollwatch.diagnose.Detail;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
-import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -141,13 +140,8 @@ public final class TestCluster implements AutoCloseable {
             Await.until(what, () -> checkpoint() != null && condition.call());
         }
 
-        public String savepoint(Object folder) throws Exception {
-            return cluster.triggerSavepoint(
-                            id,
-                            new File(folder.toString()).toURI().toString(),
-                            false,
-                            SavepointFormatType.CANONICAL)
-                    .get();
+        public String savepoint(String folder) throws Exception {
+            return cluster.triggerSavepoint(id, folder, false, SavepointFormatType.CANONICAL).get();
         }
 
         public void killJobManager() throws Exception {

@@ -1,14 +1,13 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.diagnose.Finding;
 import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.summary.Problems;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.trace.Json;
 import dev.pollwatch.wire.WireWriter;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import org.apache.commons.codec.digest.MurmurHash3;
 
 /** A finding as one line of text or of JSON. */
@@ -23,7 +22,7 @@ final class FindingLines {
                         + " "
                         + finding.text("kind")
                         + " "
-                        + process(finding)
+                        + Problems.host(finding)
                         + ": "
                         + finding.text("message"));
     }
@@ -41,20 +40,8 @@ final class FindingLines {
                 });
     }
 
-    static String process(Row row) {
-        return row.partition().service() + "/" + row.text("host");
-    }
-
     /** The same from window to window, for as long as one problem lasts on one process. */
     static String identity(Row finding) {
-        Object subject =
-                switch (Finding.Kind.valueOf(finding.text("kind").toUpperCase(Locale.ROOT))) {
-                    case STUCK_WORKER, KERNEL_WAIT, CPU_CONTENTION -> finding.get("worker_id");
-                    case LONG_POLL, SCHEDULING_DELAY -> finding.get("spawn_loc");
-                    case QUEUE_DEPTH, IDLE_WITH_WORK, WORKER_IMBALANCE, TASK_LEAK ->
-                            finding.get("runtime");
-                    case INCOMPLETE_DATA -> finding.get("cause");
-                };
         WireWriter parts =
                 new WireWriter()
                         .texts(
@@ -63,7 +50,7 @@ final class FindingLines {
                                         finding.text("host"),
                                         finding.text("boot_id"),
                                         finding.text("kind"),
-                                        String.valueOf(subject)));
+                                        Problems.subject(finding)));
         return HexFormat.of().toHexDigits(MurmurHash3.hash128x64(parts.toByteArray())[0]);
     }
 }

@@ -2,6 +2,7 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.diagnose.Finding;
 import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.summary.Problems;
 import dev.pollwatch.table.Row;
 import java.time.Duration;
 import java.util.HashMap;
@@ -107,7 +108,7 @@ final class FleetMetrics {
 
         Active stuck = Objects.requireNonNull(stuckByService.get(service));
         String poll =
-                FindingLines.process(finding)
+                Problems.host(finding)
                         + "/"
                         + finding.text("boot_id")
                         + "/"

@@ -1,0 +1,77 @@
+package dev.pollwatch.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.pollwatch.job.config.JobCommand;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.job.config.SettingsArguments;
+import dev.pollwatch.table.Table;
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.Configuration;
+import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
+
+/** The examples in {@code jobs} and {@code conf} stay in step with the options and the tables. */
+class ShippedFilesTest {
+    @Test
+    void theBackfillJobLoads() {
+        JobSettings settings = settings(new JobCommand.Backfill(), "--job", "jobs/backfill.yaml");
+        assertThat(settings.discovery().scope().services()).containsExactly("shop");
+        assertThat(settings.discovery().scope().hasFrom()).isTrue();
+    }
+
+    @Test
+    void theWatchJobLoads() {
+        JobSettings settings = settings(new JobCommand.Watch(), "--job", "jobs/watch.yaml");
+        assertThat(settings.alerts().format()).isEqualTo(PollwatchOptions.AlertFormat.JSON);
+        assertThat(settings.discovery().inputs()).containsExactly("s3://my-traces/dial9-traces");
+    }
+
+    @Test
+    void theDeploymentsArgumentsLoadAndItsJarIsInTheImage() throws IOException {
+        Configuration deployment = SettingsArguments.read(new File("jobs/flink-deployment.yaml"));
+        List<String> arguments =
+                deployment.get(
+                        ConfigOptions.key("spec.job.args").stringType().asList().noDefaultValue());
+        assertThat(arguments.get(0)).isEqualTo("watch");
+        JobSettings settings =
+                settings(new JobCommand.Watch(), arguments.stream().skip(1).toArray(String[]::new));
+        assertThat(deployment.getString("spec.flinkConfiguration.execution.checkpointing.dir", ""))
+                .startsWith(settings.output() + "/_pollwatch/");
+        assertThat(deployment.getString("spec.job.jarURI", ""))
+                .isEqualTo("local:///opt/flink/usrlib/pollwatch-job.jar");
+        assertThat(new File("jobs/Dockerfile"))
+                .content()
+                .contains("pollwatch-job.jar /opt/flink/usrlib/");
+    }
+
+    @Test
+    void lifecycleRulesExpireEveryTableButSegmentsAndNothingElse() throws IOException {
+        List<String> expiring = new ArrayList<>();
+        for (JsonNode rule :
+                new ObjectMapper().readTree(new File("conf/bucket-lifecycle.json")).get("Rules")) {
+            if (rule.has("Expiration")) {
+                expiring.add(rule.at("/Filter/Prefix").asText());
+            }
+        }
+        assertThat(expiring)
+                .containsExactlyInAnyOrderElementsOf(
+                        Arrays.stream(Table.values())
+                                .filter(table -> table != Table.SEGMENTS)
+                                .map(table -> "pollwatch/" + table.tableName() + "/")
+                                .toList());
+    }
+
+    private static JobSettings settings(JobCommand command, String... arguments) {
+        new CommandLine(command).setCaseInsensitiveEnumValuesAllowed(true).parseArgs(arguments);
+        return JobSettings.of(command.load(), command.continuous(), true);
+    }
+}
