@@ -14,16 +14,16 @@ public record Column(
         MIN
     }
 
-    static Column of(String name, ColumnType type, String description) {
+    static Column column(String name, ColumnType type, String description) {
         return new Column(name, type, false, Merge.KEY, description);
     }
 
     static Column sum(String name, String description) {
-        return of(name, ColumnType.INT64, description).merged(Merge.SUM);
+        return column(name, ColumnType.INT64, description).merged(Merge.SUM);
     }
 
     static Column max(String name, String description) {
-        return of(name, ColumnType.INT64, description).merged(Merge.MAX).orNull();
+        return column(name, ColumnType.INT64, description).merged(Merge.MAX).orNull();
     }
 
     Column orNull() {

@@ -128,7 +128,7 @@ final class PageEncoder {
         if (count == 0 || OpenPage.isConstant(values, 0, count)) {
             run(values[0], count, width);
         } else {
-            varint((count + 7L) / 8 << 1 | 1);
+            varint(((count + 7L) / 8) << 1 | 1);
             packPadded(values, count, width);
         }
     }
@@ -159,12 +159,12 @@ final class PageEncoder {
             long low =
                     values[i]
                             | values[i + 1] << width
-                            | (values[i + 2] | values[i + 3] << width) << 2 * width;
+                            | (values[i + 2] | values[i + 3] << width) << (2 * width);
             long high =
                     values[i + 4]
                             | values[i + 5] << width
-                            | (values[i + 6] | values[i + 7] << width) << 2 * width;
-            LONG.set(bytes, at, low | high << 4 * width);
+                            | (values[i + 6] | values[i + 7] << width) << (2 * width);
+            LONG.set(bytes, at, low | high << (4 * width));
         }
     }
 

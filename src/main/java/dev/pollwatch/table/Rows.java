@@ -173,7 +173,7 @@ public final class Rows {
         }
     }
 
-    /** What tells a row of {@code stacks} from the others that should be kept. */
+    /** What tells a stack's row from the others that should be kept. */
     public static String stackIdentity(Row stack) {
         return stack.get("stack_id")
                 + "/"

@@ -1,7 +1,7 @@
 package dev.pollwatch.table;
 
+import static dev.pollwatch.table.Column.column;
 import static dev.pollwatch.table.Column.max;
-import static dev.pollwatch.table.Column.of;
 import static dev.pollwatch.table.Column.sum;
 import static dev.pollwatch.table.ColumnType.BOOLEAN;
 import static dev.pollwatch.table.ColumnType.COUNT_MAP;
@@ -27,43 +27,43 @@ public enum Table {
             "One row per poll.",
             Shared.HOST,
             Shared.BOOT_ID,
-            of("start_ns", INT64, "When the poll began."),
-            of("end_ns", INT64, "When it closed."),
-            of("duration_ns", INT64, "End minus start. Only an upper bound unless `end_proven`."),
-            of("worker_id", INT32, "The worker that ran it."),
-            of("task_id", INT64, "Tokio's task id; 0 is no known task."),
+            column("start_ns", INT64, "When the poll began."),
+            column("end_ns", INT64, "When it closed."),
+            column("duration_ns", INT64, "End minus start. Only an upper bound unless `end_proven`."),
+            column("worker_id", INT32, "The worker that ran it."),
+            column("task_id", INT64, "Tokio's task id; 0 is no known task."),
             Shared.SPAWN_LOC,
-            of("ready_at_ns", INT64, "When the task became ready; null if not measured.").orNull(),
-            of("scheduling_delay_ns", INT64, "Start minus ready time; null if not measured.")
+            column("ready_at_ns", INT64, "When the task became ready; null if not measured.").orNull(),
+            column("scheduling_delay_ns", INT64, "Start minus ready time; null if not measured.")
                     .orNull(),
-            of("scheduling_delay_kind", TEXT, "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
+            column("scheduling_delay_kind", TEXT, "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
                     .orNull(),
-            of("waker_task_id", INT64, "The task that woke it; 0 is outside any task.").orNull(),
-            of(
+            column("waker_task_id", INT64, "The task that woke it; 0 is outside any task.").orNull(),
+            column(
                             "task_instrumented",
                             BOOLEAN,
                             "Whether the task logs wakes; null if its spawn was not seen.")
                     .orNull(),
-            of("cpu_sample_count", INT32, "On-CPU samples inside the poll."),
-            of("sched_sample_count", INT32, "Context-switch samples inside the poll."),
-            of("closed_by", TEXT, "`end`, `park`, `next_start` or `task_moved`."),
-            of("end_proven", BOOLEAN, "Whether the worker's own next event confirms the end."),
-            of("delay_proven", BOOLEAN, "False when a forced frontier may have hidden events."),
+            column("cpu_sample_count", INT32, "On-CPU samples inside the poll."),
+            column("sched_sample_count", INT32, "Context-switch samples inside the poll."),
+            column("closed_by", TEXT, "`end`, `park`, `next_start` or `task_moved`."),
+            column("end_proven", BOOLEAN, "Whether the worker's own next event confirms the end."),
+            column("delay_proven", BOOLEAN, "False when a forced frontier may have hidden events."),
             Shared.RUNTIME,
             Shared.CLOCK_OFFSET),
     SAMPLES(
             "One row per stack sample.",
             Shared.HOST,
             Shared.BOOT_ID,
-            of("timestamp_ns", INT64, "When it was taken."),
+            column("timestamp_ns", INT64, "When it was taken."),
             Shared.SOURCE,
-            of("tid", INT64, "The thread."),
-            of("thread_name", TEXT, "The thread's name.").orNull(),
-            of("worker_id", INT32, "The thread's worker; null off the runtime.").orNull(),
-            of("task_id", INT64, "The task being polled; null outside a poll.").orNull(),
+            column("tid", INT64, "The thread."),
+            column("thread_name", TEXT, "The thread's name.").orNull(),
+            column("worker_id", INT32, "The thread's worker; null off the runtime.").orNull(),
+            column("task_id", INT64, "The task being polled; null outside a poll.").orNull(),
             Shared.SPAWN_LOC,
-            of("poll_start_ns", INT64, "The start of the poll that holds it.").orNull(),
-            of(
+            column("poll_start_ns", INT64, "The start of the poll that holds it.").orNull(),
+            column(
                             "poll_duration_ns",
                             INT64,
                             "That poll's duration; null if it never closed or its end is unproven.")
@@ -73,7 +73,7 @@ public enum Table {
     STACKS(
             "One row per stack, again in each day and run that uses it.",
             Shared.STACK_ID,
-            of(
+            column(
                     "frames",
                     TEXT_LIST,
                     "Function names, leaf first, with inlined functions expanded.")),
@@ -81,41 +81,41 @@ public enum Table {
             "One row per file, or per missing index.",
             Shared.HOST,
             Shared.BOOT_ID,
-            of(
+            column(
                             "key",
                             TEXT,
                             "The path under a local input folder, or the object's URI; null if missing.")
                     .orNull(),
-            of("segment_index", INT64, "The index in its name.").orNull(),
-            of(
+            column("segment_index", INT64, "The index in its name.").orNull(),
+            column(
                     "status",
                     TEXT,
                     "`ok`, `truncated`, `corrupt`, `unsupported`, `too_large`, `duplicate`, `missing` or `late`."),
-            of("problem", TEXT, "What is wrong with it.").orNull(),
-            of("size_bytes", INT64, "Its size as stored.").orNull(),
-            of("inflated_bytes", INT64, "Its size after gzip is undone.").orNull(),
-            of(
+            column("problem", TEXT, "What is wrong with it.").orNull(),
+            column("size_bytes", INT64, "Its size as stored.").orNull(),
+            column("inflated_bytes", INT64, "Its size after gzip is undone.").orNull(),
+            column(
                             "events",
                             INT64,
                             "Events read, other than symbols, metadata and clock syncs; null if not read.")
                     .orNull(),
-            of("start_ns", INT64, "Its earliest event.").orNull(),
-            of("end_ns", INT64, "Its latest event.").orNull(),
-            of("complete", BOOLEAN, "The recorder's `segment.complete` label.").orNull(),
-            of("detail", TEXT, "The `--detail` it was read with: `all` or `notable`."),
-            of(
+            column("start_ns", INT64, "Its earliest event.").orNull(),
+            column("end_ns", INT64, "Its latest event.").orNull(),
+            column("complete", BOOLEAN, "The recorder's `segment.complete` label.").orNull(),
+            column("detail", TEXT, "The `--detail` it was read with: `all` or `notable`."),
+            column(
                             "clock_source",
                             TEXT,
                             "Where wall time came from: `sync`, `metadata`, `key` or `file_time`.")
                     .orNull(),
             Shared.CLOCK_OFFSET.orNull(),
-            of(
+            column(
                             "opened_mono_ns",
                             INT64,
                             "The first monotonic time in the file, by which a later run knows it.")
                     .orNull(),
-            of("metadata", TEXT_MAP, "The recorder's metadata."),
-            of("anomalies", COUNT_MAP, "What could not be used, counted by name.")),
+            column("metadata", TEXT_MAP, "The recorder's metadata."),
+            column("anomalies", COUNT_MAP, "What could not be used, counted by name.")),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
             Shared.HOST,
@@ -127,11 +127,11 @@ public enum Table {
             Shared.BUSY,
             sum("duration_sum_ns", "The whole duration of the polls that start here."),
             max("max_duration_ns", "The longest of them."),
-            of("duration_histogram", HISTOGRAM, "Their durations.").merged(Column.Merge.SUM),
+            column("duration_histogram", HISTOGRAM, "Their durations.").merged(Column.Merge.SUM),
             sum("measured_polls", "Those with a proven scheduling delay."),
             sum("delay_sum_ns", "The sum of those delays.").orNull(),
             max("max_delay_ns", "The longest of them."),
-            of("delay_histogram", HISTOGRAM, "Those delays.").merged(Column.Merge.SUM),
+            column("delay_histogram", HISTOGRAM, "Those delays.").merged(Column.Merge.SUM),
             sum(
                     "uninstrumented_polls",
                     "Unmeasured polls of tasks that are known to log no wakes."),
@@ -144,7 +144,7 @@ public enum Table {
             Shared.BOOT_ID,
             Shared.WINDOW_START,
             Shared.WINDOW,
-            of("worker_id", INT32, "The worker."),
+            column("worker_id", INT32, "The worker."),
             Shared.RUNTIME,
             Shared.POLL_COUNT,
             Shared.BUSY,
@@ -184,8 +184,8 @@ public enum Table {
             Shared.STACK_ID,
             Shared.SOURCE,
             Shared.SPAWN_LOC,
-            of("on_worker", BOOLEAN, "Whether the thread was a worker."),
-            of(
+            column("on_worker", BOOLEAN, "Whether the thread was a worker."),
+            column(
                     "in_poll",
                     BOOLEAN,
                     "Whether it was polling. `sched` samples outside polls are mostly idle parking."),
@@ -194,63 +194,63 @@ public enum Table {
             "One row per kind, process, window and subject. Rows that repeat a `finding_id` add up.",
             Shared.HOST,
             Shared.BOOT_ID,
-            of("finding_id", TEXT, "A stable hash of kind, process, window and subject."),
-            of("kind", TEXT, "What is wrong."),
-            of("severity", TEXT, "`info`, `warning` or `critical`."),
-            of(
+            column("finding_id", TEXT, "A stable hash of kind, process, window and subject."),
+            column("kind", TEXT, "What is wrong."),
+            column("severity", TEXT, "`info`, `warning` or `critical`."),
+            column(
                             "cause",
                             TEXT,
                             "For polls `cpu`, `off_cpu` or `unknown`; for `incomplete_data` what is lacking.")
                     .orNull(),
-            of("start_ns", INT64, "When the first occurrence began."),
-            of(
+            column("start_ns", INT64, "When the first occurrence began."),
+            column(
                     "end_ns",
                     INT64,
                     "When the last one ended, or was last seen going on. Rows are partitioned by this."),
             Shared.RUNTIME,
-            of("worker_id", INT32, "The worker of the worst example.").orNull(),
-            of("task_id", INT64, "The task of the worst example.").orNull(),
+            column("worker_id", INT32, "The worker of the worst example.").orNull(),
+            column("task_id", INT64, "The task of the worst example.").orNull(),
             Shared.SPAWN_LOC,
-            of(
+            column(
                     "occurrences",
                     INT64,
                     "How often it happened; 0 on a row that only extends a stuck worker."),
-            of("worst", INT64, "The worst value, in `unit`. Take the maximum over repeated rows."),
-            of("unit", TEXT, "`ns`, `tasks`, `polls` or `segments`."),
-            of("worker_lost_ns", INT64, "The time that the polls held their workers.").orNull(),
-            of(
+            column("worst", INT64, "The worst value, in `unit`. Take the maximum over repeated rows."),
+            column("unit", TEXT, "`ns`, `tasks`, `polls` or `segments`."),
+            column("worker_lost_ns", INT64, "The time that the polls held their workers.").orNull(),
+            column(
                             "others_waited_ns",
                             INT64,
                             "How long other ready tasks waited during them; null if no delay was measured.")
                     .orNull(),
-            of(
+            column(
                             "runtime_stalled_ns",
                             INT64,
                             "The time in them when the runtime started no other poll.")
                     .orNull(),
-            of("stack_id", TEXT, "The commonest stack.").orNull(),
-            of(
+            column("stack_id", TEXT, "The commonest stack.").orNull(),
+            column(
                             "function",
                             TEXT,
                             "That stack's innermost function outside the standard library and Tokio.")
                     .orNull(),
-            of("example_start_ns", INT64, "When the worst example began."),
-            of("example_end_ns", INT64, "When it ended."),
-            of("segment_key", TEXT, "The segment that holds the worst example.").orNull(),
+            column("example_start_ns", INT64, "When the worst example began."),
+            column("example_end_ns", INT64, "When it ended."),
+            column("segment_key", TEXT, "The segment that holds the worst example.").orNull(),
             Shared.CLOCK_OFFSET.orNull(),
-            of("message", TEXT, "What happened, and what to try.")),
+            column("message", TEXT, "What happened, and what to try.")),
     DECODER_FALLBACKS(
             "Additive rows per fallback cell, when `pollwatch.decoder.fallback-telemetry` is on.",
-            of(
+            column(
                     "wanted",
                     TEXT,
                     "The reader that was wanted, as the structure-key provider names it."),
-            of("fallback", TEXT, "What served in its place."),
-            of("hardware", TEXT, "The JVM's architecture tag."),
+            column("fallback", TEXT, "What served in its place."),
+            column("hardware", TEXT, "The JVM's architecture tag."),
             sum("occurrences", "Misses."),
             sum("bytes", "Bytes that took the slow path; only when `detailed`.").orNull(),
             sum("time_ns", "Time spent on them; only when `detailed`.").orNull(),
-            of("example_segment", TEXT, "One segment that missed; only when `detailed`.")
+            column("example_segment", TEXT, "One segment that missed; only when `detailed`.")
                     .orNull()
                     .merged(Column.Merge.MAX));
 
@@ -301,24 +301,24 @@ public enum Table {
 
     /** Columns that mean the same in several tables. */
     private static final class Shared {
-        static final Column HOST = of("host", TEXT, "The instance that recorded it.");
-        static final Column BOOT_ID = of("boot_id", TEXT, "The process's boot.");
+        static final Column HOST = column("host", TEXT, "The instance that recorded it.");
+        static final Column BOOT_ID = column("boot_id", TEXT, "The process's boot.");
         static final Column RUNTIME =
-                of("runtime", TEXT, "The runtime's name; null if it has none.").orNull();
+                column("runtime", TEXT, "The runtime's name; null if it has none.").orNull();
         static final Column SPAWN_LOC =
-                of("spawn_loc", TEXT, "Where the task was spawned, as `file:line:column`.")
+                column("spawn_loc", TEXT, "Where the task was spawned, as `file:line:column`.")
                         .orNull();
         static final Column CLOCK_OFFSET =
-                of("clock_offset_ns", INT64, "Wall time minus monotonic time.");
+                column("clock_offset_ns", INT64, "Wall time minus monotonic time.");
         static final Column SOURCE =
-                of("source", TEXT, "`cpu` for an on-CPU tick, `sched` for a context switch.");
+                column("source", TEXT, "`cpu` for an on-CPU tick, `sched` for a context switch.");
         static final Column STACK_ID =
-                of(
+                column(
                         "stack_id",
                         TEXT,
                         "The first 16 bytes, in hex, of BLAKE3 over the frames joined by zero bytes.");
-        static final Column WINDOW_START = of("window_start_ns", INT64, "The window's start.");
-        static final Column WINDOW = of("window_ns", INT64, "The window's length.");
+        static final Column WINDOW_START = column("window_start_ns", INT64, "The window's start.");
+        static final Column WINDOW = column("window_ns", INT64, "The window's length.");
         static final Column POLL_COUNT =
                 sum("polls", "Polls with a proven end that start in the window.");
         static final Column BUSY =

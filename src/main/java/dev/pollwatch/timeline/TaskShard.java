@@ -37,7 +37,7 @@ public final class TaskShard {
     }
 
     public static int of(long task) {
-        return (int) (task * 0x9E3779B97F4A7C15L >>> 62);
+        return (int) ((task * 0x9E3779B97F4A7C15L) >>> 62);
     }
 
     public ProcessView see(ShardWork work) {

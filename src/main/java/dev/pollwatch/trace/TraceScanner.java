@@ -81,7 +81,7 @@ public final class TraceScanner {
 
     private void scanHotEvents() {
         int room = runs.room();
-        int count = room == 0 || frames.timeBase > latestNs ? 0 : HotEvents.scan(in, frames, names, room, latestNs);
+        int count = frames.timeBase > latestNs ? 0 : HotEvents.scan(in, frames, names, room, latestNs);
         if (count > 0) {
             runs.extend(count, in.position);
             noteEvent();
@@ -108,7 +108,8 @@ public final class TraceScanner {
     private void scanEvent() {
         long baseBefore = frames.timeBase;
         EventPlan plan = frames.beginEvent();
-        boolean whole = telemetry.detailed() && plan.missedFastReader() ? readTimed(plan) : plan.read(in);
+        boolean timed = telemetry.detailed() && plan.missedFastReader();
+boolean whole = timed ? readTimed(plan) : plan.read(in);
         long time = frames.timeBase;
         if (!whole || plan.role == EventRole.UNREADABLE) {
             facts.unreadableEvents++;
