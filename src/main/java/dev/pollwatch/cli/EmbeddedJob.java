@@ -16,7 +16,6 @@ import java.io.PrintWriter;
 import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -65,6 +64,7 @@ final class EmbeddedJob {
         this.err = terminal.getErr();
     }
 
+    @SuppressWarnings("try") // The lock only has to be held.
     int run() throws Exception {
         Configuration jobDefaults = PollwatchJob.flinkSettings(options, settings);
         folder.requireUsable();
@@ -74,7 +74,7 @@ final class EmbeddedJob {
         Plan plan = restores || checkpoint != null ? null : Plan.announce(settings, err);
         folder.prepareForWriting();
         try (Closeable lock = lock()) {
-            Objects.requireNonNull(lock);
+
             // Another writer may have come and gone since that first look.
             checkpoint = restores ? null : checkpointToResume();
             RunRecord run =
@@ -134,6 +134,8 @@ final class EmbeddedJob {
         return checkpoint;
     }
 
+    @SuppressWarnings(
+            "try") // The notices only have to be closed, and Flink's close is interruptible.
     private int execute(@Nullable Plan plan) throws Exception {
         MiniClusterConfiguration.Builder layout =
                 new MiniClusterConfiguration.Builder()
@@ -156,7 +158,7 @@ final class EmbeddedJob {
                             MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
             try (Interruption interruption = new Interruption(() -> stop(cluster, id));
                     RestartNotices notices = new RestartNotices(cluster, id, err)) {
-                Objects.requireNonNull(notices);
+
                 try {
                     return new JobFollower(out, err).follow(job, settings, plan) > 0
                             ? ExitCode.ATTENTION

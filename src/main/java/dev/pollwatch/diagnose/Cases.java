@@ -12,7 +12,12 @@ public record Cases(long count, long sum, long startNs, long endNs, Example wors
 
     Cases plus(Cases other) {
         Example worse = Example.WORST_FIRST.compare(worst, other.worst) <= 0 ? worst : other.worst;
-        return new Cases(count + other.count, sum + other.sum, Math.min(startNs, other.startNs), Math.max(endNs, other.endNs), worse);
+        return new Cases(
+                count + other.count,
+                sum + other.sum,
+                Math.min(startNs, other.startNs),
+                Math.max(endNs, other.endNs),
+                worse);
     }
 
     void write(WireWriter out) {

@@ -1,9 +1,9 @@
 package dev.pollwatch.diagnose;
 
-import java.util.List;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
 
 /**
  * Windows that a process's frontier has passed, on their way to the tables.

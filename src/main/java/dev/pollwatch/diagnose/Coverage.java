@@ -1,9 +1,9 @@
 package dev.pollwatch.diagnose;
 
-import java.util.Set;
-import java.util.TreeSet;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** What a process has shown itself able to measure, so that silence is not taken for a result. */
 final class Coverage {
@@ -12,13 +12,18 @@ final class Coverage {
     private boolean measuresDelays;
 
     void learn(Window window) {
-        window.subjects().forEach((subject, stats) -> {
-            measuresDelays |= stats.get(Measure.MEASURED_POLLS) > 0;
-            hasUnplacedSamples |= subject.stack() != null && subject.stack().onCpu() && !subject.stack().onWorker();
-            if (stats.get(Measure.PARKS) + stats.get(Measure.UNPARKS) > 0) {
-                workersWithThread.add(subject.worker());
-            }
-        });
+        window.subjects()
+                .forEach(
+                        (subject, stats) -> {
+                            measuresDelays |= stats.get(Measure.MEASURED_POLLS) > 0;
+                            hasUnplacedSamples |=
+                                    subject.stack() != null
+                                            && subject.stack().onCpu()
+                                            && !subject.stack().onWorker();
+                            if (stats.get(Measure.PARKS) + stats.get(Measure.UNPARKS) > 0) {
+                                workersWithThread.add(subject.worker());
+                            }
+                        });
     }
 
     boolean measuresDelays() {
@@ -35,7 +40,9 @@ final class Coverage {
     }
 
     void write(WireWriter out) {
-        out.list(workersWithThread, (Integer worker, WireWriter to) -> to.i32(worker)).flag(hasUnplacedSamples).flag(measuresDelays);
+        out.list(workersWithThread, (Integer worker, WireWriter to) -> to.i32(worker))
+                .flag(hasUnplacedSamples)
+                .flag(measuresDelays);
     }
 
     void restore(WireReader in) {

@@ -1,21 +1,21 @@
 package dev.pollwatch.diagnose;
 
 import dev.pollwatch.segment.Anomalies;
-import java.util.ArrayList;
 import dev.pollwatch.segment.Ending;
-import java.util.HashMap;
-import java.util.function.IntPredicate;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.SampleRows;
-import dev.pollwatch.segment.SegmentReport;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins one process's digests, closes its windows and raises its findings. It goes by the process's
@@ -58,7 +58,8 @@ public final class Diagnoser {
 
     /** Takes all the digests of one report. */
     public void accept(Progress progress, List<Digest> digests, Output out) {
-        Judgement judgement = new Judgement(rules, progress.view(), coverage, segments, out::finding);
+        Judgement judgement =
+                new Judgement(rules, progress.view(), coverage, segments, out::finding);
         absorb(digests, judgement);
 
         Round round = progress.round();
@@ -80,10 +81,11 @@ public final class Diagnoser {
         Spans waits = new Spans();
         Spans stalls = new Spans();
         for (Digest digest : digests) {
-            digest.segments.forEach((step, report) -> {
-                segments.add(step, report);
-                arriving = report;
-            });
+            digest.segments.forEach(
+                    (step, report) -> {
+                        segments.add(step, report);
+                        arriving = report;
+                    });
             digest.windows.all().forEach(coverage::learn);
             digest.windows.all().forEach(windows::absorb);
             anomalies.addAll(digest.anomalies);
@@ -98,7 +100,8 @@ public final class Diagnoser {
         longPolls.update(polls, waits, stalls, judgement);
     }
 
-    private void closeWindows(long timeline, long closedWallNs, boolean flush, Judgement judgement, Output out) {
+    private void closeWindows(
+            long timeline, long closedWallNs, boolean flush, Judgement judgement, Output out) {
         List<Window> closed = new ArrayList<>();
         for (Window gathered : windows.takeEndingBy(closedWallNs)) {
             Window window = withRuntimes(gathered, judgement.view());
@@ -115,16 +118,31 @@ public final class Diagnoser {
     private static Window withRuntimes(Window gathered, ProcessView view) {
         Window window = new Window(gathered.startNs(), gathered.lengthNs());
         Stats process = gathered.subjects().remove(Subject.PROCESS);
-        gathered.subjects().forEach((subject, stats) -> window.subjects().put(subject.type() == Subject.Type.WORKER ? workerIn(view, subject.worker()) : subject, stats));
+        gathered.subjects()
+                .forEach(
+                        (subject, stats) ->
+                                window.subjects()
+                                        .put(
+                                                subject.type() == Subject.Type.WORKER
+                                                        ? workerIn(view, subject.worker())
+                                                        : subject,
+                                                stats));
         if (process != null) {
             long observedNs = process.get(Measure.OBSERVED_NS);
             Map<String, Long> workersByRuntime = new TreeMap<>();
-            view.runtimes().forEach((worker, runtime) -> {
-                window.stats(workerIn(view, worker)).add(Measure.OBSERVED_NS, observedNs);
-                workersByRuntime.merge(runtime, 1L, Long::sum);
-            });
-            workersByRuntime.forEach((runtime, workers) -> window.stats(Subject.runtime(runtime)).raise(Measure.WORKERS, workers));
-            window.forEach(Subject.Type.RUNTIME, (runtime, stats) -> stats.add(Measure.OBSERVED_NS, observedNs));
+            view.runtimes()
+                    .forEach(
+                            (worker, runtime) -> {
+                                window.stats(workerIn(view, worker))
+                                        .add(Measure.OBSERVED_NS, observedNs);
+                                workersByRuntime.merge(runtime, 1L, Long::sum);
+                            });
+            workersByRuntime.forEach(
+                    (runtime, workers) ->
+                            window.stats(Subject.runtime(runtime)).raise(Measure.WORKERS, workers));
+            window.forEach(
+                    Subject.Type.RUNTIME,
+                    (runtime, stats) -> stats.add(Measure.OBSERVED_NS, observedNs));
         }
         return window;
     }
@@ -141,7 +159,15 @@ public final class Diagnoser {
         held.polls.view = view;
         held.trim(rules);
         Map<Long, Boolean> closed = new HashMap<>();
-        IntPredicate due = row -> flush || closed.computeIfAbsent(rules.windowOf(held.polls.startWallNs(row)), startNs -> startNs + rules.windowNs() <= closedWallNs && !longPolls.hasOpenPollIn(startNs, rules));
+        IntPredicate due =
+                row ->
+                        flush
+                                || closed.computeIfAbsent(
+                                        rules.windowOf(held.polls.startWallNs(row)),
+                                        startNs ->
+                                                startNs + rules.windowNs() <= closedWallNs
+                                                        && !longPolls.hasOpenPollIn(
+                                                                startNs, rules));
         NotableRows released = held.select(due);
         if (released.polls.size() > 0) {
             out.polls(released.polls);

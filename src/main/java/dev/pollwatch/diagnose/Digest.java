@@ -1,15 +1,15 @@
 package dev.pollwatch.diagnose;
 
 import dev.pollwatch.segment.Anomalies;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.timeline.Round;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.pollwatch.timeline.Round;
-import dev.pollwatch.segment.SegmentReport;
 import java.util.TreeMap;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /** What one stage has gathered about a timeline since its last report. */
 public final class Digest {
@@ -57,7 +57,9 @@ public final class Digest {
         anomalies.write(out);
         waits.write(out.list(polls, PollEvidence::write));
         stalls.write(out);
-        out.list(segments.entrySet(), (segment, to) -> segment.getValue().write(to.i64(segment.getKey())));
+        out.list(
+                segments.entrySet(),
+                (segment, to) -> segment.getValue().write(to.i64(segment.getKey())));
         out.optional(notable, NotableRows::write).optional(progress, Progress::write);
     }
 

@@ -1,12 +1,12 @@
 package dev.pollwatch.diagnose;
 
-import org.apache.commons.codec.digest.Blake3;
-import java.util.HexFormat;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.wire.WireWriter;
+import java.util.HexFormat;
+import java.util.Locale;
+import org.apache.commons.codec.digest.Blake3;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Something wrong with one subject of one process in one window. Times are wall time.
@@ -14,7 +14,20 @@ import dev.pollwatch.wire.WireWriter;
  * @param subject the location, worker, runtime or cause that tells it from others of its kind
  * @param cases how often it happened, over what time, and the worst example
  */
-public record Finding(ProcessId process, Kind kind, Severity severity, long windowStartNs, String subject, @Nullable String cause, @Nullable String runtime, @Nullable String location, Cases cases, @Nullable Harm harm, @Nullable StackTag stack, @Nullable String segmentKey, String message) {
+public record Finding(
+        ProcessId process,
+        Kind kind,
+        Severity severity,
+        long windowStartNs,
+        String subject,
+        @Nullable String cause,
+        @Nullable String runtime,
+        @Nullable String location,
+        Cases cases,
+        @Nullable Harm harm,
+        @Nullable StackTag stack,
+        @Nullable String segmentKey,
+        String message) {
 
     /** What can be wrong, and the unit of its worst value. */
     public enum Kind {

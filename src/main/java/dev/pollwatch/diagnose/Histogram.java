@@ -1,10 +1,10 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /**
  * Counts of durations in 32 buckets per power of two. A bucket's middle is within 1.6% of every
@@ -17,7 +17,8 @@ public final class Histogram {
     private long[] counts = new long[0];
 
     public void add(long valueNs) {
-        int shift = Math.max(0, Long.SIZE - 1 - SUB_BUCKET_BITS - Long.numberOfLeadingZeros(valueNs));
+        int shift =
+                Math.max(0, Long.SIZE - 1 - SUB_BUCKET_BITS - Long.numberOfLeadingZeros(valueNs));
         add(shift * SUB_BUCKETS + (int) (valueNs >>> shift), 1);
     }
 
@@ -35,7 +36,9 @@ public final class Histogram {
         for (int bucket = 0; bucket < counts.length; bucket++) {
             if (counts[bucket] != 0) {
                 int shift = Math.max(0, bucket / SUB_BUCKETS - 1);
-                buckets.put(((long) (bucket - shift * SUB_BUCKETS) << shift) + (1L << shift) / 2, counts[bucket]);
+                buckets.put(
+                        ((long) (bucket - shift * SUB_BUCKETS) << shift) + (1L << shift) / 2,
+                        counts[bucket]);
             }
         }
         return buckets;

@@ -1,12 +1,17 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.timeline.ProcessView;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.pollwatch.timeline.ProcessView;
 
 /** What every detector needs at hand to raise a finding about one process. */
-record Judgement(Rules rules, ProcessView view, Coverage coverage, RecentSegments segments, Consumer<Finding> out) {
+record Judgement(
+        Rules rules,
+        ProcessView view,
+        Coverage coverage,
+        RecentSegments segments,
+        Consumer<Finding> out) {
 
     Thresholds thresholds() {
         return rules.thresholds(view.process().service());
@@ -14,16 +19,44 @@ record Judgement(Rules rules, ProcessView view, Coverage coverage, RecentSegment
 
     /** Whether some cases are enough in number, and as a share of all that could have been. */
     boolean isCommon(Cases cases, long among, Threshold share) {
-        return cases.count() >= thresholds().whole(Threshold.LEAST_COUNT) && cases.count() >= thresholds().get(share) * among;
+        return cases.count() >= thresholds().whole(Threshold.LEAST_COUNT)
+                && cases.count() >= thresholds().get(share) * among;
     }
 
     /** Raises a finding that has no stack and no harm. */
-    void raise(Finding.Kind kind, Finding.Severity severity, Window window, Subject subject, @Nullable String location, Cases cases, String message) {
+    void raise(
+            Finding.Kind kind,
+            Finding.Severity severity,
+            Window window,
+            Subject subject,
+            @Nullable String location,
+            Cases cases,
+            String message) {
         int worker = cases.worst().worker();
-        String runtime = subject.type() == Subject.Type.RUNTIME || worker == Example.NO_WORKER ? subject.name() : ProcessView.nameOrNull(view.runtimeOf(worker));
-        String name = subject.type() == Subject.Type.WORKER ? String.valueOf(subject.worker()) : Objects.toString(subject.name(), "");
+        String runtime =
+                subject.type() == Subject.Type.RUNTIME || worker == Example.NO_WORKER
+                        ? subject.name()
+                        : ProcessView.nameOrNull(view.runtimeOf(worker));
+        String name =
+                subject.type() == Subject.Type.WORKER
+                        ? String.valueOf(subject.worker())
+                        : Objects.toString(subject.name(), "");
         if (!thresholds().ignores(location)) {
-            out.accept(new Finding(view.process(), kind, severity, window.startNs(), name, null, runtime, location, cases, null, null, segments.holding(cases.worst()), message));
+            out.accept(
+                    new Finding(
+                            view.process(),
+                            kind,
+                            severity,
+                            window.startNs(),
+                            name,
+                            null,
+                            runtime,
+                            location,
+                            cases,
+                            null,
+                            null,
+                            segments.holding(cases.worst()),
+                            message));
         }
     }
 

@@ -1,22 +1,24 @@
 package dev.pollwatch.diagnose;
 
-import java.util.BitSet;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
-import java.util.function.IntToLongFunction;
-import java.util.Map;
 import dev.pollwatch.timeline.PollFlags;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.SampleRows;
-import java.util.Set;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 
-/** The candidates for {@link Detail#NOTABLE}: each window's longest polls and delays, with samples. */
+/**
+ * The candidates for {@link Detail#NOTABLE}: each window's longest polls and delays, with samples.
+ */
 final class NotableRows {
     static final long FROM_NS = 1_000_000;
 
@@ -35,7 +37,8 @@ final class NotableRows {
     }
 
     static boolean isLong(PollRows polls, int row) {
-        return polls.durationNs(row) >= FROM_NS && PollFlags.has(polls.flags[row], PollFlags.END_PROVEN);
+        return polls.durationNs(row) >= FROM_NS
+                && PollFlags.has(polls.flags[row], PollFlags.END_PROVEN);
     }
 
     static boolean isDelayed(PollRows polls, int row) {
@@ -74,17 +77,24 @@ final class NotableRows {
         return selected;
     }
 
-    private void keepTop(Rules rules, IntPredicate candidate, IntToLongFunction value, BitSet kept) {
+    private void keepTop(
+            Rules rules, IntPredicate candidate, IntToLongFunction value, BitSet kept) {
         Map<Long, Integer> counts = new HashMap<>();
         IntStream.range(0, polls.size())
                 .filter(candidate)
                 .boxed()
-                .sorted(Comparator.comparingLong((Integer row) -> -value.applyAsLong(row)).thenComparingLong(row -> polls.starts[row]).thenComparingInt(row -> polls.workers[row]))
-                .forEachOrdered(row -> {
-                    if (counts.merge(rules.windowOf(polls.startWallNs(row)), 1, Integer::sum) <= PER_WINDOW) {
-                        kept.set(row);
-                    }
-                });
+                .sorted(
+                        Comparator.comparingLong((Integer row) -> -value.applyAsLong(row))
+                                .thenComparingLong(row -> polls.starts[row])
+                                .thenComparingInt(row -> polls.workers[row]))
+                .forEachOrdered(
+                        row -> {
+                            if (counts.merge(
+                                            rules.windowOf(polls.startWallNs(row)), 1, Integer::sum)
+                                    <= PER_WINDOW) {
+                                kept.set(row);
+                            }
+                        });
     }
 
     void write(WireWriter out) {

@@ -11,10 +11,28 @@ import dev.pollwatch.wire.WireWriter;
  * @param endNs while it is open, {@link Long#MAX_VALUE} or the time when its task moved on
  * @param doubted whether an open poll is known to be over, with only its proof outstanding
  */
-record PollEvidence(int worker, long task, int origin, long startNs, long endNs, long offsetNs, boolean open, boolean doubted, StackCounts stacks) {
+record PollEvidence(
+        int worker,
+        long task,
+        int origin,
+        long startNs,
+        long endNs,
+        long offsetNs,
+        boolean open,
+        boolean doubted,
+        StackCounts stacks) {
 
     static PollEvidence closed(PollRows polls, int row) {
-        return new PollEvidence(polls.workers[row], polls.tasks[row], polls.origins[row], polls.starts[row], polls.ends[row], polls.offsets[row], false, false, new StackCounts());
+        return new PollEvidence(
+                polls.workers[row],
+                polls.tasks[row],
+                polls.origins[row],
+                polls.starts[row],
+                polls.ends[row],
+                polls.offsets[row],
+                false,
+                false,
+                new StackCounts());
     }
 
     static PollEvidence open(OpenPoll poll) {
@@ -24,7 +42,16 @@ record PollEvidence(int worker, long task, int origin, long startNs, long endNs,
             stacks.add(poll.samples(), row);
         }
         boolean over = poll.doubted() || poll.movedNs() != OpenPoll.NOT_MOVED;
-        return new PollEvidence(poll.worker(), poll.taskId(), poll.origin(), poll.startNs(), poll.movedNs(), poll.offsetNs(), true, over, stacks);
+        return new PollEvidence(
+                poll.worker(),
+                poll.taskId(),
+                poll.origin(),
+                poll.startNs(),
+                poll.movedNs(),
+                poll.offsetNs(),
+                true,
+                over,
+                stacks);
     }
 
     PollId id() {
@@ -33,14 +60,38 @@ record PollEvidence(int worker, long task, int origin, long startNs, long endNs,
 
     /** The poll as an example, up to its end or to a time when it was still open. */
     Example until(long timeNs) {
-        return new Example(timeNs - startNs, startNs + offsetNs, timeNs + offsetNs, worker, task, origin, offsetNs);
+        return new Example(
+                timeNs - startNs,
+                startNs + offsetNs,
+                timeNs + offsetNs,
+                worker,
+                task,
+                origin,
+                offsetNs);
     }
 
     void write(WireWriter out) {
-        stacks.write(out.i32(worker).i64(task).i32(origin).i64(startNs).i64(endNs).i64(offsetNs).flag(open).flag(doubted));
+        stacks.write(
+                out.i32(worker)
+                        .i64(task)
+                        .i32(origin)
+                        .i64(startNs)
+                        .i64(endNs)
+                        .i64(offsetNs)
+                        .flag(open)
+                        .flag(doubted));
     }
 
     static PollEvidence read(WireReader in) {
-        return new PollEvidence(in.i32(), in.i64(), in.i32(), in.i64(), in.i64(), in.i64(), in.flag(), in.flag(), StackCounts.read(in));
+        return new PollEvidence(
+                in.i32(),
+                in.i64(),
+                in.i32(),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.flag(),
+                in.flag(),
+                StackCounts.read(in));
     }
 }

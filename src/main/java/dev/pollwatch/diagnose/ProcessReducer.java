@@ -2,21 +2,21 @@ package dev.pollwatch.diagnose;
 
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Drain;
-import java.time.Duration;
 import dev.pollwatch.segment.Ending;
-import dev.pollwatch.trace.EventBlock;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.pollwatch.timeline.ProcessView;
-import dev.pollwatch.timeline.Round;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.TraceFacts;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Reduces what only the sequencer sees whole: coverage, queues, and the pauses between polls. */
 public final class ProcessReducer {
@@ -51,7 +51,10 @@ public final class ProcessReducer {
             observe(opening, content);
             Drain drain = opening.drain();
             if (drain != null) {
-                drainedUntilNs = drain.labelled() ? drain.untilNs() : Math.max(drainedUntilNs, likelyDrainedUntilNs);
+                drainedUntilNs =
+                        drain.labelled()
+                                ? drain.untilNs()
+                                : Math.max(drainedUntilNs, likelyDrainedUntilNs);
                 likelyDrainedUntilNs = drain.untilNs();
             }
         }
@@ -62,12 +65,23 @@ public final class ProcessReducer {
     }
 
     /** Returns the digest if the round is one that reports. */
-    public @Nullable Digest released(Round round, ProcessView view, EventBlock events, int workers, boolean closesStep) {
+    public @Nullable Digest released(
+            Round round, ProcessView view, EventBlock events, int workers, boolean closesStep) {
         reduce(round, view, events);
         if (!round.reports()) {
             return null;
         }
-        Digest done = digest.close(round, new Progress(round, view, workers + TaskShard.COUNT, closesStep, drainedUntilNs, likelyDrainedUntilNs, Map.copyOf(lastStartsNs)));
+        Digest done =
+                digest.close(
+                        round,
+                        new Progress(
+                                round,
+                                view,
+                                workers + TaskShard.COUNT,
+                                closesStep,
+                                drainedUntilNs,
+                                likelyDrainedUntilNs,
+                                Map.copyOf(lastStartsNs)));
         digest = new Digest();
         if (round.ending().atLeast(Ending.BREAK)) {
             lastStartsNs.clear();
@@ -81,20 +95,30 @@ public final class ProcessReducer {
     /** A segment covers the time from its opening to its seal, also for workers that only slept. */
     private void observe(StepPart.Opening opening, SegmentReport.Content content) {
         boolean openedJustBefore = opening.syncNs() >= content.firstNs() - MAX_UNSEEN_NS;
-        long fromNs = openedJustBefore ? Math.min(opening.syncNs(), content.firstNs()) : content.firstNs();
-        long toNs = opening.sealNs() <= content.lastNs() + MAX_UNSEEN_NS ? Math.max(opening.sealNs(), content.lastNs()) : content.lastNs();
+        long fromNs =
+                openedJustBefore
+                        ? Math.min(opening.syncNs(), content.firstNs())
+                        : content.firstNs();
+        long toNs =
+                opening.sealNs() <= content.lastNs() + MAX_UNSEEN_NS
+                        ? Math.max(opening.sealNs(), content.lastNs())
+                        : content.lastNs();
         if (fromNs <= observedUntilNs + (joined ? MAX_UNSEEN_NS : 0)) {
             fromNs = observedUntilNs;
         }
         long offsetNs = content.clock().offsetNs();
-        digest.windows.split(fromNs + offsetNs, toNs + offsetNs, rules, Subject.PROCESS, Measure.OBSERVED_NS);
+        digest.windows.split(
+                fromNs + offsetNs, toNs + offsetNs, rules, Subject.PROCESS, Measure.OBSERVED_NS);
         observedUntilNs = Math.max(observedUntilNs, toNs);
         joined = true;
     }
 
     private void reduce(Round round, ProcessView view, EventBlock events) {
         index(view);
-        long[] lastStarts = runtimes.stream().mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER)).toArray();
+        long[] lastStarts =
+                runtimes.stream()
+                        .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
+                        .toArray();
         long[] heads = events.heads;
         for (int row = 0; row < events.size(); row++) {
             int kind = EventBlock.kind(heads[row]);
@@ -119,7 +143,13 @@ public final class ProcessReducer {
     private void readQueue(Round round, ProcessView view, EventBlock events, int row) {
         long timeNs = events.times[row];
         long depth = events.ids[row];
-        Stats stats = digest.windows.at(timeNs + round.offsetNs(), rules).stats(Subject.runtime(view.runtimeOfQueue(EventBlock.reference(events.heads[row]))));
+        Stats stats =
+                digest.windows
+                        .at(timeNs + round.offsetNs(), rules)
+                        .stats(
+                                Subject.runtime(
+                                        view.runtimeOfQueue(
+                                                EventBlock.reference(events.heads[row]))));
         stats.add(Measure.GLOBAL_QUEUE_READINGS, 1);
         stats.add(Measure.GLOBAL_QUEUE_SUM, depth);
         stats.raise(Measure.MAX_GLOBAL_QUEUE, depth);
@@ -128,7 +158,9 @@ public final class ProcessReducer {
             stats.lower(Measure.MIN_ALIVE_TASKS, events.values[row]);
         }
         if (depth > rules.thresholds(view.process().service()).whole(Threshold.QUEUE_DEPTH)) {
-            stats.addCase(Finding.Kind.QUEUE_DEPTH, Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
+            stats.addCase(
+                    Finding.Kind.QUEUE_DEPTH,
+                    Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
         }
     }
 
@@ -136,14 +168,22 @@ public final class ProcessReducer {
         if (!view.equals(indexed)) {
             indexed = view;
             runtimes = view.runtimes().values().stream().distinct().toList();
-            runtimeByWorker = new int[view.runtimes().keySet().stream().max(Integer::compare).orElse(-1) + 1];
-            view.runtimes().forEach((worker, runtime) -> runtimeByWorker[worker] = runtimes.indexOf(runtime));
+            runtimeByWorker =
+                    new int[view.runtimes().keySet().stream().max(Integer::compare).orElse(-1) + 1];
+            view.runtimes()
+                    .forEach(
+                            (worker, runtime) ->
+                                    runtimeByWorker[worker] = runtimes.indexOf(runtime));
         }
     }
 
     public void write(WireWriter out) {
         digest.write(out);
-        out.countMap(lastStartsNs).i64(observedUntilNs).flag(joined).i64(drainedUntilNs).i64(likelyDrainedUntilNs);
+        out.countMap(lastStartsNs)
+                .i64(observedUntilNs)
+                .flag(joined)
+                .i64(drainedUntilNs)
+                .i64(likelyDrainedUntilNs);
     }
 
     public void restore(WireReader in) {

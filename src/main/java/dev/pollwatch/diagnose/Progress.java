@@ -1,10 +1,10 @@
 package dev.pollwatch.diagnose;
 
-import java.util.Map;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Map;
 
 /**
  * How far a timeline has come at a report.
@@ -14,15 +14,33 @@ import dev.pollwatch.wire.WireWriter;
  * @param likelyDrainedUntilNs the same by a guess that no later segment has borne out yet
  * @param lastStartsNs when each runtime last started a poll
  */
-public record Progress(Round round, ProcessView view, int otherDigests, boolean closesStep, long drainedUntilNs, long likelyDrainedUntilNs, Map<String, Long> lastStartsNs) {
+public record Progress(
+        Round round,
+        ProcessView view,
+        int otherDigests,
+        boolean closesStep,
+        long drainedUntilNs,
+        long likelyDrainedUntilNs,
+        Map<String, Long> lastStartsNs) {
 
     void write(WireWriter out) {
         round.write(out);
         view.write(out);
-        out.i32(otherDigests).flag(closesStep).i64(drainedUntilNs).i64(likelyDrainedUntilNs).countMap(lastStartsNs);
+        out.i32(otherDigests)
+                .flag(closesStep)
+                .i64(drainedUntilNs)
+                .i64(likelyDrainedUntilNs)
+                .countMap(lastStartsNs);
     }
 
     static Progress read(WireReader in) {
-        return new Progress(Round.read(in), ProcessView.read(in), in.i32(), in.flag(), in.i64(), in.i64(), in.countMap());
+        return new Progress(
+                Round.read(in),
+                ProcessView.read(in),
+                in.i32(),
+                in.flag(),
+                in.i64(),
+                in.i64(),
+                in.countMap());
     }
 }

@@ -1,13 +1,13 @@
 package dev.pollwatch.diagnose;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import dev.pollwatch.timeline.Origin;
 import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.timeline.Origin;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
 
 /** A process's latest segments, to say which one holds an example. */
 final class RecentSegments {
@@ -23,7 +23,9 @@ final class RecentSegments {
         Long startNs = report.startWallNs();
         Long endNs = report.endWallNs();
         if (key != null && startNs != null && endNs != null) {
-            while (newestFirst.size() > 2 && (newestFirst.size() >= KEEP_COUNT || newestFirst.getLast().endWallNs < startNs - KEEP_NS)) {
+            while (newestFirst.size() > 2
+                    && (newestFirst.size() >= KEEP_COUNT
+                            || newestFirst.getLast().endWallNs < startNs - KEEP_NS)) {
                 newestFirst.removeLast();
             }
             newestFirst.addFirst(new Entry(Origin.tagOfStep(step), key, startNs, endNs));
@@ -44,7 +46,13 @@ final class RecentSegments {
     }
 
     void write(WireWriter out) {
-        out.list(newestFirst, (Entry entry, WireWriter to) -> to.i32(entry.tag).text(entry.key).i64(entry.startWallNs).i64(entry.endWallNs));
+        out.list(
+                newestFirst,
+                (Entry entry, WireWriter to) ->
+                        to.i32(entry.tag)
+                                .text(entry.key)
+                                .i64(entry.startWallNs)
+                                .i64(entry.endWallNs));
     }
 
     void restore(WireReader in) {

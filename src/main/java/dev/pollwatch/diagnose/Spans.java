@@ -1,12 +1,12 @@
 package dev.pollwatch.diagnose;
 
-import java.util.Arrays;
 import com.carrotsearch.hppc.LongArrayList;
-import java.util.Map;
 import dev.pollwatch.trace.TimedBlock;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Stretches of monotonic time, grouped by runtime. */
 final class Spans {
@@ -17,7 +17,10 @@ final class Spans {
     }
 
     void addAll(Spans other) {
-        other.bounds.forEach((runtime, more) -> bounds.computeIfAbsent(runtime, unseen -> new LongArrayList()).add(more.buffer, 0, more.size()));
+        other.bounds.forEach(
+                (runtime, more) ->
+                        bounds.computeIfAbsent(runtime, unseen -> new LongArrayList())
+                                .add(more.buffer, 0, more.size()));
     }
 
     /** One runtime's spans, ready for many questions. */
@@ -55,7 +58,9 @@ final class Spans {
         /** The same for spans that do not overlap each other, leaving out the short pieces. */
         long overlapInPiecesFrom(long leastNs, long fromNs, long toNs) {
             long total = 0;
-            for (int i = TimedBlock.countBefore(ends, ends.length, fromNs); i < starts.length && starts[i] < toNs; i++) {
+            for (int i = TimedBlock.countBefore(ends, ends.length, fromNs);
+                    i < starts.length && starts[i] < toNs;
+                    i++) {
                 long piece = Math.min(ends[i], toNs) - Math.max(starts[i], fromNs);
                 total += piece >= leastNs ? piece : 0;
             }
@@ -79,7 +84,11 @@ final class Spans {
     }
 
     void write(WireWriter out) {
-        out.list(bounds.entrySet(), (runtime, to) -> to.text(runtime.getKey()).i64s(runtime.getValue().buffer, 0, runtime.getValue().size()));
+        out.list(
+                bounds.entrySet(),
+                (runtime, to) ->
+                        to.text(runtime.getKey())
+                                .i64s(runtime.getValue().buffer, 0, runtime.getValue().size()));
     }
 
     void restore(WireReader in) {

@@ -1,18 +1,19 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /** One subject's numbers in one window. Any two can be merged. */
 public final class Stats {
     private static final Measure[] MEASURES = Measure.values();
-    private static final long[] EMPTY = Arrays.stream(MEASURES).mapToLong(measure -> measure.fold.empty).toArray();
+    private static final long[] EMPTY =
+            Arrays.stream(MEASURES).mapToLong(measure -> measure.fold.empty).toArray();
 
     private final long[] values = EMPTY.clone();
     private final Histogram durations = new Histogram();
@@ -21,7 +22,10 @@ public final class Stats {
 
     /** Null if it was not measured. */
     public @Nullable Long value(Measure measure) {
-        boolean unknown = measure.readings == null ? measure.fold != Measure.Fold.SUM && get(measure) == measure.fold.empty : get(measure.readings) == 0;
+        boolean unknown =
+                measure.readings == null
+                        ? measure.fold != Measure.Fold.SUM && get(measure) == measure.fold.empty
+                        : get(measure.readings) == 0;
         return unknown ? null : get(measure);
     }
 

@@ -1,9 +1,9 @@
 package dev.pollwatch.diagnose;
 
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a set of numbers in a window is about.
@@ -39,10 +39,23 @@ public record Subject(Type type, @Nullable String name, int worker, @Nullable St
     }
 
     void write(WireWriter out) {
-        out.name(type).optionalText(name).i32(worker).optional(stack, (sampled, to) -> to.text(sampled.id).flag(sampled.onCpu).flag(sampled.onWorker).flag(sampled.inPoll));
+        out.name(type)
+                .optionalText(name)
+                .i32(worker)
+                .optional(
+                        stack,
+                        (sampled, to) ->
+                                to.text(sampled.id)
+                                        .flag(sampled.onCpu)
+                                        .flag(sampled.onWorker)
+                                        .flag(sampled.inPoll));
     }
 
     static Subject read(WireReader in) {
-        return new Subject(in.name(Type.class), in.optionalText(), in.i32(), in.optional(from -> new Stack(from.text(), from.flag(), from.flag(), from.flag())));
+        return new Subject(
+                in.name(Type.class),
+                in.optionalText(),
+                in.i32(),
+                in.optional(from -> new Stack(from.text(), from.flag(), from.flag(), from.flag())));
     }
 }

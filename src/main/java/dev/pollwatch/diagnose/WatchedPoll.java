@@ -1,8 +1,8 @@
 package dev.pollwatch.diagnose;
 
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /** A long or open poll, while the harm that it does is still coming in. */
 final class WatchedPoll {
@@ -28,12 +28,20 @@ final class WatchedPoll {
     long stalledUntil(long timeNs, Progress progress) {
         Long lastStartNs = progress.lastStartsNs().get(progress.view().runtimeOf(poll.worker()));
         long ongoingNs = lastStartNs == null ? 0 : timeNs - Math.max(lastStartNs, poll.startNs());
-        return Math.min(timeNs - poll.startNs(), stalledNs + (ongoingNs >= ProcessReducer.STALL_FROM_NS ? ongoingNs : 0));
+        return Math.min(
+                timeNs - poll.startNs(),
+                stalledNs + (ongoingNs >= ProcessReducer.STALL_FROM_NS ? ongoingNs : 0));
     }
 
     void write(WireWriter out) {
         poll.write(out);
-        out.optionalText(segmentKey).i64(waitedNs).i64(stalledNs).flag(settled).i64(reportedLostNs).i64(reportedWaitedNs).i64(reportedStalledNs);
+        out.optionalText(segmentKey)
+                .i64(waitedNs)
+                .i64(stalledNs)
+                .flag(settled)
+                .i64(reportedLostNs)
+                .i64(reportedWaitedNs)
+                .i64(reportedStalledNs);
     }
 
     static WatchedPoll read(WireReader in) {

@@ -1,10 +1,10 @@
 package dev.pollwatch.diagnose;
 
-import java.util.function.BiConsumer;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
 
 /** One process's numbers for one stretch of wall time, or a part of them: windows are additive. */
 public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) {
@@ -28,18 +28,23 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
     }
 
     void forEach(Subject.Type type, BiConsumer<Subject, Stats> action) {
-        subjects.forEach((subject, stats) -> {
-            if (subject.type() == type) {
-                action.accept(subject, stats);
-            }
-        });
+        subjects.forEach(
+                (subject, stats) -> {
+                    if (subject.type() == type) {
+                        action.accept(subject, stats);
+                    }
+                });
     }
 
     public void write(WireWriter out) {
-        out.i64(startNs).i64(lengthNs).list(subjects.entrySet(), (subject, to) -> {
-            subject.getKey().write(to);
-            subject.getValue().write(to);
-        });
+        out.i64(startNs)
+                .i64(lengthNs)
+                .list(
+                        subjects.entrySet(),
+                        (subject, to) -> {
+                            subject.getKey().write(to);
+                            subject.getValue().write(to);
+                        });
     }
 
     public static Window read(WireReader in) {

@@ -1,14 +1,13 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.diagnose.Finding.Kind;
+import dev.pollwatch.diagnose.Finding.Severity;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-
-import dev.pollwatch.diagnose.Finding.Kind;
-import dev.pollwatch.diagnose.Finding.Severity;
 
 /**
  * The findings that one closed window decides. A healthy host must be quiet, so each needs a least
@@ -39,8 +38,23 @@ final class WindowDetectors {
         Cases slow = stats.cases(Kind.SCHEDULING_DELAY);
         long measured = stats.get(Measure.MEASURED_POLLS);
         if (slow != null && judgement.isCommon(slow, measured, Threshold.DELAY_SHARE)) {
-            judgement.raise(Kind.SCHEDULING_DELAY, above(slow, Threshold.DELAY_CRITICAL, Severity.CRITICAL, Severity.WARNING), window, location, location.name(), slow,
-                    Human.count(slow.count()) + " of " + Human.count(measured, "measured poll") + " from " + Judgement.tasksFrom(location.name()) + " waited over " + Human.duration(thresholds.whole(Threshold.DELAY)) + " for a worker, the worst " + Human.duration(slow.worst().value()) + ". Look for long polls or a burst of spawns at the same time; if the workers are simply busy, add some or shed load.");
+            judgement.raise(
+                    Kind.SCHEDULING_DELAY,
+                    above(slow, Threshold.DELAY_CRITICAL, Severity.CRITICAL, Severity.WARNING),
+                    window,
+                    location,
+                    location.name(),
+                    slow,
+                    Human.count(slow.count())
+                            + " of "
+                            + Human.count(measured, "measured poll")
+                            + " from "
+                            + Judgement.tasksFrom(location.name())
+                            + " waited over "
+                            + Human.duration(thresholds.whole(Threshold.DELAY))
+                            + " for a worker, the worst "
+                            + Human.duration(slow.worst().value())
+                            + ". Look for long polls or a burst of spawns at the same time; if the workers are simply busy, add some or shed load.");
         }
     }
 
@@ -48,18 +62,54 @@ final class WindowDetectors {
         Cases deep = stats.cases(Kind.QUEUE_DEPTH);
         long readings = stats.get(Measure.GLOBAL_QUEUE_READINGS);
         if (deep != null && judgement.isCommon(deep, readings, Threshold.QUEUE_DEPTH_SHARE)) {
-            judgement.raise(Kind.QUEUE_DEPTH, above(deep, Threshold.QUEUE_DEPTH_CRITICAL, Severity.CRITICAL, Severity.WARNING), window, runtime, null, deep,
-                    "The global queue of " + Judgement.runtimeCalled(runtime.name()) + " held up to " + Human.count(deep.worst().value(), "task") + ", and was deep in " + Human.percent((double) deep.count(), (double) readings) + " of its readings. Tasks arrive from outside faster than the workers take them: bound the bursts with a semaphore or a channel, or add workers.");
+            judgement.raise(
+                    Kind.QUEUE_DEPTH,
+                    above(
+                            deep,
+                            Threshold.QUEUE_DEPTH_CRITICAL,
+                            Severity.CRITICAL,
+                            Severity.WARNING),
+                    window,
+                    runtime,
+                    null,
+                    deep,
+                    "The global queue of "
+                            + Judgement.runtimeCalled(runtime.name())
+                            + " held up to "
+                            + Human.count(deep.worst().value(), "task")
+                            + ", and was deep in "
+                            + Human.percent((double) deep.count(), (double) readings)
+                            + " of its readings. Tasks arrive from outside faster than the workers take them: bound the bursts with a semaphore or a channel, or add workers.");
         }
     }
 
     private void idleWithWork(Subject runtime, Stats stats) {
         List<Stats> workers = List.copyOf(workersOf(runtime).values());
-        Cases idle = workers.stream().map(worker -> worker.cases(Kind.IDLE_WITH_WORK)).filter(Objects::nonNull).reduce(Cases::plus).orElse(null);
+        Cases idle =
+                workers.stream()
+                        .map(worker -> worker.cases(Kind.IDLE_WITH_WORK))
+                        .filter(Objects::nonNull)
+                        .reduce(Cases::plus)
+                        .orElse(null);
         double workerTimeNs = (double) stats.get(Measure.OBSERVED_NS) * workers.size();
-        if (idle != null && workerTimeNs > 0 && idle.count() >= thresholds.whole(Threshold.LEAST_COUNT) && idle.sum() >= thresholds.get(Threshold.IDLE_SHARE) * workerTimeNs) {
-            judgement.raise(Kind.IDLE_WITH_WORK, Severity.WARNING, window, runtime, null, idle,
-                    "Workers of " + Judgement.runtimeCalled(runtime.name()) + " stayed parked " + Human.count(idle.count(), "time") + ", for " + Human.duration(idle.sum()) + " in all, while its global queue held tasks. They were woken late: check for CPU throttling or a crowded host.");
+        if (idle != null
+                && workerTimeNs > 0
+                && idle.count() >= thresholds.whole(Threshold.LEAST_COUNT)
+                && idle.sum() >= thresholds.get(Threshold.IDLE_SHARE) * workerTimeNs) {
+            judgement.raise(
+                    Kind.IDLE_WITH_WORK,
+                    Severity.WARNING,
+                    window,
+                    runtime,
+                    null,
+                    idle,
+                    "Workers of "
+                            + Judgement.runtimeCalled(runtime.name())
+                            + " stayed parked "
+                            + Human.count(idle.count(), "time")
+                            + ", for "
+                            + Human.duration(idle.sum())
+                            + " in all, while its global queue held tasks. They were woken late: check for CPU throttling or a crowded host.");
         }
     }
 
@@ -69,16 +119,44 @@ final class WindowDetectors {
         if (workers.size() < 2 || observedNs == 0) {
             return;
         }
-        Comparator<Map.Entry<Integer, Stats>> byPolls = Comparator.comparingLong(worker -> worker.getValue().get(Measure.POLLS));
+        Comparator<Map.Entry<Integer, Stats>> byPolls =
+                Comparator.comparingLong(worker -> worker.getValue().get(Measure.POLLS));
         Map.Entry<Integer, Stats> busiest = Collections.max(workers.entrySet(), byPolls);
         Stats least = Collections.min(workers.entrySet(), byPolls).getValue();
         long mostPolls = busiest.getValue().get(Measure.POLLS);
         long busyNs = busiest.getValue().get(Measure.BUSY_NS);
         long leastPolls = least.get(Measure.POLLS);
-        if (leastPolls > 0 && mostPolls > thresholds.get(Threshold.IMBALANCE) * leastPolls && mostPolls >= thresholds.whole(Threshold.LEAST_COUNT) && busyNs >= thresholds.get(Threshold.IMBALANCE_BUSY_SHARE) * observedNs) {
-            Example example = new Example(mostPolls, window.startNs(), window.endNs(), busiest.getKey(), null, 0, null);
-            judgement.raise(Kind.WORKER_IMBALANCE, Severity.INFO, window, runtime, null, Cases.of(example),
-                    "Worker " + busiest.getKey() + " of " + Judgement.runtimeCalled(runtime.name()) + " ran " + Human.count(mostPolls, "poll") + " and was " + Human.percent((double) busyNs, (double) observedNs) + " busy, while another ran " + Human.count(leastPolls) + ". Look for one task that does too much, and spawn its work as separate tasks.");
+        if (leastPolls > 0
+                && mostPolls > thresholds.get(Threshold.IMBALANCE) * leastPolls
+                && mostPolls >= thresholds.whole(Threshold.LEAST_COUNT)
+                && busyNs >= thresholds.get(Threshold.IMBALANCE_BUSY_SHARE) * observedNs) {
+            Example example =
+                    new Example(
+                            mostPolls,
+                            window.startNs(),
+                            window.endNs(),
+                            busiest.getKey(),
+                            null,
+                            0,
+                            null);
+            judgement.raise(
+                    Kind.WORKER_IMBALANCE,
+                    Severity.INFO,
+                    window,
+                    runtime,
+                    null,
+                    Cases.of(example),
+                    "Worker "
+                            + busiest.getKey()
+                            + " of "
+                            + Judgement.runtimeCalled(runtime.name())
+                            + " ran "
+                            + Human.count(mostPolls, "poll")
+                            + " and was "
+                            + Human.percent((double) busyNs, (double) observedNs)
+                            + " busy, while another ran "
+                            + Human.count(leastPolls)
+                            + ". Look for one task that does too much, and spawn its work as separate tasks.");
         }
     }
 
@@ -86,8 +164,22 @@ final class WindowDetectors {
         Cases slow = stats.cases(Kind.KERNEL_WAIT);
         long readings = stats.get(Measure.KERNEL_WAIT_READINGS);
         if (slow != null && judgement.isCommon(slow, readings, Threshold.KERNEL_WAIT_SHARE)) {
-            judgement.raise(Kind.KERNEL_WAIT, above(slow, Threshold.KERNEL_WAIT_WARNING, Severity.WARNING, Severity.INFO), window, worker, null, slow,
-                    "Worker " + worker.worker() + " waited for a CPU after " + Human.count(slow.count()) + " of " + Human.count(readings, "measured unpark") + ", at worst for " + Human.duration(slow.worst().value()) + ". The host has more runnable threads than cores: check the CPU limit and the neighbours, or use fewer workers.");
+            judgement.raise(
+                    Kind.KERNEL_WAIT,
+                    above(slow, Threshold.KERNEL_WAIT_WARNING, Severity.WARNING, Severity.INFO),
+                    window,
+                    worker,
+                    null,
+                    slow,
+                    "Worker "
+                            + worker.worker()
+                            + " waited for a CPU after "
+                            + Human.count(slow.count())
+                            + " of "
+                            + Human.count(readings, "measured unpark")
+                            + ", at worst for "
+                            + Human.duration(slow.worst().value())
+                            + ". The host has more runnable threads than cores: check the CPU limit and the neighbours, or use fewer workers.");
         }
     }
 
@@ -95,8 +187,22 @@ final class WindowDetectors {
         Cases starved = stats.cases(Kind.CPU_CONTENTION);
         long periods = stats.get(Measure.ACTIVE_PERIODS);
         if (starved != null && judgement.isCommon(starved, periods, Threshold.CONTENTION_SHARE)) {
-            judgement.raise(Kind.CPU_CONTENTION, Severity.WARNING, window, worker, null, starved,
-                    "Worker " + worker.worker() + " was off the CPU for most of " + Human.count(starved.count()) + " of its " + Human.count(periods, "active period") + ", " + Human.duration(starved.sum()) + " in all. It was preempted, throttled or blocked: check the CPU limit, and look for long polls that are off the CPU.");
+            judgement.raise(
+                    Kind.CPU_CONTENTION,
+                    Severity.WARNING,
+                    window,
+                    worker,
+                    null,
+                    starved,
+                    "Worker "
+                            + worker.worker()
+                            + " was off the CPU for most of "
+                            + Human.count(starved.count())
+                            + " of its "
+                            + Human.count(periods, "active period")
+                            + ", "
+                            + Human.duration(starved.sum())
+                            + " in all. It was preempted, throttled or blocked: check the CPU limit, and look for long polls that are off the CPU.");
         }
     }
 
@@ -106,11 +212,13 @@ final class WindowDetectors {
 
     private Map<Integer, Stats> workersOf(Subject runtime) {
         Map<Integer, Stats> workers = new TreeMap<>();
-        window.forEach(Subject.Type.WORKER, (worker, stats) -> {
-            if (Objects.equals(worker.name(), runtime.name())) {
-                workers.put(worker.worker(), stats);
-            }
-        });
+        window.forEach(
+                Subject.Type.WORKER,
+                (worker, stats) -> {
+                    if (Objects.equals(worker.name(), runtime.name())) {
+                        workers.put(worker.worker(), stats);
+                    }
+                });
         return workers;
     }
 }

@@ -1,12 +1,12 @@
 package dev.pollwatch.diagnose;
 
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.TreeMap;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /** A process's open windows. */
 final class Windows {
@@ -14,13 +14,16 @@ final class Windows {
     private static final int MAX_SPLIT = 10_000;
 
     /** A savepoint may bring windows of another length, which are kept apart. */
-    private final TreeMap<Span, Window> open = new TreeMap<>(Comparator.comparingLong(Span::endNs).thenComparingLong(Span::startNs));
+    private final TreeMap<Span, Window> open =
+            new TreeMap<>(Comparator.comparingLong(Span::endNs).thenComparingLong(Span::startNs));
 
     private record Span(long startNs, long endNs) {}
 
     Window at(long wallNs, Rules rules) {
         long startNs = rules.windowOf(wallNs);
-        return open.computeIfAbsent(new Span(startNs, startNs + rules.windowNs()), span -> new Window(startNs, rules.windowNs()));
+        return open.computeIfAbsent(
+                new Span(startNs, startNs + rules.windowNs()),
+                span -> new Window(startNs, rules.windowNs()));
     }
 
     /** Adds to each window the part of a span that lies inside it. */

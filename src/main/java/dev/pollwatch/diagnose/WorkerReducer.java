@@ -1,12 +1,12 @@
 package dev.pollwatch.diagnose;
 
 import dev.pollwatch.segment.Anomalies;
-import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.timeline.Round;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 import dev.pollwatch.timeline.WorkerPeriods;
 import dev.pollwatch.timeline.WorkerWork;
+import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 
 /** Reduces one worker's parks, active periods and kernel waits into windows. */
 public final class WorkerReducer {
@@ -68,8 +68,11 @@ public final class WorkerReducer {
             stats.add(Measure.ACTIVE_PERIODS, 1);
             stats.add(Measure.ACTIVE_WALL_NS, wallNs);
             stats.add(Measure.ACTIVE_CPU_NS, cpuNs);
-            if (wallNs > CONTENTION_FROM_NS && cpuNs < thresholds.get(Threshold.CONTENTION_RATIO) * wallNs) {
-                stats.addCase(Finding.Kind.CPU_CONTENTION, Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
+            if (wallNs > CONTENTION_FROM_NS
+                    && cpuNs < thresholds.get(Threshold.CONTENTION_RATIO) * wallNs) {
+                stats.addCase(
+                        Finding.Kind.CPU_CONTENTION,
+                        Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
             }
         }
 
@@ -81,13 +84,17 @@ public final class WorkerReducer {
             stats.add(Measure.KERNEL_WAIT_NS, waitNs);
             stats.raise(Measure.MAX_KERNEL_WAIT_NS, waitNs);
             if (waitNs > thresholds.whole(Threshold.KERNEL_WAIT)) {
-                stats.addCase(Finding.Kind.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
+                stats.addCase(
+                        Finding.Kind.KERNEL_WAIT,
+                        Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
             }
         }
 
         @Override
         public void idleWithWork(long fromNs, long toNs, long queued) {
-            at(toNs).addCase(Finding.Kind.IDLE_WITH_WORK, Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
+            at(toNs).addCase(
+                            Finding.Kind.IDLE_WITH_WORK,
+                            Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
         }
 
         private Stats at(long timeNs) {

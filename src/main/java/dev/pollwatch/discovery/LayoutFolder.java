@@ -1,12 +1,12 @@
 package dev.pollwatch.discovery;
 
-import java.time.format.DateTimeParseException;
 import dev.pollwatch.segment.HiveEscape;
-import java.time.LocalDate;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import dev.pollwatch.segment.Scope;
+import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a folder's place in a bucket layout says about the segments below it.
@@ -15,8 +15,11 @@ import dev.pollwatch.segment.Scope;
  * @param fromSeconds the start of its day or minute
  */
 record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
-    private static final Pattern HIVE = Pattern.compile("(?s).*/version=1/date=([\\d-]{10})(?:/service=([^/]*)(?:/time=(\\d\\d)(\\d\\d))?)?");
-    private static final Pattern PLAIN = Pattern.compile("(?s).*/(\\d{4}-\\d\\d-\\d\\d)/()(\\d\\d)(\\d\\d)");
+    private static final Pattern HIVE =
+            Pattern.compile(
+                    "(?s).*/version=1/date=([\\d-]{10})(?:/service=([^/]*)(?:/time=(\\d\\d)(\\d\\d))?)?");
+    private static final Pattern PLAIN =
+            Pattern.compile("(?s).*/(\\d{4}-\\d\\d-\\d\\d)/()(\\d\\d)(\\d\\d)");
 
     enum Level {
         DAY,
@@ -34,10 +37,18 @@ record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
         if (day == null) {
             return null;
         }
-        String service = folder.group(2) == null || !hive.matches() ? null : HiveEscape.unescape(folder.group(2));
+        String service =
+                folder.group(2) == null || !hive.matches()
+                        ? null
+                        : HiveEscape.unescape(folder.group(2));
         return folder.group(3) == null
                 ? new LayoutFolder(Level.DAY, service, day)
-                : new LayoutFolder(Level.MINUTE, service, day + 3600L * Integer.parseInt(folder.group(3)) + 60L * Integer.parseInt(folder.group(4)));
+                : new LayoutFolder(
+                        Level.MINUTE,
+                        service,
+                        day
+                                + 3600L * Integer.parseInt(folder.group(3))
+                                + 60L * Integer.parseInt(folder.group(4)));
     }
 
     /** The start of the day that a folder's name stands for, with or without {@code date=}. */
@@ -50,6 +61,7 @@ record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
     }
 
     boolean mayBeIn(Scope scope) {
-        return (service == null || service.isEmpty() || scope.hasService(service)) && scope.mayOverlap(fromSeconds, fromSeconds + (level == Level.DAY ? 86_400 : 60));
+        return (service == null || service.isEmpty() || scope.hasService(service))
+                && scope.mayOverlap(fromSeconds, fromSeconds + (level == Level.DAY ? 86_400 : 60));
     }
 }

@@ -2,17 +2,23 @@ package dev.pollwatch.pipeline;
 
 import dev.pollwatch.diagnose.Diagnoser;
 import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.segment.Ending;
-import java.util.List;
-import java.util.Objects;
 import dev.pollwatch.diagnose.Progress;
 import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.segment.Ending;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+import java.util.Objects;
 
 /** Keyed by timeline: gathers each report's digests for the process's {@link Diagnoser}. */
 public final class DiagnoseStage implements Stage<Digest> {
-    private final RoundGate<Digest> gate = new RoundGate<>(Digest::roundNumber, digest -> digest.progress() == null ? RoundGate.NOT_THE_LEAD : digest.progress().otherDigests());
+    private final RoundGate<Digest> gate =
+            new RoundGate<>(
+                    Digest::roundNumber,
+                    digest ->
+                            digest.progress() == null
+                                    ? RoundGate.NOT_THE_LEAD
+                                    : digest.progress().otherDigests());
     private final Diagnoser diagnoser;
     private boolean finished;
 

@@ -1,14 +1,14 @@
 package dev.pollwatch.pipeline;
 
 import dev.pollwatch.diagnose.Digest;
-import java.util.HashMap;
-import dev.pollwatch.timeline.HoldLimits;
-import java.util.Map;
 import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.timeline.ShardInput;
 import dev.pollwatch.segment.StepPart;
-import java.util.function.Supplier;
+import dev.pollwatch.timeline.HoldLimits;
+import dev.pollwatch.timeline.ShardInput;
 import dev.pollwatch.timeline.WorkerWork;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Supplier;
 
 /**
  * The job's stages on the calling thread, without Flink. Override the result methods to receive
@@ -28,7 +28,11 @@ public abstract class LocalPipeline implements Outbox {
     }
 
     public final void accept(StepPart part) {
-        deliver(processes, part.timeline(), () -> new ProcessStage(part.timeline(), rules, limits), part);
+        deliver(
+                processes,
+                part.timeline(),
+                () -> new ProcessStage(part.timeline(), rules, limits),
+                part);
     }
 
     @Override
@@ -47,7 +51,8 @@ public abstract class LocalPipeline implements Outbox {
     }
 
     /** Hands a message to its key's stage, which is made on demand and dropped when finished. */
-    protected <M> void deliver(Map<Long, Stage<M>> stages, long key, Supplier<Stage<M>> create, M message) {
+    protected <M> void deliver(
+            Map<Long, Stage<M>> stages, long key, Supplier<Stage<M>> create, M message) {
         Stage<M> stage = stages.computeIfAbsent(key, unseen -> create.get());
         stage.accept(message, this);
         if (stage.isFinished()) {

@@ -2,11 +2,11 @@ package dev.pollwatch.pipeline;
 
 import dev.pollwatch.diagnose.Diagnoser;
 import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.ShardInput;
 import dev.pollwatch.timeline.WorkerWork;
+import dev.pollwatch.trace.EventBlock;
 
 /** Everything that stages send: work for each other, and the results. */
 public interface Outbox extends Diagnoser.Output {

@@ -1,24 +1,24 @@
 package dev.pollwatch.pipeline;
 
-import dev.pollwatch.segment.Anomaly;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.segment.Ending;
-import dev.pollwatch.trace.EventBlock;
-import dev.pollwatch.timeline.HoldLimits;
 import dev.pollwatch.diagnose.ProcessReducer;
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.timeline.HoldLimits;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
-import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.timeline.Sequencer;
 import dev.pollwatch.timeline.ShardWork;
-import dev.pollwatch.segment.StepPart;
-import java.util.TreeMap;
+import dev.pollwatch.timeline.WorkerWork;
+import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import dev.pollwatch.timeline.WorkerWork;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.TreeMap;
 
 /** Keyed by timeline: puts a process's steps in order, and runs its {@link Sequencer}. */
 public final class ProcessStage implements Stage<StepPart> {
@@ -60,7 +60,8 @@ public final class ProcessStage implements Stage<StepPart> {
     public void write(WireWriter out) {
         sequencer.write(out);
         reducer.write(out);
-        out.i64(nextStep).list(early.values().stream().flatMap(Deque::stream).toList(), StepPart::write);
+        out.i64(nextStep)
+                .list(early.values().stream().flatMap(Deque::stream).toList(), StepPart::write);
     }
 
     @Override
@@ -73,7 +74,8 @@ public final class ProcessStage implements Stage<StepPart> {
 
     private void hold(StepPart part) {
         if (part.step() < nextStep) {
-            throw new IllegalStateException("step " + part.step() + " of timeline " + part.timeline() + " came twice");
+            throw new IllegalStateException(
+                    "step " + part.step() + " of timeline " + part.timeline() + " came twice");
         }
         early.computeIfAbsent(part.step(), step -> new ArrayDeque<>()).add(part);
     }
@@ -106,7 +108,8 @@ public final class ProcessStage implements Stage<StepPart> {
         }
 
         @Override
-        public void released(Round round, ProcessView view, EventBlock events, int workers, boolean closesStep) {
+        public void released(
+                Round round, ProcessView view, EventBlock events, int workers, boolean closesStep) {
             out.released(round, view, events);
             Digest digest = reducer.released(round, view, events, workers, closesStep);
             if (digest != null) {

@@ -2,10 +2,10 @@ package dev.pollwatch.pipeline;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
 import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Holds a stage's messages until their round is whole, and lets rounds through in order. In each
@@ -25,14 +25,17 @@ final class RoundGate<M> {
     }
 
     void add(M message) {
-        List<M> round = rounds.computeIfAbsent(roundOf.applyAsLong(message), number -> new ArrayList<>());
+        List<M> round =
+                rounds.computeIfAbsent(roundOf.applyAsLong(message), number -> new ArrayList<>());
         round.add(othersAnnounced.applyAsInt(message) == NOT_THE_LEAD ? round.size() : 0, message);
     }
 
     /** The next round if it is whole, with the sequencer's message first. */
     @Nullable List<M> poll() {
         List<M> first = rounds.isEmpty() ? null : rounds.firstEntry().getValue();
-        return first != null && othersAnnounced.applyAsInt(first.get(0)) == first.size() - 1 ? rounds.pollFirstEntry().getValue() : null;
+        return first != null && othersAnnounced.applyAsInt(first.get(0)) == first.size() - 1
+                ? rounds.pollFirstEntry().getValue()
+                : null;
     }
 
     List<M> waiting() {

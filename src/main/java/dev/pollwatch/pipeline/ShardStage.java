@@ -1,22 +1,28 @@
 package dev.pollwatch.pipeline;
 
 import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.diagnose.ShardReducer;
 import dev.pollwatch.segment.Ending;
-import java.util.List;
 import dev.pollwatch.timeline.PollMarks;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.RowBuilder;
-import dev.pollwatch.diagnose.Rules;
 import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.diagnose.ShardReducer;
 import dev.pollwatch.timeline.ShardWork;
 import dev.pollwatch.timeline.TaskShard;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
 
 /** Keyed by timeline and task shard: holds each task's readiness, and makes the rows. */
 public final class ShardStage implements Stage<ShardInput> {
-    private final RoundGate<ShardInput> gate = new RoundGate<>(ShardInput::roundNumber, input -> input instanceof ShardWork work ? work.workers() : RoundGate.NOT_THE_LEAD);
+    private final RoundGate<ShardInput> gate =
+            new RoundGate<>(
+                    ShardInput::roundNumber,
+                    input ->
+                            input instanceof ShardWork work
+                                    ? work.workers()
+                                    : RoundGate.NOT_THE_LEAD);
     private final TaskShard shard = new TaskShard();
     private final ShardReducer reducer;
     private final Detail detail;
@@ -31,7 +37,10 @@ public final class ShardStage implements Stage<ShardInput> {
     public void accept(ShardInput input, Outbox out) {
         gate.add(input);
         for (List<ShardInput> round; (round = gate.poll()) != null; ) {
-            replay((ShardWork) round.get(0), round.stream().skip(1).map(PollMarks.class::cast).toList(), out);
+            replay(
+                    (ShardWork) round.get(0),
+                    round.stream().skip(1).map(PollMarks.class::cast).toList(),
+                    out);
         }
     }
 

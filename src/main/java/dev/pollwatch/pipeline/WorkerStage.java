@@ -1,14 +1,14 @@
 package dev.pollwatch.pipeline;
 
+import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.diagnose.WorkerReducer;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.timeline.PollAssembler;
 import dev.pollwatch.timeline.PollMarks;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.timeline.WorkerPeriods;
+import dev.pollwatch.timeline.WorkerWork;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import dev.pollwatch.timeline.WorkerPeriods;
-import dev.pollwatch.diagnose.WorkerReducer;
-import dev.pollwatch.timeline.WorkerWork;
 
 /** Keyed by timeline and worker: holds the open poll and the last park. */
 public final class WorkerStage implements Stage<WorkerWork> {

@@ -1,10 +1,10 @@
 package dev.pollwatch.segment;
 
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /** Counts of each {@link Anomaly}. */
 public final class Anomalies {

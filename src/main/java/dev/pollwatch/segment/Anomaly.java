@@ -7,10 +7,13 @@ import java.util.Locale;
  * segments.anomalies}, the metrics, the summaries and the reference page.
  */
 public enum Anomaly {
-    UNFINISHED_POLLS("Polls that were still open at a break or at the end of the input. They have no row."),
-    UNPROVEN_POLLS("Polls whose worker did not confirm their end: events were lost, or it changed threads."),
+    UNFINISHED_POLLS(
+            "Polls that were still open at a break or at the end of the input. They have no row."),
+    UNPROVEN_POLLS(
+            "Polls whose worker did not confirm their end: events were lost, or it changed threads."),
     ENDS_WITHOUT_START("Poll ends with no open poll: the start was lost, or lies before a break."),
-    DROPPED_READINESS("Tasks that were ready at a break or at the end of the input, and wakes and spawns too old to trust after a break."),
+    DROPPED_READINESS(
+            "Tasks that were ready at a break or at the end of the input, and wakes and spawns too old to trust after a break."),
     FORCED_EVENTS("Events released by a forced frontier."),
     LATE_EVENTS("Events that arrived behind the frontier."),
     EXPIRED_TASKS("Tasks forgotten after an hour without an event."),

@@ -1,9 +1,9 @@
 package dev.pollwatch.segment;
 
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The time before which a process's events are all in this segment or an earlier one. Only a close
@@ -29,11 +29,18 @@ public record Drain(long untilNs, boolean labelled) {
             return label ? new Drain(facts.sealNs() - MARGIN_NS, true) : null;
         }
         // A drain ends a segment with part-filled batches. The size limit is met by a full one.
-        boolean onSize = facts.recordedBytes() >= LARGEST_SIZE_LIMIT || facts.lastBatchBytes() >= FULL_BATCH_BYTES;
-        if (Boolean.FALSE.equals(label) || onSize || facts.lastNs() < facts.openedNs() + SHORTEST_ROTATION_NS || facts.lastNs() == TraceFacts.NO_TIME) {
+        boolean onSize =
+                facts.recordedBytes() >= LARGEST_SIZE_LIMIT
+                        || facts.lastBatchBytes() >= FULL_BATCH_BYTES;
+        if (Boolean.FALSE.equals(label)
+                || onSize
+                || facts.lastNs() < facts.openedNs() + SHORTEST_ROTATION_NS
+                || facts.lastNs() == TraceFacts.NO_TIME) {
             return null;
         }
-        return new Drain(facts.lastNs() - (facts.syncNs() == TraceFacts.NO_TIME ? MARGIN_0_2_NS : MARGIN_NS), false);
+        return new Drain(
+                facts.lastNs() - (facts.syncNs() == TraceFacts.NO_TIME ? MARGIN_0_2_NS : MARGIN_NS),
+                false);
     }
 
     void write(WireWriter out) {

@@ -113,7 +113,10 @@ public final class Gunzip {
         byte[] chunk = new byte[CHUNK_BYTES];
         long left = limitBytes;
         try (GzipCompressorInputStream plain =
-                GzipCompressorInputStream.builder().setInputStream(CloseShieldInputStream.wrap(source)).setDecompressConcatenated(true).get()) {
+                GzipCompressorInputStream.builder()
+                        .setInputStream(CloseShieldInputStream.wrap(source))
+                        .setDecompressConcatenated(true)
+                        .get()) {
             for (int read; (read = readOrSalvage(plain, chunk, sink, left)) >= 0; left -= read) {
                 sink.write(chunk, 0, (int) Math.min(read, left));
                 if (read > left) {

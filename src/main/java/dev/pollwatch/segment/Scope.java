@@ -1,7 +1,5 @@
 package dev.pollwatch.segment;
 
-import java.util.concurrent.TimeUnit;
-
 import java.io.Serializable;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -12,6 +10,7 @@ import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,7 @@ public record Scope(List<String> services, List<String> hosts, long fromNs, long
     public static final Scope ALL = new Scope(List.of(), List.of(), Long.MIN_VALUE, Long.MAX_VALUE);
 
     private static final long LONGEST_SEGMENT_SECONDS = 3600;
- private static final Pattern RELATIVE = Pattern.compile("-(\\d{1,9})\\s*([smhdw])");
+    private static final Pattern RELATIVE = Pattern.compile("-(\\d{1,9})\\s*([smhdw])");
     private static final DateTimeFormatter ISO =
             new DateTimeFormatterBuilder()
                     .parseCaseInsensitive()
@@ -99,7 +98,8 @@ public record Scope(List<String> services, List<String> hosts, long fromNs, long
 
     /** Whether a segment that opened between two times could reach into the range. */
     public boolean mayOverlap(long openedFromSeconds, long openedBeforeSeconds) {
-        return TimeUnit.SECONDS.toNanos(openedFromSeconds) < toNs && TimeUnit.SECONDS.toNanos(openedBeforeSeconds + LONGEST_SEGMENT_SECONDS) > fromNs;
+        return TimeUnit.SECONDS.toNanos(openedFromSeconds) < toNs
+                && TimeUnit.SECONDS.toNanos(openedBeforeSeconds + LONGEST_SEGMENT_SECONDS) > fromNs;
     }
 
     public boolean hasFrom() {

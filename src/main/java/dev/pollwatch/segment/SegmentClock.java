@@ -1,10 +1,10 @@
 package dev.pollwatch.segment;
 
-import java.util.Locale;
-import java.util.concurrent.TimeUnit;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 
 /** A segment's own idea of wall time: the offset to add to its monotonic times, and its source. */
 public record SegmentClock(Source source, long offsetNs) {
@@ -49,7 +49,9 @@ public record SegmentClock(Source source, long offsetNs) {
     /** Archives often hold a time of zero, for which the present is the only guess left. */
     private static long fileTimeNs(long modifiedMs) {
         long modifiedNs = TimeUnit.MILLISECONDS.toNanos(modifiedMs);
-        return isBelievable(modifiedNs) ? modifiedNs : TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+        return isBelievable(modifiedNs)
+                ? modifiedNs
+                : TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
     }
 
     private static boolean isBelievable(long wallNs) {

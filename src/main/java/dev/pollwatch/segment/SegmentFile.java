@@ -1,9 +1,9 @@
 package dev.pollwatch.segment;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.UnaryOperator;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A listed file, or a member of a bundle.
@@ -12,7 +12,13 @@ import dev.pollwatch.wire.WireWriter;
  * @param key how tables and messages name it
  * @param problem why a bundle could not be listed to its end, on the entry that stands for the rest
  */
-public record SegmentFile(String location, @Nullable String member, String key, long sizeBytes, long modifiedMs, @Nullable String problem) {
+public record SegmentFile(
+        String location,
+        @Nullable String member,
+        String key,
+        long sizeBytes,
+        long modifiedMs,
+        @Nullable String problem) {
 
     public SegmentFile(String location, String key, long sizeBytes, long modifiedMs) {
         this(location, null, key, sizeBytes, modifiedMs, null);
@@ -32,15 +38,28 @@ public record SegmentFile(String location, @Nullable String member, String key, 
 
     /** The {@code .bin.gz} that the recorder replaces this {@code .bin} with, or the reverse. */
     public SegmentFile twin() {
-        UnaryOperator<String> rename = name -> isGzipByName() ? name.substring(0, name.length() - 3) : name + ".gz";
-        return new SegmentFile(member == null ? rename.apply(location) : location, member == null ? null : rename.apply(member), rename.apply(key), sizeBytes, modifiedMs, null);
+        UnaryOperator<String> rename =
+                name -> isGzipByName() ? name.substring(0, name.length() - 3) : name + ".gz";
+        return new SegmentFile(
+                member == null ? rename.apply(location) : location,
+                member == null ? null : rename.apply(member),
+                rename.apply(key),
+                sizeBytes,
+                modifiedMs,
+                null);
     }
 
     public void write(WireWriter out) {
-        out.text(location).optionalText(member).text(key).i64(sizeBytes).i64(modifiedMs).optionalText(problem);
+        out.text(location)
+                .optionalText(member)
+                .text(key)
+                .i64(sizeBytes)
+                .i64(modifiedMs)
+                .optionalText(problem);
     }
 
     public static SegmentFile read(WireReader in) {
-        return new SegmentFile(in.text(), in.optionalText(), in.text(), in.i64(), in.i64(), in.optionalText());
+        return new SegmentFile(
+                in.text(), in.optionalText(), in.text(), in.i64(), in.i64(), in.optionalText());
     }
 }

@@ -1,11 +1,11 @@
 package dev.pollwatch.segment;
 
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What became of one segment: its row in {@code segments}.
@@ -14,19 +14,44 @@ import dev.pollwatch.wire.WireWriter;
  * @param seam whether this run took the process up here, where an earlier run left off
  * @param repeated whether an earlier run has written this same row
  */
-public record SegmentReport(Segment segment, SegmentStatus status, @Nullable String problem, @Nullable Content content, Anomalies anomalies, boolean seam, boolean repeated) {
+public record SegmentReport(
+        Segment segment,
+        SegmentStatus status,
+        @Nullable String problem,
+        @Nullable Content content,
+        Anomalies anomalies,
+        boolean seam,
+        boolean repeated) {
 
     /** What a segment held. Times are monotonic, and {@link TraceFacts#NO_TIME} without events. */
-    public record Content(long inflatedBytes, long events, long firstNs, long lastNs, @Nullable Boolean complete, SegmentClock clock, Map<String, String> metadata) {
+    public record Content(
+            long inflatedBytes,
+            long events,
+            long firstNs,
+            long lastNs,
+            @Nullable Boolean complete,
+            SegmentClock clock,
+            Map<String, String> metadata) {
 
         void write(WireWriter out) {
-            out.i64(inflatedBytes).i64(events).i64(firstNs).i64(lastNs).optional(complete, (label, to) -> to.flag(label));
+            out.i64(inflatedBytes)
+                    .i64(events)
+                    .i64(firstNs)
+                    .i64(lastNs)
+                    .optional(complete, (label, to) -> to.flag(label));
             clock.write(out);
             out.textMap(metadata);
         }
 
         static Content read(WireReader in) {
-            return new Content(in.i64(), in.i64(), in.i64(), in.i64(), in.optional(WireReader::flag), SegmentClock.read(in), in.textMap());
+            return new Content(
+                    in.i64(),
+                    in.i64(),
+                    in.i64(),
+                    in.i64(),
+                    in.optional(WireReader::flag),
+                    SegmentClock.read(in),
+                    in.textMap());
         }
     }
 
@@ -35,11 +60,15 @@ public record SegmentReport(Segment segment, SegmentStatus status, @Nullable Str
     }
 
     public @Nullable Long startWallNs() {
-        return content == null || content.firstNs == TraceFacts.NO_TIME ? null : content.firstNs + content.clock.offsetNs();
+        return content == null || content.firstNs == TraceFacts.NO_TIME
+                ? null
+                : content.firstNs + content.clock.offsetNs();
     }
 
     public @Nullable Long endWallNs() {
-        return content == null || content.lastNs == TraceFacts.NO_TIME ? null : content.lastNs + content.clock.offsetNs();
+        return content == null || content.lastNs == TraceFacts.NO_TIME
+                ? null
+                : content.lastNs + content.clock.offsetNs();
     }
 
     /** The wall time that it is filed under, even if it has no events. */
@@ -49,7 +78,17 @@ public record SegmentReport(Segment segment, SegmentStatus status, @Nullable Str
 
     /** The same report under the clock that its process settled on. */
     public SegmentReport withClock(SegmentClock clock) {
-        Content timed = content == null ? null : new Content(content.inflatedBytes, content.events, content.firstNs, content.lastNs, content.complete, clock, content.metadata);
+        Content timed =
+                content == null
+                        ? null
+                        : new Content(
+                                content.inflatedBytes,
+                                content.events,
+                                content.firstNs,
+                                content.lastNs,
+                                content.complete,
+                                clock,
+                                content.metadata);
         return new SegmentReport(segment, status, problem, timed, anomalies, seam, repeated);
     }
 
@@ -61,6 +100,13 @@ public record SegmentReport(Segment segment, SegmentStatus status, @Nullable Str
     }
 
     public static SegmentReport read(WireReader in) {
-        return new SegmentReport(Segment.read(in), in.name(SegmentStatus.class), in.optionalText(), in.optional(Content::read), Anomalies.read(in), in.flag(), in.flag());
+        return new SegmentReport(
+                Segment.read(in),
+                in.name(SegmentStatus.class),
+                in.optionalText(),
+                in.optional(Content::read),
+                Anomalies.read(in),
+                in.flag(),
+                in.flag());
     }
 }

@@ -1,21 +1,21 @@
 package dev.pollwatch.segment;
 
-import java.nio.file.AccessDeniedException;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.Arrays;
-import java.util.concurrent.BlockingQueue;
-import java.io.Closeable;
 import dev.pollwatch.trace.Damage;
 import dev.pollwatch.trace.FallbackTelemetry;
-import java.io.FileNotFoundException;
-import java.nio.file.FileSystemException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.trace.TraceScanner;
+import java.io.Closeable;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches segments' bytes from files, object stores and bundles. One thread uses it at a time.
@@ -66,25 +66,34 @@ public final class SegmentStore implements Closeable {
             return refusal(new Damage(Damage.Kind.CORRUPT, file.problem()));
         }
         try (InputStream in = open(file)) {
-            int length = file.sizeBytes() > maxSegmentBytes ? -1 : fill(in, (int) Math.max(file.sizeBytes(), 0));
+            int length =
+                    file.sizeBytes() > maxSegmentBytes
+                            ? -1
+                            : fill(in, (int) Math.max(file.sizeBytes(), 0));
             if (length < 0) {
                 return refusal(Gunzip.tooLarge(maxSegmentBytes));
             }
-            Gunzip.Plain plain = Gunzip.inflate(stored, length, maxSegmentBytes, this::buffer, telemetry);
+            Gunzip.Plain plain =
+                    Gunzip.inflate(stored, length, maxSegmentBytes, this::buffer, telemetry);
             if (plain.data() == stored) {
                 stored = buffer(0);
             }
             return plain;
         } catch (IOException e) {
             if (isRefused(file, e)) {
-                String reason = Objects.requireNonNullElse(((FileSystemException) e).getReason(), "permission denied");
+                String reason =
+                        Objects.requireNonNullElse(
+                                ((FileSystemException) e).getReason(), "permission denied");
                 return refusal(new Damage(Damage.Kind.UNSUPPORTED, "cannot be read: " + reason));
             }
             throw e;
         }
     }
 
-    /** Takes a buffer back, from any thread. Segments are large, and fresh ones would churn the heap. */
+    /**
+     * Takes a buffer back, from any thread. Segments are large, and fresh ones would churn the
+     * heap.
+     */
     public void recycle(byte[] buffer) {
         if (buffer.length > 0 && !spare.offer(buffer)) {
             spare.clear();
@@ -122,7 +131,9 @@ public final class SegmentStore implements Closeable {
     }
 
     private InputStream open(SegmentFile file) throws IOException {
-        return file.member() == null ? Locations.open(Locations.resolve(file.location())) : bundle(file.location()).open(file.member());
+        return file.member() == null
+                ? Locations.open(Locations.resolve(file.location()))
+                : bundle(file.location()).open(file.member());
     }
 
     /** Reads to the end, which need not be where the listing said. Returns -1 past the limit. */
@@ -132,7 +143,9 @@ public final class SegmentStore implements Closeable {
         }
         int length = 0;
         // Small reads, because the JDK copies each through a native buffer of the same size.
-        for (int read; (read = in.read(stored, length, Math.min(stored.length - length, 1 << 16))) >= 0; ) {
+        for (int read;
+                (read = in.read(stored, length, Math.min(stored.length - length, 1 << 16)))
+                        >= 0; ) {
             length += read;
             if (length > maxSegmentBytes) {
                 return -1;

@@ -1,9 +1,9 @@
 package dev.pollwatch.segment;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One unit of work for a reader: a segment to read or to report, a marker, or both.
@@ -17,10 +17,20 @@ import dev.pollwatch.wire.WireWriter;
  * @param seam whether an earlier run read the segment before this one
  * @param reported the statuses without events that an earlier run has written for this file
  */
-public record Step(long timeline, long number, @Nullable Segment segment, SegmentStatus verdict, @Nullable String note, boolean midBoot, boolean seam, Set<SegmentStatus> reported, Ending ending) {
+public record Step(
+        long timeline,
+        long number,
+        @Nullable Segment segment,
+        SegmentStatus verdict,
+        @Nullable String note,
+        boolean midBoot,
+        boolean seam,
+        Set<SegmentStatus> reported,
+        Ending ending) {
 
     public static Step marker(long timeline, long number, Ending ending) {
-        return new Step(timeline, number, null, SegmentStatus.OK, null, false, false, Set.of(), ending);
+        return new Step(
+                timeline, number, null, SegmentStatus.OK, null, false, false, Set.of(), ending);
     }
 
     public Step endingIn(Ending other) {
@@ -29,7 +39,9 @@ public record Step(long timeline, long number, @Nullable Segment segment, Segmen
 
     /** The file to read, if this step reads one. */
     public @Nullable SegmentFile file() {
-        return segment != null && (verdict == SegmentStatus.OK || verdict == SegmentStatus.LATE) ? segment.file() : null;
+        return segment != null && (verdict == SegmentStatus.OK || verdict == SegmentStatus.LATE)
+                ? segment.file()
+                : null;
     }
 
     public long bytesToRead() {
@@ -38,11 +50,27 @@ public record Step(long timeline, long number, @Nullable Segment segment, Segmen
     }
 
     public void write(WireWriter out) {
-        out.i64(timeline).i64(number).optional(segment, Segment::write).name(verdict).optionalText(note);
-        out.flag(midBoot).flag(seam).list(reported, (SegmentStatus status, WireWriter to) -> to.name(status)).name(ending);
+        out.i64(timeline)
+                .i64(number)
+                .optional(segment, Segment::write)
+                .name(verdict)
+                .optionalText(note);
+        out.flag(midBoot)
+                .flag(seam)
+                .list(reported, (SegmentStatus status, WireWriter to) -> to.name(status))
+                .name(ending);
     }
 
     public static Step read(WireReader in) {
-        return new Step(in.i64(), in.i64(), in.optional(Segment::read), in.name(SegmentStatus.class), in.optionalText(), in.flag(), in.flag(), Set.copyOf(in.list(from -> from.name(SegmentStatus.class))), in.name(Ending.class));
+        return new Step(
+                in.i64(),
+                in.i64(),
+                in.optional(Segment::read),
+                in.name(SegmentStatus.class),
+                in.optionalText(),
+                in.flag(),
+                in.flag(),
+                Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
+                in.name(Ending.class));
     }
 }

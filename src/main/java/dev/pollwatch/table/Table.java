@@ -29,16 +29,24 @@ public enum Table {
             Shared.BOOT_ID,
             column("start_ns", INT64, "When the poll began."),
             column("end_ns", INT64, "When it closed."),
-            column("duration_ns", INT64, "End minus start. Only an upper bound unless `end_proven`."),
+            column(
+                    "duration_ns",
+                    INT64,
+                    "End minus start. Only an upper bound unless `end_proven`."),
             column("worker_id", INT32, "The worker that ran it."),
             column("task_id", INT64, "Tokio's task id; 0 is no known task."),
             Shared.SPAWN_LOC,
-            column("ready_at_ns", INT64, "When the task became ready; null if not measured.").orNull(),
+            column("ready_at_ns", INT64, "When the task became ready; null if not measured.")
+                    .orNull(),
             column("scheduling_delay_ns", INT64, "Start minus ready time; null if not measured.")
                     .orNull(),
-            column("scheduling_delay_kind", TEXT, "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
+            column(
+                            "scheduling_delay_kind",
+                            TEXT,
+                            "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
                     .orNull(),
-            column("waker_task_id", INT64, "The task that woke it; 0 is outside any task.").orNull(),
+            column("waker_task_id", INT64, "The task that woke it; 0 is outside any task.")
+                    .orNull(),
             column(
                             "task_instrumented",
                             BOOLEAN,
@@ -215,7 +223,10 @@ public enum Table {
                     "occurrences",
                     INT64,
                     "How often it happened; 0 on a row that only extends a stuck worker."),
-            column("worst", INT64, "The worst value, in `unit`. Take the maximum over repeated rows."),
+            column(
+                    "worst",
+                    INT64,
+                    "The worst value, in `unit`. Take the maximum over repeated rows."),
             column("unit", TEXT, "`ns`, `tasks`, `polls` or `segments`."),
             column("worker_lost_ns", INT64, "The time that the polls held their workers.").orNull(),
             column(

@@ -1,11 +1,11 @@
 package dev.pollwatch.timeline;
 
 import dev.pollwatch.trace.EventBlock;
-import java.util.List;
-import java.util.Objects;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+import java.util.Objects;
 
 /**
  * The events and samples of one unbroken stretch of a timeline that have not been released, and the
@@ -46,16 +46,24 @@ final class Backlog {
             return;
         }
         List<EventBlock> blocks = events.blocks();
-        int first = frontierNs == Long.MIN_VALUE ? 0 : Math.max(0, events.countStartingBy(frontierNs - 1) - 1);
+        int first =
+                frontierNs == Long.MIN_VALUE
+                        ? 0
+                        : Math.max(0, events.countStartingBy(frontierNs - 1) - 1);
         for (int i = first; i < blocks.size() && blocks.get(i).firstNs() < toNs; i++) {
-            threads.observe(blocks.get(i), blocks.get(i).countBefore(frontierNs), blocks.get(i).countBefore(toNs));
+            threads.observe(
+                    blocks.get(i),
+                    blocks.get(i).countBefore(frontierNs),
+                    blocks.get(i).countBefore(toNs));
         }
         frontierNs = toNs;
     }
 
     /** Samples need to see a second of parks beyond themselves, and events keep pace with them. */
     long releasableUntilNs() {
-        return frontierNs == Long.MIN_VALUE ? releasedUntilNs : Math.max(releasedUntilNs, frontierNs - ThreadBindings.LOOK_AHEAD_NS);
+        return frontierNs == Long.MIN_VALUE
+                ? releasedUntilNs
+                : Math.max(releasedUntilNs, frontierNs - ThreadBindings.LOOK_AHEAD_NS);
     }
 
     long firstNs() {
@@ -79,7 +87,8 @@ final class Backlog {
     }
 
     long heldBytes() {
-        return events.rows() * EventBlock.BYTES_PER_EVENT + samples.rows() * Samples.BYTES_PER_SAMPLE;
+        return events.rows() * EventBlock.BYTES_PER_EVENT
+                + samples.rows() * Samples.BYTES_PER_SAMPLE;
     }
 
     /** At most one block. */
@@ -94,7 +103,8 @@ final class Backlog {
             for (int row = 0; row < block.size(); row++) {
                 taken.add(block, row);
                 if (byThread) {
-                    taken.setWorker(taken.size() - 1, threads.workerAt(block.thread(row), block.time(row)));
+                    taken.setWorker(
+                            taken.size() - 1, threads.workerAt(block.thread(row), block.time(row)));
                 }
             }
         }

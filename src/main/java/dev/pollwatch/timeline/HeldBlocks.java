@@ -1,9 +1,9 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.trace.TimedBlock;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.pollwatch.trace.TimedBlock;
 
 /** Rows that wait for the frontier, kept in order. At equal times, earlier arrivals stay first. */
 final class HeldBlocks<B extends TimedBlock<B>> {
@@ -34,7 +34,10 @@ final class HeldBlocks<B extends TimedBlock<B>> {
         for (int from = 0; from < block.size(); ) {
             long timeNs = block.times()[from];
             int next = countStartingBy(timeNs);
-            int to = next == blocks.size() ? block.size() : block.countBefore(blocks.get(next).firstNs());
+            int to =
+                    next == blocks.size()
+                            ? block.size()
+                            : block.countBefore(blocks.get(next).firstNs());
             B piece = to - from == block.size() ? block : block.copyRange(from, to);
             if (next == 0 || blocks.get(next - 1).lastNs() <= timeNs) {
                 blocks.add(next, piece);

@@ -1,11 +1,13 @@
 package dev.pollwatch.timeline;
 
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
-/** The poll that a worker has open, if any, as its task's shard sees it. Reused from poll to poll. */
+/**
+ * The poll that a worker has open, if any, as its task's shard sees it. Reused from poll to poll.
+ */
 public final class OpenPoll {
     public static final long NOT_MOVED = Long.MAX_VALUE;
 
@@ -73,8 +75,18 @@ public final class OpenPoll {
     }
 
     void write(WireWriter out) {
-        out.i32(worker).i64(startNs).i64(offsetNs).i64(taskId).i32(origin).i32(flags).i64(readyNs).i64(waker).i64(movedNs).flag(doubted);
-        samples.write(out.flag(task != null && task.poll == this).i32(cpuSamples).i32(schedSamples));
+        out.i32(worker)
+                .i64(startNs)
+                .i64(offsetNs)
+                .i64(taskId)
+                .i32(origin)
+                .i32(flags)
+                .i64(readyNs)
+                .i64(waker)
+                .i64(movedNs)
+                .flag(doubted);
+        samples.write(
+                out.flag(task != null && task.poll == this).i32(cpuSamples).i32(schedSamples));
     }
 
     static OpenPoll read(WireReader in, Tasks tasks) {

@@ -3,10 +3,10 @@ package dev.pollwatch.timeline;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.trace.EventBlock;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Pairs one worker's poll starts with what closes them, and puts its samples into its polls.
@@ -43,7 +43,9 @@ public final class PollAssembler {
         long strayEnds = 0;
         for (int i = 0; i < events.size(); i++) {
             long time = events.times[i];
-            for (; sampleNs < time; sampleNs = ++sample < samples.size() ? samples.time(sample) : Long.MAX_VALUE) {
+            for (;
+                    sampleNs < time;
+                    sampleNs = ++sample < samples.size() ? samples.time(sample) : Long.MAX_VALUE) {
                 place(work, sample, marks, open, row);
             }
             long head = events.heads[i];
@@ -77,7 +79,8 @@ public final class PollAssembler {
             place(work, sample, marks, open, row);
         }
         if (open != null) {
-            open.closes()[row] = PollMarks.close(PollMarks.OPEN, doubted ? 0 : PollFlags.END_PROVEN);
+            open.closes()[row] =
+                    PollMarks.close(PollMarks.OPEN, doubted ? 0 : PollFlags.END_PROVEN);
         }
         openShard = open == null ? IDLE : open.shard();
         anomalies.add(Anomaly.ENDS_WITHOUT_START, strayEnds);
@@ -88,11 +91,13 @@ public final class PollAssembler {
         if (kind == EventBlock.POLL_START) {
             return PollFlags.BY_NEXT_START;
         }
-        return (kind == EventBlock.POLL_END ? PollFlags.BY_END : PollFlags.BY_PARK) | (doubted ? 0 : PollFlags.END_PROVEN);
+        return (kind == EventBlock.POLL_END ? PollFlags.BY_END : PollFlags.BY_PARK)
+                | (doubted ? 0 : PollFlags.END_PROVEN);
     }
 
     /** A sample travels with its poll. One between polls may go to any shard. */
-    private static void place(WorkerWork work, int sample, PollMarks[] marks, @Nullable PollMarks open, int row) {
+    private static void place(
+            WorkerWork work, int sample, PollMarks[] marks, @Nullable PollMarks open, int row) {
         PollMarks target = open == null ? marks[work.worker() % TaskShard.COUNT] : open;
         target.samples().add(work.samples(), sample);
         target.sampleRows().add(open == null ? PollMarks.NO_POLL : row);
@@ -113,7 +118,13 @@ public final class PollAssembler {
         }
         PollMarks[] marks = new PollMarks[TaskShard.COUNT];
         for (int shard = 0; shard < marks.length; shard++) {
-            marks[shard] = new PollMarks(work.round(), shard, work.worker(), polls[shard], absentDelays != EventBlock.ABSENT);
+            marks[shard] =
+                    new PollMarks(
+                            work.round(),
+                            shard,
+                            work.worker(),
+                            polls[shard],
+                            absentDelays != EventBlock.ABSENT);
         }
         return marks;
     }

@@ -1,10 +1,10 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /** Finished polls of one process, in columns. Times are monotonic, with each poll's own offset. */
 public final class PollRows {
@@ -88,8 +88,17 @@ public final class PollRows {
 
     public void write(WireWriter out) {
         view.write(out);
-        out.i64s(starts, 0, size).i64s(ends, 0, size).i64s(offsets, 0, size).i64s(tasks, 0, size).i64s(readies, 0, size).i64s(wakers, 0, size);
-        out.i32s(workers, size).i32s(origins, size).i32s(flags, size).i32s(cpuSamples, size).i32s(schedSamples, size);
+        out.i64s(starts, 0, size)
+                .i64s(ends, 0, size)
+                .i64s(offsets, 0, size)
+                .i64s(tasks, 0, size)
+                .i64s(readies, 0, size)
+                .i64s(wakers, 0, size);
+        out.i32s(workers, size)
+                .i32s(origins, size)
+                .i32s(flags, size)
+                .i32s(cpuSamples, size)
+                .i32s(schedSamples, size);
     }
 
     public static PollRows read(WireReader in) {

@@ -1,12 +1,12 @@
 package dev.pollwatch.timeline;
 
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.pollwatch.segment.SegmentClock;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A process's wall time: its first clock sync, until a later segment's differs by over 1 ms. A new
@@ -24,7 +24,10 @@ final class ProcessClock {
     SegmentClock add(SegmentClock own, long openedNs) {
         SegmentClock before = latest;
         boolean synced = own.source() == SegmentClock.Source.SYNC;
-        if (before != null && !(synced && (before.source() != own.source() || Math.abs(own.offsetNs() - before.offsetNs()) > TOLERANCE_NS))) {
+        if (before != null
+                && !(synced
+                        && (before.source() != own.source()
+                                || Math.abs(own.offsetNs() - before.offsetNs()) > TOLERANCE_NS))) {
             return before;
         }
         offsets.tailMap(openedNs).clear();
@@ -34,7 +37,11 @@ final class ProcessClock {
     }
 
     long offsetAt(long timeNs) {
-        Map.Entry<Long, Long> offset = offsets.isEmpty() ? null : Objects.requireNonNullElse(offsets.floorEntry(timeNs), offsets.firstEntry());
+        Map.Entry<Long, Long> offset =
+                offsets.isEmpty()
+                        ? null
+                        : Objects.requireNonNullElse(
+                                offsets.floorEntry(timeNs), offsets.firstEntry());
         return offset == null ? 0 : offset.getValue();
     }
 

@@ -1,12 +1,12 @@
 package dev.pollwatch.timeline;
 
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.segment.ProcessId;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is known about a process so far. It only grows, so a later view serves earlier rows too.
@@ -16,7 +16,12 @@ import dev.pollwatch.wire.WireWriter;
  * @param cpuSamplePeriodNs the time between on-CPU samples, or 0 if the profiler is off
  * @param hasLocalQueues false for builds that always record a depth of 0
  */
-public record ProcessView(ProcessId process, List<String> names, Map<Integer, String> runtimes, long cpuSamplePeriodNs, boolean hasLocalQueues) {
+public record ProcessView(
+        ProcessId process,
+        List<String> names,
+        Map<Integer, String> runtimes,
+        long cpuSamplePeriodNs,
+        boolean hasLocalQueues) {
 
     /** The runtime of a worker that the metadata does not list. */
     public static final String UNNAMED = "";
@@ -46,7 +51,10 @@ public record ProcessView(ProcessId process, List<String> names, Map<Integer, St
 
     public void write(WireWriter out) {
         process.write(out);
-        out.texts(names).list(runtimes.entrySet(), (worker, to) -> to.i32(worker.getKey()).text(worker.getValue()));
+        out.texts(names)
+                .list(
+                        runtimes.entrySet(),
+                        (worker, to) -> to.i32(worker.getKey()).text(worker.getValue()));
         out.i64(cpuSamplePeriodNs).flag(hasLocalQueues);
     }
 

@@ -1,9 +1,9 @@
 package dev.pollwatch.timeline;
 
-import java.util.Objects;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Objects;
+import java.util.TreeMap;
 
 /** A runtime's global queue over one round: each reading holds until the next. */
 public final class QueueDepths {

@@ -1,18 +1,18 @@
 package dev.pollwatch.timeline;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import com.carrotsearch.hppc.IntIntHashMap;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.trace.EventBlock;
-import java.util.HashMap;
-import com.carrotsearch.hppc.IntIntHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.Samples;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Deals a round's events out to workers and task shards. Each event keeps its place in the round,
@@ -37,37 +37,72 @@ final class RoundSplitter {
     private int[] places = new int[0];
 
     /** Returns the number of workers that were sent work. */
-    int split(Round round, EventBlock events, Samples samples, ViewBuilder builder, Sequencer.Output out) {
+    int split(
+            Round round,
+            EventBlock events,
+            Samples samples,
+            ViewBuilder builder,
+            Sequencer.Output out) {
         assignLanes(events);
         Map<Integer, Samples> samplesByWorker = new HashMap<>();
         for (int row = 0; row < samples.size(); row++) {
-            samplesByWorker.computeIfAbsent(samples.worker(row), worker -> new Samples(0)).add(samples, row);
+            samplesByWorker
+                    .computeIfAbsent(samples.worker(row), worker -> new Samples(0))
+                    .add(samples, row);
         }
-        samplesByWorker.keySet().stream().filter(worker -> worker != Samples.NO_WORKER).forEach(this::laneOf);
+        samplesByWorker.keySet().stream()
+                .filter(worker -> worker != Samples.NO_WORKER)
+                .forEach(this::laneOf);
         boolean breaks = round.ending().atLeast(Ending.BREAK);
-        unreported.forEach((worker, pending) -> {
-            if (breaks || (round.reports() && pending)) {
-                laneOf(worker);
-            }
-        });
+        unreported.forEach(
+                (worker, pending) -> {
+                    if (breaks || (round.reports() && pending)) {
+                        laneOf(worker);
+                    }
+                });
         builder.addWorkers(workers);
         ProcessView view = builder.view();
 
         int[] starts = sortByLane(events.size());
-        Map<String, QueueDepths> queues = queueDepths(events, starts[QUEUE_LANE], starts[QUEUE_LANE + 1], view);
+        Map<String, QueueDepths> queues =
+                queueDepths(events, starts[QUEUE_LANE], starts[QUEUE_LANE + 1], view);
         for (int i = 0; i < workers.size(); i++) {
             int worker = workers.get(i);
             int from = starts[FIRST_WORKER_LANE + i];
             int to = starts[FIRST_WORKER_LANE + i + 1];
-            QueueDepths queue = queues.getOrDefault(view.runtimeOf(worker), queues.getOrDefault(ProcessView.UNNAMED, QueueDepths.constant(0)));
-            out.toWorker(new WorkerWork(round, worker, view.process().service(), view.hasLocalQueues(), events.gather(places, from, to), Arrays.copyOfRange(places, from, to), samplesByWorker.getOrDefault(worker, new Samples(0)), queue));
+            QueueDepths queue =
+                    queues.getOrDefault(
+                            view.runtimeOf(worker),
+                            queues.getOrDefault(ProcessView.UNNAMED, QueueDepths.constant(0)));
+            out.toWorker(
+                    new WorkerWork(
+                            round,
+                            worker,
+                            view.process().service(),
+                            view.hasLocalQueues(),
+                            events.gather(places, from, to),
+                            Arrays.copyOfRange(places, from, to),
+                            samplesByWorker.getOrDefault(worker, new Samples(0)),
+                            queue));
             unreported.put(worker, !round.reports());
         }
         for (int shard = 0; shard < TaskShard.COUNT; shard++) {
             int from = starts[shard];
             int to = starts[shard + 1];
-            Samples offRuntime = shard == 0 ? samplesByWorker.getOrDefault(Samples.NO_WORKER, new Samples(0)) : new Samples(0);
-            out.toShard(new ShardWork(round, shard, workers.size(), events.size(), view.equals(announced) ? null : view, events.gather(places, from, to), Arrays.copyOfRange(places, from, to), offRuntime));
+            Samples offRuntime =
+                    shard == 0
+                            ? samplesByWorker.getOrDefault(Samples.NO_WORKER, new Samples(0))
+                            : new Samples(0);
+            out.toShard(
+                    new ShardWork(
+                            round,
+                            shard,
+                            workers.size(),
+                            events.size(),
+                            view.equals(announced) ? null : view,
+                            events.gather(places, from, to),
+                            Arrays.copyOfRange(places, from, to),
+                            offRuntime));
         }
         announced = view;
         if (breaks) {
@@ -94,7 +129,10 @@ final class RoundSplitter {
                 int lane = worker < DIRECT_WORKERS ? directLanes[worker] : 0;
                 lanes[row] = lane != 0 ? lane : laneOf(worker);
             } else {
-                lanes[row] = EventBlock.kind(head) == EventBlock.QUEUE ? QUEUE_LANE : TaskShard.of(ids[row]);
+                lanes[row] =
+                        EventBlock.kind(head) == EventBlock.QUEUE
+                                ? QUEUE_LANE
+                                : TaskShard.of(ids[row]);
             }
         }
     }
@@ -124,20 +162,25 @@ final class RoundSplitter {
         return starts;
     }
 
-    private Map<String, QueueDepths> queueDepths(EventBlock events, int from, int to, ProcessView view) {
+    private Map<String, QueueDepths> queueDepths(
+            EventBlock events, int from, int to, ProcessView view) {
         Map<String, QueueDepths> queues = new HashMap<>();
         queueDepths.forEach((runtime, depth) -> queues.put(runtime, QueueDepths.constant(depth)));
         for (int i = from; i < to; i++) {
             int row = places[i];
             String runtime = view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
-            queues.computeIfAbsent(runtime, unseen -> QueueDepths.constant(0)).add(events.times[row], events.ids[row]);
+            queues.computeIfAbsent(runtime, unseen -> QueueDepths.constant(0))
+                    .add(events.times[row], events.ids[row]);
         }
         queues.forEach((runtime, queue) -> queueDepths.put(runtime, queue.at(Long.MAX_VALUE)));
         return queues;
     }
 
     void write(WireWriter out) {
-        out.list(unreported.entrySet(), (worker, to) -> to.i32(worker.getKey()).flag(worker.getValue())).countMap(queueDepths);
+        out.list(
+                        unreported.entrySet(),
+                        (worker, to) -> to.i32(worker.getKey()).flag(worker.getValue()))
+                .countMap(queueDepths);
     }
 
     void restore(WireReader in) {

@@ -1,11 +1,11 @@
 package dev.pollwatch.timeline;
 
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 import com.carrotsearch.hppc.LongArrayList;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /** Samples of one process, each with the poll that holds it. */
 public final class SampleRows {
@@ -32,7 +32,14 @@ public final class SampleRows {
         add(source, row, offsetNs, NONE, NONE, 0, 0);
     }
 
-    void add(Samples source, int row, long offsetNs, long pollStartNs, long pollDurationNs, long task, int origin) {
+    void add(
+            Samples source,
+            int row,
+            long offsetNs,
+            long pollStartNs,
+            long pollDurationNs,
+            long task,
+            int origin) {
         samples.add(source, row);
         polls.add(offsetNs, pollStartNs);
         polls.add(pollDurationNs, task);
@@ -94,6 +101,7 @@ public final class SampleRows {
     }
 
     public static SampleRows read(WireReader in) {
-        return new SampleRows(ProcessView.read(in), Samples.read(in), LongArrayList.from(in.i64s()));
+        return new SampleRows(
+                ProcessView.read(in), Samples.read(in), LongArrayList.from(in.i64s()));
     }
 }

@@ -2,14 +2,14 @@ package dev.pollwatch.timeline;
 
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Ending;
-import dev.pollwatch.trace.EventBlock;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.pollwatch.trace.Samples;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins a process's segments into one timeline, and releases it in rounds.
@@ -53,7 +53,8 @@ public final class Sequencer {
         void toShard(ShardWork work);
 
         /** Comes after the round's work, of which this many pieces went to workers. */
-        void released(Round round, ProcessView view, EventBlock events, int workers, boolean closesStep);
+        void released(
+                Round round, ProcessView view, EventBlock events, int workers, boolean closesStep);
     }
 
     public Sequencer(long timeline, HoldLimits limits) {
@@ -103,11 +104,12 @@ public final class Sequencer {
             long head = heads[row];
             long named = EventBlock.nameMask(head);
             long origin = origins[EventBlock.reference(head & named)];
-heads[row] = (head & ~named) | (origin << 32 & named);
+            heads[row] = (head & ~named) | (origin << 32 & named);
         }
         out.anomaly(Anomaly.LATE_EVENTS, backlog.add(events));
         long arrivedUntilNs = events.lastNs() + 1;
-        backlog.advanceFrontier(lastBeforeBreak ? arrivedUntilNs : Math.min(arrivedUntilNs, drainedUntilNs));
+        backlog.advanceFrontier(
+                lastBeforeBreak ? arrivedUntilNs : Math.min(arrivedUntilNs, drainedUntilNs));
         releaseWholeBlocks(Math.min(arrivedUntilNs, backlog.releasableUntilNs()), out);
         if (!lastBeforeBreak) {
             forceDownToSize(arrivedUntilNs, out);
@@ -118,7 +120,8 @@ heads[row] = (head & ~named) | (origin << 32 & named);
         if (ending == Ending.NONE) {
             backlog.advanceFrontier(drainedUntilNs);
             release(backlog.releasableUntilNs(), out);
-            if (backlog.firstNs() != Long.MAX_VALUE && backlog.newestNs - backlog.firstNs() >= limits.maxDelayNs()) {
+            if (backlog.firstNs() != Long.MAX_VALUE
+                    && backlog.newestNs - backlog.firstNs() >= limits.maxDelayNs()) {
                 force(backlog.newestNs - limits.maxDelayNs() + 1, out);
             }
             forceDownToSize(Long.MAX_VALUE, out);
@@ -166,16 +169,37 @@ heads[row] = (head & ~named) | (origin << 32 & named);
             EventBlock events = backlog.takeEventsBefore(limitNs);
             limitNs = Math.min(limitNs, backlog.firstEventNs());
             backlog.releasedUntilNs = Math.max(backlog.releasedUntilNs, limitNs);
-            emit(events, backlog.takeSamplesBefore(limitNs, parksNameThreads), fromNs, Ending.NONE, false, out);
+            emit(
+                    events,
+                    backlog.takeSamplesBefore(limitNs, parksNameThreads),
+                    fromNs,
+                    Ending.NONE,
+                    false,
+                    out);
         }
         backlog.releasedUntilNs = Math.max(backlog.releasedUntilNs, untilNs);
     }
 
-    private void emit(EventBlock events, Samples samples, long fromNs, Ending ending, boolean closesStep, Output out) {
+    private void emit(
+            EventBlock events,
+            Samples samples,
+            long fromNs,
+            Ending ending,
+            boolean closesStep,
+            Output out) {
         long untilNs = backlog.releasedUntilNs;
         boolean reports = closesStep || untilNs >= reportedUntilNs + REPORT_EVERY_NS;
         reportedUntilNs = reports ? untilNs : reportedUntilNs;
-        Round round = new Round(timeline, nextRound++, clock.offsetAt(fromNs), untilNs, backlog.unsureUntilNs, readyFromNs, reports, ending);
+        Round round =
+                new Round(
+                        timeline,
+                        nextRound++,
+                        clock.offsetAt(fromNs),
+                        untilNs,
+                        backlog.unsureUntilNs,
+                        readyFromNs,
+                        reports,
+                        ending);
         int workers = splitter.split(round, events, samples, view(), out);
         out.released(round, view().view(), events, workers, closesStep);
     }
@@ -189,7 +213,11 @@ heads[row] = (head & ~named) | (origin << 32 & named);
         splitter.write(out);
         backlog.write(out);
         out.optional(view, (builder, to) -> builder.view().write(to));
-        out.i64(nextRound).i64(reportedUntilNs).i64(readyFromNs).flag(afterBreak).flag(parksNameThreads);
+        out.i64(nextRound)
+                .i64(reportedUntilNs)
+                .i64(readyFromNs)
+                .flag(afterBreak)
+                .flag(parksNameThreads);
         out.i32s(origins).i64(drainedUntilNs).flag(lastBeforeBreak);
     }
 

@@ -1,10 +1,10 @@
 package dev.pollwatch.timeline;
 
 import dev.pollwatch.trace.EventBlock;
-import org.jspecify.annotations.Nullable;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One shard's share of a round: its tasks' spawns, wakes and terminations.
@@ -14,7 +14,16 @@ import dev.pollwatch.wire.WireWriter;
  * @param view null if it has not changed
  * @param samples those of threads that are no worker
  */
-public record ShardWork(Round round, int shard, int workers, int roundSize, @Nullable ProcessView view, EventBlock events, int[] places, Samples samples) implements ShardInput {
+public record ShardWork(
+        Round round,
+        int shard,
+        int workers,
+        int roundSize,
+        @Nullable ProcessView view,
+        EventBlock events,
+        int[] places,
+        Samples samples)
+        implements ShardInput {
 
     @Override
     public long timeline() {
@@ -33,6 +42,14 @@ public record ShardWork(Round round, int shard, int workers, int roundSize, @Nul
     }
 
     static ShardWork read(WireReader in) {
-        return new ShardWork(Round.read(in), in.i32(), in.i32(), in.i32(), in.optional(ProcessView::read), EventBlock.read(in), in.i32s(), Samples.read(in));
+        return new ShardWork(
+                Round.read(in),
+                in.i32(),
+                in.i32(),
+                in.i32(),
+                in.optional(ProcessView::read),
+                EventBlock.read(in),
+                in.i32s(),
+                Samples.read(in));
     }
 }

@@ -1,14 +1,14 @@
 package dev.pollwatch.timeline;
 
-import dev.pollwatch.trace.EventBlock;
-import com.carrotsearch.hppc.cursors.IntObjectCursor;
 import com.carrotsearch.hppc.IntObjectHashMap;
-import java.util.Map;
-import java.util.NavigableMap;
+import com.carrotsearch.hppc.cursors.IntObjectCursor;
+import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
-import java.util.TreeMap;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /**
  * Which worker each thread was at each time, as parks and unparks show it.
@@ -33,7 +33,9 @@ final class ThreadBindings {
         /** From a time to the worker that the thread is from then on. */
         final TreeMap<Long, Long> workers = new TreeMap<>();
 
-        /** From the start to the end of each stretch in which it is no worker, whatever else says. */
+        /**
+         * From the start to the end of each stretch in which it is no worker, whatever else says.
+         */
         final TreeMap<Long, Long> gaps = new TreeMap<>();
 
         int latest = Samples.NO_WORKER;
@@ -58,7 +60,8 @@ final class ThreadBindings {
         long[] heads = events.heads;
         for (int row = from; row < to; row++) {
             long head = heads[row];
-            if (EventBlock.isParkOrUnpark(head) && EventBlock.reference(head) != EventBlock.NO_THREAD) {
+            if (EventBlock.isParkOrUnpark(head)
+                    && EventBlock.reference(head) != EventBlock.NO_THREAD) {
                 observe(events.times[row], EventBlock.worker(head), EventBlock.reference(head));
             }
         }
@@ -71,17 +74,22 @@ final class ThreadBindings {
         }
         Map.Entry<Long, Long> gap = history.gaps.floorEntry(timeNs);
         Map.Entry<Long, Long> bound = history.workers.floorEntry(timeNs);
-        return bound == null || (gap != null && timeNs < gap.getValue()) ? Samples.NO_WORKER : bound.getValue().intValue();
+        return bound == null || (gap != null && timeNs < gap.getValue())
+                ? Samples.NO_WORKER
+                : bound.getValue().intValue();
     }
 
     /** Drops what no sample from this time on can ask about. */
     void forgetBefore(long timeNs) {
-        threads.removeAll((int thread, History history) -> {
-            Long inForce = history.workers.floorKey(timeNs);
-            history.workers.headMap(inForce == null ? Long.MIN_VALUE : inForce).clear();
-            history.gaps.values().removeIf(endNs -> endNs <= timeNs);
-            return history.latest == Samples.NO_WORKER && history.workers.size() <= 1 && history.gaps.isEmpty();
-        });
+        threads.removeAll(
+                (int thread, History history) -> {
+                    Long inForce = history.workers.floorKey(timeNs);
+                    history.workers.headMap(inForce == null ? Long.MIN_VALUE : inForce).clear();
+                    history.gaps.values().removeIf(endNs -> endNs <= timeNs);
+                    return history.latest == Samples.NO_WORKER
+                            && history.workers.size() <= 1
+                            && history.gaps.isEmpty();
+                });
     }
 
     private void observe(long timeNs, int worker, int thread) {
@@ -124,24 +132,29 @@ final class ThreadBindings {
         }
         out.count(threads.size());
         for (IntObjectCursor<History> thread : threads) {
-            out.i32(thread.key).i32(thread.value.latest).longMap(thread.value.workers).longMap(thread.value.gaps);
+            out.i32(thread.key)
+                    .i32(thread.value.latest)
+                    .longMap(thread.value.workers)
+                    .longMap(thread.value.gaps);
         }
     }
 
     static ThreadBindings read(WireReader in) {
         ThreadBindings bindings = new ThreadBindings();
-        in.each(() -> {
-            Seat seat = new Seat();
-            bindings.seats.put(in.i32(), seat);
-            seat.thread = in.i32();
-            seat.timeNs = in.i64();
-        });
-        in.each(() -> {
-            History history = bindings.history(in.i32());
-            history.latest = in.i32();
-            history.workers.putAll(in.longMap());
-            history.gaps.putAll(in.longMap());
-        });
+        in.each(
+                () -> {
+                    Seat seat = new Seat();
+                    bindings.seats.put(in.i32(), seat);
+                    seat.thread = in.i32();
+                    seat.timeNs = in.i64();
+                });
+        in.each(
+                () -> {
+                    History history = bindings.history(in.i32());
+                    history.latest = in.i32();
+                    history.workers.putAll(in.longMap());
+                    history.gaps.putAll(in.longMap());
+                });
         return bindings;
     }
 }

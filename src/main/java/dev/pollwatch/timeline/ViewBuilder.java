@@ -1,15 +1,15 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.trace.Samples;
 import java.util.ArrayList;
 import java.util.Collection;
-import dev.pollwatch.trace.EventBlock;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.commons.lang3.math.NumberUtils;
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.trace.Samples;
 import java.util.TreeMap;
+import org.apache.commons.lang3.math.NumberUtils;
 
 /** Keeps a {@link ProcessView} up to date, making a new one only when something has changed. */
 final class ViewBuilder {
@@ -42,7 +42,10 @@ final class ViewBuilder {
         int[] origins = new int[segmentNames.size()];
         origins[0] = Origin.of(0, step);
         for (int i = 1; i < origins.length; i++) {
-            String name = names.size() < MAX_NAMES || numbers.containsKey(segmentNames.get(i)) ? segmentNames.get(i) : TOO_MANY;
+            String name =
+                    names.size() < MAX_NAMES || numbers.containsKey(segmentNames.get(i))
+                            ? segmentNames.get(i)
+                            : TOO_MANY;
             if (numbers.putIfAbsent(name, names.size()) == null) {
                 names.add(name);
             }
@@ -54,31 +57,41 @@ final class ViewBuilder {
 
     void addMetadata(Map<String, String> metadata) {
         Map<Integer, String> runtimes = new TreeMap<>(view.runtimes());
-        metadata.forEach((key, workers) -> {
-            if (key.startsWith(RUNTIME_PREFIX)) {
-                for (String worker : workers.split(",", -1)) {
-                    int id = NumberUtils.toInt(worker.strip(), -1);
-                    if (id >>> EventBlock.WORKER_BITS == 0) {
-                        runtimes.put(id, key.substring(RUNTIME_PREFIX.length()));
+        metadata.forEach(
+                (key, workers) -> {
+                    if (key.startsWith(RUNTIME_PREFIX)) {
+                        for (String worker : workers.split(",", -1)) {
+                            int id = NumberUtils.toInt(worker.strip(), -1);
+                            if (id >>> EventBlock.WORKER_BITS == 0) {
+                                runtimes.put(id, key.substring(RUNTIME_PREFIX.length()));
+                            }
+                        }
                     }
-                }
-            }
-        });
+                });
         long periodNs = view.cpuSamplePeriodNs();
-        if (metadata.containsKey("cpu.profile.start_error") || "false".equals(metadata.get("cpu.profile.enabled"))) {
+        if (metadata.containsKey("cpu.profile.start_error")
+                || "false".equals(metadata.get("cpu.profile.enabled"))) {
             periodNs = 0;
         } else if ("true".equals(metadata.get("cpu.profile.enabled"))) {
             long hertz = NumberUtils.toLong(metadata.get("cpu.profile.frequency_hz"), 0);
             periodNs = hertz > 0 ? Math.max(1, 1_000_000_000L / hertz) : DEFAULT_SAMPLE_PERIOD_NS;
         }
-        update(view.names(), runtimes, periodNs, !"false".equals(metadata.get("tokio.local_queue")));
+        update(
+                view.names(),
+                runtimes,
+                periodNs,
+                !"false".equals(metadata.get("tokio.local_queue")));
     }
 
     /** Before dial9 0.5, only a sample shows that the profiler is on. */
     void addSamples(Samples samples) {
         for (int row = 0; view.cpuSamplePeriodNs() == 0 && row < samples.size(); row++) {
             if (samples.onCpu(row)) {
-                update(view.names(), view.runtimes(), DEFAULT_SAMPLE_PERIOD_NS, view.hasLocalQueues());
+                update(
+                        view.names(),
+                        view.runtimes(),
+                        DEFAULT_SAMPLE_PERIOD_NS,
+                        view.hasLocalQueues());
             }
         }
     }
@@ -91,8 +104,13 @@ final class ViewBuilder {
         }
     }
 
-    private void update(List<String> names, Map<Integer, String> runtimes, long periodNs, boolean hasLocalQueues) {
-        ProcessView updated = new ProcessView(view.process(), names, runtimes, periodNs, hasLocalQueues);
+    private void update(
+            List<String> names,
+            Map<Integer, String> runtimes,
+            long periodNs,
+            boolean hasLocalQueues) {
+        ProcessView updated =
+                new ProcessView(view.process(), names, runtimes, periodNs, hasLocalQueues);
         view = updated.equals(view) ? view : updated;
     }
 }

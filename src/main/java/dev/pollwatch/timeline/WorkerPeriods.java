@@ -57,7 +57,10 @@ public final class WorkerPeriods {
 
     private void park(long timeNs, int thread, long cpuNs, Listener listener) {
         // CPU time is a thread's own total. Old traces name no thread, but a falling total tells.
-        boolean comparable = thread == unparkedThread && unparkedCpuNs != EventBlock.ABSENT && cpuNs >= unparkedCpuNs;
+        boolean comparable =
+                thread == unparkedThread
+                        && unparkedCpuNs != EventBlock.ABSENT
+                        && cpuNs >= unparkedCpuNs;
         if (unparkedNs != NEVER && timeNs >= unparkedNs && comparable) {
             listener.active(unparkedNs, timeNs, cpuNs - unparkedCpuNs);
         }

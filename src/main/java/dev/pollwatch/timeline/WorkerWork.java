@@ -6,7 +6,15 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 
 /** One worker's share of a round: its starts, ends, parks, unparks and samples. */
-public record WorkerWork(Round round, int worker, String service, boolean hasLocalQueue, EventBlock events, int[] places, Samples samples, QueueDepths globalQueue) {
+public record WorkerWork(
+        Round round,
+        int worker,
+        String service,
+        boolean hasLocalQueue,
+        EventBlock events,
+        int[] places,
+        Samples samples,
+        QueueDepths globalQueue) {
 
     public long key() {
         return round.timeline() << EventBlock.WORKER_BITS | worker;
@@ -20,6 +28,14 @@ public record WorkerWork(Round round, int worker, String service, boolean hasLoc
     }
 
     public static WorkerWork read(WireReader in) {
-        return new WorkerWork(Round.read(in), in.i32(), in.text(), in.flag(), EventBlock.read(in), in.i32s(), Samples.read(in), QueueDepths.read(in));
+        return new WorkerWork(
+                Round.read(in),
+                in.i32(),
+                in.text(),
+                in.flag(),
+                EventBlock.read(in),
+                in.i32s(),
+                Samples.read(in),
+                QueueDepths.read(in));
     }
 }

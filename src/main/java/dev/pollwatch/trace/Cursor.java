@@ -1,17 +1,19 @@
 package dev.pollwatch.trace;
 
-import java.nio.ByteOrder;
-import java.util.HexFormat;
 import java.lang.invoke.MethodHandles;
-import java.nio.charset.StandardCharsets;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 
 /** A position in a trace's bytes. Every read is checked against the end. */
 final class Cursor {
     static final int MAX_NESTING = 64;
 
-    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle INT =
+            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LONG =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     final byte[] data;
     final int limit;
@@ -97,7 +99,8 @@ final class Cursor {
     int typeByte() {
         int type = u8();
         if (!FieldType.isKnown(type)) {
-            throw TraceException.corrupt("unknown field type 0x" + HexFormat.of().toHexDigits((byte) type));
+            throw TraceException.corrupt(
+                    "unknown field type 0x" + HexFormat.of().toHexDigits((byte) type));
         }
         return type;
     }

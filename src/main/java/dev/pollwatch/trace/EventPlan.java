@@ -1,12 +1,12 @@
 package dev.pollwatch.trace;
 
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
- * How to read one schema's events, worked out once. Fields are bound by name, so their order,
- * width and number may differ from release to release.
+ * How to read one schema's events, worked out once. Fields are bound by name, so their order, width
+ * and number may differ from release to release.
  */
 final class EventPlan {
     static final int GENERIC = 0;
@@ -16,9 +16,17 @@ final class EventPlan {
     static final int FAST_WAKE = 4;
 
     private static final List<Schema.Field> START =
-            List.of(new Schema.Field("worker_id", FieldType.VARINT), new Schema.Field("local_queue", FieldType.U8), new Schema.Field("task_id", FieldType.VARINT), new Schema.Field("spawn_loc", FieldType.POOLED_STRING), new Schema.Field("scheduling_delay_ns", FieldType.VARINT));
+            List.of(
+                    new Schema.Field("worker_id", FieldType.VARINT),
+                    new Schema.Field("local_queue", FieldType.U8),
+                    new Schema.Field("task_id", FieldType.VARINT),
+                    new Schema.Field("spawn_loc", FieldType.POOLED_STRING),
+                    new Schema.Field("scheduling_delay_ns", FieldType.VARINT));
     private static final List<Schema.Field> WAKE =
-            List.of(new Schema.Field("waker_task_id", FieldType.VARINT), new Schema.Field("woken_task_id", FieldType.VARINT), new Schema.Field("target_worker", FieldType.U8));
+            List.of(
+                    new Schema.Field("waker_task_id", FieldType.VARINT),
+                    new Schema.Field("woken_task_id", FieldType.VARINT),
+                    new Schema.Field("target_worker", FieldType.U8));
 
     /** The layouts that make up nine in ten events, for which {@link HotEvents} has readers. */
     private static final Map<Schema, Integer> HOT_LAYOUTS =
@@ -55,14 +63,20 @@ final class EventPlan {
                 slotTypes[slots[i]] = FieldType.base(types[i]);
             }
         }
-        role = IntStream.range(0, named.required).allMatch(this::binds) ? named : EventRole.UNREADABLE;
+        role =
+                IntStream.range(0, named.required).allMatch(this::binds)
+                        ? named
+                        : EventRole.UNREADABLE;
         reader = HOT_LAYOUTS.getOrDefault(schema, GENERIC);
     }
 
     /** Whether this is a hot event in a layout that its specialised reader does not know. */
     boolean missedFastReader() {
         EventRole named = EventRole.of(schema.name());
-        return reader == GENERIC && (named == EventRole.POLL_START || named == EventRole.POLL_END || named == EventRole.WAKE);
+        return reader == GENERIC
+                && (named == EventRole.POLL_START
+                        || named == EventRole.POLL_END
+                        || named == EventRole.WAKE);
     }
 
     /** Reads one event's fields into the slots. Returns false if a required one is unset. */
@@ -102,7 +116,8 @@ final class EventPlan {
     }
 
     boolean isPooled(int slot) {
-        return slotTypes[slot] == FieldType.POOLED_STRING || slotTypes[slot] == FieldType.POOLED_STACK;
+        return slotTypes[slot] == FieldType.POOLED_STRING
+                || slotTypes[slot] == FieldType.POOLED_STACK;
     }
 
     /** The slot that names a spawn location or a runtime, or -1. */
@@ -124,18 +139,40 @@ final class EventPlan {
         long first = values[0];
         long absent = EventBlock.ABSENT;
         switch (role) {
-            case POLL_START -> block.add(time, workerHead(EventBlock.POLL_START, name), values[1], amount(4));
+            case POLL_START ->
+                    block.add(time, workerHead(EventBlock.POLL_START, name), values[1], amount(4));
             case POLL_END -> block.add(time, workerHead(EventBlock.POLL_END, 0), 0, absent);
-            case PARK -> block.add(time, workerHead(EventBlock.PARK, (int) get(3, EventBlock.NO_THREAD)), amount(1), absent);
-            case UNPARK -> block.add(time, workerHead(EventBlock.UNPARK, (int) get(3, EventBlock.NO_THREAD)), amount(1), amount(4));
-            case SPAWN -> block.add(time, EventBlock.head(EventBlock.SPAWN, 0, 0, name), first, Math.min(amount(2), 1));
+            case PARK ->
+                    block.add(
+                            time,
+                            workerHead(EventBlock.PARK, (int) get(3, EventBlock.NO_THREAD)),
+                            amount(1),
+                            absent);
+            case UNPARK ->
+                    block.add(
+                            time,
+                            workerHead(EventBlock.UNPARK, (int) get(3, EventBlock.NO_THREAD)),
+                            amount(1),
+                            amount(4));
+            case SPAWN ->
+                    block.add(
+                            time,
+                            EventBlock.head(EventBlock.SPAWN, 0, 0, name),
+                            first,
+                            Math.min(amount(2), 1));
             case TERMINATE -> block.add(time, EventBlock.TERMINATE, first, absent);
             case WAKE -> block.add(time, EventBlock.WAKE, first, get(1, 0));
-            default -> block.add(time, EventBlock.head(EventBlock.QUEUE, 0, 0, name), Math.max(amount(0), 0), amount(1));
+            default ->
+                    block.add(
+                            time,
+                            EventBlock.head(EventBlock.QUEUE, 0, 0, name),
+                            Math.max(amount(0), 0),
+                            amount(1));
         }
     }
 
     private long workerHead(int kind, int reference) {
-        return EventBlock.head(kind, (int) values[0], (int) Math.max(0, Math.min(amount(2), 255)), reference);
+        return EventBlock.head(
+                kind, (int) values[0], (int) Math.max(0, Math.min(amount(2), 255)), reference);
     }
 }

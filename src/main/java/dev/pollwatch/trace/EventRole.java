@@ -63,7 +63,10 @@ enum EventRole {
             case FieldType.STRING, FieldType.POOLED_STRING -> fields.indexOf(field.name() + "$");
             case FieldType.STACK, FieldType.POOLED_STACK -> fields.indexOf(field.name() + "@");
             case FieldType.STRING_MAP -> fields.indexOf(field.name() + "%");
-            default -> FieldType.isInteger(field.type()) && field.name().matches("\\w+") ? fields.indexOf(field.name()) : -1;
+            default ->
+                    FieldType.isInteger(field.type()) && field.name().matches("\\w+")
+                            ? fields.indexOf(field.name())
+                            : -1;
         };
     }
 

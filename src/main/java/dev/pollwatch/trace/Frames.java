@@ -1,16 +1,16 @@
 package dev.pollwatch.trace;
 
+import com.carrotsearch.hppc.IntIntHashMap;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.HexFormat;
-import com.carrotsearch.hppc.IntIntHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.StandardCharsets;
 
 /**
  * Reads every frame but events, and keeps what the current batch has defined: its schemas, its two
@@ -53,11 +53,15 @@ final class Frames {
     /** Says why these first bytes are not those of a trace that can be read, if they are not. */
     static @Nullable Damage checkStart(byte[] data, int length) {
         if (length >= MAGIC_0_1.length && startsWith(data, 0, MAGIC_0_1.length, MAGIC_0_1)) {
-            return new Damage(Damage.Kind.UNSUPPORTED, "this is the dial9 0.1 format (TOKIOTRC); record with dial9 0.2 or later");
+            return new Damage(
+                    Damage.Kind.UNSUPPORTED,
+                    "this is the dial9 0.1 format (TOKIOTRC); record with dial9 0.2 or later");
         } else if (!startsWith(data, 0, Math.min(length, MAGIC.length), MAGIC)) {
             return new Damage(Damage.Kind.UNSUPPORTED, "not a dial9 trace");
         } else if (length <= MAGIC.length) {
-            return new Damage(Damage.Kind.TRUNCATED, length == 0 ? "the file is empty" : "the data ends inside the header");
+            return new Damage(
+                    Damage.Kind.TRUNCATED,
+                    length == 0 ? "the file is empty" : "the data ends inside the header");
         }
         return data[MAGIC.length] == 1 ? null : unknownVersion(data[MAGIC.length] & 0xFF).at(0);
     }
@@ -82,7 +86,9 @@ final class Frames {
             case STRING_POOL, STACK_POOL -> pool(tag, in, this);
             case TIME_RESET -> timeBase = in.u64();
             case ANNOTATIONS -> annotations(in);
-            default -> throw TraceException.corrupt("unknown frame tag 0x" + HexFormat.of().toHexDigits((byte) tag));
+            default ->
+                    throw TraceException.corrupt(
+                            "unknown frame tag 0x" + HexFormat.of().toHexDigits((byte) tag));
         }
     }
 
@@ -121,7 +127,10 @@ final class Frames {
         }
         int length = Cursor.intAt(in.data, position);
         String text = new String(in.data, position + 4, length, StandardCharsets.UTF_8);
-        boolean mangled = text.indexOf('\uFFFD') >= 0 && !ByteBuffer.wrap(in.data, position + 4, length).equals(StandardCharsets.UTF_8.encode(text));
+        boolean mangled =
+                text.indexOf('\uFFFD') >= 0
+                        && !ByteBuffer.wrap(in.data, position + 4, length)
+                                .equals(StandardCharsets.UTF_8.encode(text));
         return mangled ? UNRESOLVED : text;
     }
 
@@ -147,12 +156,19 @@ final class Frames {
         }
         EventPlan known = types[typeId];
         if (known != null && !known.schema.equals(schema)) {
-            throw TraceException.corrupt("type id " + typeId + " is defined twice with different shapes");
+            throw TraceException.corrupt(
+                    "type id " + typeId + " is defined twice with different shapes");
         }
-        types[typeId] = plans.computeIfAbsent(schema, unplanned -> {
-            budget.charge(512 + 2L * schema.name().length() + 128L * schema.fields().size());
-            return new EventPlan(schema);
-        });
+        types[typeId] =
+                plans.computeIfAbsent(
+                        schema,
+                        unplanned -> {
+                            budget.charge(
+                                    512
+                                            + 2L * schema.name().length()
+                                            + 128L * schema.fields().size());
+                            return new EventPlan(schema);
+                        });
     }
 
     private static Schema schema(Cursor in) {
@@ -171,7 +187,9 @@ final class Frames {
             int position = in.position;
             in.skip(in.u32() * (tag == STACK_POOL ? Long.BYTES : 1));
             // No entry lies at position 0, which is what the map answers for a new id.
-            if (keeper != null && (tag == STACK_POOL ? keeper.stacks : keeper.strings).put(id, position) == 0) {
+            if (keeper != null
+                    && (tag == STACK_POOL ? keeper.stacks : keeper.strings).put(id, position)
+                            == 0) {
                 keeper.budget.charge(POOL_ENTRY_BYTES);
             }
         }
@@ -188,7 +206,8 @@ final class Frames {
     }
 
     private static TraceException unknownVersion(int version) {
-        return new TraceException(Damage.Kind.UNSUPPORTED, "unknown trace format version " + version);
+        return new TraceException(
+                Damage.Kind.UNSUPPORTED, "unknown trace format version " + version);
     }
 
     private static boolean startsWith(byte[] data, int from, int length, byte[] magic) {

@@ -50,7 +50,10 @@ final class HotEvents {
                 int task = varintBytes(Cursor.longAt(data, at + 1));
                 int name = names.cached(Cursor.intAt(data, at + 1 + task));
                 at += 1 + task + Integer.BYTES;
-                int delay = plan.reader == EventPlan.FAST_START ? 0 : varintBytes(Cursor.longAt(data, at));
+                int delay =
+                        plan.reader == EventPlan.FAST_START
+                                ? 0
+                                : varintBytes(Cursor.longAt(data, at));
                 if (first > 2 || task > 8 || delay > 8 || name == Names.NONE) {
                     break;
                 }
@@ -107,7 +110,9 @@ final class HotEvents {
                 value = first;
                 at += bytes + 1;
             } else {
-                kind = EventBlock.head(EventBlock.POLL_START, (int) first, data[at] & 0xFF, names[name]);
+                kind =
+                        EventBlock.head(
+                                EventBlock.POLL_START, (int) first, data[at] & 0xFF, names[name]);
                 word = Cursor.longAt(data, at + 1);
                 int bytes = varintBytes(word);
                 if (bytes > 8) {
@@ -143,7 +148,8 @@ final class HotEvents {
     /** The plan of the frame that these eight bytes begin, if it is a hot event. */
     private static @Nullable EventPlan plan(@Nullable EventPlan[] types, long head) {
         int typeId = (int) head >>> 8 & 0xFFFF;
-        EventPlan plan = (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
+        EventPlan plan =
+                (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
         return plan == null || plan.reader == EventPlan.GENERIC ? null : plan;
     }
 

@@ -1,10 +1,10 @@
 package dev.pollwatch.trace;
 
-import java.util.HexFormat;
-import java.io.IOException;
 import com.fasterxml.jackson.core.JsonGenerator;
-import org.jspecify.annotations.Nullable;
+import java.io.IOException;
 import java.io.Writer;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /** Prints every event of a trace as a JSON line, in file order, with pooled values resolved. */
 public final class JsonDump {
@@ -19,7 +19,8 @@ public final class JsonDump {
     }
 
     /** Prints up to the first bad frame, and returns what is wrong with it. */
-    public static @Nullable Damage print(byte[] data, int length, long memoryLimitBytes, Writer out) throws IOException {
+    public static @Nullable Damage print(byte[] data, int length, long memoryLimitBytes, Writer out)
+            throws IOException {
         Damage refusal = Frames.checkStart(data, length);
         if (refusal != null) {
             return refusal;
@@ -87,7 +88,8 @@ public final class JsonDump {
                     printStack(from.at(position));
                 }
             }
-            case FieldType.LIST, FieldType.MAP, FieldType.STRING_MAP -> printItems(from, FieldType.base(type));
+            case FieldType.LIST, FieldType.MAP, FieldType.STRING_MAP ->
+                    printItems(from, FieldType.base(type));
             default -> json.writeNumber(Long.toUnsignedString(from.value(type, 0)));
         }
     }

@@ -1,8 +1,8 @@
 package dev.pollwatch.trace;
 
+import com.carrotsearch.hppc.IntArrayList;
 import java.util.ArrayList;
 import java.util.HashMap;
-import com.carrotsearch.hppc.IntArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -72,7 +72,8 @@ final class Names {
 
     private int add(String text) {
         if (texts.size() == MAX_NAMES) {
-            throw new TraceException(Damage.Kind.TOO_LARGE, "more than " + MAX_NAMES + " locations and names");
+            throw new TraceException(
+                    Damage.Kind.TOO_LARGE, "more than " + MAX_NAMES + " locations and names");
         }
         budget.charge(100 + 2L * text.length());
         texts.add(text);

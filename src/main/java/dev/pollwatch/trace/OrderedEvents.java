@@ -2,10 +2,10 @@ package dev.pollwatch.trace;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A scanned trace's timeline events, a block at a time, in order of time and then of position. */
@@ -22,7 +22,10 @@ public final class OrderedEvents {
 
     OrderedEvents(byte[] data, List<Run> runs) {
         this.data = data;
-        this.waiting = runs.stream().sorted(Comparator.comparingLong(Run::firstNs)).collect(Collectors.toCollection(ArrayDeque::new));
+        this.waiting =
+                runs.stream()
+                        .sorted(Comparator.comparingLong(Run::firstNs))
+                        .collect(Collectors.toCollection(ArrayDeque::new));
     }
 
     /** The next block, or null after the last. */
@@ -33,7 +36,10 @@ public final class OrderedEvents {
         }
         int total = 0;
         for (OpenRun run : open) {
-            run.end = horizonNs == Long.MAX_VALUE ? run.events.size() : run.events.countBefore(horizonNs + 1);
+            run.end =
+                    horizonNs == Long.MAX_VALUE
+                            ? run.events.size()
+                            : run.events.countBefore(horizonNs + 1);
             total += run.end - run.next;
         }
         if (unmerged.times.length < total) {
@@ -58,7 +64,9 @@ public final class OrderedEvents {
         int quota = target / Math.max(open.size(), 1);
         long horizonNs = Long.MAX_VALUE;
         long available = 0;
-        for (int i = 0; i < open.size() || (!waiting.isEmpty() && waiting.element().firstNs() <= horizonNs); i++) {
+        for (int i = 0;
+                i < open.size() || (!waiting.isEmpty() && waiting.element().firstNs() <= horizonNs);
+                i++) {
             if (i == open.size()) {
                 open.add(decode(waiting.remove()));
             }
@@ -75,7 +83,10 @@ public final class OrderedEvents {
     }
 
     private OpenRun decode(Run run) {
-        EventBlock events = run.events() == Run.MAX_EVENTS && !spare.isEmpty() ? spare.remove() : new EventBlock(run.events());
+        EventBlock events =
+                run.events() == Run.MAX_EVENTS && !spare.isEmpty()
+                        ? spare.remove()
+                        : new EventBlock(run.events());
         events.size = 0;
         run.decode(data, events);
         return new OpenRun(run.number(), run.sorted() ? events : events.sorted());

@@ -1,10 +1,20 @@
 package dev.pollwatch.trace;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A stretch of one batch that holds some timeline events, and all that is needed to decode it. */
-record Run(int number, int from, int to, long timeBase, @Nullable EventPlan[] types, char[] names, int events, long firstNs, long lastNs, boolean sorted) {
+record Run(
+        int number,
+        int from,
+        int to,
+        long timeBase,
+        @Nullable EventPlan[] types,
+        char[] names,
+        int events,
+        long firstNs,
+        long lastNs,
+        boolean sorted) {
 
     static final int MAX_EVENTS = 8192;
 
@@ -26,7 +36,9 @@ record Run(int number, int from, int to, long timeBase, @Nullable EventPlan[] ty
     void decode(byte[] data, EventBlock block) {
         Cursor in = new Cursor(data, from, to);
         Reading reading = new Reading(this);
-        for (HotEvents.decode(in, reading, block); in.position < to; HotEvents.decode(in, reading, block)) {
+        for (HotEvents.decode(in, reading, block);
+                in.position < to;
+                HotEvents.decode(in, reading, block)) {
             int tag = in.u8();
             if (tag == Frames.EVENT) {
                 decodeEvent(in, reading, block);
@@ -44,7 +56,10 @@ record Run(int number, int from, int to, long timeBase, @Nullable EventPlan[] ty
             reading.time += in.u24();
         }
         if (plan.read(in) && plan.role.inTimeline()) {
-            plan.appendTo(block, reading.time, plan.nameSlot() < 0 ? Names.NONE : names[reading.nextName++]);
+            plan.appendTo(
+                    block,
+                    reading.time,
+                    plan.nameSlot() < 0 ? Names.NONE : names[reading.nextName++]);
         }
     }
 }

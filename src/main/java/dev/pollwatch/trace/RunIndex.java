@@ -65,7 +65,18 @@ final class RunIndex {
             for (int i = 0; i < used.length; i++) {
                 used[i] = (char) names.used.buffer[i];
             }
-            runs.add(new Run(runs.size(), from, to, timeBase, frames.types, used, events, firstNs, lastNs, sorted));
+            runs.add(
+                    new Run(
+                            runs.size(),
+                            from,
+                            to,
+                            timeBase,
+                            frames.types,
+                            used,
+                            events,
+                            firstNs,
+                            lastNs,
+                            sorted));
             names.used.elementsCount = 0;
             events = 0;
         }

@@ -1,14 +1,14 @@
 package dev.pollwatch.trace;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import com.carrotsearch.hppc.IntArrayList;
 import com.carrotsearch.hppc.IntIntHashMap;
+import com.carrotsearch.hppc.LongArrayList;
+import com.carrotsearch.hppc.LongObjectHashMap;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import com.carrotsearch.hppc.LongArrayList;
-import java.nio.LongBuffer;
-import com.carrotsearch.hppc.LongObjectHashMap;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -49,7 +49,10 @@ final class SampleCollector {
         budget.charge(4L * Samples.BYTES_PER_SAMPLE);
         int threadName = names.of(sample, 4);
         long hint = sample.get(2, NOT_A_WORKER_TO);
-        boolean onWorker = hint >>> EventBlock.WORKER_BITS == 0 && hint != NOT_A_WORKER_FROM && hint != NOT_A_WORKER_TO;
+        boolean onWorker =
+                hint >>> EventBlock.WORKER_BITS == 0
+                        && hint != NOT_A_WORKER_FROM
+                        && hint != NOT_A_WORKER_TO;
         times.add(time);
         fields.add((int) sample.get(1, 0), onWorker ? (int) hint : Samples.NO_WORKER);
         fields.add(sample.get(3, 0) == 0 ? 1 : 0, stack);
@@ -80,7 +83,13 @@ final class SampleCollector {
         for (int i = 0; i < times.size(); i++) {
             int at = order[i] * COLUMNS;
             int name = fields.get(at + 4);
-            samples.add(times.get(order[i]), fields.get(at), fields.get(at + 1), fields.get(at + 2) == 1, tags.get(fields.get(at + 3)), name == Names.NONE ? null : names.texts.get(name));
+            samples.add(
+                    times.get(order[i]),
+                    fields.get(at),
+                    fields.get(at + 1),
+                    fields.get(at + 2) == 1,
+                    tags.get(fields.get(at + 3)),
+                    name == Names.NONE ? null : names.texts.get(name));
         }
         return samples;
     }
@@ -118,10 +127,13 @@ final class SampleCollector {
         if (position >= 0 && Cursor.intAt(in.data, position) == 0) {
             return EMPTY;
         }
-        LongBuffer addresses = position < 0 ? UNRESOLVED_STACK : LongBuffer.wrap(in.at(position).addresses());
-        return stackNumbers.computeIfAbsent(addresses, unseen -> {
-            budget.charge(300 + 64L * addresses.capacity());
-            return stackNumbers.size();
-        });
+        LongBuffer addresses =
+                position < 0 ? UNRESOLVED_STACK : LongBuffer.wrap(in.at(position).addresses());
+        return stackNumbers.computeIfAbsent(
+                addresses,
+                unseen -> {
+                    budget.charge(300 + 64L * addresses.capacity());
+                    return stackNumbers.size();
+                });
     }
 }

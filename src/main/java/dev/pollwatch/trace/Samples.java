@@ -1,10 +1,10 @@
 package dev.pollwatch.trace;
 
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.Arrays;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Stack samples in growing columns. Rows share their tags and thread names. */
 public final class Samples implements TimedBlock<Samples> {
@@ -28,7 +28,13 @@ public final class Samples implements TimedBlock<Samples> {
         threadNames = new String[capacity];
     }
 
-    public void add(long time, int thread, int worker, boolean cpu, StackTag stack, @Nullable String threadName) {
+    public void add(
+            long time,
+            int thread,
+            int worker,
+            boolean cpu,
+            StackTag stack,
+            @Nullable String threadName) {
         if (size == times.length) {
             int capacity = Math.max(8, 2 * size);
             times = Arrays.copyOf(times, capacity);
@@ -48,7 +54,13 @@ public final class Samples implements TimedBlock<Samples> {
     }
 
     public void add(Samples source, int row) {
-        add(source.times[row], source.threads[row], source.workers[row], source.onCpu[row], source.stacks[row], source.threadNames[row]);
+        add(
+                source.times[row],
+                source.threads[row],
+                source.workers[row],
+                source.onCpu[row],
+                source.stacks[row],
+                source.threadNames[row]);
     }
 
     public void clear() {
@@ -119,7 +131,9 @@ public final class Samples implements TimedBlock<Samples> {
         if (size > 0) {
             out.i32s(threads, size).i32s(workers, size).flags(Arrays.copyOf(onCpu, size));
             out.dictionary(Arrays.asList(stacks).subList(0, size), StackTag::write);
-            out.dictionary(Arrays.stream(threadNames, 0, size).map(Optional::ofNullable).toList(), (name, to) -> to.optionalText(name.orElse(null)));
+            out.dictionary(
+                    Arrays.stream(threadNames, 0, size).map(Optional::ofNullable).toList(),
+                    (name, to) -> to.optionalText(name.orElse(null)));
         }
     }
 
@@ -132,7 +146,10 @@ public final class Samples implements TimedBlock<Samples> {
             samples.workers = in.i32s();
             samples.onCpu = in.flags();
             samples.stacks = in.dictionary(StackTag::read).toArray(new StackTag[0]);
-            samples.threadNames = in.dictionary(from -> Optional.ofNullable(from.optionalText())).stream().map(name -> name.orElse(null)).toArray(String[]::new);
+            samples.threadNames =
+                    in.dictionary(from -> Optional.ofNullable(from.optionalText())).stream()
+                            .map(name -> name.orElse(null))
+                            .toArray(String[]::new);
         }
         return samples;
     }

@@ -11,12 +11,22 @@ import java.util.Map;
  * @param stacks the frames of each sampled stack, leaf first
  * @param events valid for as long as the scanned bytes are left alone
  */
-public record ScannedTrace(TraceFacts facts, List<String> names, Samples samples, Map<StackTag, List<String>> stacks, OrderedEvents events) {
+public record ScannedTrace(
+        TraceFacts facts,
+        List<String> names,
+        Samples samples,
+        Map<StackTag, List<String>> stacks,
+        OrderedEvents events) {
 
     /** A trace of which nothing could be read. */
     public static ScannedTrace refused(Damage damage) {
         TraceFacts facts = new TraceFacts();
         facts.damage = damage;
-        return new ScannedTrace(facts, List.of(""), new Samples(0), Map.of(), new OrderedEvents(new byte[0], List.of()));
+        return new ScannedTrace(
+                facts,
+                List.of(""),
+                new Samples(0),
+                Map.of(),
+                new OrderedEvents(new byte[0], List.of()));
     }
 }

@@ -1,8 +1,8 @@
 package dev.pollwatch.trace;
 
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What a scan learns about a trace as a whole. Times are monotonic unless they say otherwise. */
 public final class TraceFacts {
@@ -40,7 +40,8 @@ public final class TraceFacts {
     void addMetadata(long timeNs, Map<String, String> entries) {
         String boot = metadata.get("boot_id");
         if (boot != null && !boot.equals(entries.getOrDefault("boot_id", boot))) {
-            throw TraceException.corrupt("the file joins two boots, which must be given as separate files; the second begins");
+            throw TraceException.corrupt(
+                    "the file joins two boots, which must be given as separate files; the second begins");
         }
         metadata.putAll(entries);
         if (timeNs >= WALL_TIMES_FROM_NS && metadataWallNs == NO_TIME) {

@@ -26,7 +26,8 @@ public final class TraceScanner {
     private int batchStart;
     private int frameStart;
 
-    private TraceScanner(byte[] data, int length, long memoryLimitBytes, FallbackTelemetry telemetry) {
+    private TraceScanner(
+            byte[] data, int length, long memoryLimitBytes, FallbackTelemetry telemetry) {
         this.in = new Cursor(data, 0, length);
         this.budget = new MemoryBudget(memoryLimitBytes);
         this.telemetry = telemetry;
@@ -42,7 +43,12 @@ public final class TraceScanner {
     }
 
     /** Scans plain bytes. Bad ones never throw: they end the scan, and the facts say why. */
-    public static ScannedTrace scan(byte[] data, int length, long memoryLimitBytes, FallbackTelemetry telemetry, StackTags tags) {
+    public static ScannedTrace scan(
+            byte[] data,
+            int length,
+            long memoryLimitBytes,
+            FallbackTelemetry telemetry,
+            StackTags tags) {
         TraceScanner scanner = new TraceScanner(data, length, memoryLimitBytes, telemetry);
         TraceFacts facts = scanner.scanFrames();
         if (facts.damage != null && facts.damage.kind() == Damage.Kind.TOO_LARGE) {
@@ -52,7 +58,12 @@ public final class TraceScanner {
             scanner.runs.chargeForMerge();
             Map<StackTag, List<String>> stacks = new LinkedHashMap<>();
             Samples samples = scanner.samples.finish(tags, stacks);
-            return new ScannedTrace(facts, scanner.names.texts, samples, stacks, new OrderedEvents(data, scanner.runs.runs));
+            return new ScannedTrace(
+                    facts,
+                    scanner.names.texts,
+                    samples,
+                    stacks,
+                    new OrderedEvents(data, scanner.runs.runs));
         } catch (TraceException e) {
             return ScannedTrace.refused(e.at(length));
         }
@@ -60,7 +71,8 @@ public final class TraceScanner {
 
     /** Only the facts. The first bytes are enough for the opening sync and metadata. */
     public static TraceFacts facts(byte[] data, int length, long memoryLimitBytes) {
-        return new TraceScanner(data, length, memoryLimitBytes, FallbackTelemetry.off()).scanFrames();
+        return new TraceScanner(data, length, memoryLimitBytes, FallbackTelemetry.off())
+                .scanFrames();
     }
 
     private TraceFacts scanFrames() {
@@ -81,7 +93,8 @@ public final class TraceScanner {
 
     private void scanHotEvents() {
         int room = runs.room();
-        int count = frames.timeBase > latestNs ? 0 : HotEvents.scan(in, frames, names, room, latestNs);
+        int count =
+                frames.timeBase > latestNs ? 0 : HotEvents.scan(in, frames, names, room, latestNs);
         if (count > 0) {
             runs.extend(count, in.position);
             noteEvent();
@@ -109,7 +122,7 @@ public final class TraceScanner {
         long baseBefore = frames.timeBase;
         EventPlan plan = frames.beginEvent();
         boolean timed = telemetry.detailed() && plan.missedFastReader();
-boolean whole = timed ? readTimed(plan) : plan.read(in);
+        boolean whole = timed ? readTimed(plan) : plan.read(in);
         long time = frames.timeBase;
         if (!whole || plan.role == EventRole.UNREADABLE) {
             facts.unreadableEvents++;
@@ -126,7 +139,10 @@ boolean whole = timed ? readTimed(plan) : plan.read(in);
             facts.addMetadata(time, entries(in.at((int) plan.get(0, 0))));
         }
         plan.events++;
-        if (!plan.role.describesTrace() && time >= earliestNs && time <= latestNs && (anchored || time > 0)) {
+        if (!plan.role.describesTrace()
+                && time >= earliestNs
+                && time <= latestNs
+                && (anchored || time > 0)) {
             noteEvent();
         }
     }
@@ -142,7 +158,8 @@ boolean whole = timed ? readTimed(plan) : plan.read(in);
     private void addToTimeline(EventPlan plan, long baseBefore) {
         requirePlausible(frames.timeBase);
         if (plan.namesWorker() && plan.get(0, 0) >>> EventBlock.WORKER_BITS != 0) {
-            throw TraceException.corrupt("a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
+            throw TraceException.corrupt(
+                    "a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
         }
         int name = plan.nameSlot() < 0 ? Names.NONE : names.of(plan, plan.nameSlot());
         runs.add(frameStart, in.position, baseBefore);

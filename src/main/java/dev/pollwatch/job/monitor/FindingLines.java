@@ -27,7 +27,7 @@ final class FindingLines {
                         + finding.text("message"));
     }
 
-    /** The columns of {@code findings}, and the service. */
+    /** The columns of the findings table, and the service. */
     static String json(Row finding) {
         return Json.text(
                 json -> {

@@ -37,7 +37,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
     private final JobSettings settings;
     private transient ListState<byte[]> stored;
     private transient RunSummary summary;
-    private transient FleetMetrics metrics;
+    private transient FleetMetrics fleetMetrics;
     private transient @Nullable Alertmanager alertmanager;
     private transient boolean ended;
     private transient long finalCheckpoint;
@@ -59,7 +59,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
             summary = Versioned.decode(bytes, RunSummary::read);
         }
         finalCheckpoint = Long.MAX_VALUE;
-        metrics = new FleetMetrics(getMetricGroup(), System::currentTimeMillis);
+        fleetMetrics = new FleetMetrics(getMetricGroup(), System::currentTimeMillis);
         URI endpoint = settings.alerts().alertmanager();
         if (endpoint != null && settings.continuous()) {
             alertmanager = new Alertmanager(endpoint, getMetricGroup());
@@ -73,7 +73,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
             summary.add(row);
         }
         if (row.table() == Table.SEGMENTS) {
-            metrics.segment(row);
+            fleetMetrics.segment(row);
             count(SEGMENTS, RunSummary.wasRead(row) ? 1 : 0);
             count(BYTES, RunSummary.wasRead(row) ? row.number("size_bytes") : 0);
             count(EVENTS, row.number("events"));
@@ -93,7 +93,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
         }
         if (finding.number("end_ns") / 1_000_000
                 >= System.currentTimeMillis() - settings.alerts().maxAge().toMillis()) {
-            metrics.finding(finding);
+            fleetMetrics.finding(finding);
             if (alertmanager != null) {
                 alertmanager.post(finding);
             }

@@ -59,8 +59,8 @@ public final class WriterLock {
     }
 
     private static Closeable lockFile(OutputFolder out) throws IOException {
-        java.nio.file.Path file = Locations.toLocal(out.own(FILE));
-        java.nio.file.Path real = file.getParent().toRealPath().resolve(FILE);
+        java.nio.file.Path real =
+                Locations.toLocal(out.own(FILE).getParent()).toRealPath().resolve(FILE);
         if (!HELD_HERE.add(real)) {
             throw taken(out);
         }

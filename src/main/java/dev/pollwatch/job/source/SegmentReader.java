@@ -3,6 +3,7 @@ package dev.pollwatch.job.source;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.segment.Step;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -119,7 +120,7 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
     }
 
     @Override
-    public void close() throws Exception {
+    public void close() throws IOException {
         prefetcher.close();
     }
 

@@ -1,0 +1,123 @@
+package dev.pollwatch.backfill;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pollwatch.support.ExpectedPolls;
+import dev.pollwatch.support.Launched;
+import dev.pollwatch.support.Outside;
+import dev.pollwatch.support.Programs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The job jar needs nothing that a stock Flink distribution lacks, and Hadoop least of all. */
+class StockClusterIT {
+    private static final Path JAR = Path.of("target/pollwatch-job.jar").toAbsolutePath();
+
+    @TempDir private Path folder;
+
+    @Test
+    void flinkRunWritesTheExpectedPollsAndReadsItsOwnOutputBack() throws Exception {
+        Path home = copyOnFreePorts(Outside.folder("pollwatch.test.flink-home"));
+        Path out = folder.resolve("out");
+        assertThat(home.resolve("lib").toFile().list())
+                .noneMatch(jar -> jar.contains("hadoop") || jar.contains("parquet"));
+
+        try (Launched jobManager = flink(home, "jobmanager.sh", "start-foreground");
+                Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
+            taskManager.await(
+                    "it has registered",
+                    () -> taskManager.out().contains("Successful registration"));
+            jobManager.await(
+                    "it serves REST", () -> jobManager.out().contains("Rest endpoint listening"));
+
+            try (Launched first = backfill(home, out)) {
+                assertThat(first.succeed()).contains("193,528");
+            }
+            ExpectedPolls.assertFleet(out);
+
+            try (Launched second = backfill(home, out)) {
+                assertThat(second.succeed() + second.err()).contains("Nothing new: 43 segments");
+            }
+        }
+    }
+
+    @Test
+    void theJarBringsNeitherHadoopNorDuckDbNorFlinksRuntime() throws IOException {
+        try (JarFile jar = new JarFile(JAR.toFile())) {
+            assertThat(jar.stream().map(JarEntry::getName))
+                    .contains("dev/pollwatch/job/JobMain.class")
+                    .noneMatch(
+                            name ->
+                                    name.matches(
+                                            "org/(apache/hadoop|duckdb|apache/flink/runtime|apache/logging)/.*"));
+        }
+    }
+
+    /** The input is relative, since the cluster must not depend on the client's directory. */
+    private static Launched backfill(Path home, Path out) throws IOException {
+        return flink(
+                home,
+                "flink",
+                "run",
+                "-p",
+                "2",
+                JAR.toString(),
+                "backfill",
+                "testdata/fleet",
+                "--out",
+                out.toString());
+    }
+
+    private static Launched flink(Path home, String script, String... arguments)
+            throws IOException {
+        List<String> command =
+                new ArrayList<>(
+                        List.of(
+                                "env",
+                                "-i",
+                                "PATH=" + System.getenv("PATH"),
+                                "JAVA_HOME=" + System.getProperty("java.home"),
+                                "AWS_EC2_METADATA_DISABLED=true",
+                                home.resolve("bin").resolve(script).toString()));
+        command.addAll(List.of(arguments));
+        return new Launched(command);
+    }
+
+    private Path copyOnFreePorts(Path stock) throws IOException, InterruptedException {
+        Path home = folder.resolve("flink");
+        try (Launched copy =
+                new Launched(List.of("cp", "-RL", stock.toString(), home.toString()))) {
+            copy.succeed();
+        }
+        int[] ports = Programs.freePorts(2);
+        Files.writeString(
+                home.resolve("conf/config.yaml"),
+                """
+                jobmanager.rpc.address: 127.0.0.1
+                jobmanager.rpc.port: %d
+                jobmanager.bind-host: 127.0.0.1
+                jobmanager.memory.process.size: 1g
+                taskmanager.host: 127.0.0.1
+                taskmanager.bind-host: 127.0.0.1
+                taskmanager.memory.process.size: 1728m
+                taskmanager.numberOfTaskSlots: 2
+                rest.address: 127.0.0.1
+                rest.bind-address: 127.0.0.1
+                rest.port: %d
+                security.delegation.tokens.enabled: false
+                env.pid.dir: %3$s
+                io.tmp.dirs: %3$s
+                web.tmpdir: %3$s
+                """
+                        .formatted(
+                                ports[0], ports[1], Files.createDirectory(folder.resolve("tmp"))));
+        return home;
+    }
+}
