@@ -8,7 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What became of one segment: its row in {@code segments}.
+ * What became of one segment: its row in the table of segments.
  *
  * @param content null if no byte of it was decoded
  * @param seam whether this run took the process up here, where an earlier run left off
