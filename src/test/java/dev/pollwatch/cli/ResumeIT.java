@@ -28,6 +28,7 @@ class ResumeIT {
 
     private static List<String> keys;
     private static Map<String, String> clean;
+    private static Map<String, String> cleanWatch;
 
     @TempDir Path in;
     @TempDir Path out;
@@ -64,6 +65,7 @@ class ResumeIT {
             run.succeed();
         }
         clean = OutputDigest.of(folder.resolve("out"));
+        cleanWatch = OutputDigest.whileWatching(folder.resolve("out"));
     }
 
     @Test
@@ -135,10 +137,10 @@ class ResumeIT {
         try (Launched last = watch(OFTEN, "--parallelism=1", "-Dpollwatch.watch.forget-after=5s")) {
             last.await(
                     "the tables are those of a clean run",
-                    () -> OutputDigest.of(out).equals(clean));
+                    () -> OutputDigest.whileWatching(out).equals(cleanWatch));
             last.interrupt();
         }
-        assertThat(OutputDigest.of(out)).isEqualTo(clean);
+        assertThat(OutputDigest.whileWatching(out)).isEqualTo(cleanWatch);
     }
 
     @Test

@@ -35,6 +35,7 @@ class FailoverTest {
     private static TestCluster cluster;
     private static List<String> keys;
     private static Map<String, String> clean;
+    private static Map<String, String> cleanWatch;
 
     private final MockBucket bucket = MockBucket.create();
     private final AtomicInteger loads = new AtomicInteger();
@@ -54,6 +55,7 @@ class FailoverTest {
         cluster.backfill(SmallFleet.copy(keys, folder.resolve("in")), folder.resolve("out"))
                 .finish();
         clean = OutputDigest.of(folder.resolve("out"));
+        cleanWatch = OutputDigest.whileWatching(folder.resolve("out"));
         assertThat(clean.get("segments")).startsWith(keys.size() + " rows");
         assertThat(clean)
                 .allSatisfy(
@@ -157,12 +159,10 @@ class FailoverTest {
                         "parallelism.default=1",
                         "execution.state-recovery.path=" + checkpoint,
                         "pollwatch.watch.forget-after=1s")) {
-            job.commitUntil(
-                    "the tables are those of a clean run",
-                    () -> OutputDigest.of(out).equals(clean));
+            job.commitUntilEqual(cleanWatch, () -> OutputDigest.whileWatching(out));
             job.checkpoint();
         }
-        assertThat(OutputDigest.of(out)).isEqualTo(clean);
+        assertThat(OutputDigest.whileWatching(out)).isEqualTo(cleanWatch);
     }
 
     @Test
@@ -182,9 +182,7 @@ class FailoverTest {
             } finally {
                 StallingDisk.PERMITS.release(1_000_000);
             }
-            job.commitUntil(
-                    "the tables are those of a clean run",
-                    () -> OutputDigest.of(out).equals(clean));
+            job.commitUntilEqual(cleanWatch, () -> OutputDigest.whileWatching(out));
         }
     }
 

@@ -82,9 +82,7 @@ class UpgradeTest {
                         "parallelism.default=3",
                         "pollwatch.watch.forget-after=1s",
                         "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri())) {
-            job.commitUntil(
-                    "the tables are those of an uninterrupted run",
-                    () -> compared(out).equals(expected));
+            job.commitUntilEqual(expected, () -> compared(out));
         }
     }
 

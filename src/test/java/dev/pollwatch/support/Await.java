@@ -2,12 +2,29 @@ package dev.pollwatch.support;
 
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Waits for something that another thread or process does. The limit is no measure of speed. */
 public final class Await {
     private static final Duration LIMIT = Duration.ofMinutes(2);
 
     private Await() {}
+
+    /** The same, and on giving up shows how the last answer differed. */
+    public static <T> void untilEqual(T expected, Callable<T> actual) throws Exception {
+        AtomicReference<T> last = new AtomicReference<>();
+        try {
+            until(
+                    "the answer is the expected one",
+                    () -> {
+                        last.set(actual.call());
+                        return expected.equals(last.get());
+                    });
+        } catch (AssertionError e) {
+            throw new AssertionError(
+                    e.getMessage() + "\nexpected " + expected + "\nlast was " + last.get(), e);
+        }
+    }
 
     public static void until(String what, Callable<Boolean> condition) throws Exception {
         long deadlineNs = System.nanoTime() + LIMIT.toNanos();

@@ -140,6 +140,16 @@ public final class TestCluster implements AutoCloseable {
             Await.until(what, () -> checkpoint() != null && condition.call());
         }
 
+        /** Takes checkpoints until an answer about the output is the expected one. */
+        public <T> void commitUntilEqual(T expected, Callable<T> actual) throws Exception {
+            Await.untilEqual(
+                    expected,
+                    () -> {
+                        checkpoint();
+                        return actual.call();
+                    });
+        }
+
         public String savepoint(String folder) throws Exception {
             return cluster.triggerSavepoint(id, folder, false, SavepointFormatType.CANONICAL).get();
         }
