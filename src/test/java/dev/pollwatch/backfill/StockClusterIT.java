@@ -112,6 +112,8 @@ class StockClusterIT {
                 rest.bind-address: 127.0.0.1
                 rest.port: %d
                 security.delegation.tokens.enabled: false
+                # Flink's own client needs this. Its stock config.yaml opens more, and to every process.
+                env.java.opts.client: --add-opens=java.base/java.util=ALL-UNNAMED
                 env.pid.dir: %3$s
                 io.tmp.dirs: %3$s
                 web.tmpdir: %3$s
