@@ -15,24 +15,15 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Paths;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
-import org.apache.flink.configuration.HeartbeatManagerOptions;
-import org.apache.flink.configuration.JobManagerOptions;
-import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.configuration.RestartStrategyOptions;
-import org.apache.flink.configuration.SecurityOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
-import org.apache.flink.configuration.TaskManagerOptions;
-import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.RecoveryClaimMode;
 import org.apache.flink.core.fs.Path;
@@ -56,9 +47,11 @@ final class EmbeddedJob {
     private final PrintWriter err;
 
     EmbeddedJob(JobCommand command, CommandLine terminal) {
-        this.options = defaults(command.continuous());
-        options.addAll(Installation.initialize(command.load()));
+        this.options =
+                EmbeddedDefaults.under(
+                        Installation.initialize(command.load()), command.continuous());
         this.settings = JobSettings.of(options, command.continuous(), true);
+        EmbeddedDefaults.sizeNetwork(options);
         this.folder = settings.outputFolder();
         this.out = terminal.getOut();
         this.err = terminal.getErr();
@@ -195,37 +188,6 @@ final class EmbeddedJob {
         }
         // The job may have finished meanwhile, which its result will tell.
         cluster.cancelJob(job).exceptionally(finished -> null).join();
-    }
-
-    private static Configuration defaults(boolean continuous) {
-        Configuration defaults = new Configuration();
-        defaults.set(
-                CoreOptions.DEFAULT_PARALLELISM,
-                Math.min(Runtime.getRuntime().availableProcessors(), 8));
-        for (ConfigOption<String> address :
-                List.of(
-                        RestOptions.BIND_ADDRESS,
-                        RestOptions.ADDRESS,
-                        JobManagerOptions.BIND_HOST,
-                        TaskManagerOptions.BIND_HOST,
-                        TaskManagerOptions.HOST)) {
-            defaults.set(address, "127.0.0.1");
-        }
-        defaults.set(RestOptions.BIND_PORT, "0");
-        defaults.set(WebOptions.SUBMIT_ENABLE, false);
-        defaults.set(SecurityOptions.DELEGATION_TOKENS_ENABLED, false);
-        // Progress rides on heartbeats. Nothing in one process can be lost, however long it pauses.
-        defaults.set(HeartbeatManagerOptions.HEARTBEAT_INTERVAL, Duration.ofSeconds(1));
-        defaults.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(1));
-        defaults.set(
-                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
-                continuous ? 20 : 8);
-        defaults.set(
-                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_RESET_BACKOFF_THRESHOLD,
-                Duration.ofMinutes(10));
-        // Unless the strategy is named, Flink ignores its options and restarts for ever.
-        defaults.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
-        return defaults;
     }
 
     private static String shellWord(OutputFolder folder) {

@@ -47,6 +47,7 @@ public final class Diagnoser {
         /** Counts that no segment is left to carry. */
         void anomalies(Anomalies anomalies);
 
+        /** The rows are only lent, for as long as the call lasts. */
         void polls(PollRows polls);
 
         void samples(SampleRows samples);

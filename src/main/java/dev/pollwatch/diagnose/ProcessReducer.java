@@ -119,23 +119,36 @@ public final class ProcessReducer {
                 runtimes.stream()
                         .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
                         .toArray();
-        long[] heads = events.heads;
+        if (lastStarts.length > 0) {
+            findStalls(events, lastStarts);
+        }
         for (int row = 0; row < events.size(); row++) {
-            int kind = EventBlock.kind(heads[row]);
-            if (kind == EventBlock.POLL_START) {
-                int runtime = runtimeByWorker[EventBlock.worker(heads[row])];
-                long timeNs = events.times[row];
-                if (timeNs - STALL_FROM_NS >= lastStarts[runtime] && lastStarts[runtime] != NEVER) {
-                    digest.stalls.add(runtimes.get(runtime), lastStarts[runtime], timeNs);
-                }
-                lastStarts[runtime] = Math.max(lastStarts[runtime], timeNs);
-            } else if (kind == EventBlock.QUEUE) {
+            if (EventBlock.kind(events.heads[row]) == EventBlock.QUEUE) {
                 readQueue(round, view, events, row);
             }
         }
         for (int runtime = 0; runtime < lastStarts.length; runtime++) {
             if (lastStarts[runtime] != NEVER) {
                 lastStartsNs.put(runtimes.get(runtime), lastStarts[runtime]);
+            }
+        }
+    }
+
+    /**
+     * Without a branch on the kind of event: any other than a start moves its runtime on by
+     * nothing.
+     */
+    private void findStalls(EventBlock events, long[] lastStarts) {
+        for (int row = 0; row < events.size(); row++) {
+            long isStart = EventBlock.kindMask(events.heads[row], 1 << EventBlock.POLL_START);
+            int runtime = runtimeByWorker[EventBlock.worker(events.heads[row] & isStart)];
+            long lastNs = lastStarts[runtime];
+            long sinceNs = (events.times[row] - lastNs) & isStart;
+            if (sinceNs >= 0 || lastNs == NEVER) {
+                lastStarts[runtime] = lastNs + sinceNs;
+            }
+            if (sinceNs >= STALL_FROM_NS && lastNs != NEVER) {
+                digest.stalls.add(runtimes.get(runtime), lastNs, lastNs + sinceNs);
             }
         }
     }

@@ -120,29 +120,21 @@ public final class ShardReducer {
             }
             long durationNs = polls.durationNs(row);
             long insideNs = Math.min(durationNs, window.endNs() - startNs);
-            Stats worker = worker(polls.workers[row]);
-            worker.add(Measure.POLLS, 1);
-            worker.add(Measure.BUSY_NS, insideNs);
-            location.add(Measure.POLLS, 1);
-            location.add(Measure.BUSY_NS, insideNs);
-            location.add(Measure.DURATION_SUM_NS, durationNs);
-            location.raise(Measure.MAX_DURATION_NS, durationNs);
-            location.durations().add(durationNs);
+            worker(polls.workers[row]).addPoll(insideNs);
+            location.addPoll(insideNs);
+            location.addDuration(durationNs);
             if (insideNs < durationNs) {
                 addBusyBeyondWindow(polls, row);
             }
             long delayNs = 0;
             if (PollFlags.hasProvenDelay(flags)) {
                 delayNs = polls.delayNs(row);
-                location.add(Measure.MEASURED_POLLS, 1);
-                location.add(Measure.DELAY_SUM_NS, delayNs);
-                location.raise(Measure.MAX_DELAY_NS, delayNs);
-                location.delays().add(delayNs);
+                location.addDelay(delayNs);
             } else if (!PollFlags.hasDelay(flags)
                     && PollFlags.has(flags, PollFlags.UNINSTRUMENTED)) {
                 location.add(Measure.UNINSTRUMENTED_POLLS, 1);
             }
-            return Math.max(durationNs, delayNs) >= noteworthyNs;
+            return durationNs >= noteworthyNs || delayNs >= noteworthyNs;
         }
 
         private void addBusyBeyondWindow(PollRows polls, int row) {

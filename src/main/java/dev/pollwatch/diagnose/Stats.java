@@ -15,6 +15,15 @@ public final class Stats {
     private static final long[] EMPTY =
             Arrays.stream(MEASURES).mapToLong(measure -> measure.fold.empty).toArray();
 
+    // Every poll adds to these, and the compiler does not take an ordinal for a constant.
+    private static final int POLLS = Measure.POLLS.ordinal();
+    private static final int BUSY_NS = Measure.BUSY_NS.ordinal();
+    private static final int DURATION_SUM_NS = Measure.DURATION_SUM_NS.ordinal();
+    private static final int MAX_DURATION_NS = Measure.MAX_DURATION_NS.ordinal();
+    private static final int MEASURED_POLLS = Measure.MEASURED_POLLS.ordinal();
+    private static final int DELAY_SUM_NS = Measure.DELAY_SUM_NS.ordinal();
+    private static final int MAX_DELAY_NS = Measure.MAX_DELAY_NS.ordinal();
+
     private final long[] values = EMPTY.clone();
     private final Histogram durations = new Histogram();
     private final Histogram delays = new Histogram();
@@ -44,6 +53,24 @@ public final class Stats {
 
     void add(Measure sum, long amount) {
         values[sum.ordinal()] += amount;
+    }
+
+    void addPoll(long busyNs) {
+        values[POLLS]++;
+        values[BUSY_NS] += busyNs;
+    }
+
+    void addDuration(long durationNs) {
+        values[DURATION_SUM_NS] += durationNs;
+        values[MAX_DURATION_NS] = Math.max(values[MAX_DURATION_NS], durationNs);
+        durations.add(durationNs);
+    }
+
+    void addDelay(long delayNs) {
+        values[MEASURED_POLLS]++;
+        values[DELAY_SUM_NS] += delayNs;
+        values[MAX_DELAY_NS] = Math.max(values[MAX_DELAY_NS], delayNs);
+        delays.add(delayNs);
     }
 
     void raise(Measure maximum, long value) {

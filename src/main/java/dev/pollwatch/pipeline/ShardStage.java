@@ -41,6 +41,7 @@ public final class ShardStage implements Stage<ShardInput> {
                     (ShardWork) round.get(0),
                     round.stream().skip(1).map(PollMarks.class::cast).toList(),
                     out);
+            round.forEach(ShardInput::recycle);
         }
     }
 
@@ -64,6 +65,7 @@ public final class ShardStage implements Stage<ShardInput> {
             out.polls(rows.polls());
             out.samples(rows.samples());
         }
+        rows.polls().recycle();
     }
 
     @Override

@@ -30,6 +30,7 @@ public final class WorkerStage implements Stage<WorkerWork> {
         if (work.round().reports()) {
             out.toDiagnoser(reducer.report(work.round()));
         }
+        work.recycle();
         finished = work.round().ending().atLeast(Ending.BREAK);
     }
 

@@ -43,6 +43,12 @@ public record StepPart(long timeline, long step, Body body) {
     /** Comes last in every step. */
     public record Closing(Ending ending) implements Body {}
 
+    public void recycle() {
+        if (body instanceof SomeEvents some) {
+            some.events.recycle();
+        }
+    }
+
     public void write(WireWriter out) {
         out.i64(timeline).i64(step);
         if (body instanceof Opening opening) {

@@ -1,5 +1,6 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.TimedBlock;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,13 +49,16 @@ final class HeldBlocks<B extends TimedBlock<B>> {
         }
     }
 
-    /** Takes the first block, or as much of it as lies before a time. Null if nothing does. */
+    /**
+     * Takes the first block, or as much of it as lies before a time and fits in a round. Null if
+     * nothing does.
+     */
     @Nullable B takeBefore(long timeNs) {
         if (firstNs() >= timeNs) {
             return null;
         }
         B first = blocks.get(0);
-        int count = first.countBefore(timeNs);
+        int count = Math.min(first.countBefore(timeNs), EventBlock.MAX_PLACES);
         rows -= count;
         if (count == first.size()) {
             return blocks.remove(0);

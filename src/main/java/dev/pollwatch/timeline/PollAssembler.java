@@ -36,7 +36,7 @@ public final class PollAssembler {
         PollMarks open = openShard == IDLE ? null : marks[openShard];
         int row = 0;
         if (open != null) {
-            open.opens()[rows[openShard]++] = PollMarks.EARLIER;
+            open.open(rows[openShard]++, PollMarks.EARLIER, 0, 0, 0, EventBlock.ABSENT);
         }
         int sample = 0;
         long sampleNs = samples.size() == 0 ? Long.MAX_VALUE : samples.time(0);
@@ -55,8 +55,7 @@ public final class PollAssembler {
                 continue;
             }
             if (open != null) {
-                open.ends()[row] = time;
-                open.closes()[row] = PollMarks.close(work.places()[i], endFlags(kind));
+                open.close(row, EventBlock.place(head), time, endFlags(kind));
                 open = null;
             } else if (kind == EventBlock.POLL_END) {
                 strayEnds++;
@@ -66,21 +65,20 @@ public final class PollAssembler {
                 open = marks[shard];
                 row = rows[shard]++;
                 doubted = false;
-                open.starts()[row] = time;
-                open.tasks()[row] = events.ids[i];
-                open.origins()[row] = EventBlock.reference(head);
-                open.opens()[row] = work.places()[i];
-                if (open.tokioDelays().length > 0) {
-                    open.tokioDelays()[row] = events.values[i];
-                }
+                open.open(
+                        row,
+                        EventBlock.place(head),
+                        time,
+                        events.ids[i],
+                        EventBlock.reference(head),
+                        events.values[i]);
             }
         }
         for (; sample < samples.size(); sample++) {
             place(work, sample, marks, open, row);
         }
         if (open != null) {
-            open.closes()[row] =
-                    PollMarks.close(PollMarks.OPEN, doubted ? 0 : PollFlags.END_PROVEN);
+            open.close(row, PollMarks.OPEN, 0, doubted ? 0 : PollFlags.END_PROVEN);
         }
         openShard = open == null ? IDLE : open.shard();
         anomalies.add(Anomaly.ENDS_WITHOUT_START, strayEnds);

@@ -1,5 +1,6 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.wire.ArrayPool;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
@@ -32,17 +33,17 @@ public final class PollRows {
 
     public PollRows(ProcessView view, int capacity) {
         this.view = view;
-        starts = new long[capacity];
-        ends = new long[capacity];
-        offsets = new long[capacity];
-        tasks = new long[capacity];
-        readies = new long[capacity];
-        wakers = new long[capacity];
-        workers = new int[capacity];
-        origins = new int[capacity];
-        flags = new int[capacity];
-        cpuSamples = new int[capacity];
-        schedSamples = new int[capacity];
+        starts = ArrayPool.longs(capacity);
+        ends = ArrayPool.longs(capacity);
+        offsets = ArrayPool.longs(capacity);
+        tasks = ArrayPool.longs(capacity);
+        readies = ArrayPool.longs(capacity);
+        wakers = ArrayPool.longs(capacity);
+        workers = ArrayPool.ints(capacity);
+        origins = ArrayPool.ints(capacity);
+        flags = ArrayPool.ints(capacity);
+        cpuSamples = ArrayPool.ints(capacity);
+        schedSamples = ArrayPool.ints(capacity);
     }
 
     public int size() {
@@ -84,6 +85,11 @@ public final class PollRows {
         PollRows kept = new PollRows(view, 0);
         IntStream.range(0, size).filter(keep).forEach(row -> kept.add(this, row));
         return kept;
+    }
+
+    public void recycle() {
+        ArrayPool.recycle(starts, ends, offsets, tasks, readies, wakers);
+        ArrayPool.recycle(workers, origins, flags, cpuSamples, schedSamples);
     }
 
     public void write(WireWriter out) {

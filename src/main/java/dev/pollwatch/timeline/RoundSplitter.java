@@ -4,6 +4,7 @@ import com.carrotsearch.hppc.IntIntHashMap;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
+import dev.pollwatch.wire.ArrayPool;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
@@ -21,7 +22,13 @@ import org.jspecify.annotations.Nullable;
 final class RoundSplitter {
     private static final int QUEUE_LANE = TaskShard.COUNT;
     private static final int FIRST_WORKER_LANE = QUEUE_LANE + 1;
+    private static final int NO_LANE = -1;
     private static final int DIRECT_WORKERS = 1024;
+    private static final int WORKER_EVENTS =
+            1 << EventBlock.POLL_START
+                    | 1 << EventBlock.POLL_END
+                    | 1 << EventBlock.PARK
+                    | 1 << EventBlock.UNPARK;
 
     /** Workers that hold state, and whether each has had work since the last report. */
     private final Map<Integer, Boolean> unreported = new TreeMap<>();
@@ -32,9 +39,13 @@ final class RoundSplitter {
     // Scratch space, which holds nothing between rounds.
     private final List<Integer> workers = new ArrayList<>();
     private final IntIntHashMap lanesByWorker = new IntIntHashMap();
-    private final int[] directLanes = new int[DIRECT_WORKERS];
-    private int[] lanes = new int[0];
-    private int[] places = new int[0];
+
+    /** The lanes of the shards, and then of the first workers once they have one. */
+    private final int[] directLanes = new int[FIRST_WORKER_LANE + DIRECT_WORKERS];
+
+    RoundSplitter() {
+        Arrays.setAll(directLanes, key -> key < QUEUE_LANE ? key : NO_LANE);
+    }
 
     /** Returns the number of workers that were sent work. */
     int split(
@@ -43,7 +54,7 @@ final class RoundSplitter {
             Samples samples,
             ViewBuilder builder,
             Sequencer.Output out) {
-        assignLanes(events);
+        int[] lanes = assignLanes(events);
         Map<Integer, Samples> samplesByWorker = new HashMap<>();
         for (int row = 0; row < samples.size(); row++) {
             samplesByWorker
@@ -63,9 +74,13 @@ final class RoundSplitter {
         builder.addWorkers(workers);
         ProcessView view = builder.view();
 
-        int[] starts = sortByLane(events.size());
+        int[] places = ArrayPool.ints(events.size());
+        int[] starts = sortByLane(lanes, events.size(), places);
         Map<String, QueueDepths> queues =
-                queueDepths(events, starts[QUEUE_LANE], starts[QUEUE_LANE + 1], view);
+                queueDepths(
+                        events,
+                        Arrays.copyOfRange(places, starts[QUEUE_LANE], starts[QUEUE_LANE + 1]),
+                        view);
         for (int i = 0; i < workers.size(); i++) {
             int worker = workers.get(i);
             int from = starts[FIRST_WORKER_LANE + i];
@@ -80,8 +95,7 @@ final class RoundSplitter {
                             worker,
                             view.process().service(),
                             view.hasLocalQueues(),
-                            events.gather(places, from, to),
-                            Arrays.copyOfRange(places, from, to),
+                            events.deal(places, from, to),
                             samplesByWorker.getOrDefault(worker, new Samples(0)),
                             queue));
             unreported.put(worker, !round.reports());
@@ -100,10 +114,10 @@ final class RoundSplitter {
                             workers.size(),
                             events.size(),
                             view.equals(announced) ? null : view,
-                            events.gather(places, from, to),
-                            Arrays.copyOfRange(places, from, to),
+                            events.deal(places, from, to),
                             offRuntime));
         }
+        ArrayPool.recycle(lanes, places);
         announced = view;
         if (breaks) {
             unreported.clear();
@@ -112,29 +126,27 @@ final class RoundSplitter {
         return workers.size();
     }
 
-    private void assignLanes(EventBlock events) {
-        workers.forEach(worker -> directLanes[worker % DIRECT_WORKERS] = 0);
+    private int[] assignLanes(EventBlock events) {
+        workers.forEach(
+                worker -> directLanes[FIRST_WORKER_LANE + worker % DIRECT_WORKERS] = NO_LANE);
         workers.clear();
         lanesByWorker.clear();
-        if (lanes.length < events.size()) {
-            lanes = new int[events.size()];
-            places = new int[events.size()];
-        }
-        long[] heads = events.heads;
-        long[] ids = events.ids;
+        int[] lanes = ArrayPool.ints(events.size());
         for (int row = 0; row < events.size(); row++) {
-            long head = heads[row];
-            if (EventBlock.isWorkerEvent(head)) {
-                int worker = EventBlock.worker(head);
-                int lane = worker < DIRECT_WORKERS ? directLanes[worker] : 0;
-                lanes[row] = lane != 0 ? lane : laneOf(worker);
-            } else {
-                lanes[row] =
-                        EventBlock.kind(head) == EventBlock.QUEUE
-                                ? QUEUE_LANE
-                                : TaskShard.of(ids[row]);
+            long head = events.heads[row];
+            int ofWorker = (int) EventBlock.kindMask(head, WORKER_EVENTS);
+            int key =
+                    ((FIRST_WORKER_LANE + EventBlock.worker(head)) & ofWorker)
+                            | (TaskShard.of(events.ids[row]) & ~ofWorker);
+            int lane = key < directLanes.length ? directLanes[key] : NO_LANE;
+            if (lane == NO_LANE) {
+                lane = laneOf(EventBlock.worker(head));
+            } else if (EventBlock.kind(head) == EventBlock.QUEUE) {
+                lane = QUEUE_LANE;
             }
+            lanes[row] = lane;
         }
+        return lanes;
     }
 
     private int laneOf(int worker) {
@@ -143,18 +155,20 @@ final class RoundSplitter {
         }
         int lane = lanesByWorker.get(worker);
         if (worker < DIRECT_WORKERS) {
-            directLanes[worker] = lane;
+            directLanes[FIRST_WORKER_LANE + worker] = lane;
         }
         return lane;
     }
 
-    /** A counting sort of the rows into {@link #places}. Returns where each lane begins there. */
-    private int[] sortByLane(int size) {
+    /** A counting sort of the rows into {@code places}. Returns where each lane begins there. */
+    private int[] sortByLane(int[] lanes, int size, int[] places) {
         int[] starts = new int[FIRST_WORKER_LANE + workers.size() + 1];
         for (int row = 0; row < size; row++) {
             starts[lanes[row] + 1]++;
         }
-        Arrays.parallelPrefix(starts, Integer::sum);
+        for (int lane = 1; lane < starts.length; lane++) {
+            starts[lane] += starts[lane - 1];
+        }
         int[] next = starts.clone();
         for (int row = 0; row < size; row++) {
             places[next[lanes[row]]++] = row;
@@ -162,12 +176,10 @@ final class RoundSplitter {
         return starts;
     }
 
-    private Map<String, QueueDepths> queueDepths(
-            EventBlock events, int from, int to, ProcessView view) {
+    private Map<String, QueueDepths> queueDepths(EventBlock events, int[] rows, ProcessView view) {
         Map<String, QueueDepths> queues = new HashMap<>();
         queueDepths.forEach((runtime, depth) -> queues.put(runtime, QueueDepths.constant(depth)));
-        for (int i = from; i < to; i++) {
-            int row = places[i];
+        for (int row : rows) {
             String runtime = view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
             queues.computeIfAbsent(runtime, unseen -> QueueDepths.constant(0))
                     .add(events.times[row], events.ids[row]);

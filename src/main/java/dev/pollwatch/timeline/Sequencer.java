@@ -52,7 +52,10 @@ public final class Sequencer {
 
         void toShard(ShardWork work);
 
-        /** Comes after the round's work, of which this many pieces went to workers. */
+        /**
+         * Comes after the round's work, of which this many pieces went to workers. The events are
+         * only lent.
+         */
         void released(
                 Round round, ProcessView view, EventBlock events, int workers, boolean closesStep);
     }
@@ -202,6 +205,7 @@ public final class Sequencer {
                         ending);
         int workers = splitter.split(round, events, samples, view(), out);
         out.released(round, view().view(), events, workers, closesStep);
+        events.recycle();
     }
 
     private ViewBuilder view() {

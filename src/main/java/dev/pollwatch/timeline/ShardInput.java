@@ -11,6 +11,9 @@ public sealed interface ShardInput permits ShardWork, PollMarks {
 
     long roundNumber();
 
+    /** Gives its arrays back to their pool. */
+    void recycle();
+
     default long key() {
         return timeline() * TaskShard.COUNT + shard();
     }

@@ -21,7 +21,6 @@ public record ShardWork(
         int roundSize,
         @Nullable ProcessView view,
         EventBlock events,
-        int[] places,
         Samples samples)
         implements ShardInput {
 
@@ -35,10 +34,15 @@ public record ShardWork(
         return round.number();
     }
 
+    @Override
+    public void recycle() {
+        events.recycle();
+    }
+
     void write(WireWriter out) {
         round.write(out);
         events.write(out.i32(shard).i32(workers).i32(roundSize).optional(view, ProcessView::write));
-        samples.write(out.i32s(places));
+        samples.write(out);
     }
 
     static ShardWork read(WireReader in) {
@@ -49,7 +53,6 @@ public record ShardWork(
                 in.i32(),
                 in.optional(ProcessView::read),
                 EventBlock.read(in),
-                in.i32s(),
                 Samples.read(in));
     }
 }

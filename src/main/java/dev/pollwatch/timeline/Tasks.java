@@ -20,7 +20,9 @@ final class Tasks {
     private static final long MARKER_NS = Duration.ofMinutes(1).toNanos();
     private static final int MAX_MARKERS = 512;
 
-    private final LongObjectHashMap<Task> byId = new LongObjectHashMap<>();
+    /** Sparse, because every event looks a task up, and a collision is a mispredicted branch. */
+    private final LongObjectHashMap<Task> byId = new LongObjectHashMap<>(4, 0.3);
+
     private final LongArrayDeque finished = new LongArrayDeque();
     private long sweptNs;
     private long expired;

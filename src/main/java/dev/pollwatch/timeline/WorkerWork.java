@@ -12,7 +12,6 @@ public record WorkerWork(
         String service,
         boolean hasLocalQueue,
         EventBlock events,
-        int[] places,
         Samples samples,
         QueueDepths globalQueue) {
 
@@ -20,10 +19,14 @@ public record WorkerWork(
         return round.timeline() << EventBlock.WORKER_BITS | worker;
     }
 
+    public void recycle() {
+        events.recycle();
+    }
+
     public void write(WireWriter out) {
         round.write(out);
         events.write(out.i32(worker).text(service).flag(hasLocalQueue));
-        samples.write(out.i32s(places));
+        samples.write(out);
         globalQueue.write(out);
     }
 
@@ -34,7 +37,6 @@ public record WorkerWork(
                 in.text(),
                 in.flag(),
                 EventBlock.read(in),
-                in.i32s(),
                 Samples.read(in),
                 QueueDepths.read(in));
     }

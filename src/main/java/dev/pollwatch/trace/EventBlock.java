@@ -1,11 +1,13 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.wire.ArrayPool;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 
 /**
  * Runtime events in four columns. A head packs the kind, the local queue depth, the worker and a
- * 32-bit reference.
+ * 32-bit reference. Once a round has been {@linkplain #deal dealt} out, the event's place in the
+ * round stands where the worker did.
  *
  * <pre>
  * kind        reference   id              value
@@ -36,6 +38,7 @@ public final class EventBlock implements TimedBlock<EventBlock> {
     public static final int NO_THREAD = -1;
 
     public static final int WORKER_BITS = 20;
+    public static final int MAX_PLACES = 1 << WORKER_BITS;
     public static final int BYTES_PER_EVENT = 4 * Long.BYTES;
 
     public final long[] times;
@@ -46,15 +49,10 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     /** An empty block with room for some events. */
     public EventBlock(int capacity) {
-        this(new long[capacity], new long[capacity], new long[capacity], new long[capacity], 0);
-    }
-
-    private EventBlock(long[] times, long[] heads, long[] ids, long[] values, int size) {
-        this.times = times;
-        this.heads = heads;
-        this.ids = ids;
-        this.values = values;
-        this.size = size;
+        times = ArrayPool.longs(capacity);
+        heads = ArrayPool.longs(capacity);
+        ids = ArrayPool.longs(capacity);
+        values = ArrayPool.longs(capacity);
     }
 
     public static long head(int kind, int worker, int localQueue, int reference) {
@@ -73,12 +71,20 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         return (int) head >>> 12;
     }
 
+    public static int place(long head) {
+        return worker(head);
+    }
+
     public static int reference(long head) {
         return (int) (head >>> 32);
     }
 
-    public static boolean isWorkerEvent(long head) {
-        return kind(head) <= UNPARK;
+    /**
+     * All ones if the event's kind has its bit in a set, or else 0. Kinds come too much at random
+     * for a branch.
+     */
+    public static long kindMask(long head, int kinds) {
+        return -(kinds >> kind(head) & 1);
     }
 
     public static boolean isParkOrUnpark(long head) {
@@ -87,7 +93,7 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     /** The bits of the reference if it is the number of a location or of a runtime, or else 0. */
     public static long nameMask(long head) {
-        return -((1L << POLL_START | 1L << SPAWN | 1L << QUEUE) >> kind(head) & 1) << 32;
+        return kindMask(head, 1 << POLL_START | 1 << SPAWN | 1 << QUEUE) << 32;
     }
 
     public void add(long time, long head, long id, long value) {
@@ -118,12 +124,25 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     @Override
     public EventBlock gather(int[] rows, int from, int to) {
-        return new EventBlock(
-                gather(times, rows, from, to),
-                gather(heads, rows, from, to),
-                gather(ids, rows, from, to),
-                gather(values, rows, from, to),
-                to - from);
+        return gather(rows, from, to, 0);
+    }
+
+    /** A copy of some rows, each of which knows its row here as its place. */
+    public EventBlock deal(int[] rows, int from, int to) {
+        return gather(rows, from, to, head(0, MAX_PLACES - 1, 0, 0));
+    }
+
+    private EventBlock gather(int[] rows, int from, int to, long placeBits) {
+        EventBlock picked = new EventBlock(to - from);
+        picked.size = to - from;
+        for (int i = 0; i < to - from; i++) {
+            int row = rows[from + i];
+            picked.times[i] = times[row];
+            picked.heads[i] = (heads[row] & ~placeBits) | (head(0, row, 0, 0) & placeBits);
+            picked.ids[i] = ids[row];
+            picked.values[i] = values[row];
+        }
+        return picked;
     }
 
     @Override
@@ -141,23 +160,16 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         return both;
     }
 
+    /** Gives the columns back to the {@link ArrayPool}. */
+    public void recycle() {
+        ArrayPool.recycle(times, heads, ids, values);
+    }
+
     public void write(WireWriter out) {
-        out.nearby(times, size, size == 0 ? 0 : times[size / 2])
-                .i64s(heads, 0, size)
-                .nearby(ids, size, 0)
-                .nearby(values, size, 0);
+        PackedEvents.write(this, out);
     }
 
     public static EventBlock read(WireReader in) {
-        long[] times = in.nearby();
-        return new EventBlock(times, in.i64s(), in.nearby(), in.nearby(), times.length);
-    }
-
-    private static long[] gather(long[] column, int[] rows, int from, int to) {
-        long[] picked = new long[to - from];
-        for (int i = 0; i < picked.length; i++) {
-            picked[i] = column[rows[from + i]];
-        }
-        return picked;
+        return PackedEvents.read(in);
     }
 }

@@ -16,9 +16,8 @@ public final class OrderedEvents {
     private final byte[] data;
     private final Deque<Run> waiting;
     private final List<OpenRun> open = new ArrayList<>();
-    private final Deque<EventBlock> spare = new ArrayDeque<>();
+
     private final TimeOrder order = new TimeOrder();
-    private EventBlock unmerged = new EventBlock(0);
 
     OrderedEvents(byte[] data, List<Run> runs) {
         this.data = data;
@@ -42,20 +41,19 @@ public final class OrderedEvents {
                             : run.events.countBefore(horizonNs + 1);
             total += run.end - run.next;
         }
-        if (unmerged.times.length < total) {
-            unmerged = new EventBlock(total + total / 4);
-        }
-        unmerged.size = 0;
+        EventBlock unmerged = new EventBlock(total);
         open.sort(Comparator.comparingInt(run -> run.number));
         for (OpenRun run : open) {
             unmerged.append(run.events, run.next, run.end);
             run.next = run.end;
-            if (run.left() == 0 && run.events.times.length == Run.MAX_EVENTS) {
-                spare.add(run.events);
+            if (run.left() == 0) {
+                run.events.recycle();
             }
         }
         open.removeIf(run -> run.left() == 0);
-        return unmerged.gather(order.of(unmerged.times, total), 0, total);
+        EventBlock merged = unmerged.gather(order.of(unmerged.times, total), 0, total);
+        unmerged.recycle();
+        return merged;
     }
 
     /** Picks a time with about a block of events up to it, and opens every run that has any. */
@@ -83,11 +81,7 @@ public final class OrderedEvents {
     }
 
     private OpenRun decode(Run run) {
-        EventBlock events =
-                run.events() == Run.MAX_EVENTS && !spare.isEmpty()
-                        ? spare.remove()
-                        : new EventBlock(run.events());
-        events.size = 0;
+        EventBlock events = new EventBlock(run.events());
         run.decode(data, events);
         return new OpenRun(run.number(), run.sorted() ? events : events.sorted());
     }

@@ -14,22 +14,15 @@ final class TimeOrder {
 
     /** The rows in order. The array is reused by the next call, and may be longer than the size. */
     int[] of(long[] times, int size) {
-        long least = Long.MAX_VALUE;
-        long most = Long.MIN_VALUE;
-        for (int i = 0; i < size; i++) {
-            least = Math.min(least, times[i]);
-            most = Math.max(most, times[i]);
+        if (keys.length < size) {
+            keys = new long[size + size / 8];
+            merged = new long[keys.length];
+            order = new int[keys.length];
         }
         int rowBits = Integer.SIZE - Integer.numberOfLeadingZeros(size);
-        if (size == 0 || Long.numberOfLeadingZeros(most - least) <= rowBits) {
+        if (size == 0 || !makeKeys(times, size, rowBits)) {
             return IndirectSort.mergesort(0, size, (a, b) -> Long.compare(times[a], times[b]));
         }
-        if (keys.length < size) {
-            keys = new long[size];
-            merged = new long[size];
-            order = new int[size];
-        }
-        makeKeys(times, size, least, rowBits);
         while (bounds.size() > 2) {
             mergeNeighbours();
         }
@@ -40,18 +33,26 @@ final class TimeOrder {
         return order;
     }
 
-    /** With the row in its low bits every key is unique, which makes the sort stable. */
-    private void makeKeys(long[] times, int size, long least, int rowBits) {
+    /**
+     * With the row in its low bits every key is unique, which makes the sort stable. Returns false
+     * if the times are too far apart for that.
+     */
+    private boolean makeKeys(long[] times, int size, int rowBits) {
         bounds.elementsCount = 0;
         long previous = Long.MAX_VALUE;
+        long spread = 0;
         for (int i = 0; i < size; i++) {
-            if (times[i] < previous) {
+            long offset = times[i] - times[0];
+            if (offset < previous) {
                 bounds.add(i);
             }
-            previous = times[i];
-            keys[i] = (previous - least) << rowBits | i;
+            previous = offset;
+            spread |= offset ^ offset >> 63;
+            keys[i] = offset << rowBits | i;
         }
         bounds.add(size);
+        // One bit for a key's sign, and one so that two keys can be subtracted.
+        return Long.numberOfLeadingZeros(spread) >= rowBits + 2;
     }
 
     /** Halves the number of sorted stretches. */
@@ -70,18 +71,32 @@ final class TimeOrder {
         merged = swapped;
     }
 
-    /** Threads interleave at random, so the choice of side is arithmetic and not a branch. */
+    /**
+     * Threads interleave at random, so the choice of side is arithmetic and not a branch. Each step
+     * then waits for the one before, so the merge works from both ends at once.
+     */
     private static void merge(long[] keys, int from, int middle, int to, long[] out) {
         int left = from;
         int right = middle;
-        while (left < middle && right < to) {
-            long difference = keys[right] - keys[left];
-            long takesRight = difference >> 63;
-            out[left + right - middle] = keys[left] + (difference & takesRight);
-            right -= (int) takesRight;
-            left += 1 + (int) takesRight;
+        int lastLeft = middle - 1;
+        int lastRight = to - 1;
+        int front = from;
+        int back = to - 1;
+        while (left <= lastLeft && right <= lastRight) {
+            for (int steps = Math.min(lastLeft - left, lastRight - right); steps >= 0; steps--) {
+                long difference = keys[right] - keys[left];
+                long rightIsLess = difference >> 63;
+                out[front++] = keys[left] + (difference & rightIsLess);
+                right -= (int) rightIsLess;
+                left += 1 + (int) rightIsLess;
+
+                difference = keys[lastRight] - keys[lastLeft];
+                rightIsLess = difference >> 63;
+                out[back--] = keys[lastRight] - (difference & rightIsLess);
+                lastLeft += (int) rightIsLess;
+                lastRight -= 1 + (int) rightIsLess;
+            }
         }
-        System.arraycopy(keys, left, out, left + right - middle, middle - left);
-        System.arraycopy(keys, right, out, right, to - right);
+        System.arraycopy(keys, left <= lastLeft ? left : right, out, front, back + 1 - front);
     }
 }

@@ -132,16 +132,18 @@ public final class WireReader {
         return values;
     }
 
-    public long[] nearby() {
-        long base = i64();
-        int length = length(Integer.BYTES);
-        int at = buffer.position();
+    /** Reads an array whose length is known into a {@linkplain ArrayPool borrowed} one. */
+    public int[] pooledI32s(int length) {
+        int[] values = ArrayPool.ints(expectLength(length, Integer.BYTES));
+        buffer.asIntBuffer().get(values, 0, length);
         skip(length * Integer.BYTES);
-        long[] far = i64s();
-        long[] values = new long[length];
-        if (addDistances(buffer.array(), at, base, far, values) != far.length) {
-            throw refuse("another number of far values than were marked");
-        }
+        return values;
+    }
+
+    public long[] pooledI64s(int length) {
+        long[] values = ArrayPool.longs(expectLength(length, Long.BYTES));
+        buffer.asLongBuffer().get(values, 0, length);
+        skip(length * Long.BYTES);
         return values;
     }
 
@@ -216,17 +218,12 @@ public final class WireReader {
         return optional(WireReader::i64);
     }
 
-    /** Returns how many values were marked as far. */
-    private static int addDistances(byte[] in, int at, long base, long[] far, long[] values) {
-        int marked = 0;
-        for (int i = 0; i < values.length; i++) {
-            int distance = (int) WireWriter.I32.get(in, at + i * Integer.BYTES);
-            values[i] = base + distance;
-            if (distance == WireWriter.FAR && marked++ < far.length) {
-                values[i] = far[marked - 1];
-            }
+    private int expectLength(int expected, int itemBytes) {
+        int length = length(itemBytes);
+        if (length != expected) {
+            throw refuse("a length of " + length + " where " + expected + " was due");
         }
-        return marked;
+        return length;
     }
 
     private void skip(int bytes) {

@@ -1,7 +1,5 @@
 package dev.pollwatch.wire;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -19,9 +17,6 @@ import org.jspecify.annotations.Nullable;
  * value is a flag and then, if the flag is set, the value.
  */
 public final class WireWriter {
-    static final int FAR = Integer.MIN_VALUE;
-    static final VarHandle I32 =
-            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
     private static final int MAX_SIZE = Integer.MAX_VALUE - 8;
 
@@ -114,23 +109,6 @@ public final class WireWriter {
         return skip(length * Long.BYTES);
     }
 
-    /**
-     * Writes values that are mostly near a base in half the space: the base, an i32 array of their
-     * distances from it, and an i64 array of those too far for that, each marked {@link #FAR}.
-     */
-    public WireWriter nearby(long[] values, int length, long base) {
-        i64(base).count(length).room((long) length * Integer.BYTES);
-        int far = putDistances(values, length, base, array(), size());
-        skip(length * Integer.BYTES).count(far);
-        for (int i = 0; far > 0; i++) {
-            if (distance(values[i], base) == FAR) {
-                i64(values[i]);
-                far--;
-            }
-        }
-        return this;
-    }
-
     public WireWriter f64s(double[] values) {
         count(values.length).room((long) values.length * Double.BYTES).asDoubleBuffer().put(values);
         return skip(values.length * Double.BYTES);
@@ -207,21 +185,6 @@ public final class WireWriter {
     /** Forgets what was written and keeps the buffer. */
     public void clear() {
         buffer.clear();
-    }
-
-    private static int putDistances(long[] values, int length, long base, byte[] out, int at) {
-        int far = 0;
-        for (int i = 0; i < length; i++) {
-            int distance = distance(values[i], base);
-            I32.set(out, at + i * Integer.BYTES, distance);
-            far += distance == FAR ? 1 : 0;
-        }
-        return far;
-    }
-
-    private static int distance(long value, long base) {
-        long distance = value - base;
-        return distance == (int) distance ? (int) distance : FAR;
     }
 
     private WireWriter skip(int bytes) {

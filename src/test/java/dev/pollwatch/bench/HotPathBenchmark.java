@@ -64,7 +64,8 @@ public class HotPathBenchmark {
         new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS) {
             @Override
             public void polls(PollRows rows) {
-                HotPathBenchmark.this.polls.addAll(PollColumns.byPartition(rows));
+                HotPathBenchmark.this.polls.addAll(
+                        PollColumns.byPartition(rows.filter(row -> true)));
             }
         }.read(file);
         Files.delete(file);

@@ -41,7 +41,8 @@ public final class JobArguments {
     @Option(
             names = "--parallelism",
             paramLabel = "N",
-            description = "Flink's parallelism (default: the cores, or the cluster's default).")
+            description =
+                    "Flink's parallelism (default: the cores, up to one per GB of heap; or the cluster's).")
     private @Nullable Integer parallelism;
 
     @Option(

@@ -24,7 +24,10 @@ import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.OutputTag;
 
-/** Sends a stage's messages down the {@link Lanes}, and rows of small tables to the main output. */
+/**
+ * Sends a stage's messages down the {@link Lanes}, and rows of small tables to the main output.
+ * Flink has serialised a message by the time it is collected, so its arrays can then be recycled.
+ */
 final class FlinkOutbox implements Outbox {
     private final Output<StreamRecord<Row>> output;
     private final Detail detail;
@@ -40,11 +43,13 @@ final class FlinkOutbox implements Outbox {
     @Override
     public void toWorker(WorkerWork work) {
         send(Lanes.WORKERS, work);
+        work.recycle();
     }
 
     @Override
     public void toShard(ShardInput input) {
         send(Lanes.SHARDS, input);
+        input.recycle();
     }
 
     @Override

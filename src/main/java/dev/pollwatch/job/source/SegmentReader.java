@@ -57,7 +57,12 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
             queue.remove();
             refill();
             fetched.rows().forEach(row -> output.collect(new SourceItem(null, row)));
-            fetched.step().emit(part -> output.collect(new SourceItem(part, null)));
+            fetched.step()
+                    .emit(
+                            part -> {
+                                output.collect(new SourceItem(part, null));
+                                part.recycle();
+                            });
         }
         advanceWatermark(output);
         if (next != null && next.isDone()) {
