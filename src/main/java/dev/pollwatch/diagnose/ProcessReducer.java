@@ -122,10 +122,10 @@ public final class ProcessReducer {
         if (lastStarts.length > 0) {
             findStalls(events, lastStarts);
         }
-        for (int row = 0; row < events.size(); row++) {
-            if (EventBlock.kind(events.heads[row]) == EventBlock.QUEUE) {
-                readQueue(round, view, events, row);
-            }
+        for (int row = events.next(EventBlock.QUEUE, 0);
+                row < events.size();
+                row = events.next(EventBlock.QUEUE, row + 1)) {
+            readQueue(round, view, events, row);
         }
         for (int runtime = 0; runtime < lastStarts.length; runtime++) {
             if (lastStarts[runtime] != NEVER) {

@@ -94,18 +94,23 @@ public final class ShardReducer {
         }
 
         public void add(PollRows polls, SampleRows samples) {
-            IntArrayList noteworthy = new IntArrayList(0);
-            for (int row = 0; row < polls.size(); row++) {
-                if (addPoll(polls, row)) {
-                    noteworthy.add(row);
-                }
-            }
+            IntArrayList noteworthy = addPolls(polls);
             for (int row = 0; row < samples.size(); row++) {
                 addSample(samples, row);
             }
             if (!noteworthy.isEmpty()) {
                 lookCloser(polls, noteworthy, samples);
             }
+        }
+
+        private IntArrayList addPolls(PollRows polls) {
+            IntArrayList noteworthy = new IntArrayList(0);
+            for (int row = 0; row < polls.size(); row++) {
+                if (addPoll(polls, row)) {
+                    noteworthy.add(row);
+                }
+            }
+            return noteworthy;
         }
 
         /** Returns whether the poll was long or late enough to matter beyond the sums. */

@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ColumnChunk {
     private static final int CACHED_CODES = 512;
-    private static final int NULL_CODE = -1;
-    private static final int UNKNOWN_CODE = -2;
 
     /** Packed deltas are noise to zstd, so it is told not to look hard. */
     private static final int DELTA_LEVEL = -20;
@@ -47,7 +45,7 @@ final class ColumnChunk {
                                 : Encoding.RLE_DICTIONARY;
         this.dictionary = new ColumnDictionary(column.type());
         this.page = new OpenPage(column.nullable());
-        Arrays.fill(cachedCodes, UNKNOWN_CODE);
+        Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
     }
 
     /** Adds numbers, or booleans as 0 and 1. */
@@ -71,25 +69,21 @@ final class ColumnChunk {
             repeat(textOf.apply(numbers[0] & mask), count);
             return;
         }
-        Arrays.fill(cachedCodes, UNKNOWN_CODE);
+        Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
         page.reserve(count);
-        long[] values = page.values;
-        long[] defined = page.defined;
-        int row = page.rows;
-        int kept = page.count;
-        for (int i = 0; i < count; i++) {
-            int number = numbers[i] & mask;
-            int code = number < CACHED_CODES ? cachedCodes[number] : UNKNOWN_CODE;
-            if (code == UNKNOWN_CODE) {
-                code = lookUp(number, textOf);
+        for (int row = page.addCodes(numbers, 0, count, mask, cachedCodes);
+                row < count;
+                row = page.addCodes(numbers, row, count, mask, cachedCodes)) {
+            int number = numbers[row] & mask;
+            String text = textOf.apply(number);
+            int code = text == null ? OpenPage.NULL_CODE : dictionary.code(text);
+            if (number < CACHED_CODES) {
+                cachedCodes[number] = code;
+            } else {
+                page.repeat(text != null, code, 1);
+                row++;
             }
-            int present = ~code >>> 31;
-            values[kept] = code;
-            defined[row + i] = present;
-            kept += present;
         }
-        page.count = kept;
-        page.rows += count;
     }
 
     void repeat(long number, int count) {
@@ -137,16 +131,7 @@ final class ColumnChunk {
         }
         file.endColumn();
         pages.clear();
-        Arrays.fill(cachedCodes, UNKNOWN_CODE);
-    }
-
-    private int lookUp(int number, IntFunction<@Nullable String> textOf) {
-        String text = textOf.apply(number);
-        int code = text == null ? NULL_CODE : dictionary.code(text);
-        if (number < CACHED_CODES) {
-            cachedCodes[number] = code;
-        }
-        return code;
+        Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
     }
 
     private void encodeNumbers(int from) {
@@ -156,7 +141,7 @@ final class ColumnChunk {
             // A few busy tasks and small counts make up most values, and spare the hash map.
             long number = values[i];
             int slot = (int) number & (CACHED_CODES - 1);
-            if (cachedNumbers[slot] != number || cachedCodes[slot] == UNKNOWN_CODE) {
+            if (cachedNumbers[slot] != number || cachedCodes[slot] == OpenPage.UNKNOWN_CODE) {
                 cachedNumbers[slot] = number;
                 cachedCodes[slot] = dictionary.code(number);
             }

@@ -8,13 +8,16 @@ import org.apache.parquet.column.Encoding;
  * so a page stays a single run, and costs nothing per row, until a different value comes.
  */
 final class OpenPage {
+    static final int NULL_CODE = -1;
+    static final int UNKNOWN_CODE = -2;
+
     /** The encoder pads a page to a group of eight values. */
     private static final int PADDING = 8;
 
     /** The values that are not null. Valid, like {@link #defined}, only after {@link #reserve}. */
     long[] values = new long[0];
 
-    long[] defined = new long[0];
+    private byte[] defined = new byte[0];
     int count;
     int rows;
 
@@ -54,7 +57,7 @@ final class OpenPage {
         reserve(more);
         System.arraycopy(source, 0, values, count, more);
         if (nullable) {
-            Arrays.fill(defined, rows, rows + more, 1);
+            Arrays.fill(defined, rows, rows + more, (byte) 1);
         }
         rows += more;
         count += more;
@@ -70,12 +73,35 @@ final class OpenPage {
         for (int i = 0; i < more; i++) {
             int present = -(flags[i] & wanted) >>> 31;
             values[kept] = source[i];
-            defined[row + i] = present;
+            defined[row + i] = (byte) present;
             kept += present;
         }
         count = kept;
         rows += more;
         return from;
+    }
+
+    /**
+     * Adds the codes of masked numbers, into reserved room. Returns where it met one whose code is
+     * unknown, or the end.
+     */
+    int addCodes(int[] numbers, int from, int to, int mask, int[] codes) {
+        int kept = count;
+        int i = from;
+        for (; i < to; i++) {
+            int number = numbers[i] & mask;
+            int code = number < codes.length ? codes[number] : UNKNOWN_CODE;
+            if (code == UNKNOWN_CODE) {
+                break;
+            }
+            int present = ~code >>> 31;
+            values[kept] = code;
+            defined[rows + i - from] = (byte) present;
+            kept += present;
+        }
+        count = kept;
+        rows += i - from;
+        return i;
     }
 
     /** Makes room for more rows, and spells out the run if the page was one. */
@@ -104,7 +130,9 @@ final class OpenPage {
             }
         } else {
             reserve(0);
-            if (nullable) {
+            if (nullable && (count == 0 || count == rows)) {
+                encoder.levels(count > 0, rows);
+            } else if (nullable) {
                 encoder.levels(defined, rows);
             }
             if (encoding == Encoding.DELTA_BINARY_PACKED) {
@@ -123,7 +151,7 @@ final class OpenPage {
     private void fill(boolean present, long value, int fromValue, int fromRow, int length) {
         Arrays.fill(values, fromValue, fromValue + length, value);
         if (nullable) {
-            Arrays.fill(defined, fromRow, fromRow + length, present ? 1 : 0);
+            Arrays.fill(defined, fromRow, fromRow + length, (byte) (present ? 1 : 0));
         }
     }
 }

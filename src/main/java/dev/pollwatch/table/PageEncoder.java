@@ -48,8 +48,13 @@ final class PageEncoder {
     }
 
     /** Definition levels of 0 and 1, behind their length. */
-    void levels(long[] defined, int count) {
-        behindLength(() -> runOrPacked(defined, count, 1));
+    void levels(byte[] defined, int count) {
+        Arrays.fill(defined, count, (count + 7) & ~7, (byte) 0);
+        behindLength(
+                () -> {
+                    varint(((count + 7L) / 8) << 1 | 1);
+                    packLevels(defined, count);
+                });
     }
 
     void levels(boolean allDefined, int count) {
@@ -83,10 +88,12 @@ final class PageEncoder {
         zigzag(count == 0 ? 0 : values[0]);
         for (int from = 1; from < count; from += BLOCK) {
             int length = Math.min(BLOCK, count - from);
-            long least = Long.MAX_VALUE;
+            long least = values[from] - values[from - 1];
             for (int i = 0; i < length; i++) {
-                deltas[i] = values[from + i] - values[from + i - 1];
-                least = Math.min(least, deltas[i]);
+                long delta = values[from + i] - values[from + i - 1];
+                deltas[i] = delta;
+                // A minimum without a branch. If it overflows, the packed values only get wider.
+                least += (delta - least) & (delta - least) >> 63;
             }
             Arrays.fill(deltas, length, BLOCK, least);
             zigzag(least);
@@ -152,6 +159,15 @@ final class PageEncoder {
             packWide(values, from, end, width);
         }
         size += (end - from) / 8 * width;
+    }
+
+    /** The product gathers the lowest bit of each of eight bytes in its top byte. */
+    private void packLevels(byte[] defined, int count) {
+        for (int i = 0; i < count; i += 8) {
+            bytes[size + i / 8] =
+                    (byte) (((long) LONG.get(defined, i) * 0x0102040810204080L) >>> 56);
+        }
+        size += (count + 7) / 8;
     }
 
     private void packNarrow(long[] values, int from, int to, int width) {

@@ -20,13 +20,7 @@ public final class PollColumns {
 
     /** The block itself, unless it crosses an hour. */
     public static List<PollRows> byPartition(PollRows polls) {
-        long least = Long.MAX_VALUE;
-        long most = Long.MIN_VALUE;
-        for (int row = 0; row < polls.size(); row++) {
-            least = Math.min(least, polls.startWallNs(row));
-            most = Math.max(most, polls.startWallNs(row));
-        }
-        if (polls.size() > 0 && least / Partition.HOUR_NS == most / Partition.HOUR_NS) {
+        if (polls.size() > 0 && staysInItsHour(polls)) {
             return List.of(polls);
         }
         return IntStream.range(0, polls.size())
@@ -83,6 +77,17 @@ public final class PollColumns {
                         worker -> ProcessView.nameOrNull(view.runtimeOf(worker)));
         file.column("clock_offset_ns").add(polls.offsets, rows);
         file.endRows(rows);
+    }
+
+    private static boolean staysInItsHour(PollRows polls) {
+        long firstNs =
+                polls.startWallNs(0) - Math.floorMod(polls.startWallNs(0), Partition.HOUR_NS);
+        long lastNs = firstNs + Partition.HOUR_NS - 1;
+        long signs = 0;
+        for (int row = 0; row < polls.size(); row++) {
+            signs |= (polls.startWallNs(row) - firstNs) | (lastNs - polls.startWallNs(row));
+        }
+        return signs >= 0;
     }
 
     private static long[] sum(long[] a, long[] b, long[] out, int rows) {

@@ -106,7 +106,17 @@ public final class PollAssembler {
         if (openShard != IDLE) {
             polls[openShard]++;
         }
-        EventBlock events = work.events();
+        boolean hasTokioDelays = countPolls(work.events(), polls);
+        PollMarks[] marks = new PollMarks[TaskShard.COUNT];
+        for (int shard = 0; shard < marks.length; shard++) {
+            marks[shard] =
+                    new PollMarks(work.round(), shard, work.worker(), polls[shard], hasTokioDelays);
+        }
+        return marks;
+    }
+
+    /** Adds up the starts by shard, and returns whether any carries Tokio's own delay. */
+    private static boolean countPolls(EventBlock events, int[] polls) {
         long absentDelays = EventBlock.ABSENT;
         for (int i = 0; i < events.size(); i++) {
             if (EventBlock.kind(events.heads[i]) == EventBlock.POLL_START) {
@@ -114,17 +124,7 @@ public final class PollAssembler {
                 absentDelays &= events.values[i];
             }
         }
-        PollMarks[] marks = new PollMarks[TaskShard.COUNT];
-        for (int shard = 0; shard < marks.length; shard++) {
-            marks[shard] =
-                    new PollMarks(
-                            work.round(),
-                            shard,
-                            work.worker(),
-                            polls[shard],
-                            absentDelays != EventBlock.ABSENT);
-        }
-        return marks;
+        return absentDelays != EventBlock.ABSENT;
     }
 
     public void write(WireWriter out) {

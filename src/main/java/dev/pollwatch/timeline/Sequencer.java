@@ -100,15 +100,19 @@ public final class Sequencer {
         out.opened(step, opening, report);
     }
 
-    private void add(EventBlock events, Output out) {
+    /** From the segment's own numbers to the process's origins. */
+    private void renumberNames(EventBlock events) {
         long[] heads = events.heads;
         for (int row = 0; row < events.size(); row++) {
-            // Written without a branch: which events have a name is hard to predict.
             long head = heads[row];
             long named = EventBlock.nameMask(head);
             long origin = origins[EventBlock.reference(head & named)];
             heads[row] = (head & ~named) | (origin << 32 & named);
         }
+    }
+
+    private void add(EventBlock events, Output out) {
+        renumberNames(events);
         out.anomaly(Anomaly.LATE_EVENTS, backlog.add(events));
         long arrivedUntilNs = events.lastNs() + 1;
         backlog.advanceFrontier(

@@ -104,6 +104,15 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         size++;
     }
 
+    /** The first row from one on that has a kind, or the size if none has. */
+    public int next(int kind, int from) {
+        int row = from;
+        while (row < size && kind(heads[row]) != kind) {
+            row++;
+        }
+        return row;
+    }
+
     void append(EventBlock source, int from, int to) {
         System.arraycopy(source.times, from, times, size, to - from);
         System.arraycopy(source.heads, from, heads, size, to - from);
