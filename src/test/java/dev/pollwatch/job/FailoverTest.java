@@ -55,7 +55,13 @@ class FailoverTest {
         cluster.backfill(SmallFleet.copy(keys, folder.resolve("in")), folder.resolve("out"))
                 .finish();
         clean = OutputDigest.of(folder.resolve("out"));
-        cleanWatch = OutputDigest.whileWatching(folder.resolve("out"));
+        Path watched = folder.resolve("watched");
+        MockBucket all = MockBucket.create();
+        SmallFleet.upload(keys, all);
+        try (TestCluster.Job job = cluster.watch(all.uri(), watched, "pollwatch.watch.forget-after=1s")) {
+            job.commitUntilEqual(OutputDigest.whileWatching(folder.resolve("out")), () -> OutputDigest.whileWatching(watched));
+        }
+        cleanWatch = OutputDigest.of(watched);
         assertThat(clean.get("segments")).startsWith(keys.size() + " rows");
         assertThat(clean)
                 .allSatisfy(
@@ -159,10 +165,10 @@ class FailoverTest {
                         "parallelism.default=1",
                         "execution.state-recovery.path=" + checkpoint,
                         "pollwatch.watch.forget-after=1s")) {
-            job.commitUntilEqual(cleanWatch, () -> OutputDigest.whileWatching(out));
+            job.commitUntilEqual(cleanWatch, () -> OutputDigest.of(out));
             job.checkpoint();
         }
-        assertThat(OutputDigest.whileWatching(out)).isEqualTo(cleanWatch);
+        assertThat(OutputDigest.of(out)).isEqualTo(cleanWatch);
     }
 
     @Test
@@ -182,7 +188,7 @@ class FailoverTest {
             } finally {
                 StallingDisk.PERMITS.release(1_000_000);
             }
-            job.commitUntilEqual(cleanWatch, () -> OutputDigest.whileWatching(out));
+            job.commitUntilEqual(cleanWatch, () -> OutputDigest.of(out));
         }
     }
 

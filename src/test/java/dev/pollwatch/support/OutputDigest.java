@@ -33,16 +33,14 @@ public final class OutputDigest {
     }
 
     /**
-     * The same, without what is counted when a process ends: a watch has written its last segment's
-     * row by then.
+     * The same, to compare a watch with a backfill. A watch writes the row of a process's last
+     * segment before it knows that it is the last, so the anomalies of that one row are left out.
      */
     public static Map<String, String> whileWatching(Object out) throws IOException {
-        return digest(
-                out,
-                "list_filter(map_entries(anomalies), entry -> entry.key NOT IN ('dropped_readiness', 'unfinished_polls'))");
+        return digest(out, "CASE WHEN segment_index < max(segment_index) OVER (PARTITION BY service, host, boot_id) THEN anomalies END");
     }
 
-    private static Map<String, String> digest(Object out, String anomalies) throws IOException {
+private static Map<String, String> digest(Object out, String anomalies) throws IOException {
         Map<String, String> digests = new TreeMap<>();
         try (Database database = open(out)) {
             for (Table table : Table.values()) {
