@@ -58,8 +58,11 @@ class FailoverTest {
         Path watched = folder.resolve("watched");
         MockBucket all = MockBucket.create();
         SmallFleet.upload(keys, all);
-        try (TestCluster.Job job = cluster.watch(all.uri(), watched, "pollwatch.watch.forget-after=1s")) {
-            job.commitUntilEqual(OutputDigest.whileWatching(folder.resolve("out")), () -> OutputDigest.whileWatching(watched));
+        try (TestCluster.Job job =
+                cluster.watch(all.uri(), watched, "pollwatch.watch.forget-after=1s")) {
+            job.commitUntilEqual(
+                    OutputDigest.whileWatching(folder.resolve("out")),
+                    () -> OutputDigest.whileWatching(watched));
         }
         cleanWatch = OutputDigest.of(watched);
         assertThat(clean.get("segments")).startsWith(keys.size() + " rows");

@@ -37,10 +37,12 @@ public final class OutputDigest {
      * segment before it knows that it is the last, so the anomalies of that one row are left out.
      */
     public static Map<String, String> whileWatching(Object out) throws IOException {
-        return digest(out, "CASE WHEN segment_index < max(segment_index) OVER (PARTITION BY service, host, boot_id) THEN anomalies END");
+        return digest(
+                out,
+                "CASE WHEN segment_index < max(segment_index) OVER (PARTITION BY service, host, boot_id) THEN anomalies END");
     }
 
-private static Map<String, String> digest(Object out, String anomalies) throws IOException {
+    private static Map<String, String> digest(Object out, String anomalies) throws IOException {
         Map<String, String> digests = new TreeMap<>();
         try (Database database = open(out)) {
             for (Table table : Table.values()) {
