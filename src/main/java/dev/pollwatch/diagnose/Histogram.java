@@ -2,7 +2,6 @@ package dev.pollwatch.diagnose;
 
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -13,8 +12,13 @@ import java.util.Map;
 public final class Histogram {
     private static final int SUB_BUCKET_BITS = 5;
     private static final int SUB_BUCKETS = 1 << SUB_BUCKET_BITS;
+    private static final int LEAST_MARGIN = 16;
+    private static final long[] NO_COUNTS = {};
 
-    private long[] counts = new long[0];
+    /** The buckets from {@link #first} on. A quiet host's histograms hold only a few. */
+    private long[] counts = NO_COUNTS;
+
+    private int first;
 
     public void add(long valueNs) {
         int shift =
@@ -23,9 +27,9 @@ public final class Histogram {
     }
 
     public void addAll(Histogram other) {
-        for (int bucket = other.counts.length - 1; bucket >= 0; bucket--) {
-            if (other.counts[bucket] != 0) {
-                add(bucket, other.counts[bucket]);
+        for (int i = 0; i < other.counts.length; i++) {
+            if (other.counts[i] != 0) {
+                add(other.first + i, other.counts[i]);
             }
         }
     }
@@ -33,22 +37,37 @@ public final class Histogram {
     /** From the middle of each bucket that is in use to its count, in ascending order. */
     public Map<Long, Long> buckets() {
         Map<Long, Long> buckets = new LinkedHashMap<>();
-        for (int bucket = 0; bucket < counts.length; bucket++) {
-            if (counts[bucket] != 0) {
+        for (int i = 0; i < counts.length; i++) {
+            if (counts[i] != 0) {
+                int bucket = first + i;
                 int shift = Math.max(0, bucket / SUB_BUCKETS - 1);
                 buckets.put(
                         ((long) (bucket - shift * SUB_BUCKETS) << shift) + (1L << shift) / 2,
-                        counts[bucket]);
+                        counts[i]);
             }
         }
         return buckets;
     }
 
     private void add(int bucket, long count) {
-        if (bucket >= counts.length) {
-            counts = Arrays.copyOf(counts, bucket + 2 * SUB_BUCKETS);
+        if (bucket < first || bucket >= first + counts.length) {
+            widenTo(bucket);
         }
-        counts[bucket] += count;
+        counts[bucket - first] += count;
+    }
+
+    /** Grows by at least its own length, so that filling it takes few copies. */
+    private void widenTo(int bucket) {
+        if (counts.length == 0) {
+            first = bucket;
+        }
+        int margin = Math.max(counts.length, LEAST_MARGIN);
+        int from = bucket > first ? first : Math.max(0, bucket - margin);
+        int to = bucket < first ? first + counts.length : bucket + margin;
+        long[] wider = new long[to - from];
+        System.arraycopy(counts, 0, wider, first - from, counts.length);
+        counts = wider;
+        first = from;
     }
 
     void write(WireWriter out) {
@@ -57,9 +76,9 @@ public final class Histogram {
             used += count == 0 ? 0 : 1;
         }
         out.count(used);
-        for (int bucket = counts.length - 1; bucket >= 0; bucket--) {
-            if (counts[bucket] != 0) {
-                out.i32(bucket).i64(counts[bucket]);
+        for (int i = 0; i < counts.length; i++) {
+            if (counts[i] != 0) {
+                out.i32(first + i).i64(counts[i]);
             }
         }
     }

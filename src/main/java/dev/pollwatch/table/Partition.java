@@ -1,18 +1,11 @@
 package dev.pollwatch.table;
 
 import dev.pollwatch.segment.HiveEscape;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.util.Locale;
+import java.time.LocalDate;
 
 /** A table's folder for one service and one hour of event time, in UTC. */
 public record Partition(String service, long hoursSinceEpoch) {
     public static final long HOUR_NS = 3_600_000_000_000L;
-
-    private static final DateTimeFormatter FOLDERS =
-            DateTimeFormatter.ofPattern("'date='uuuu-MM-dd'/hour='HH", Locale.ROOT)
-                    .withZone(ZoneOffset.UTC);
 
     public static Partition of(String service, long wallNs) {
         return new Partition(service, Math.floorDiv(wallNs, HOUR_NS));
@@ -20,9 +13,12 @@ public record Partition(String service, long hoursSinceEpoch) {
 
     /** {@code service=…/date=…/hour=…}, with Hive's escaping. */
     public String path() {
+        int hour = Math.floorMod(hoursSinceEpoch, 24);
         return "service="
                 + HiveEscape.escape(service)
-                + "/"
-                + FOLDERS.format(Instant.ofEpochSecond(hoursSinceEpoch * 3600));
+                + "/date="
+                + LocalDate.ofEpochDay(Math.floorDiv(hoursSinceEpoch, 24))
+                + (hour < 10 ? "/hour=0" : "/hour=")
+                + hour;
     }
 }

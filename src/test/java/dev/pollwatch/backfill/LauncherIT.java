@@ -66,7 +66,14 @@ class LauncherIT {
 
         assertThat(succeed(link, "--version")).matches("pollwatch \\d.*\n");
         try (Launched run =
-                launch(link, "backfill", ExpectedPolls.FLEET.toString(), "--out", "out")) {
+                launch(
+                        link,
+                        "backfill",
+                        ExpectedPolls.FLEET.toString(),
+                        "--out",
+                        "out",
+                        "--parallelism",
+                        "8")) {
             // Signals arrive only if the script has replaced itself.
             run.await(
                     "it is the JVM",
