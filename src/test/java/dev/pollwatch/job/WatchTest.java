@@ -166,6 +166,17 @@ class WatchTest {
     }
 
     @Test
+    void flinksMetricsPerSplitDoNotGrowWithTheSegments() throws Exception {
+        for (int index = 0; index < 10; index++) {
+            host.upload(bucket, index, nowMs);
+        }
+        try (TestCluster.Job job = cluster.watch(bucket.uri(), out, "parallelism.default=1")) {
+            Await.until("they are read", () -> job.metric("numSegments") == 10);
+            assertThat(job.series("currentWatermark")).isOne();
+        }
+    }
+
+    @Test
     void aWatchAddsToAFinishedBackfill() throws Exception {
         host.upload(bucket, 0, nowMs);
         cluster.backfill(bucket.uri(), out).finish();

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
@@ -22,6 +23,7 @@ import org.apache.flink.configuration.SecurityOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Metric;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.highavailability.nonha.embedded.HaLeadershipControl;
@@ -171,8 +173,23 @@ public final class TestCluster implements AutoCloseable {
                     >= readers;
         }
 
+        /** How many subtasks and sets of labels have a metric. */
+        public long series(String name) {
+            return metrics(name).count();
+        }
+
         /** The sum of a counter or a gauge over all subtasks and labels. */
         public long metric(String name) {
+            return metrics(name)
+                    .mapToLong(
+                            metric ->
+                                    metric instanceof Counter counter
+                                            ? counter.getCount()
+                                            : ((Number) ((Gauge<?>) metric).getValue()).longValue())
+                    .sum();
+        }
+
+        private Stream<Metric> metrics(String name) {
             return reporter.getMetricsByGroup().entrySet().stream()
                     .filter(
                             group ->
@@ -182,13 +199,7 @@ public final class TestCluster implements AutoCloseable {
                                                             .getAllVariables()
                                                             .get("<job_id>")))
                     .map(group -> group.getValue().get(name))
-                    .filter(Objects::nonNull)
-                    .mapToLong(
-                            metric ->
-                                    metric instanceof Counter counter
-                                            ? counter.getCount()
-                                            : ((Number) ((Gauge<?>) metric).getValue()).longValue())
-                    .sum();
+                    .filter(Objects::nonNull);
         }
 
         @Override

@@ -9,9 +9,13 @@ import org.apache.flink.api.connector.source.SourceSplit;
  */
 public record StepSplit(Step step) implements SourceSplit {
 
+    /**
+     * The same for all. Flink keeps metrics per id, even for finished splits, and they would fill
+     * the heap.
+     */
     @Override
     public String splitId() {
-        return step.timeline() + "-" + step.number();
+        return "steps";
     }
 
     /** When its segment opened, or the end of time for a marker. */
