@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -28,6 +29,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.RecoveryClaimMode;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
@@ -128,7 +130,7 @@ final class EmbeddedJob {
     }
 
     @SuppressWarnings(
-            "try") // The notices only have to be closed, and Flink's close is interruptible.
+            "try") // The poller only has to be closed, and Flink's close is interruptible.
     private int execute(@Nullable Plan plan) throws Exception {
         MiniClusterConfiguration.Builder layout =
                 new MiniClusterConfiguration.Builder()
@@ -149,9 +151,11 @@ final class EmbeddedJob {
                             cluster,
                             getClass().getClassLoader(),
                             MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
+            Consumer<AccessExecutionGraph> observers =
+                    new RestartNotices(err)
+                            .andThen(new FinalCheckpoint(() -> tryCheckpoint(cluster, id)));
             try (Interruption interruption = new Interruption(() -> stop(cluster, id));
-                    RestartNotices notices = new RestartNotices(cluster, id, err)) {
-
+                    JobPoller poller = new JobPoller(cluster, id, observers)) {
                 try {
                     return new JobFollower(out, err).follow(job, settings, plan) > 0
                             ? ExitCode.ATTENTION
@@ -161,6 +165,11 @@ final class EmbeddedJob {
                 }
             }
         }
+    }
+
+    private static void tryCheckpoint(MiniCluster cluster, JobID job) {
+        // A failure shows in the job's counts, and is then tried again.
+        cluster.triggerCheckpoint(job).exceptionally(failed -> null).join();
     }
 
     private JobGraph buildGraph() {
