@@ -57,9 +57,13 @@ public final class Totals {
         add("events", segment.number("events"));
         ((Map<?, ?>) Objects.requireNonNull(segment.get("anomalies")))
                 .forEach((anomaly, count) -> add("anomaly." + anomaly, (Long) count));
-        if (SegmentStatus.valueOf(status.toUpperCase(Locale.ROOT)).isDamage()
-                && damage.size() < NAMED_DAMAGE) {
+        if (SegmentStatus.valueOf(status.toUpperCase(Locale.ROOT)).isDamage()) {
             damage.add(segment.text("key") + " is " + status + ": " + segment.text("problem"));
+            // Rows arrive in any order, and every run should name the same segments.
+            Collections.sort(damage);
+            if (damage.size() > NAMED_DAMAGE) {
+                damage.remove(NAMED_DAMAGE);
+            }
         }
         if (segment.number("events") > 0) {
             addRecorder(
@@ -131,7 +135,7 @@ public final class Totals {
                 .sum();
     }
 
-    /** The first few of those, each with its cause. */
+    /** The first few of those by key, each with its cause. */
     public List<String> damage() {
         return Collections.unmodifiableList(damage);
     }

@@ -60,6 +60,8 @@ class BadInputTest {
                         "old.bin unsupported null");
         assertThat(run.out() + run.err())
                 .contains("bad-frame.bin", "unknown frame tag 0x7e")
+                .containsSubsequence(
+                        "bad-frame.bin is", "bomb.bin.gz is", "future.bin is", "and 1 more")
                 .doesNotContain("\u001b", "Exception");
         assertThat(
                         Duck.rows(
