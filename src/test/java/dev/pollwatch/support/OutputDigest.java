@@ -34,12 +34,18 @@ public final class OutputDigest {
 
     /**
      * The same, to compare a watch with a backfill. A watch writes the row of a process's last
-     * segment before it knows that it is the last, so the anomalies of that one row are left out.
+     * segment before it knows that it is the last, so that one row leaves out the three anomalies
+     * that the recordings have in their last seconds.
      */
     public static Map<String, String> whileWatching(Object out) throws IOException {
         return digest(
                 out,
-                "CASE WHEN segment_index < max(segment_index) OVER (PARTITION BY service, host, boot_id) THEN anomalies END");
+                """
+                CASE WHEN segment_index = max(segment_index) OVER (PARTITION BY service, host, boot_id)
+                THEN list_filter(map_entries(anomalies), entry ->
+                    entry.key NOT IN ('dropped_readiness', 'unfinished_polls', 'ends_without_start'))
+                ELSE map_entries(anomalies) END
+                """);
     }
 
     private static Map<String, String> digest(Object out, String anomalies) throws IOException {
