@@ -3,55 +3,79 @@ package dev.pollwatch;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 
 class LayeringTest {
-    /** Each package may use only those before it. */
-    private static final List<String> LAYERS =
-            Stream.of(
-                            "wire",
-                            "trace",
-                            "segment",
-                            "discovery",
-                            "timeline",
-                            "diagnose",
-                            "pipeline",
-                            "table",
-                            "summary",
-                            "job",
-                            "query",
-                            "cli")
-                    .map(name -> "dev.pollwatch." + name + "..")
-                    .toList();
+    private static final String ROOT = "dev.pollwatch.";
 
+    /** Each package, and the ones that it may use beside {@link #FOR_ALL}. All stand above it. */
+    private static final String ALLOWED =
+            """
+            wire:
+            text:
+            io:
+            config:
+            trace:
+            segment:   io trace
+            load:      io trace segment
+            discovery: io trace segment load
+            timeline:  config trace segment
+            stats:     config trace segment timeline
+            findings:  config trace segment timeline stats
+            pipeline:  config trace segment timeline stats findings
+            table:     io config trace segment stats findings
+            parquet:   trace segment timeline table
+            output:    io trace segment discovery table parquet
+            summary:   config trace segment load discovery timeline stats findings pipeline table
+            job:       io config trace segment load discovery timeline stats findings pipeline table parquet output summary
+            query:     io config trace segment findings table output
+            cli:       io config trace segment load discovery stats findings table output summary job query
+            """;
+
+    private static final List<String> FOR_ALL = List.of("wire", "text");
     private static final JavaClasses MAIN = new ClassFileImporter().importPath("target/classes");
 
     @Test
-    void everyClassHasALayerAndUsesNoLaterOne() {
-        classes().should().resideInAnyPackage(layers(0, LAYERS.size())).check(MAIN);
-        for (int layer = 0; layer < LAYERS.size() - 1; layer++) {
-            noClasses()
-                    .that()
-                    .resideInAPackage(LAYERS.get(layer))
-                    .should()
-                    .dependOnClassesThat()
-                    .resideInAnyPackage(layers(layer + 1, LAYERS.size()))
-                    .check(MAIN);
+    void aPackageUsesOnlyWhatItIsAllowed() {
+        Map<String, List<String>> allowed = new LinkedHashMap<>();
+        for (String line : ALLOWED.lines().toList()) {
+            List<String> names = List.of(line.split(":? +|:"));
+            List<String> usable = names.subList(1, names.size());
+            assertThat(usable).as("above " + names.get(0)).isSubsetOf(allowed.keySet());
+            allowed.put(names.get(0), usable);
         }
+        Set<String> forbidden = new TreeSet<>();
+        for (JavaClass user : MAIN) {
+            String from = topPackage(user);
+            assertThat(allowed).containsKey(from);
+            for (Dependency use : user.getDirectDependenciesFromSelf()) {
+                JavaClass used = use.getTargetClass().getBaseComponentType();
+                String to = used.getName().startsWith(ROOT) ? topPackage(used) : from;
+                if (!to.equals(from) && !FOR_ALL.contains(to) && !allowed.get(from).contains(to)) {
+                    forbidden.add(from + " uses " + to);
+                }
+            }
+        }
+        assertThat(forbidden).isEmpty();
     }
 
     @Test
     void theLogicUsesFlinkOnlyToReachFiles() {
         noClasses()
                 .that()
-                .resideInAnyPackage(layers(0, LAYERS.indexOf("dev.pollwatch.job..")))
+                .resideOutsideOfPackages(ROOT + "job..", ROOT + "cli..")
                 .should()
                 .dependOnClassesThat(
                         resideInAPackage("org.apache.flink..")
@@ -64,21 +88,10 @@ class LayeringTest {
     }
 
     @Test
-    void queriesNeedNoJob() {
-        noClasses()
-                .that()
-                .resideInAPackage("dev.pollwatch.query..")
-                .should()
-                .dependOnClassesThat()
-                .resideInAPackage("dev.pollwatch.job..")
-                .check(MAIN);
-    }
-
-    @Test
     void whatRunsOnAClusterNeitherExitsNorNeedsDuckDb() {
         noClasses()
                 .that()
-                .resideInAnyPackage(layers(0, LAYERS.indexOf("dev.pollwatch.query..")))
+                .resideOutsideOfPackages(ROOT + "query..", ROOT + "cli..")
                 .should()
                 .callMethod(System.class, "exit", int.class)
                 .orShould()
@@ -91,7 +104,7 @@ class LayeringTest {
                 .check(MAIN);
     }
 
-    private static String[] layers(int from, int to) {
-        return LAYERS.subList(from, to).toArray(String[]::new);
+    private static String topPackage(JavaClass type) {
+        return type.getPackageName().substring(ROOT.length()).replaceFirst("\\..*", "");
     }
 }

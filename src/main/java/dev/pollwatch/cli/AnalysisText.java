@@ -1,8 +1,7 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Human;
-import dev.pollwatch.diagnose.Measure;
 import dev.pollwatch.query.TextTable;
+import dev.pollwatch.stats.Measure;
 import dev.pollwatch.summary.Analysis;
 import dev.pollwatch.summary.Case;
 import dev.pollwatch.summary.CoverageLines;
@@ -14,6 +13,7 @@ import dev.pollwatch.summary.SampleSummary;
 import dev.pollwatch.summary.Tally;
 import dev.pollwatch.summary.Verdict;
 import dev.pollwatch.summary.WorkerSummary;
+import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Collection;

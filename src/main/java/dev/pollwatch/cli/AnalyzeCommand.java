@@ -1,20 +1,20 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Human;
-import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.config.FindingOptions;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.job.config.SettingsArguments;
-import dev.pollwatch.segment.Locations;
 import dev.pollwatch.summary.Analysis;
 import dev.pollwatch.summary.AnalysisJson;
 import dev.pollwatch.summary.Analyzer;
 import dev.pollwatch.summary.Criteria;
+import dev.pollwatch.text.Human;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.PrintWriter;

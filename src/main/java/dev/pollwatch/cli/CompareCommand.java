@@ -4,8 +4,8 @@ import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Json;
 import dev.pollwatch.query.compare.Comparison;
 import dev.pollwatch.query.compare.ComparisonText;
+import dev.pollwatch.query.compare.Outcome;
 import dev.pollwatch.query.compare.Selector;
-import dev.pollwatch.query.compare.Verdict;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -68,7 +68,7 @@ final class CompareCommand implements Callable<Integer> {
         } else {
             ComparisonText.print(comparison, spec.commandLine().getOut());
         }
-        return failOnRegression && comparison.verdict() == Verdict.REGRESSED
+        return failOnRegression && comparison.verdict() == Outcome.REGRESSED
                 ? ExitCode.ATTENTION
                 : ExitCode.DONE;
     }

@@ -1,15 +1,15 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.SettingsArguments;
-import dev.pollwatch.segment.Gunzip;
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.load.Gunzip;
+import dev.pollwatch.load.SegmentStore;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.segment.SegmentStore;
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.UsageException;
 import dev.pollwatch.trace.Damage;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.JsonDump;

@@ -1,14 +1,14 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
-import dev.pollwatch.job.monitor.Plan;
+import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.job.run.WriterLock;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.text.Human;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -66,7 +66,8 @@ final class EmbeddedJob {
         boolean restores = options.contains(StateRecoveryOptions.SAVEPOINT_PATH);
         Path checkpoint = restores ? null : checkpointToResume();
         // Bad inputs are refused before anything is written.
-        Plan plan = restores || checkpoint != null ? null : Plan.announce(settings, err);
+        WorkEstimate plan =
+                restores || checkpoint != null ? null : WorkEstimate.announce(settings, err);
         folder.prepareForWriting();
         try (Closeable lock = lock()) {
 
@@ -131,7 +132,7 @@ final class EmbeddedJob {
 
     @SuppressWarnings(
             "try") // The poller only has to be closed, and Flink's close is interruptible.
-    private int execute(@Nullable Plan plan) throws Exception {
+    private int execute(@Nullable WorkEstimate plan) throws Exception {
         MiniClusterConfiguration.Builder layout =
                 new MiniClusterConfiguration.Builder()
                         .setConfiguration(options)

@@ -1,8 +1,8 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.job.source.GaveUpException;
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.UsageException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;

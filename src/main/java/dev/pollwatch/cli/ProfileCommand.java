@@ -1,11 +1,11 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.FoldedStacks;
 import dev.pollwatch.query.profile.Pprof;
 import dev.pollwatch.query.profile.Profile;
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.UsageException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStreamWriter;

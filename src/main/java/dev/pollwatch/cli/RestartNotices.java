@@ -1,6 +1,6 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;

@@ -1,11 +1,11 @@
 package dev.pollwatch.discovery;
 
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.load.SegmentStore;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
-import dev.pollwatch.segment.SegmentStore;
-import dev.pollwatch.segment.Step;
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.text.UsageException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
@@ -50,7 +50,7 @@ public final class Discovery {
         private final long startedMs;
         private final List<SegmentFile> tooOld = new ArrayList<>();
         private List<SegmentFile> taken = List.of();
-        private List<Found> found = List.of();
+        private List<ListedSegment> found = List.of();
         private @Nullable RecentFolders recent;
         private int unrelated;
         private int outOfScope;
@@ -60,7 +60,7 @@ public final class Discovery {
         }
 
         private @Nullable String whyEmpty() {
-            if (found.stream().anyMatch(Found::wanted)) {
+            if (found.stream().anyMatch(ListedSegment::wanted)) {
                 return null;
             } else if (outOfScope > 0 || !taken.isEmpty()) {
                 return "no segment matches --service, --host, --from and --to";
@@ -74,7 +74,7 @@ public final class Discovery {
 
         /** Segments in scope, whether or not an earlier run has read them. */
         public long segmentsInScope() {
-            return found.stream().filter(Found::wanted).count();
+            return found.stream().filter(ListedSegment::wanted).count();
         }
     }
 
@@ -143,13 +143,13 @@ public final class Discovery {
         return listing;
     }
 
-    /** The steps that follow from a listing, and from the time that has passed. */
-    public synchronized List<Step> apply(Listing listing, Ledger ledger) {
+    /** The splits that follow from a listing, and from the time that has passed. */
+    public synchronized List<SegmentSplit> apply(Listing listing, Ledger ledger) {
         started = true;
         if (listing.recent == null) {
             return planner.plan(listing.found, ledger, listing.startedMs);
         }
-        List<Found> found =
+        List<ListedSegment> found =
                 listing.found.stream().filter(one -> seen.isNew(key(one), openedMs(one))).toList();
         remember(listing);
         newestFolders.putAll(listing.recent.newest());
@@ -185,11 +185,11 @@ public final class Discovery {
         }
     }
 
-    private static SegmentKey key(Found found) {
+    private static SegmentKey key(ListedSegment found) {
         return Objects.requireNonNull(found.segment().file()).parseKey();
     }
 
-    private static long openedMs(Found found) {
+    private static long openedMs(ListedSegment found) {
         return found.segment().dated() ? found.segment().openedWallNs() / 1_000_000 : 0;
     }
 

@@ -1,6 +1,6 @@
 package dev.pollwatch.discovery;
 
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.segment.Scope;
 import java.io.Serializable;
 import java.time.Duration;

@@ -1,12 +1,12 @@
 package dev.pollwatch.discovery;
 
-import dev.pollwatch.segment.Gunzip;
+import dev.pollwatch.load.Gunzip;
+import dev.pollwatch.load.SegmentStore;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentClock;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
-import dev.pollwatch.segment.SegmentStore;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.trace.TraceScanner;
@@ -40,7 +40,7 @@ final class Identifier {
     }
 
     /** Segments of other services and hosts are left out. */
-    List<Found> identify(List<SegmentFile> listed) throws IOException {
+    List<ListedSegment> identify(List<SegmentFile> listed) throws IOException {
         Set<String> names = listed.stream().map(Identifier::name).collect(Collectors.toSet());
         Predicate<SegmentFile> hasTwin =
                 file -> file.isLocal() && names.contains(name(file.twin()));
@@ -79,14 +79,16 @@ final class Identifier {
         Map<List<Object>, Segment> byIndex = new HashMap<>();
         segments.forEach(
                 segment -> byIndex.put(List.of(segment.process(), segment.index()), segment));
-        List<Found> found = new ArrayList<>();
+        List<ListedSegment> found = new ArrayList<>();
         for (Segment segment : segments) {
             SegmentFile file = Objects.requireNonNull(segment.file());
             Segment next =
                     segment.index() == SegmentKey.NONE
                             ? null
                             : byIndex.get(List.of(segment.process(), segment.index() + 1));
-            found.add(new Found(segment, overlapsRange(segment, file, next), hasTwin.test(file)));
+            found.add(
+                    new ListedSegment(
+                            segment, overlapsRange(segment, file, next), hasTwin.test(file)));
         }
         return found;
     }

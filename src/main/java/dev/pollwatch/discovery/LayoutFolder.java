@@ -1,6 +1,6 @@
 package dev.pollwatch.discovery;
 
-import dev.pollwatch.segment.HiveEscape;
+import dev.pollwatch.io.HiveEscape;
 import dev.pollwatch.segment.Scope;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;

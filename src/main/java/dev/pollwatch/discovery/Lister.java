@@ -1,12 +1,12 @@
 package dev.pollwatch.discovery;
 
-import dev.pollwatch.segment.Bundle;
-import dev.pollwatch.segment.FileTree;
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.io.FileTree;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.load.Bundle;
+import dev.pollwatch.load.SegmentStore;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
-import dev.pollwatch.segment.SegmentStore;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;

@@ -8,8 +8,8 @@ import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.segment.Step;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
@@ -23,10 +23,10 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the segments that listings find into steps: in order per process, each segment once. */
+/** Turns the segments that listings find into splits: in order per process, each segment once. */
 final class Planner {
     private final DiscoverySettings settings;
-    private final Map<String, ProcessLog> logs = new LinkedHashMap<>();
+    private final Map<String, ProcessCursor> logs = new LinkedHashMap<>();
 
     /** When each recent segment was taken, by fingerprint, to know a second copy of it. */
     private final LongLongHashMap takenMs = new LongLongHashMap();
@@ -38,8 +38,8 @@ final class Planner {
         private final LongHashSet openings = new LongHashSet();
         private final Set<List<Object>> indexes = new HashSet<>();
 
-        Numbered(List<Found> found) {
-            for (Found one : found) {
+        Numbered(List<ListedSegment> found) {
+            for (ListedSegment one : found) {
                 Segment segment = one.segment();
                 if (segment.index() != SegmentKey.NONE && segment.hasHead()) {
                     openings.add(Ledger.opening(segment.process(), segment.openedNs()));
@@ -64,41 +64,46 @@ final class Planner {
     }
 
     /** Plans what a listing that began at {@code nowMs} found, and what has fallen due. */
-    List<Step> plan(List<Found> found, Ledger ledger, long nowMs) {
-        List<Step> steps = new ArrayList<>();
-        List<Found> inOrder = new ArrayList<>(found);
+    List<SegmentSplit> plan(List<ListedSegment> found, Ledger ledger, long nowMs) {
+        List<SegmentSplit> splits = new ArrayList<>();
+        List<ListedSegment> inOrder = new ArrayList<>(found);
         // Of two copies the larger is read, since the other may be cut or lack its symbols.
         inOrder.sort(
-                Comparator.comparingLong((Found one) -> one.segment().openedWallNs())
+                Comparator.comparingLong((ListedSegment one) -> one.segment().openedWallNs())
                         .thenComparingLong(one -> one.segment().index())
                         .thenComparingLong(one -> -one.segment().sizeBytes())
                         .thenComparing(one -> String.valueOf(one.segment().key())));
         Numbered numbered = new Numbered(found);
-        for (Found one : inOrder) {
-            add(one, numbered, ledger, nowMs, steps);
+        for (ListedSegment one : inOrder) {
+            add(one, numbered, ledger, nowMs, splits);
         }
-        for (Iterator<ProcessLog> all = logs.values().iterator(); all.hasNext(); ) {
-            ProcessLog log = all.next();
+        for (Iterator<ProcessCursor> all = logs.values().iterator(); all.hasNext(); ) {
+            ProcessCursor log = all.next();
             log.advance(
                     settings.continuous() ? nowMs - settings.lateness().toMillis() : Long.MAX_VALUE,
                     settings.scope(),
                     ledger,
-                    steps);
+                    splits);
             if (log.isQuietSince(nowMs - settings.forgetAfter().toMillis())
                     || !settings.continuous()) {
-                log.end(Ending.END, steps);
+                log.end(Ending.END, splits);
                 all.remove();
             } else if (log.isQuietSince(nowMs - settings.flushAfter().toMillis())) {
-                log.end(Ending.FLUSH, steps);
+                log.end(Ending.FLUSH, splits);
             }
         }
         long forgetBeforeMs =
                 settings.continuous() ? nowMs - settings.forgetAfter().toMillis() : Long.MAX_VALUE;
         takenMs.removeAll((long fingerprint, long sinceMs) -> sinceMs < forgetBeforeMs);
-        return steps;
+        return splits;
     }
 
-    private void add(Found found, Numbered numbered, Ledger ledger, long nowMs, List<Step> steps) {
+    private void add(
+            ListedSegment found,
+            Numbered numbered,
+            Ledger ledger,
+            long nowMs,
+            List<SegmentSplit> splits) {
         Segment segment = found.segment();
         SegmentFile file = Objects.requireNonNull(segment.file());
         boolean wanted = found.wanted() && !ledger.wasRead(segment);
@@ -110,7 +115,7 @@ final class Planner {
                         SegmentStatus.DUPLICATE,
                         "another copy of it is read",
                         ledger,
-                        steps);
+                        splits);
             }
             return;
         }
@@ -120,23 +125,23 @@ final class Planner {
                     SegmentStatus.DUPLICATE,
                     "it is read once, from this or from its .bin.gz",
                     ledger,
-                    steps);
+                    splits);
         }
         if (segment.index() == SegmentKey.NONE || numbered.holdsBetterThan(segment)) {
             if (wanted) {
-                alone(segment, SegmentStatus.OK, null, ledger, steps);
+                alone(segment, SegmentStatus.OK, null, ledger, splits);
             }
             return;
         }
         String name = logName(segment, file.parseKey());
-        ProcessLog log = logs.get(name);
+        ProcessCursor log = logs.get(name);
         if (log != null && log.isRestartedBy(segment)) {
-            log.advance(Long.MAX_VALUE, settings.scope(), ledger, steps);
-            log.end(Ending.END, steps);
+            log.advance(Long.MAX_VALUE, settings.scope(), ledger, splits);
+            log.end(Ending.END, splits);
             log = null;
         }
         if (log == null) {
-            log = new ProcessLog(nextTimeline++, segment);
+            log = new ProcessCursor(nextTimeline++, segment);
             logs.put(name, log);
         }
         if (!log.add(segment, wanted, file.modifiedMs(), nowMs) && wanted) {
@@ -145,7 +150,7 @@ final class Planner {
                     SegmentStatus.LATE,
                     "it came after its turn, so it is read on its own",
                     ledger,
-                    steps);
+                    splits);
         }
     }
 
@@ -169,9 +174,9 @@ final class Planner {
             SegmentStatus verdict,
             @Nullable String note,
             Ledger ledger,
-            List<Step> steps) {
-        steps.add(
-                new Step(
+            List<SegmentSplit> splits) {
+        splits.add(
+                new SegmentSplit(
                         nextTimeline++,
                         0,
                         segment,
@@ -194,7 +199,7 @@ final class Planner {
 
     void restore(WireReader in) {
         nextTimeline = in.i64();
-        in.each(() -> logs.put(in.text(), ProcessLog.read(in)));
+        in.each(() -> logs.put(in.text(), ProcessCursor.read(in)));
         in.each(() -> takenMs.put(in.i64(), in.i64()));
     }
 }

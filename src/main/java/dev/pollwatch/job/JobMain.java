@@ -3,10 +3,10 @@ package dev.pollwatch.job;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
-import dev.pollwatch.job.monitor.Plan;
+import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.text.UsageException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import org.apache.flink.configuration.Configuration;
@@ -49,10 +49,10 @@ public final class JobMain {
         // call.
         OutputFolder folder = settings.outputFolder();
         folder.requireUsable();
-        Plan plan = null;
+        WorkEstimate plan = null;
         if (RunRecord.unfinished(folder) == null
                 && !given.contains(StateRecoveryOptions.SAVEPOINT_PATH)) {
-            plan = Plan.announce(settings, err);
+            plan = WorkEstimate.announce(settings, err);
             if (plan != null && !plan.hasWork()) {
                 return;
             }

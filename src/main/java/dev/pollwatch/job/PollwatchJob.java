@@ -1,13 +1,12 @@
 package dev.pollwatch.job;
 
-import dev.pollwatch.diagnose.ClosedWindows;
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.monitor.Monitor;
-import dev.pollwatch.job.operator.Lanes;
+import dev.pollwatch.job.operator.SideOutputs;
 import dev.pollwatch.job.operator.SourceRouter;
 import dev.pollwatch.job.operator.StackDeduplicator;
 import dev.pollwatch.job.operator.StageOperator;
@@ -15,15 +14,16 @@ import dev.pollwatch.job.operator.TableSinks;
 import dev.pollwatch.job.operator.WindowEmitter;
 import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.job.source.SegmentSource;
-import dev.pollwatch.pipeline.DiagnoseStage;
-import dev.pollwatch.pipeline.ProcessStage;
-import dev.pollwatch.pipeline.ShardStage;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.pipeline.FindingsStage;
+import dev.pollwatch.pipeline.SequenceStage;
+import dev.pollwatch.pipeline.TaskStage;
 import dev.pollwatch.pipeline.WorkerStage;
-import dev.pollwatch.segment.StepPart;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.stats.ClosedWindows;
+import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.table.Row;
-import dev.pollwatch.timeline.HoldLimits;
+import dev.pollwatch.text.UsageException;
 import dev.pollwatch.timeline.ShardInput;
 import dev.pollwatch.timeline.TaskShard;
 import dev.pollwatch.timeline.WorkerWork;
@@ -108,7 +108,7 @@ public final class PollwatchJob {
         HoldLimits limits = settings.limits();
         Detail detail = rules.detail();
 
-        SingleOutputStreamOperator<StepPart> parts =
+        SingleOutputStreamOperator<SplitPart> parts =
                 named(
                         "route",
                         named(
@@ -118,62 +118,62 @@ public final class PollwatchJob {
                                                 WatermarkStrategy.noWatermarks(),
                                                 "segments",
                                                 WireType.SOURCE_ITEM))
-                                .process(new SourceRouter(), WireType.STEP_PART));
+                                .process(new SourceRouter(), WireType.SPLIT_PART));
         SingleOutputStreamOperator<Row> sequence =
                 stage(
                         "sequence",
                         parts,
-                        StepPart::timeline,
+                        SplitPart::timeline,
                         new StageOperator<>(
-                                timeline -> new ProcessStage(timeline, rules, limits),
+                                timeline -> new SequenceStage(timeline, rules, limits),
                                 DECODED_PROCESSES,
                                 detail));
         SingleOutputStreamOperator<Row> workers =
                 stage(
                         "workers",
-                        sequence.getSideOutput(Lanes.WORKERS),
+                        sequence.getSideOutput(SideOutputs.WORKERS),
                         WorkerWork::key,
                         new StageOperator<>(
                                 key -> new WorkerStage(rules), DECODED_WORKERS, detail));
         SingleOutputStreamOperator<Row> tasks =
                 stage(
                         "tasks",
-                        union(Lanes.SHARDS, List.of(sequence, workers)),
+                        union(SideOutputs.SHARDS, List.of(sequence, workers)),
                         ShardInput::key,
                         new StageOperator<>(
-                                key -> new ShardStage(rules),
+                                key -> new TaskStage(rules),
                                 DECODED_PROCESSES * TaskShard.COUNT,
                                 detail));
         SingleOutputStreamOperator<Row> findings =
                 stage(
                         "findings",
-                        union(Lanes.DIGESTS, List.of(sequence, workers, tasks)),
-                        Digest::timeline,
+                        union(SideOutputs.DIGESTS, List.of(sequence, workers, tasks)),
+                        PartialStats::timeline,
                         new StageOperator<>(
-                                key -> new DiagnoseStage(rules),
+                                key -> new FindingsStage(rules),
                                 DECODED_PROCESSES * TaskShard.COUNT,
                                 detail));
         SingleOutputStreamOperator<Row> windows =
                 named(
                         "windows",
-                        findings.getSideOutput(Lanes.WINDOWS)
+                        findings.getSideOutput(SideOutputs.WINDOWS)
                                 .keyBy(ClosedWindows::timeline, Types.LONG)
                                 .process(new WindowEmitter(!settings.continuous()), WireType.ROW));
 
         OutputFolder out = settings.outputFolder();
         SingleOutputStreamOperator<Row> detailed = detail == Detail.ALL ? tasks : findings;
-        detailed.getSideOutput(Lanes.POLLS)
+        detailed.getSideOutput(SideOutputs.POLLS)
                 .sinkTo(TableSinks.polls(out))
                 .uid("polls")
                 .name("polls");
-        detailed.getSideOutput(Lanes.SAMPLES)
+        detailed.getSideOutput(SideOutputs.SAMPLES)
                 .sinkTo(TableSinks.samples(out))
                 .uid("samples")
                 .name("samples");
         // Keyed by service, or every subtask would write its own tiny file at each checkpoint.
         named(
                         "stacks",
-                        findings.union(windows, parts.getSideOutput(Lanes.SOURCE_ROWS))
+                        findings.union(windows, parts.getSideOutput(SideOutputs.SOURCE_ROWS))
                                 .keyBy(row -> row.partition().service(), Types.STRING)
                                 .process(new StackDeduplicator(), WireType.ROW))
                 .sinkTo(TableSinks.smallTables(out))
@@ -181,7 +181,7 @@ public final class PollwatchJob {
                 .name("tables");
         named(
                         "monitor",
-                        union(Lanes.MONITOR, List.of(findings, windows))
+                        union(SideOutputs.MONITOR, List.of(findings, windows))
                                 .transform("monitor", Types.VOID, new Monitor(settings)))
                 .forceNonParallel();
     }

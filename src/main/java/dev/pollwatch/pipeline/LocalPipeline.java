@@ -1,9 +1,9 @@
 package dev.pollwatch.pipeline;
 
-import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.segment.StepPart;
-import dev.pollwatch.timeline.HoldLimits;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.timeline.ShardInput;
 import dev.pollwatch.timeline.WorkerWork;
 import java.util.HashMap;
@@ -14,24 +14,24 @@ import java.util.function.Supplier;
  * The job's stages on the calling thread, without Flink. Override the result methods to receive
  * them; an override of a method that routes work must call this one's too.
  */
-public abstract class LocalPipeline implements Outbox {
+public abstract class LocalPipeline implements StageOutput {
     private final Rules rules;
     private final HoldLimits limits;
-    private final Map<Long, Stage<StepPart>> processes = new HashMap<>();
+    private final Map<Long, Stage<SplitPart>> processes = new HashMap<>();
     private final Map<Long, Stage<WorkerWork>> workers = new HashMap<>();
     private final Map<Long, Stage<ShardInput>> shards = new HashMap<>();
-    private final Map<Long, Stage<Digest>> diagnosers = new HashMap<>();
+    private final Map<Long, Stage<PartialStats>> diagnosers = new HashMap<>();
 
     protected LocalPipeline(Rules rules, HoldLimits limits) {
         this.rules = rules;
         this.limits = limits;
     }
 
-    public final void accept(StepPart part) {
+    public final void accept(SplitPart part) {
         deliver(
                 processes,
                 part.timeline(),
-                () -> new ProcessStage(part.timeline(), rules, limits),
+                () -> new SequenceStage(part.timeline(), rules, limits),
                 part);
     }
 
@@ -42,12 +42,12 @@ public abstract class LocalPipeline implements Outbox {
 
     @Override
     public void toShard(ShardInput input) {
-        deliver(shards, input.key(), () -> new ShardStage(rules), input);
+        deliver(shards, input.key(), () -> new TaskStage(rules), input);
     }
 
     @Override
-    public void toDiagnoser(Digest digest) {
-        deliver(diagnosers, digest.timeline(), () -> new DiagnoseStage(rules), digest);
+    public void toDiagnoser(PartialStats partial) {
+        deliver(diagnosers, partial.timeline(), () -> new FindingsStage(rules), partial);
     }
 
     /** Hands a message to its key's stage, which is made on demand and dropped when finished. */

@@ -6,7 +6,7 @@ import dev.pollwatch.wire.WireWriter;
 /** One key's state in one stage, and what it does with a message. */
 public interface Stage<M> {
 
-    void accept(M message, Outbox out);
+    void accept(M message, StageOutput out);
 
     /** Whether it holds nothing any more, so that the key can leave state. */
     boolean isFinished();

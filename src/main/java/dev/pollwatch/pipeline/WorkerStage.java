@@ -1,8 +1,8 @@
 package dev.pollwatch.pipeline;
 
-import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.diagnose.WorkerReducer;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.segment.Ending;
+import dev.pollwatch.stats.WorkerReducer;
 import dev.pollwatch.timeline.PollAssembler;
 import dev.pollwatch.timeline.PollMarks;
 import dev.pollwatch.timeline.WorkerPeriods;
@@ -22,7 +22,7 @@ public final class WorkerStage implements Stage<WorkerWork> {
     }
 
     @Override
-    public void accept(WorkerWork work, Outbox out) {
+    public void accept(WorkerWork work, StageOutput out) {
         for (PollMarks marks : polls.assemble(work, reducer.anomalies())) {
             out.toShard(marks);
         }

@@ -1,9 +1,9 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.util.Optional;
 
 /** Says when {@code polls} and {@code samples} are not whole. */

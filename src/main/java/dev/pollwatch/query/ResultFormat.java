@@ -2,7 +2,7 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.sql.ResultSet;

@@ -2,12 +2,12 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pollwatch.diagnose.Human;
-import dev.pollwatch.segment.HiveEscape;
-import dev.pollwatch.segment.Locations;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.io.HiveEscape;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Human;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.Comparator;

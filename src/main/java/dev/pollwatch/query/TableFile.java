@@ -1,11 +1,11 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.segment.HiveEscape;
-import dev.pollwatch.segment.Locations;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.io.HiveEscape;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.DateTimeException;

@@ -1,6 +1,6 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;

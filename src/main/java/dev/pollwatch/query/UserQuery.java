@@ -1,7 +1,7 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.segment.UsageException;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.UsageException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
 import java.sql.Statement;

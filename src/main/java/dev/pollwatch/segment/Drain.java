@@ -23,7 +23,7 @@ public record Drain(long untilNs, boolean labelled) {
     private static final int FULL_BATCH_BYTES = 1000 << 10;
 
     /** Null if the segment closed on size, or looks as if it did. */
-    static @Nullable Drain of(TraceFacts facts) {
+    public static @Nullable Drain of(TraceFacts facts) {
         Boolean label = facts.complete();
         if (label != null && facts.sealNs() != TraceFacts.NO_TIME) {
             return label ? new Drain(facts.sealNs() - MARGIN_NS, true) : null;

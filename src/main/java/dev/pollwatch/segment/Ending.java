@@ -1,6 +1,6 @@
 package dev.pollwatch.segment;
 
-/** What follows a step on its timeline. Each does all that the ones before it do. */
+/** What follows a split on its timeline. Each does all that the ones before it do. */
 public enum Ending {
     /** More may follow, and joins on. */
     NONE,

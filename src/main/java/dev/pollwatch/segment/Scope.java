@@ -1,5 +1,6 @@
 package dev.pollwatch.segment;
 
+import dev.pollwatch.text.UsageException;
 import java.io.Serializable;
 import java.time.DateTimeException;
 import java.time.Instant;

@@ -1,5 +1,6 @@
 package dev.pollwatch.segment;
 
+import dev.pollwatch.io.HiveEscape;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,2 +1,2 @@
-/** Segments as files: keys, layouts, gzip and bundles, and what reading one gives. */
+/** What a segment is: its key, its process, its clock, and what became of it. */
 package dev.pollwatch.segment;

@@ -1,12 +1,12 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Measure;
-import dev.pollwatch.diagnose.Stats;
-import dev.pollwatch.diagnose.Subject;
-import dev.pollwatch.diagnose.Window;
+import dev.pollwatch.config.Detail;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Stats;
+import dev.pollwatch.stats.Subject;
+import dev.pollwatch.stats.Window;
 import dev.pollwatch.table.Rows;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.trace.TraceFacts;

@@ -1,12 +1,12 @@
 package dev.pollwatch.summary;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.pollwatch.diagnose.Measure;
-import dev.pollwatch.diagnose.Stats;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Stats;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.Row;
+import dev.pollwatch.text.Json;
 import dev.pollwatch.timeline.ProcessView;
-import dev.pollwatch.trace.Json;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.Collection;

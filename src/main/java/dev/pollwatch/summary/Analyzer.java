@@ -1,23 +1,23 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.ClosedWindows;
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
 import dev.pollwatch.discovery.Ledger;
+import dev.pollwatch.findings.Finding;
+import dev.pollwatch.load.LoadedSplit;
+import dev.pollwatch.load.SplitLoader;
 import dev.pollwatch.pipeline.LocalPipeline;
 import dev.pollwatch.segment.Anomalies;
-import dev.pollwatch.segment.LoadedStep;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.Step;
-import dev.pollwatch.segment.StepLoader;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Rows;
-import dev.pollwatch.timeline.HoldLimits;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
@@ -52,31 +52,32 @@ public final class Analyzer {
     /** Hands over each process as it is finished, in order of service, host and time. */
     public void run(DiscoverySettings input, IOConsumer<Analysis> out) throws IOException {
         Discovery discovery = new Discovery(input);
-        Map<Long, List<Step>> timelines = new TreeMap<>();
-        for (Step step : discovery.apply(discovery.listOrRefuse(), new Ledger())) {
-            timelines.computeIfAbsent(step.timeline(), unseen -> new ArrayList<>()).add(step);
+        Map<Long, List<SegmentSplit>> timelines = new TreeMap<>();
+        for (SegmentSplit split : discovery.apply(discovery.listOrRefuse(), new Ledger())) {
+            timelines.computeIfAbsent(split.timeline(), unseen -> new ArrayList<>()).add(split);
         }
-        List<List<Step>> ordered = new ArrayList<>(timelines.values());
+        List<List<SegmentSplit>> ordered = new ArrayList<>(timelines.values());
         ordered.sort(
                 Comparator.comparing(
                         Analyzer::firstSegment,
                         Comparator.comparing((Segment first) -> first.process().service())
                                 .thenComparing(first -> first.process().host())
                                 .thenComparingLong(Segment::openedWallNs)));
-        try (StepLoader loader = new StepLoader(input.maxSegmentBytes(), FallbackTelemetry.off())) {
-            for (List<Step> steps : ordered) {
-                out.accept(analyze(steps, loader));
+        try (SplitLoader loader =
+                new SplitLoader(input.maxSegmentBytes(), FallbackTelemetry.off())) {
+            for (List<SegmentSplit> splits : ordered) {
+                out.accept(analyze(splits, loader));
             }
         }
     }
 
-    private Analysis analyze(List<Step> steps, StepLoader loader) throws IOException {
-        ProcessId process = firstSegment(steps).process();
+    private Analysis analyze(List<SegmentSplit> splits, SplitLoader loader) throws IOException {
+        ProcessId process = firstSegment(splits).process();
         Analysis analysis =
                 new Analysis(process, criteria.apply(rules.thresholds(process.service())));
         LocalPipeline pipeline = new Gatherer(analysis, rules, limits);
-        for (Step step : steps) {
-            LoadedStep loaded = loader.load(step);
+        for (SegmentSplit split : splits) {
+            LoadedSplit loaded = loader.load(split);
             ScannedTrace trace = loaded.trace();
             if (trace != null) {
                 trace.facts()
@@ -90,8 +91,8 @@ public final class Analyzer {
         return analysis;
     }
 
-    private static Segment firstSegment(List<Step> steps) {
-        return Objects.requireNonNull(steps.get(0).segment(), "a timeline begins with a segment");
+    private static Segment firstSegment(List<SegmentSplit> splits) {
+        return Objects.requireNonNull(splits.get(0).segment(), "a timeline begins with a segment");
     }
 
     /** Shows each part of an analysis what passes between the stages. */

@@ -1,7 +1,7 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.text.Human;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

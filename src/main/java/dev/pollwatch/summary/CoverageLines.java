@@ -1,6 +1,6 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

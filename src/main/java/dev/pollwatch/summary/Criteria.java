@@ -1,7 +1,7 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Threshold;
-import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.config.Thresholds;
 
 /**
  * What enters the lists of an analysis. Each time is the least that counts.

@@ -2,8 +2,8 @@ package dev.pollwatch.summary;
 
 import com.carrotsearch.hppc.IntObjectHashMap;
 import com.carrotsearch.hppc.procedures.ObjectProcedure;
-import dev.pollwatch.diagnose.Histogram;
-import dev.pollwatch.timeline.Origin;
+import dev.pollwatch.stats.Histogram;
+import dev.pollwatch.timeline.LocationRef;
 import dev.pollwatch.timeline.PollFlags;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.ProcessView;
@@ -151,10 +151,10 @@ public final class PollSummary {
     }
 
     private Location location(ProcessView view, int origin) {
-        Location location = locations.get(Origin.name(origin));
+        Location location = locations.get(LocationRef.name(origin));
         if (location == null) {
             location = new Location(view.location(origin));
-            locations.put(Origin.name(origin), location);
+            locations.put(LocationRef.name(origin), location);
         }
         return location;
     }

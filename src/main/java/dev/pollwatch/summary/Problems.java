@@ -1,8 +1,8 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.table.Row;
+import dev.pollwatch.text.Human;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;

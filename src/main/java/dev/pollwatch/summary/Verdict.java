@@ -1,9 +1,9 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.table.Row;
+import dev.pollwatch.text.Human;
 import dev.pollwatch.trace.StackTag;
 import java.util.Locale;
 

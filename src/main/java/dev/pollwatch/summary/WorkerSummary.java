@@ -1,8 +1,8 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.diagnose.Measure;
-import dev.pollwatch.diagnose.Stats;
-import dev.pollwatch.diagnose.Subject;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Stats;
+import dev.pollwatch.stats.Subject;
 import dev.pollwatch.timeline.WorkerPeriods;
 import dev.pollwatch.timeline.WorkerWork;
 import dev.pollwatch.trace.EventBlock;

@@ -1,6 +1,6 @@
 package dev.pollwatch.table;
 
-import dev.pollwatch.segment.HiveEscape;
+import dev.pollwatch.io.HiveEscape;
 import java.time.LocalDate;
 
 /** A table's folder for one service and one hour of event time, in UTC. */

@@ -50,7 +50,7 @@ public final class Row {
         return copy;
     }
 
-    @Nullable Object get(int position) {
+    public @Nullable Object get(int position) {
         return values[position];
     }
 

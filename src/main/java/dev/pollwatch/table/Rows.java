@@ -1,17 +1,17 @@
 package dev.pollwatch.table;
 
-import dev.pollwatch.diagnose.Cases;
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Example;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Measure;
-import dev.pollwatch.diagnose.Stats;
-import dev.pollwatch.diagnose.Subject;
-import dev.pollwatch.diagnose.Window;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.stats.Example;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Occurrences;
+import dev.pollwatch.stats.Stats;
+import dev.pollwatch.stats.Subject;
+import dev.pollwatch.stats.Window;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.trace.ScannedTrace;
@@ -98,7 +98,7 @@ public final class Rows {
     }
 
     public static Row finding(Finding finding) {
-        Cases cases = finding.cases();
+        Occurrences cases = finding.cases();
         Example worst = cases.worst();
         Row row =
                 about(Table.FINDINGS, finding.process(), cases.endNs())
@@ -217,7 +217,7 @@ public final class Rows {
                 Subject.Stack stack = Objects.requireNonNull(subject.stack());
                 yield about(Table.STACK_WINDOWS, process, wallNs)
                         .set("stack_id", stack.id())
-                        .set("source", SampleColumns.source(stack.onCpu()))
+                        .set("source", Samples.source(stack.onCpu()))
                         .set("spawn_loc", subject.name())
                         .set("on_worker", stack.onWorker())
                         .set("in_poll", stack.inPoll());

@@ -302,7 +302,7 @@ public enum Table {
         return positions.containsKey(column);
     }
 
-    int position(String column) {
+    public int position(String column) {
         Integer position = positions.get(column);
         if (position == null) {
             throw new IllegalArgumentException(tableName() + " has no column " + column);

@@ -1,2 +1,2 @@
-/** Each table's columns, declared once, and the Parquet files that hold them. */
+/** Each table's columns, declared once, and its rows. */
 package dev.pollwatch.table;

@@ -27,7 +27,7 @@ public record ProcessView(
     public static final String UNNAMED = "";
 
     public @Nullable String location(int origin) {
-        return Origin.name(origin) == 0 ? null : names.get(Origin.name(origin));
+        return LocationRef.name(origin) == 0 ? null : names.get(LocationRef.name(origin));
     }
 
     public String runtimeOf(int worker) {

@@ -1,9 +1,10 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.segment.SplitPart;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * not, because a quiet thread's events may still be several files away. Past the {@link HoldLimits}
  * it is forced. A flush, a break or the end releases everything, and is not forcing.
  *
- * <p>Parts must come in the order of their steps. A segment's events arrive sorted, so they flow
+ * <p>Parts must come in the order of their splits. A segment's events arrive sorted, so they flow
  * through as they come, and only those after the frontier are held.
  */
 public final class Sequencer {
@@ -44,7 +45,7 @@ public final class Sequencer {
     /** Where a sequencer's results go. */
     public interface Output {
         /** A segment begins to arrive. Its report carries the clock that the process settled on. */
-        void opened(long step, StepPart.Opening opening, SegmentReport report);
+        void opened(long split, SplitPart.Opening opening, SegmentReport report);
 
         void anomaly(Anomaly anomaly, long count);
 
@@ -57,7 +58,7 @@ public final class Sequencer {
          * only lent.
          */
         void released(
-                Round round, ProcessView view, EventBlock events, int workers, boolean closesStep);
+                Round round, ProcessView view, EventBlock events, int workers, boolean closesSplit);
     }
 
     public Sequencer(long timeline, HoldLimits limits) {
@@ -65,25 +66,25 @@ public final class Sequencer {
         this.limits = limits;
     }
 
-    public void accept(StepPart part, Output out) {
-        if (part.body() instanceof StepPart.Opening opening) {
-            open(part.step(), opening, out);
-        } else if (part.body() instanceof StepPart.SomeSamples some) {
+    public void accept(SplitPart part, Output out) {
+        if (part.body() instanceof SplitPart.Opening opening) {
+            open(part.split(), opening, out);
+        } else if (part.body() instanceof SplitPart.SomeSamples some) {
             view().addSamples(some.samples());
             backlog.add(some.samples());
-        } else if (part.body() instanceof StepPart.SomeEvents some) {
+        } else if (part.body() instanceof SplitPart.SomeEvents some) {
             add(some.events(), out);
         } else {
-            close(((StepPart.Closing) part.body()).ending(), out);
+            close(((SplitPart.Closing) part.body()).ending(), out);
         }
     }
 
-    private void open(long step, StepPart.Opening opening, Output out) {
+    private void open(long split, SplitPart.Opening opening, Output out) {
         SegmentReport report = opening.report();
         if (view == null) {
             view = new ViewBuilder(report.segment().process());
         }
-        origins = view.addNames(opening.names(), step);
+        origins = view.addNames(opening.names(), split);
         lastBeforeBreak = opening.lastBeforeBreak();
         drainedUntilNs = opening.drain() == null ? Long.MIN_VALUE : opening.drain().untilNs();
         SegmentReport.Content content = report.content();
@@ -97,7 +98,7 @@ public final class Sequencer {
             }
             report = report.withClock(clock.add(content.clock(), opening.syncNs()));
         }
-        out.opened(step, opening, report);
+        out.opened(split, opening, report);
     }
 
     /** From the segment's own numbers to the process's origins. */
@@ -192,10 +193,10 @@ public final class Sequencer {
             Samples samples,
             long fromNs,
             Ending ending,
-            boolean closesStep,
+            boolean closesSplit,
             Output out) {
         long untilNs = backlog.releasedUntilNs;
-        boolean reports = closesStep || untilNs >= reportedUntilNs + REPORT_EVERY_NS;
+        boolean reports = closesSplit || untilNs >= reportedUntilNs + REPORT_EVERY_NS;
         reportedUntilNs = reports ? untilNs : reportedUntilNs;
         Round round =
                 new Round(
@@ -208,7 +209,7 @@ public final class Sequencer {
                         reports,
                         ending);
         int workers = splitter.split(round, events, samples, view(), out);
-        out.released(round, view().view(), events, workers, closesStep);
+        out.released(round, view().view(), events, workers, closesSplit);
         events.recycle();
     }
 

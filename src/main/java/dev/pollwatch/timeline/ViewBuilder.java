@@ -14,7 +14,7 @@ import org.apache.commons.lang3.math.NumberUtils;
 /** Keeps a {@link ProcessView} up to date, making a new one only when something has changed. */
 final class ViewBuilder {
     private static final long DEFAULT_SAMPLE_PERIOD_NS = 1_000_000_000L / 99;
-    private static final int MAX_NAMES = (1 << Origin.NAME_BITS) - 1;
+    private static final int MAX_NAMES = (1 << LocationRef.NAME_BITS) - 1;
     private static final String TOO_MANY = "<too many locations>";
     private static final String RUNTIME_PREFIX = "runtime.";
 
@@ -37,10 +37,10 @@ final class ViewBuilder {
     }
 
     /** Takes in a segment's names, and returns the origin for each of its own numbers. */
-    int[] addNames(List<String> segmentNames, long step) {
+    int[] addNames(List<String> segmentNames, long split) {
         List<String> names = new ArrayList<>(view.names());
         int[] origins = new int[segmentNames.size()];
-        origins[0] = Origin.of(0, step);
+        origins[0] = LocationRef.of(0, split);
         for (int i = 1; i < origins.length; i++) {
             String name =
                     names.size() < MAX_NAMES || numbers.containsKey(segmentNames.get(i))
@@ -49,7 +49,7 @@ final class ViewBuilder {
             if (numbers.putIfAbsent(name, names.size()) == null) {
                 names.add(name);
             }
-            origins[i] = Origin.of(numbers.getOrDefault(name, 0), step);
+            origins[i] = LocationRef.of(numbers.getOrDefault(name, 0), split);
         }
         update(names, view.runtimes(), view.cpuSamplePeriodNs(), view.hasLocalQueues());
         return origins;

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * The built-in events that pollwatch understands, and the fields it wants from each.
  *
- * <p>A field's place in the list is its slot in {@link EventPlan}. A name ends in {@code $} for
+ * <p>A field's place in the list is its slot in {@link EventReader}. A name ends in {@code $} for
  * text, {@code @} for a stack or {@code %} for a string map, and is otherwise an integer. The first
  * {@code required} fields must be in the schema; older releases lack some of the others.
  */

@@ -34,14 +34,16 @@ final class Frames {
 
     private final Cursor in;
     private final MemoryBudget budget;
-    private final Map<Schema, EventPlan> plans = new LinkedHashMap<>();
+    private final Map<Schema, EventReader> readers = new LinkedHashMap<>();
 
     // Pools hold positions, since most entries belong to spans and are never looked at.
     private IntIntHashMap strings = new IntIntHashMap();
     private IntIntHashMap stacks = new IntIntHashMap();
 
-    /** The batch's plans by type id. A header starts a new array, so a run can keep the old one. */
-    @Nullable EventPlan[] types = new EventPlan[0];
+    /**
+     * The batch's readers by type id. A header starts a new array, so a range can keep the old one.
+     */
+    @Nullable EventReader[] types = new EventReader[0];
 
     long timeBase;
 
@@ -93,20 +95,20 @@ final class Frames {
     }
 
     /** Reads an event's type id and time, leaving the cursor at its fields. */
-    EventPlan beginEvent() {
+    EventReader beginEvent() {
         int typeId = in.u16();
-        EventPlan plan = typeId < types.length ? types[typeId] : null;
-        if (plan == null) {
+        EventReader reader = typeId < types.length ? types[typeId] : null;
+        if (reader == null) {
             throw TraceException.corrupt("an event has the unknown type id " + typeId);
         }
-        if (plan.schema.timed()) {
+        if (reader.schema.timed()) {
             timeBase += in.u24();
         }
-        return plan;
+        return reader;
     }
 
-    Collection<EventPlan> plans() {
-        return plans.values();
+    Collection<EventReader> readers() {
+        return readers.values();
     }
 
     /** Where a pooled string lies, or -1. */
@@ -145,7 +147,7 @@ final class Frames {
         budget.refund((long) (strings.size() + stacks.size()) * POOL_ENTRY_BYTES);
         strings = strings.isEmpty() ? strings : new IntIntHashMap();
         stacks = stacks.isEmpty() ? stacks : new IntIntHashMap();
-        types = new EventPlan[0];
+        types = new EventReader[0];
         timeBase = 0;
     }
 
@@ -154,20 +156,20 @@ final class Frames {
             types = Arrays.copyOf(types, Math.max(16, 2 * typeId));
             budget.charge(4L * types.length);
         }
-        EventPlan known = types[typeId];
+        EventReader known = types[typeId];
         if (known != null && !known.schema.equals(schema)) {
             throw TraceException.corrupt(
                     "type id " + typeId + " is defined twice with different shapes");
         }
         types[typeId] =
-                plans.computeIfAbsent(
+                readers.computeIfAbsent(
                         schema,
-                        unplanned -> {
+                        unseen -> {
                             budget.charge(
                                     512
                                             + 2L * schema.name().length()
                                             + 128L * schema.fields().size());
-                            return new EventPlan(schema);
+                            return new EventReader(schema);
                         });
     }
 

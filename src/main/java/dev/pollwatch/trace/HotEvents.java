@@ -21,26 +21,26 @@ final class HotEvents {
     /** Steps over at most {@code room} events no later than {@code latestNs}; returns how many. */
     static int scan(Cursor in, Frames frames, Names names, int room, long latestNs) {
         byte[] data = in.data;
-        @Nullable EventPlan[] types = frames.types;
+        @Nullable EventReader[] types = frames.types;
         int position = in.position;
         int end = in.limit - MARGIN;
         long time = frames.timeBase;
         int count = 0;
         while (position < end && count < room) {
             long head = Cursor.longAt(data, position);
-            EventPlan plan = plan(types, head);
+            EventReader reader = reader(types, head);
             long next = time + (head >>> 24 & 0xFFFFFF);
-            if (plan == null || next > latestNs) {
+            if (reader == null || next > latestNs) {
                 break;
             }
             int at = position + EVENT_HEAD_BYTES;
             int first = varintBytes(Cursor.longAt(data, at));
             at += first;
-            if (plan.reader == EventPlan.FAST_END) {
+            if (reader.fastPath == EventReader.FAST_END) {
                 if (first > 2) {
                     break;
                 }
-            } else if (plan.reader == EventPlan.FAST_WAKE) {
+            } else if (reader.fastPath == EventReader.FAST_WAKE) {
                 int second = varintBytes(Cursor.longAt(data, at));
                 if (first > 8 || second > 8) {
                     break;
@@ -51,7 +51,7 @@ final class HotEvents {
                 int name = names.cached(Cursor.intAt(data, at + 1 + task));
                 at += 1 + task + Integer.BYTES;
                 int delay =
-                        plan.reader == EventPlan.FAST_START
+                        reader.fastPath == EventReader.FAST_START
                                 ? 0
                                 : varintBytes(Cursor.longAt(data, at));
                 if (first > 2 || task > 8 || delay > 8 || name == Names.NONE) {
@@ -60,7 +60,7 @@ final class HotEvents {
                 at += delay;
                 names.used.add(name);
             }
-            plan.events++;
+            reader.events++;
             position = at;
             time = next;
             count++;
@@ -70,20 +70,20 @@ final class HotEvents {
         return count;
     }
 
-    /** Decodes events that were scanned before, up to the end of their run. */
-    static void decode(Cursor in, Run.Reading run, EventBlock block) {
+    /** Decodes events that were scanned before, up to the end of their range. */
+    static void decode(Cursor in, EventRange.Reading range, EventBlock block) {
         byte[] data = in.data;
-        @Nullable EventPlan[] types = run.types;
-        char[] names = run.names;
+        @Nullable EventReader[] types = range.types;
+        char[] names = range.names;
         int position = in.position;
         int end = Math.min(in.limit, data.length - MARGIN);
-        long time = run.time;
-        int name = run.nextName;
+        long time = range.time;
+        int name = range.nextName;
         int row = block.size;
         while (position < end) {
             long head = Cursor.longAt(data, position);
-            EventPlan plan = plan(types, head);
-            if (plan == null) {
+            EventReader reader = reader(types, head);
+            if (reader == null) {
                 break;
             }
             int at = position + EVENT_HEAD_BYTES;
@@ -97,9 +97,9 @@ final class HotEvents {
             long kind;
             long id = 0;
             long value = EventBlock.ABSENT;
-            if (plan.reader == EventPlan.FAST_END) {
+            if (reader.fastPath == EventReader.FAST_END) {
                 kind = EventBlock.head(EventBlock.POLL_END, (int) first, 0, 0);
-            } else if (plan.reader == EventPlan.FAST_WAKE) {
+            } else if (reader.fastPath == EventReader.FAST_WAKE) {
                 word = Cursor.longAt(data, at);
                 int bytes = varintBytes(word);
                 if (bytes > 8) {
@@ -120,7 +120,7 @@ final class HotEvents {
                 }
                 id = varint(word, bytes);
                 at += 1 + bytes + Integer.BYTES;
-                if (plan.reader == EventPlan.FAST_START_WITH_DELAY) {
+                if (reader.fastPath == EventReader.FAST_START_WITH_DELAY) {
                     word = Cursor.longAt(data, at);
                     bytes = varintBytes(word);
                     if (bytes > 8) {
@@ -140,17 +140,17 @@ final class HotEvents {
             position = at;
         }
         in.position = position;
-        run.time = time;
-        run.nextName = name;
+        range.time = time;
+        range.nextName = name;
         block.size = row;
     }
 
-    /** The plan of the frame that these eight bytes begin, if it is a hot event. */
-    private static @Nullable EventPlan plan(@Nullable EventPlan[] types, long head) {
+    /** The reader of the frame that these eight bytes begin, if it is a hot event. */
+    private static @Nullable EventReader reader(@Nullable EventReader[] types, long head) {
         int typeId = (int) head >>> 8 & 0xFFFF;
-        EventPlan plan =
+        EventReader reader =
                 (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
-        return plan == null || plan.reader == EventPlan.GENERIC ? null : plan;
+        return reader == null || reader.fastPath == EventReader.GENERIC ? null : reader;
     }
 
     /** The length of the varint that these eight bytes begin, or 9 if it is longer than they. */

@@ -1,6 +1,7 @@
 package dev.pollwatch.trace;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.pollwatch.text.Json;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.HexFormat;
@@ -47,15 +48,15 @@ public final class JsonDump {
         return null;
     }
 
-    private void printEvent(EventPlan plan) throws IOException {
+    private void printEvent(EventReader reader) throws IOException {
         Cursor fields = in.at(in.position);
         // Checks the whole frame first, so that no half line is printed.
-        plan.read(in);
+        reader.read(in);
         json.writeStartObject();
-        json.writeStringField("event", plan.schema.name());
+        json.writeStringField("event", reader.schema.name());
         json.writeFieldName("timestamp_ns");
         json.writeNumber(Long.toUnsignedString(frames.timeBase));
-        for (Schema.Field field : plan.schema.fields()) {
+        for (Schema.Field field : reader.schema.fields()) {
             boolean taken = field.name().equals("event") || field.name().equals("timestamp_ns");
             json.writeFieldName(taken ? "field." + field.name() : field.name());
             printValue(fields, field.type());

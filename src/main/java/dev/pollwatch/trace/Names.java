@@ -16,7 +16,9 @@ final class Names {
 
     final List<String> texts = new ArrayList<>(List.of(""));
 
-    /** The name of each event in the current run that has one, so that decoding needs no pools. */
+    /**
+     * The name of each event in the current range that has one, so that decoding needs no pools.
+     */
     final IntArrayList used = new IntArrayList();
 
     private final Map<String, Integer> numbers = new HashMap<>();
@@ -45,14 +47,14 @@ final class Names {
     }
 
     /** The number of the text in a slot of the event that was just read. */
-    int of(EventPlan plan, int slot) {
-        if (!plan.has(slot)) {
+    int of(EventReader reader, int slot) {
+        if (!reader.has(slot)) {
             return NONE;
         }
-        int poolId = plan.isPooled(slot) ? (int) plan.get(slot, 0) : -1;
+        int poolId = reader.isPooled(slot) ? (int) reader.get(slot, 0) : -1;
         int number = cached(poolId);
         if (number == NONE) {
-            number = numbers.computeIfAbsent(text(plan, slot), this::add);
+            number = numbers.computeIfAbsent(text(reader, slot), this::add);
             if (poolId >= 0 && poolId < CACHED_POOL_IDS) {
                 byPoolId[poolId] = number;
                 cachedIds.add(poolId);
@@ -61,9 +63,9 @@ final class Names {
         return number;
     }
 
-    String text(EventPlan plan, int slot) {
-        int value = (int) plan.get(slot, 0);
-        if (plan.isPooled(slot)) {
+    String text(EventReader reader, int slot) {
+        int value = (int) reader.get(slot, 0);
+        if (reader.isPooled(slot)) {
             return frames.pooledString(value);
         }
         Cursor inline = in.at(value);

@@ -11,19 +11,19 @@ import org.jspecify.annotations.Nullable;
 /** A scanned trace's timeline events, a block at a time, in order of time and then of position. */
 public final class OrderedEvents {
     private static final int BLOCK_EVENTS = 16_384;
-    private static final int LEAST_EVENTS_PER_RUN = 512;
+    private static final int LEAST_EVENTS_PER_RANGE = 512;
 
     private final byte[] data;
-    private final Deque<Run> waiting;
-    private final List<OpenRun> open = new ArrayList<>();
+    private final Deque<EventRange> waiting;
+    private final List<OpenRange> open = new ArrayList<>();
 
     private final TimeOrder order = new TimeOrder();
 
-    OrderedEvents(byte[] data, List<Run> runs) {
+    OrderedEvents(byte[] data, List<EventRange> ranges) {
         this.data = data;
         this.waiting =
-                runs.stream()
-                        .sorted(Comparator.comparingLong(Run::firstNs))
+                ranges.stream()
+                        .sorted(Comparator.comparingLong(EventRange::firstNs))
                         .collect(Collectors.toCollection(ArrayDeque::new));
     }
 
@@ -34,31 +34,31 @@ public final class OrderedEvents {
             return null;
         }
         int total = 0;
-        for (OpenRun run : open) {
-            run.end =
+        for (OpenRange range : open) {
+            range.end =
                     horizonNs == Long.MAX_VALUE
-                            ? run.events.size()
-                            : run.events.countBefore(horizonNs + 1);
-            total += run.end - run.next;
+                            ? range.events.size()
+                            : range.events.countBefore(horizonNs + 1);
+            total += range.end - range.next;
         }
         EventBlock unmerged = new EventBlock(total);
-        open.sort(Comparator.comparingInt(run -> run.number));
-        for (OpenRun run : open) {
-            unmerged.append(run.events, run.next, run.end);
-            run.next = run.end;
-            if (run.left() == 0) {
-                run.events.recycle();
+        open.sort(Comparator.comparingInt(range -> range.number));
+        for (OpenRange range : open) {
+            unmerged.append(range.events, range.next, range.end);
+            range.next = range.end;
+            if (range.left() == 0) {
+                range.events.recycle();
             }
         }
-        open.removeIf(run -> run.left() == 0);
+        open.removeIf(range -> range.left() == 0);
         EventBlock merged = unmerged.gather(order.of(unmerged.times, total), 0, total);
         unmerged.recycle();
         return merged;
     }
 
-    /** Picks a time with about a block of events up to it, and opens every run that has any. */
+    /** Picks a time with about a block of events up to it, and opens every range that has any. */
     private long openUpToHorizon() {
-        int target = Math.max(BLOCK_EVENTS, LEAST_EVENTS_PER_RUN * open.size());
+        int target = Math.max(BLOCK_EVENTS, LEAST_EVENTS_PER_RANGE * open.size());
         int quota = target / Math.max(open.size(), 1);
         long horizonNs = Long.MAX_VALUE;
         long available = 0;
@@ -68,11 +68,11 @@ public final class OrderedEvents {
             if (i == open.size()) {
                 open.add(decode(waiting.remove()));
             }
-            OpenRun run = open.get(i);
-            if (run.left() > quota) {
-                horizonNs = Math.min(horizonNs, run.events.times[run.next + quota]);
+            OpenRange range = open.get(i);
+            if (range.left() > quota) {
+                horizonNs = Math.min(horizonNs, range.events.times[range.next + quota]);
             }
-            available += Math.min(run.left(), quota);
+            available += Math.min(range.left(), quota);
             if (available >= target && !waiting.isEmpty()) {
                 horizonNs = Math.min(horizonNs, waiting.element().firstNs());
             }
@@ -80,19 +80,19 @@ public final class OrderedEvents {
         return horizonNs;
     }
 
-    private OpenRun decode(Run run) {
-        EventBlock events = new EventBlock(run.events());
-        run.decode(data, events);
-        return new OpenRun(run.number(), run.sorted() ? events : events.sorted());
+    private OpenRange decode(EventRange range) {
+        EventBlock events = new EventBlock(range.events());
+        range.decode(data, events);
+        return new OpenRange(range.number(), range.sorted() ? events : events.sorted());
     }
 
-    private static final class OpenRun {
+    private static final class OpenRange {
         final int number;
         final EventBlock events;
         int next;
         int end;
 
-        OpenRun(int number, EventBlock events) {
+        OpenRange(int number, EventBlock events) {
             this.number = number;
             this.events = events;
         }

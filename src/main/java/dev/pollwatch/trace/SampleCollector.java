@@ -40,7 +40,7 @@ final class SampleCollector {
         this.budget = budget;
     }
 
-    void addSample(EventPlan sample, long time) {
+    void addSample(EventReader sample, long time) {
         int stack = stackNumber(sample);
         if (stack == EMPTY) {
             emptyStacks++;
@@ -59,7 +59,7 @@ final class SampleCollector {
         fields.add(threadName);
     }
 
-    void addSymbol(EventPlan symbol) {
+    void addSymbol(EventReader symbol) {
         String name = names.text(symbol, 1);
         budget.charge(200 + name.length());
         long address = symbol.get(0, 0);
@@ -111,7 +111,7 @@ final class SampleCollector {
         return stack.isEmpty() ? List.of(Frames.UNRESOLVED) : stack;
     }
 
-    private int stackNumber(EventPlan sample) {
+    private int stackNumber(EventReader sample) {
         int value = (int) sample.get(0, 0);
         if (!sample.isPooled(0)) {
             return stackNumberAt(value);

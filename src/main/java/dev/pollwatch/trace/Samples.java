@@ -63,6 +63,11 @@ public final class Samples implements TimedBlock<Samples> {
                 source.threadNames[row]);
     }
 
+    /** How tables name the two sorts of sample. */
+    public static String source(boolean onCpu) {
+        return onCpu ? "cpu" : "sched";
+    }
+
     public void clear() {
         size = 0;
     }

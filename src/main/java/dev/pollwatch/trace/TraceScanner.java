@@ -17,7 +17,7 @@ public final class TraceScanner {
     private final FallbackTelemetry telemetry;
     private final Frames frames;
     private final Names names;
-    private final RunIndex runs;
+    private final EventRanges ranges;
     private final SampleCollector samples;
     private final TraceFacts facts = new TraceFacts();
     private long earliestNs = 0;
@@ -33,7 +33,7 @@ public final class TraceScanner {
         this.telemetry = telemetry;
         this.frames = new Frames(in, budget);
         this.names = new Names(frames, in, budget);
-        this.runs = new RunIndex(frames, names, budget);
+        this.ranges = new EventRanges(frames, names, budget);
         this.samples = new SampleCollector(frames, names, in, budget);
     }
 
@@ -55,7 +55,7 @@ public final class TraceScanner {
             return ScannedTrace.refused(facts.damage);
         }
         try {
-            scanner.runs.chargeForMerge();
+            scanner.ranges.chargeForMerge();
             Map<StackTag, List<String>> stacks = new LinkedHashMap<>();
             Samples samples = scanner.samples.finish(tags, stacks);
             return new ScannedTrace(
@@ -63,7 +63,7 @@ public final class TraceScanner {
                     scanner.names.texts,
                     samples,
                     stacks,
-                    new OrderedEvents(data, scanner.runs.runs));
+                    new OrderedEvents(data, scanner.ranges.ranges));
         } catch (TraceException e) {
             return ScannedTrace.refused(e.at(length));
         }
@@ -85,18 +85,18 @@ public final class TraceScanner {
         } catch (TraceException e) {
             facts.damage = e.at(frameStart);
         }
-        runs.close();
-        frames.plans().forEach(this::account);
+        ranges.close();
+        frames.readers().forEach(this::account);
         facts.emptyStacks = samples.emptyStacks;
         return facts;
     }
 
     private void scanHotEvents() {
-        int room = runs.room();
+        int room = ranges.room();
         int count =
                 frames.timeBase > latestNs ? 0 : HotEvents.scan(in, frames, names, room, latestNs);
         if (count > 0) {
-            runs.extend(count, in.position);
+            ranges.extend(count, in.position);
             noteEvent();
         }
     }
@@ -109,7 +109,7 @@ public final class TraceScanner {
             return;
         }
         if (tag == Frames.HEADER) {
-            runs.close();
+            ranges.close();
             batchStart = frameStart;
         }
         frames.apply(tag);
@@ -120,26 +120,26 @@ public final class TraceScanner {
 
     private void scanEvent() {
         long baseBefore = frames.timeBase;
-        EventPlan plan = frames.beginEvent();
-        boolean timed = telemetry.detailed() && plan.missedFastReader();
-        boolean whole = timed ? readTimed(plan) : plan.read(in);
+        EventReader reader = frames.beginEvent();
+        boolean timed = telemetry.detailed() && reader.missedFastReader();
+        boolean whole = timed ? readTimed(reader) : reader.read(in);
         long time = frames.timeBase;
-        if (!whole || plan.role == EventRole.UNREADABLE) {
+        if (!whole || reader.role == EventRole.UNREADABLE) {
             facts.unreadableEvents++;
-        } else if (plan.role.inTimeline()) {
-            addToTimeline(plan, baseBefore);
-        } else if (plan.role == EventRole.SAMPLE) {
+        } else if (reader.role.inTimeline()) {
+            addToTimeline(reader, baseBefore);
+        } else if (reader.role == EventRole.SAMPLE) {
             requirePlausible(time);
-            samples.addSample(plan, time);
-        } else if (plan.role == EventRole.SYMBOL) {
-            samples.addSymbol(plan);
-        } else if (plan.role == EventRole.CLOCK_SYNC) {
-            facts.addClockSync(time, plan.get(0, 0));
-        } else if (plan.role == EventRole.METADATA) {
-            facts.addMetadata(time, entries(in.at((int) plan.get(0, 0))));
+            samples.addSample(reader, time);
+        } else if (reader.role == EventRole.SYMBOL) {
+            samples.addSymbol(reader);
+        } else if (reader.role == EventRole.CLOCK_SYNC) {
+            facts.addClockSync(time, reader.get(0, 0));
+        } else if (reader.role == EventRole.METADATA) {
+            facts.addMetadata(time, entries(in.at((int) reader.get(0, 0))));
         }
-        plan.events++;
-        if (!plan.role.describesTrace()
+        reader.events++;
+        if (!reader.role.describesTrace()
                 && time >= earliestNs
                 && time <= latestNs
                 && (anchored || time > 0)) {
@@ -147,23 +147,23 @@ public final class TraceScanner {
         }
     }
 
-    private boolean readTimed(EventPlan plan) {
+    private boolean readTimed(EventReader reader) {
         long startNs = System.nanoTime();
-        boolean whole = plan.read(in);
-        plan.slowTimeNs += System.nanoTime() - startNs;
-        plan.slowBytes += in.position - frameStart;
+        boolean whole = reader.read(in);
+        reader.slowTimeNs += System.nanoTime() - startNs;
+        reader.slowBytes += in.position - frameStart;
         return whole;
     }
 
-    private void addToTimeline(EventPlan plan, long baseBefore) {
+    private void addToTimeline(EventReader reader, long baseBefore) {
         requirePlausible(frames.timeBase);
-        if (plan.namesWorker() && plan.get(0, 0) >>> EventBlock.WORKER_BITS != 0) {
+        if (reader.namesWorker() && reader.get(0, 0) >>> EventBlock.WORKER_BITS != 0) {
             throw TraceException.corrupt(
                     "a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
         }
-        int name = plan.nameSlot() < 0 ? Names.NONE : names.of(plan, plan.nameSlot());
-        runs.add(frameStart, in.position, baseBefore);
-        if (plan.nameSlot() >= 0) {
+        int name = reader.nameSlot() < 0 ? Names.NONE : names.of(reader, reader.nameSlot());
+        ranges.add(frameStart, in.position, baseBefore);
+        if (reader.nameSlot() >= 0) {
             names.used.add(name);
         }
     }
@@ -198,18 +198,18 @@ public final class TraceScanner {
         return entries;
     }
 
-    private void account(EventPlan plan) {
-        if (!plan.role.describesTrace()) {
-            facts.events += plan.events;
+    private void account(EventReader reader) {
+        if (!reader.role.describesTrace()) {
+            facts.events += reader.events;
         }
-        if (plan.role == EventRole.OTHER && plan.events > 0) {
-            facts.eventsByName.merge(plan.schema.name(), plan.events, Long::sum);
+        if (reader.role == EventRole.OTHER && reader.events > 0) {
+            facts.eventsByName.merge(reader.schema.name(), reader.events, Long::sum);
         }
-        if (plan.role == EventRole.PARK || plan.role == EventRole.UNPARK) {
-            facts.parksNameThreads |= plan.binds(3);
+        if (reader.role == EventRole.PARK || reader.role == EventRole.UNPARK) {
+            facts.parksNameThreads |= reader.binds(3);
         }
-        if (plan.missedFastReader()) {
-            telemetry.miss(plan.schema, "generic-reader", plan.slowBytes, plan.slowTimeNs);
+        if (reader.missedFastReader()) {
+            telemetry.miss(reader.schema, "generic-reader", reader.slowBytes, reader.slowTimeNs);
         }
     }
 }

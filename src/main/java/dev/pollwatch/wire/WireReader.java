@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,12 @@ public final class WireReader {
     @FunctionalInterface
     public interface Decoder<T> {
         T read(WireReader in);
+    }
+
+    /** Reads one part, in the layout of the version that was stored. */
+    @FunctionalInterface
+    public interface PartDecoder<T> {
+        T read(int version);
     }
 
     public WireReader(byte[] payload) {
@@ -216,6 +223,44 @@ public final class WireReader {
 
     public @Nullable Long optionalI64() {
         return optional(WireReader::i64);
+    }
+
+    /**
+     * Reads a {@linkplain WireWriter#part part} of any version from 1 to the latest. The decoder
+     * can read nothing beyond the part, and must leave nothing of it.
+     */
+    public <T> T part(Class<?> owner, int latestVersion, PartDecoder<T> decoder) {
+        long version = u32();
+        long length = u32();
+        if (version < 1 || version > latestVersion) {
+            throw new WireException(
+                    "the state holds version "
+                            + version
+                            + " of "
+                            + owner.getSimpleName()
+                            + ", and this release reads up to "
+                            + latestVersion
+                            + "; use a newer pollwatch");
+        } else if (length > buffer.remaining()) {
+            throw refuse("a part of " + length + " bytes that runs past the end");
+        }
+        int outerLimit = buffer.limit();
+        buffer.limit(buffer.position() + (int) length);
+        T value = decoder.read((int) version);
+        finish();
+        buffer.limit(outerLimit);
+        return value;
+    }
+
+    /** The same for a part that is read into an object which exists already. */
+    public void restorePart(Class<?> owner, int latestVersion, IntConsumer restore) {
+        part(
+                owner,
+                latestVersion,
+                version -> {
+                    restore.accept(version);
+                    return version;
+                });
     }
 
     private int expectLength(int expected, int itemBytes) {

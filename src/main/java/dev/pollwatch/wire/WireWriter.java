@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -167,6 +168,19 @@ public final class WireWriter {
 
     public WireWriter optionalI64(@Nullable Long value) {
         return optional(value, (number, out) -> out.i64(number));
+    }
+
+    /**
+     * Writes one piece of state behind its own version and length, so that it can change without
+     * regard to what holds it.
+     */
+    public WireWriter part(int version, Consumer<WireWriter> content) {
+        u32(version);
+        int lengthAt = size();
+        u32(0);
+        content.accept(this);
+        buffer.putInt(lengthAt, size() - lengthAt - Integer.BYTES);
+        return this;
     }
 
     public int size() {

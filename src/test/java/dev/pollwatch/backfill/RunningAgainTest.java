@@ -2,10 +2,10 @@ package dev.pollwatch.backfill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.OutputFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.pollwatch.bench;
 
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.parquet.ColumnarFile;
+import dev.pollwatch.parquet.PollColumns;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.ColumnarFile;
-import dev.pollwatch.table.PollColumns;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.trace.EventBlock;

@@ -1,10 +1,10 @@
 package dev.pollwatch.bench;
 
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Table;
 import java.io.File;
 import java.io.IOException;

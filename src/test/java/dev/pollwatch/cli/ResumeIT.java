@@ -2,13 +2,13 @@ package dev.pollwatch.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;

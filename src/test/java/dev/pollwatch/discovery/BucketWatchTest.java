@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.ToyHost;
 import java.io.IOException;
@@ -82,8 +82,8 @@ class BucketWatchTest {
             watch.after(300);
         }
         assertThat(
-                        watch.steps.stream()
-                                .map(Step::file)
+                        watch.splits.stream()
+                                .map(SegmentSplit::file)
                                 .filter(Objects::nonNull)
                                 .map(SegmentFile::key))
                 .hasSize(1 + 96 + 432)
@@ -107,7 +107,9 @@ class BucketWatchTest {
             hourly.upload(bucket, index, watch.nowMs + index * HOUR_MS);
         }
         bucket.onList = key -> {};
-        assertThat(watch.after(73 * 3600)).hasSize(72).allMatch(step -> step.matches("a \\d+ ok"));
+        assertThat(watch.after(73 * 3600))
+                .hasSize(72)
+                .allMatch(split -> split.matches("a \\d+ ok"));
     }
 
     @Test

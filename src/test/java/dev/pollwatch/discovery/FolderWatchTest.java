@@ -2,10 +2,10 @@ package dev.pollwatch.discovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.segment.Step;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
@@ -100,7 +100,7 @@ class FolderWatchTest {
         new ToyHost("shop", "a", "boot-2", Following.START_MS + 1000, Duration.ofMinutes(1))
                 .write(folder, 0, watch.nowMs);
         assertThat(watch.after(2)).containsExactly("a 0 ok", "a 0 ok");
-        assertThat(watch.steps).extracting(Step::timeline).doesNotHaveDuplicates();
+        assertThat(watch.splits).extracting(SegmentSplit::timeline).doesNotHaveDuplicates();
     }
 
     @Test
@@ -137,7 +137,7 @@ class FolderWatchTest {
         assertThat(watch.after(2)).containsExactly("unknown 0 ok");
         watch.after(3600);
 
-        LocalRun run = new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS).run(watch.steps);
+        LocalRun run = new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS).run(watch.splits);
         assertThat(run.segments)
                 .extracting(SegmentReport::status)
                 .containsExactly(SegmentStatus.OK);
@@ -178,7 +178,8 @@ class FolderWatchTest {
         assertThat(watch.after(2)).containsExactly("a 1 ok", "a 2 ok", "a 3 ok");
         watch.restore(snapshot);
         watch.after(86_400);
-        assertThat(watch.steps.subList(4, watch.steps.size())).isEqualTo(watch.steps.subList(1, 4));
+        assertThat(watch.splits.subList(4, watch.splits.size()))
+                .isEqualTo(watch.splits.subList(1, 4));
     }
 
     @Test
@@ -211,7 +212,7 @@ class FolderWatchTest {
         }
         watch.after(3600);
 
-        LocalRun watched = new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS).run(watch.steps);
+        LocalRun watched = new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS).run(watch.splits);
         LocalRun backfilled = LocalRun.of(folder);
         assertThat(watched.polls).isNotEmpty().isEqualTo(backfilled.polls);
         assertThat(watched.samples).isNotEmpty().isEqualTo(backfilled.samples);

@@ -4,7 +4,7 @@ import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.Segment;
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
@@ -17,7 +17,7 @@ final class Following {
     /** 2026-06-01T12:00:00Z. */
     static final long START_MS = 1_780_315_200_000L;
 
-    final List<Step> steps = new ArrayList<>();
+    final List<SegmentSplit> splits = new ArrayList<>();
     long nowMs = START_MS;
 
     private final DiscoverySettings settings;
@@ -35,11 +35,11 @@ final class Following {
         discovery = new Discovery(settings);
     }
 
-    /** Lists once, some seconds later, and describes the steps that follow. */
+    /** Lists once, some seconds later, and describes the splits that follow. */
     List<String> after(long seconds) throws IOException {
         nowMs += seconds * 1000;
-        List<Step> planned = discovery.apply(discovery.list(nowMs), new Ledger());
-        steps.addAll(planned);
+        List<SegmentSplit> planned = discovery.apply(discovery.list(nowMs), new Ledger());
+        splits.addAll(planned);
         return planned.stream().map(Following::describe).toList();
     }
 
@@ -65,11 +65,11 @@ final class Following {
         in.finish();
     }
 
-    private static String describe(Step step) {
-        Segment segment = step.segment();
-        String ending = step.ending() == Ending.NONE ? "" : " " + step.ending();
+    private static String describe(SegmentSplit split) {
+        Segment segment = split.segment();
+        String ending = split.ending() == Ending.NONE ? "" : " " + split.ending();
         return segment == null
                 ? ending.strip()
-                : segment.process().host() + " " + segment.index() + " " + step.verdict() + ending;
+                : segment.process().host() + " " + segment.index() + " " + split.verdict() + ending;
     }
 }

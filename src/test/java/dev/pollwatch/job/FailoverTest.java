@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.job.run.WriterLock;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.MockBucket;
@@ -12,7 +13,6 @@ import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.StallingDisk;
 import dev.pollwatch.support.TestCluster;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Table;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;

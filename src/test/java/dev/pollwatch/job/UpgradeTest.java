@@ -3,7 +3,7 @@ package dev.pollwatch.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.cli.Main;
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SmallFleet;
@@ -164,8 +164,8 @@ class UpgradeTest {
     }
 
     private static Map<String, String> compared(Path output) throws IOException {
-        Map<String, String> digests = OutputDigest.whileWatching(output);
-        digests.keySet().retainAll(COMPARED);
-        return digests;
+        Map<String, String> partials = OutputDigest.whileWatching(output);
+        partials.keySet().retainAll(COMPARED);
+        return partials;
     }
 }

@@ -2,18 +2,18 @@ package dev.pollwatch.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.Results;
 import dev.pollwatch.support.TraceWriter;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
-import dev.pollwatch.timeline.HoldLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -118,7 +118,7 @@ class RandomTimelinesTest {
                 .toList();
     }
 
-    /** Lists the files in any order, and lets their steps arrive in any order too. */
+    /** Lists the files in any order, and lets their splits arrive in any order too. */
     private static LocalRun read(LocalRun run, List<Recording.Part> parts, Random random)
             throws IOException {
         try (Scratch scratch = new Scratch()) {
@@ -127,11 +127,11 @@ class RandomTimelinesTest {
                 files.add(part.writeTo(scratch.folder(), random.nextBoolean()));
             }
             Collections.shuffle(files, random);
-            List<Step> steps =
+            List<SegmentSplit> splits =
                     new ArrayList<>(
                             Results.plan(Scope.ALL, new Ledger(), files.toArray(Path[]::new)));
-            Collections.shuffle(steps, random);
-            return run.run(steps);
+            Collections.shuffle(splits, random);
+            return run.run(splits);
         }
     }
 

@@ -1,10 +1,10 @@
 package dev.pollwatch.model;
 
-import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.pipeline.Stage;
+import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.support.LocalRun;
-import dev.pollwatch.timeline.HoldLimits;
 import dev.pollwatch.timeline.ShardInput;
 import dev.pollwatch.timeline.WorkerWork;
 import dev.pollwatch.wire.WireReader;
@@ -47,8 +47,8 @@ final class RestoringRun extends LocalRun {
     }
 
     @Override
-    public void toDiagnoser(Digest digest) {
-        super.toDiagnoser(copy(digest::write, Digest::read));
+    public void toDiagnoser(PartialStats digest) {
+        super.toDiagnoser(copy(digest::write, PartialStats::read));
     }
 
     private static <T> T copy(Consumer<WireWriter> write, Decoder<T> read) {

@@ -2,7 +2,7 @@ package dev.pollwatch.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;

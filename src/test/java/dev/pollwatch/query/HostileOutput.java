@@ -2,7 +2,7 @@ package dev.pollwatch.query;
 
 import static dev.pollwatch.query.SyntheticOutput.MS;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,13 +1,13 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.parquet.RowWriter;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.ColumnType;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Row;
-import dev.pollwatch.table.RowWriter;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Human;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,12 +1,12 @@
 package dev.pollwatch.summary;
 
-import static dev.pollwatch.diagnose.Scene.HERE;
-import static dev.pollwatch.diagnose.Scene.MS;
-import static dev.pollwatch.diagnose.Scene.S;
-import static dev.pollwatch.diagnose.Scene.THERE;
-import static dev.pollwatch.diagnose.Scene.US;
-import static dev.pollwatch.diagnose.Scene.boot;
-import static dev.pollwatch.diagnose.Scene.profiled;
+import static dev.pollwatch.findings.Scene.HERE;
+import static dev.pollwatch.findings.Scene.MS;
+import static dev.pollwatch.findings.Scene.S;
+import static dev.pollwatch.findings.Scene.THERE;
+import static dev.pollwatch.findings.Scene.US;
+import static dev.pollwatch.findings.Scene.boot;
+import static dev.pollwatch.findings.Scene.profiled;
 import static dev.pollwatch.summary.Printed.column;
 import static dev.pollwatch.summary.Printed.json;
 import static dev.pollwatch.summary.Printed.text;

@@ -1,9 +1,9 @@
 package dev.pollwatch.summary;
 
-import static dev.pollwatch.diagnose.Scene.HERE;
-import static dev.pollwatch.diagnose.Scene.MS;
-import static dev.pollwatch.diagnose.Scene.S;
-import static dev.pollwatch.diagnose.Scene.boot;
+import static dev.pollwatch.findings.Scene.HERE;
+import static dev.pollwatch.findings.Scene.MS;
+import static dev.pollwatch.findings.Scene.S;
+import static dev.pollwatch.findings.Scene.boot;
 import static dev.pollwatch.summary.Printed.json;
 import static dev.pollwatch.summary.Printed.text;
 import static dev.pollwatch.support.TraceWriter.opened;
@@ -12,8 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Threshold;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,9 +1,9 @@
 package dev.pollwatch.summary;
 
-import static dev.pollwatch.diagnose.Scene.HERE;
-import static dev.pollwatch.diagnose.Scene.MS;
-import static dev.pollwatch.diagnose.Scene.S;
-import static dev.pollwatch.diagnose.Scene.boot;
+import static dev.pollwatch.findings.Scene.HERE;
+import static dev.pollwatch.findings.Scene.MS;
+import static dev.pollwatch.findings.Scene.S;
+import static dev.pollwatch.findings.Scene.boot;
 import static dev.pollwatch.support.TraceWriter.opened;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,7 +1,7 @@
 package dev.pollwatch.summary;
 
-import static dev.pollwatch.diagnose.Scene.MS;
-import static dev.pollwatch.diagnose.Scene.recording;
+import static dev.pollwatch.findings.Scene.MS;
+import static dev.pollwatch.findings.Scene.recording;
 import static dev.pollwatch.summary.Printed.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;

@@ -1,22 +1,22 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.diagnose.ClosedWindows;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
 import dev.pollwatch.discovery.Ledger;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.load.SplitLoader;
 import dev.pollwatch.pipeline.LocalPipeline;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.Step;
-import dev.pollwatch.segment.StepLoader;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
-import dev.pollwatch.timeline.HoldLimits;
 import dev.pollwatch.timeline.PollFlags;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.SampleRows;
@@ -91,10 +91,10 @@ public class LocalRun extends LocalPipeline {
         return run(discovery.apply(discovery.list(System.currentTimeMillis()), new Ledger()));
     }
 
-    public LocalRun run(List<Step> steps) throws IOException {
-        try (StepLoader loader = new StepLoader(1 << 30, FallbackTelemetry.off())) {
-            for (Step step : steps) {
-                loader.load(step).emit(this::accept);
+    public LocalRun run(List<SegmentSplit> splits) throws IOException {
+        try (SplitLoader loader = new SplitLoader(1 << 30, FallbackTelemetry.off())) {
+            for (SegmentSplit split : splits) {
+                loader.load(split).emit(this::accept);
             }
         }
         polls.sort(

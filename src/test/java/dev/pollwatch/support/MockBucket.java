@@ -1,6 +1,6 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.io.Locations;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.pollwatch.support;
 
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -49,7 +49,7 @@ public final class OutputDigest {
     }
 
     private static Map<String, String> digest(Object out, String anomalies) throws IOException {
-        Map<String, String> digests = new TreeMap<>();
+        Map<String, String> partials = new TreeMap<>();
         try (Database database = open(out)) {
             for (Table table : Table.values()) {
                 String rows =
@@ -66,10 +66,10 @@ public final class OutputDigest {
                         "SELECT count(*) || ' rows, ' || coalesce(sum(hash(r::VARCHAR)), 0) AS value FROM ("
                                 + rows
                                 + ") r";
-                digests.put(table.tableName(), database.one(Answer.class, digest).value());
+                partials.put(table.tableName(), database.one(Answer.class, digest).value());
             }
         }
-        return digests;
+        return partials;
     }
 
     /** The first column of each row, as text. */

@@ -1,12 +1,12 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
 import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -16,7 +16,7 @@ import java.util.List;
 public final class Results {
     private Results() {}
 
-    public static List<Step> plan(Scope scope, Ledger ledger, Path... inputs) {
+    public static List<SegmentSplit> plan(Scope scope, Ledger ledger, Path... inputs) {
         Discovery discovery =
                 new Discovery(
                         DiscoverySettings.once(

@@ -1,6 +1,6 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.config.Detail;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;

@@ -5,9 +5,10 @@ import static dev.pollwatch.support.TraceWriter.opened;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.LocalRun.Poll;

@@ -3,8 +3,8 @@ package dev.pollwatch.timeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.LocalRun.Poll;

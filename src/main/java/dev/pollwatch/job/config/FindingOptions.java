@@ -1,9 +1,9 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.diagnose.Threshold;
-import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.config.Thresholds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.text.UsageException;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;

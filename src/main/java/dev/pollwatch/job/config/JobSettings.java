@@ -1,15 +1,15 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.DiscoverySettings;
 import dev.pollwatch.discovery.Ledger;
-import dev.pollwatch.segment.Locations;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.LedgerReader;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.LedgerReader;
-import dev.pollwatch.table.OutputFolder;
-import dev.pollwatch.timeline.HoldLimits;
+import dev.pollwatch.text.UsageException;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.StructureKeyProvider;
 import java.io.IOException;

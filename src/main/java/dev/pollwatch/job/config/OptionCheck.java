@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.text.UsageException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

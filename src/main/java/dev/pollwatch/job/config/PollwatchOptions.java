@@ -2,8 +2,8 @@ package dev.pollwatch.job.config;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Rules;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.Rules;
 import dev.pollwatch.trace.FallbackTelemetry;
 import java.time.Duration;
 import java.util.ArrayList;

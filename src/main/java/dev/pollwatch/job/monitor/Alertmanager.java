@@ -2,7 +2,7 @@ package dev.pollwatch.job.monitor;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.pollwatch.table.Row;
-import dev.pollwatch.trace.Json;
+import dev.pollwatch.text.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;

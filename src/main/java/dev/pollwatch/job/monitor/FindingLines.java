@@ -1,10 +1,10 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.summary.Problems;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.Row;
-import dev.pollwatch.trace.Json;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.Json;
 import dev.pollwatch.wire.WireWriter;
 import java.util.HexFormat;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.findings.Finding;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.summary.Problems;
 import dev.pollwatch.table.Row;

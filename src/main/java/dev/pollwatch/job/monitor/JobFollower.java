@@ -1,7 +1,7 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
@@ -32,7 +32,7 @@ public final class JobFollower {
      *
      * @param plan what a backfill has to read, or null if that is not known
      */
-    public long follow(JobClient job, JobSettings settings, @Nullable Plan plan)
+    public long follow(JobClient job, JobSettings settings, @Nullable WorkEstimate plan)
             throws ExecutionException, InterruptedException {
         long startNs = System.nanoTime();
         CompletableFuture<JobExecutionResult> result = job.getJobExecutionResult();
@@ -51,7 +51,7 @@ public final class JobFollower {
         }
     }
 
-    private void showProgress(JobClient job, @Nullable Plan plan, long elapsedNs)
+    private void showProgress(JobClient job, @Nullable WorkEstimate plan, long elapsedNs)
             throws InterruptedException {
         Map<String, Object> counts;
         try {

@@ -1,12 +1,12 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.summary.CoverageLines;
 import dev.pollwatch.summary.Problems;
 import dev.pollwatch.summary.Totals;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Human;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.diagnose.Detail;
+import dev.pollwatch.config.Detail;
 import dev.pollwatch.job.serial.Versioned;
-import dev.pollwatch.pipeline.Outbox;
 import dev.pollwatch.pipeline.Stage;
+import dev.pollwatch.pipeline.StageOutput;
 import dev.pollwatch.table.Row;
 import java.io.IOException;
 import java.io.Serializable;
@@ -32,7 +32,7 @@ public final class StageOperator<M> extends AbstractStreamOperator<Row>
     private final Detail detail;
     private transient ValueState<byte[]> stored;
     private transient LinkedHashMap<Long, Stage<M>> decoded;
-    private transient Outbox outbox;
+    private transient StageOutput outbox;
 
     /** Makes the stage of a key that has none. */
     @FunctionalInterface
@@ -55,7 +55,7 @@ public final class StageOperator<M> extends AbstractStreamOperator<Row>
                                 new ValueStateDescriptor<>(
                                         "stage", BytePrimitiveArraySerializer.INSTANCE));
         decoded = new LinkedHashMap<>(16, 0.75f, true);
-        outbox = new FlinkOutbox(output, detail, getMetricGroup());
+        outbox = new FlinkStageOutput(output, detail, getMetricGroup());
     }
 
     @Override

@@ -1,11 +1,11 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.table.ColumnarFile;
-import dev.pollwatch.table.OutputFolder;
-import dev.pollwatch.table.PollColumns;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.parquet.ColumnarFile;
+import dev.pollwatch.parquet.PollColumns;
+import dev.pollwatch.parquet.RowWriter;
+import dev.pollwatch.parquet.SampleColumns;
 import dev.pollwatch.table.Row;
-import dev.pollwatch.table.RowWriter;
-import dev.pollwatch.table.SampleColumns;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.SampleRows;

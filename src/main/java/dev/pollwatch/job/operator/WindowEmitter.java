@@ -1,9 +1,9 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.diagnose.ClosedWindows;
-import dev.pollwatch.diagnose.Window;
 import dev.pollwatch.job.serial.Versioned;
 import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.stats.ClosedWindows;
+import dev.pollwatch.stats.Window;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
 import dev.pollwatch.table.Table;
@@ -121,7 +121,7 @@ public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindow
                     if (summarised
                             && (row.table() != Table.STACK_WINDOWS
                                     || "cpu".equals(row.get("source")))) {
-                        context.output(Lanes.MONITOR, row.scalars());
+                        context.output(SideOutputs.MONITOR, row.scalars());
                     }
                 });
     }

@@ -1,11 +1,11 @@
 package dev.pollwatch.job.run;
 
+import dev.pollwatch.io.FileTree;
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.segment.FileTree;
-import dev.pollwatch.segment.Locations;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.util.TreeMap;
 import java.util.UUID;

@@ -1,8 +1,8 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.segment.Locations;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.text.UsageException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

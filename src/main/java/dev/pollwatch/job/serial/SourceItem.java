@@ -1,19 +1,19 @@
 package dev.pollwatch.job.serial;
 
-import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.segment.SplitPart;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import org.jspecify.annotations.Nullable;
 
-/** What a reader emits: a part of a step, or a row that needs no timeline. */
-public record SourceItem(@Nullable StepPart part, @Nullable Row row) {
+/** What a reader emits: a part of a split, or a row that needs no timeline. */
+public record SourceItem(@Nullable SplitPart part, @Nullable Row row) {
 
     void write(WireWriter out) {
-        out.optional(part, StepPart::write).optional(row, Row::write);
+        out.optional(part, SplitPart::write).optional(row, Row::write);
     }
 
     static SourceItem read(WireReader in) {
-        return new SourceItem(in.optional(StepPart::read), in.optional(Row::read));
+        return new SourceItem(in.optional(SplitPart::read), in.optional(Row::read));
     }
 }

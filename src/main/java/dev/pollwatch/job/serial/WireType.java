@@ -1,8 +1,8 @@
 package dev.pollwatch.job.serial;
 
-import dev.pollwatch.diagnose.ClosedWindows;
-import dev.pollwatch.diagnose.Digest;
-import dev.pollwatch.segment.StepPart;
+import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.stats.ClosedWindows;
+import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.SampleRows;
@@ -25,14 +25,14 @@ public final class WireType<T> extends TypeInformation<T> {
 
     public static final WireType<SourceItem> SOURCE_ITEM =
             new WireType<>("source-item", SourceItem.class, SourceItem::write, SourceItem::read);
-    public static final WireType<StepPart> STEP_PART =
-            new WireType<>("step-part", StepPart.class, StepPart::write, StepPart::read);
+    public static final WireType<SplitPart> SPLIT_PART =
+            new WireType<>("split-part", SplitPart.class, SplitPart::write, SplitPart::read);
     public static final WireType<WorkerWork> WORKER_WORK =
             new WireType<>("worker-work", WorkerWork.class, WorkerWork::write, WorkerWork::read);
     public static final WireType<ShardInput> SHARD_INPUT =
             new WireType<>("shard-input", ShardInput.class, ShardInput::write, ShardInput::read);
-    public static final WireType<Digest> DIGEST =
-            new WireType<>("digest", Digest.class, Digest::write, Digest::read);
+    public static final WireType<PartialStats> DIGEST =
+            new WireType<>("partial", PartialStats.class, PartialStats::write, PartialStats::read);
     public static final WireType<ClosedWindows> CLOSED_WINDOWS =
             new WireType<>(
                     "closed-windows",

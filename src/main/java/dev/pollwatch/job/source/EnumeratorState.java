@@ -1,6 +1,6 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
@@ -9,15 +9,15 @@ import java.util.List;
  * What the enumerator stores.
  *
  * @param discovery a position per process, and no path per file
- * @param pending steps that no reader has been given
+ * @param pending splits that no reader has been given
  */
-public record EnumeratorState(byte[] discovery, List<Step> pending) {
+public record EnumeratorState(byte[] discovery, List<SegmentSplit> pending) {
 
     void write(WireWriter out) {
-        out.bytes(discovery).list(pending, Step::write);
+        out.bytes(discovery).list(pending, SegmentSplit::write);
     }
 
     static EnumeratorState read(WireReader in) {
-        return new EnumeratorState(in.bytes(), in.list(Step::read));
+        return new EnumeratorState(in.bytes(), in.list(SegmentSplit::read));
     }
 }

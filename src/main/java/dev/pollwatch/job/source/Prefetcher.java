@@ -1,13 +1,13 @@
 package dev.pollwatch.job.source;
 
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.segment.LoadedStep;
+import dev.pollwatch.load.LoadedSplit;
+import dev.pollwatch.load.SplitLoader;
 import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.Step;
-import dev.pollwatch.segment.StepLoader;
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
+import dev.pollwatch.text.UsageException;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.ScannedTrace;
 import java.io.IOException;
@@ -27,7 +27,7 @@ import org.apache.flink.util.function.CheckedSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Loads steps off the task's thread, so that slow or failing storage holds up no checkpoint. */
+/** Loads splits off the task's thread, so that slow or failing storage holds up no checkpoint. */
 final class Prefetcher {
     private static final Logger LOG = LoggerFactory.getLogger(Prefetcher.class);
     private static final int TRIES_WITHOUT_MEMORY = 3;
@@ -36,28 +36,29 @@ final class Prefetcher {
     private final ExecutorService thread =
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("pollwatch-loader"));
     private final FallbackTelemetry telemetry;
-    private final StepLoader loader;
-    private final Patience patience;
+    private final SplitLoader loader;
+    private final RetryPolicy retries;
     private final Counter readErrors;
 
     /** Spares the shuffle most repeats. Keyed state further on removes the rest. */
     private final Set<String> sentStacks = new HashSet<>();
 
     /**
-     * A step that is ready to emit, with its rows for {@code stacks} and {@code decoder_fallbacks}.
+     * A split that is ready to emit, with its rows for {@code stacks} and {@code
+     * decoder_fallbacks}.
      */
-    record Fetched(LoadedStep step, List<Row> rows) {}
+    record Fetched(LoadedSplit split, List<Row> rows) {}
 
     Prefetcher(JobSettings settings, MetricGroup metrics) {
         this.telemetry = createTelemetry(settings);
-        this.loader = new StepLoader(settings.discovery().maxSegmentBytes(), telemetry);
-        this.patience = new Patience(settings.retryTimeout());
+        this.loader = new SplitLoader(settings.discovery().maxSegmentBytes(), telemetry);
+        this.retries = new RetryPolicy(settings.retryTimeout());
         this.readErrors = metrics.counter("numReadErrors");
     }
 
-    CompletableFuture<Fetched> fetch(Step step) {
+    CompletableFuture<Fetched> fetch(SegmentSplit split) {
         return CompletableFuture.supplyAsync(
-                CheckedSupplier.unchecked(() -> withRows(load(step))), thread);
+                CheckedSupplier.unchecked(() -> withRows(load(split))), thread);
     }
 
     void close() throws IOException {
@@ -65,31 +66,31 @@ final class Prefetcher {
         loader.close();
     }
 
-    private LoadedStep load(Step step) throws InterruptedException {
+    private LoadedSplit load(SegmentSplit split) throws InterruptedException {
         for (int withoutMemory = 0; ; ) {
             try {
-                LoadedStep loaded = loader.load(step);
-                patience.succeeded();
+                LoadedSplit loaded = loader.load(split);
+                retries.succeeded();
                 return loaded;
             } catch (IOException e) {
-                String key = Objects.requireNonNull(step.file()).key();
+                String key = Objects.requireNonNull(split.file()).key();
                 readErrors.inc();
-                long pauseMs = patience.failed("reading " + key, e);
-                if (patience.justBegan() && !thread.isShutdown()) {
+                long pauseMs = retries.failed("reading " + key, e);
+                if (retries.justBegan() && !thread.isShutdown()) {
                     LOG.warn("Reading {} failed, and is being retried: {}", key, e.getMessage());
                 }
                 Thread.sleep(pauseMs);
             } catch (OutOfMemoryError e) {
                 // One large buffer could not be had. A neighbour may be about to give its own back.
                 if (++withoutMemory == TRIES_WITHOUT_MEMORY) {
-                    return StepLoader.tooLargeForHeap(step);
+                    return SplitLoader.tooLargeForHeap(split);
                 }
                 TimeUnit.SECONDS.sleep(2);
             }
         }
     }
 
-    private Fetched withRows(LoadedStep loaded) {
+    private Fetched withRows(LoadedSplit loaded) {
         List<Row> rows = new ArrayList<>();
         SegmentReport report = loaded.report();
         ScannedTrace trace = loaded.trace();

@@ -5,9 +5,9 @@ import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.job.run.WriterLock;
-import dev.pollwatch.segment.Step;
-import dev.pollwatch.segment.UsageException;
-import dev.pollwatch.table.OutputFolder;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.text.UsageException;
 import dev.pollwatch.wire.WireWriter;
 import java.io.Closeable;
 import java.io.IOException;
@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * Coordinates discovery and the readers. It also guards the output, because unlike {@code main()}
  * it runs once per attempt of the job, and knows whether it was restored.
  */
-final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorState> {
+final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, EnumeratorState> {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentEnumerator.class);
 
     /** With this much waiting, finding more would only swell the checkpoints. */
@@ -44,16 +44,16 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
     /** How long a JobManager that has lost its leadership may take to let go of the output. */
     private static final Duration HANDOVER = Duration.ofSeconds(30);
 
-    private final SplitEnumeratorContext<StepSplit> context;
+    private final SplitEnumeratorContext<SegmentSourceSplit> context;
     private final JobSettings settings;
     private final Discovery discovery;
-    private final StepAssigner assigner = new StepAssigner();
+    private final SplitAssigner assigner = new SplitAssigner();
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
 
     /** An event for a reader that has finished would fail the job. */
     private final Set<Integer> finishedReaders = new HashSet<>();
 
-    private final Patience patience;
+    private final RetryPolicy retries;
     private final Counter listingErrors = new SimpleCounter();
     private final CountDownLatch closed = new CountDownLatch(1);
     private volatile @Nullable Closeable lock;
@@ -64,14 +64,14 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
     private boolean listing;
 
     SegmentEnumerator(
-            SplitEnumeratorContext<StepSplit> context,
+            SplitEnumeratorContext<SegmentSourceSplit> context,
             JobSettings settings,
             Discovery discovery,
-            List<Step> pending) {
+            List<SegmentSplit> pending) {
         this.context = context;
         this.settings = settings;
         this.discovery = discovery;
-        this.patience = new Patience(settings.retryTimeout());
+        this.retries = new RetryPolicy(settings.retryTimeout());
         pending.forEach(assigner::add);
     }
 
@@ -133,13 +133,13 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
             throw new SuppressRestartsException(error);
         } else if (error != null) {
             listingErrors.inc();
-            listAfter(patience.failed("listing the input", error));
-            if (patience.justBegan()) {
+            listAfter(retries.failed("listing the input", error));
+            if (retries.justBegan()) {
                 LOG.warn("Listing failed, and is being retried: {}", error.getMessage());
             }
             return;
         }
-        patience.succeeded();
+        retries.succeeded();
         if (listed != null) {
             listedMs = System.currentTimeMillis();
             discovery.apply(listed, Objects.requireNonNull(ledger)).forEach(assigner::add);
@@ -157,8 +157,8 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
     }
 
     @Override
-    public void addSplitsBack(List<StepSplit> splits, int reader) {
-        splits.forEach(split -> assigner.add(split.step()));
+    public void addSplitsBack(List<SegmentSourceSplit> splits, int reader) {
+        splits.forEach(split -> assigner.add(split.split()));
         waitingReaders.remove(reader);
         assigner.release(reader);
         // The readers have gone back to a checkpoint, and this has not.
@@ -182,7 +182,7 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
             return;
         }
         waitingReaders.retainAll(context.registeredReaders().keySet());
-        // One reader taking the last step is what tells the others that none is left.
+        // One reader taking the last split is what tells the others that none is left.
         for (boolean served = true; served; ) {
             served = waitingReaders.removeIf(this::serve);
         }
@@ -205,16 +205,16 @@ final class SegmentEnumerator implements SplitEnumerator<StepSplit, EnumeratorSt
     }
 
     private boolean serve(int reader) {
-        Step step = assigner.next(reader);
-        if (step != null) {
-            context.assignSplit(new StepSplit(step), reader);
+        SegmentSplit split = assigner.next(reader);
+        if (split != null) {
+            context.assignSplit(new SegmentSourceSplit(split), reader);
         }
-        boolean exhausted = step == null && !settings.continuous() && assigner.count() == 0;
+        boolean exhausted = split == null && !settings.continuous() && assigner.count() == 0;
         if (exhausted) {
             context.signalNoMoreSplits(reader);
             finishedReaders.add(reader);
         }
-        return step != null || exhausted;
+        return split != null || exhausted;
     }
 
     @Override

@@ -2,7 +2,7 @@ package dev.pollwatch.job.source;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -17,23 +17,23 @@ import org.apache.flink.core.io.InputStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads one step ahead on a thread of its own, and emits each step whole between two checkpoints. A
- * barrier thus waits for one segment at most, and a restore never has to find its place in a file
+ * Loads one split ahead on a thread of its own, and emits each split whole between two checkpoints.
+ * A barrier thus waits for one segment at most, and a restore never has to find its place in a file
  * that may since have been replaced.
  */
-final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
-    private static final int MOST_QUEUED_STEPS = 32;
+final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit> {
+    private static final int MOST_QUEUED_SPLITS = 32;
     private static final long MOST_QUEUED_BYTES = 8 << 20;
 
     private final SourceReaderContext context;
     private final Prefetcher prefetcher;
-    private final Deque<Step> queue = new ArrayDeque<>();
+    private final Deque<SegmentSplit> queue = new ArrayDeque<>();
     private @Nullable CompletableFuture<Prefetcher.Fetched> next;
     private CompletableFuture<Void> woken = new CompletableFuture<>();
     private volatile long queuedBytes;
     private boolean started;
     private boolean requested;
-    private boolean noMoreSteps;
+    private boolean noMoreSplits;
     private long oldestPendingMs = Long.MIN_VALUE;
     private long watermarkMs = Long.MIN_VALUE;
 
@@ -57,7 +57,7 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
             queue.remove();
             refill();
             fetched.rows().forEach(row -> output.collect(new SourceItem(null, row)));
-            fetched.step()
+            fetched.split()
                     .emit(
                             part -> {
                                 output.collect(new SourceItem(part, null));
@@ -71,7 +71,7 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
         if (woken.isDone()) {
             woken = new CompletableFuture<>();
         }
-        return noMoreSteps && queue.isEmpty()
+        return noMoreSplits && queue.isEmpty()
                 ? InputStatus.END_OF_INPUT
                 : InputStatus.NOTHING_AVAILABLE;
     }
@@ -79,8 +79,8 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
     /** A reader with nothing to do emits it too, so it is never taken for idle or left behind. */
     private void advanceWatermark(ReaderOutput<SourceItem> output) {
         long oldestMs = oldestPendingMs;
-        for (Step step : queue) {
-            long openedMs = StepSplit.openedMs(step);
+        for (SegmentSplit split : queue) {
+            long openedMs = SegmentSourceSplit.openedMs(split);
             oldestMs = openedMs >= watermarkMs ? Math.min(oldestMs, openedMs) : oldestMs;
         }
         if (oldestMs > watermarkMs) {
@@ -97,10 +97,12 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
     }
 
     @Override
-    public void addSplits(List<StepSplit> splits) {
+    public void addSplits(List<SegmentSourceSplit> splits) {
         splits.stream()
-                .map(StepSplit::step)
-                .sorted(Comparator.comparingLong(Step::timeline).thenComparingLong(Step::number))
+                .map(SegmentSourceSplit::split)
+                .sorted(
+                        Comparator.comparingLong(SegmentSplit::timeline)
+                                .thenComparingLong(SegmentSplit::number))
                 .forEach(queue::add);
         requested = false;
         refill();
@@ -109,7 +111,7 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
 
     @Override
     public void notifyNoMoreSplits() {
-        noMoreSteps = true;
+        noMoreSplits = true;
         woken.complete(null);
     }
 
@@ -120,8 +122,8 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
     }
 
     @Override
-    public List<StepSplit> snapshotState(long checkpointId) {
-        return queue.stream().map(StepSplit::new).toList();
+    public List<SegmentSourceSplit> snapshotState(long checkpointId) {
+        return queue.stream().map(SegmentSourceSplit::new).toList();
     }
 
     @Override
@@ -133,11 +135,11 @@ final class SegmentReader implements SourceReader<SourceItem, StepSplit> {
         if (next == null && !queue.isEmpty()) {
             next = prefetcher.fetch(queue.element());
         }
-        queuedBytes = queue.stream().mapToLong(Step::bytesToRead).sum();
+        queuedBytes = queue.stream().mapToLong(SegmentSplit::bytesToRead).sum();
         if (started
                 && !requested
-                && !noMoreSteps
-                && queue.size() < MOST_QUEUED_STEPS
+                && !noMoreSplits
+                && queue.size() < MOST_QUEUED_SPLITS
                 && queuedBytes < MOST_QUEUED_BYTES) {
             requested = true;
             context.sendSplitRequest();

@@ -4,7 +4,7 @@ import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.job.serial.Versioned;
-import dev.pollwatch.segment.Step;
+import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.wire.WireReader;
 import java.util.List;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -16,7 +16,8 @@ import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Lists segments in order per process, and reads, inflates and decodes them in parallel. */
-public final class SegmentSource implements Source<SourceItem, StepSplit, EnumeratorState> {
+public final class SegmentSource
+        implements Source<SourceItem, SegmentSourceSplit, EnumeratorState> {
     private static final long serialVersionUID = 1L;
 
     private final JobSettings settings;
@@ -31,20 +32,20 @@ public final class SegmentSource implements Source<SourceItem, StepSplit, Enumer
     }
 
     @Override
-    public SourceReader<SourceItem, StepSplit> createReader(SourceReaderContext context) {
+    public SourceReader<SourceItem, SegmentSourceSplit> createReader(SourceReaderContext context) {
         return new SegmentReader(context, settings);
     }
 
     @Override
-    public SplitEnumerator<StepSplit, EnumeratorState> createEnumerator(
-            SplitEnumeratorContext<StepSplit> context) {
+    public SplitEnumerator<SegmentSourceSplit, EnumeratorState> createEnumerator(
+            SplitEnumeratorContext<SegmentSourceSplit> context) {
         return new SegmentEnumerator(
                 context, settings, new Discovery(settings.discovery()), List.of());
     }
 
     @Override
-    public SplitEnumerator<StepSplit, EnumeratorState> restoreEnumerator(
-            SplitEnumeratorContext<StepSplit> context, EnumeratorState state) {
+    public SplitEnumerator<SegmentSourceSplit, EnumeratorState> restoreEnumerator(
+            SplitEnumeratorContext<SegmentSourceSplit> context, EnumeratorState state) {
         Discovery discovery = new Discovery(settings.discovery());
         WireReader in = new WireReader(state.discovery());
         discovery.restore(in);
@@ -53,9 +54,10 @@ public final class SegmentSource implements Source<SourceItem, StepSplit, Enumer
     }
 
     @Override
-    public SimpleVersionedSerializer<StepSplit> getSplitSerializer() {
+    public SimpleVersionedSerializer<SegmentSourceSplit> getSplitSerializer() {
         return Versioned.serializer(
-                (split, out) -> split.step().write(out), in -> new StepSplit(Step.read(in)));
+                (split, out) -> split.split().write(out),
+                in -> new SegmentSourceSplit(SegmentSplit.read(in)));
     }
 
     @Override

@@ -1,2 +1,2 @@
-/** The Flink source: an enumerator that plans steps, and readers that decode them. */
+/** The Flink source: an enumerator that plans splits, and readers that decode them. */
 package dev.pollwatch.job.source;

@@ -45,15 +45,15 @@ record Candidate(
                 Change.rounded(tolerance));
     }
 
-    private Verdict verdict(Change.Interval interval, double tolerance) {
+    private Outcome verdict(Change.Interval interval, double tolerance) {
         if (matters() && interval.low() > tolerance) {
-            return Verdict.REGRESSED;
+            return Outcome.REGRESSED;
         } else if (matters() && interval.high() < 1 / tolerance) {
-            return Verdict.IMPROVED;
+            return Outcome.IMPROVED;
         }
         return interval.high() < tolerance * LARGEST_UNSEEN_RISE
-                ? Verdict.UNCHANGED
-                : Verdict.INCONCLUSIVE;
+                ? Outcome.UNCHANGED
+                : Outcome.INCONCLUSIVE;
     }
 
     private boolean matters() {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param tolerance the ratio, up or down, that load and insignificance are allowed to explain
  */
 public record Change(
-        Verdict verdict,
+        Outcome verdict,
         Metric metric,
         @Nullable String spawnLoc,
         @Nullable String movedFrom,
@@ -33,6 +33,6 @@ public record Change(
     }
 
     boolean isSignificant() {
-        return verdict == Verdict.REGRESSED || verdict == Verdict.IMPROVED;
+        return verdict == Outcome.REGRESSED || verdict == Outcome.IMPROVED;
     }
 }

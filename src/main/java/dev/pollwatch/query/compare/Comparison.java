@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param others every other measure that could be judged
  */
 public record Comparison(
-        Verdict verdict,
+        Outcome verdict,
         Side before,
         Side after,
         @Nullable Double loadRatio,
@@ -50,7 +50,7 @@ public record Comparison(
             notes.add("No polls match " + empty + ".");
             notes.addAll(empty.hints(database));
             return new Comparison(
-                    Verdict.INCONCLUSIVE, before, after, null, List.of(), List.of(), notes);
+                    Outcome.INCONCLUSIVE, before, after, null, List.of(), List.of(), notes);
         }
         Double loadRatio = loadRatio(before, after);
         double load = loadRatio == null ? 1 : loadRatio;
@@ -70,7 +70,7 @@ public record Comparison(
                                 .toList(),
                         load);
         noteLimits(before, after, samples, measures, notes);
-        Verdict verdict = verdict(subjects, measures, notes);
+        Outcome verdict = verdict(subjects, measures, notes);
         Map<Boolean, List<Change>> bySignificance =
                 Stream.concat(measures.stream(), functions.stream())
                         .sorted(order(subjects))
@@ -93,10 +93,10 @@ public record Comparison(
                 : Change.rounded(later / earlier);
     }
 
-    private static Verdict verdict(
+    private static Outcome verdict(
             List<Subject> subjects, List<Change> measures, List<String> notes) {
-        if (measures.stream().anyMatch(change -> change.verdict() == Verdict.REGRESSED)) {
-            return Verdict.REGRESSED;
+        if (measures.stream().anyMatch(change -> change.verdict() == Outcome.REGRESSED)) {
+            return Outcome.REGRESSED;
         }
         List<String> unsettled =
                 subjects.stream()
@@ -114,11 +114,11 @@ public record Comparison(
                     "Too little data, or too much noise, to rule out a higher cost per poll for "
                             + String.join(", ", unsettled)
                             + ". Compare more hosts or a longer time.");
-            return Verdict.INCONCLUSIVE;
+            return Outcome.INCONCLUSIVE;
         }
         return measures.stream().anyMatch(Change::isSignificant)
-                ? Verdict.IMPROVED
-                : Verdict.UNCHANGED;
+                ? Outcome.IMPROVED
+                : Outcome.UNCHANGED;
     }
 
     /** Functions only explain a change. By themselves they would also report every renaming. */
@@ -137,7 +137,7 @@ public record Comparison(
                         change ->
                                 change.metric() == Metric.COST_PER_POLL
                                         && Objects.equals(change.spawnLoc(), subject.spawnLoc()))
-                .anyMatch(change -> change.verdict() != Verdict.INCONCLUSIVE);
+                .anyMatch(change -> change.verdict() != Outcome.INCONCLUSIVE);
     }
 
     private static void noteLimits(

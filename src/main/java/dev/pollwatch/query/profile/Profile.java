@@ -1,10 +1,10 @@
 package dev.pollwatch.query.profile;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Human;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

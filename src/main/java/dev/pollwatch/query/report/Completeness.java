@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
+import dev.pollwatch.text.Human;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Human;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 

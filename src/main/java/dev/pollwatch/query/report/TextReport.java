@@ -1,7 +1,7 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.Human;
 import dev.pollwatch.query.TextTable;
+import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 

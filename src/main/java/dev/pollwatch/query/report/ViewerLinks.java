@@ -1,7 +1,7 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.segment.UsageException;
+import dev.pollwatch.text.UsageException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

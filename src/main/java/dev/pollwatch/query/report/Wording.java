@@ -1,6 +1,6 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.Human;
+import dev.pollwatch.text.Human;
 import org.jspecify.annotations.Nullable;
 
 /** Phrases that several parts of the report share. */

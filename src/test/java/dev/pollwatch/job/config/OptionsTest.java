@@ -3,13 +3,13 @@ package dev.pollwatch.job.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.diagnose.Detail;
-import dev.pollwatch.diagnose.Rules;
-import dev.pollwatch.diagnose.Threshold;
-import dev.pollwatch.diagnose.Thresholds;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.UsageException;
 import dev.pollwatch.support.TraceWriter;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -7,13 +7,13 @@ import static dev.pollwatch.query.SyntheticOutput.histogram;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.OutputFolder;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;

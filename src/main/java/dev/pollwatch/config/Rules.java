@@ -1,0 +1,21 @@
+package dev.pollwatch.config;
+
+import java.io.Serializable;
+import java.util.Map;
+
+/** The settings that decide what is computed from a timeline. */
+public record Rules(
+        long windowNs, Detail detail, Thresholds defaults, Map<String, Thresholds> byService)
+        implements Serializable {
+    public static final Rules DEFAULT =
+            new Rules(10_000_000_000L, Detail.ALL, Thresholds.DEFAULT, Map.of());
+
+    public Thresholds thresholds(String service) {
+        return byService.getOrDefault(service, defaults);
+    }
+
+    /** The start of the window that holds a wall time. */
+    public long windowOf(long wallNs) {
+        return wallNs - Math.floorMod(wallNs, windowNs);
+    }
+}

@@ -1,0 +1,12 @@
+package dev.pollwatch.discovery;
+
+import dev.pollwatch.segment.Segment;
+
+/**
+ * A segment that a listing showed for the first time.
+ *
+ * @param wanted false if an earlier run read it or it lies outside the time range. It still shows
+ *     that its index is not missing
+ * @param hasTwin whether it was there both as a {@code .bin} and as a {@code .bin.gz}
+ */
+record ListedSegment(Segment segment, boolean wanted, boolean hasTwin) {}

@@ -1,0 +1,193 @@
+package dev.pollwatch.discovery;
+
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentKey;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** One process's place in its run of indexes, and the segments that wait for an earlier one. */
+final class ProcessCursor {
+    /** A longer gap gets this many rows, the last of which speaks for the rest. */
+    private static final int MAX_MISSING_ROWS = 1000;
+
+    private static final long NOT_STARTED = -1;
+
+    private final long timeline;
+    private final TreeMap<Long, Waiting> waiting = new TreeMap<>();
+    private Segment highest;
+    private long nextIndex = NOT_STARTED;
+    private long nextSplit;
+    private boolean joined;
+    private boolean flushed = true;
+    private long arrivedMs;
+
+    private record Waiting(Segment segment, boolean wanted, long sinceMs) {}
+
+    ProcessCursor(long timeline, Segment first) {
+        this.timeline = timeline;
+        this.highest = first;
+    }
+
+    /**
+     * Whether a segment is of a later run that uses the same boot id, or none, and the same
+     * indexes.
+     */
+    boolean isRestartedBy(Segment segment) {
+        boolean later =
+                segment.dated()
+                        && highest.dated()
+                        && segment.openedWallNs() > highest.openedWallNs();
+        // After the wall clock was set back, an older segment looks later by that clock alone.
+        boolean clockAgrees =
+                segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
+        // dial9's own boot ids hardly ever repeat, so under one of them a first index 0 is just
+        // that.
+        boolean beginsAgain =
+                segment.index() == 0
+                        && (nextIndex != NOT_STARTED
+                                || !SegmentKey.looksLikeBootId(segment.process().bootId()));
+        return segment.index() <= highest.index()
+                && later
+                && (clockAgrees || waiting.containsKey(segment.index()) || beginsAgain);
+    }
+
+    /** Returns false if its turn has passed or is taken, so that it has to be read on its own. */
+    boolean add(Segment segment, boolean wanted, long modifiedMs, long nowMs) {
+        if (segment.index() < nextIndex || waiting.containsKey(segment.index())) {
+            return false;
+        }
+        waiting.put(segment.index(), new Waiting(segment, wanted, Math.min(modifiedMs, nowMs)));
+        highest = segment.index() >= highest.index() ? segment : highest;
+        arrivedMs = nowMs;
+        return true;
+    }
+
+    /** Hands on each segment whose turn has come, or that has waited since {@code deadlineMs}. */
+    void advance(long deadlineMs, Scope scope, Ledger ledger, List<SegmentSplit> splits) {
+        while (!waiting.isEmpty()) {
+            Waiting next = waiting.firstEntry().getValue();
+            Segment segment = next.segment;
+            boolean seam = ledger.hasIndex(segment.process(), segment.index() - 1);
+            if (segment.index() != Math.max(nextIndex, 0)) {
+                if (next.sinceMs > deadlineMs && next.wanted && !seam) {
+                    return;
+                }
+                // The gap ends where this segment opens, and may lie wholly outside the range.
+                long gapEndNs = segment.openedWallNs();
+                boolean inRange = gapEndNs > scope.fromNs() && (joined || gapEndNs < scope.toNs());
+                end(Ending.BREAK, splits);
+                if (inRange) {
+                    reportMissingBefore(segment, ledger, splits);
+                }
+            }
+            waiting.remove(segment.index());
+            nextIndex = segment.index() + 1;
+            if (next.wanted) {
+                boolean late =
+                        ledger.reported(segment.missing(segment.index()))
+                                .contains(SegmentStatus.MISSING);
+                splits.add(
+                        new SegmentSplit(
+                                timeline,
+                                nextSplit++,
+                                segment,
+                                late ? SegmentStatus.LATE : SegmentStatus.OK,
+                                late ? "an earlier run found it missing" : null,
+                                !joined && segment.index() > 0,
+                                !joined && seam,
+                                ledger.reported(segment),
+                                Ending.NONE));
+                joined = true;
+                flushed = false;
+            } else {
+                end(Ending.BREAK, splits);
+            }
+        }
+    }
+
+    /** Whether nothing waits, and nothing has arrived since a time. */
+    boolean isQuietSince(long sinceMs) {
+        return waiting.isEmpty() && arrivedMs <= sinceMs;
+    }
+
+    /** Adds an ending, to the timeline's last split if that has not been handed on yet. */
+    void end(Ending ending, List<SegmentSplit> splits) {
+        boolean needed =
+                ending == Ending.END ? nextSplit > 0 : ending == Ending.BREAK ? joined : !flushed;
+        if (!needed) {
+            return;
+        }
+        int last = splits.size() - 1;
+        if (last >= 0 && splits.get(last).timeline() == timeline) {
+            splits.set(last, splits.get(last).endingIn(ending));
+        } else {
+            splits.add(SegmentSplit.marker(timeline, nextSplit++, ending));
+        }
+        flushed = true;
+        joined &= ending == Ending.FLUSH;
+    }
+
+    /** Only an index between two that were listed is missing. */
+    private void reportMissingBefore(Segment segment, Ledger ledger, List<SegmentSplit> splits) {
+        long end =
+                nextIndex == NOT_STARTED
+                        ? NOT_STARTED
+                        : Math.min(segment.index(), nextIndex + MAX_MISSING_ROWS);
+        for (long index = nextIndex; index < end; index++) {
+            Segment missing = segment.missing(index);
+            boolean forTheRest = index == end - 1 && end < segment.index();
+            String note =
+                    forTheRest
+                            ? "no file has this index, or any after it up to "
+                                    + (segment.index() - 1)
+                            : "no file has this index";
+            if (!ledger.hasIndex(segment.process(), index) && ledger.reported(missing).isEmpty()) {
+                splits.add(
+                        new SegmentSplit(
+                                timeline,
+                                nextSplit++,
+                                missing,
+                                SegmentStatus.MISSING,
+                                note,
+                                false,
+                                false,
+                                Set.of(),
+                                Ending.BREAK));
+            }
+        }
+    }
+
+    void write(WireWriter out) {
+        highest.write(out.i64(timeline));
+        out.i64(nextIndex).i64(nextSplit).flag(joined).flag(flushed).i64(arrivedMs);
+        out.list(
+                waiting.values(),
+                (next, to) -> {
+                    next.segment.write(to);
+                    to.flag(next.wanted).i64(next.sinceMs);
+                });
+    }
+
+    static ProcessCursor read(WireReader in) {
+        ProcessCursor log = new ProcessCursor(in.i64(), Segment.read(in));
+        log.nextIndex = in.i64();
+        log.nextSplit = in.i64();
+        log.joined = in.flag();
+        log.flushed = in.flag();
+        log.arrivedMs = in.i64();
+        in.each(
+                () -> {
+                    Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
+                    log.waiting.put(next.segment.index(), next);
+                });
+        return log;
+    }
+}

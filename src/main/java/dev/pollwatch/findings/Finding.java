@@ -1,0 +1,88 @@
+package dev.pollwatch.findings;
+
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.stats.Occurrences;
+import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.wire.WireWriter;
+import java.util.HexFormat;
+import java.util.Locale;
+import org.apache.commons.codec.digest.Blake3;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something wrong with one subject of one process in one window. Times are wall time.
+ *
+ * @param subject the location, worker, runtime or cause that tells it from others of its kind
+ * @param cases how often it happened, over what time, and the worst example
+ */
+public record Finding(
+        ProcessId process,
+        Kind kind,
+        Severity severity,
+        long windowStartNs,
+        String subject,
+        @Nullable String cause,
+        @Nullable String runtime,
+        @Nullable String location,
+        Occurrences cases,
+        @Nullable Harm harm,
+        @Nullable StackTag stack,
+        @Nullable String segmentKey,
+        String message) {
+
+    /** What can be wrong, and the unit of its worst value. */
+    public enum Kind {
+        STUCK_WORKER("ns"),
+        LONG_POLL("ns"),
+        SCHEDULING_DELAY("ns"),
+        QUEUE_DEPTH("tasks"),
+        IDLE_WITH_WORK("ns"),
+        WORKER_IMBALANCE("polls"),
+        KERNEL_WAIT("ns"),
+        CPU_CONTENTION("ns"),
+        TASK_LEAK("tasks"),
+        INCOMPLETE_DATA("segments");
+
+        private final String unit;
+
+        Kind(String unit) {
+            this.unit = unit;
+        }
+
+        public String unit() {
+            return unit;
+        }
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** From least to most. */
+    public enum Severity {
+        INFO,
+        WARNING,
+        CRITICAL;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /**
+     * What long polls cost.
+     *
+     * @param othersWaitedNs null if the process measures no scheduling delay
+     */
+    public record Harm(long workerLostNs, @Nullable Long othersWaitedNs, long runtimeStalledNs) {}
+
+    /** The same for every row about this kind, process, window and subject. */
+    public String id() {
+        WireWriter identity = new WireWriter();
+        process.write(identity);
+        identity.text(kind.toString()).i64(windowStartNs).text(subject);
+        return HexFormat.of().formatHex(Blake3.hash(identity.toByteArray()), 0, 16);
+    }
+}

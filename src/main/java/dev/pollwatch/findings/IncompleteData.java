@@ -1,0 +1,131 @@
+package dev.pollwatch.findings;
+
+import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.stats.Example;
+import dev.pollwatch.stats.Occurrences;
+import java.util.Objects;
+
+/** Raises the findings about what a process's segments lack. */
+final class IncompleteData {
+    private IncompleteData() {}
+
+    static void judge(SegmentReport report, Ending ending, DetectorContext context) {
+        if (report.repeated()) {
+            return;
+        }
+        Segment segment = report.segment();
+        String name =
+                segment.key() != null ? "Segment " + segment.key() : "Segment " + segment.index();
+        SegmentStatus status = report.status();
+        SegmentReport.Content content = report.content();
+        if (status.isDamage()) {
+            raise(
+                    report,
+                    Severity.WARNING,
+                    status.toString(),
+                    name
+                            + " is "
+                            + status
+                            + " ("
+                            + report.problem()
+                            + "), so polls are lacking there."
+                            + remedy(report),
+                    context);
+        } else if (status == SegmentStatus.MISSING) {
+            raise(
+                    report,
+                    Severity.WARNING,
+                    "missing",
+                    name
+                            + " is missing ("
+                            + report.problem()
+                            + "). Check the host's disk budget and upload errors; with triggered dumps, gaps are normal.",
+                    context);
+        } else if (status == SegmentStatus.LATE) {
+            raise(
+                    report,
+                    Severity.INFO,
+                    "late",
+                    name
+                            + " came late and was read on its own, so polls across its edges are lacking. Raise pollwatch.lateness if uploads often lag.",
+                    context);
+        } else if (status == SegmentStatus.OK && report.events() == 0) {
+            raise(
+                    report,
+                    Severity.INFO,
+                    "empty",
+                    name
+                            + " holds no events. If that goes on, check that the host's runtime is attached to dial9 and that recording is on.",
+                    context);
+        } else if (content != null
+                && Boolean.FALSE.equals(content.complete())
+                && ending.atLeast(Ending.BREAK)) {
+            raise(
+                    report,
+                    Severity.INFO,
+                    "undrained",
+                    name
+                            + " may have closed on size and nothing joins on to it, so a quiet thread's last events may be lacking. Raise dial9's segment size, or switch on its adaptive rotation.",
+                    context);
+        }
+        if (report.seam()) {
+            raise(
+                    report,
+                    Severity.INFO,
+                    "seam",
+                    name
+                            + " was read by a later run than the one before it, so polls across that seam are lacking. Use watch, or one backfill into a new folder, for an unbroken timeline.",
+                    context);
+        }
+    }
+
+    /** No row is written twice, so a later run skips a segment that has given events. */
+    private static String remedy(SegmentReport damaged) {
+        if (damaged.status() != SegmentStatus.TRUNCATED
+                && damaged.status() != SegmentStatus.CORRUPT) {
+            return "";
+        }
+        return damaged.events() > 0
+                ? " If there is a whole copy, backfill it into a new folder."
+                : " Put a whole copy in its place if there is one.";
+    }
+
+    private static void raise(
+            SegmentReport report,
+            Severity severity,
+            String cause,
+            String message,
+            DetectorContext context) {
+        long startNs = report.filedAtNs();
+        SegmentReport.Content content = report.content();
+        Example example =
+                new Example(
+                        1,
+                        startNs,
+                        Objects.requireNonNullElse(report.endWallNs(), startNs),
+                        Example.NO_WORKER,
+                        null,
+                        0,
+                        content == null ? null : content.clock().offsetNs());
+        context.out()
+                .accept(
+                        new Finding(
+                                report.segment().process(),
+                                Finding.Kind.INCOMPLETE_DATA,
+                                severity,
+                                context.rules().windowOf(startNs),
+                                cause,
+                                cause,
+                                null,
+                                null,
+                                Occurrences.of(example),
+                                null,
+                                null,
+                                report.segment().key(),
+                                message));
+    }
+}

@@ -1,0 +1,197 @@
+package dev.pollwatch.findings;
+
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.stats.Example;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Occurrences;
+import dev.pollwatch.stats.Subject;
+import dev.pollwatch.stats.Window;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/**
+ * Watches the floor of each runtime's alive tasks from window to window. A burst that drains leaves
+ * the floor where it was. Recorders that do not count alive tasks are judged by spawns minus
+ * terminations, which starts from zero wherever reading does.
+ */
+final class LeakDetector {
+    private static final int RISES = 3;
+
+    /** A step up at start-up, and then a creep, is no leak: the last rises must keep some pace. */
+    private static final int LEAST_PACE_DIVISOR = 10;
+
+    private static final String UNKNOWN_LOCATION = "";
+
+    private final Map<String, Streak> streaks = new TreeMap<>();
+    private long judgedUntilNs = Long.MIN_VALUE;
+    private boolean countsAliveTasks;
+    private long netSpawns;
+
+    /** A run of windows in which the floor rose. */
+    private static final class Streak {
+        final Map<String, Long> netSpawnsByLocation = new TreeMap<>();
+        long firstFloor;
+        long floor;
+        long rises;
+        long lastRise;
+        long riseBefore;
+
+        Streak(long floor) {
+            this.firstFloor = floor;
+            this.floor = floor;
+        }
+    }
+
+    void judge(Window window, DetectorContext context) {
+        Map<String, Long> net = new TreeMap<>();
+        window.forEach(
+                Subject.Type.LOCATION,
+                (location, stats) ->
+                        net.put(
+                                Objects.toString(location.name(), UNKNOWN_LOCATION),
+                                stats.get(Measure.SPAWNS) - stats.get(Measure.TERMINATIONS)));
+        // Tasks of the blocking pool terminate without a spawn, and would hide a leak.
+        net.computeIfPresent(UNKNOWN_LOCATION, (unknown, count) -> Math.max(0, count));
+        long netSpawnsBefore = netSpawns;
+        netSpawns = Math.max(0, netSpawns + net.values().stream().mapToLong(Long::longValue).sum());
+        if (window.startNs() < judgedUntilNs) {
+            // A late part of a window has no floor of its own.
+            return;
+        }
+        judgedUntilNs = window.endNs();
+        window.forEach(
+                Subject.Type.RUNTIME,
+                (runtime, stats) -> {
+                    Long floor = stats.value(Measure.MIN_ALIVE_TASKS);
+                    if (floor != null) {
+                        countsAliveTasks = true;
+                        follow(runtime, floor, net, window, context);
+                    }
+                });
+        if (!countsAliveTasks) {
+            follow(Subject.PROCESS, Math.min(netSpawnsBefore, netSpawns), net, window, context);
+        }
+    }
+
+    private void follow(
+            Subject subject,
+            long floor,
+            Map<String, Long> net,
+            Window window,
+            DetectorContext context) {
+        String name = subject.type() + Objects.toString(subject.name(), "");
+        Streak streak = streaks.get(name);
+        if (streak == null || floor <= streak.floor) {
+            streak = new Streak(floor);
+            streaks.put(name, streak);
+        } else {
+            rise(subject, streak, floor, window, context);
+        }
+        // What a window spawns shows in the next one's floor.
+        Map<String, Long> sums = streak.netSpawnsByLocation;
+        net.forEach((location, count) -> sums.merge(location, count, Long::sum));
+    }
+
+    private void rise(
+            Subject subject, Streak streak, long floor, Window window, DetectorContext context) {
+        streak.riseBefore = streak.lastRise;
+        streak.lastRise = floor - streak.floor;
+        streak.floor = floor;
+        streak.rises++;
+
+        long risen = floor - streak.firstFloor;
+        boolean keepsPace =
+                Math.min(streak.lastRise, streak.riseBefore) * streak.rises * LEAST_PACE_DIVISOR
+                        >= risen;
+        if (streak.rises >= RISES
+                && risen >= streak.firstFloor
+                && risen >= context.thresholds().whole(Threshold.LEAK_TASKS)
+                && keepsPace) {
+            raise(subject, streak, window, context);
+        }
+    }
+
+    private void raise(Subject subject, Streak streak, Window window, DetectorContext context) {
+        String location =
+                streak.netSpawnsByLocation.entrySet().stream()
+                        .filter(net -> net.getValue() > 0 && !net.getKey().equals(UNKNOWN_LOCATION))
+                        .max(Map.Entry.comparingByValue())
+                        .map(Map.Entry::getKey)
+                        .orElse(null);
+        String what =
+                countsAliveTasks
+                        ? "The fewest tasks alive in "
+                                + DetectorContext.runtimeCalled(subject.name())
+                        : "The excess of spawns over terminations";
+        String who =
+                location == null
+                        ? "Switch on dial9's task tracking to see where they are spawned."
+                        : "Tasks from "
+                                + location
+                                + " start and do not finish: give them a timeout, or abort them when their owner goes.";
+        Example example =
+                new Example(
+                        streak.floor,
+                        window.startNs(),
+                        window.endNs(),
+                        Example.NO_WORKER,
+                        null,
+                        0,
+                        null);
+        context.raise(
+                Finding.Kind.TASK_LEAK,
+                Finding.Severity.WARNING,
+                window,
+                subject,
+                location,
+                Occurrences.of(example),
+                what
+                        + " rose from "
+                        + Human.count(streak.firstFloor)
+                        + " to "
+                        + Human.count(streak.floor)
+                        + " over "
+                        + Human.count(streak.rises, "window")
+                        + " in a row. "
+                        + who);
+    }
+
+    void write(WireWriter out) {
+        out.i64(judgedUntilNs)
+                .flag(countsAliveTasks)
+                .i64(netSpawns)
+                .list(
+                        streaks.entrySet(),
+                        (entry, to) -> {
+                            Streak streak = entry.getValue();
+                            to.text(entry.getKey())
+                                    .i64(streak.firstFloor)
+                                    .i64(streak.floor)
+                                    .i64(streak.rises)
+                                    .i64(streak.lastRise)
+                                    .i64(streak.riseBefore)
+                                    .countMap(streak.netSpawnsByLocation);
+                        });
+    }
+
+    void restore(WireReader in) {
+        judgedUntilNs = in.i64();
+        countsAliveTasks = in.flag();
+        netSpawns = in.i64();
+        in.each(
+                () -> {
+                    String name = in.text();
+                    Streak streak = new Streak(in.i64());
+                    streak.floor = in.i64();
+                    streak.rises = in.i64();
+                    streak.lastRise = in.i64();
+                    streak.riseBefore = in.i64();
+                    streak.netSpawnsByLocation.putAll(in.countMap());
+                    streaks.put(name, streak);
+                });
+    }
+}

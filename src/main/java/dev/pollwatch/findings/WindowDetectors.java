@@ -1,0 +1,235 @@
+package dev.pollwatch.findings;
+
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.findings.Finding.Kind;
+import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.stats.Example;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Occurrences;
+import dev.pollwatch.stats.Stats;
+import dev.pollwatch.stats.Subject;
+import dev.pollwatch.stats.Symptom;
+import dev.pollwatch.stats.Window;
+import dev.pollwatch.text.Human;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/**
+ * The findings that one closed window decides. A healthy host must be quiet, so each needs a least
+ * count and share of its window, and not just one bad moment.
+ */
+final class WindowDetectors {
+    private final DetectorContext context;
+    private final Thresholds thresholds;
+    private final Window window;
+
+    private WindowDetectors(DetectorContext context, Window window) {
+        this.context = context;
+        this.thresholds = context.thresholds();
+        this.window = window;
+    }
+
+    static void judge(Window window, DetectorContext context) {
+        WindowDetectors detectors = new WindowDetectors(context, window);
+        window.forEach(Subject.Type.LOCATION, detectors::schedulingDelay);
+        window.forEach(Subject.Type.RUNTIME, detectors::queueDepth);
+        window.forEach(Subject.Type.RUNTIME, detectors::idleWithWork);
+        window.forEach(Subject.Type.RUNTIME, detectors::imbalance);
+        window.forEach(Subject.Type.WORKER, detectors::kernelWait);
+        window.forEach(Subject.Type.WORKER, detectors::contention);
+    }
+
+    private void schedulingDelay(Subject location, Stats stats) {
+        Occurrences slow = stats.cases(Symptom.SCHEDULING_DELAY);
+        long measured = stats.get(Measure.MEASURED_POLLS);
+        if (slow != null && context.isCommon(slow, measured, Threshold.DELAY_SHARE)) {
+            context.raise(
+                    Kind.SCHEDULING_DELAY,
+                    above(slow, Threshold.DELAY_CRITICAL, Severity.CRITICAL, Severity.WARNING),
+                    window,
+                    location,
+                    location.name(),
+                    slow,
+                    Human.count(slow.count())
+                            + " of "
+                            + Human.count(measured, "measured poll")
+                            + " from "
+                            + DetectorContext.tasksFrom(location.name())
+                            + " waited over "
+                            + Human.duration(thresholds.whole(Threshold.DELAY))
+                            + " for a worker, the worst "
+                            + Human.duration(slow.worst().value())
+                            + ". Look for long polls or a burst of spawns at the same time; if the workers are simply busy, add some or shed load.");
+        }
+    }
+
+    private void queueDepth(Subject runtime, Stats stats) {
+        Occurrences deep = stats.cases(Symptom.QUEUE_DEPTH);
+        long readings = stats.get(Measure.GLOBAL_QUEUE_READINGS);
+        if (deep != null && context.isCommon(deep, readings, Threshold.QUEUE_DEPTH_SHARE)) {
+            context.raise(
+                    Kind.QUEUE_DEPTH,
+                    above(
+                            deep,
+                            Threshold.QUEUE_DEPTH_CRITICAL,
+                            Severity.CRITICAL,
+                            Severity.WARNING),
+                    window,
+                    runtime,
+                    null,
+                    deep,
+                    "The global queue of "
+                            + DetectorContext.runtimeCalled(runtime.name())
+                            + " held up to "
+                            + Human.count(deep.worst().value(), "task")
+                            + ", and was deep in "
+                            + Human.percent((double) deep.count(), (double) readings)
+                            + " of its readings. Tasks arrive from outside faster than the workers take them: bound the bursts with a semaphore or a channel, or add workers.");
+        }
+    }
+
+    private void idleWithWork(Subject runtime, Stats stats) {
+        List<Stats> workers = List.copyOf(workersOf(runtime).values());
+        Occurrences idle =
+                workers.stream()
+                        .map(worker -> worker.cases(Symptom.IDLE_WITH_WORK))
+                        .filter(Objects::nonNull)
+                        .reduce(Occurrences::plus)
+                        .orElse(null);
+        double workerTimeNs = (double) stats.get(Measure.OBSERVED_NS) * workers.size();
+        if (idle != null
+                && workerTimeNs > 0
+                && idle.count() >= thresholds.whole(Threshold.LEAST_COUNT)
+                && idle.sum() >= thresholds.get(Threshold.IDLE_SHARE) * workerTimeNs) {
+            context.raise(
+                    Kind.IDLE_WITH_WORK,
+                    Severity.WARNING,
+                    window,
+                    runtime,
+                    null,
+                    idle,
+                    "Workers of "
+                            + DetectorContext.runtimeCalled(runtime.name())
+                            + " stayed parked "
+                            + Human.count(idle.count(), "time")
+                            + ", for "
+                            + Human.duration(idle.sum())
+                            + " in all, while its global queue held tasks. They were woken late: check for CPU throttling or a crowded host.");
+        }
+    }
+
+    private void imbalance(Subject runtime, Stats stats) {
+        Map<Integer, Stats> workers = workersOf(runtime);
+        long observedNs = stats.get(Measure.OBSERVED_NS);
+        if (workers.size() < 2 || observedNs == 0) {
+            return;
+        }
+        Comparator<Map.Entry<Integer, Stats>> byPolls =
+                Comparator.comparingLong(worker -> worker.getValue().get(Measure.POLLS));
+        Map.Entry<Integer, Stats> busiest = Collections.max(workers.entrySet(), byPolls);
+        Stats least = Collections.min(workers.entrySet(), byPolls).getValue();
+        long mostPolls = busiest.getValue().get(Measure.POLLS);
+        long busyNs = busiest.getValue().get(Measure.BUSY_NS);
+        long leastPolls = least.get(Measure.POLLS);
+        if (leastPolls > 0
+                && mostPolls > thresholds.get(Threshold.IMBALANCE) * leastPolls
+                && mostPolls >= thresholds.whole(Threshold.LEAST_COUNT)
+                && busyNs >= thresholds.get(Threshold.IMBALANCE_BUSY_SHARE) * observedNs) {
+            Example example =
+                    new Example(
+                            mostPolls,
+                            window.startNs(),
+                            window.endNs(),
+                            busiest.getKey(),
+                            null,
+                            0,
+                            null);
+            context.raise(
+                    Kind.WORKER_IMBALANCE,
+                    Severity.INFO,
+                    window,
+                    runtime,
+                    null,
+                    Occurrences.of(example),
+                    "Worker "
+                            + busiest.getKey()
+                            + " of "
+                            + DetectorContext.runtimeCalled(runtime.name())
+                            + " ran "
+                            + Human.count(mostPolls, "poll")
+                            + " and was "
+                            + Human.percent((double) busyNs, (double) observedNs)
+                            + " busy, while another ran "
+                            + Human.count(leastPolls)
+                            + ". Look for one task that does too much, and spawn its work as separate tasks.");
+        }
+    }
+
+    private void kernelWait(Subject worker, Stats stats) {
+        Occurrences slow = stats.cases(Symptom.KERNEL_WAIT);
+        long readings = stats.get(Measure.KERNEL_WAIT_READINGS);
+        if (slow != null && context.isCommon(slow, readings, Threshold.KERNEL_WAIT_SHARE)) {
+            context.raise(
+                    Kind.KERNEL_WAIT,
+                    above(slow, Threshold.KERNEL_WAIT_WARNING, Severity.WARNING, Severity.INFO),
+                    window,
+                    worker,
+                    null,
+                    slow,
+                    "Worker "
+                            + worker.worker()
+                            + " waited for a CPU after "
+                            + Human.count(slow.count())
+                            + " of "
+                            + Human.count(readings, "measured unpark")
+                            + ", at worst for "
+                            + Human.duration(slow.worst().value())
+                            + ". The host has more runnable threads than cores: check the CPU limit and the neighbours, or use fewer workers.");
+        }
+    }
+
+    private void contention(Subject worker, Stats stats) {
+        Occurrences starved = stats.cases(Symptom.CPU_CONTENTION);
+        long periods = stats.get(Measure.ACTIVE_PERIODS);
+        if (starved != null && context.isCommon(starved, periods, Threshold.CONTENTION_SHARE)) {
+            context.raise(
+                    Kind.CPU_CONTENTION,
+                    Severity.WARNING,
+                    window,
+                    worker,
+                    null,
+                    starved,
+                    "Worker "
+                            + worker.worker()
+                            + " was off the CPU for most of "
+                            + Human.count(starved.count())
+                            + " of its "
+                            + Human.count(periods, "active period")
+                            + ", "
+                            + Human.duration(starved.sum())
+                            + " in all. It was preempted, throttled or blocked: check the CPU limit, and look for long polls that are off the CPU.");
+        }
+    }
+
+    private Severity above(
+            Occurrences cases, Threshold threshold, Severity ifAbove, Severity otherwise) {
+        return cases.worst().value() > thresholds.whole(threshold) ? ifAbove : otherwise;
+    }
+
+    private Map<Integer, Stats> workersOf(Subject runtime) {
+        Map<Integer, Stats> workers = new TreeMap<>();
+        window.forEach(
+                Subject.Type.WORKER,
+                (worker, stats) -> {
+                    if (Objects.equals(worker.name(), runtime.name())) {
+                        workers.put(worker.worker(), stats);
+                    }
+                });
+        return workers;
+    }
+}

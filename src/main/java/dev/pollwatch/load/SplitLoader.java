@@ -1,0 +1,199 @@
+package dev.pollwatch.load;
+
+import dev.pollwatch.segment.Anomalies;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentClock;
+import dev.pollwatch.segment.SegmentFile;
+import dev.pollwatch.segment.SegmentKey;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.trace.Damage;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.ScannedTrace;
+import dev.pollwatch.trace.StackTags;
+import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.trace.TraceScanner;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Fetches, inflates and scans the segment of a split. Damage becomes a status, never an error. */
+public final class SplitLoader implements Closeable {
+    private final SegmentStore store;
+    private final FallbackTelemetry telemetry;
+    private final StackTags stackTags = new StackTags();
+
+    private record Attempt(SegmentFile file, Gunzip.Plain plain, ScannedTrace trace) {
+
+        @Nullable Damage damage() {
+            return plain.explain(trace.facts().damage());
+        }
+    }
+
+    public SplitLoader(long maxSegmentBytes, FallbackTelemetry telemetry) {
+        this.store = new SegmentStore(maxSegmentBytes);
+        this.telemetry = telemetry;
+    }
+
+    /**
+     * Loads one split.
+     *
+     * @throws IOException if the file system failed in a way that may pass
+     */
+    public LoadedSplit load(SegmentSplit split) throws IOException {
+        Segment segment = split.segment();
+        SegmentFile file = split.file();
+        if (segment == null) {
+            return new LoadedSplit(split, null, null, () -> {});
+        } else if (file == null) {
+            return unread(split, segment, split.verdict(), split.note());
+        }
+        Attempt read = readBest(file);
+        if (read == null) {
+            return unread(split, segment, SegmentStatus.MISSING, "it vanished after it was listed");
+        }
+        Damage damage = read.damage();
+        TraceFacts facts = read.trace.facts();
+        Segment found = segment.in(read.file);
+        if (damage != null && facts.events() == 0) {
+            store.recycle(read.plain.data());
+            return unread(split, found, SegmentStatus.of(damage), damage.problem());
+        }
+        SegmentClock clock = SegmentClock.of(facts, file.parseKey(), file.modifiedMs());
+        Anomalies anomalies = new Anomalies();
+        anomalies.add(Anomaly.EMPTY_STACKS, facts.emptyStacks());
+        anomalies.add(Anomaly.UNREADABLE_EVENTS, facts.unreadableEvents());
+        anomalies.add(Anomaly.AMBIGUOUS_KEY, segment.ambiguousKey() ? 1 : 0);
+        anomalies.add(Anomaly.NO_CLOCK_SYNC, clock.source() == SegmentClock.Source.SYNC ? 0 : 1);
+        SegmentStatus status = damage == null ? split.verdict() : SegmentStatus.of(damage);
+        SegmentReport.Content content =
+                new SegmentReport.Content(
+                        read.plain.length(),
+                        facts.events(),
+                        facts.firstNs(),
+                        facts.lastNs(),
+                        facts.complete(),
+                        clock,
+                        facts.metadata());
+        boolean repeated = facts.events() == 0 && split.reported().contains(status);
+        SegmentReport report =
+                new SegmentReport(
+                        found,
+                        status,
+                        damage == null ? remark(split, segment, clock) : damage.problem(),
+                        content,
+                        anomalies,
+                        split.seam(),
+                        repeated);
+        return new LoadedSplit(split, report, read.trace, () -> store.recycle(read.plain.data()));
+    }
+
+    public static LoadedSplit tooLargeForHeap(SegmentSplit split) {
+        return unread(
+                split,
+                Objects.requireNonNull(split.segment()),
+                SegmentStatus.TOO_LARGE,
+                "it does not fit in the heap; give the JVM more, and run again");
+    }
+
+    @Override
+    public void close() throws IOException {
+        store.close();
+    }
+
+    private static @Nullable String remark(
+            SegmentSplit split, Segment segment, SegmentClock clock) {
+        if (split.note() != null) {
+            return split.note();
+        } else if (segment.ambiguousKey()) {
+            return "the key is ambiguous: its last folder is taken as part of the host, but could be a boot id";
+        }
+        return clock.source() == SegmentClock.Source.SYNC
+                ? null
+                : "no clock sync, so wall time is only an estimate";
+    }
+
+    private static LoadedSplit unread(
+            SegmentSplit split, Segment segment, SegmentStatus status, @Nullable String problem) {
+        SegmentReport report =
+                new SegmentReport(
+                        segment,
+                        status,
+                        problem,
+                        null,
+                        new Anomalies(),
+                        false,
+                        split.reported().contains(status));
+        return new LoadedSplit(split, report, null, () -> {});
+    }
+
+    /**
+     * The recorder writes a {@code .bin.gz} in place, with symbols, and then removes the {@code
+     * .bin}. So try the first, then the second, and the first again in case it was finished since.
+     */
+    private @Nullable Attempt readBest(SegmentFile listed) throws IOException {
+        if (!listed.isLocal() || !SegmentKey.isSegmentName(listed.key())) {
+            return read(listed);
+        }
+        SegmentFile gzip = listed.isGzipByName() ? listed : listed.twin();
+        Attempt first = read(gzip);
+        if (first != null && first.damage() == null) {
+            return first;
+        }
+        Attempt plain = read(gzip.equals(listed) ? listed.twin() : listed);
+        if (plain != null) {
+            return first == null || plain.trace.facts().events() >= first.trace.facts().events()
+                    ? plain
+                    : first;
+        }
+        return first == null || hasChanged(first) ? read(gzip) : first;
+    }
+
+    private static boolean hasChanged(Attempt attempt) {
+        return attempt.file.member() == null
+                && new File(attempt.file.location()).length() != attempt.plain.storedBytes();
+    }
+
+    private @Nullable Attempt read(SegmentFile file) throws IOException {
+        Gunzip.Plain plain;
+        try {
+            plain = store.read(file, telemetry);
+        } catch (IOException e) {
+            if (SegmentStore.isGone(e)) {
+                return null;
+            }
+            throw e;
+        }
+        if (file.member() != null && plain.damage() == null) {
+            plain =
+                    new Gunzip.Plain(
+                            plain.data(),
+                            plain.length(),
+                            plain.storedBytes(),
+                            store.bundle(file.location()).damageOf(file.member()));
+        }
+        SegmentFile measured =
+                plain.storedBytes() == 0
+                        ? file
+                        : new SegmentFile(
+                                file.location(),
+                                file.member(),
+                                file.key(),
+                                plain.storedBytes(),
+                                file.modifiedMs(),
+                                null);
+        return new Attempt(
+                measured,
+                plain,
+                TraceScanner.scan(
+                        plain.data(),
+                        plain.length(),
+                        store.maxSegmentBytes(),
+                        telemetry,
+                        stackTags));
+    }
+}

@@ -1,0 +1,97 @@
+package dev.pollwatch.parquet;
+
+import com.github.luben.zstd.ZstdCompressCtx;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.parquet.column.ParquetProperties;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.io.OutputFile;
+import org.apache.parquet.schema.MessageType;
+
+/** A Parquet file of a flat table, written a column at a time. */
+public final class ColumnarFile {
+    private static final int PAGE_ROWS = 16_384;
+    private static final int ROW_GROUP_ROWS = 512 * 1024;
+    private static final int MAX_DICTIONARY_BYTES = 512 << 10;
+
+    private final Table table;
+    private final ParquetFileWriter file;
+    private final List<ColumnChunk> chunks = new ArrayList<>();
+    private final PageEncoder encoder = new PageEncoder();
+    private long[] scratch = new long[0];
+    private int pageRows;
+    private int groupRows;
+
+    public ColumnarFile(Table table, OutputFile out) throws IOException {
+        MessageType schema = ParquetSchemas.of(table);
+        this.table = table;
+        this.file =
+                new ParquetFileWriter(
+                        out,
+                        schema,
+                        ParquetFileWriter.Mode.CREATE,
+                        ParquetWriter.DEFAULT_BLOCK_SIZE,
+                        0,
+                        ParquetProperties.DEFAULT_COLUMN_INDEX_TRUNCATE_LENGTH,
+                        ParquetProperties.DEFAULT_STATISTICS_TRUNCATE_LENGTH,
+                        false);
+        for (int i = 0; i < table.columns().size(); i++) {
+            chunks.add(new ColumnChunk(table.columns().get(i), schema.getColumns().get(i)));
+        }
+        file.start();
+    }
+
+    ColumnChunk column(String name) {
+        return chunks.get(table.position(name));
+    }
+
+    /** An array to work out one column's values in. */
+    long[] scratch(int rows) {
+        if (scratch.length < rows) {
+            scratch = new long[rows];
+        }
+        return scratch;
+    }
+
+    /** Says that every column has been given this many more rows. */
+    void endRows(int rows) throws IOException {
+        pageRows += rows;
+        if (pageRows >= PAGE_ROWS) {
+            flush(
+                    groupRows + pageRows >= ROW_GROUP_ROWS
+                            || chunks.stream()
+                                    .anyMatch(
+                                            chunk ->
+                                                    chunk.dictionaryBytes()
+                                                            > MAX_DICTIONARY_BYTES));
+        }
+    }
+
+    /** Writes the footer, and closes the stream. */
+    public void finish() throws IOException {
+        flush(true);
+        file.end(Map.of());
+    }
+
+    private void flush(boolean endsRowGroup) throws IOException {
+        try (ZstdCompressCtx zstd = new ZstdCompressCtx()) {
+            if (pageRows > 0) {
+                chunks.forEach(chunk -> chunk.finishPage(encoder, zstd));
+                groupRows += pageRows;
+                pageRows = 0;
+            }
+            if (endsRowGroup && groupRows > 0) {
+                file.startBlock(groupRows);
+                for (ColumnChunk chunk : chunks) {
+                    chunk.writeTo(file, groupRows);
+                }
+                file.endBlock();
+                groupRows = 0;
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package dev.pollwatch.segment;
+
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One unit of work for a reader: a segment to read or to report, a marker, or both.
+ *
+ * <p>A timeline is a process as one run of the job follows it. Its splits are numbered from 0, and
+ * carry all that was decided about them, so they can be replayed without their planner.
+ *
+ * @param verdict {@code OK} or {@code LATE} to read the segment; any other is just reported
+ * @param note what to say about the verdict
+ * @param midBoot whether the process ran before this segment, unseen by this timeline
+ * @param seam whether an earlier run read the segment before this one
+ * @param reported the statuses without events that an earlier run has written for this file
+ */
+public record SegmentSplit(
+        long timeline,
+        long number,
+        @Nullable Segment segment,
+        SegmentStatus verdict,
+        @Nullable String note,
+        boolean midBoot,
+        boolean seam,
+        Set<SegmentStatus> reported,
+        Ending ending) {
+
+    public static SegmentSplit marker(long timeline, long number, Ending ending) {
+        return new SegmentSplit(
+                timeline, number, null, SegmentStatus.OK, null, false, false, Set.of(), ending);
+    }
+
+    public SegmentSplit endingIn(Ending other) {
+        return new SegmentSplit(
+                timeline, number, segment, verdict, note, midBoot, seam, reported, other);
+    }
+
+    /** The file to read, if this split reads one. */
+    public @Nullable SegmentFile file() {
+        return segment != null && (verdict == SegmentStatus.OK || verdict == SegmentStatus.LATE)
+                ? segment.file()
+                : null;
+    }
+
+    public long bytesToRead() {
+        SegmentFile file = file();
+        return file == null ? 0 : file.sizeBytes();
+    }
+
+    public void write(WireWriter out) {
+        out.i64(timeline)
+                .i64(number)
+                .optional(segment, Segment::write)
+                .name(verdict)
+                .optionalText(note);
+        out.flag(midBoot)
+                .flag(seam)
+                .list(reported, (SegmentStatus status, WireWriter to) -> to.name(status))
+                .name(ending);
+    }
+
+    public static SegmentSplit read(WireReader in) {
+        return new SegmentSplit(
+                in.i64(),
+                in.i64(),
+                in.optional(Segment::read),
+                in.name(SegmentStatus.class),
+                in.optionalText(),
+                in.flag(),
+                in.flag(),
+                Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
+                in.name(Ending.class));
+    }
+}

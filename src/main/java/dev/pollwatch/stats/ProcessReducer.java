@@ -1,0 +1,212 @@
+package dev.pollwatch.stats;
+
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.Drain;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reduces what only the sequencer sees whole: coverage, queues, and the pauses between polls. */
+public final class ProcessReducer {
+    public static final long STALL_FROM_NS = 10_000_000;
+
+    /** Segments further apart than this had recording switched off between them. */
+    private static final long MAX_UNSEEN_NS = Duration.ofMinutes(1).toNanos();
+
+    private static final long NEVER = Long.MIN_VALUE;
+
+    private final Rules rules;
+    private final Map<String, Long> lastStartsNs = new TreeMap<>();
+    private PartialStats partial = new PartialStats();
+    private long observedUntilNs = NEVER;
+    private boolean joined;
+    private long drainedUntilNs = NEVER;
+    private long likelyDrainedUntilNs = NEVER;
+
+    // Derived from the view, for the loop over every start.
+    private @Nullable ProcessView indexed;
+    private List<String> runtimes = List.of();
+    private int[] runtimeByWorker = new int[0];
+
+    public ProcessReducer(Rules rules) {
+        this.rules = rules;
+    }
+
+    public void opened(long split, SplitPart.Opening opening, SegmentReport report) {
+        partial.segments.put(split, report);
+        SegmentReport.Content content = report.content();
+        if (content != null && content.lastNs() != TraceFacts.NO_TIME) {
+            observe(opening, content);
+            Drain drain = opening.drain();
+            if (drain != null) {
+                drainedUntilNs =
+                        drain.labelled()
+                                ? drain.untilNs()
+                                : Math.max(drainedUntilNs, likelyDrainedUntilNs);
+                likelyDrainedUntilNs = drain.untilNs();
+            }
+        }
+    }
+
+    public void anomaly(Anomaly anomaly, long count) {
+        partial.anomalies.add(anomaly, count);
+    }
+
+    /** Returns the partial if the round is one that reports. */
+    public @Nullable PartialStats released(
+            Round round, ProcessView view, EventBlock events, int workers, boolean closesSplit) {
+        reduce(round, view, events);
+        if (!round.reports()) {
+            return null;
+        }
+        PartialStats done =
+                partial.close(
+                        round,
+                        new Progress(
+                                round,
+                                view,
+                                workers + TaskShard.COUNT,
+                                closesSplit,
+                                drainedUntilNs,
+                                likelyDrainedUntilNs,
+                                Map.copyOf(lastStartsNs)));
+        partial = new PartialStats();
+        if (round.ending().atLeast(Ending.BREAK)) {
+            lastStartsNs.clear();
+            joined = false;
+            drainedUntilNs = NEVER;
+            likelyDrainedUntilNs = NEVER;
+        }
+        return done;
+    }
+
+    /** A segment covers the time from its opening to its seal, also for workers that only slept. */
+    private void observe(SplitPart.Opening opening, SegmentReport.Content content) {
+        boolean openedJustBefore = opening.syncNs() >= content.firstNs() - MAX_UNSEEN_NS;
+        long fromNs =
+                openedJustBefore
+                        ? Math.min(opening.syncNs(), content.firstNs())
+                        : content.firstNs();
+        long toNs =
+                opening.sealNs() <= content.lastNs() + MAX_UNSEEN_NS
+                        ? Math.max(opening.sealNs(), content.lastNs())
+                        : content.lastNs();
+        if (fromNs <= observedUntilNs + (joined ? MAX_UNSEEN_NS : 0)) {
+            fromNs = observedUntilNs;
+        }
+        long offsetNs = content.clock().offsetNs();
+        partial.windows.split(
+                fromNs + offsetNs, toNs + offsetNs, rules, Subject.PROCESS, Measure.OBSERVED_NS);
+        observedUntilNs = Math.max(observedUntilNs, toNs);
+        joined = true;
+    }
+
+    private void reduce(Round round, ProcessView view, EventBlock events) {
+        index(view);
+        long[] lastStarts =
+                runtimes.stream()
+                        .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
+                        .toArray();
+        if (lastStarts.length > 0) {
+            findStalls(events, lastStarts);
+        }
+        for (int row = events.next(EventBlock.QUEUE, 0);
+                row < events.size();
+                row = events.next(EventBlock.QUEUE, row + 1)) {
+            readQueue(round, view, events, row);
+        }
+        for (int runtime = 0; runtime < lastStarts.length; runtime++) {
+            if (lastStarts[runtime] != NEVER) {
+                lastStartsNs.put(runtimes.get(runtime), lastStarts[runtime]);
+            }
+        }
+    }
+
+    /**
+     * Without a branch on the kind of event: any other than a start moves its runtime on by
+     * nothing.
+     */
+    private void findStalls(EventBlock events, long[] lastStarts) {
+        for (int row = 0; row < events.size(); row++) {
+            long isStart = EventBlock.kindMask(events.heads[row], 1 << EventBlock.POLL_START);
+            int runtime = runtimeByWorker[EventBlock.worker(events.heads[row] & isStart)];
+            long lastNs = lastStarts[runtime];
+            long sinceNs = (events.times[row] - lastNs) & isStart;
+            if (sinceNs >= 0 || lastNs == NEVER) {
+                lastStarts[runtime] = lastNs + sinceNs;
+            }
+            if (sinceNs >= STALL_FROM_NS && lastNs != NEVER) {
+                partial.stalls.add(runtimes.get(runtime), lastNs, lastNs + sinceNs);
+            }
+        }
+    }
+
+    private void readQueue(Round round, ProcessView view, EventBlock events, int row) {
+        long timeNs = events.times[row];
+        long depth = events.ids[row];
+        Stats stats =
+                partial.windows
+                        .at(timeNs + round.offsetNs(), rules)
+                        .stats(
+                                Subject.runtime(
+                                        view.runtimeOfQueue(
+                                                EventBlock.reference(events.heads[row]))));
+        stats.add(Measure.GLOBAL_QUEUE_READINGS, 1);
+        stats.add(Measure.GLOBAL_QUEUE_SUM, depth);
+        stats.raise(Measure.MAX_GLOBAL_QUEUE, depth);
+        if (events.values[row] != EventBlock.ABSENT) {
+            stats.raise(Measure.ALIVE_TASKS, events.values[row]);
+            stats.lower(Measure.MIN_ALIVE_TASKS, events.values[row]);
+        }
+        if (depth > rules.thresholds(view.process().service()).whole(Threshold.QUEUE_DEPTH)) {
+            stats.addCase(
+                    Symptom.QUEUE_DEPTH,
+                    Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
+        }
+    }
+
+    private void index(ProcessView view) {
+        if (!view.equals(indexed)) {
+            indexed = view;
+            runtimes = view.runtimes().values().stream().distinct().toList();
+            runtimeByWorker =
+                    new int[view.runtimes().keySet().stream().max(Integer::compare).orElse(-1) + 1];
+            view.runtimes()
+                    .forEach(
+                            (worker, runtime) ->
+                                    runtimeByWorker[worker] = runtimes.indexOf(runtime));
+        }
+    }
+
+    public void write(WireWriter out) {
+        partial.write(out);
+        out.countMap(lastStartsNs)
+                .i64(observedUntilNs)
+                .flag(joined)
+                .i64(drainedUntilNs)
+                .i64(likelyDrainedUntilNs);
+    }
+
+    public void restore(WireReader in) {
+        partial = PartialStats.read(in);
+        lastStartsNs.putAll(in.countMap());
+        observedUntilNs = in.i64();
+        joined = in.flag();
+        drainedUntilNs = in.i64();
+        likelyDrainedUntilNs = in.i64();
+    }
+}

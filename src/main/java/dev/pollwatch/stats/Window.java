@@ -1,0 +1,55 @@
+package dev.pollwatch.stats;
+
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** One process's numbers for one stretch of wall time, or a part of them: windows are additive. */
+public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) {
+
+    public Window(long startNs, long lengthNs) {
+        this(startNs, lengthNs, new LinkedHashMap<>());
+    }
+
+    public long endNs() {
+        return startNs + lengthNs;
+    }
+
+    public Stats stats(Subject subject) {
+        return subjects.computeIfAbsent(subject, unseen -> new Stats());
+    }
+
+    /** Takes over the other's numbers, which must not be used again. */
+    public Window absorb(Window other) {
+        other.subjects.forEach((subject, stats) -> subjects.merge(subject, stats, Stats::merge));
+        return this;
+    }
+
+    public void forEach(Subject.Type type, BiConsumer<Subject, Stats> action) {
+        subjects.forEach(
+                (subject, stats) -> {
+                    if (subject.type() == type) {
+                        action.accept(subject, stats);
+                    }
+                });
+    }
+
+    public void write(WireWriter out) {
+        out.i64(startNs)
+                .i64(lengthNs)
+                .list(
+                        subjects.entrySet(),
+                        (subject, to) -> {
+                            subject.getKey().write(to);
+                            subject.getValue().write(to);
+                        });
+    }
+
+    public static Window read(WireReader in) {
+        Window window = new Window(in.i64(), in.i64());
+        in.each(() -> window.subjects.put(Subject.read(in), Stats.read(in)));
+        return window;
+    }
+}

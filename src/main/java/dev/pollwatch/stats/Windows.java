@@ -1,0 +1,65 @@
+package dev.pollwatch.stats;
+
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
+
+/** A process's open windows. */
+public final class Windows {
+    /** A span over more windows than this comes from a wild clock. Its rest goes into the last. */
+    private static final int MAX_SPLIT = 10_000;
+
+    /** A savepoint may bring windows of another length, which are kept apart. */
+    private final TreeMap<Span, Window> open =
+            new TreeMap<>(Comparator.comparingLong(Span::endNs).thenComparingLong(Span::startNs));
+
+    private record Span(long startNs, long endNs) {}
+
+    Window at(long wallNs, Rules rules) {
+        long startNs = rules.windowOf(wallNs);
+        return open.computeIfAbsent(
+                new Span(startNs, startNs + rules.windowNs()),
+                span -> new Window(startNs, rules.windowNs()));
+    }
+
+    /** Adds to each window the part of a span that lies inside it. */
+    void split(long fromWallNs, long toWallNs, Rules rules, Subject subject, Measure measure) {
+        long fromNs = fromWallNs;
+        for (int left = MAX_SPLIT; fromNs < toWallNs; left--) {
+            Window window = at(fromNs, rules);
+            long toNs = left == 1 ? toWallNs : Math.min(toWallNs, window.endNs());
+            window.stats(subject).add(measure, toNs - fromNs);
+            fromNs = toNs;
+        }
+    }
+
+    public Collection<Window> all() {
+        return open.values();
+    }
+
+    public void absorb(Window window) {
+        open.merge(new Span(window.startNs(), window.endNs()), window, Window::absorb);
+    }
+
+    /** Removes the windows that end by a time, oldest first. */
+    public List<Window> takeEndingBy(long wallNs) {
+        List<Window> taken = new ArrayList<>();
+        while (!open.isEmpty() && open.firstKey().endNs <= wallNs) {
+            taken.add(open.pollFirstEntry().getValue());
+        }
+        return taken;
+    }
+
+    public void write(WireWriter out) {
+        out.list(open.values(), Window::write);
+    }
+
+    public void restore(WireReader in) {
+        in.each(() -> absorb(Window.read(in)));
+    }
+}
