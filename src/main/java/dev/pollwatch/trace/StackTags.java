@@ -11,6 +11,11 @@ public final class StackTags {
     private final Map<List<String>, StackTag> tags = new HashMap<>();
     private long characters;
 
+    /** The tag of some frames, leaf first, with each one's source file or an empty string. */
+    StackTag of(List<String> frames, List<String> files) {
+        return of(frames);
+    }
+
     StackTag of(List<String> frames) {
         StackTag tag = tags.get(frames);
         if (tag == null) {
