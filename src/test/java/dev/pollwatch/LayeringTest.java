@@ -38,10 +38,12 @@ class LayeringTest {
             table:     io config trace segment stats findings
             parquet:   trace segment timeline table
             output:    io trace segment discovery table parquet
-            summary:   config trace segment load discovery timeline stats findings pipeline table
-            job:       io config trace segment load discovery timeline stats findings pipeline table parquet output summary
-            query:     io config trace segment findings table output
-            cli:       io config trace segment load discovery stats findings table output summary job query
+            assess:    segment findings table
+            analyze:   config trace segment load discovery timeline stats findings pipeline table assess
+            format1:
+            job:       io config trace segment load discovery timeline stats findings pipeline table parquet output assess
+            query:     io config trace segment findings table output assess
+            cli:       io config trace segment load discovery stats findings table output assess analyze job query
             """;
 
     private static final List<String> FOR_ALL = List.of("wire", "text");

@@ -1,5 +1,11 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.analyze.Analysis;
+import dev.pollwatch.analyze.AnalysisJson;
+import dev.pollwatch.analyze.AnalysisText;
+import dev.pollwatch.analyze.Analyzer;
+import dev.pollwatch.analyze.ListOptions;
+import dev.pollwatch.assess.Coverage;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.discovery.DiscoverySettings;
@@ -10,11 +16,8 @@ import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.job.config.SettingsArguments;
-import dev.pollwatch.summary.Analysis;
-import dev.pollwatch.summary.AnalysisJson;
-import dev.pollwatch.summary.Analyzer;
-import dev.pollwatch.summary.Criteria;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.Terminal;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -103,39 +106,37 @@ final class AnalyzeCommand implements Callable<Integer> {
                         scope.scope(),
                         options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes());
         PrintWriter out = new PrintWriter(new BufferedWriter(spec.commandLine().getOut()));
+        PrintWriter err = spec.commandLine().getErr();
         List<Analysis> forText = new ArrayList<>();
         new Analyzer(
                         FindingOptions.rules(options, Detail.ALL),
                         JobSettings.holdLimits(options),
-                        this::criteria)
+                        this::lists)
                 .run(
                         input,
                         analysis -> {
-                            damaged |= analysis.totals.damaged() > 0;
+                            Coverage.Counts coverage = analysis.assessment().coverage();
+                            damaged |= coverage.damaged() > 0;
                             if (json) {
                                 AnalysisJson.print(analysis, out);
-                                analysis.totals
-                                        .damage()
+                                coverage.damage()
                                         .forEach(
                                                 damage ->
-                                                        spec.commandLine()
-                                                                .getErr()
-                                                                .println(
-                                                                        "pollwatch: "
-                                                                                + Human.printable(
-                                                                                        damage)));
+                                                        err.println(
+                                                                "pollwatch: "
+                                                                        + Human.printable(damage)));
                             } else {
                                 forText.add(analysis);
                             }
                         });
-        AnalysisText.print(forText, out);
+        AnalysisText.print(forText, new Terminal(out));
         out.flush();
         return damaged ? ExitCode.ATTENTION : ExitCode.DONE;
     }
 
-    private Criteria criteria(Thresholds thresholds) {
-        Criteria usual = Criteria.of(thresholds, limit);
-        return new Criteria(
+    private ListOptions lists(Thresholds thresholds) {
+        ListOptions usual = ListOptions.of(thresholds, limit);
+        return new ListOptions(
                 Objects.requireNonNullElse(longPollNs, usual.longPollNs()),
                 Objects.requireNonNullElse(wakeDelayNs, usual.wakeDelayNs()),
                 Objects.requireNonNullElse(kernelWaitNs, usual.kernelWaitNs()),
@@ -146,7 +147,8 @@ final class AnalyzeCommand implements Callable<Integer> {
     static final class Limit implements CommandLine.ITypeConverter<Integer> {
         @Override
         public Integer convert(String text) {
-            int limit = text.equalsIgnoreCase("all") ? Criteria.ALL : NumberUtils.toInt(text, -1);
+            int limit =
+                    text.equalsIgnoreCase("all") ? ListOptions.ALL : NumberUtils.toInt(text, -1);
             if (limit < 0) {
                 throw new CommandLine.TypeConversionException(
                         "'" + text + "' is neither a count nor 'all'");

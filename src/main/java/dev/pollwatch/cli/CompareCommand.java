@@ -1,11 +1,11 @@
 package dev.pollwatch.cli;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.Json;
 import dev.pollwatch.query.compare.Comparison;
 import dev.pollwatch.query.compare.ComparisonText;
 import dev.pollwatch.query.compare.Outcome;
 import dev.pollwatch.query.compare.Selector;
+import dev.pollwatch.text.Json;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

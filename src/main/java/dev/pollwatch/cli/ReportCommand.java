@@ -5,7 +5,11 @@ import dev.pollwatch.query.report.HtmlReport;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.TextReport;
 import dev.pollwatch.query.report.ViewerLinks;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.Json;
+import dev.pollwatch.text.Terminal;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -18,11 +22,14 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "report",
-        description = "Says whether Tokio is the problem, and ranks the problems by harm.",
+        description = "Says whose fault it is, and ranks the incidents by harm.",
         footer = {"", "Example:", "  pollwatch report out --from -1h --html report.html"})
 final class ReportCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;
     @Mixin private QueryArguments arguments;
+
+    @Option(names = "--json", description = "Print the assessment as JSON, and not as text.")
+    private boolean json;
 
     @Option(
             names = "--html",
@@ -40,18 +47,24 @@ final class ReportCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         ViewerLinks viewer = viewerUrl == null ? null : new ViewerLinks(viewerUrl);
-        Report report;
+        PrintWriter out = spec.commandLine().getOut();
+        PrintWriter err = spec.commandLine().getErr();
         try (Database database = arguments.open()) {
-            report = Report.read(database, viewer);
-        }
-        TextReport.print(report, spec.commandLine().getOut());
-        spec.commandLine().getOut().flush();
-        if (html != null) {
-            ResultFile.write(html, HtmlReport.render(report).getBytes(StandardCharsets.UTF_8));
-            spec.commandLine()
-                    .getErr()
-                    .println(
-                            "Open " + html.toAbsolutePath().normalize().toUri() + " in a browser.");
+            Report report = json && html == null ? null : Report.read(database, viewer);
+            if (report == null || json) {
+                out.println(
+                        Json.indented(
+                                report == null ? Report.assess(database) : report.assessment()));
+            } else {
+                TextReport.print(report, new Terminal(out));
+            }
+            out.flush();
+            Report.scopeWarnings(database)
+                    .forEach(warning -> err.println("pollwatch: " + Human.printable(warning)));
+            if (report != null && html != null) {
+                ResultFile.write(html, HtmlReport.render(report).getBytes(StandardCharsets.UTF_8));
+                err.println("Open " + html.toAbsolutePath().normalize().toUri() + " in a browser.");
+            }
         }
         return ExitCode.DONE;
     }

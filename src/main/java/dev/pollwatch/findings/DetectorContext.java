@@ -8,6 +8,7 @@ import dev.pollwatch.stats.Occurrences;
 import dev.pollwatch.stats.Subject;
 import dev.pollwatch.stats.Window;
 import dev.pollwatch.timeline.ProcessView;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,15 +31,15 @@ record DetectorContext(
                 && cases.count() >= thresholds().get(share) * among;
     }
 
-    /** Raises a finding that has no stack and no harm. */
+    /** Raises a finding that has no stack and no harm. The values fill its kind's message. */
     void raise(
-            Finding.Kind kind,
+            Kind kind,
             Finding.Severity severity,
             Window window,
             Subject subject,
             @Nullable String location,
             Occurrences cases,
-            String message) {
+            Map<String, ?> values) {
         int worker = cases.worst().worker();
         String runtime =
                 subject.type() == Subject.Type.RUNTIME || worker == Example.NO_WORKER
@@ -63,7 +64,7 @@ record DetectorContext(
                             null,
                             null,
                             segments.holding(cases.worst()),
-                            message));
+                            kind.message(values)));
         }
     }
 

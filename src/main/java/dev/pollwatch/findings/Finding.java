@@ -30,35 +30,6 @@ public record Finding(
         @Nullable String segmentKey,
         String message) {
 
-    /** What can be wrong, and the unit of its worst value. */
-    public enum Kind {
-        STUCK_WORKER("ns"),
-        LONG_POLL("ns"),
-        SCHEDULING_DELAY("ns"),
-        QUEUE_DEPTH("tasks"),
-        IDLE_WITH_WORK("ns"),
-        WORKER_IMBALANCE("polls"),
-        KERNEL_WAIT("ns"),
-        CPU_CONTENTION("ns"),
-        TASK_LEAK("tasks"),
-        INCOMPLETE_DATA("segments");
-
-        private final String unit;
-
-        Kind(String unit) {
-            this.unit = unit;
-        }
-
-        public String unit() {
-            return unit;
-        }
-
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT);
-        }
-    }
-
     /** From least to most. */
     public enum Severity {
         INFO,
@@ -75,8 +46,13 @@ public record Finding(
      * What long polls cost.
      *
      * @param othersWaitedNs null if the process measures no scheduling delay
+     * @param longestStallNs the longest single stretch among those that the stalled time sums
      */
-    public record Harm(long workerLostNs, @Nullable Long othersWaitedNs, long runtimeStalledNs) {}
+    public record Harm(
+            long workerLostNs,
+            @Nullable Long othersWaitedNs,
+            long runtimeStalledNs,
+            long longestStallNs) {}
 
     /** The same for every row about this kind, process, window and subject. */
     public String id() {

@@ -7,6 +7,7 @@ import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.stats.Example;
 import dev.pollwatch.stats.Occurrences;
+import java.util.Map;
 import java.util.Objects;
 
 /** Raises the findings about what a process's segments lack. */
@@ -115,7 +116,7 @@ final class IncompleteData {
                 .accept(
                         new Finding(
                                 report.segment().process(),
-                                Finding.Kind.INCOMPLETE_DATA,
+                                Kind.INCOMPLETE_DATA,
                                 severity,
                                 context.rules().windowOf(startNs),
                                 cause,
@@ -126,6 +127,6 @@ final class IncompleteData {
                                 null,
                                 null,
                                 report.segment().key(),
-                                message));
+                                Kind.INCOMPLETE_DATA.message(Map.of("what", message))));
     }
 }

@@ -143,21 +143,23 @@ final class LeakDetector {
                         0,
                         null);
         context.raise(
-                Finding.Kind.TASK_LEAK,
+                Kind.TASK_LEAK,
                 Finding.Severity.WARNING,
                 window,
                 subject,
                 location,
                 Occurrences.of(example),
-                what
-                        + " rose from "
-                        + Human.count(streak.firstFloor)
-                        + " to "
-                        + Human.count(streak.floor)
-                        + " over "
-                        + Human.count(streak.rises, "window")
-                        + " in a row. "
-                        + who);
+                Map.of(
+                        "what",
+                        what,
+                        "first",
+                        Human.count(streak.firstFloor),
+                        "last",
+                        Human.count(streak.floor),
+                        "windows",
+                        Human.count(streak.rises, "window"),
+                        "who",
+                        who));
     }
 
     void write(WireWriter out) {

@@ -3,7 +3,6 @@ package dev.pollwatch.findings;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.findings.Finding.Harm;
-import dev.pollwatch.findings.Finding.Kind;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.stats.Example;
@@ -164,20 +163,26 @@ final class LongPolls {
                         example);
         PollCause cause = PollCause.of(poll.stacks(), cases, context);
         String message =
-                "Worker "
-                        + poll.worker()
-                        + (poll.open() ? " has been stuck for at least " : " was stuck for ")
-                        + Human.duration(lostNs)
-                        + " in one poll from "
-                        + DetectorContext.tasksFrom(context.view().location(poll.origin()))
-                        + describe(harm(lostNs, one.waitedNs, stalledNs, context))
-                        + ". "
-                        + cause.explanation();
+                Kind.STUCK_WORKER.message(
+                        Map.of(
+                                "worker",
+                                poll.worker(),
+                                "stuck",
+                                poll.open() ? "has been stuck for at least" : "was stuck for",
+                                "time",
+                                Human.duration(lostNs),
+                                "location",
+                                DetectorContext.tasksFrom(context.view().location(poll.origin())),
+                                "harm",
+                                describe(harm(lostNs, one.waitedNs, stalledNs, stalledNs, context)),
+                                "cause",
+                                cause.explanation()));
         Harm added =
                 harm(
                         lostNs - one.reportedLostNs,
                         one.waitedNs - one.reportedWaitedNs,
                         stalledNs - one.reportedStalledNs,
+                        stalledNs,
                         context);
         raise(
                 Kind.STUCK_WORKER,
@@ -206,6 +211,7 @@ final class LongPolls {
                         cases.sum(),
                         polls.stream().mapToLong(one -> one.waitedNs).sum(),
                         polls.stream().mapToLong(one -> one.stalledNs).sum(),
+                        polls.stream().mapToLong(one -> one.stalledNs).max().orElse(0),
                         context);
         PollCause cause = PollCause.of(stacks, cases, context);
         Example worst = cases.worst();
@@ -214,18 +220,22 @@ final class LongPolls {
                         ? Severity.CRITICAL
                         : Severity.WARNING;
         String message =
-                Human.count(cases.count(), "poll")
-                        + " from "
-                        + DetectorContext.tasksFrom(context.view().location(worst.origin()))
-                        + " held a worker for "
-                        + (cases.count() == 1 ? "" : "up to ")
-                        + Human.duration(worst.value())
-                        + describe(harm)
-                        + (cases.count() > 1 && !describe(harm).isEmpty()
-                                ? " (summed over those polls)"
-                                : "")
-                        + ". "
-                        + cause.explanation();
+                Kind.LONG_POLL.message(
+                        Map.of(
+                                "polls",
+                                Human.count(cases.count(), "poll"),
+                                "location",
+                                DetectorContext.tasksFrom(context.view().location(worst.origin())),
+                                "time",
+                                (cases.count() == 1 ? "" : "up to ")
+                                        + Human.duration(worst.value()),
+                                "harm",
+                                describe(harm)
+                                        + (cases.count() > 1 && !describe(harm).isEmpty()
+                                                ? " (summed over those polls)"
+                                                : ""),
+                                "cause",
+                                cause.explanation()));
         WatchedPoll worstPoll =
                 polls.stream()
                         .filter(one -> one.poll.until(one.poll.endNs()).equals(worst))
@@ -268,8 +278,17 @@ final class LongPolls {
                                 message));
     }
 
-    private static Harm harm(long lostNs, long waitedNs, long stalledNs, DetectorContext context) {
-        return new Harm(lostNs, context.coverage().measuresDelays() ? waitedNs : null, stalledNs);
+    private static Harm harm(
+            long lostNs,
+            long waitedNs,
+            long stalledNs,
+            long longestStallNs,
+            DetectorContext context) {
+        return new Harm(
+                lostNs,
+                context.coverage().measuresDelays() ? waitedNs : null,
+                stalledNs,
+                longestStallNs);
     }
 
     private static String describe(Harm harm) {

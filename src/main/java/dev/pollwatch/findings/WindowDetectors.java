@@ -2,7 +2,6 @@ package dev.pollwatch.findings;
 
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
-import dev.pollwatch.findings.Finding.Kind;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.stats.Example;
 import dev.pollwatch.stats.Measure;
@@ -55,16 +54,17 @@ final class WindowDetectors {
                     location,
                     location.name(),
                     slow,
-                    Human.count(slow.count())
-                            + " of "
-                            + Human.count(measured, "measured poll")
-                            + " from "
-                            + DetectorContext.tasksFrom(location.name())
-                            + " waited over "
-                            + Human.duration(thresholds.whole(Threshold.DELAY))
-                            + " for a worker, the worst "
-                            + Human.duration(slow.worst().value())
-                            + ". Look for long polls or a burst of spawns at the same time; if the workers are simply busy, add some or shed load.");
+                    Map.of(
+                            "slow",
+                            Human.count(slow.count()),
+                            "polls",
+                            Human.count(measured, "measured poll"),
+                            "location",
+                            DetectorContext.tasksFrom(location.name()),
+                            "threshold",
+                            Human.duration(thresholds.whole(Threshold.DELAY)),
+                            "worst",
+                            Human.duration(slow.worst().value())));
         }
     }
 
@@ -83,13 +83,13 @@ final class WindowDetectors {
                     runtime,
                     null,
                     deep,
-                    "The global queue of "
-                            + DetectorContext.runtimeCalled(runtime.name())
-                            + " held up to "
-                            + Human.count(deep.worst().value(), "task")
-                            + ", and was deep in "
-                            + Human.percent((double) deep.count(), (double) readings)
-                            + " of its readings. Tasks arrive from outside faster than the workers take them: bound the bursts with a semaphore or a channel, or add workers.");
+                    Map.of(
+                            "runtime",
+                            DetectorContext.runtimeCalled(runtime.name()),
+                            "worst",
+                            Human.count(deep.worst().value(), "task"),
+                            "share",
+                            Human.percent((double) deep.count(), (double) readings)));
         }
     }
 
@@ -113,13 +113,13 @@ final class WindowDetectors {
                     runtime,
                     null,
                     idle,
-                    "Workers of "
-                            + DetectorContext.runtimeCalled(runtime.name())
-                            + " stayed parked "
-                            + Human.count(idle.count(), "time")
-                            + ", for "
-                            + Human.duration(idle.sum())
-                            + " in all, while its global queue held tasks. They were woken late: check for CPU throttling or a crowded host.");
+                    Map.of(
+                            "runtime",
+                            DetectorContext.runtimeCalled(runtime.name()),
+                            "times",
+                            Human.count(idle.count(), "time"),
+                            "total",
+                            Human.duration(idle.sum())));
         }
     }
 
@@ -156,17 +156,17 @@ final class WindowDetectors {
                     runtime,
                     null,
                     Occurrences.of(example),
-                    "Worker "
-                            + busiest.getKey()
-                            + " of "
-                            + DetectorContext.runtimeCalled(runtime.name())
-                            + " ran "
-                            + Human.count(mostPolls, "poll")
-                            + " and was "
-                            + Human.percent((double) busyNs, (double) observedNs)
-                            + " busy, while another ran "
-                            + Human.count(leastPolls)
-                            + ". Look for one task that does too much, and spawn its work as separate tasks.");
+                    Map.of(
+                            "worker",
+                            busiest.getKey(),
+                            "runtime",
+                            DetectorContext.runtimeCalled(runtime.name()),
+                            "most",
+                            Human.count(mostPolls, "poll"),
+                            "share",
+                            Human.percent((double) busyNs, (double) observedNs),
+                            "least",
+                            Human.count(leastPolls)));
         }
     }
 
@@ -181,15 +181,15 @@ final class WindowDetectors {
                     worker,
                     null,
                     slow,
-                    "Worker "
-                            + worker.worker()
-                            + " waited for a CPU after "
-                            + Human.count(slow.count())
-                            + " of "
-                            + Human.count(readings, "measured unpark")
-                            + ", at worst for "
-                            + Human.duration(slow.worst().value())
-                            + ". The host has more runnable threads than cores: check the CPU limit and the neighbours, or use fewer workers.");
+                    Map.of(
+                            "worker",
+                            worker.worker(),
+                            "slow",
+                            Human.count(slow.count()),
+                            "unparks",
+                            Human.count(readings, "measured unpark"),
+                            "worst",
+                            Human.duration(slow.worst().value())));
         }
     }
 
@@ -204,15 +204,15 @@ final class WindowDetectors {
                     worker,
                     null,
                     starved,
-                    "Worker "
-                            + worker.worker()
-                            + " was off the CPU for most of "
-                            + Human.count(starved.count())
-                            + " of its "
-                            + Human.count(periods, "active period")
-                            + ", "
-                            + Human.duration(starved.sum())
-                            + " in all. It was preempted, throttled or blocked: check the CPU limit, and look for long polls that are off the CPU.");
+                    Map.of(
+                            "worker",
+                            worker.worker(),
+                            "starved",
+                            Human.count(starved.count()),
+                            "periods",
+                            Human.count(periods, "active period"),
+                            "total",
+                            Human.duration(starved.sum())));
         }
     }
 

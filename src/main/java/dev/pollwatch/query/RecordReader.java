@@ -1,5 +1,6 @@
 package dev.pollwatch.query;
 
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
 import java.sql.ResultSet;
@@ -20,7 +21,10 @@ final class RecordReader<T extends Record> {
         this.columns = new int[components.length];
         for (int i = 0; i < components.length; i++) {
             types[i] = components[i].getType();
-            columns[i] = rows.findColumn(Json.snakeCase(components[i].getName()));
+            columns[i] =
+                    rows.findColumn(
+                            PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(
+                                    components[i].getName()));
         }
         try {
             this.constructor = type.getDeclaredConstructor(types);

@@ -3,6 +3,8 @@ package dev.pollwatch.query;
 import static java.util.stream.Collectors.joining;
 
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.Json;
+import dev.pollwatch.text.TextTable;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.sql.ResultSet;

@@ -121,12 +121,14 @@ public final class Rows {
                         .set("example_end_ns", worst.endNs())
                         .set("segment_key", finding.segmentKey())
                         .set("clock_offset_ns", worst.offsetNs())
-                        .set("message", finding.message());
+                        .set("message", finding.message())
+                        .set("subject", finding.subject());
         Finding.Harm harm = finding.harm();
         if (harm != null) {
             row.set("worker_lost_ns", harm.workerLostNs())
                     .set("others_waited_ns", harm.othersWaitedNs())
-                    .set("runtime_stalled_ns", harm.runtimeStalledNs());
+                    .set("runtime_stalled_ns", harm.runtimeStalledNs())
+                    .set("longest_stall_ns", harm.longestStallNs());
         }
         StackTag stack = finding.stack();
         return stack == null

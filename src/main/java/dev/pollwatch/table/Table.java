@@ -249,7 +249,17 @@ public enum Table {
             column("example_end_ns", INT64, "When it ended."),
             column("segment_key", TEXT, "The segment that holds the worst example.").orNull(),
             Shared.CLOCK_OFFSET.orNull(),
-            column("message", TEXT, "What happened, and what to try.")),
+            column("message", TEXT, "What happened, and what to try."),
+            column(
+                            "subject",
+                            TEXT,
+                            "What tells it from others of its kind on its process; null in rows of release 0.1.")
+                    .orNull(),
+            column(
+                            "longest_stall_ns",
+                            INT64,
+                            "The longest single stall. Take the maximum over repeated rows.")
+                    .orNull()),
     DECODER_FALLBACKS(
             "Additive rows per fallback cell, when `pollwatch.decoder.fallback-telemetry` is on.",
             column(

@@ -40,6 +40,11 @@ public final class Human {
         return count(count) + " " + (count == 1 ? noun : noun + (noun.endsWith("s") ? "es" : "s"));
     }
 
+    /** Such as {@code web-4}, or {@code web-4 and 2 more hosts}. */
+    public static String andMore(String first, long count, String noun) {
+        return count <= 1 ? first : first + " and " + count(count - 1, "more " + noun);
+    }
+
     public static String percent(double part, double whole) {
         return whole == 0 ? "n/a" : String.format(Locale.ROOT, "%.1f%%", 100 * part / whole);
     }

@@ -18,7 +18,6 @@ import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Thresholds;
-import dev.pollwatch.findings.Finding.Kind;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.job.config.FindingOptions;
 import dev.pollwatch.segment.Anomaly;
@@ -72,7 +71,8 @@ class LongPollsTest {
         Finding finding = only(run(folder, trace), Kind.LONG_POLL);
 
         // Nothing started from 10.5 to 60 ms, nor from then to the end.
-        assertThat(finding.harm()).isEqualTo(new Finding.Harm(100 * MS, 40 * MS, 89_500 * US));
+        assertThat(finding.harm())
+                .isEqualTo(new Finding.Harm(100 * MS, 40 * MS, 89_500 * US, 89_500 * US));
         assertThat(finding.runtime()).isEqualTo("main");
     }
 
@@ -80,7 +80,7 @@ class LongPollsTest {
     void theWaitOfOthersIsUnknownWithoutAnyWake() throws IOException {
         Finding finding =
                 only(run(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE)), Kind.LONG_POLL);
-        assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 20 * MS));
+        assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 20 * MS, 20 * MS));
     }
 
     @Test
@@ -247,9 +247,9 @@ class LongPollsTest {
         assertThat(rows)
                 .extracting(Finding::harm)
                 .containsExactly(
-                        new Finding.Harm(6 * S, null, 6 * S),
-                        new Finding.Harm(10 * S, null, 10 * S),
-                        new Finding.Harm(11 * S, null, 11 * S));
+                        new Finding.Harm(6 * S, null, 6 * S, 6 * S),
+                        new Finding.Harm(10 * S, null, 10 * S, 16 * S),
+                        new Finding.Harm(11 * S, null, 11 * S, 27 * S));
         assertThat(rows)
                 .allSatisfy(
                         row -> {

@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
-import dev.pollwatch.findings.Finding.Kind;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.table.Table;

@@ -42,12 +42,12 @@ public final class Scene {
         return LocalRun.of(boot(parent, segments));
     }
 
-    static List<Finding> findings(LocalRun run, Finding.Kind kind) {
+    static List<Finding> findings(LocalRun run, Kind kind) {
         return run.findings.stream().filter(finding -> finding.kind() == kind).toList();
     }
 
     /** The severity of the one finding of a kind, or null if there is none. */
-    static Finding.Severity severity(LocalRun run, Finding.Kind kind) {
+    static Finding.Severity severity(LocalRun run, Kind kind) {
         List<Finding> found = findings(run, kind);
         assertThat(found).hasSizeLessThan(2);
         return found.isEmpty() ? null : found.get(0).severity();

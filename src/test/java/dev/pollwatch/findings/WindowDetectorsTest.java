@@ -12,7 +12,6 @@ import static dev.pollwatch.support.TraceWriter.opened;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.pollwatch.findings.Finding.Kind;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;

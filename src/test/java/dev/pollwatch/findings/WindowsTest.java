@@ -15,7 +15,6 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Thresholds;
-import dev.pollwatch.findings.Finding.Kind;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
 import dev.pollwatch.table.Table;

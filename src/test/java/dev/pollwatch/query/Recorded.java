@@ -5,11 +5,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.lang3.ArrayUtils;
 
 /** The tables of the recordings in {@code testdata}, each backfilled once for all tests. */
 public final class Recorded {
-    private static final Map<List<String>, Path> OUTPUTS = new HashMap<>();
+    private static final Map<List<String>, Backfill> OUTPUTS = new HashMap<>();
+
+    /** An output, and the summary that ended its backfill. */
+    public record Backfill(Path out, String summary) {}
 
     private Recorded() {}
 
@@ -26,16 +31,26 @@ public final class Recorded {
         return backfill("testdata/releases", "notable");
     }
 
-    private static synchronized Path backfill(String input, String detail) {
+    private static Path backfill(String input, String detail) {
+        return of(input, "--detail", detail).out();
+    }
+
+    /** Backfills an input with some flags, unless a test has already. */
+    public static synchronized Backfill of(Object input, String... flags) {
         return OUTPUTS.computeIfAbsent(
-                List.of(input, detail),
-                key -> {
+                List.of(ArrayUtils.addFirst(flags, input.toString())),
+                arguments -> {
                     Path out = Path.of("target", "recorded-" + UUID.randomUUID()).toAbsolutePath();
                     Runtime.getRuntime()
                             .addShutdownHook(
                                     new Thread(() -> FileUtils.deleteQuietly(out.toFile())));
-                    Run.ok("backfill", input, "--out", out, "--detail", detail);
-                    return out;
+                    Run run =
+                            Run.ok(
+                                    Stream.concat(
+                                                    Stream.of("backfill", "--out", out),
+                                                    arguments.stream())
+                                            .toArray());
+                    return new Backfill(out, run.out());
                 });
     }
 }

@@ -9,6 +9,7 @@ import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.findings.Finding;
+import dev.pollwatch.findings.Kind;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.LocalRun.Poll;
@@ -55,9 +56,7 @@ class JoiningSegmentsTest {
     void aCloseOnSizeWithNothingAfterItIsMarkedIncomplete() throws IOException {
         LocalRun run = run(tenSeconds(opened(1), 0).seal(11 * S, false));
 
-        assertThat(run.findings)
-                .extracting(Finding::kind)
-                .containsExactly(Finding.Kind.INCOMPLETE_DATA);
+        assertThat(run.findings).extracting(Finding::kind).containsExactly(Kind.INCOMPLETE_DATA);
     }
 
     @Test

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.summary.Problems;
+import dev.pollwatch.assess.Findings;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.text.Human;
@@ -22,7 +22,7 @@ final class FindingLines {
                         + " "
                         + finding.text("kind")
                         + " "
-                        + Problems.host(finding)
+                        + Findings.host(finding)
                         + ": "
                         + finding.text("message"));
     }
@@ -50,7 +50,7 @@ final class FindingLines {
                                         finding.text("host"),
                                         finding.text("boot_id"),
                                         finding.text("kind"),
-                                        Problems.subject(finding)));
+                                        Findings.subject(finding)));
         return HexFormat.of().toHexDigits(MurmurHash3.hash128x64(parts.toByteArray())[0]);
     }
 }

@@ -1,8 +1,8 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.findings.Finding;
+import dev.pollwatch.assess.Findings;
+import dev.pollwatch.findings.Kind;
 import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.summary.Problems;
 import dev.pollwatch.table.Row;
 import java.time.Duration;
 import java.util.HashMap;
@@ -108,16 +108,16 @@ final class FleetMetrics {
 
         Active stuck = Objects.requireNonNull(stuckByService.get(service));
         String poll =
-                Problems.host(finding)
+                Findings.host(finding)
                         + "/"
                         + finding.text("boot_id")
                         + "/"
                         + finding.get("worker_id")
                         + "/"
                         + finding.get("example_start_ns");
-        if (kind.equals(Finding.Kind.STUCK_WORKER.toString())) {
+        if (kind.equals(Kind.STUCK_WORKER.toString())) {
             stuck.see(poll);
-        } else if (kind.equals(Finding.Kind.LONG_POLL.toString())) {
+        } else if (kind.equals(Kind.LONG_POLL.toString())) {
             // A stuck poll becomes a long one when it ends.
             stuck.resolve(poll);
         }

@@ -3,7 +3,6 @@ package dev.pollwatch.job.monitor;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.job.serial.Versioned;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import java.net.URI;
@@ -56,7 +55,10 @@ public final class Monitor extends AbstractStreamOperator<Void>
                                         "summary", BytePrimitiveArraySerializer.INSTANCE));
         summary = new RunSummary();
         for (byte[] bytes : stored.get()) {
-            summary = Versioned.decode(bytes, RunSummary::read);
+            // A watch has no summary.
+            if (!settings.continuous()) {
+                summary.restore(bytes);
+            }
         }
         finalCheckpoint = Long.MAX_VALUE;
         fleetMetrics = new FleetMetrics(getMetricGroup(), System::currentTimeMillis);
@@ -103,7 +105,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
         super.snapshotState(context);
-        stored.update(List.of(Versioned.encode(summary::write)));
+        stored.update(List.of(summary.toBytes()));
         if (ended) {
             finalCheckpoint = Math.min(finalCheckpoint, context.getCheckpointId());
         }

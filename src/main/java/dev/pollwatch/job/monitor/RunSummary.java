@@ -1,14 +1,17 @@
 package dev.pollwatch.job.monitor;
 
+import dev.pollwatch.assess.AssessmentText;
+import dev.pollwatch.assess.Assessor;
+import dev.pollwatch.assess.Findings;
 import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.summary.CoverageLines;
-import dev.pollwatch.summary.Problems;
-import dev.pollwatch.summary.Totals;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.Terminal;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -18,11 +21,10 @@ import java.util.Set;
 
 /** What a backfill says at its end, gathered from its rows in bounded space. */
 final class RunSummary {
-    private static final int KEPT_PROBLEMS = 500;
+    private static final int VERSION = 1;
     private static final int SHOWN_POLLS = 3;
 
-    private final Problems problems = new Problems(KEPT_PROBLEMS);
-    private final Totals totals = new Totals();
+    private final Assessor assessor = new Assessor(Assessor.KEPT_FINDINGS);
     private final List<Row> longestPolls = new ArrayList<>();
 
     static boolean wasRead(Row segment) {
@@ -32,16 +34,14 @@ final class RunSummary {
 
     /** Takes a row of any table. */
     void add(Row row) {
-        totals.add(row);
-        if (row.table() == Table.FINDINGS) {
-            problems.add(row);
-        } else if (row.table() == Table.SPAWN_WINDOWS && row.number("polls") > 0) {
+        assessor.add(row);
+        if (row.table() == Table.SPAWN_WINDOWS && row.number("polls") > 0) {
             keepIfLongest(row);
         }
     }
 
     long damaged() {
-        return totals.damaged();
+        return assessor.coverage().damaged();
     }
 
     private void keepIfLongest(Row window) {
@@ -50,40 +50,46 @@ final class RunSummary {
         Set<String> seen = new HashSet<>();
         longestPolls.removeIf(
                 one ->
-                        !seen.add(Problems.host(one) + "\0" + one.get("spawn_loc"))
+                        !seen.add(Findings.host(one) + "\0" + one.get("spawn_loc"))
                                 || seen.size() > SHOWN_POLLS);
     }
 
     List<String> lines() {
-        List<String> lines = new ArrayList<>(problems.lines(true));
-        lines.add(0, lines.isEmpty() ? "No findings." : "Worst findings:");
-        lines.add("");
-        lines.addAll(CoverageLines.of(totals));
+        StringWriter text = new StringWriter();
+        Terminal out = new Terminal(new PrintWriter(text));
+        new AssessmentText(assessor.assess(), out).print(incident -> null);
         for (Row window : longestPolls) {
-            lines.add(
-                    CoverageLines.line(
-                            "Longest",
-                            Human.duration(window.number("max_duration_ns"))
-                                    + " from "
-                                    + Objects.toString(
-                                            window.get("spawn_loc"), "an unknown location")
-                                    + " on "
-                                    + Problems.host(window)));
+            out.labelled(
+                    "Longest",
+                    Human.duration(window.number("max_duration_ns"))
+                            + " from "
+                            + Objects.toString(window.get("spawn_loc"), "an unknown location")
+                            + " on "
+                            + Findings.host(window));
         }
-        return lines;
+        return text.toString().lines().toList();
     }
 
-    void write(WireWriter out) {
-        problems.write(out);
-        totals.write(out);
-        out.list(longestPolls, Row::write);
+    byte[] toBytes() {
+        return new WireWriter()
+                .part(
+                        VERSION,
+                        out -> {
+                            assessor.write(out);
+                            out.list(longestPolls, Row::write);
+                        })
+                .toByteArray();
     }
 
-    static RunSummary read(WireReader in) {
-        RunSummary summary = new RunSummary();
-        summary.problems.restore(in);
-        summary.totals.restore(in);
-        summary.longestPolls.addAll(in.list(Row::read));
-        return summary;
+    void restore(byte[] bytes) {
+        WireReader in = new WireReader(bytes);
+        in.restorePart(
+                RunSummary.class,
+                VERSION,
+                version -> {
+                    assessor.restore(in);
+                    longestPolls.addAll(in.list(Row::read));
+                });
+        in.finish();
     }
 }

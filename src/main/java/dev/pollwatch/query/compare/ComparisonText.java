@@ -1,7 +1,7 @@
 package dev.pollwatch.query.compare;
 
-import dev.pollwatch.query.TextTable;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.TextTable;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;

@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.Json;
 import dev.pollwatch.query.profile.Profile;
+import dev.pollwatch.text.Json;
 import dev.pollwatch.trace.StackTag;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -16,9 +16,9 @@ final class HostSlots {
                 FROM (
                   SELECT service, host, %1$s AS slot,
                     sum(polls) AS polls, sum(duration_sum_ns) AS duration_sum_ns,
-                    max(max_duration_ns) AS max_duration_ns, sum(unproven_polls) AS unproven_polls,
+                    max(max_duration_ns) AS max_duration_ns,
                     sum(measured_polls) AS measured_polls, sum(delay_sum_ns) AS delay_sum_ns,
-                    max(max_delay_ns) AS max_delay_ns, sum(uninstrumented_polls) AS uninstrumented_polls
+                    max(max_delay_ns) AS max_delay_ns
                   FROM raw_spawn_windows GROUP BY ALL)
                 FULL JOIN (
                   SELECT service, host, %1$s AS slot,

@@ -13,9 +13,7 @@ record Totals(
         @Nullable Long fromNs,
         @Nullable Long toNs,
         long polls,
-        long unprovenPolls,
         long measuredPolls,
-        long uninstrumentedPolls,
         @Nullable Long p99DurationNs,
         @Nullable Long maxDurationNs,
         @Nullable Long p99DelayNs,
@@ -41,9 +39,7 @@ record Totals(
                   SELECT count(*) AS segments, min(start_ns) AS from_ns, max(end_ns) AS to_ns FROM segments
                 ), (
                   SELECT coalesce(sum(polls), 0) AS polls,
-                    coalesce(sum(unproven_polls), 0) AS unproven_polls,
                     coalesce(sum(measured_polls), 0) AS measured_polls,
-                    coalesce(sum(uninstrumented_polls), 0) AS uninstrumented_polls,
                     max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns,
                     sum(busy_ns) / sum(observed_ns) AS busy_share, sum(observed_ns) AS observed_ns,
                     coalesce(sum(unparks), 0) AS unparks,

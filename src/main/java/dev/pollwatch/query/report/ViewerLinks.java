@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.table.Row;
 import dev.pollwatch.text.UsageException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -30,33 +31,33 @@ public final class ViewerLinks {
 
     private record Segment(String key) {}
 
-    /** Null for a case that lies in no segment. */
-    @Nullable String link(Database database, Case example) {
-        if (example.segmentKey() == null || example.clockOffsetNs() == null) {
+    /** A link to a finding's worst example, or null if that lies in no segment. */
+    @Nullable String link(Database database, Row finding) {
+        if (finding.get("segment_key") == null || finding.get("clock_offset_ns") == null) {
             return null;
         }
-        long startNs = example.exampleStartNs() - example.clockOffsetNs();
-        long endNs = example.exampleEndNs() - example.clockOffsetNs();
+        long startNs = finding.number("example_start_ns") - finding.number("clock_offset_ns");
+        long endNs = finding.number("example_end_ns") - finding.number("clock_offset_ns");
         long marginNs = Math.max(LEAST_MARGIN_NS, (endNs - startNs) / 2);
         StringJoiner link = new StringJoiner("&", base + "/viewer.html?", "");
-        for (Segment segment : segments(database, example, example.segmentKey())) {
+        for (Segment segment : segments(database, finding)) {
             link.add("trace=" + encode(objectUrl(segment.key())));
         }
         link.add("start=" + Math.max(0, startNs - marginNs)).add("end=" + (endNs + marginNs));
-        if (example.workerId() != null) {
-            link.add("highlight=" + startNs + "-" + endNs + "@" + example.workerId());
+        if (finding.get("worker_id") != null) {
+            link.add("highlight=" + startNs + "-" + endNs + "@" + finding.get("worker_id"));
         }
-        if (example.taskId() != null) {
-            link.add("task=" + example.taskId());
-            if (example.kind().equals("long_poll")) {
-                link.add("poll=" + startNs + ":" + example.taskId()).add("inspector=poll");
+        if (finding.get("task_id") != null) {
+            link.add("task=" + finding.get("task_id"));
+            if (finding.get("worker_lost_ns") != null) {
+                link.add("poll=" + startNs + ":" + finding.get("task_id")).add("inspector=poll");
             }
         }
         return link.toString();
     }
 
     /** The viewer shows a poll that spans segments only when it is given them all. */
-    private static List<Segment> segments(Database database, Case example, String key) {
+    private static List<Segment> segments(Database database, Row finding) {
         return database.list(
                 Segment.class,
                 """
@@ -66,12 +67,12 @@ public final class ViewerLinks {
                     AND start_ns <= $5 AND end_ns >= $4
                   UNION ALL SELECT $6, $4)
                 GROUP BY key ORDER BY min(start_ns) LIMIT $7""",
-                example.service(),
-                example.host(),
-                example.bootId(),
-                example.exampleStartNs(),
-                example.exampleEndNs(),
-                key,
+                finding.partition().service(),
+                finding.text("host"),
+                finding.text("boot_id"),
+                finding.number("example_start_ns"),
+                finding.number("example_end_ns"),
+                finding.text("segment_key"),
                 MAX_SEGMENTS);
     }
 

@@ -3,11 +3,12 @@
 const INCIDENTS_AT_FIRST = 8;
 
 function showOverview() {
-  const { verdict, totals, completeness: { gaps, notes } } = report;
+  const { assessment: { verdict, coverage: read, not_measured: blindSpots }, totals, notes } = report;
+  const gaps = [...read.damage, ...blindSpots.map((spot) => `Not measured: ${spot.what}. To see it, ${spot.remedy}.`)];
   document.title = printable(`${verdict.headline} · pollwatch`);
   $('#verdict').classList.add(verdict.level);
   fill($('#verdict h1'), verdict.headline);
-  fill($('#verdict .detail'), verdict.detail);
+  fill($('#verdict .detail'), `Blame: ${verdict.blame}`);
   fill($('#source'), report.source);
   if (totals.hosts === 0) {
     
@@ -33,10 +34,10 @@ function showOverview() {
     tile('Kernel wait, mean', duration(totals.mean_kernel_wait_ns), coverage(totals.kernel_wait_readings, totals.unparks, 'unparks')));
 
   const completeness = $('#completeness');
-  completeness.classList.add(gaps.length > 0 ? 'warning' : 'healthy');
-  completeness.open = gaps.length > 0;
+  completeness.open = read.damaged > 0 || read.segments.missing > 0;
+  completeness.classList.add(completeness.open ? 'warning' : 'healthy');
   fill($('#completeness summary'), 'How complete is the data? ',
-    el('b', gaps.length > 0 ? count(gaps.length, 'gap') : 'No segment is missing or damaged'),
+    el('b', gaps.length > 0 ? count(gaps.length, 'blind spot') : 'No segment is missing or damaged'),
     notes.length > 0 && el('span.muted', ` · ${count(notes.length, 'note')} on what was measured and kept`));
   fill($('#completeness ul'), gaps.map((gap) => el('li', gap)), notes.map((note) => el('li.muted', note)));
 }
@@ -53,14 +54,23 @@ function exampleOf(example) {
 
 function incidentCard(incident, index) {
   const others = incident.host_count - 1;
-  const active = new Set(incident.active_slots);
+  const { active_slots: activeSlots, examples } = report.details[index];
+  const active = new Set(activeSlots);
+  const figures = [
+    ['worst', examples[0].worst],
+    ['occurrences', number(incident.occurrences)],
+    incident.longest_stall_ns > 0 && ['longest stall', duration(incident.longest_stall_ns)],
+    incident.others_waited_ns > 0 && ['others waited', duration(incident.others_waited_ns)],
+    incident.worker_lost_ns != null && ['worker time lost', duration(incident.worker_lost_ns)],
+  ].filter(Boolean);
   const activity = el('div.activity', Array.from({ length: report.axis.slots }, (_, slot) => el(active.has(slot) ? 'i.active' : 'i')));
-  activity.title = `Seen from ${dateTime(incident.start_ns)} to ${dateTime(incident.end_ns)}`;
+  activity.title = `Seen from ${dateTime(incident.since_ns)} to ${dateTime(incident.until_ns)}`;
   const subject = [
-    ...incident.functions.map((name) => [el('code', name)]),
+    incident.route != null && [el('code', incident.route)],
+    incident.function != null && [el('code', incident.function)],
     incident.spawn_loc != null && ['spawned at ', el('code', incident.spawn_loc)],
     incident.spawn_loc == null && incident.runtime != null && [`runtime ${incident.runtime}`],
-    [`since ${dateTime(incident.start_ns).slice(report.axis.slots * report.axis.step_ns > 86400e9 ? 0 : 11)}`],
+    [`since ${dateTime(incident.since_ns).slice(report.axis.slots * report.axis.step_ns > 86400e9 ? 0 : 11)}`],
   ].filter(Boolean).flatMap((part, i) => (i === 0 ? part : [' · ', ...part]));
   const card = el('details.incident.card',
     el('summary',
@@ -70,10 +80,10 @@ function incidentCard(incident, index) {
           el('span', ` on ${hostName({ service: incident.service, host: incident.hosts[0] })}`, others > 0 && ` and ${count(others, 'more host')}`),
           el('span.badge', incident.severity)),
         el('p.subject.muted', subject)),
-      el('div.figures', incident.figures.map((figure) => el('div', el('b', figure.value), figure.label)), activity)),
-    incident.examples.map(exampleOf),
-    incident.hosts.length > incident.examples.length && el('p.example.muted',
-      `Also on ${incident.hosts.slice(incident.examples.length).join(', ')}`,
+      el('div.figures', figures.map(([label, value]) => el('div', el('b', value), label)), activity)),
+    examples.map(exampleOf),
+    incident.hosts.length > examples.length && el('p.example.muted',
+      `Also on ${incident.hosts.slice(examples.length).join(', ')}`,
       incident.host_count > incident.hosts.length && ` and ${number(incident.host_count - incident.hosts.length)} more`));
   card.classList.add(incident.severity);
   card.open = index === 0;
@@ -81,7 +91,8 @@ function incidentCard(incident, index) {
 }
 
 function showIncidents(list) {
-  const { ranked, total } = report.incidents;
+  const total = report.assessment.incidents.length;
+  const ranked = report.assessment.incidents.slice(0, report.details.length);
   const cards = ranked.map(incidentCard);
   const rest = total > ranked.length && el('p.more.muted', `${count(total - ranked.length, 'lesser incident')} left out. The table findings has them all.`);
   if (cards.length === 0) {

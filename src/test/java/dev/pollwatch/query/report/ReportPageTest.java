@@ -183,7 +183,7 @@ class ReportPageTest {
         open(folder.resolve("out"));
 
         assertThat(find("main").getText())
-                .contains("No data in this scope")
+                .contains("no data in this scope")
                 .doesNotContain("0 ns", "NaN", "null");
     }
 

@@ -7,6 +7,9 @@ import static dev.pollwatch.query.SyntheticOutput.histogram;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.pollwatch.assess.Incident;
+import dev.pollwatch.assess.Verdict;
+import dev.pollwatch.findings.Blame;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
@@ -18,7 +21,6 @@ import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -49,32 +51,30 @@ class ReportTest {
         }
     }
 
-    private static Map<String, String> figures(Incident incident) {
-        return incident.figures().stream()
-                .collect(Collectors.toMap(Incident.Figure::label, Incident.Figure::value));
-    }
-
     @Test
     void theFleetLeadsWithItsFrozenRuntimeAtEitherDetail() {
         String all = Run.ok("report", Recorded.fleet()).out();
         String notable = Run.ok("report", Recorded.notableFleet()).out();
 
         assertThat(all.lines().findFirst().orElseThrow())
-                .isEqualTo("Is Tokio the problem? Yes: a runtime stalled for 24.0 s on web-4.");
+                .startsWith("CRITICAL (blame: code): a runtime stalled for 24.0 s")
+                .endsWith("in shop::faults::wait_for_lock, on web-4");
         assertThat(all)
-                .containsPattern(
-                        " 1\\. Frozen runtime on web-4 .*\\n.*wait_for_lock.*\\n.*occurrences 1, runtime stalled 24.0 s")
-                .contains("load_tax_table", "render_invoice", "Task leak on web-3")
+                .contains(
+                        " 1. critical stuck_worker on shop/web-4: 1 poll",
+                        "load_tax_table",
+                        "render_invoice",
+                        "task_leak on shop/web-3")
                 .doesNotContain("notable");
         assertThat(notable).contains("--detail notable");
-        assertThat(notable.replaceAll(".*--detail notable.*\\n", "")).isEqualTo(all);
+        assertThat(notable.replaceAll(".*--detail notable.*\\n.*\\n", "")).isEqualTo(all);
     }
 
     @Test
     void incidentsAreRankedByHarmAndNotByDuration() throws IOException {
         out.add(host.longPoll(0, "harmless", 30 * MS).set("runtime_stalled_ns", 30 * MS));
         out.add(host.longPoll(1, "held up 500", 12 * MS).set("others_waited_ns", 500 * 6 * MS));
-        out.add(host.longPoll(2, "froze", SECOND).set("runtime_stalled_ns", SECOND));
+        out.add(host.longPoll(2, "froze", SECOND).set("longest_stall_ns", SECOND));
         // Short stalls that only add up to a second over many windows are no frozen runtime.
         IntStream.range(3, 50)
                 .forEach(
@@ -83,7 +83,7 @@ class ReportTest {
                                         host.longPoll(window, "harmless", 30 * MS)
                                                 .set("runtime_stalled_ns", 30 * MS)));
 
-        assertThat(report().incidents().ranked())
+        assertThat(report().assessment().incidents())
                 .extracting(Incident::spawnLoc)
                 .containsExactly("froze", "held up 500", "harmless");
     }
@@ -99,19 +99,21 @@ class ReportTest {
                             .set("worker_lost_ns", SECOND)
                             .set("runtime_stalled_ns", SECOND));
         }
-        out.add(host.longPoll(0, "x", 3 * SECOND).set("runtime_stalled_ns", 3 * SECOND));
+        out.add(
+                host.longPoll(0, "x", 3 * SECOND)
+                        .set("runtime_stalled_ns", 3 * SECOND)
+                        .set("longest_stall_ns", 3 * SECOND));
         out.add(out.process("b").longPoll(5, "x", 500 * MS));
 
-        assertThat(report().incidents().ranked())
+        assertThat(report().assessment().incidents())
                 .singleElement()
                 .satisfies(
                         incident -> {
                             assertThat(incident.title()).isEqualTo("Frozen runtime");
                             assertThat(incident.hosts()).containsExactly("a", "b");
-                            assertThat(figures(incident))
-                                    .containsEntry("occurrences", "2")
-                                    .containsEntry("runtime stalled", "3.00 s")
-                                    .containsEntry("worker time lost", "3.50 s");
+                            assertThat(incident.occurrences()).isEqualTo(2);
+                            assertThat(incident.runtimeStalledNs()).isEqualTo(3 * SECOND);
+                            assertThat(incident.workerLostNs()).isEqualTo(3500 * MS);
                         });
     }
 
@@ -127,7 +129,7 @@ class ReportTest {
                         .set("worker_id", 1)
                         .set("task_id", 7L));
 
-        assertThat(report().incidents().ranked().get(0).example().link())
+        assertThat(report().details().get(0).examples().get(0).link())
                 .isEqualTo(
                         "http://localhost:3000/viewer.html"
                                 + "?trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%2520b%252F0.bin"
@@ -136,6 +138,30 @@ class ReportTest {
                                 + "&task=7&poll=100000000000:7&inspector=poll");
         assertThat(Run.refused("report", folder, "--viewer-url", "javascript:alert(1)"))
                 .contains("--viewer-url");
+    }
+
+    @Test
+    void shortStallsThatAddUpToASecondAreNoFrozenRuntime() throws IOException {
+        out.add(
+                host.longPoll(0, "x", 15 * MS)
+                        .set("occurrences", 70L)
+                        .set("runtime_stalled_ns", 70 * 15 * MS));
+        assertThat(report().assessment().verdict())
+                .isEqualTo(
+                        new Verdict(
+                                Verdict.Level.WARNING,
+                                Blame.CODE,
+                                "70 long polls from x, up to 15.0 ms, on a"));
+    }
+
+    @Test
+    void aHostThatMatchesNothingIsNamed() throws IOException {
+        out.add(host.segment(0, 1));
+        out.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
+        out.close();
+        Run run = Run.ok("report", folder, "--json", "--host", "a", "--host", "typo");
+        assertThat(run.json().at("/verdict/headline").asText()).contains("10 polls on a");
+        assertThat(run.err()).hasLineCount(1).contains("--host typo matches no segment");
     }
 
     @Test
@@ -165,26 +191,27 @@ class ReportTest {
     }
 
     @Test
-    void unmeasuredDelayIsAGapAndNeverZero() throws IOException {
+    void unmeasuredDelayIsABlindSpotAndNeverZero() throws IOException {
         out.add(host.polls(0, "x", Map.of(MS, 1000L), Map.of()));
         Report report = report();
 
         assertThat(report.totals().p99DelayNs()).isNull();
-        assertThat(report.verdict().level()).isEqualTo(Verdict.Level.UNKNOWN);
+        assertThat(report.assessment().verdict().headline())
+                .contains("scheduling delay was not measured");
         assertThat(Run.ok("report", folder).out())
-                .contains("Scheduling delay  not measured", "0% of polls", "dial9::spawn");
+                .contains("Poll delay    not measured", "coverage 0.0%", "dial9::spawn");
     }
 
     @Test
     void aQuietHostIsHealthyUntilASegmentIsMissing() throws IOException {
         out.add(host.segment(0, 1));
         out.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
-        assertThat(report().verdict().level()).isEqualTo(Verdict.Level.HEALTHY);
+        assertThat(report().assessment().verdict().level()).isEqualTo(Verdict.Level.HEALTHY);
 
         out.add(host.row(Table.SEGMENTS, 1).set("status", "missing"));
         Report report = report();
-        assertThat(report.verdict().level()).isEqualTo(Verdict.Level.UNKNOWN);
-        assertThat(report.completeness().gaps()).containsExactly("1 missing segment on a.");
+        assertThat(report.assessment().verdict().level()).isEqualTo(Verdict.Level.UNKNOWN);
+        assertThat(report.assessment().notMeasured().get(0).what()).endsWith("1 missing segment");
     }
 
     @Test
@@ -195,7 +222,7 @@ class ReportTest {
         out.add(host.samples(0, "x", 2, "read").set("source", "sched"));
         Report report = report();
 
-        assertThat(report.verdict().headline()).contains("no polls");
+        assertThat(report.assessment().verdict().headline()).contains("no polls");
         assertThat(report.onCpu().names())
                 .extracting(FlameGraph.Name::text)
                 .containsExactly("(workers, outside any poll)", "work");
@@ -241,9 +268,8 @@ class ReportTest {
         Report exact = report();
         Report sampled = report(new WindowSample.Budget(3600, 1000));
 
-        assertThat(String.join("", exact.completeness().notes())).doesNotContain("estimated");
-        assertThat(String.join("", sampled.completeness().notes()))
-                .contains("estimated from a sample");
+        assertThat(String.join("", exact.notes())).doesNotContain("estimated");
+        assertThat(String.join("", sampled.notes())).contains("estimated from a sample");
         assertThat(sampled.totals().polls()).isEqualTo(exact.totals().polls());
         assertThat(sampled.totals().p99DurationNs())
                 .isCloseTo(exact.totals().p99DurationNs(), withinPercentage(4));
@@ -276,7 +302,7 @@ class ReportTest {
                                         "--viewer-url",
                                         "http://localhost:3000")
                                 .out())
-                .contains("Long polls on " + HostileOutput.PRINTED, "Hosts that stand out")
+                .contains("/" + HostileOutput.PRINTED + ": 1 long poll", "Hosts that stand out")
                 .doesNotContainPattern(HostileOutput.controlCharacters());
     }
 }

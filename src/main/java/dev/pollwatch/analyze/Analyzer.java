@@ -1,0 +1,154 @@
+package dev.pollwatch.analyze;
+
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.discovery.Ledger;
+import dev.pollwatch.findings.Finding;
+import dev.pollwatch.load.LoadedSplit;
+import dev.pollwatch.load.SplitLoader;
+import dev.pollwatch.pipeline.LocalPipeline;
+import dev.pollwatch.segment.Anomalies;
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.stats.ClosedWindows;
+import dev.pollwatch.table.Rows;
+import dev.pollwatch.timeline.PollRows;
+import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.timeline.WorkerWork;
+import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.ScannedTrace;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.commons.io.function.IOConsumer;
+
+/** Runs the job's own stages over one process after another, and keeps only the summary of each. */
+public final class Analyzer {
+    private final Rules rules;
+    private final HoldLimits limits;
+    private final Function<Thresholds, ListOptions> lists;
+
+    /** Takes a function that says what the lists hold for a service with certain thresholds. */
+    public Analyzer(Rules rules, HoldLimits limits, Function<Thresholds, ListOptions> lists) {
+        this.rules = new Rules(rules.windowNs(), Detail.ALL, rules.defaults(), rules.byService());
+        this.limits = limits;
+        this.lists = lists;
+    }
+
+    /** Hands over each process as it is finished, in order of service, host and time. */
+    public void run(DiscoverySettings input, IOConsumer<Analysis> out) throws IOException {
+        Discovery discovery = new Discovery(input);
+        Map<Long, List<SegmentSplit>> timelines = new TreeMap<>();
+        for (SegmentSplit split : discovery.apply(discovery.listOrRefuse(), new Ledger())) {
+            timelines.computeIfAbsent(split.timeline(), unseen -> new ArrayList<>()).add(split);
+        }
+        List<List<SegmentSplit>> ordered = new ArrayList<>(timelines.values());
+        ordered.sort(
+                Comparator.comparing(
+                        Analyzer::firstSegment,
+                        Comparator.comparing((Segment first) -> first.process().service())
+                                .thenComparing(first -> first.process().host())
+                                .thenComparingLong(Segment::openedWallNs)));
+        try (SplitLoader loader =
+                new SplitLoader(input.maxSegmentBytes(), FallbackTelemetry.off())) {
+            for (List<SegmentSplit> splits : ordered) {
+                out.accept(analyze(splits, loader));
+            }
+        }
+    }
+
+    private Analysis analyze(List<SegmentSplit> splits, SplitLoader loader) throws IOException {
+        ProcessId process = firstSegment(splits).process();
+        Analysis analysis = new Analysis(process, lists.apply(rules.thresholds(process.service())));
+        LocalPipeline pipeline = new Gatherer(analysis, rules, limits);
+        for (SegmentSplit split : splits) {
+            LoadedSplit loaded = loader.load(split);
+            ScannedTrace trace = loaded.trace();
+            if (trace != null) {
+                trace.facts()
+                        .otherEventsByName()
+                        .forEach(
+                                (name, count) ->
+                                        analysis.otherEvents.merge(name, count, Long::sum));
+            }
+            loaded.emit(pipeline::accept);
+        }
+        return analysis;
+    }
+
+    private static Segment firstSegment(List<SegmentSplit> splits) {
+        return Objects.requireNonNull(splits.get(0).segment(), "a timeline begins with a segment");
+    }
+
+    /** Shows each part of an analysis what passes between the stages. */
+    private static final class Gatherer extends LocalPipeline {
+        private final Analysis analysis;
+
+        Gatherer(Analysis analysis, Rules rules, HoldLimits limits) {
+            super(rules, limits);
+            this.analysis = analysis;
+        }
+
+        @Override
+        public void released(Round round, ProcessView view, EventBlock events) {
+            analysis.lastWakes.add(round, view, events);
+            analysis.polls.addStarts(view, events);
+        }
+
+        @Override
+        public void toWorker(WorkerWork work) {
+            analysis.workers.add(work);
+            super.toWorker(work);
+        }
+
+        @Override
+        public void polls(PollRows polls) {
+            analysis.polls.add(polls, analysis.workers);
+        }
+
+        @Override
+        public void samples(SampleRows samples) {
+            analysis.samples.add(samples);
+        }
+
+        @Override
+        public void finding(Finding finding) {
+            analysis.assessor.add(Rows.finding(finding));
+        }
+
+        @Override
+        public void windows(ClosedWindows closed) {
+            closed.windows().forEach(analysis::add);
+        }
+
+        @Override
+        public void segment(SegmentReport report) {
+            analysis.add(report);
+        }
+
+        @Override
+        public void anomalies(Anomalies anomalies) {
+            anomalies
+                    .counts()
+                    .forEach(
+                            (anomaly, count) ->
+                                    analysis.assessor
+                                            .coverage()
+                                            .addAnomaly(anomaly.toString(), count));
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.pollwatch.assess;
+
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * What to tell a person about some rows. Its components are the keys of {@code report --json}.
+ *
+ * @param incidents worst first
+ * @param incidentsDropped whether there were more findings than could be held, so that the least
+ *     are in no incident
+ */
+public record Assessment(
+        Verdict verdict,
+        List<Incident> incidents,
+        boolean incidentsDropped,
+        List<BlindSpot> notMeasured,
+        Coverage.Counts coverage) {
+    /** By level, and then by the first incident. */
+    public static final Comparator<Assessment> WORST_FIRST =
+            Comparator.comparing((Assessment one) -> one.verdict.level())
+                    .thenComparing(
+                            one -> one.incidents.isEmpty() ? null : one.incidents.get(0),
+                            Comparator.nullsLast(Incidents.WORST_FIRST));
+}

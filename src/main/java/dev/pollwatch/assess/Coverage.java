@@ -1,0 +1,273 @@
+package dev.pollwatch.assess;
+
+import com.carrotsearch.hppc.LongHashSet;
+import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
+import org.apache.commons.codec.digest.MurmurHash3;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.jspecify.annotations.Nullable;
+
+/** How much was read and how much of it was measured. */
+public final class Coverage {
+    /** The keys of a segment's metadata that say what its recorder could see. */
+    public static final List<String> METADATA_KEYS =
+            List.of(
+                    "cpu.profile.enabled",
+                    "cpu.profile.start_error",
+                    "sched.profile.enabled",
+                    "sched.profile.start_error",
+                    "sched.wait_sample_rate",
+                    "tokio.poll_coverage");
+
+    /** The columns of the window tables that are summed. */
+    public static final Map<Table, List<String>> SUMS =
+            Map.of(
+                    Table.SPAWN_WINDOWS,
+                    List.of(
+                            "polls",
+                            "unproven_polls",
+                            "measured_polls",
+                            "uninstrumented_polls",
+                            "spawns"),
+                    Table.WORKER_WINDOWS,
+                    List.of("unparks", "kernel_wait_readings"));
+
+    static final String KERNEL_WAIT_RATE = "kernel_wait_rate";
+    static final String OWN_SPAWNS_ONLY = "own_spawns_only";
+    static final String NO_SWITCH_SAMPLES = "no_switch_samples";
+
+    private static final int VERSION = 2;
+    private static final int NAMED_DAMAGE = 5;
+    private static final int LONGEST_ERROR = 300;
+    private static final String ANOMALY = "anomaly.";
+    private static final String SEVERAL_HOSTS = "";
+
+    /** Sums of columns, and counts of statuses, anomalies and recorder settings, by name. */
+    private final Map<String, Long> counts = new TreeMap<>();
+
+    private final List<String> damage = new ArrayList<>();
+    private final Map<String, String> startErrors = new TreeMap<>();
+    // Hashes, since a fleet has many boots.
+    private final LongHashSet processes = new LongHashSet();
+    private final LongHashSet profiled = new LongHashSet();
+    private @Nullable String host;
+
+    /**
+     * The figures that are shown.
+     *
+     * @param processes those that had events
+     * @param segments by status
+     * @param damaged segments that were damaged or refused
+     * @param damage the first few of those by key, each with its cause
+     * @param polls those that have a row, proven or not
+     */
+    public record Counts(
+            int processes,
+            long events,
+            Map<String, Long> segments,
+            long damaged,
+            List<String> damage,
+            long polls,
+            long measuredPolls,
+            long uninstrumentedPolls,
+            long unparks,
+            long kernelWaitReadings,
+            Map<String, Long> anomalies) {}
+
+    void add(Row row) {
+        SUMS.getOrDefault(row.table(), List.of())
+                .forEach(column -> add(column, row.number(column)));
+        if (row.table() == Table.SEGMENTS) {
+            addSegments(row, 1);
+        } else if (row.table() == Table.STACK_WINDOWS && row.text("source").equals("cpu")) {
+            // Before dial9 0.5, only a sample shows that the profiler is on.
+            profiled.add(processOf(row));
+        }
+    }
+
+    /** Takes a row that stands for several segments of one process, and has their events. */
+    public void addSegments(Row row, long segments) {
+        String status = row.text("status");
+        add(status, segments);
+        add("events", row.number("events"));
+        host = host == null || host.equals(row.text("host")) ? row.text("host") : SEVERAL_HOSTS;
+        if (row.get("anomalies") instanceof Map<?, ?> anomalies) {
+            anomalies.forEach((name, count) -> addAnomaly(name.toString(), (Long) count));
+        }
+        if (SegmentStatus.valueOf(status.toUpperCase(Locale.ROOT)).isDamage()) {
+            damage.add(row.get("key") + " is " + status + ": " + row.get("problem"));
+            // Rows arrive in any order, and every run should name the same segments.
+            Collections.sort(damage);
+            damage.subList(Math.min(damage.size(), NAMED_DAMAGE), damage.size()).clear();
+        }
+        if (row.number("events") > 0 && row.get("metadata") instanceof Map<?, ?> metadata) {
+            addRecorder(processOf(row), metadata);
+        }
+    }
+
+    public void addAnomaly(String name, long count) {
+        add(ANOMALY + name, count);
+    }
+
+    private void addRecorder(long process, Map<?, ?> metadata) {
+        processes.add(process);
+        for (String profiler : List.of("cpu", "sched")) {
+            if (metadata.get(profiler + ".profile.start_error") instanceof String error) {
+                startErrors.merge(
+                        profiler,
+                        StringUtils.abbreviate(error, LONGEST_ERROR),
+                        BinaryOperator.minBy(Comparator.<String>naturalOrder()));
+            }
+        }
+        if (runs("cpu", metadata)) {
+            profiled.add(process);
+            add(NO_SWITCH_SAMPLES, runs("sched", metadata) ? 0 : 1);
+        }
+        add(
+                OWN_SPAWNS_ONLY,
+                "dial9-spawns-only".equals(metadata.get("tokio.poll_coverage")) ? 1 : 0);
+        counts.merge(
+                KERNEL_WAIT_RATE,
+                NumberUtils.toLong((String) metadata.get("sched.wait_sample_rate"), 0),
+                Math::max);
+    }
+
+    private static boolean runs(String profiler, Map<?, ?> metadata) {
+        return "true".equals(metadata.get(profiler + ".profile.enabled"))
+                && !metadata.containsKey(profiler + ".profile.start_error");
+    }
+
+    private static long processOf(Row row) {
+        String name = Findings.host(row) + "\0" + row.text("boot_id");
+        return MurmurHash3.hash128x64(name.getBytes(StandardCharsets.UTF_8))[0];
+    }
+
+    Counts counts() {
+        Map<String, Long> anomalies = new LinkedHashMap<>();
+        counts.forEach(
+                (name, count) -> {
+                    if (name.startsWith(ANOMALY) && count > 0) {
+                        anomalies.put(name.substring(ANOMALY.length()), count);
+                    }
+                });
+        return new Counts(
+                processes(),
+                count("events"),
+                statuses(),
+                damaged(),
+                List.copyOf(damage),
+                polls(),
+                measuredPolls(),
+                count("uninstrumented_polls"),
+                count("unparks"),
+                count("kernel_wait_readings"),
+                anomalies);
+    }
+
+    /** The end of a sentence that says where the data is from. */
+    String where() {
+        if (host != null && !host.equals(SEVERAL_HOSTS)) {
+            return " on " + host;
+        }
+        return processes.isEmpty() ? "" : " of " + Human.count(processes(), "process");
+    }
+
+    int processes() {
+        return processes.size();
+    }
+
+    long processesWithoutProfiler() {
+        return Arrays.stream(processes.toArray())
+                .filter(process -> !profiled.contains(process))
+                .count();
+    }
+
+    /** Why the {@code cpu} or {@code sched} profiler failed to start, if it did anywhere. */
+    @Nullable String startError(String profiler) {
+        return startErrors.get(profiler);
+    }
+
+    long polls() {
+        return count("polls") + count("unproven_polls");
+    }
+
+    long measuredPolls() {
+        return count("measured_polls");
+    }
+
+    long segments(SegmentStatus status) {
+        return count(status.toString());
+    }
+
+    /** Segments that were damaged or refused. */
+    public long damaged() {
+        return Arrays.stream(SegmentStatus.values())
+                .filter(SegmentStatus::isDamage)
+                .mapToLong(this::segments)
+                .sum();
+    }
+
+    Map<String, Long> statuses() {
+        Map<String, Long> statuses = new LinkedHashMap<>();
+        for (SegmentStatus status : SegmentStatus.values()) {
+            if (segments(status) > 0) {
+                statuses.put(status.toString(), segments(status));
+            }
+        }
+        return statuses;
+    }
+
+    long count(String name) {
+        return counts.getOrDefault(name, 0L);
+    }
+
+    private void add(String name, long amount) {
+        counts.merge(name, amount, Long::sum);
+    }
+
+    void write(WireWriter out) {
+        out.part(
+                VERSION,
+                to ->
+                        to.countMap(counts)
+                                .texts(damage)
+                                .i64s(processes.toArray())
+                                .i64s(profiled.toArray())
+                                .textMap(startErrors)
+                                .optionalText(host));
+    }
+
+    void restore(WireReader in) {
+        in.restorePart(
+                Coverage.class,
+                VERSION,
+                version -> {
+                    counts.putAll(in.countMap());
+                    damage.addAll(in.texts());
+                    processes.addAll(in.i64s());
+                    profiled.addAll(in.i64s());
+                    if (version >= 2) {
+                        startErrors.putAll(in.textMap());
+                        host = in.optionalText();
+                    } else if (!processes.isEmpty()) {
+                        host = SEVERAL_HOSTS;
+                    }
+                });
+    }
+}

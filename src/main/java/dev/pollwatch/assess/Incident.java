@@ -1,0 +1,124 @@
+package dev.pollwatch.assess;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.pollwatch.findings.Blame;
+import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.findings.Kind;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.text.Human;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The findings of one service, kind and subject, across windows and hosts. What is no sum, minimum
+ * or maximum comes from the worst finding.
+ *
+ * @param hosts worst first, and at most {@link #MAX_HOSTS}
+ * @param findings its sums per host, kind and subject, worst first
+ */
+public record Incident(
+        Kind kind,
+        Severity severity,
+        Blame blame,
+        @Nullable String cause,
+        String title,
+        String headline,
+        String service,
+        List<String> hosts,
+        int hostCount,
+        @Nullable String runtime,
+        @Nullable String spawnLoc,
+        @Nullable String function,
+        @Nullable String route,
+        long occurrences,
+        long worst,
+        String unit,
+        long sinceNs,
+        long untilNs,
+        @Nullable Long workerLostNs,
+        @Nullable Long othersWaitedNs,
+        @Nullable Long runtimeStalledNs,
+        @Nullable Long longestStallNs,
+        String message,
+        @JsonIgnore List<Row> findings) {
+    private static final int MAX_HOSTS = 100;
+
+    static Incident of(List<Row> findings) {
+        List<String> hosts = findings.stream().map(row -> row.text("host")).distinct().toList();
+        Row sum = addUp(findings);
+        Kind kind = Findings.kind(sum);
+        Kind.Facts facts =
+                new Kind.Facts(
+                        sum.number("occurrences"),
+                        findings.stream().mapToLong(row -> row.number("worst")).max().orElseThrow(),
+                        sum.number("longest_stall_ns"),
+                        (String) sum.get("cause"),
+                        sum.table().has("route") ? (String) sum.get("route") : null,
+                        (String) sum.get("spawn_loc"),
+                        (String) sum.get("function"));
+        return new Incident(
+                kind,
+                facts.longestStallNs() >= Kind.FROZEN_NS
+                        ? Severity.CRITICAL
+                        : Findings.severity(sum),
+                kind.blame(facts.cause()),
+                facts.cause(),
+                kind.title(facts),
+                kind.headline(facts) + ", on " + Human.andMore(hosts.get(0), hosts.size(), "host"),
+                sum.partition().service(),
+                hosts.stream().limit(MAX_HOSTS).toList(),
+                hosts.size(),
+                (String) sum.get("runtime"),
+                facts.location(),
+                facts.function(),
+                facts.route(),
+                facts.occurrences(),
+                facts.worst(),
+                kind.unit(),
+                sum.number("start_ns"),
+                sum.number("end_ns"),
+                (Long) sum.get("worker_lost_ns"),
+                (Long) sum.get("others_waited_ns"),
+                (Long) sum.get("runtime_stalled_ns"),
+                (Long) sum.get("longest_stall_ns"),
+                sum.text("message"),
+                findings);
+    }
+
+    /** A stuck poll that ends is reported under two kinds, so a host counts the larger of them. */
+    private static Row addUp(List<Row> findings) {
+        Map<List<String>, Row> byKind = new HashMap<>();
+        findings.forEach(
+                row ->
+                        byKind.merge(
+                                List.of(row.text("host"), row.text("kind")), row, Findings::plus));
+        Map<String, Row> byHost = new HashMap<>();
+        byKind.values()
+                .forEach(
+                        row ->
+                                byHost.merge(
+                                        row.text("host"),
+                                        row,
+                                        (a, b) -> Findings.combine(a, b, Math::max)));
+        return byHost.values().stream().reduce(Findings::plus).orElseThrow();
+    }
+
+    /** Whether it says that the service is unwell, and not just that data is lacking. */
+    public boolean isProblem() {
+        return severity != Severity.INFO && kind != Kind.INCOMPLETE_DATA;
+    }
+
+    /** The time that it took from workers and from other tasks. */
+    long harmNs() {
+        return Objects.requireNonNullElse(workerLostNs, 0L)
+                + Objects.requireNonNullElse(othersWaitedNs, 0L);
+    }
+
+    /** The longest stall, if that counts as a frozen runtime, or else 0. */
+    long frozenNs() {
+        return longestStallNs != null && longestStallNs >= Kind.FROZEN_NS ? longestStallNs : 0;
+    }
+}

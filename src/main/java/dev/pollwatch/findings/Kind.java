@@ -1,0 +1,219 @@
+package dev.pollwatch.findings;
+
+import dev.pollwatch.text.Human;
+import dev.pollwatch.trace.StackTag;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.text.StringSubstitutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What can be wrong, with all that is said about each kind.
+ *
+ * <p>A message describes one finding, and its detector gives the values of its placeholders. A
+ * headline describes an incident, and may use those of {@link Facts}.
+ */
+public enum Kind {
+    STUCK_WORKER(
+            Blame.CODE,
+            "ns",
+            "poll",
+            "Stuck worker",
+            "a poll${where} was stuck for at least ${worst}${function}",
+            "Worker ${worker} ${stuck} ${time} in one poll from ${location}${harm}. ${cause}"),
+    LONG_POLL(
+            Blame.CODE,
+            "ns",
+            "long poll",
+            "Long polls",
+            "${occurrences}${where}, up to ${worst}${function}",
+            "${polls} from ${location} held a worker for ${time}${harm}. ${cause}"),
+    SCHEDULING_DELAY(
+            Blame.LOAD,
+            "ns",
+            "poll",
+            "Ready tasks waited for a worker",
+            "tasks${where} waited up to ${worst} for a worker",
+            "${slow} of ${polls} from ${location} waited over ${threshold} for a worker, the worst ${worst}. "
+                    + "Look for long polls or a burst of spawns at the same time; if the workers are simply busy, add some or shed load."),
+    QUEUE_DEPTH(
+            Blame.LOAD,
+            "tasks",
+            "reading",
+            "Deep global queue",
+            "a global queue held up to ${worst}",
+            "The global queue of ${runtime} held up to ${worst}, and was deep in ${share} of its readings. "
+                    + "Tasks arrive from outside faster than the workers take them: bound the bursts with a semaphore or a channel, or add workers."),
+    IDLE_WITH_WORK(
+            Blame.MACHINE,
+            "ns",
+            "period",
+            "Workers slept beside queued work",
+            "workers stayed parked for up to ${worst} beside queued tasks",
+            "Workers of ${runtime} stayed parked ${times}, for ${total} in all, while its global queue held tasks. "
+                    + "They were woken late: check for CPU throttling or a crowded host."),
+    WORKER_IMBALANCE(
+            Blame.CODE,
+            "polls",
+            "window",
+            "Uneven load on workers",
+            "one worker ran ${worst} in a window, far more than another",
+            "Worker ${worker} of ${runtime} ran ${most} and was ${share} busy, while another ran ${least}. "
+                    + "Look for one task that does too much, and spawn its work as separate tasks."),
+    KERNEL_WAIT(
+            Blame.MACHINE,
+            "ns",
+            "reading",
+            "Workers waited for a CPU",
+            "a worker waited up to ${worst} for a CPU",
+            "Worker ${worker} waited for a CPU after ${slow} of ${unparks}, at worst for ${worst}. "
+                    + "The host has more runnable threads than cores: check the CPU limit and the neighbours, or use fewer workers."),
+    CPU_CONTENTION(
+            Blame.MACHINE,
+            "ns",
+            "period",
+            "Workers were starved of CPU",
+            "a worker was kept off the CPU for up to ${worst}",
+            "Worker ${worker} was off the CPU for most of ${starved} of its ${periods}, ${total} in all. "
+                    + "It was preempted, throttled or blocked: check the CPU limit, and look for long polls that are off the CPU."),
+    TASK_LEAK(
+            Blame.CODE,
+            "tasks",
+            "window",
+            "Task leak",
+            "tasks${where} leak, and ${worst} or more are alive",
+            "${what} rose from ${first} to ${last} over ${windows} in a row. ${who}"),
+    INCOMPLETE_DATA(
+            Blame.UNKNOWN,
+            "segments",
+            "segment",
+            "Incomplete data",
+            "data is incomplete (${cause})",
+            "${what}");
+
+    /** From this long, one stall makes an incident critical, and is what its headline quotes. */
+    public static final long FROZEN_NS = 1_000_000_000;
+
+    private static final int LONGEST_NAME = 64;
+
+    private final Blame blame;
+    private final String unit;
+    private final String noun;
+    private final String title;
+    private final String headline;
+    private final String message;
+
+    /** What is known of an incident. */
+    public record Facts(
+            long occurrences,
+            long worst,
+            long longestStallNs,
+            @Nullable String cause,
+            @Nullable String route,
+            @Nullable String location,
+            @Nullable String function) {}
+
+    /**
+     * Declares a kind.
+     *
+     * @param unit that of its worst value: {@code ns}, {@code bytes} or a plural noun
+     * @param noun what its occurrences count
+     */
+    Kind(Blame blame, String unit, String noun, String title, String headline, String message) {
+        this.blame = blame;
+        this.unit = unit;
+        this.noun = noun;
+        this.title = title;
+        this.headline = headline;
+        this.message = message;
+    }
+
+    /** The kind that the findings table calls so. */
+    public static Kind of(String name) {
+        return valueOf(name.toUpperCase(Locale.ROOT));
+    }
+
+    /** Whose fault a finding with some cause is. */
+    public Blame blame(@Nullable String cause) {
+        return blame;
+    }
+
+    /** Whether it may be only the effect of another finding, which then ranks before it. */
+    public boolean isSymptom() {
+        return this == SCHEDULING_DELAY || this == QUEUE_DEPTH || this == CPU_CONTENTION;
+    }
+
+    /** Whether its subject is a worker's id, which means nothing on another host. */
+    public boolean isAboutOneWorker() {
+        return this == STUCK_WORKER || this == KERNEL_WAIT || this == CPU_CONTENTION;
+    }
+
+    public String unit() {
+        return unit;
+    }
+
+    /** A value in this kind's unit, such as {@code 60.1 ms} or {@code 3 tasks}. */
+    public String value(long value) {
+        return switch (unit) {
+            case "ns" -> Human.duration(value);
+            case "bytes" -> Human.bytes(value);
+            default -> Human.count(value, StringUtils.chop(unit));
+        };
+    }
+
+    /** Such as {@code 30 long polls}. */
+    public String occurrences(long count) {
+        return Human.count(count, noun);
+    }
+
+    /** A few words to head an incident. */
+    public String title(Facts facts) {
+        return facts.longestStallNs() >= FROZEN_NS ? "Frozen runtime" : title;
+    }
+
+    /** An incident in one clause. */
+    public String headline(Facts facts) {
+        String where =
+                facts.route() != null
+                        ? " in " + brief(facts.route())
+                        : facts.location() != null ? " from " + brief(facts.location()) : "";
+        // A preempted poll stops anywhere, so a library's function would only mislead here.
+        String function =
+                facts.function() != null && StackTag.isApplication(facts.function())
+                        ? ", in " + brief(facts.function())
+                        : "";
+        return fill(
+                facts.longestStallNs() >= FROZEN_NS
+                        ? "a runtime stalled for ${stall} behind a poll${where}${function}"
+                        : headline,
+                Map.of(
+                        "occurrences", occurrences(facts.occurrences()),
+                        "worst", value(facts.worst()),
+                        "stall", Human.duration(facts.longestStallNs()),
+                        "cause", String.valueOf(facts.cause()),
+                        "where", where,
+                        "function", function));
+    }
+
+    /** What happened and what to try. */
+    String message(Map<String, ?> values) {
+        return fill(message, values);
+    }
+
+    private static String brief(String name) {
+        return StringUtils.abbreviateMiddle(name, "…", LONGEST_NAME);
+    }
+
+    private static String fill(String template, Map<String, ?> values) {
+        return new StringSubstitutor(values)
+                .setDisableSubstitutionInValues(true)
+                .setEnableUndefinedVariableException(true)
+                .replace(template);
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

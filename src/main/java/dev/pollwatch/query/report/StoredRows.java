@@ -1,0 +1,127 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.assess.Assessment;
+import dev.pollwatch.assess.Assessor;
+import dev.pollwatch.assess.Coverage;
+import dev.pollwatch.assess.Findings;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Sql;
+import dev.pollwatch.table.Column;
+import dev.pollwatch.table.ColumnType;
+import dev.pollwatch.table.Partition;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Table;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Gives an {@link Assessor} the rows of an output. SQL adds them up first, and judges nothing. */
+final class StoredRows {
+    /** The columns of {@code findings} that a row's subject and rank depend on. */
+    static final String FINDING_KEY =
+            "service, host, kind, severity, subject, cause, spawn_loc, runtime, worker_id";
+
+    private static final int KEPT_FINDINGS = 100_000;
+
+    private record Columns(Map<String, Object> columns) {}
+
+    private record Anomaly(String name, long total) {}
+
+    private StoredRows() {}
+
+    static Assessment assess(Database database) {
+        Assessor assessor = new Assessor(KEPT_FINDINGS);
+        segments(database, assessor.coverage());
+        Coverage.SUMS.forEach(
+                (table, columns) ->
+                        forEach(
+                                database,
+                                table,
+                                "SELECT " + sums(columns, "") + " FROM raw_" + table.tableName(),
+                                assessor::add));
+        forEach(
+                database,
+                Table.STACK_WINDOWS,
+                "SELECT DISTINCT service, host, boot_id, source FROM raw_stack_windows",
+                assessor::add);
+        forEach(
+                database,
+                Table.FINDINGS,
+                """
+                SELECT * REPLACE (%s, min(start_ns) OVER alike AS start_ns, max(end_ns) OVER alike AS end_ns,
+                  max(longest_stall_ns) OVER alike AS longest_stall_ns)
+                FROM findings WINDOW alike AS (PARTITION BY %s)
+                QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1"""
+                        .formatted(sums(Findings.SUMS, " OVER alike"), FINDING_KEY),
+                assessor::add);
+        return assessor.assess();
+    }
+
+    /** One row stands for all the whole segments of a process that has the same settings. */
+    private static void segments(Database database, Coverage coverage) {
+        String sql =
+                """
+                SELECT service, host, boot_id, status, problem, CASE WHEN problem IS NOT NULL THEN key END AS key,
+                  map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
+                  sum(events) AS events, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) AS segments
+                FROM segments GROUP BY ALL"""
+                        .formatted(Sql.in("entry.key", Coverage.METADATA_KEYS));
+        forEach(
+                database,
+                Table.SEGMENTS,
+                sql,
+                (row, columns) -> coverage.addSegments(row, number(columns.get("segments"))));
+        database.forEach(
+                Anomaly.class,
+                anomaly -> coverage.addAnomaly(anomaly.name(), anomaly.total()),
+                """
+                SELECT entry.key AS name, sum(entry.value) AS total
+                FROM (SELECT unnest(map_entries(anomalies)) AS entry FROM segments) GROUP BY name""");
+    }
+
+    private static String sums(List<String> columns, String over) {
+        return columns.stream()
+                .map(column -> "sum(" + column + ")" + over + " AS " + column)
+                .collect(Collectors.joining(", "));
+    }
+
+    static void forEach(Database database, Table table, String sql, Consumer<Row> action) {
+        forEach(database, table, sql, (row, columns) -> action.accept(row));
+    }
+
+    /** Gives each result as a row of a table, and as all its columns, which may be more. */
+    static void forEach(
+            Database database,
+            Table table,
+            String sql,
+            BiConsumer<Row, Map<String, Object>> action) {
+        database.forEach(
+                Columns.class,
+                result -> {
+                    Map<String, Object> columns = result.columns();
+                    Row row =
+                            new Row(
+                                    table,
+                                    new Partition((String) columns.getOrDefault("service", ""), 0));
+                    for (Column column : table.columns()) {
+                        Object value = columns.get(column.name());
+                        // A sum has 128 bits.
+                        row.set(
+                                column.name(),
+                                value != null && column.type() == ColumnType.INT64
+                                        ? (Object) number(value)
+                                        : value);
+                    }
+                    action.accept(row, columns);
+                },
+                "SELECT result AS columns FROM (" + sql + ") result");
+    }
+
+    private static long number(@Nullable Object value) {
+        return ((Number) Objects.requireNonNull(value)).longValue();
+    }
+}
