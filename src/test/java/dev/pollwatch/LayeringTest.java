@@ -29,6 +29,7 @@ class LayeringTest {
             config:
             trace:
             segment:   io trace
+            format1:   segment
             load:      io trace segment
             discovery: io trace segment load
             timeline:  config trace segment
@@ -40,8 +41,7 @@ class LayeringTest {
             output:    io trace segment discovery table parquet
             assess:    segment findings table
             analyze:   config trace segment load discovery timeline stats findings pipeline table assess
-            format1:
-            job:       io config trace segment load discovery timeline stats findings pipeline table parquet output assess
+            job:       format1 io config trace segment load discovery timeline stats findings pipeline table parquet output assess
             query:     io config trace segment findings table output assess
             cli:       io config trace segment load discovery stats findings table output assess analyze job query
             """;

@@ -10,6 +10,7 @@ import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.findings.Finding;
 import dev.pollwatch.load.LoadedSplit;
 import dev.pollwatch.load.SplitLoader;
+import dev.pollwatch.pipeline.Batch;
 import dev.pollwatch.pipeline.LocalPipeline;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.ProcessId;
@@ -19,11 +20,8 @@ import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Rows;
 import dev.pollwatch.timeline.PollRows;
-import dev.pollwatch.timeline.ProcessView;
-import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.RoundEvents;
 import dev.pollwatch.timeline.SampleRows;
-import dev.pollwatch.timeline.WorkerWork;
-import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.ScannedTrace;
 import java.io.IOException;
@@ -104,15 +102,11 @@ public final class Analyzer {
         }
 
         @Override
-        public void released(Round round, ProcessView view, EventBlock events) {
-            analysis.lastWakes.add(round, view, events);
-            analysis.polls.addStarts(view, events);
-        }
-
-        @Override
-        public void toWorker(WorkerWork work) {
-            analysis.workers.add(work);
-            super.toWorker(work);
+        public void completed(Batch batch) {
+            RoundEvents all = batch.events();
+            analysis.lastWakes.add(all.round(), all.view(), all.events());
+            analysis.polls.addStarts(all.view(), all.events());
+            all.workers().forEach(analysis.workers::add);
         }
 
         @Override

@@ -3,8 +3,8 @@ package dev.pollwatch.analyze;
 import dev.pollwatch.stats.Measure;
 import dev.pollwatch.stats.Stats;
 import dev.pollwatch.stats.Subject;
+import dev.pollwatch.timeline.WorkerEvents;
 import dev.pollwatch.timeline.WorkerPeriods;
-import dev.pollwatch.timeline.WorkerWork;
 import dev.pollwatch.trace.EventBlock;
 import java.util.Collection;
 import java.util.Map;
@@ -45,7 +45,7 @@ public final class WorkerSummary {
         return workers.computeIfAbsent(id, Worker::new);
     }
 
-    void add(WorkerWork work) {
+    void add(WorkerEvents work) {
         Worker worker = worker(work.worker());
         worker.offsetNs = work.round().offsetNs();
         worker.hasLocalQueue = work.hasLocalQueue();

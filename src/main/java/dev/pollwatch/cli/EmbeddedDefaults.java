@@ -11,8 +11,10 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.SecurityOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** What a Flink inside the launcher's process needs, where the user has not said otherwise. */
 final class EmbeddedDefaults {
@@ -22,11 +24,11 @@ final class EmbeddedDefaults {
     /**
      * Every subtask before each of the job's shuffles needs a buffer for every subtask after it.
      */
-    private static final int SHUFFLES = 14;
+    private static final int SHUFFLES = 5;
 
-    private static final long NETWORK_BYTES = 64 << 20;
+    private static final long NETWORK_BYTES = 16 << 20;
     private static final long SMALLEST_BUFFER_BYTES = 4 << 10;
-    private static final long LARGEST_BUFFER_BYTES = 256 << 10;
+    private static final long LARGEST_BUFFER_BYTES = 32 << 10;
 
     private EmbeddedDefaults() {}
 
@@ -36,9 +38,17 @@ final class EmbeddedDefaults {
         return options;
     }
 
+    /** A Flink for the upgrade, which must not restore the state that it is to read. */
+    static StreamExecutionEnvironment upgradeEnvironment(Configuration given) {
+        Configuration options = under(given, false);
+        options.removeConfig(StateRecoveryOptions.SAVEPOINT_PATH);
+        options.removeConfig(TaskManagerOptions.NETWORK_MEMORY_MIN);
+        options.removeConfig(TaskManagerOptions.NETWORK_MEMORY_MAX);
+        return StreamExecutionEnvironment.createLocalEnvironment(1, options);
+    }
+
     /**
-     * A block of events is about 256 kB, and large buffers hand it on with few thread switches.
-     * They shrink as the parallelism asks for more of them.
+     * Only rows of the small tables are shuffled. Buffers shrink as the parallelism asks for more.
      */
     static void sizeNetwork(Configuration options) {
         long parallelism = options.get(CoreOptions.DEFAULT_PARALLELISM);

@@ -1,5 +1,6 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
@@ -7,6 +8,8 @@ import dev.pollwatch.job.monitor.JobFollower;
 import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.job.run.WriterLock;
+import dev.pollwatch.job.upgrade.Savepoint;
+import dev.pollwatch.job.upgrade.StateUpgrade;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.text.Human;
 import java.io.Closeable;
@@ -85,6 +88,7 @@ final class EmbeddedJob {
                 options.set(StateRecoveryOptions.SAVEPOINT_PATH, checkpoint.toString());
                 options.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.CLAIM);
             }
+            upgradeFormat1(run);
             if (jobDefaults.contains(CheckpointingOptions.CHECKPOINTS_DIRECTORY)) {
                 jobDefaults.set(
                         CheckpointingOptions.CHECKPOINTS_DIRECTORY,
@@ -107,6 +111,24 @@ final class EmbeddedJob {
                                                 + " --html report.html"));
             }
             return exitCode;
+        }
+    }
+
+    /**
+     * The old state stays as it is until the run ends, so a start that fails can upgrade it again.
+     */
+    private void upgradeFormat1(RunRecord run) throws Exception {
+        Savepoint old =
+                options.getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
+                        .map(Savepoint::open)
+                        .orElse(null);
+        if (old != null && old.isFormat1()) {
+            err.println("Upgrading the state from format 1.");
+            Path upgraded = Locations.child(run.checkpoints(folder), "upgraded");
+            upgraded.getFileSystem().delete(upgraded, true);
+            StateUpgrade.run(EmbeddedDefaults.upgradeEnvironment(options), old, upgraded);
+            options.set(StateRecoveryOptions.SAVEPOINT_PATH, upgraded.toString());
+            options.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.NO_CLAIM);
         }
     }
 

@@ -1,12 +1,13 @@
 package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.JobCommand;
+import dev.pollwatch.job.upgrade.UpgradeCommand;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** {@code backfill} and {@code watch}, run on an embedded Flink. */
+/** {@code backfill}, {@code watch} and {@code upgrade}, run on an embedded Flink. */
 final class JobCommands {
     private JobCommands() {}
 
@@ -27,6 +28,19 @@ final class JobCommands {
         @Override
         public Integer call() throws Exception {
             return new EmbeddedJob(this, spec.commandLine()).run();
+        }
+    }
+
+    @Command(name = "upgrade")
+    static final class Upgrade extends UpgradeCommand implements Callable<Integer> {
+        @Spec private CommandSpec spec;
+
+        @Override
+        public Integer call() throws Exception {
+            run(
+                    EmbeddedDefaults.upgradeEnvironment(Installation.initialize(load())),
+                    spec.commandLine().getOut());
+            return ExitCode.DONE;
         }
     }
 }

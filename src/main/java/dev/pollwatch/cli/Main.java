@@ -27,6 +27,7 @@ import picocli.CommandLine.ParameterException;
         subcommands = {
             JobCommands.Backfill.class,
             JobCommands.Watch.class,
+            JobCommands.Upgrade.class,
             AnalyzeCommand.class,
             DumpCommand.class
         })

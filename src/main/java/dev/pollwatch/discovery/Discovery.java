@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * loses nothing: the next listing finds the same files.
  */
 public final class Discovery {
+    private static final int VERSION = 1;
 
     /** A local file younger than this may be half copied. */
     private static final long SETTLE_MS = 1_000;
@@ -194,19 +195,29 @@ public final class Discovery {
     }
 
     public synchronized void write(WireWriter out) {
-        out.flag(started)
-                .list(
-                        newestFolders.entrySet(),
-                        (newest, to) -> to.text(newest.getKey()).i64(newest.getValue()));
-        seen.write(out);
-        planner.write(out);
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.flag(started)
+                            .list(
+                                    newestFolders.entrySet(),
+                                    (newest, to) ->
+                                            to.text(newest.getKey()).i64(newest.getValue()));
+                    seen.write(fields);
+                    planner.write(fields);
+                });
     }
 
     public synchronized void restore(WireReader in) {
-        started = in.flag();
-        in.each(() -> newestFolders.put(in.text(), in.i64()));
-        seen.restore(in);
-        planner.restore(in);
+        in.restorePart(
+                Discovery.class,
+                VERSION,
+                version -> {
+                    started = in.flag();
+                    in.each(() -> newestFolders.put(in.text(), in.i64()));
+                    seen.restore(in);
+                    planner.restore(in);
+                });
     }
 
     private synchronized void consider(SegmentFile file, Listing listing, List<SegmentFile> fresh) {

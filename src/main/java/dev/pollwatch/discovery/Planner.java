@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the segments that listings find into splits: in order per process, each segment once. */
 final class Planner {
+    private static final int VERSION = 1;
+
     private final DiscoverySettings settings;
     private final Map<String, ProcessCursor> logs = new LinkedHashMap<>();
 
@@ -189,17 +191,28 @@ final class Planner {
     }
 
     void write(WireWriter out) {
-        out.i64(nextTimeline)
-                .list(logs.entrySet(), (log, to) -> log.getValue().write(to.text(log.getKey())));
-        out.count(takenMs.size());
-        for (LongLongCursor taken : takenMs) {
-            out.i64(taken.key).i64(taken.value);
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(nextTimeline)
+                            .list(
+                                    logs.entrySet(),
+                                    (log, to) -> log.getValue().write(to.text(log.getKey())));
+                    fields.count(takenMs.size());
+                    for (LongLongCursor taken : takenMs) {
+                        fields.i64(taken.key).i64(taken.value);
+                    }
+                });
     }
 
     void restore(WireReader in) {
-        nextTimeline = in.i64();
-        in.each(() -> logs.put(in.text(), ProcessCursor.read(in)));
-        in.each(() -> takenMs.put(in.i64(), in.i64()));
+        in.restorePart(
+                Planner.class,
+                VERSION,
+                version -> {
+                    nextTimeline = in.i64();
+                    in.each(() -> logs.put(in.text(), ProcessCursor.read(in)));
+                    in.each(() -> takenMs.put(in.i64(), in.i64()));
+                });
     }
 }

@@ -15,6 +15,8 @@ import java.util.TreeMap;
 
 /** One process's place in its run of indexes, and the segments that wait for an earlier one. */
 final class ProcessCursor {
+    private static final int VERSION = 1;
+
     /** A longer gap gets this many rows, the last of which speaks for the rest. */
     private static final int MAX_MISSING_ROWS = 1000;
 
@@ -166,28 +168,37 @@ final class ProcessCursor {
     }
 
     void write(WireWriter out) {
-        highest.write(out.i64(timeline));
-        out.i64(nextIndex).i64(nextSplit).flag(joined).flag(flushed).i64(arrivedMs);
-        out.list(
-                waiting.values(),
-                (next, to) -> {
-                    next.segment.write(to);
-                    to.flag(next.wanted).i64(next.sinceMs);
+        out.part(
+                VERSION,
+                fields -> {
+                    highest.write(fields.i64(timeline));
+                    fields.i64(nextIndex).i64(nextSplit).flag(joined).flag(flushed).i64(arrivedMs);
+                    fields.list(
+                            waiting.values(),
+                            (next, to) -> {
+                                next.segment.write(to);
+                                to.flag(next.wanted).i64(next.sinceMs);
+                            });
                 });
     }
 
     static ProcessCursor read(WireReader in) {
-        ProcessCursor log = new ProcessCursor(in.i64(), Segment.read(in));
-        log.nextIndex = in.i64();
-        log.nextSplit = in.i64();
-        log.joined = in.flag();
-        log.flushed = in.flag();
-        log.arrivedMs = in.i64();
-        in.each(
-                () -> {
-                    Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
-                    log.waiting.put(next.segment.index(), next);
+        return in.part(
+                ProcessCursor.class,
+                VERSION,
+                version -> {
+                    ProcessCursor log = new ProcessCursor(in.i64(), Segment.read(in));
+                    log.nextIndex = in.i64();
+                    log.nextSplit = in.i64();
+                    log.joined = in.flag();
+                    log.flushed = in.flag();
+                    log.arrivedMs = in.i64();
+                    in.each(
+                            () -> {
+                                Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
+                                log.waiting.put(next.segment.index(), next);
+                            });
+                    return log;
                 });
-        return log;
     }
 }

@@ -13,6 +13,8 @@ import java.util.TreeMap;
  * per file. A series is forgotten once listings have stopped showing it.
  */
 final class SeenFiles {
+    private static final int VERSION = 1;
+
     private final Map<String, Series> seriesByName = new HashMap<>();
 
     private static final class Series {
@@ -81,29 +83,39 @@ final class SeenFiles {
     }
 
     void write(WireWriter out) {
-        out.list(
-                seriesByName.entrySet(),
-                (entry, to) -> {
-                    Series series = entry.getValue();
-                    to.text(entry.getKey())
-                            .i64(series.listedMs)
-                            .i64(series.lastModifiedMs)
-                            .i64(series.lastOpenedMs);
-                    to.list(
-                            series.ranges.entrySet(),
-                            (range, ranges) -> ranges.i64(range.getKey()).i64(range.getValue()));
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.list(
+                            seriesByName.entrySet(),
+                            (entry, to) -> {
+                                Series series = entry.getValue();
+                                to.text(entry.getKey())
+                                        .i64(series.listedMs)
+                                        .i64(series.lastModifiedMs)
+                                        .i64(series.lastOpenedMs);
+                                to.list(
+                                        series.ranges.entrySet(),
+                                        (range, ranges) ->
+                                                ranges.i64(range.getKey()).i64(range.getValue()));
+                            });
                 });
     }
 
     void restore(WireReader in) {
-        in.each(
-                () -> {
-                    Series series = new Series();
-                    seriesByName.put(in.text(), series);
-                    series.listedMs = in.i64();
-                    series.lastModifiedMs = in.i64();
-                    series.lastOpenedMs = in.i64();
-                    in.each(() -> series.ranges.put(in.i64(), in.i64()));
+        in.restorePart(
+                SeenFiles.class,
+                VERSION,
+                version -> {
+                    in.each(
+                            () -> {
+                                Series series = new Series();
+                                seriesByName.put(in.text(), series);
+                                series.listedMs = in.i64();
+                                series.lastModifiedMs = in.i64();
+                                series.lastOpenedMs = in.i64();
+                                in.each(() -> series.ranges.put(in.i64(), in.i64()));
+                            });
                 });
     }
 }

@@ -9,6 +9,8 @@ import java.util.TreeSet;
 
 /** What a process has shown itself able to measure, so that silence is not taken for a result. */
 final class Coverage {
+    private static final int VERSION = 1;
+
     private final Set<Integer> workersWithThread = new TreeSet<>();
     private boolean hasUnplacedSamples;
     private boolean measuresDelays;
@@ -42,14 +44,24 @@ final class Coverage {
     }
 
     void write(WireWriter out) {
-        out.list(workersWithThread, (Integer worker, WireWriter to) -> to.i32(worker))
-                .flag(hasUnplacedSamples)
-                .flag(measuresDelays);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.list(
+                                        workersWithThread,
+                                        (Integer worker, WireWriter to) -> to.i32(worker))
+                                .flag(hasUnplacedSamples)
+                                .flag(measuresDelays));
     }
 
     void restore(WireReader in) {
-        workersWithThread.addAll(in.list(WireReader::i32));
-        hasUnplacedSamples = in.flag();
-        measuresDelays = in.flag();
+        in.restorePart(
+                Coverage.class,
+                VERSION,
+                version -> {
+                    workersWithThread.addAll(in.list(WireReader::i32));
+                    hasUnplacedSamples = in.flag();
+                    measuresDelays = in.flag();
+                });
     }
 }

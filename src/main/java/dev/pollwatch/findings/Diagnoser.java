@@ -5,11 +5,9 @@ import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.stats.Intervals;
 import dev.pollwatch.stats.Measure;
 import dev.pollwatch.stats.NotableRows;
 import dev.pollwatch.stats.PartialStats;
-import dev.pollwatch.stats.PollEvidence;
 import dev.pollwatch.stats.Progress;
 import dev.pollwatch.stats.Stats;
 import dev.pollwatch.stats.Subject;
@@ -30,10 +28,12 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins one process's partials, closes its windows and raises its findings. It goes by the
- * process's own frontier alone, so an alert never waits for another host.
+ * Closes one process's windows and raises its findings. It goes by the process's own frontier
+ * alone, so an alert never waits for another host.
  */
 public final class Diagnoser {
+    private static final int VERSION = 1;
+
     /** How long after a poll or a window has ended the waits that it caused may still end. */
     private static final long GRACE_NS = 2_000_000_000L;
 
@@ -59,7 +59,6 @@ public final class Diagnoser {
         /** Counts that no segment is left to carry. */
         void anomalies(Anomalies anomalies);
 
-        /** The rows are only lent, for as long as the call lasts. */
         void polls(PollRows polls);
 
         void samples(SampleRows samples);
@@ -69,11 +68,11 @@ public final class Diagnoser {
         this.rules = rules;
     }
 
-    /** Takes all the partials of one report. */
-    public void accept(Progress progress, List<PartialStats> partials, Output out) {
+    /** Takes what was gathered since the last round that reported. */
+    public void accept(Progress progress, PartialStats stats, Output out) {
         DetectorContext context =
                 new DetectorContext(rules, progress.view(), coverage, segments, out::finding);
-        absorb(partials, context);
+        absorb(stats, context);
 
         Round round = progress.round();
         boolean flush = round.ending().atLeast(Ending.FLUSH);
@@ -84,33 +83,25 @@ public final class Diagnoser {
             closeWindows(round.timeline(), closedWallNs, flush, context, out);
             releaseNotable(closedWallNs, flush, progress.view(), out);
         }
-        if (progress.closesSplit()) {
+        if (round.closesSplit()) {
             closeSplit(round.ending(), context, out);
         }
     }
 
-    private void absorb(List<PartialStats> partials, DetectorContext context) {
-        List<PollEvidence> polls = new ArrayList<>();
-        Intervals waits = new Intervals();
-        Intervals stalls = new Intervals();
-        for (PartialStats partial : partials) {
-            partial.segments.forEach(
-                    (split, report) -> {
-                        segments.add(split, report);
-                        arriving = report;
-                    });
-            partial.windows.all().forEach(coverage::learn);
-            partial.windows.all().forEach(windows::absorb);
-            anomalies.addAll(partial.anomalies);
-            polls.addAll(partial.polls);
-            waits.addAll(partial.waits);
-            stalls.addAll(partial.stalls);
-            if (partial.notable != null) {
-                notable = notable == null ? new NotableRows(context.view()) : notable;
-                notable.add(partial.notable.polls, partial.notable.samples);
-            }
+    private void absorb(PartialStats stats, DetectorContext context) {
+        stats.segments.forEach(
+                (split, report) -> {
+                    segments.add(split, report);
+                    arriving = report;
+                });
+        stats.windows.all().forEach(coverage::learn);
+        stats.windows.all().forEach(windows::absorb);
+        anomalies.addAll(stats.anomalies);
+        if (stats.notable != null) {
+            notable = notable == null ? new NotableRows(context.view()) : notable;
+            notable.add(stats.notable.polls, stats.notable.samples);
         }
-        longPolls.update(polls, waits, stalls, context);
+        longPolls.update(stats.polls, stats.waits, stats.stalls, context);
     }
 
     private void closeWindows(
@@ -205,23 +196,32 @@ public final class Diagnoser {
     }
 
     public void write(WireWriter out) {
-        windows.write(out);
-        longPolls.write(out);
-        leaks.write(out);
-        coverage.write(out);
-        segments.write(out);
-        anomalies.write(out);
-        out.optional(arriving, SegmentReport::write).optional(notable, NotableRows::write);
+        out.part(
+                VERSION,
+                fields -> {
+                    windows.write(fields);
+                    longPolls.write(fields);
+                    leaks.write(fields);
+                    coverage.write(fields);
+                    segments.write(fields);
+                    anomalies.write(fields);
+                    fields.optional(notable, NotableRows::write);
+                });
     }
 
     public void restore(WireReader in) {
-        windows.restore(in);
-        longPolls.restore(in);
-        leaks.restore(in);
-        coverage.restore(in);
-        segments.restore(in);
-        anomalies = Anomalies.read(in);
-        arriving = in.optional(SegmentReport::read);
-        notable = in.optional(NotableRows::read);
+        in.restorePart(
+                Diagnoser.class,
+                VERSION,
+                version -> {
+                    windows.restore(in);
+                    longPolls.restore(in);
+                    leaks.restore(in);
+                    coverage.restore(in);
+                    segments.restore(in);
+                    anomalies = Anomalies.read(in);
+
+                    notable = in.optional(NotableRows::read);
+                });
     }
 }

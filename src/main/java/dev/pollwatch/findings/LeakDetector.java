@@ -19,6 +19,7 @@ import java.util.TreeMap;
  * terminations, which starts from zero wherever reading does.
  */
 final class LeakDetector {
+    private static final int VERSION = 1;
     private static final int RISES = 3;
 
     /** A step up at start-up, and then a creep, is no leak: the last rises must keep some pace. */
@@ -163,37 +164,46 @@ final class LeakDetector {
     }
 
     void write(WireWriter out) {
-        out.i64(judgedUntilNs)
-                .flag(countsAliveTasks)
-                .i64(netSpawns)
-                .list(
-                        streaks.entrySet(),
-                        (entry, to) -> {
-                            Streak streak = entry.getValue();
-                            to.text(entry.getKey())
-                                    .i64(streak.firstFloor)
-                                    .i64(streak.floor)
-                                    .i64(streak.rises)
-                                    .i64(streak.lastRise)
-                                    .i64(streak.riseBefore)
-                                    .countMap(streak.netSpawnsByLocation);
-                        });
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(judgedUntilNs)
+                            .flag(countsAliveTasks)
+                            .i64(netSpawns)
+                            .list(
+                                    streaks.entrySet(),
+                                    (entry, to) -> {
+                                        Streak streak = entry.getValue();
+                                        to.text(entry.getKey())
+                                                .i64(streak.firstFloor)
+                                                .i64(streak.floor)
+                                                .i64(streak.rises)
+                                                .i64(streak.lastRise)
+                                                .i64(streak.riseBefore)
+                                                .countMap(streak.netSpawnsByLocation);
+                                    });
+                });
     }
 
     void restore(WireReader in) {
-        judgedUntilNs = in.i64();
-        countsAliveTasks = in.flag();
-        netSpawns = in.i64();
-        in.each(
-                () -> {
-                    String name = in.text();
-                    Streak streak = new Streak(in.i64());
-                    streak.floor = in.i64();
-                    streak.rises = in.i64();
-                    streak.lastRise = in.i64();
-                    streak.riseBefore = in.i64();
-                    streak.netSpawnsByLocation.putAll(in.countMap());
-                    streaks.put(name, streak);
+        in.restorePart(
+                LeakDetector.class,
+                VERSION,
+                version -> {
+                    judgedUntilNs = in.i64();
+                    countsAliveTasks = in.flag();
+                    netSpawns = in.i64();
+                    in.each(
+                            () -> {
+                                String name = in.text();
+                                Streak streak = new Streak(in.i64());
+                                streak.floor = in.i64();
+                                streak.rises = in.i64();
+                                streak.lastRise = in.i64();
+                                streak.riseBefore = in.i64();
+                                streak.netSpawnsByLocation.putAll(in.countMap());
+                                streaks.put(name, streak);
+                            });
                 });
     }
 }

@@ -34,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  * Follows a process's long and open polls, adds up their harm, and raises the findings about them.
  */
 final class LongPolls {
+    private static final int VERSION = 1;
+
     private final Map<PollId, WatchedPoll> watched = new LinkedHashMap<>();
 
     /** Takes in a report's polls, and the waits and stalls that ended since the last. */
@@ -91,7 +93,7 @@ final class LongPolls {
         for (Iterator<WatchedPoll> all = watched.values().iterator(); all.hasNext(); ) {
             WatchedPoll one = all.next();
             PollEvidence poll = one.poll;
-            if (poll.open() && !poll.doubted() && progress.closesSplit()) {
+            if (poll.open() && !poll.doubted() && progress.round().closesSplit()) {
                 // Without a drain, the poll's end may just be stranded in its thread's buffer.
                 long drainedNs =
                         poll.stacks().isEmpty()
@@ -303,10 +305,14 @@ final class LongPolls {
     }
 
     void write(WireWriter out) {
-        out.list(watched.values(), WatchedPoll::write);
+        out.part(VERSION, fields -> fields.list(watched.values(), WatchedPoll::write));
     }
 
     void restore(WireReader in) {
-        in.list(WatchedPoll::read).forEach(one -> watched.put(one.poll.id(), one));
+        in.restorePart(
+                LongPolls.class,
+                VERSION,
+                version ->
+                        in.list(WatchedPoll::read).forEach(one -> watched.put(one.poll.id(), one)));
     }
 }

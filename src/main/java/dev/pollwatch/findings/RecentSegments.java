@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A process's latest segments, to say which one holds an example. */
 final class RecentSegments {
+    private static final int VERSION = 1;
     private static final long KEEP_NS = Duration.ofMinutes(10).toNanos();
     private static final int KEEP_COUNT = 1024;
 
@@ -47,16 +48,27 @@ final class RecentSegments {
     }
 
     void write(WireWriter out) {
-        out.list(
-                newestFirst,
-                (Entry entry, WireWriter to) ->
-                        to.i32(entry.tag)
-                                .text(entry.key)
-                                .i64(entry.startWallNs)
-                                .i64(entry.endWallNs));
+        out.part(
+                VERSION,
+                fields ->
+                        fields.list(
+                                newestFirst,
+                                (Entry entry, WireWriter to) ->
+                                        to.i32(entry.tag)
+                                                .text(entry.key)
+                                                .i64(entry.startWallNs)
+                                                .i64(entry.endWallNs)));
     }
 
     void restore(WireReader in) {
-        in.each(() -> newestFirst.addLast(new Entry(in.i32(), in.text(), in.i64(), in.i64())));
+        in.restorePart(
+                RecentSegments.class,
+                VERSION,
+                version ->
+                        in.each(
+                                () ->
+                                        newestFirst.addLast(
+                                                new Entry(
+                                                        in.i32(), in.text(), in.i64(), in.i64()))));
     }
 }

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A long or open poll, while the harm that it does is still coming in. */
 final class WatchedPoll {
+    private static final int VERSION = 1;
+
     final @Nullable String segmentKey;
     PollEvidence poll;
     long waitedNs;
@@ -37,24 +39,33 @@ final class WatchedPoll {
     }
 
     void write(WireWriter out) {
-        poll.write(out);
-        out.optionalText(segmentKey)
-                .i64(waitedNs)
-                .i64(stalledNs)
-                .flag(settled)
-                .i64(reportedLostNs)
-                .i64(reportedWaitedNs)
-                .i64(reportedStalledNs);
+        out.part(
+                VERSION,
+                fields -> {
+                    poll.write(fields);
+                    fields.optionalText(segmentKey)
+                            .i64(waitedNs)
+                            .i64(stalledNs)
+                            .flag(settled)
+                            .i64(reportedLostNs)
+                            .i64(reportedWaitedNs)
+                            .i64(reportedStalledNs);
+                });
     }
 
     static WatchedPoll read(WireReader in) {
-        WatchedPoll watched = new WatchedPoll(PollEvidence.read(in), in.optionalText());
-        watched.waitedNs = in.i64();
-        watched.stalledNs = in.i64();
-        watched.settled = in.flag();
-        watched.reportedLostNs = in.i64();
-        watched.reportedWaitedNs = in.i64();
-        watched.reportedStalledNs = in.i64();
-        return watched;
+        return in.part(
+                WatchedPoll.class,
+                VERSION,
+                version -> {
+                    WatchedPoll watched = new WatchedPoll(PollEvidence.read(in), in.optionalText());
+                    watched.waitedNs = in.i64();
+                    watched.stalledNs = in.i64();
+                    watched.settled = in.flag();
+                    watched.reportedLostNs = in.i64();
+                    watched.reportedWaitedNs = in.i64();
+                    watched.reportedStalledNs = in.i64();
+                    return watched;
+                });
     }
 }

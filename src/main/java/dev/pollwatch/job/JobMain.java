@@ -5,6 +5,8 @@ import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
 import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.job.upgrade.Savepoint;
+import dev.pollwatch.job.upgrade.UpgradeCommand;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.text.UsageException;
 import java.io.PrintWriter;
@@ -22,7 +24,7 @@ import picocli.CommandLine.Command;
         name = "flink run pollwatch-job.jar",
         mixinStandardHelpOptions = true,
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {JobCommand.Backfill.class, JobCommand.Watch.class})
+        subcommands = {JobCommand.Backfill.class, JobCommand.Watch.class, UpgradeCommand.class})
 public final class JobMain {
     private JobMain() {}
 
@@ -35,14 +37,20 @@ public final class JobMain {
         if (CommandLine.printHelpIfRequested(parsed)) {
             return;
         } else if (!parsed.hasSubcommand()) {
-            throw new UsageException("give a command: backfill or watch");
+            throw new UsageException("give a command: backfill, watch or upgrade");
+        }
+        PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
+        if (parsed.subcommand().commandSpec().userObject() instanceof UpgradeCommand upgrade) {
+            upgrade.run(StreamExecutionEnvironment.getExecutionEnvironment(upgrade.load()), out);
+            return;
         }
         JobCommand command = (JobCommand) parsed.subcommand().commandSpec().userObject();
         StreamExecutionEnvironment env =
                 StreamExecutionEnvironment.getExecutionEnvironment(command.load());
         Configuration given = Configuration.fromMap(env.getConfiguration().toMap());
         JobSettings settings = JobSettings.of(given, command.continuous(), false);
-        PrintWriter out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
+        given.getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
+                .ifPresent(Savepoint::requireNotFormat1);
         PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
 
         // After a failover main() may run again, so whether to start afresh is the enumerator's

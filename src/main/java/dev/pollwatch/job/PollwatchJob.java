@@ -1,8 +1,5 @@
 package dev.pollwatch.job;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.HoldLimits;
-import dev.pollwatch.config.Rules;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.monitor.Monitor;
@@ -11,28 +8,22 @@ import dev.pollwatch.job.operator.SourceRouter;
 import dev.pollwatch.job.operator.StackDeduplicator;
 import dev.pollwatch.job.operator.StageOperator;
 import dev.pollwatch.job.operator.TableSinks;
-import dev.pollwatch.job.operator.WindowEmitter;
+import dev.pollwatch.job.operator.WindowOperator;
+import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.job.source.SegmentSource;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.pipeline.FindingsStage;
-import dev.pollwatch.pipeline.SequenceStage;
-import dev.pollwatch.pipeline.TaskStage;
-import dev.pollwatch.pipeline.WorkerStage;
-import dev.pollwatch.segment.SplitPart;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.stats.PartialStats;
+import dev.pollwatch.pipeline.StageType;
+import dev.pollwatch.segment.ChainRecord;
+import dev.pollwatch.segment.TimelineKey;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.text.UsageException;
-import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.timeline.TaskShard;
-import dev.pollwatch.timeline.WorkerWork;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
@@ -40,25 +31,25 @@ import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ExternalizedCheckpointRetention;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamUtils;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.util.OutputTag;
 
 /**
  * The job graph. Uids and state names are part of every savepoint, and never change.
  *
  * <pre>
- * segments ─▶ sequence ─▶ workers ─▶ tasks ─▶ polls, samples
- *    │           └───────────┼────▶────┤
- *    │           └───────────┴─────────┴─▶ findings ─▶ windows
- *    └───────────────▶ small tables ◀─────────┴──────────┤
- *                           monitor ◀─────────┴──────────┘
+ * segments ─▶ sequence ─▶ workers ─▶ tasks ─▶ findings ─▶ windows, polls, samples    one chain
+ *    │                                           │           │
+ *    └──────────▶ stacks ─▶ small tables ◀───────┴───────────┤
+ *                                monitor ◀───────┴───────────┘
  * </pre>
+ *
+ * <p>The enumerator sends a process to the reader that owns its key group. So the keyed operators
+ * need no shuffle, and blocks pass between them by reference.
  */
 public final class PollwatchJob {
-    // How many keys each subtask keeps decoded: enough for every reader to be in mid-segment.
-    private static final int DECODED_PROCESSES = 16;
-    private static final int DECODED_WORKERS = 2048;
 
     private PollwatchJob() {}
 
@@ -100,104 +91,81 @@ public final class PollwatchJob {
         flink.set(PipelineOptions.GENERIC_TYPES, false);
         flink.set(PipelineOptions.AUTO_GENERATE_UIDS, false);
         flink.set(PipelineOptions.OBJECT_REUSE, true);
+        flink.set(PipelineOptions.OPERATOR_CHAINING, true);
         return flink;
     }
 
     public static void build(StreamExecutionEnvironment env, JobSettings settings) {
-        Rules rules = settings.rules();
-        HoldLimits limits = settings.limits();
-        Detail detail = rules.detail();
+        build(
+                env,
+                settings,
+                new SegmentSource(settings),
+                TableSinks.under(settings.outputFolder()));
+    }
 
-        SingleOutputStreamOperator<SplitPart> parts =
+    /** The source must emit each split whole, on the subtask that owns its timeline. */
+    static void build(
+            StreamExecutionEnvironment env,
+            JobSettings settings,
+            Source<SourceItem, ?, ?> source,
+            TableSinks sinks) {
+        DataStream<SourceItem> items =
                 named(
-                        "route",
-                        named(
-                                        "segments",
-                                        env.fromSource(
-                                                new SegmentSource(settings),
-                                                WatermarkStrategy.noWatermarks(),
-                                                "segments",
-                                                WireType.SOURCE_ITEM))
-                                .process(new SourceRouter(), WireType.SPLIT_PART));
-        SingleOutputStreamOperator<Row> sequence =
-                stage(
-                        "sequence",
-                        parts,
-                        SplitPart::timeline,
-                        new StageOperator<>(
-                                timeline -> new SequenceStage(timeline, rules, limits),
-                                DECODED_PROCESSES,
-                                detail));
-        SingleOutputStreamOperator<Row> workers =
-                stage(
-                        "workers",
-                        sequence.getSideOutput(SideOutputs.WORKERS),
-                        WorkerWork::key,
-                        new StageOperator<>(
-                                key -> new WorkerStage(rules), DECODED_WORKERS, detail));
-        SingleOutputStreamOperator<Row> tasks =
-                stage(
-                        "tasks",
-                        union(SideOutputs.SHARDS, List.of(sequence, workers)),
-                        ShardInput::key,
-                        new StageOperator<>(
-                                key -> new TaskStage(rules),
-                                DECODED_PROCESSES * TaskShard.COUNT,
-                                detail));
-        SingleOutputStreamOperator<Row> findings =
-                stage(
-                        "findings",
-                        union(SideOutputs.DIGESTS, List.of(sequence, workers, tasks)),
-                        PartialStats::timeline,
-                        new StageOperator<>(
-                                key -> new FindingsStage(rules),
-                                DECODED_PROCESSES * TaskShard.COUNT,
-                                detail));
+                        "segments",
+                        env.fromSource(
+                                source,
+                                WatermarkStrategy.noWatermarks(),
+                                "segments",
+                                WireType.SOURCE_ITEM));
+        SingleOutputStreamOperator<ChainRecord> parts =
+                named("split-parts", items.process(new SourceRouter(), WireType.CHAIN_RECORD));
+        SingleOutputStreamOperator<ChainRecord> stages = parts;
+        for (StageType<?> stage : StageType.chain(settings.rules(), settings.limits())) {
+            stages =
+                    named(
+                            stage.name(),
+                            keyed(stages)
+                                    .transform(
+                                            stage.name(),
+                                            WireType.CHAIN_RECORD,
+                                            new StageOperator<>(stage, settings.rules().detail())));
+        }
         SingleOutputStreamOperator<Row> windows =
                 named(
                         "windows",
-                        findings.getSideOutput(SideOutputs.WINDOWS)
-                                .keyBy(ClosedWindows::timeline, Types.LONG)
-                                .process(new WindowEmitter(!settings.continuous()), WireType.ROW));
+                        keyed(stages.getSideOutput(SideOutputs.WINDOWS))
+                                .transform(
+                                        "windows",
+                                        WireType.ROW,
+                                        new WindowOperator(!settings.continuous())));
+        write("polls", stages.getSideOutput(SideOutputs.POLLS), sinks.polls());
+        write("samples", stages.getSideOutput(SideOutputs.SAMPLES), sinks.samples());
 
-        OutputFolder out = settings.outputFolder();
-        SingleOutputStreamOperator<Row> detailed = detail == Detail.ALL ? tasks : findings;
-        detailed.getSideOutput(SideOutputs.POLLS)
-                .sinkTo(TableSinks.polls(out))
-                .uid("polls")
-                .name("polls");
-        detailed.getSideOutput(SideOutputs.SAMPLES)
-                .sinkTo(TableSinks.samples(out))
-                .uid("samples")
-                .name("samples");
         // Keyed by service, or every subtask would write its own tiny file at each checkpoint.
-        named(
-                        "stacks",
-                        findings.union(windows, parts.getSideOutput(SideOutputs.SOURCE_ROWS))
-                                .keyBy(row -> row.partition().service(), Types.STRING)
-                                .process(new StackDeduplicator(), WireType.ROW))
-                .sinkTo(TableSinks.smallTables(out))
-                .uid("tables")
-                .name("tables");
-        named(
-                        "monitor",
-                        union(SideOutputs.MONITOR, List.of(findings, windows))
-                                .transform("monitor", Types.VOID, new Monitor(settings)))
+        DataStream<Row> rows =
+                windows.union(
+                                parts.getSideOutput(SideOutputs.ROWS),
+                                stages.getSideOutput(SideOutputs.ROWS))
+                        .keyBy(row -> row.partition().service(), Types.STRING)
+                        .process(new StackDeduplicator(), WireType.ROW)
+                        .uid("stacks")
+                        .name("stacks");
+        write("tables", rows, sinks.smallTables());
+
+        DataStream<Row> monitored =
+                stages.getSideOutput(SideOutputs.MONITOR)
+                        .union(windows.getSideOutput(SideOutputs.MONITOR));
+        named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings)))
                 .forceNonParallel();
     }
 
-    private static <M> SingleOutputStreamOperator<Row> stage(
-            String name, DataStream<M> input, KeySelector<M, Long> key, StageOperator<M> operator) {
-        return named(name, input.keyBy(key, Types.LONG).transform(name, WireType.ROW, operator));
+    private static <T extends ChainRecord> KeyedStream<T, TimelineKey> keyed(DataStream<T> stream) {
+        return DataStreamUtils.reinterpretAsKeyedStream(
+                stream, ChainRecord::key, WireType.TIMELINE_KEY);
     }
 
-    @SuppressWarnings("unchecked") // DataStream.union takes generic varargs.
-    private static <T> DataStream<T> union(
-            OutputTag<T> lane, List<SingleOutputStreamOperator<Row>> senders) {
-        return senders.stream()
-                .<DataStream<T>>map(sender -> sender.getSideOutput(lane))
-                .reduce((a, b) -> a.union(b))
-                .orElseThrow();
+    private static <T> void write(String name, DataStream<T> rows, Sink<T> sink) {
+        rows.sinkTo(sink).uid(name).name(name);
     }
 
     private static <T> SingleOutputStreamOperator<T> named(

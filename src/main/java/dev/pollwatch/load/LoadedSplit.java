@@ -72,6 +72,7 @@ public record LoadedSplit(
             }
             for (EventBlock events; (events = trace.events().next()) != null; ) {
                 out.accept(new SplitPart.SomeEvents(events));
+                events.recycle();
             }
         }
         out.accept(new SplitPart.Closing(ending));

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code OUT}: a folder per table, and the job's own files under {@code _pollwatch}. */
 public final class OutputFolder {
     /** The version of everything stored here. A later release reads every earlier one. */
-    public static final int FORMAT_VERSION = 1;
+    public static final int FORMAT_VERSION = 2;
 
     private static final String OWN = "_pollwatch";
     private static final String FORMAT = "format-version";
@@ -98,10 +98,10 @@ public final class OutputFolder {
         }
     }
 
-    /** Makes a new or empty folder an output. */
+    /** Makes a folder an output of today's format, which earlier releases then leave alone. */
     public void prepareForWriting() {
         try {
-            if (!requireUsable()) {
+            if (!requireUsable() || !(FORMAT_VERSION + "\n").equals(read(FORMAT))) {
                 write(FORMAT, FORMAT_VERSION + "\n");
             }
         } catch (IOException e) {
@@ -141,7 +141,7 @@ public final class OutputFolder {
 
     private boolean hasKnownFormat() throws IOException {
         String version = read(FORMAT);
-        if (version != null && !version.strip().equals(String.valueOf(FORMAT_VERSION))) {
+        if (version != null && !version.strip().matches("[1-" + FORMAT_VERSION + "]")) {
             throw new UsageException(
                     this
                             + ": has format version "

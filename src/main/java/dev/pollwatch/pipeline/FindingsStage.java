@@ -1,39 +1,41 @@
 package dev.pollwatch.pipeline;
 
+import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.findings.Diagnoser;
 import dev.pollwatch.segment.Ending;
-import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.Progress;
+import dev.pollwatch.timeline.RowBuilder;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.util.List;
-import java.util.Objects;
 
-/** Keyed by timeline: gathers each report's partials for the process's {@link Diagnoser}. */
-public final class FindingsStage implements Stage<PartialStats> {
-    private final RoundGate<PartialStats> gate =
-            new RoundGate<>(
-                    PartialStats::roundNumber,
-                    partial ->
-                            partial.progress() == null
-                                    ? RoundGate.NOT_THE_LEAD
-                                    : partial.progress().otherDigests());
+/** Keyed by process: sums a batch's rows into windows, writes them, and runs the detectors. */
+final class FindingsStage implements Stage<Batch> {
+    private static final int VERSION = 1;
+
+    private final Detail detail;
     private final Diagnoser diagnoser;
     private boolean finished;
 
-    public FindingsStage(Rules rules) {
+    FindingsStage(Rules rules) {
+        this.detail = rules.detail();
         this.diagnoser = new Diagnoser(rules);
     }
 
     @Override
-    public void accept(PartialStats partial, StageOutput out) {
-        gate.add(partial);
-        for (List<PartialStats> report; (report = gate.poll()) != null; ) {
-            Progress progress = Objects.requireNonNull(report.get(0).progress());
-            diagnoser.accept(progress, report, out);
-            finished = progress.round().ending() == Ending.END;
+    public void accept(Batch batch, StageOutput out) {
+        RowBuilder rows = batch.rows();
+        batch.reducer().add(rows.polls(), rows.samples());
+        out.completed(batch);
+        if (detail == Detail.ALL) {
+            out.polls(rows.polls());
+            out.samples(rows.samples());
         }
+        Progress progress = batch.progress();
+        if (progress != null) {
+            diagnoser.accept(progress, batch.stats(), out);
+        }
+        finished = batch.round().ending() == Ending.END;
     }
 
     @Override
@@ -43,13 +45,11 @@ public final class FindingsStage implements Stage<PartialStats> {
 
     @Override
     public void write(WireWriter out) {
-        diagnoser.write(out);
-        out.list(gate.waiting(), PartialStats::write);
+        out.part(VERSION, fields -> diagnoser.write(fields));
     }
 
     @Override
     public void restore(WireReader in) {
-        diagnoser.restore(in);
-        in.each(() -> gate.add(PartialStats.read(in)));
+        in.restorePart(FindingsStage.class, VERSION, version -> diagnoser.restore(in));
     }
 }

@@ -2,61 +2,53 @@ package dev.pollwatch.pipeline;
 
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
+import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.segment.SplitPart;
-import dev.pollwatch.stats.PartialStats;
-import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.timeline.WorkerWork;
+import dev.pollwatch.segment.TimelineKey;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 
-/**
- * The job's stages on the calling thread, without Flink. Override the result methods to receive
- * them; an override of a method that routes work must call this one's too.
- */
+/** The job's stages on the calling thread, without Flink. A subclass receives the results. */
 public abstract class LocalPipeline implements StageOutput {
-    private final Rules rules;
-    private final HoldLimits limits;
-    private final Map<Long, Stage<SplitPart>> processes = new HashMap<>();
-    private final Map<Long, Stage<WorkerWork>> workers = new HashMap<>();
-    private final Map<Long, Stage<ShardInput>> shards = new HashMap<>();
-    private final Map<Long, Stage<PartialStats>> diagnosers = new HashMap<>();
+    private final List<Link<?>> links = new ArrayList<>();
+
+    /** The first link after the one that is running. */
+    private int next;
+
+    /** A stage of the chain with the state of all its keys. */
+    protected record Link<R extends ChainRecord>(
+            StageType<R> type, Map<TimelineKey, Stage<R>> stages) {}
 
     protected LocalPipeline(Rules rules, HoldLimits limits) {
-        this.rules = rules;
-        this.limits = limits;
+        StageType.chain(rules, limits)
+                .forEach(type -> links.add(new Link<>(type, new HashMap<>())));
     }
 
-    public final void accept(SplitPart part) {
-        deliver(
-                processes,
-                part.timeline(),
-                () -> new SequenceStage(part.timeline(), rules, limits),
-                part);
+    public void accept(SplitPart part) {
+        forward(part);
     }
 
     @Override
-    public void toWorker(WorkerWork work) {
-        deliver(workers, work.key(), () -> new WorkerStage(rules), work);
+    public final void forward(ChainRecord record) {
+        int from = next;
+        while (!links.get(next).type.input().isInstance(record)) {
+            next++;
+        }
+        deliver(links.get(next++), record);
+        next = from;
     }
 
-    @Override
-    public void toShard(ShardInput input) {
-        deliver(shards, input.key(), () -> new TaskStage(rules), input);
+    protected final List<Link<?>> links() {
+        return links;
     }
 
-    @Override
-    public void toDiagnoser(PartialStats partial) {
-        deliver(diagnosers, partial.timeline(), () -> new FindingsStage(rules), partial);
-    }
-
-    /** Hands a message to its key's stage, which is made on demand and dropped when finished. */
-    protected <M> void deliver(
-            Map<Long, Stage<M>> stages, long key, Supplier<Stage<M>> create, M message) {
-        Stage<M> stage = stages.computeIfAbsent(key, unseen -> create.get());
-        stage.accept(message, this);
+    private <R extends ChainRecord> void deliver(Link<R> link, ChainRecord record) {
+        Stage<R> stage = link.stages.computeIfAbsent(record.key(), link.type.factory()::create);
+        stage.accept(link.type.input().cast(record), this);
         if (stage.isFinished()) {
-            stages.remove(key);
+            link.stages.remove(record.key());
         }
     }
 }

@@ -8,45 +8,51 @@ import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SplitPart;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.ProcessReducer;
-import dev.pollwatch.timeline.ProcessView;
-import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.RoundEvents;
 import dev.pollwatch.timeline.Sequencer;
-import dev.pollwatch.timeline.ShardWork;
-import dev.pollwatch.timeline.WorkerWork;
-import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.timeline.WorkerEvents;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.TreeMap;
 
-/** Keyed by timeline: puts a process's splits in order, and runs its {@link Sequencer}. */
-public final class SequenceStage implements Stage<SplitPart> {
+/** Keyed by process: joins its segments into one timeline, and sends a {@link Batch} per round. */
+final class SequenceStage implements Stage<SplitPart> {
+    private static final int VERSION = 1;
+
+    private final Rules rules;
     private final Sequencer sequencer;
     private final ProcessReducer reducer;
 
-    /** One reader normally sends all of a process's splits, but after a restore two may. */
-    private final TreeMap<Long, Deque<SplitPart>> early = new TreeMap<>();
+    /**
+     * Splits that came before their turn. One reader sends all of a process's splits in order, but
+     * in format 1 two could, and an upgraded checkpoint may still hold what overtook.
+     */
+    private final TreeMap<Long, List<SplitPart>> early = new TreeMap<>();
 
     private long nextSplit;
     private boolean finished;
 
-    public SequenceStage(long timeline, Rules rules, HoldLimits limits) {
+    SequenceStage(long timeline, Rules rules, HoldLimits limits) {
+        this.rules = rules;
         this.sequencer = new Sequencer(timeline, limits);
         this.reducer = new ProcessReducer(rules);
     }
 
     @Override
-    public void accept(SplitPart arrived, StageOutput out) {
-        hold(arrived);
-        Sequencer.Output output = new Dispatch(out);
-        for (Deque<SplitPart> due; (due = early.remove(nextSplit)) != null; ) {
-            for (SplitPart part; (part = due.poll()) != null; ) {
-                sequencer.accept(part, output);
-                if (part.body() instanceof SplitPart.Closing closing) {
-                    nextSplit++;
-                    finished = closing.ending() == Ending.END;
-                }
+    public void accept(SplitPart part, StageOutput out) {
+        if (part.split() != nextSplit) {
+            hold(part.take());
+            return;
+        }
+        sequencer.accept(part, new Dispatch(out));
+        if (part.body() instanceof SplitPart.Closing closing) {
+            finished = closing.ending() == Ending.END;
+            List<SplitPart> due = early.remove(++nextSplit);
+            if (due != null) {
+                due.forEach(held -> accept(held, out));
             }
         }
     }
@@ -58,18 +64,29 @@ public final class SequenceStage implements Stage<SplitPart> {
 
     @Override
     public void write(WireWriter out) {
-        sequencer.write(out);
-        reducer.write(out);
-        out.i64(nextSplit)
-                .list(early.values().stream().flatMap(Deque::stream).toList(), SplitPart::write);
+        out.part(
+                VERSION,
+                fields -> {
+                    sequencer.write(fields);
+                    reducer.write(fields);
+                    fields.i64(nextSplit)
+                            .list(
+                                    early.values().stream().flatMap(List::stream).toList(),
+                                    SplitPart::write);
+                });
     }
 
     @Override
     public void restore(WireReader in) {
-        sequencer.restore(in);
-        reducer.restore(in);
-        nextSplit = in.i64();
-        in.each(() -> hold(SplitPart.read(in)));
+        in.restorePart(
+                SequenceStage.class,
+                VERSION,
+                version -> {
+                    sequencer.restore(in);
+                    reducer.restore(in);
+                    nextSplit = in.i64();
+                    in.each(() -> hold(SplitPart.read(in)));
+                });
     }
 
     private void hold(SplitPart part) {
@@ -77,7 +94,7 @@ public final class SequenceStage implements Stage<SplitPart> {
             throw new IllegalStateException(
                     "split " + part.split() + " of timeline " + part.timeline() + " came twice");
         }
-        early.computeIfAbsent(part.split(), split -> new ArrayDeque<>()).add(part);
+        early.computeIfAbsent(part.split(), split -> new ArrayList<>()).add(part);
     }
 
     private final class Dispatch implements Sequencer.Output {
@@ -94,31 +111,21 @@ public final class SequenceStage implements Stage<SplitPart> {
 
         @Override
         public void anomaly(Anomaly anomaly, long count) {
-            reducer.anomaly(anomaly, count);
+            reducer.stats().anomalies.add(anomaly, count);
         }
 
         @Override
-        public void toWorker(WorkerWork work) {
-            out.toWorker(work);
-        }
-
-        @Override
-        public void toShard(ShardWork work) {
-            out.toShard(work);
-        }
-
-        @Override
-        public void released(
-                Round round,
-                ProcessView view,
-                EventBlock events,
-                int workers,
-                boolean closesSplit) {
-            out.released(round, view, events);
-            PartialStats partial = reducer.released(round, view, events, workers, closesSplit);
-            if (partial != null) {
-                out.toDiagnoser(partial);
+        public void released(RoundEvents events) {
+            PartialStats stats = reducer.stats();
+            Batch batch = new Batch(events, rules, stats, reducer.released(events));
+            for (WorkerEvents worker : events.workers()) {
+                out.forward(new Batch.OfWorker(batch, worker));
             }
+            for (int shard = 0; shard < TaskShard.COUNT; shard++) {
+                out.forward(new Batch.OfShard(batch, shard));
+            }
+            out.forward(batch);
+            batch.recycle();
         }
     }
 }

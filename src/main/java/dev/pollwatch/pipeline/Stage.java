@@ -1,12 +1,17 @@
 package dev.pollwatch.pipeline;
 
+import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 
-/** One key's state in one stage, and what it does with a message. */
-public interface Stage<M> {
-
-    void accept(M message, StageOutput out);
+/**
+ * One key's state in one stage, and what it does with a record.
+ *
+ * <p>A reader emits a split whole between two checkpoints. So a stage that is keyed by process need
+ * not store what lives for less than a split.
+ */
+public interface Stage<R extends ChainRecord> {
+    void accept(R record, StageOutput out);
 
     /** Whether it holds nothing any more, so that the key can leave state. */
     boolean isFinished();

@@ -1,22 +1,12 @@
 package dev.pollwatch.pipeline;
 
 import dev.pollwatch.findings.Diagnoser;
-import dev.pollwatch.stats.PartialStats;
-import dev.pollwatch.timeline.ProcessView;
-import dev.pollwatch.timeline.Round;
-import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.timeline.WorkerWork;
-import dev.pollwatch.trace.EventBlock;
+import dev.pollwatch.segment.ChainRecord;
 
-/** Everything that stages send: work for each other, and the results. */
+/** Where a stage sends records for later stages, and its results. */
 public interface StageOutput extends Diagnoser.Output {
+    void forward(ChainRecord record);
 
-    void toWorker(WorkerWork work);
-
-    void toShard(ShardInput input);
-
-    void toDiagnoser(PartialStats partial);
-
-    /** Shows each round's events in the order of the timeline. */
-    default void released(Round round, ProcessView view, EventBlock events) {}
+    /** Shows each batch once every stage has added to it. */
+    default void completed(Batch batch) {}
 }

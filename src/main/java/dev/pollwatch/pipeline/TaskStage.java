@@ -1,71 +1,37 @@
 package dev.pollwatch.pipeline;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.Rules;
+import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Ending;
-import dev.pollwatch.stats.ShardReducer;
-import dev.pollwatch.timeline.PollMarks;
+import dev.pollwatch.timeline.OpenPoll;
 import dev.pollwatch.timeline.Round;
-import dev.pollwatch.timeline.RowBuilder;
-import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.timeline.ShardWork;
 import dev.pollwatch.timeline.TaskShard;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
 
-/** Keyed by timeline and task shard: holds each task's readiness, and makes the rows. */
-public final class TaskStage implements Stage<ShardInput> {
-    private final RoundGate<ShardInput> gate =
-            new RoundGate<>(
-                    ShardInput::roundNumber,
-                    input ->
-                            input instanceof ShardWork work
-                                    ? work.workers()
-                                    : RoundGate.NOT_THE_LEAD);
+/** Keyed by process and task shard: holds each task's readiness, and makes the rows. */
+final class TaskStage implements Stage<Batch.OfShard> {
+    private static final int VERSION = 1;
+
     private final TaskShard shard = new TaskShard();
-    private final ShardReducer reducer;
-    private final Detail detail;
     private boolean finished;
 
-    public TaskStage(Rules rules) {
-        this.reducer = new ShardReducer(rules);
-        this.detail = rules.detail();
-    }
-
     @Override
-    public void accept(ShardInput input, StageOutput out) {
-        gate.add(input);
-        for (List<ShardInput> round; (round = gate.poll()) != null; ) {
-            replay(
-                    (ShardWork) round.get(0),
-                    round.stream().skip(1).map(PollMarks.class::cast).toList(),
-                    out);
-            round.forEach(ShardInput::recycle);
-        }
-    }
-
-    private void replay(ShardWork work, List<PollMarks> marks, StageOutput out) {
-        Round round = work.round();
-        ShardReducer.RoundReducer reduce = reducer.round(shard.see(work));
-        emit(shard.replay(work, marks, reduce, reducer.anomalies()), reduce, out);
+    public void accept(Batch.OfShard share, StageOutput out) {
+        Batch batch = share.batch();
+        Round round = batch.round();
+        Anomalies anomalies = batch.stats().anomalies;
+        shard.replay(batch.events(), share.shard(), batch.rows(), batch.reducer(), anomalies);
+        List<OpenPoll> open = shard.openPolls();
         if (round.reports()) {
-            reducer.addOpenPolls(shard.openPolls());
-            if (round.ending().atLeast(Ending.BREAK)) {
-                emit(shard.breakOff(reducer.anomalies()), reduce, out);
-            }
-            out.toDiagnoser(reducer.report(round));
+            batch.reducer().addOpenPolls(open);
+        }
+        if (round.breaks()) {
+            shard.breakOff(batch.rows(), anomalies);
+        } else {
+            batch.openPolls().addAll(open);
         }
         finished = round.ending() == Ending.END;
-    }
-
-    private void emit(RowBuilder rows, ShardReducer.RoundReducer reduce, StageOutput out) {
-        reduce.add(rows.polls(), rows.samples());
-        if (detail == Detail.ALL) {
-            out.polls(rows.polls());
-            out.samples(rows.samples());
-        }
-        rows.polls().recycle();
     }
 
     @Override
@@ -75,15 +41,11 @@ public final class TaskStage implements Stage<ShardInput> {
 
     @Override
     public void write(WireWriter out) {
-        shard.write(out);
-        reducer.write(out);
-        out.list(gate.waiting(), ShardInput::write);
+        out.part(VERSION, fields -> shard.write(fields));
     }
 
     @Override
     public void restore(WireReader in) {
-        shard.restore(in);
-        reducer.restore(in);
-        in.each(() -> gate.add(ShardInput.read(in)));
+        in.restorePart(TaskStage.class, VERSION, version -> shard.restore(in));
     }
 }

@@ -1,5 +1,5 @@
 /**
- * The four keyed stages, in plain Java. The job runs each inside a Flink operator, and {@link
- * dev.pollwatch.pipeline.LocalPipeline} runs the same four on one thread.
+ * The keyed stages, in plain Java. The job chains one Flink operator for each, and {@link
+ * dev.pollwatch.pipeline.LocalPipeline} runs the same stages without Flink.
  */
 package dev.pollwatch.pipeline;

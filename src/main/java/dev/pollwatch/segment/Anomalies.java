@@ -8,6 +8,8 @@ import java.util.Map;
 
 /** Counts of each {@link Anomaly}. */
 public final class Anomalies {
+    private static final int VERSION = 1;
+
     private final Map<Anomaly, Long> counts = new EnumMap<>(Anomaly.class);
 
     public void add(Anomaly anomaly, long count) {
@@ -26,12 +28,22 @@ public final class Anomalies {
     }
 
     public void write(WireWriter out) {
-        out.list(counts.entrySet(), (count, to) -> to.name(count.getKey()).i64(count.getValue()));
+        out.part(
+                VERSION,
+                fields ->
+                        fields.list(
+                                counts.entrySet(),
+                                (count, to) -> to.name(count.getKey()).i64(count.getValue())));
     }
 
     public static Anomalies read(WireReader in) {
-        Anomalies anomalies = new Anomalies();
-        in.each(() -> anomalies.add(in.name(Anomaly.class), in.i64()));
-        return anomalies;
+        return in.part(
+                Anomalies.class,
+                VERSION,
+                version -> {
+                    Anomalies anomalies = new Anomalies();
+                    in.each(() -> anomalies.add(in.name(Anomaly.class), in.i64()));
+                    return anomalies;
+                });
     }
 }

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param labelled whether the recorder said so, and it is not a guess
  */
 public record Drain(long untilNs, boolean labelled) {
+    private static final int VERSION = 1;
+
     /** The drain begins before the seal, normally by milliseconds. dial9's own test allows this. */
     private static final long MARGIN_NS = 2_000_000_000L;
 
@@ -44,10 +46,10 @@ public record Drain(long untilNs, boolean labelled) {
     }
 
     void write(WireWriter out) {
-        out.i64(untilNs).flag(labelled);
+        out.part(VERSION, fields -> fields.i64(untilNs).flag(labelled));
     }
 
     static Drain read(WireReader in) {
-        return new Drain(in.i64(), in.flag());
+        return in.part(Drain.class, VERSION, version -> new Drain(in.i64(), in.flag()));
     }
 }

@@ -5,14 +5,19 @@ import dev.pollwatch.wire.WireWriter;
 
 /** One run of one program on one host. */
 public record ProcessId(String service, String host, String bootId) {
+    private static final int VERSION = 1;
+
     public static final String UNKNOWN = "unknown";
 
     public void write(WireWriter out) {
-        out.text(service).text(host).text(bootId);
+        out.part(VERSION, fields -> fields.text(service).text(host).text(bootId));
     }
 
     public static ProcessId read(WireReader in) {
-        return new ProcessId(in.text(), in.text(), in.text());
+        return in.part(
+                ProcessId.class,
+                VERSION,
+                version -> new ProcessId(in.text(), in.text(), in.text()));
     }
 
     @Override

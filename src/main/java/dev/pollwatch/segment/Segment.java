@@ -23,6 +23,7 @@ public record Segment(
         long openedWallNs,
         boolean dated,
         boolean ambiguousKey) {
+    private static final int VERSION = 1;
 
     /** Identifies a file by its head, and by metadata that may be borrowed from a sibling. */
     public static Segment of(SegmentFile file, TraceFacts head, Map<String, String> metadata) {
@@ -64,23 +65,31 @@ public record Segment(
     }
 
     public void write(WireWriter out) {
-        process.write(out);
-        out.optional(file, SegmentFile::write)
-                .i64(index)
-                .i64(openedNs)
-                .i64(openedWallNs)
-                .flag(dated)
-                .flag(ambiguousKey);
+        out.part(
+                VERSION,
+                fields -> {
+                    process.write(fields);
+                    fields.optional(file, SegmentFile::write)
+                            .i64(index)
+                            .i64(openedNs)
+                            .i64(openedWallNs)
+                            .flag(dated)
+                            .flag(ambiguousKey);
+                });
     }
 
     public static Segment read(WireReader in) {
-        return new Segment(
-                ProcessId.read(in),
-                in.optional(SegmentFile::read),
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.flag(),
-                in.flag());
+        return in.part(
+                Segment.class,
+                VERSION,
+                version ->
+                        new Segment(
+                                ProcessId.read(in),
+                                in.optional(SegmentFile::read),
+                                in.i64(),
+                                in.i64(),
+                                in.i64(),
+                                in.flag(),
+                                in.flag()));
     }
 }

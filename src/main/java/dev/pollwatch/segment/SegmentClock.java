@@ -8,6 +8,8 @@ import java.util.concurrent.TimeUnit;
 
 /** A segment's own idea of wall time: the offset to add to its monotonic times, and its source. */
 public record SegmentClock(Source source, long offsetNs) {
+    private static final int VERSION = 1;
+
     // 2000 and 2200. A clock that lands outside them was never set, or is damaged.
     private static final long EARLIEST_NS = 946_684_800_000_000_000L;
     private static final long LATEST_NS = 7_258_118_400_000_000_000L;
@@ -59,10 +61,13 @@ public record SegmentClock(Source source, long offsetNs) {
     }
 
     public void write(WireWriter out) {
-        out.name(source).i64(offsetNs);
+        out.part(VERSION, fields -> fields.name(source).i64(offsetNs));
     }
 
     public static SegmentClock read(WireReader in) {
-        return new SegmentClock(in.name(Source.class), in.i64());
+        return in.part(
+                SegmentClock.class,
+                VERSION,
+                version -> new SegmentClock(in.name(Source.class), in.i64()));
     }
 }

@@ -19,6 +19,7 @@ public record SegmentFile(
         long sizeBytes,
         long modifiedMs,
         @Nullable String problem) {
+    private static final int VERSION = 1;
 
     public SegmentFile(String location, String key, long sizeBytes, long modifiedMs) {
         this(location, null, key, sizeBytes, modifiedMs, null);
@@ -50,16 +51,28 @@ public record SegmentFile(
     }
 
     public void write(WireWriter out) {
-        out.text(location)
-                .optionalText(member)
-                .text(key)
-                .i64(sizeBytes)
-                .i64(modifiedMs)
-                .optionalText(problem);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.text(location)
+                                .optionalText(member)
+                                .text(key)
+                                .i64(sizeBytes)
+                                .i64(modifiedMs)
+                                .optionalText(problem));
     }
 
     public static SegmentFile read(WireReader in) {
-        return new SegmentFile(
-                in.text(), in.optionalText(), in.text(), in.i64(), in.i64(), in.optionalText());
+        return in.part(
+                SegmentFile.class,
+                VERSION,
+                version ->
+                        new SegmentFile(
+                                in.text(),
+                                in.optionalText(),
+                                in.text(),
+                                in.i64(),
+                                in.i64(),
+                                in.optionalText()));
     }
 }

@@ -22,6 +22,7 @@ public record SegmentReport(
         Anomalies anomalies,
         boolean seam,
         boolean repeated) {
+    private static final int VERSION = 1;
 
     /** What a segment held. Times are monotonic, and {@link TraceFacts#NO_TIME} without events. */
     public record Content(
@@ -34,24 +35,32 @@ public record SegmentReport(
             Map<String, String> metadata) {
 
         void write(WireWriter out) {
-            out.i64(inflatedBytes)
-                    .i64(events)
-                    .i64(firstNs)
-                    .i64(lastNs)
-                    .optional(complete, (label, to) -> to.flag(label));
-            clock.write(out);
-            out.textMap(metadata);
+            out.part(
+                    VERSION,
+                    fields -> {
+                        fields.i64(inflatedBytes)
+                                .i64(events)
+                                .i64(firstNs)
+                                .i64(lastNs)
+                                .optional(complete, (label, to) -> to.flag(label));
+                        clock.write(fields);
+                        fields.textMap(metadata);
+                    });
         }
 
         static Content read(WireReader in) {
-            return new Content(
-                    in.i64(),
-                    in.i64(),
-                    in.i64(),
-                    in.i64(),
-                    in.optional(WireReader::flag),
-                    SegmentClock.read(in),
-                    in.textMap());
+            return in.part(
+                    Content.class,
+                    VERSION,
+                    version ->
+                            new Content(
+                                    in.i64(),
+                                    in.i64(),
+                                    in.i64(),
+                                    in.i64(),
+                                    in.optional(WireReader::flag),
+                                    SegmentClock.read(in),
+                                    in.textMap()));
         }
     }
 
@@ -93,20 +102,28 @@ public record SegmentReport(
     }
 
     public void write(WireWriter out) {
-        segment.write(out);
-        out.name(status).optionalText(problem).optional(content, Content::write);
-        anomalies.write(out);
-        out.flag(seam).flag(repeated);
+        out.part(
+                VERSION,
+                fields -> {
+                    segment.write(fields);
+                    fields.name(status).optionalText(problem).optional(content, Content::write);
+                    anomalies.write(fields);
+                    fields.flag(seam).flag(repeated);
+                });
     }
 
     public static SegmentReport read(WireReader in) {
-        return new SegmentReport(
-                Segment.read(in),
-                in.name(SegmentStatus.class),
-                in.optionalText(),
-                in.optional(Content::read),
-                Anomalies.read(in),
-                in.flag(),
-                in.flag());
+        return in.part(
+                SegmentReport.class,
+                VERSION,
+                version ->
+                        new SegmentReport(
+                                Segment.read(in),
+                                in.name(SegmentStatus.class),
+                                in.optionalText(),
+                                in.optional(Content::read),
+                                Anomalies.read(in),
+                                in.flag(),
+                                in.flag()));
     }
 }

@@ -27,10 +27,17 @@ public record SegmentSplit(
         boolean seam,
         Set<SegmentStatus> reported,
         Ending ending) {
+    private static final int VERSION = 1;
 
     public static SegmentSplit marker(long timeline, long number, Ending ending) {
         return new SegmentSplit(
                 timeline, number, null, SegmentStatus.OK, null, false, false, Set.of(), ending);
+    }
+
+    /** The same split under another id for its timeline. */
+    public SegmentSplit in(long otherTimeline) {
+        return new SegmentSplit(
+                otherTimeline, number, segment, verdict, note, midBoot, seam, reported, ending);
     }
 
     public SegmentSplit endingIn(Ending other) {
@@ -51,27 +58,37 @@ public record SegmentSplit(
     }
 
     public void write(WireWriter out) {
-        out.i64(timeline)
-                .i64(number)
-                .optional(segment, Segment::write)
-                .name(verdict)
-                .optionalText(note);
-        out.flag(midBoot)
-                .flag(seam)
-                .list(reported, (SegmentStatus status, WireWriter to) -> to.name(status))
-                .name(ending);
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(timeline)
+                            .i64(number)
+                            .optional(segment, Segment::write)
+                            .name(verdict)
+                            .optionalText(note);
+                    fields.flag(midBoot)
+                            .flag(seam)
+                            .list(
+                                    reported,
+                                    (SegmentStatus status, WireWriter to) -> to.name(status))
+                            .name(ending);
+                });
     }
 
     public static SegmentSplit read(WireReader in) {
-        return new SegmentSplit(
-                in.i64(),
-                in.i64(),
-                in.optional(Segment::read),
-                in.name(SegmentStatus.class),
-                in.optionalText(),
-                in.flag(),
-                in.flag(),
-                Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
-                in.name(Ending.class));
+        return in.part(
+                SegmentSplit.class,
+                VERSION,
+                version ->
+                        new SegmentSplit(
+                                in.i64(),
+                                in.i64(),
+                                in.optional(Segment::read),
+                                in.name(SegmentStatus.class),
+                                in.optionalText(),
+                                in.flag(),
+                                in.flag(),
+                                Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
+                                in.name(Ending.class)));
     }
 }

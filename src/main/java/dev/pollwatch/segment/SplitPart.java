@@ -2,6 +2,7 @@ package dev.pollwatch.segment;
 
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
+import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * A piece of a {@link SegmentSplit} on its way to the sequencer: an opening, samples, events, a
  * closing.
  */
-public record SplitPart(long timeline, long split, Body body) {
+public record SplitPart(long timeline, long split, Body body) implements ChainRecord {
+    private static final int VERSION = 1;
 
     /** What a part holds. */
     public sealed interface Body {}
@@ -44,49 +46,68 @@ public record SplitPart(long timeline, long split, Body body) {
     /** Comes last in every split. */
     public record Closing(Ending ending) implements Body {}
 
-    public void recycle() {
-        if (body instanceof SomeEvents some) {
-            some.events.recycle();
-        }
+    @Override
+    public TimelineKey key() {
+        return TimelineKey.of(timeline);
+    }
+
+    /** Keeps a part that was only lent. */
+    public SplitPart take() {
+        return body instanceof SomeEvents some
+                ? new SplitPart(timeline, split, new SomeEvents(some.events.take()))
+                : this;
     }
 
     public void write(WireWriter out) {
-        out.i64(timeline).i64(split);
-        if (body instanceof Opening opening) {
-            opening.report.write(out.u8(0));
-            out.texts(opening.names)
-                    .i64(opening.syncNs)
-                    .i64(opening.sealNs)
-                    .optional(opening.drain, Drain::write);
-            out.flag(opening.parksNameThreads).flag(opening.midBoot).flag(opening.lastBeforeBreak);
-        } else if (body instanceof SomeSamples some) {
-            some.samples.write(out.u8(1));
-        } else if (body instanceof SomeEvents some) {
-            some.events.write(out.u8(2));
-        } else {
-            out.u8(3).name(((Closing) body).ending);
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(timeline).i64(split);
+                    if (body instanceof Opening opening) {
+                        opening.report.write(fields.u8(0));
+                        fields.texts(opening.names)
+                                .i64(opening.syncNs)
+                                .i64(opening.sealNs)
+                                .optional(opening.drain, Drain::write);
+                        fields.flag(opening.parksNameThreads)
+                                .flag(opening.midBoot)
+                                .flag(opening.lastBeforeBreak);
+                    } else if (body instanceof SomeSamples some) {
+                        some.samples.write(fields.u8(1));
+                    } else if (body instanceof SomeEvents some) {
+                        some.events.write(fields.u8(2));
+                    } else {
+                        fields.u8(3).name(((Closing) body).ending);
+                    }
+                });
     }
 
     public static SplitPart read(WireReader in) {
-        return new SplitPart(
-                in.i64(),
-                in.i64(),
-                switch (in.u8()) {
-                    case 0 ->
-                            new Opening(
-                                    SegmentReport.read(in),
-                                    in.texts(),
-                                    in.i64(),
-                                    in.i64(),
-                                    in.optional(Drain::read),
-                                    in.flag(),
-                                    in.flag(),
-                                    in.flag());
-                    case 1 -> new SomeSamples(Samples.read(in));
-                    case 2 -> new SomeEvents(EventBlock.read(in));
-                    case 3 -> new Closing(in.name(Ending.class));
-                    default -> throw new WireException("found an unknown kind of split part");
+        return in.part(
+                SplitPart.class,
+                VERSION,
+                version -> {
+                    return new SplitPart(
+                            in.i64(),
+                            in.i64(),
+                            switch (in.u8()) {
+                                case 0 ->
+                                        new Opening(
+                                                SegmentReport.read(in),
+                                                in.texts(),
+                                                in.i64(),
+                                                in.i64(),
+                                                in.optional(Drain::read),
+                                                in.flag(),
+                                                in.flag(),
+                                                in.flag());
+                                case 1 -> new SomeSamples(Samples.read(in));
+                                case 2 -> new SomeEvents(EventBlock.read(in));
+                                case 3 -> new Closing(in.name(Ending.class));
+                                default ->
+                                        throw new WireException(
+                                                "found an unknown kind of split part");
+                            });
                 });
     }
 }

@@ -1,6 +1,8 @@
 package dev.pollwatch.stats;
 
+import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.segment.TimelineKey;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
@@ -10,14 +12,30 @@ import java.util.List;
  *
  * @param flush whether the process has gone quiet or ended, so that nothing should wait any longer
  */
-public record ClosedWindows(long timeline, ProcessId process, List<Window> windows, boolean flush) {
+public record ClosedWindows(long timeline, ProcessId process, List<Window> windows, boolean flush)
+        implements ChainRecord {
+    private static final int VERSION = 1;
+
+    @Override
+    public TimelineKey key() {
+        return TimelineKey.of(timeline);
+    }
 
     public void write(WireWriter out) {
-        process.write(out.i64(timeline));
-        out.list(windows, Window::write).flag(flush);
+        out.part(
+                VERSION,
+                fields -> {
+                    process.write(fields.i64(timeline));
+                    fields.list(windows, Window::write).flag(flush);
+                });
     }
 
     public static ClosedWindows read(WireReader in) {
-        return new ClosedWindows(in.i64(), ProcessId.read(in), in.list(Window::read), in.flag());
+        return in.part(
+                ClosedWindows.class,
+                VERSION,
+                version ->
+                        new ClosedWindows(
+                                in.i64(), ProcessId.read(in), in.list(Window::read), in.flag()));
     }
 }

@@ -22,6 +22,8 @@ public record Example(
         @Nullable Long task,
         int origin,
         @Nullable Long offsetNs) {
+    private static final int VERSION = 1;
+
     public static final int NO_WORKER = -1;
 
     /** Ties go to the earliest, so that the choice does not depend on the order of merging. */
@@ -37,23 +39,30 @@ public record Example(
     }
 
     void write(WireWriter out) {
-        out.i64(value)
-                .i64(startNs)
-                .i64(endNs)
-                .i32(worker)
-                .optionalI64(task)
-                .i32(origin)
-                .optionalI64(offsetNs);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.i64(value)
+                                .i64(startNs)
+                                .i64(endNs)
+                                .i32(worker)
+                                .optionalI64(task)
+                                .i32(origin)
+                                .optionalI64(offsetNs));
     }
 
     static Example read(WireReader in) {
-        return new Example(
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.i32(),
-                in.optionalI64(),
-                in.i32(),
-                in.optionalI64());
+        return in.part(
+                Example.class,
+                VERSION,
+                version ->
+                        new Example(
+                                in.i64(),
+                                in.i64(),
+                                in.i64(),
+                                in.i32(),
+                                in.optionalI64(),
+                                in.i32(),
+                                in.optionalI64()));
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
  * value in it, so quantiles are too, however often histograms are merged.
  */
 public final class Histogram {
+    private static final int VERSION = 1;
     private static final int SUB_BUCKET_BITS = 5;
     private static final int SUB_BUCKETS = 1 << SUB_BUCKET_BITS;
     private static final int LEAST_MARGIN = 16;
@@ -71,19 +72,23 @@ public final class Histogram {
     }
 
     void write(WireWriter out) {
-        int used = 0;
-        for (long count : counts) {
-            used += count == 0 ? 0 : 1;
-        }
-        out.count(used);
-        for (int i = 0; i < counts.length; i++) {
-            if (counts[i] != 0) {
-                out.i32(first + i).i64(counts[i]);
-            }
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    int used = 0;
+                    for (long count : counts) {
+                        used += count == 0 ? 0 : 1;
+                    }
+                    fields.count(used);
+                    for (int i = 0; i < counts.length; i++) {
+                        if (counts[i] != 0) {
+                            fields.i32(first + i).i64(counts[i]);
+                        }
+                    }
+                });
     }
 
     void restore(WireReader in) {
-        in.each(() -> add(in.i32(), in.i64()));
+        in.restorePart(Histogram.class, VERSION, version -> in.each(() -> add(in.i32(), in.i64())));
     }
 }

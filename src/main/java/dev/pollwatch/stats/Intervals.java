@@ -2,8 +2,6 @@ package dev.pollwatch.stats;
 
 import com.carrotsearch.hppc.LongArrayList;
 import dev.pollwatch.trace.TimedBlock;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
@@ -14,13 +12,6 @@ public final class Intervals {
 
     void add(String runtime, long fromNs, long toNs) {
         bounds.computeIfAbsent(runtime, unseen -> new LongArrayList()).add(fromNs, toNs);
-    }
-
-    public void addAll(Intervals other) {
-        other.bounds.forEach(
-                (runtime, more) ->
-                        bounds.computeIfAbsent(runtime, unseen -> new LongArrayList())
-                                .add(more.buffer, 0, more.size()));
     }
 
     /** One runtime's spans, ready for many questions. */
@@ -81,17 +72,5 @@ public final class Intervals {
             }
             return sums;
         }
-    }
-
-    void write(WireWriter out) {
-        out.list(
-                bounds.entrySet(),
-                (runtime, to) ->
-                        to.text(runtime.getKey())
-                                .i64s(runtime.getValue().buffer, 0, runtime.getValue().size()));
-    }
-
-    void restore(WireReader in) {
-        in.each(() -> bounds.put(in.text(), LongArrayList.from(in.i64s())));
     }
 }

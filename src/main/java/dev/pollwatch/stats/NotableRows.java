@@ -22,6 +22,8 @@ import java.util.stream.IntStream;
  * The candidates for {@link Detail#NOTABLE}: each window's longest polls and delays, with samples.
  */
 public final class NotableRows {
+    private static final int VERSION = 1;
+
     static final long FROM_NS = 1_000_000;
 
     private static final int PER_WINDOW = 100;
@@ -100,11 +102,18 @@ public final class NotableRows {
     }
 
     public void write(WireWriter out) {
-        polls.write(out);
-        samples.write(out);
+        out.part(
+                VERSION,
+                fields -> {
+                    polls.write(fields);
+                    samples.write(fields);
+                });
     }
 
     public static NotableRows read(WireReader in) {
-        return new NotableRows(PollRows.read(in), SampleRows.read(in));
+        return in.part(
+                NotableRows.class,
+                VERSION,
+                version -> new NotableRows(PollRows.read(in), SampleRows.read(in)));
     }
 }

@@ -5,6 +5,7 @@ import dev.pollwatch.wire.WireWriter;
 
 /** Some cases of one kind: how many, the sum of their values, the time they span, and the worst. */
 public record Occurrences(long count, long sum, long startNs, long endNs, Example worst) {
+    private static final int VERSION = 1;
 
     public static Occurrences of(Example only) {
         return new Occurrences(1, only.value(), only.startNs(), only.endNs(), only);
@@ -21,10 +22,15 @@ public record Occurrences(long count, long sum, long startNs, long endNs, Exampl
     }
 
     void write(WireWriter out) {
-        worst.write(out.i64(count).i64(sum).i64(startNs).i64(endNs));
+        out.part(
+                VERSION, fields -> worst.write(fields.i64(count).i64(sum).i64(startNs).i64(endNs)));
     }
 
     static Occurrences read(WireReader in) {
-        return new Occurrences(in.i64(), in.i64(), in.i64(), in.i64(), Example.read(in));
+        return in.part(
+                Occurrences.class,
+                VERSION,
+                version ->
+                        new Occurrences(in.i64(), in.i64(), in.i64(), in.i64(), Example.read(in)));
     }
 }

@@ -21,6 +21,7 @@ public record PollEvidence(
         boolean open,
         boolean doubted,
         StackCounts stacks) {
+    private static final int VERSION = 1;
 
     static PollEvidence closed(PollRows polls, int row) {
         return new PollEvidence(
@@ -71,27 +72,34 @@ public record PollEvidence(
     }
 
     public void write(WireWriter out) {
-        stacks.write(
-                out.i32(worker)
-                        .i64(task)
-                        .i32(origin)
-                        .i64(startNs)
-                        .i64(endNs)
-                        .i64(offsetNs)
-                        .flag(open)
-                        .flag(doubted));
+        out.part(
+                VERSION,
+                fields ->
+                        stacks.write(
+                                fields.i32(worker)
+                                        .i64(task)
+                                        .i32(origin)
+                                        .i64(startNs)
+                                        .i64(endNs)
+                                        .i64(offsetNs)
+                                        .flag(open)
+                                        .flag(doubted)));
     }
 
     public static PollEvidence read(WireReader in) {
-        return new PollEvidence(
-                in.i32(),
-                in.i64(),
-                in.i32(),
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.flag(),
-                in.flag(),
-                StackCounts.read(in));
+        return in.part(
+                PollEvidence.class,
+                VERSION,
+                version ->
+                        new PollEvidence(
+                                in.i32(),
+                                in.i64(),
+                                in.i32(),
+                                in.i64(),
+                                in.i64(),
+                                in.i64(),
+                                in.flag(),
+                                in.flag(),
+                                StackCounts.read(in)));
     }
 }

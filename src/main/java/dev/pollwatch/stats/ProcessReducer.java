@@ -2,14 +2,12 @@ package dev.pollwatch.stats;
 
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
-import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Drain;
-import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SplitPart;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
-import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.timeline.RoundEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
@@ -22,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reduces what only the sequencer sees whole: coverage, queues, and the pauses between polls. */
 public final class ProcessReducer {
+    private static final int VERSION = 1;
+
     public static final long STALL_FROM_NS = 10_000_000;
 
     /** Segments further apart than this had recording switched off between them. */
@@ -62,36 +62,33 @@ public final class ProcessReducer {
         }
     }
 
-    public void anomaly(Anomaly anomaly, long count) {
-        partial.anomalies.add(anomaly, count);
+    /** What every stage adds to, until the next round that reports. */
+    public PartialStats stats() {
+        return partial;
     }
 
-    /** Returns the partial if the round is one that reports. */
-    public @Nullable PartialStats released(
-            Round round, ProcessView view, EventBlock events, int workers, boolean closesSplit) {
-        reduce(round, view, events);
+    /** Returns the progress if the round is one that reports. */
+    public @Nullable Progress released(RoundEvents all) {
+        reduce(all);
+        Round round = all.round();
         if (!round.reports()) {
             return null;
         }
-        PartialStats done =
-                partial.close(
+        Progress progress =
+                new Progress(
                         round,
-                        new Progress(
-                                round,
-                                view,
-                                workers + TaskShard.COUNT,
-                                closesSplit,
-                                drainedUntilNs,
-                                likelyDrainedUntilNs,
-                                Map.copyOf(lastStartsNs)));
+                        all.view(),
+                        drainedUntilNs,
+                        likelyDrainedUntilNs,
+                        Map.copyOf(lastStartsNs));
         partial = new PartialStats();
-        if (round.ending().atLeast(Ending.BREAK)) {
+        if (round.breaks()) {
             lastStartsNs.clear();
             joined = false;
             drainedUntilNs = NEVER;
             likelyDrainedUntilNs = NEVER;
         }
-        return done;
+        return progress;
     }
 
     /** A segment covers the time from its opening to its seal, also for workers that only slept. */
@@ -115,8 +112,9 @@ public final class ProcessReducer {
         joined = true;
     }
 
-    private void reduce(Round round, ProcessView view, EventBlock events) {
-        index(view);
+    private void reduce(RoundEvents all) {
+        EventBlock events = all.events();
+        index(all.view());
         long[] lastStarts =
                 runtimes.stream()
                         .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
@@ -124,10 +122,8 @@ public final class ProcessReducer {
         if (lastStarts.length > 0) {
             findStalls(events, lastStarts);
         }
-        for (int row = events.next(EventBlock.QUEUE, 0);
-                row < events.size();
-                row = events.next(EventBlock.QUEUE, row + 1)) {
-            readQueue(round, view, events, row);
+        for (int row = all.firstQueueReading(); row != RoundEvents.END; row = all.next(row)) {
+            readQueue(all.round(), all.view(), events, row);
         }
         for (int runtime = 0; runtime < lastStarts.length; runtime++) {
             if (lastStarts[runtime] != NEVER) {
@@ -193,20 +189,26 @@ public final class ProcessReducer {
     }
 
     public void write(WireWriter out) {
-        partial.write(out);
-        out.countMap(lastStartsNs)
-                .i64(observedUntilNs)
-                .flag(joined)
-                .i64(drainedUntilNs)
-                .i64(likelyDrainedUntilNs);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.countMap(lastStartsNs)
+                                .i64(observedUntilNs)
+                                .flag(joined)
+                                .i64(drainedUntilNs)
+                                .i64(likelyDrainedUntilNs));
     }
 
     public void restore(WireReader in) {
-        partial = PartialStats.read(in);
-        lastStartsNs.putAll(in.countMap());
-        observedUntilNs = in.i64();
-        joined = in.flag();
-        drainedUntilNs = in.i64();
-        likelyDrainedUntilNs = in.i64();
+        in.restorePart(
+                ProcessReducer.class,
+                VERSION,
+                version -> {
+                    lastStartsNs.putAll(in.countMap());
+                    observedUntilNs = in.i64();
+                    joined = in.flag();
+                    drainedUntilNs = in.i64();
+                    likelyDrainedUntilNs = in.i64();
+                });
     }
 }

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** How often each stack was sampled in some polls, on the CPU and at context switches. */
 public final class StackCounts {
+    private static final int VERSION = 1;
+
     private final Map<StackTag, Long> onCpu = new HashMap<>();
     private final Map<StackTag, Long> switched = new HashMap<>();
 
@@ -62,23 +64,32 @@ public final class StackCounts {
     }
 
     void write(WireWriter out) {
-        out.i64(cpuSamples);
-        for (Map<StackTag, Long> counts : List.of(onCpu, switched)) {
-            out.list(
-                    counts.entrySet(),
-                    (count, to) -> {
-                        count.getKey().write(to);
-                        to.i64(count.getValue());
-                    });
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(cpuSamples);
+                    for (Map<StackTag, Long> counts : List.of(onCpu, switched)) {
+                        fields.list(
+                                counts.entrySet(),
+                                (count, to) -> {
+                                    count.getKey().write(to);
+                                    to.i64(count.getValue());
+                                });
+                    }
+                });
     }
 
     static StackCounts read(WireReader in) {
-        StackCounts stacks = new StackCounts();
-        stacks.cpuSamples = in.i64();
-        for (Map<StackTag, Long> counts : List.of(stacks.onCpu, stacks.switched)) {
-            in.each(() -> counts.put(StackTag.read(in), in.i64()));
-        }
-        return stacks;
+        return in.part(
+                StackCounts.class,
+                VERSION,
+                version -> {
+                    StackCounts stacks = new StackCounts();
+                    stacks.cpuSamples = in.i64();
+                    for (Map<StackTag, Long> counts : List.of(stacks.onCpu, stacks.switched)) {
+                        in.each(() -> counts.put(StackTag.read(in), in.i64()));
+                    }
+                    return stacks;
+                });
     }
 }

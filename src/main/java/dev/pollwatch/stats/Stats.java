@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One subject's numbers in one window. Any two can be merged. */
 public final class Stats {
+    private static final int VERSION = 1;
     private static final Measure[] MEASURES = Measure.values();
     private static final long[] EMPTY =
             Arrays.stream(MEASURES).mapToLong(measure -> measure.fold.empty).toArray();
@@ -101,26 +102,37 @@ public final class Stats {
     }
 
     void write(WireWriter out) {
-        List<Measure> used = new ArrayList<>();
-        for (Measure measure : MEASURES) {
-            if (get(measure) != measure.fold.empty) {
-                used.add(measure);
-            }
-        }
-        out.list(used, (Measure measure, WireWriter to) -> to.name(measure).i64(get(measure)));
-        durations.write(out);
-        delays.write(out);
-        out.list(
-                cases.entrySet(),
-                (symptom, to) -> symptom.getValue().write(to.name(symptom.getKey())));
+        out.part(
+                VERSION,
+                fields -> {
+                    List<Measure> used = new ArrayList<>();
+                    for (Measure measure : MEASURES) {
+                        if (get(measure) != measure.fold.empty) {
+                            used.add(measure);
+                        }
+                    }
+                    fields.list(
+                            used,
+                            (Measure measure, WireWriter to) -> to.name(measure).i64(get(measure)));
+                    durations.write(fields);
+                    delays.write(fields);
+                    fields.list(
+                            cases.entrySet(),
+                            (symptom, to) -> symptom.getValue().write(to.name(symptom.getKey())));
+                });
     }
 
     static Stats read(WireReader in) {
-        Stats stats = new Stats();
-        in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
-        stats.durations.restore(in);
-        stats.delays.restore(in);
-        in.each(() -> stats.cases.put(in.name(Symptom.class), Occurrences.read(in)));
-        return stats;
+        return in.part(
+                Stats.class,
+                VERSION,
+                version -> {
+                    Stats stats = new Stats();
+                    in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
+                    stats.durations.restore(in);
+                    stats.delays.restore(in);
+                    in.each(() -> stats.cases.put(in.name(Symptom.class), Occurrences.read(in)));
+                    return stats;
+                });
     }
 }

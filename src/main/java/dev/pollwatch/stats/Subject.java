@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param name a spawn location, or for a worker or a runtime the runtime's name
  */
 public record Subject(Type type, @Nullable String name, int worker, @Nullable Stack stack) {
+    private static final int VERSION = 1;
+
     public static final Subject PROCESS = new Subject(Type.PROCESS, null, 0, null);
 
     /** The sorts of subject. All but the first have a table. */
@@ -39,23 +41,36 @@ public record Subject(Type type, @Nullable String name, int worker, @Nullable St
     }
 
     void write(WireWriter out) {
-        out.name(type)
-                .optionalText(name)
-                .i32(worker)
-                .optional(
-                        stack,
-                        (sampled, to) ->
-                                to.text(sampled.id)
-                                        .flag(sampled.onCpu)
-                                        .flag(sampled.onWorker)
-                                        .flag(sampled.inPoll));
+        out.part(
+                VERSION,
+                fields ->
+                        fields.name(type)
+                                .optionalText(name)
+                                .i32(worker)
+                                .optional(
+                                        stack,
+                                        (sampled, to) ->
+                                                to.text(sampled.id)
+                                                        .flag(sampled.onCpu)
+                                                        .flag(sampled.onWorker)
+                                                        .flag(sampled.inPoll)));
     }
 
     static Subject read(WireReader in) {
-        return new Subject(
-                in.name(Type.class),
-                in.optionalText(),
-                in.i32(),
-                in.optional(from -> new Stack(from.text(), from.flag(), from.flag(), from.flag())));
+        return in.part(
+                Subject.class,
+                VERSION,
+                version ->
+                        new Subject(
+                                in.name(Type.class),
+                                in.optionalText(),
+                                in.i32(),
+                                in.optional(
+                                        from ->
+                                                new Stack(
+                                                        from.text(),
+                                                        from.flag(),
+                                                        from.flag(),
+                                                        from.flag()))));
     }
 }

@@ -8,6 +8,7 @@ import java.util.function.BiConsumer;
 
 /** One process's numbers for one stretch of wall time, or a part of them: windows are additive. */
 public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) {
+    private static final int VERSION = 1;
 
     public Window(long startNs, long lengthNs) {
         this(startNs, lengthNs, new LinkedHashMap<>());
@@ -37,19 +38,28 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
     }
 
     public void write(WireWriter out) {
-        out.i64(startNs)
-                .i64(lengthNs)
-                .list(
-                        subjects.entrySet(),
-                        (subject, to) -> {
-                            subject.getKey().write(to);
-                            subject.getValue().write(to);
-                        });
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(startNs)
+                            .i64(lengthNs)
+                            .list(
+                                    subjects.entrySet(),
+                                    (subject, to) -> {
+                                        subject.getKey().write(to);
+                                        subject.getValue().write(to);
+                                    });
+                });
     }
 
     public static Window read(WireReader in) {
-        Window window = new Window(in.i64(), in.i64());
-        in.each(() -> window.subjects.put(Subject.read(in), Stats.read(in)));
-        return window;
+        return in.part(
+                Window.class,
+                VERSION,
+                version -> {
+                    Window window = new Window(in.i64(), in.i64());
+                    in.each(() -> window.subjects.put(Subject.read(in), Stats.read(in)));
+                    return window;
+                });
     }
 }

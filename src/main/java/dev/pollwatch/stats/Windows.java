@@ -11,6 +11,8 @@ import java.util.TreeMap;
 
 /** A process's open windows. */
 public final class Windows {
+    private static final int VERSION = 1;
+
     /** A span over more windows than this comes from a wild clock. Its rest goes into the last. */
     private static final int MAX_SPLIT = 10_000;
 
@@ -56,10 +58,10 @@ public final class Windows {
     }
 
     public void write(WireWriter out) {
-        out.list(open.values(), Window::write);
+        out.part(VERSION, fields -> fields.list(open.values(), Window::write));
     }
 
     public void restore(WireReader in) {
-        in.each(() -> absorb(Window.read(in)));
+        in.restorePart(Windows.class, VERSION, version -> in.each(() -> absorb(Window.read(in))));
     }
 }

@@ -3,119 +3,87 @@ package dev.pollwatch.stats;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
-import dev.pollwatch.segment.Anomalies;
-import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.WorkerEvents;
 import dev.pollwatch.timeline.WorkerPeriods;
-import dev.pollwatch.timeline.WorkerWork;
 import dev.pollwatch.trace.EventBlock;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /** Reduces one worker's parks, active periods and kernel waits into windows. */
-public final class WorkerReducer {
+public final class WorkerReducer implements WorkerPeriods.Listener {
     /** A shorter active period says little about contention. */
     private static final long CONTENTION_FROM_NS = 1_000_000;
 
     private final Rules rules;
-    private PartialStats partial = new PartialStats();
+    private final PartialStats partial;
+    private final int worker;
+    private final long offsetNs;
+    private final boolean hasLocalQueue;
+    private final Thresholds thresholds;
+    private Stats current = new Stats();
+    private long currentFromNs;
+    private long currentToNs;
 
-    public WorkerReducer(Rules rules) {
+    public WorkerReducer(Rules rules, WorkerEvents work, PartialStats partial) {
         this.rules = rules;
+        this.partial = partial;
+        worker = work.worker();
+        offsetNs = work.round().offsetNs();
+        hasLocalQueue = work.hasLocalQueue();
+        thresholds = rules.thresholds(work.all().view().process().service());
     }
 
-    public Anomalies anomalies() {
-        return partial.anomalies;
-    }
-
-    public WorkerPeriods.Listener listener(WorkerWork work) {
-        return new RoundListener(work);
-    }
-
-    public PartialStats report(Round round) {
-        PartialStats done = partial.close(round, null);
-        partial = new PartialStats();
-        return done;
-    }
-
-    private final class RoundListener implements WorkerPeriods.Listener {
-        private final int worker;
-        private final long offsetNs;
-        private final boolean hasLocalQueue;
-        private final Thresholds thresholds;
-        private Stats current = new Stats();
-        private long currentFromNs;
-        private long currentToNs;
-
-        RoundListener(WorkerWork work) {
-            worker = work.worker();
-            offsetNs = work.round().offsetNs();
-            hasLocalQueue = work.hasLocalQueue();
-            thresholds = rules.thresholds(work.service());
+    @Override
+    public void event(int kind, long timeNs, int localQueue) {
+        Stats stats = at(timeNs);
+        if (hasLocalQueue) {
+            stats.raise(Measure.MAX_LOCAL_QUEUE, localQueue);
         }
-
-        @Override
-        public void event(int kind, long timeNs, int localQueue) {
-            Stats stats = at(timeNs);
-            if (hasLocalQueue) {
-                stats.raise(Measure.MAX_LOCAL_QUEUE, localQueue);
-            }
-            if (kind != EventBlock.POLL_START) {
-                stats.add(kind == EventBlock.PARK ? Measure.PARKS : Measure.UNPARKS, 1);
-            }
-        }
-
-        @Override
-        public void active(long fromNs, long toNs, long cpuNs) {
-            Stats stats = at(toNs);
-            long wallNs = toNs - fromNs;
-            stats.add(Measure.ACTIVE_PERIODS, 1);
-            stats.add(Measure.ACTIVE_WALL_NS, wallNs);
-            stats.add(Measure.ACTIVE_CPU_NS, cpuNs);
-            if (wallNs > CONTENTION_FROM_NS
-                    && cpuNs < thresholds.get(Threshold.CONTENTION_RATIO) * wallNs) {
-                stats.addCase(
-                        Symptom.CPU_CONTENTION,
-                        Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
-            }
-        }
-
-        @Override
-        public void kernelWait(long parkedNs, long unparkedNs, long waitNs) {
-            long fromNs = Math.max(unparkedNs - waitNs, 0);
-            Stats stats = at(fromNs);
-            stats.add(Measure.KERNEL_WAIT_READINGS, 1);
-            stats.add(Measure.KERNEL_WAIT_NS, waitNs);
-            stats.raise(Measure.MAX_KERNEL_WAIT_NS, waitNs);
-            if (waitNs > thresholds.whole(Threshold.KERNEL_WAIT)) {
-                stats.addCase(
-                        Symptom.KERNEL_WAIT,
-                        Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
-            }
-        }
-
-        @Override
-        public void idleWithWork(long fromNs, long toNs, long queued) {
-            at(toNs).addCase(
-                            Symptom.IDLE_WITH_WORK,
-                            Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
-        }
-
-        private Stats at(long timeNs) {
-            if (timeNs < currentFromNs || timeNs >= currentToNs) {
-                Window window = partial.windows.at(timeNs + offsetNs, rules);
-                current = window.stats(Subject.worker(worker, null));
-                currentFromNs = window.startNs() - offsetNs;
-                currentToNs = window.endNs() - offsetNs;
-            }
-            return current;
+        if (kind != EventBlock.POLL_START) {
+            stats.add(kind == EventBlock.PARK ? Measure.PARKS : Measure.UNPARKS, 1);
         }
     }
 
-    public void write(WireWriter out) {
-        partial.write(out);
+    @Override
+    public void active(long fromNs, long toNs, long cpuNs) {
+        Stats stats = at(toNs);
+        long wallNs = toNs - fromNs;
+        stats.add(Measure.ACTIVE_PERIODS, 1);
+        stats.add(Measure.ACTIVE_WALL_NS, wallNs);
+        stats.add(Measure.ACTIVE_CPU_NS, cpuNs);
+        if (wallNs > CONTENTION_FROM_NS
+                && cpuNs < thresholds.get(Threshold.CONTENTION_RATIO) * wallNs) {
+            stats.addCase(
+                    Symptom.CPU_CONTENTION,
+                    Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
+        }
     }
 
-    public void restore(WireReader in) {
-        partial = PartialStats.read(in);
+    @Override
+    public void kernelWait(long parkedNs, long unparkedNs, long waitNs) {
+        long fromNs = Math.max(unparkedNs - waitNs, 0);
+        Stats stats = at(fromNs);
+        stats.add(Measure.KERNEL_WAIT_READINGS, 1);
+        stats.add(Measure.KERNEL_WAIT_NS, waitNs);
+        stats.raise(Measure.MAX_KERNEL_WAIT_NS, waitNs);
+        if (waitNs > thresholds.whole(Threshold.KERNEL_WAIT)) {
+            stats.addCase(
+                    Symptom.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
+        }
+    }
+
+    @Override
+    public void idleWithWork(long fromNs, long toNs, long queued) {
+        at(toNs).addCase(
+                        Symptom.IDLE_WITH_WORK,
+                        Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
+    }
+
+    private Stats at(long timeNs) {
+        if (timeNs < currentFromNs || timeNs >= currentToNs) {
+            Window window = partial.windows.at(timeNs + offsetNs, rules);
+            current = window.stats(Subject.worker(worker, null));
+            currentFromNs = window.startNs() - offsetNs;
+            currentToNs = window.endNs() - offsetNs;
+        }
+        return current;
     }
 }

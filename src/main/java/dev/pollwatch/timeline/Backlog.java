@@ -12,6 +12,8 @@ import java.util.Objects;
  * frontier that they wait for.
  */
 final class Backlog {
+    private static final int VERSION = 1;
+
     private final HeldBlocks<EventBlock> events = new HeldBlocks<>();
     private final HeldBlocks<Samples> samples = new HeldBlocks<>();
     private ThreadBindings threads = new ThreadBindings();
@@ -116,20 +118,30 @@ final class Backlog {
     }
 
     void write(WireWriter out) {
-        out.list(events.blocks(), EventBlock::write).list(samples.blocks(), Samples::write);
-        threads.write(out);
-        out.i64(frontierNs).i64(releasedUntilNs).i64(unsureUntilNs).i64(newestNs);
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.list(events.blocks(), EventBlock::write)
+                            .list(samples.blocks(), Samples::write);
+                    threads.write(fields);
+                    fields.i64(frontierNs).i64(releasedUntilNs).i64(unsureUntilNs).i64(newestNs);
+                });
     }
 
     static Backlog read(WireReader in) {
-        Backlog backlog = new Backlog();
-        in.each(() -> backlog.events.add(EventBlock.read(in)));
-        in.each(() -> backlog.samples.add(Samples.read(in)));
-        backlog.threads = ThreadBindings.read(in);
-        backlog.frontierNs = in.i64();
-        backlog.releasedUntilNs = in.i64();
-        backlog.unsureUntilNs = in.i64();
-        backlog.newestNs = in.i64();
-        return backlog;
+        return in.part(
+                Backlog.class,
+                VERSION,
+                version -> {
+                    Backlog backlog = new Backlog();
+                    in.each(() -> backlog.events.add(EventBlock.read(in)));
+                    in.each(() -> backlog.samples.add(Samples.read(in)));
+                    backlog.threads = ThreadBindings.read(in);
+                    backlog.frontierNs = in.i64();
+                    backlog.releasedUntilNs = in.i64();
+                    backlog.unsureUntilNs = in.i64();
+                    backlog.newestNs = in.i64();
+                    return backlog;
+                });
     }
 }

@@ -1,6 +1,5 @@
 package dev.pollwatch.timeline;
 
-import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.TimedBlock;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows that wait for the frontier, kept in order. At equal times, earlier arrivals stay first. */
 final class HeldBlocks<B extends TimedBlock<B>> {
+    private static final int LARGEST_ROUND = 1 << 20;
     private static final int LARGEST_MERGED_BLOCK = 32_768;
 
     private final List<B> blocks = new ArrayList<>();
@@ -58,7 +58,7 @@ final class HeldBlocks<B extends TimedBlock<B>> {
             return null;
         }
         B first = blocks.get(0);
-        int count = Math.min(first.countBefore(timeNs), EventBlock.MAX_PLACES);
+        int count = Math.min(first.countBefore(timeNs), LARGEST_ROUND);
         rows -= count;
         if (count == first.size()) {
             return blocks.remove(0);

@@ -3,10 +3,8 @@ package dev.pollwatch.timeline;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.trace.EventBlock;
-import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Pairs one worker's poll starts with what closes them, and puts its samples into its polls.
@@ -22,67 +20,62 @@ import org.jspecify.annotations.Nullable;
  * its shard can see.
  */
 public final class PollAssembler {
+    private static final int VERSION = 1;
     private static final int IDLE = -1;
+    private static final int END = RoundEvents.END;
 
+    /** The task shard of the open poll. */
     private int openShard = IDLE;
+
     private boolean doubted;
 
-    /** Returns the marks for every shard, by shard. */
-    public PollMarks[] assemble(WorkerWork work, Anomalies anomalies) {
-        PollMarks[] marks = allocate(work);
-        int[] rows = new int[TaskShard.COUNT];
-        EventBlock events = work.events();
-        Samples samples = work.samples();
-        PollMarks open = openShard == IDLE ? null : marks[openShard];
-        int row = 0;
-        if (open != null) {
-            open.open(rows[openShard]++, PollMarks.EARLIER, 0, 0, 0, EventBlock.ABSENT);
-        }
-        int sample = 0;
-        long sampleNs = samples.size() == 0 ? Long.MAX_VALUE : samples.time(0);
+    public void assemble(WorkerEvents own, Anomalies anomalies) {
+        RoundEvents all = own.all();
+        EventBlock events = all.events();
+        int sample = own.firstSample();
+        long sampleNs = timeOf(all, sample);
+        int firstInPoll = END;
         long strayEnds = 0;
-        for (int i = 0; i < events.size(); i++) {
-            long time = events.times[i];
+        for (int row = own.firstRow(); ; row = all.nextEvent[row]) {
+            long timeNs = row == END ? Long.MAX_VALUE : events.times[row];
             for (;
-                    sampleNs < time;
-                    sampleNs = ++sample < samples.size() ? samples.time(sample) : Long.MAX_VALUE) {
-                place(work, sample, marks, open, row);
+                    sampleNs < timeNs;
+                    sample = all.nextSample[sample], sampleNs = timeOf(all, sample)) {
+                if (openShard == IDLE) {
+                    all.samplesOutsidePolls.add(sample);
+                } else if (firstInPoll == END) {
+                    firstInPoll = sample;
+                }
             }
-            long head = events.heads[i];
-            int kind = EventBlock.kind(head);
+            if (row == END) {
+                break;
+            }
+            int kind = EventBlock.kind(events.heads[row]);
             if (kind == EventBlock.UNPARK) {
                 doubted = true;
                 continue;
             }
-            if (open != null) {
-                open.close(row, EventBlock.place(head), time, endFlags(kind));
-                open = null;
+            if (openShard != IDLE) {
+                all.ends.close(row, openShard, endFlags(kind), firstInPoll);
+                openShard = IDLE;
+                firstInPoll = END;
             } else if (kind == EventBlock.POLL_END) {
                 strayEnds++;
             }
             if (kind == EventBlock.POLL_START) {
-                int shard = TaskShard.of(events.ids[i]);
-                open = marks[shard];
-                row = rows[shard]++;
+                openShard = TaskShard.of(events.ids[row]);
                 doubted = false;
-                open.open(
-                        row,
-                        EventBlock.place(head),
-                        time,
-                        events.ids[i],
-                        EventBlock.reference(head),
-                        events.values[i]);
             }
         }
-        for (; sample < samples.size(); sample++) {
-            place(work, sample, marks, open, row);
+        if (openShard != IDLE) {
+            all.ends.stillOpen.add(
+                    new PollEnds.StillOpen(own.worker(), openShard, doubted, firstInPoll));
         }
-        if (open != null) {
-            open.close(row, PollMarks.OPEN, 0, doubted ? 0 : PollFlags.END_PROVEN);
-        }
-        openShard = open == null ? IDLE : open.shard();
         anomalies.add(Anomaly.ENDS_WITHOUT_START, strayEnds);
-        return marks;
+    }
+
+    private static long timeOf(RoundEvents all, int sample) {
+        return sample == END ? Long.MAX_VALUE : all.samples().time(sample);
     }
 
     private int endFlags(int kind) {
@@ -93,46 +86,17 @@ public final class PollAssembler {
                 | (doubted ? 0 : PollFlags.END_PROVEN);
     }
 
-    /** A sample travels with its poll. One between polls may go to any shard. */
-    private static void place(
-            WorkerWork work, int sample, PollMarks[] marks, @Nullable PollMarks open, int row) {
-        PollMarks target = open == null ? marks[work.worker() % TaskShard.COUNT] : open;
-        target.samples().add(work.samples(), sample);
-        target.sampleRows().add(open == null ? PollMarks.NO_POLL : row);
-    }
-
-    private PollMarks[] allocate(WorkerWork work) {
-        int[] polls = new int[TaskShard.COUNT];
-        if (openShard != IDLE) {
-            polls[openShard]++;
-        }
-        boolean hasTokioDelays = countPolls(work.events(), polls);
-        PollMarks[] marks = new PollMarks[TaskShard.COUNT];
-        for (int shard = 0; shard < marks.length; shard++) {
-            marks[shard] =
-                    new PollMarks(work.round(), shard, work.worker(), polls[shard], hasTokioDelays);
-        }
-        return marks;
-    }
-
-    /** Adds up the starts by shard, and returns whether any carries Tokio's own delay. */
-    private static boolean countPolls(EventBlock events, int[] polls) {
-        long absentDelays = EventBlock.ABSENT;
-        for (int i = 0; i < events.size(); i++) {
-            if (EventBlock.kind(events.heads[i]) == EventBlock.POLL_START) {
-                polls[TaskShard.of(events.ids[i])]++;
-                absentDelays &= events.values[i];
-            }
-        }
-        return absentDelays != EventBlock.ABSENT;
-    }
-
     public void write(WireWriter out) {
-        out.i32(openShard).flag(doubted);
+        out.part(VERSION, fields -> fields.i32(openShard).flag(doubted));
     }
 
     public void restore(WireReader in) {
-        openShard = in.i32();
-        doubted = in.flag();
+        in.restorePart(
+                PollAssembler.class,
+                VERSION,
+                version -> {
+                    openShard = in.i32();
+                    doubted = in.flag();
+                });
     }
 }

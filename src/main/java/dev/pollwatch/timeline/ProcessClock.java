@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * offset holds from that segment's opening, however late the events before it are released.
  */
 final class ProcessClock {
+    private static final int VERSION = 1;
     private static final long TOLERANCE_NS = 1_000_000;
 
     /** From the time when each offset takes effect. */
@@ -68,11 +69,16 @@ final class ProcessClock {
     }
 
     void write(WireWriter out) {
-        out.longMap(offsets).optional(latest, SegmentClock::write);
+        out.part(VERSION, fields -> fields.longMap(offsets).optional(latest, SegmentClock::write));
     }
 
     void restore(WireReader in) {
-        offsets.putAll(in.longMap());
-        latest = in.optional(SegmentClock::read);
+        in.restorePart(
+                ProcessClock.class,
+                VERSION,
+                version -> {
+                    offsets.putAll(in.longMap());
+                    latest = in.optional(SegmentClock::read);
+                });
     }
 }

@@ -22,6 +22,7 @@ public record ProcessView(
         Map<Integer, String> runtimes,
         long cpuSamplePeriodNs,
         boolean hasLocalQueues) {
+    private static final int VERSION = 1;
 
     /** The runtime of a worker that the metadata does not list. */
     public static final String UNNAMED = "";
@@ -50,19 +51,29 @@ public record ProcessView(
     }
 
     public void write(WireWriter out) {
-        process.write(out);
-        out.texts(names)
-                .list(
-                        runtimes.entrySet(),
-                        (worker, to) -> to.i32(worker.getKey()).text(worker.getValue()));
-        out.i64(cpuSamplePeriodNs).flag(hasLocalQueues);
+        out.part(
+                VERSION,
+                fields -> {
+                    process.write(fields);
+                    fields.texts(names)
+                            .list(
+                                    runtimes.entrySet(),
+                                    (worker, to) ->
+                                            to.i32(worker.getKey()).text(worker.getValue()));
+                    fields.i64(cpuSamplePeriodNs).flag(hasLocalQueues);
+                });
     }
 
     public static ProcessView read(WireReader in) {
-        ProcessId process = ProcessId.read(in);
-        List<String> names = in.texts();
-        Map<Integer, String> runtimes = new TreeMap<>();
-        in.each(() -> runtimes.put(in.i32(), in.text()));
-        return new ProcessView(process, names, runtimes, in.i64(), in.flag());
+        return in.part(
+                ProcessView.class,
+                VERSION,
+                version -> {
+                    ProcessId process = ProcessId.read(in);
+                    List<String> names = in.texts();
+                    Map<Integer, String> runtimes = new TreeMap<>();
+                    in.each(() -> runtimes.put(in.i32(), in.text()));
+                    return new ProcessView(process, names, runtimes, in.i64(), in.flag());
+                });
     }
 }

@@ -1,7 +1,5 @@
 package dev.pollwatch.timeline;
 
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 import java.util.Objects;
 import java.util.TreeMap;
 
@@ -27,15 +25,5 @@ public final class QueueDepths {
     /** The latest reading at or before a time. */
     public long at(long timeNs) {
         return Objects.requireNonNull(changes.floorEntry(timeNs)).getValue();
-    }
-
-    void write(WireWriter out) {
-        out.longMap(changes);
-    }
-
-    static QueueDepths read(WireReader in) {
-        QueueDepths queue = new QueueDepths();
-        queue.changes.putAll(in.longMap());
-        return queue;
     }
 }

@@ -1,8 +1,6 @@
 package dev.pollwatch.timeline;
 
 import dev.pollwatch.segment.Ending;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /**
  * One release of a timeline's events.
@@ -11,38 +9,20 @@ import dev.pollwatch.wire.WireWriter;
  * @param untilNs the time up to which the timeline has now been released
  * @param unsureUntilNs before this time a forced frontier may have hidden events
  * @param readyFromNs before this time wakes and spawns give no readiness, because of a break
- * @param reports whether every stage now hands in what it has gathered for the findings
+ * @param reports whether the detectors run after it, as they do about once a second of event time
+ * @param closesSplit whether it is the last of its split. Such a round has no events, and reports
  */
 public record Round(
         long timeline,
-        long number,
         long offsetNs,
         long untilNs,
         long unsureUntilNs,
         long readyFromNs,
         boolean reports,
+        boolean closesSplit,
         Ending ending) {
 
-    public void write(WireWriter out) {
-        out.i64(timeline)
-                .i64(number)
-                .i64(offsetNs)
-                .i64(untilNs)
-                .i64(unsureUntilNs)
-                .i64(readyFromNs)
-                .flag(reports)
-                .name(ending);
-    }
-
-    public static Round read(WireReader in) {
-        return new Round(
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.i64(),
-                in.flag(),
-                in.name(Ending.class));
+    public boolean breaks() {
+        return ending.atLeast(Ending.BREAK);
     }
 }

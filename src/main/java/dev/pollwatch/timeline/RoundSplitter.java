@@ -1,186 +1,134 @@
 package dev.pollwatch.timeline;
 
+import com.carrotsearch.hppc.IntArrayList;
 import com.carrotsearch.hppc.IntIntHashMap;
-import dev.pollwatch.segment.Ending;
+import com.carrotsearch.hppc.cursors.IntCursor;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
-import dev.pollwatch.wire.ArrayPool;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
+import java.util.TreeSet;
 
-/**
- * Deals a round's events out to workers and task shards. Each event keeps its place in the round,
- * by which a shard puts its polls and its wakes back in one order.
- */
+/** Links each worker's rows of a round into a list, and follows the global queues. */
 final class RoundSplitter {
-    private static final int QUEUE_LANE = TaskShard.COUNT;
-    private static final int FIRST_WORKER_LANE = QUEUE_LANE + 1;
-    private static final int NO_LANE = -1;
-    private static final int DIRECT_WORKERS = 1024;
+    private static final int VERSION = 1;
     private static final int WORKER_EVENTS =
             1 << EventBlock.POLL_START
                     | 1 << EventBlock.POLL_END
                     | 1 << EventBlock.PARK
                     | 1 << EventBlock.UNPARK;
 
-    /** Workers that hold state, and whether each has had work since the last report. */
-    private final Map<Integer, Boolean> unreported = new TreeMap<>();
+    // The numbers of the lists. List 0 takes the events of tasks, and is never read.
+    private static final int QUEUE_LIST = 1;
+    private static final int FIRST_WORKER_LIST = 2;
+
+    /** They must hear of a break, even if they have no event in its round. */
+    private final Set<Integer> workersWithState = new TreeSet<>();
 
     private final Map<String, Long> queueDepths = new TreeMap<>();
-    private @Nullable ProcessView announced;
 
-    // Scratch space, which holds nothing between rounds.
-    private final List<Integer> workers = new ArrayList<>();
-    private final IntIntHashMap lanesByWorker = new IntIntHashMap();
+    /** The first row of each list. Between rounds all are empty. */
+    private int[] firstRows = new int[0];
 
-    /** The lanes of the shards, and then of the first workers once they have one. */
-    private final int[] directLanes = new int[FIRST_WORKER_LANE + DIRECT_WORKERS];
-
-    RoundSplitter() {
-        Arrays.setAll(directLanes, key -> key < QUEUE_LANE ? key : NO_LANE);
-    }
-
-    /** Returns the number of workers that were sent work. */
-    int split(
-            Round round,
-            EventBlock events,
-            Samples samples,
-            ViewBuilder builder,
-            Sequencer.Output out) {
-        int[] lanes = assignLanes(events);
-        Map<Integer, Samples> samplesByWorker = new HashMap<>();
-        for (int row = 0; row < samples.size(); row++) {
-            samplesByWorker
-                    .computeIfAbsent(samples.worker(row), worker -> new Samples(0))
-                    .add(samples, row);
+    RoundEvents split(Round round, EventBlock events, Samples samples, ViewBuilder view) {
+        RoundEvents all = new RoundEvents(round, view.view(), events, samples);
+        Map<Integer, Integer> firstEvents = new TreeMap<>();
+        for (IntCursor list : linkEvents(events, all.nextEvent)) {
+            if (list.value == QUEUE_LIST) {
+                all.firstQueueReading = firstRows[list.value];
+            } else if (list.value >= FIRST_WORKER_LIST) {
+                firstEvents.put(list.value - FIRST_WORKER_LIST, firstRows[list.value]);
+            }
+            firstRows[list.value] = RoundEvents.END;
         }
-        samplesByWorker.keySet().stream()
-                .filter(worker -> worker != Samples.NO_WORKER)
-                .forEach(this::laneOf);
-        boolean breaks = round.ending().atLeast(Ending.BREAK);
-        unreported.forEach(
-                (worker, pending) -> {
-                    if (breaks || (round.reports() && pending)) {
-                        laneOf(worker);
-                    }
-                });
-        builder.addWorkers(workers);
-        ProcessView view = builder.view();
+        IntIntHashMap firstSamples = linkSamples(all);
+        for (IntCursor worker : firstSamples.keys()) {
+            firstEvents.putIfAbsent(worker.value, RoundEvents.END);
+        }
+        workersWithState.addAll(firstEvents.keySet());
+        if (round.breaks()) {
+            workersWithState.forEach(worker -> firstEvents.putIfAbsent(worker, RoundEvents.END));
+        }
+        view.addWorkers(firstEvents.keySet());
+        all.view = view.view();
 
-        int[] places = ArrayPool.ints(events.size());
-        int[] starts = sortByLane(lanes, events.size(), places);
-        Map<String, QueueDepths> queues =
-                queueDepths(
-                        events,
-                        Arrays.copyOfRange(places, starts[QUEUE_LANE], starts[QUEUE_LANE + 1]),
-                        view);
-        for (int i = 0; i < workers.size(); i++) {
-            int worker = workers.get(i);
-            int from = starts[FIRST_WORKER_LANE + i];
-            int to = starts[FIRST_WORKER_LANE + i + 1];
-            QueueDepths queue =
-                    queues.getOrDefault(
-                            view.runtimeOf(worker),
-                            queues.getOrDefault(ProcessView.UNNAMED, QueueDepths.constant(0)));
-            out.toWorker(
-                    new WorkerWork(
-                            round,
-                            worker,
-                            view.process().service(),
-                            view.hasLocalQueues(),
-                            events.deal(places, from, to),
-                            samplesByWorker.getOrDefault(worker, new Samples(0)),
-                            queue));
-            unreported.put(worker, !round.reports());
-        }
-        for (int shard = 0; shard < TaskShard.COUNT; shard++) {
-            int from = starts[shard];
-            int to = starts[shard + 1];
-            Samples offRuntime =
-                    shard == 0
-                            ? samplesByWorker.getOrDefault(Samples.NO_WORKER, new Samples(0))
-                            : new Samples(0);
-            out.toShard(
-                    new ShardWork(
-                            round,
-                            shard,
-                            workers.size(),
-                            events.size(),
-                            view.equals(announced) ? null : view,
-                            events.deal(places, from, to),
-                            offRuntime));
-        }
-        ArrayPool.recycle(lanes, places);
-        announced = view;
-        if (breaks) {
-            unreported.clear();
+        Map<String, QueueDepths> queues = readQueues(all);
+        QueueDepths unnamed = queues.getOrDefault(ProcessView.UNNAMED, QueueDepths.constant(0));
+        firstEvents.forEach(
+                (worker, firstRow) ->
+                        all.workers()
+                                .add(
+                                        new WorkerEvents(
+                                                all,
+                                                worker,
+                                                firstRow,
+                                                firstSamples.getOrDefault(worker, RoundEvents.END),
+                                                queues.getOrDefault(
+                                                        all.view.runtimeOf(worker), unnamed))));
+        if (round.breaks()) {
+            workersWithState.clear();
             queueDepths.clear();
         }
-        return workers.size();
+        return all;
     }
 
-    private int[] assignLanes(EventBlock events) {
-        workers.forEach(
-                worker -> directLanes[FIRST_WORKER_LANE + worker % DIRECT_WORKERS] = NO_LANE);
-        workers.clear();
-        lanesByWorker.clear();
-        int[] lanes = ArrayPool.ints(events.size());
-        for (int row = 0; row < events.size(); row++) {
-            long head = events.heads[row];
+    /** Goes backwards, so that each list reads forwards. Returns the lists that are not empty. */
+    private IntArrayList linkEvents(EventBlock events, int[] next) {
+        IntArrayList used = new IntArrayList();
+        long[] heads = events.heads;
+        for (int row = events.size() - 1; row >= 0; row--) {
+            long head = heads[row];
             int ofWorker = (int) EventBlock.kindMask(head, WORKER_EVENTS);
-            int key =
-                    ((FIRST_WORKER_LANE + EventBlock.worker(head)) & ofWorker)
-                            | (TaskShard.of(events.ids[row]) & ~ofWorker);
-            int lane = key < directLanes.length ? directLanes[key] : NO_LANE;
-            if (lane == NO_LANE) {
-                lane = laneOf(EventBlock.worker(head));
-            } else if (EventBlock.kind(head) == EventBlock.QUEUE) {
-                lane = QUEUE_LANE;
+            int ofQueue = (int) EventBlock.kindMask(head, 1 << EventBlock.QUEUE);
+            int list =
+                    ((FIRST_WORKER_LIST + EventBlock.worker(head)) & ofWorker)
+                            | (QUEUE_LIST & ofQueue);
+            if (list >= firstRows.length) {
+                growTo(list);
             }
-            lanes[row] = lane;
+            int later = firstRows[list];
+            if (later == RoundEvents.END) {
+                used.add(list);
+            }
+            next[row] = later;
+            firstRows[list] = row;
         }
-        return lanes;
+        return used;
     }
 
-    private int laneOf(int worker) {
-        if (lanesByWorker.putIfAbsent(worker, FIRST_WORKER_LANE + workers.size())) {
-            workers.add(worker);
-        }
-        int lane = lanesByWorker.get(worker);
-        if (worker < DIRECT_WORKERS) {
-            directLanes[FIRST_WORKER_LANE + worker] = lane;
-        }
-        return lane;
+    private void growTo(int list) {
+        int known = firstRows.length;
+        firstRows = Arrays.copyOf(firstRows, Math.max(list + 1, 2 * known));
+        Arrays.fill(firstRows, known, firstRows.length, RoundEvents.END);
     }
 
-    /** A counting sort of the rows into {@code places}. Returns where each lane begins there. */
-    private int[] sortByLane(int[] lanes, int size, int[] places) {
-        int[] starts = new int[FIRST_WORKER_LANE + workers.size() + 1];
-        for (int row = 0; row < size; row++) {
-            starts[lanes[row] + 1]++;
+    private static IntIntHashMap linkSamples(RoundEvents all) {
+        IntIntHashMap first = new IntIntHashMap();
+        Samples samples = all.samples();
+        for (int row = samples.size() - 1; row >= 0; row--) {
+            all.nextSample[row] = first.getOrDefault(samples.worker(row), RoundEvents.END);
+            first.put(samples.worker(row), row);
         }
-        for (int lane = 1; lane < starts.length; lane++) {
-            starts[lane] += starts[lane - 1];
+        for (int row = first.getOrDefault(Samples.NO_WORKER, RoundEvents.END);
+                row != RoundEvents.END;
+                row = all.nextSample[row]) {
+            all.samplesOutsidePolls.add(row);
         }
-        int[] next = starts.clone();
-        for (int row = 0; row < size; row++) {
-            places[next[lanes[row]]++] = row;
-        }
-        return starts;
+        first.remove(Samples.NO_WORKER);
+        return first;
     }
 
-    private Map<String, QueueDepths> queueDepths(EventBlock events, int[] rows, ProcessView view) {
+    private Map<String, QueueDepths> readQueues(RoundEvents all) {
         Map<String, QueueDepths> queues = new HashMap<>();
         queueDepths.forEach((runtime, depth) -> queues.put(runtime, QueueDepths.constant(depth)));
-        for (int row : rows) {
-            String runtime = view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
+        EventBlock events = all.events();
+        for (int row = all.firstQueueReading; row != RoundEvents.END; row = all.next(row)) {
+            String runtime = all.view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
             queues.computeIfAbsent(runtime, unseen -> QueueDepths.constant(0))
                     .add(events.times[row], events.ids[row]);
         }
@@ -189,14 +137,22 @@ final class RoundSplitter {
     }
 
     void write(WireWriter out) {
-        out.list(
-                        unreported.entrySet(),
-                        (worker, to) -> to.i32(worker.getKey()).flag(worker.getValue()))
-                .countMap(queueDepths);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.list(
+                                        workersWithState,
+                                        (Integer worker, WireWriter to) -> to.i32(worker))
+                                .countMap(queueDepths));
     }
 
     void restore(WireReader in) {
-        in.each(() -> unreported.put(in.i32(), in.flag()));
-        queueDepths.putAll(in.countMap());
+        in.restorePart(
+                RoundSplitter.class,
+                VERSION,
+                version -> {
+                    workersWithState.addAll(in.list(WireReader::i32));
+                    queueDepths.putAll(in.countMap());
+                });
     }
 }

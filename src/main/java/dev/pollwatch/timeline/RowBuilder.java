@@ -1,5 +1,6 @@
 package dev.pollwatch.timeline;
 
+import com.carrotsearch.hppc.cursors.IntCursor;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.trace.Samples;
@@ -13,10 +14,14 @@ public final class RowBuilder {
     private final SampleRows samples;
     private final Anomalies anomalies;
 
-    RowBuilder(ProcessView view, int mostPolls, Anomalies anomalies) {
-        this.polls = new PollRows(view, mostPolls);
-        this.samples = new SampleRows(view);
+    public RowBuilder(RoundEvents all, Anomalies anomalies) {
+        // A break may close one more poll of each worker.
+        this.polls = new PollRows(all.view(), all.ends.count() + all.workers().size());
+        this.samples = new SampleRows(all.view());
         this.anomalies = anomalies;
+        for (IntCursor sample : all.samplesOutsidePolls) {
+            samples.addOutsidePoll(all.samples(), sample.value, all.round().offsetNs());
+        }
     }
 
     public PollRows polls() {

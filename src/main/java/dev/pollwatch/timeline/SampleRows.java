@@ -9,6 +9,8 @@ import java.util.stream.IntStream;
 
 /** Samples of one process, each with the poll that holds it. */
 public final class SampleRows {
+    private static final int VERSION = 1;
+
     /** The start of no poll, or a duration that is not known. */
     public static final long NONE = Long.MIN_VALUE;
 
@@ -95,13 +97,23 @@ public final class SampleRows {
     }
 
     public void write(WireWriter out) {
-        view.write(out);
-        samples.write(out);
-        out.i64s(polls.buffer, 0, polls.size());
+        out.part(
+                VERSION,
+                fields -> {
+                    view.write(fields);
+                    samples.write(fields);
+                    fields.i64s(polls.buffer, 0, polls.size());
+                });
     }
 
     public static SampleRows read(WireReader in) {
-        return new SampleRows(
-                ProcessView.read(in), Samples.read(in), LongArrayList.from(in.i64s()));
+        return in.part(
+                SampleRows.class,
+                VERSION,
+                version ->
+                        new SampleRows(
+                                ProcessView.read(in),
+                                Samples.read(in),
+                                LongArrayList.from(in.i64s())));
     }
 }

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * through as they come, and only those after the frontier are held.
  */
 public final class Sequencer {
+    private static final int VERSION = 1;
     private static final long REPORT_EVERY_NS = 1_000_000_000L;
 
     private final long timeline;
@@ -31,13 +32,13 @@ public final class Sequencer {
     private final RoundSplitter splitter = new RoundSplitter();
     private Backlog backlog = new Backlog();
     private @Nullable ViewBuilder view;
-    private long nextRound;
+
     private long reportedUntilNs = Long.MIN_VALUE;
     private long readyFromNs = Long.MIN_VALUE;
     private boolean afterBreak;
     private boolean parksNameThreads;
 
-    // About the segment that is arriving.
+    // About the segment that is arriving, and so never stored.
     private int[] origins = new int[0];
     private long drainedUntilNs = Long.MIN_VALUE;
     private boolean lastBeforeBreak;
@@ -49,16 +50,7 @@ public final class Sequencer {
 
         void anomaly(Anomaly anomaly, long count);
 
-        void toWorker(WorkerWork work);
-
-        void toShard(ShardWork work);
-
-        /**
-         * Comes after the round's work, of which this many pieces went to workers. The events are
-         * only lent.
-         */
-        void released(
-                Round round, ProcessView view, EventBlock events, int workers, boolean closesSplit);
+        void released(RoundEvents events);
     }
 
     public Sequencer(long timeline, HoldLimits limits) {
@@ -73,7 +65,7 @@ public final class Sequencer {
             view().addSamples(some.samples());
             backlog.add(some.samples());
         } else if (part.body() instanceof SplitPart.SomeEvents some) {
-            add(some.events(), out);
+            add(some.events().take(), out);
         } else {
             close(((SplitPart.Closing) part.body()).ending(), out);
         }
@@ -114,8 +106,8 @@ public final class Sequencer {
 
     private void add(EventBlock events, Output out) {
         renumberNames(events);
-        out.anomaly(Anomaly.LATE_EVENTS, backlog.add(events));
         long arrivedUntilNs = events.lastNs() + 1;
+        out.anomaly(Anomaly.LATE_EVENTS, backlog.add(events));
         backlog.advanceFrontier(
                 lastBeforeBreak ? arrivedUntilNs : Math.min(arrivedUntilNs, drainedUntilNs));
         releaseWholeBlocks(Math.min(arrivedUntilNs, backlog.releasableUntilNs()), out);
@@ -201,15 +193,16 @@ public final class Sequencer {
         Round round =
                 new Round(
                         timeline,
-                        nextRound++,
                         clock.offsetAt(fromNs),
                         untilNs,
                         backlog.unsureUntilNs,
                         readyFromNs,
                         reports,
+                        closesSplit,
                         ending);
-        int workers = splitter.split(round, events, samples, view(), out);
-        out.released(round, view().view(), events, workers, closesSplit);
+        RoundEvents all = splitter.split(round, events, samples, view());
+        out.released(all);
+        all.recycle();
         events.recycle();
     }
 
@@ -218,30 +211,34 @@ public final class Sequencer {
     }
 
     public void write(WireWriter out) {
-        clock.write(out);
-        splitter.write(out);
-        backlog.write(out);
-        out.optional(view, (builder, to) -> builder.view().write(to));
-        out.i64(nextRound)
-                .i64(reportedUntilNs)
-                .i64(readyFromNs)
-                .flag(afterBreak)
-                .flag(parksNameThreads);
-        out.i32s(origins).i64(drainedUntilNs).flag(lastBeforeBreak);
+        out.part(
+                VERSION,
+                fields -> {
+                    clock.write(fields);
+                    splitter.write(fields);
+                    backlog.write(fields);
+                    fields.optional(view, (builder, to) -> builder.view().write(to));
+                    fields.i64(reportedUntilNs)
+                            .i64(readyFromNs)
+                            .flag(afterBreak)
+                            .flag(parksNameThreads);
+                });
     }
 
     public void restore(WireReader in) {
-        clock.restore(in);
-        splitter.restore(in);
-        backlog = Backlog.read(in);
-        view = in.optional(from -> new ViewBuilder(ProcessView.read(from)));
-        nextRound = in.i64();
-        reportedUntilNs = in.i64();
-        readyFromNs = in.i64();
-        afterBreak = in.flag();
-        parksNameThreads = in.flag();
-        origins = in.i32s();
-        drainedUntilNs = in.i64();
-        lastBeforeBreak = in.flag();
+        in.restorePart(
+                Sequencer.class,
+                VERSION,
+                version -> {
+                    clock.restore(in);
+                    splitter.restore(in);
+                    backlog = Backlog.read(in);
+                    view = in.optional(from -> new ViewBuilder(ProcessView.read(from)));
+
+                    reportedUntilNs = in.i64();
+                    readyFromNs = in.i64();
+                    afterBreak = in.flag();
+                    parksNameThreads = in.flag();
+                });
     }
 }

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * the gap since the task's last poll is never a substitute.
  */
 final class Task {
+    private static final int VERSION = 1;
+
     /** The kind of readiness as {@link PollFlags} has it, or 0 if the task is not ready. */
     int readiness;
 
@@ -112,27 +114,35 @@ final class Task {
     }
 
     void write(WireWriter out) {
-        out.i64(lastEventNs)
-                .i32(readiness)
-                .i64(readyNs)
-                .i64(waker)
-                .flag(wokenDuringPoll)
-                .flag(terminated)
-                .i32(instrumentation)
-                .i32(origin)
-                .i32(markers);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.i64(lastEventNs)
+                                .i32(readiness)
+                                .i64(readyNs)
+                                .i64(waker)
+                                .flag(wokenDuringPoll)
+                                .flag(terminated)
+                                .i32(instrumentation)
+                                .i32(origin)
+                                .i32(markers));
     }
 
     static Task read(WireReader in) {
-        Task task = new Task(in.i64());
-        task.readiness = in.i32();
-        task.readyNs = in.i64();
-        task.waker = in.i64();
-        task.wokenDuringPoll = in.flag();
-        task.terminated = in.flag();
-        task.instrumentation = in.i32();
-        task.origin = in.i32();
-        task.markers = in.i32();
-        return task;
+        return in.part(
+                Task.class,
+                VERSION,
+                version -> {
+                    Task task = new Task(in.i64());
+                    task.readiness = in.i32();
+                    task.readyNs = in.i64();
+                    task.waker = in.i64();
+                    task.wokenDuringPoll = in.flag();
+                    task.terminated = in.flag();
+                    task.instrumentation = in.i32();
+                    task.origin = in.i32();
+                    task.markers = in.i32();
+                    return task;
+                });
     }
 }

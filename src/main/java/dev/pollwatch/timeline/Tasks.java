@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * judged by the process's own time, so they do not depend on when the job runs.
  */
 final class Tasks {
+    private static final int VERSION = 1;
     private static final long IDLE_NS = Duration.ofHours(1).toNanos();
     private static final long MARKER_NS = Duration.ofMinutes(1).toNanos();
     private static final int MAX_MARKERS = 512;
@@ -88,19 +89,28 @@ final class Tasks {
     }
 
     void write(WireWriter out) {
-        out.i64(sweptNs).i64s(finished.toArray()).count(byId.size());
-        for (LongObjectCursor<Task> task : byId) {
-            task.value.write(out.i64(task.key));
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64(sweptNs).i64s(finished.toArray()).count(byId.size());
+                    for (LongObjectCursor<Task> task : byId) {
+                        task.value.write(fields.i64(task.key));
+                    }
+                });
     }
 
     void restore(WireReader in) {
-        sweptNs = in.i64();
-        finished.addLast(in.i64s());
-        int count = in.length(Long.BYTES);
-        byId.ensureCapacity(count);
-        for (int i = 0; i < count; i++) {
-            byId.put(in.i64(), Task.read(in));
-        }
+        in.restorePart(
+                Tasks.class,
+                VERSION,
+                version -> {
+                    sweptNs = in.i64();
+                    finished.addLast(in.i64s());
+                    int count = in.length(Long.BYTES);
+                    byId.ensureCapacity(count);
+                    for (int i = 0; i < count; i++) {
+                        byId.put(in.i64(), Task.read(in));
+                    }
+                });
     }
 }

@@ -18,6 +18,8 @@ import java.util.TreeMap;
  * further ahead than that second.
  */
 final class ThreadBindings {
+    private static final int VERSION = 1;
+
     static final long LOOK_AHEAD_NS = 1_000_000_000L;
 
     private final IntObjectHashMap<Seat> seats = new IntObjectHashMap<>();
@@ -126,35 +128,44 @@ final class ThreadBindings {
     }
 
     void write(WireWriter out) {
-        out.count(seats.size());
-        for (IntObjectCursor<Seat> seat : seats) {
-            out.i32(seat.key).i32(seat.value.thread).i64(seat.value.timeNs);
-        }
-        out.count(threads.size());
-        for (IntObjectCursor<History> thread : threads) {
-            out.i32(thread.key)
-                    .i32(thread.value.latest)
-                    .longMap(thread.value.workers)
-                    .longMap(thread.value.gaps);
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.count(seats.size());
+                    for (IntObjectCursor<Seat> seat : seats) {
+                        fields.i32(seat.key).i32(seat.value.thread).i64(seat.value.timeNs);
+                    }
+                    fields.count(threads.size());
+                    for (IntObjectCursor<History> thread : threads) {
+                        fields.i32(thread.key)
+                                .i32(thread.value.latest)
+                                .longMap(thread.value.workers)
+                                .longMap(thread.value.gaps);
+                    }
+                });
     }
 
     static ThreadBindings read(WireReader in) {
-        ThreadBindings bindings = new ThreadBindings();
-        in.each(
-                () -> {
-                    Seat seat = new Seat();
-                    bindings.seats.put(in.i32(), seat);
-                    seat.thread = in.i32();
-                    seat.timeNs = in.i64();
+        return in.part(
+                ThreadBindings.class,
+                VERSION,
+                version -> {
+                    ThreadBindings bindings = new ThreadBindings();
+                    in.each(
+                            () -> {
+                                Seat seat = new Seat();
+                                bindings.seats.put(in.i32(), seat);
+                                seat.thread = in.i32();
+                                seat.timeNs = in.i64();
+                            });
+                    in.each(
+                            () -> {
+                                History history = bindings.history(in.i32());
+                                history.latest = in.i32();
+                                history.workers.putAll(in.longMap());
+                                history.gaps.putAll(in.longMap());
+                            });
+                    return bindings;
                 });
-        in.each(
-                () -> {
-                    History history = bindings.history(in.i32());
-                    history.latest = in.i32();
-                    history.workers.putAll(in.longMap());
-                    history.gaps.putAll(in.longMap());
-                });
-        return bindings;
     }
 }

@@ -1,12 +1,13 @@
 package dev.pollwatch.timeline;
 
-import dev.pollwatch.segment.Ending;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 
 /** Follows one worker from park to unpark and back, and tells a listener about each stretch. */
 public final class WorkerPeriods {
+    private static final int VERSION = 1;
+
     /** A shorter park is the scheduler's ordinary business, whatever is queued. */
     private static final long IDLE_FROM_NS = 1_000_000;
 
@@ -32,9 +33,9 @@ public final class WorkerPeriods {
         void idleWithWork(long fromNs, long toNs, long queued);
     }
 
-    public void follow(WorkerWork work, Listener listener) {
-        EventBlock events = work.events();
-        for (int i = 0; i < events.size(); i++) {
+    public void follow(WorkerEvents own, Listener listener) {
+        EventBlock events = own.all().events();
+        for (int i = own.firstRow(); i != RoundEvents.END; i = own.all().next(i)) {
             long head = events.heads[i];
             int kind = EventBlock.kind(head);
             if (kind == EventBlock.POLL_END) {
@@ -44,12 +45,12 @@ public final class WorkerPeriods {
             if (kind == EventBlock.PARK) {
                 park(events.times[i], EventBlock.reference(head), events.ids[i], listener);
             } else if (kind == EventBlock.UNPARK) {
-                unpark(events.times[i], events.values[i], work.globalQueue(), listener);
+                unpark(events.times[i], events.values[i], own.globalQueue(), listener);
                 unparkedThread = EventBlock.reference(head);
                 unparkedCpuNs = events.ids[i];
             }
         }
-        if (work.round().ending().atLeast(Ending.BREAK)) {
+        if (own.round().breaks()) {
             parkedNs = NEVER;
             unparkedNs = NEVER;
         }
@@ -82,13 +83,24 @@ public final class WorkerPeriods {
     }
 
     public void write(WireWriter out) {
-        out.i64(parkedNs).i64(unparkedNs).i64(unparkedCpuNs).i32(unparkedThread);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.i64(parkedNs)
+                                .i64(unparkedNs)
+                                .i64(unparkedCpuNs)
+                                .i32(unparkedThread));
     }
 
     public void restore(WireReader in) {
-        parkedNs = in.i64();
-        unparkedNs = in.i64();
-        unparkedCpuNs = in.i64();
-        unparkedThread = in.i32();
+        in.restorePart(
+                WorkerPeriods.class,
+                VERSION,
+                version -> {
+                    parkedNs = in.i64();
+                    unparkedNs = in.i64();
+                    unparkedCpuNs = in.i64();
+                    unparkedThread = in.i32();
+                });
     }
 }

@@ -3,7 +3,7 @@
  *
  * <ol>
  *   <li>{@link dev.pollwatch.timeline.Sequencer} joins segments into one order, and releases it in
- *       numbered rounds, split by worker and by task shard.
+ *       rounds.
  *   <li>{@link dev.pollwatch.timeline.PollAssembler} pairs one worker's starts and ends.
  *   <li>{@link dev.pollwatch.timeline.TaskShard} follows its tasks' readiness, and makes the rows.
  * </ol>

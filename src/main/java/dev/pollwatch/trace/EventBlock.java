@@ -6,8 +6,7 @@ import dev.pollwatch.wire.WireWriter;
 
 /**
  * Runtime events in four columns. A head packs the kind, the local queue depth, the worker and a
- * 32-bit reference. Once a round has been {@linkplain #deal dealt} out, the event's place in the
- * round stands where the worker did.
+ * 32-bit reference.
  *
  * <pre>
  * kind        reference   id              value
@@ -22,6 +21,8 @@ import dev.pollwatch.wire.WireWriter;
  * </pre>
  */
 public final class EventBlock implements TimedBlock<EventBlock> {
+    private static final int VERSION = 1;
+
     public static final int POLL_START = 0;
     public static final int POLL_END = 1;
     public static final int PARK = 2;
@@ -38,7 +39,7 @@ public final class EventBlock implements TimedBlock<EventBlock> {
     public static final int NO_THREAD = -1;
 
     public static final int WORKER_BITS = 20;
-    public static final int MAX_PLACES = 1 << WORKER_BITS;
+
     public static final int BYTES_PER_EVENT = 4 * Long.BYTES;
 
     public final long[] times;
@@ -46,6 +47,7 @@ public final class EventBlock implements TimedBlock<EventBlock> {
     public final long[] ids;
     public final long[] values;
     int size;
+    private boolean ownsArrays = true;
 
     /** An empty block with room for some events. */
     public EventBlock(int capacity) {
@@ -53,6 +55,22 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         heads = ArrayPool.longs(capacity);
         ids = ArrayPool.longs(capacity);
         values = ArrayPool.longs(capacity);
+    }
+
+    private EventBlock(EventBlock lent) {
+        times = lent.times;
+        heads = lent.heads;
+        ids = lent.ids;
+        values = lent.values;
+        size = lent.size;
+    }
+
+    /** Keeps a block that was only lent, without a copy. This one is left empty. */
+    public EventBlock take() {
+        EventBlock kept = new EventBlock(this);
+        size = 0;
+        ownsArrays = false;
+        return kept;
     }
 
     public static long head(int kind, int worker, int localQueue, int reference) {
@@ -69,10 +87,6 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     public static int worker(long head) {
         return (int) head >>> 12;
-    }
-
-    public static int place(long head) {
-        return worker(head);
     }
 
     public static int reference(long head) {
@@ -104,15 +118,6 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         size++;
     }
 
-    /** The first row from one on that has a kind, or the size if none has. */
-    public int next(int kind, int from) {
-        int row = from;
-        while (row < size && kind(heads[row]) != kind) {
-            row++;
-        }
-        return row;
-    }
-
     void append(EventBlock source, int from, int to) {
         System.arraycopy(source.times, from, times, size, to - from);
         System.arraycopy(source.heads, from, heads, size, to - from);
@@ -133,21 +138,13 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     @Override
     public EventBlock gather(int[] rows, int from, int to) {
-        return gather(rows, from, to, 0);
-    }
 
-    /** A copy of some rows, each of which knows its row here as its place. */
-    public EventBlock deal(int[] rows, int from, int to) {
-        return gather(rows, from, to, head(0, MAX_PLACES - 1, 0, 0));
-    }
-
-    private EventBlock gather(int[] rows, int from, int to, long placeBits) {
         EventBlock picked = new EventBlock(to - from);
         picked.size = to - from;
         for (int i = 0; i < to - from; i++) {
             int row = rows[from + i];
             picked.times[i] = times[row];
-            picked.heads[i] = (heads[row] & ~placeBits) | (head(0, row, 0, 0) & placeBits);
+            picked.heads[i] = heads[row];
             picked.ids[i] = ids[row];
             picked.values[i] = values[row];
         }
@@ -171,14 +168,18 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     /** Gives the columns back to the {@link ArrayPool}. */
     public void recycle() {
-        ArrayPool.recycle(times, heads, ids, values);
+        if (ownsArrays) {
+            ArrayPool.recycle(times, heads, ids, values);
+        }
+        ownsArrays = false;
+        size = 0;
     }
 
     public void write(WireWriter out) {
-        PackedEvents.write(this, out);
+        out.part(VERSION, fields -> PackedEvents.write(this, fields));
     }
 
     public static EventBlock read(WireReader in) {
-        return PackedEvents.read(in);
+        return in.part(EventBlock.class, VERSION, version -> PackedEvents.read(in));
     }
 }

@@ -46,11 +46,8 @@ public final class OrderedEvents {
         for (OpenRange range : open) {
             unmerged.append(range.events, range.next, range.end);
             range.next = range.end;
-            if (range.left() == 0) {
-                range.events.recycle();
-            }
         }
-        open.removeIf(range -> range.left() == 0);
+        open.removeIf(OpenRange::closeIfDone);
         EventBlock merged = unmerged.gather(order.of(unmerged.times, total), 0, total);
         unmerged.recycle();
         return merged;
@@ -95,6 +92,14 @@ public final class OrderedEvents {
         OpenRange(int number, EventBlock events) {
             this.number = number;
             this.events = events;
+        }
+
+        boolean closeIfDone() {
+            boolean done = left() == 0;
+            if (done) {
+                events.recycle();
+            }
+            return done;
         }
 
         int left() {

@@ -6,7 +6,7 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 
 /**
- * An {@link EventBlock} on the wire, where most events take half their room.
+ * An {@link EventBlock} in state, where most events take half their room.
  *
  * <p>A narrow event is two words: its head, with a wake's waker as the reference, and its id above
  * the time since the event before. One that does not fit is four: its head marked {@link #WIDE},
@@ -29,13 +29,12 @@ final class PackedEvents {
     static EventBlock read(WireReader in) {
         int size = in.length(2 * Long.BYTES);
         int length = in.count();
-        long[] words = in.pooledI64s(length);
+        long[] words = in.i64s();
         EventBlock block = new EventBlock(size);
         block.size = size;
-        if (unpack(words, length, block) != length) {
+        if (words.length != length || unpack(words, length, block) != length) {
             throw new WireException("found " + length + " words that are not " + size + " events");
         }
-        ArrayPool.recycle(words);
         return block;
     }
 

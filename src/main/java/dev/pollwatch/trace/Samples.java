@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Stack samples in growing columns. Rows share their tags and thread names. */
 public final class Samples implements TimedBlock<Samples> {
+    private static final int VERSION = 1;
+
     public static final int NO_WORKER = -1;
     public static final int BYTES_PER_SAMPLE = 32;
 
@@ -132,31 +134,47 @@ public final class Samples implements TimedBlock<Samples> {
     }
 
     public void write(WireWriter out) {
-        out.i64s(times, 0, size);
-        if (size > 0) {
-            out.i32s(threads, size).i32s(workers, size).flags(Arrays.copyOf(onCpu, size));
-            out.dictionary(Arrays.asList(stacks).subList(0, size), StackTag::write);
-            out.dictionary(
-                    Arrays.stream(threadNames, 0, size).map(Optional::ofNullable).toList(),
-                    (name, to) -> to.optionalText(name.orElse(null)));
-        }
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.i64s(times, 0, size);
+                    if (size > 0) {
+                        fields.i32s(threads, size)
+                                .i32s(workers, size)
+                                .flags(Arrays.copyOf(onCpu, size));
+                        fields.dictionary(Arrays.asList(stacks).subList(0, size), StackTag::write);
+                        fields.dictionary(
+                                Arrays.stream(threadNames, 0, size)
+                                        .map(Optional::ofNullable)
+                                        .toList(),
+                                (name, to) -> to.optionalText(name.orElse(null)));
+                    }
+                });
     }
 
     public static Samples read(WireReader in) {
-        Samples samples = new Samples(0);
-        samples.times = in.i64s();
-        samples.size = samples.times.length;
-        if (samples.size > 0) {
-            samples.threads = in.i32s();
-            samples.workers = in.i32s();
-            samples.onCpu = in.flags();
-            samples.stacks = in.dictionary(StackTag::read).toArray(new StackTag[0]);
-            samples.threadNames =
-                    in.dictionary(from -> Optional.ofNullable(from.optionalText())).stream()
-                            .map(name -> name.orElse(null))
-                            .toArray(String[]::new);
-        }
-        return samples;
+        return in.part(
+                Samples.class,
+                VERSION,
+                version -> {
+                    Samples samples = new Samples(0);
+                    samples.times = in.i64s();
+                    samples.size = samples.times.length;
+                    if (samples.size > 0) {
+                        samples.threads = in.i32s();
+                        samples.workers = in.i32s();
+                        samples.onCpu = in.flags();
+                        samples.stacks = in.dictionary(StackTag::read).toArray(new StackTag[0]);
+                        samples.threadNames =
+                                in
+                                        .dictionary(
+                                                from -> Optional.ofNullable(from.optionalText()))
+                                        .stream()
+                                        .map(name -> name.orElse(null))
+                                        .toArray(String[]::new);
+                    }
+                    return samples;
+                });
     }
 
     private Samples append(Samples source, int from, int to) {

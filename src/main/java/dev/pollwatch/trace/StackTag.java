@@ -24,6 +24,8 @@ public record StackTag(
         @Nullable String caller,
         boolean blocks,
         boolean inBlockInPlace) {
+    private static final int VERSION = 1;
+
     /**
      * The standard library, Tokio, the recorder, and blanket impls such as {@code <F as Future>}.
      */
@@ -111,10 +113,22 @@ public record StackTag(
     }
 
     public void write(WireWriter out) {
-        out.text(id).text(function).optionalText(caller).flag(blocks).flag(inBlockInPlace);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.text(id)
+                                .text(function)
+                                .optionalText(caller)
+                                .flag(blocks)
+                                .flag(inBlockInPlace));
     }
 
     public static StackTag read(WireReader in) {
-        return new StackTag(in.text(), in.text(), in.optionalText(), in.flag(), in.flag());
+        return in.part(
+                StackTag.class,
+                VERSION,
+                version ->
+                        new StackTag(
+                                in.text(), in.text(), in.optionalText(), in.flag(), in.flag()));
     }
 }

@@ -1,6 +1,7 @@
 package dev.pollwatch.wire;
 
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -10,9 +11,10 @@ import java.util.stream.Stream;
  * Lends the arrays that blocks are made of. A busy stage would otherwise allocate a gigabyte a
  * second, and the collector would copy all that waits in state again and again.
  *
- * <p>A borrowed array may be longer than was asked for, and holds old values. Whoever is handed a
- * block owns it, and may give its arrays back once; one that is never given back is just garbage.
- * Each thread has its own pools, so a block is best recycled where it was made.
+ * <p>A borrowed array may be longer than was asked for, and holds old values. There is one rule:
+ * the owner of a block gives its arrays back, and passing a block to a method only lends it. Each
+ * thread has its own pools. With assertions on, arrays are poisoned as they come back, so that a
+ * later use shows in a test.
  */
 public final class ArrayPool<A> {
     private static final ThreadLocal<ArrayPool<long[]>> LONGS =
@@ -20,6 +22,7 @@ public final class ArrayPool<A> {
     private static final ThreadLocal<ArrayPool<int[]>> INTS =
             ThreadLocal.withInitial(() -> new ArrayPool<>(int[]::new));
 
+    private static final int POISON = 0xDEADBEEF;
     private static final int SHORTEST = 1 << 8;
     private static final int LONGEST = 1 << 17;
 
@@ -49,6 +52,7 @@ public final class ArrayPool<A> {
     public static void recycle(long[]... arrays) {
         for (long[] array : arrays) {
             if (isPooled(array.length)) {
+                assert poison(array);
                 LONGS.get().keep(array, array.length);
             }
         }
@@ -57,6 +61,7 @@ public final class ArrayPool<A> {
     public static void recycle(int[]... arrays) {
         for (int[] array : arrays) {
             if (isPooled(array.length)) {
+                assert poison(array);
                 INTS.get().keep(array, array.length);
             }
         }
@@ -81,8 +86,19 @@ public final class ArrayPool<A> {
             freeBySizeClass.forEach(Deque::clear);
             keptValues = 0;
         }
+        assert !freeBySizeClass.get(sizeClass(length)).contains(array) : "recycled twice";
         freeBySizeClass.get(sizeClass(length)).addFirst(array);
         keptValues += length;
+    }
+
+    private static boolean poison(long[] array) {
+        Arrays.fill(array, POISON);
+        return true;
+    }
+
+    private static boolean poison(int[] array) {
+        Arrays.fill(array, POISON);
+        return true;
     }
 
     private static boolean isPooled(int length) {

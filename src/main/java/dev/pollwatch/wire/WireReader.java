@@ -139,21 +139,6 @@ public final class WireReader {
         return values;
     }
 
-    /** Reads an array whose length is known into a {@linkplain ArrayPool borrowed} one. */
-    public int[] pooledI32s(int length) {
-        int[] values = ArrayPool.ints(expectLength(length, Integer.BYTES));
-        buffer.asIntBuffer().get(values, 0, length);
-        skip(length * Integer.BYTES);
-        return values;
-    }
-
-    public long[] pooledI64s(int length) {
-        long[] values = ArrayPool.longs(expectLength(length, Long.BYTES));
-        buffer.asLongBuffer().get(values, 0, length);
-        skip(length * Long.BYTES);
-        return values;
-    }
-
     public double[] f64s() {
         double[] values = new double[length(Double.BYTES)];
         buffer.asDoubleBuffer().get(values);
@@ -261,14 +246,6 @@ public final class WireReader {
                     restore.accept(version);
                     return version;
                 });
-    }
-
-    private int expectLength(int expected, int itemBytes) {
-        int length = length(itemBytes);
-        if (length != expected) {
-            throw refuse("a length of " + length + " where " + expected + " was due");
-        }
-        return length;
     }
 
     private void skip(int bytes) {

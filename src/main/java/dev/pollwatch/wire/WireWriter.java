@@ -29,6 +29,13 @@ public final class WireWriter {
         void write(T value, WireWriter out);
     }
 
+    /** The bytes that some content writes. */
+    public static byte[] encode(Consumer<WireWriter> content) {
+        WireWriter out = new WireWriter();
+        content.accept(out);
+        return out.toByteArray();
+    }
+
     public WireWriter u8(int value) {
         if (value < 0 || value > 0xFF) {
             throw new IllegalArgumentException(value + " is not a u8");

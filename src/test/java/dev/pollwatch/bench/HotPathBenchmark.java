@@ -82,6 +82,7 @@ public class HotPathBenchmark {
         OrderedEvents events = scan().events();
         for (EventBlock block; (block = events.next()) != null; ) {
             sink.consume(block);
+            block.recycle();
         }
     }
 

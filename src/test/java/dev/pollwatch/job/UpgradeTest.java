@@ -1,15 +1,21 @@
 package dev.pollwatch.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pollwatch.cli.Main;
 import dev.pollwatch.io.Locations;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.support.CliRun;
+import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -17,47 +23,41 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Reads a savepoint and an output that an earlier build wrote. Their inputs are in a mock bucket,
- * so they hold no machine's paths. {@code -Dpollwatch.test.regenerate=true} writes them anew.
+ * Reads what release 0.1.0 stored. Its inputs were in mock buckets, so it names no machine's paths.
  */
 class UpgradeTest {
     private static final Path STORED = Path.of("testdata", "format-1");
+    private static final Path RUNS = Path.of("testdata", "format-1-runs");
     private static final MockBucket BUCKET = MockBucket.named("upgrade");
     private static final ToyHost TOY =
             ToyHost.of("toy", Instant.parse("2026-12-25T05:54:00Z").toEpochMilli());
 
-    /** The wording of findings and the days on which a stack is repeated are free to change. */
-    private static final List<String> COMPARED =
-            List.of(
-                    "polls",
-                    "samples",
-                    "segments",
-                    "spawn_windows",
-                    "worker_windows",
-                    "runtime_windows",
-                    "stack_windows");
+    private static final Map<String, String> FORMAT_1_COLUMNS = new HashMap<>();
 
     private static TestCluster cluster;
 
     @TempDir Path out;
+    @TempDir Path scratch;
 
     @BeforeAll
-    static void start(@TempDir Path scratch) throws Exception {
+    static void start() throws Exception {
         cluster = new TestCluster();
-        if (Boolean.getBoolean("pollwatch.test.regenerate")) {
-            regenerate(scratch);
-        }
-        SmallFleet.upload(stuckHost(), BUCKET);
+        SmallFleet.upload(
+                SmallFleet.keys().stream().filter(key -> key.contains("web-4")).toList(), BUCKET);
         for (int index = 0; index < 4; index++) {
             TOY.upload(BUCKET, index, System.currentTimeMillis());
         }
@@ -69,21 +69,96 @@ class UpgradeTest {
     }
 
     @Test
-    void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun(
-            @TempDir Path uninterrupted) throws Exception {
-        cluster.backfill(BUCKET.uri(), uninterrupted).finish();
-        Map<String, String> expected = compared(uninterrupted);
+    void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun()
+            throws Exception {
+        cluster.backfill(BUCKET.uri(), scratch.resolve("uninterrupted")).finish();
         FileUtils.copyDirectory(STORED.resolve("output-at-savepoint").toFile(), out.toFile());
+
+        assertWatchResumes(BUCKET, STORED.resolve("savepoint"), "all", 3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"notable, 2", "notable, 1", "all, 3"})
+    void aWatchResumesToTheRowsAndFindingsOfAnUninterruptedRun(String detail, int parallelism)
+            throws Exception {
+        MockBucket bucket = restoreRun("watch-" + detail);
+        cluster.backfill(
+                        bucket.uri(),
+                        scratch.resolve("uninterrupted"),
+                        "pollwatch.detail=" + detail)
+                .finish();
+
+        assertWatchResumes(bucket, lastCheckpoint(), detail, parallelism);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, hashmap", "2, rocksdb"})
+    void theLauncherFinishesABackfillWithTheSameCommand(int parallelism, String backend)
+            throws Exception {
+        MockBucket bucket = restoreRun("backfill");
+        CliRun uninterrupted =
+                CliRun.of("backfill", bucket.uri(), "--out", scratch.resolve("uninterrupted"));
+        Map<String, String> expected = compared(scratch.resolve("uninterrupted"));
         assertThat(compared(out)).isNotEqualTo(expected);
-        try (TestCluster.Job job =
-                cluster.watch(
-                        BUCKET.uri(),
+
+        CliRun resumed =
+                CliRun.of(
+                        "backfill",
+                        bucket.uri(),
+                        "--out",
                         out,
-                        "parallelism.default=3",
-                        "pollwatch.watch.forget-after=1s",
-                        "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri())) {
-            job.commitUntilEqual(expected, () -> compared(out));
-        }
+                        "--parallelism",
+                        parallelism,
+                        "-Dstate.backend.type=" + backend);
+
+        assertThat(resumed.err()).contains("Resuming the unfinished run", "Upgrading the state");
+        assertThat(resumed.exitCode()).isZero();
+        assertThat(compared(out)).isEqualTo(expected);
+        assertThat(pollsLine(resumed)).isEqualTo(pollsLine(uninterrupted));
+        assertThat(out.resolve("_pollwatch/format-version")).hasContent("2");
+    }
+
+    @Test
+    void aClusterRefusesFormat1WithALineThatNamesTheUpgrade() throws Exception {
+        String old = "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri();
+        String line =
+                "is in format 1; convert it with 'flink run pollwatch-job.jar upgrade OLD_SAVEPOINT NEW_SAVEPOINT'";
+
+        assertThatThrownBy(
+                        () ->
+                                JobMain.main(
+                                        new String[] {
+                                            "watch",
+                                            BUCKET.uri(),
+                                            "--out",
+                                            out.toString(),
+                                            "-D",
+                                            old
+                                        }))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining(line);
+        // As when high availability restores it, and main() is not told.
+        assertThatThrownBy(cluster.watch(BUCKET.uri(), out, old)::finish)
+                .hasStackTraceContaining(line);
+    }
+
+    @Test
+    void theUpgradeLeavesTheOldStateAloneAndOverwritesNoSavepoint() throws Exception {
+        Path old = scratch.resolve("old");
+        FileUtils.copyDirectory(STORED.resolve("savepoint").toFile(), old.toFile());
+
+        assertThat(CliRun.of("upgrade", old, out).exitCode()).isZero();
+
+        assertThat(old.toFile().list()).containsExactly("_metadata");
+        assertThat(old.resolve("_metadata"))
+                .hasSameBinaryContentAs(STORED.resolve("savepoint/_metadata"));
+        assertThat(CliRun.of("upgrade", old, out).err()).contains("holds a savepoint already");
+        assertThat(CliRun.of("upgrade", old, old.resolve("new")).err())
+                .contains("lies in the old savepoint");
+        assertThat(CliRun.of("upgrade", out, scratch.resolve("again")).err())
+                .contains("needs no upgrade");
+        assertThat(CliRun.of("upgrade", scratch, scratch.resolve("again")).err())
+                .contains("not a savepoint");
     }
 
     @Test
@@ -111,61 +186,106 @@ class UpgradeTest {
 
     @Test
     void nothingStoredNamesALocalPath() throws IOException {
-        try (Stream<Path> files = Files.walk(STORED)) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                assertThat(
-                                Stream.of("file:/", "/junit", ".inprogress")
-                                        .filter(
-                                                Files.readString(file, StandardCharsets.ISO_8859_1)
-                                                        ::contains))
-                        .as(file.toString())
-                        .isEmpty();
-            }
+        for (Path file : Stream.concat(filesIn(STORED).stream(), filesIn(RUNS).stream()).toList()) {
+            assertThat(
+                            Stream.of("file:/", "/junit", ".inprogress")
+                                    .filter(
+                                            Files.readString(file, StandardCharsets.ISO_8859_1)
+                                                    ::contains))
+                    .as(file.toString())
+                    .isEmpty();
         }
     }
 
-    /** The savepoint holds a stuck poll, events behind a frontier, and a segment behind a gap. */
-    private static void regenerate(Path scratch) throws Exception {
-        FileUtils.deleteDirectory(STORED.toFile());
-        TOY.upload(BUCKET, 0, System.currentTimeMillis());
-        TOY.upload(BUCKET, 1, System.currentTimeMillis());
-        cluster.backfill(BUCKET.uri(), scratch.resolve("output")).finish();
+    private void assertWatchResumes(MockBucket bucket, Path old, String detail, int parallelism)
+            throws Exception {
+        Map<String, String> expected = compared(scratch.resolve("uninterrupted"));
+        assertThat(compared(out)).isNotEqualTo(expected);
+        Path upgraded = scratch.resolve("upgraded");
+        CliRun upgrade = CliRun.of("upgrade", old, upgraded);
+        assertThat(upgrade.exitCode()).as(upgrade.err()).isZero();
 
-        TOY.upload(BUCKET, 3, System.currentTimeMillis());
-        SmallFleet.upload(stuckHost().subList(0, 3), BUCKET);
-        Path watched = scratch.resolve("output-at-savepoint");
         try (TestCluster.Job job =
                 cluster.watch(
-                        BUCKET.uri(),
-                        watched,
-                        "execution.checkpointing.data-inline-threshold=1mb")) {
-            job.commitUntil(
-                    "five segments have rows",
-                    () -> OutputDigest.count(watched, Table.SEGMENTS) == 5);
-            // Once everything is committed, the sinks' state names no file.
-            job.checkpoint();
-            job.checkpoint();
-            // With all state inlined it is one file, which names the folder that it was written to.
-            String savepoint = job.savepoint("mock://upgrade/savepoints");
-            FileUtils.copyInputStreamToFile(
-                    Locations.open(Locations.resolve(savepoint + "/_metadata")),
-                    STORED.resolve("savepoint/_metadata").toFile());
-        }
-        for (Path output : List.of(scratch.resolve("output"), watched)) {
-            FileUtils.copyDirectory(
-                    output.toFile(),
-                    STORED.resolve(output.getFileName()).toFile(),
-                    file -> !List.of("checkpoints", "lock").contains(file.getName()));
+                        bucket.uri(),
+                        out,
+                        "pollwatch.detail=" + detail,
+                        "parallelism.default=" + parallelism,
+                        "pollwatch.watch.forget-after=1s",
+                        "execution.state-recovery.path=" + upgraded.toUri())) {
+            job.commitUntilEqual(expected, () -> compared(out));
         }
     }
 
-    private static List<String> stuckHost() throws IOException {
-        return SmallFleet.keys().stream().filter(key -> key.contains("web-4")).toList();
+    /** Puts a stopped run's output in place, and all of its input, read or not, in its bucket. */
+    private MockBucket restoreRun(String name) throws IOException {
+        FileUtils.copyDirectory(RUNS.resolve(name).toFile(), out.toFile());
+        MockBucket bucket = MockBucket.named(name);
+        for (Path input : List.of(RUNS.resolve("input"), Path.of("testdata", "fleet"))) {
+            for (Path file : filesIn(input)) {
+                String key = input.relativize(file).toString();
+                if (key.matches(".*=(web-2|web-4|on-size)/.*")) {
+                    bucket.put(key, Files.readAllBytes(file), System.currentTimeMillis());
+                }
+            }
+        }
+        return bucket;
     }
 
-    private static Map<String, String> compared(Path output) throws IOException {
-        Map<String, String> partials = OutputDigest.whileWatching(output);
-        partials.keySet().retainAll(COMPARED);
-        return partials;
+    private Path lastCheckpoint() throws IOException {
+        OutputFolder folder = new OutputFolder(out.toString());
+        return Locations.toLocal(RunRecord.unfinished(folder).latestCheckpoint(folder));
+    }
+
+    /** Format 1's tables and columns, and the findings by kind, host and occurrences. */
+    private static Map<String, String> compared(Path output) throws Exception {
+        Map<String, String> queries = new TreeMap<>();
+        for (String table :
+                List.of(
+                        "polls",
+                        "samples",
+                        "stacks",
+                        "segments",
+                        "spawn_windows",
+                        "worker_windows",
+                        "runtime_windows",
+                        "stack_windows")) {
+            queries.put(
+                    table,
+                    "SELECT "
+                            + format1Columns(table)
+                            + " FROM "
+                            + (table.equals("segments")
+                                    ? "(" + OutputDigest.WATCHED_SEGMENTS + ")"
+                                    : table));
+        }
+        queries.put("findings", "SELECT kind, host, sum(occurrences) FROM findings GROUP BY ALL");
+        return OutputDigest.of(output, queries);
+    }
+
+    private static String format1Columns(String table) throws Exception {
+        if (!FORMAT_1_COLUMNS.containsKey(table)) {
+            Path file = filesIn(RUNS.resolve("backfill").resolve(table)).get(0);
+            List<String> columns =
+                    Duck.rows(
+                            "SELECT column_name FROM (DESCRIBE FROM read_parquet('"
+                                    + file
+                                    + "', hive_partitioning = false)) WHERE column_name <> 'key'");
+            FORMAT_1_COLUMNS.put(table, String.join(", ", columns));
+        }
+        return FORMAT_1_COLUMNS.get(table);
+    }
+
+    private static List<String> pollsLine(CliRun backfill) {
+        List<String> lines =
+                backfill.out().lines().filter(line -> line.matches(" *(Polls|Read)\\b.*")).toList();
+        assertThat(lines).isNotEmpty();
+        return lines;
+    }
+
+    private static List<Path> filesIn(Path folder) throws IOException {
+        try (Stream<Path> files = Files.walk(folder)) {
+            return files.filter(Files::isRegularFile).toList();
+        }
     }
 }

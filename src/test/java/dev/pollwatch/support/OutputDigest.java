@@ -22,6 +22,22 @@ public final class OutputDigest {
                    sum(others_waited_ns) AS waited, sum(runtime_stalled_ns) AS stalled
             FROM findings GROUP BY finding_id""";
 
+    /** Where a file lay is no part of what was read from it. */
+    private static final String SEGMENTS = "SELECT * EXCLUDE (key) FROM segments";
+
+    /**
+     * A watch writes the row of a process's last segment before it knows that it is the last, so
+     * that one row leaves out the three anomalies that the recordings have in their last seconds.
+     */
+    public static final String WATCHED_SEGMENTS =
+            """
+            SELECT * EXCLUDE (key) REPLACE (
+              CASE WHEN segment_index = max(segment_index) OVER (PARTITION BY service, host, boot_id)
+                   THEN list_filter(map_entries(anomalies),
+                                    entry -> entry.key NOT IN ('dropped_readiness', 'unfinished_polls', 'ends_without_start'))
+                   ELSE map_entries(anomalies) END AS anomalies)
+            FROM segments""";
+
     /** One value of a query. */
     public record Answer(String value) {}
 
@@ -29,47 +45,37 @@ public final class OutputDigest {
 
     /** Each table's number of rows and a hash of them all, with window rows summed per key. */
     public static Map<String, String> of(Object out) throws IOException {
-        return digest(out, "anomalies");
+        return of(out, everyTable(SEGMENTS));
     }
 
-    /**
-     * The same, to compare a watch with a backfill. A watch writes the row of a process's last
-     * segment before it knows that it is the last, so that one row leaves out the three anomalies
-     * that the recordings have in their last seconds.
-     */
+    /** The same, to compare a watch with a backfill. */
     public static Map<String, String> whileWatching(Object out) throws IOException {
-        return digest(
-                out,
-                """
-                CASE WHEN segment_index = max(segment_index) OVER (PARTITION BY service, host, boot_id)
-                THEN list_filter(map_entries(anomalies), entry ->
-                    entry.key NOT IN ('dropped_readiness', 'unfinished_polls', 'ends_without_start'))
-                ELSE map_entries(anomalies) END
-                """);
+        return of(out, everyTable(WATCHED_SEGMENTS));
     }
 
-    private static Map<String, String> digest(Object out, String anomalies) throws IOException {
-        Map<String, String> partials = new TreeMap<>();
+    /** The same for some named queries. */
+    public static Map<String, String> of(Object out, Map<String, String> queries)
+            throws IOException {
+        Map<String, String> digests = new TreeMap<>();
         try (Database database = open(out)) {
-            for (Table table : Table.values()) {
-                String rows =
-                        switch (table) {
-                            case FINDINGS -> FINDINGS_ADDED_UP;
-                            // Where a file lay is no part of what was read from it.
-                            case SEGMENTS ->
-                                    "SELECT * EXCLUDE (key) REPLACE ("
-                                            + anomalies
-                                            + " AS anomalies) FROM segments";
-                            default -> "FROM " + table.tableName();
-                        };
+            for (Map.Entry<String, String> query : queries.entrySet()) {
                 String digest =
                         "SELECT count(*) || ' rows, ' || coalesce(sum(hash(r::VARCHAR)), 0) AS value FROM ("
-                                + rows
+                                + query.getValue()
                                 + ") r";
-                partials.put(table.tableName(), database.one(Answer.class, digest).value());
+                digests.put(query.getKey(), database.one(Answer.class, digest).value());
             }
         }
-        return partials;
+        return digests;
+    }
+
+    private static Map<String, String> everyTable(String segments) {
+        Map<String, String> queries = new TreeMap<>();
+        for (Table table : Table.values()) {
+            queries.put(table.tableName(), "FROM " + table.tableName());
+        }
+        queries.putAll(Map.of("findings", FINDINGS_ADDED_UP, "segments", segments));
+        return queries;
     }
 
     /** The first column of each row, as text. */

@@ -1,5 +1,7 @@
 package dev.pollwatch.support;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobSettings;
@@ -142,7 +144,7 @@ public final class TestCluster implements AutoCloseable {
             Await.until(what, () -> checkpoint() != null && condition.call());
         }
 
-        /** Takes checkpoints until an answer about the output is the expected one. */
+        /** Takes checkpoints until an answer about the output is the expected one, and stays so. */
         public <T> void commitUntilEqual(T expected, Callable<T> actual) throws Exception {
             Await.untilEqual(
                     expected,
@@ -150,6 +152,10 @@ public final class TestCluster implements AutoCloseable {
                         checkpoint();
                         return actual.call();
                     });
+            // A row that is written twice would come after the first moment of equality.
+            checkpoint();
+            checkpoint();
+            assertThat(actual.call()).as("two checkpoints later").isEqualTo(expected);
         }
 
         public String savepoint(String folder) throws Exception {

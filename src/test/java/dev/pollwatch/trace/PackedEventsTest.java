@@ -39,7 +39,7 @@ class PackedEventsTest {
                     timeNs,
                     EventBlock.head(
                             kind,
-                            random.nextInt(EventBlock.MAX_PLACES),
+                            random.nextInt(1 << EventBlock.WORKER_BITS),
                             random.nextInt(256),
                             kind == EventBlock.WAKE ? 0 : (int) edge(random)),
                     edge(random),
@@ -64,9 +64,7 @@ class PackedEventsTest {
         for (long[] words : List.of(new long[] {0, 0, 0}, new long[] {wide, 0, 0})) {
             byte[] bytes =
                     new WireWriter()
-                            .count(1)
-                            .count(words.length)
-                            .i64s(words, 0, words.length)
+                            .part(1, out -> out.count(1).count(words.length).i64s(words))
                             .toByteArray();
             assertThatThrownBy(() -> EventBlock.read(new WireReader(bytes)))
                     .isInstanceOf(WireException.class)

@@ -1,5 +1,6 @@
 package dev.pollwatch.job.monitor;
 
+import dev.pollwatch.format1.MonitorState;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.run.RunRecord;
@@ -48,11 +49,13 @@ public final class Monitor extends AbstractStreamOperator<Void>
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
-        stored =
-                context.getOperatorStateStore()
-                        .getListState(
-                                new ListStateDescriptor<>(
-                                        "summary", BytePrimitiveArraySerializer.INSTANCE));
+        stored = listState(context, "run-summary");
+        // The upgrade cannot rewrite the state of an operator whose maximum parallelism is 1.
+        ListState<byte[]> format1 = listState(context, "summary");
+        for (byte[] bytes : format1.get()) {
+            stored.add(MonitorState.upgrade(bytes));
+        }
+        format1.clear();
         summary = new RunSummary();
         for (byte[] bytes : stored.get()) {
             // A watch has no summary.
@@ -139,5 +142,12 @@ public final class Monitor extends AbstractStreamOperator<Void>
 
     private void count(String accumulator, long amount) {
         getRuntimeContext().getLongCounter(accumulator).add(amount);
+    }
+
+    private static ListState<byte[]> listState(StateInitializationContext context, String name)
+            throws Exception {
+        return context.getOperatorStateStore()
+                .getListState(
+                        new ListStateDescriptor<>(name, BytePrimitiveArraySerializer.INSTANCE));
     }
 }

@@ -7,15 +7,13 @@ import dev.pollwatch.parquet.SampleColumns;
 import dev.pollwatch.pipeline.StageOutput;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.SampleRows;
-import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.timeline.WorkerWork;
 import java.util.EnumMap;
 import java.util.Map;
 import org.apache.flink.metrics.Counter;
@@ -24,38 +22,22 @@ import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.OutputTag;
 
-/**
- * Sends a stage's messages down the {@link SideOutputs}, and rows of small tables to the main
- * output. Flink has serialised a message by the time it is collected, so its arrays can then be
- * recycled.
- */
+/** Sends records down the chain, and results to the {@link SideOutputs}. */
 final class FlinkStageOutput implements StageOutput {
-    private final Output<StreamRecord<Row>> output;
+    private final Output<StreamRecord<ChainRecord>> output;
     private final Detail detail;
     private final MetricGroup metrics;
     private final Map<Anomaly, Counter> anomalyCounters = new EnumMap<>(Anomaly.class);
 
-    FlinkStageOutput(Output<StreamRecord<Row>> output, Detail detail, MetricGroup metrics) {
+    FlinkStageOutput(Output<StreamRecord<ChainRecord>> output, Detail detail, MetricGroup metrics) {
         this.output = output;
         this.detail = detail;
         this.metrics = metrics;
     }
 
     @Override
-    public void toWorker(WorkerWork work) {
-        send(SideOutputs.WORKERS, work);
-        work.recycle();
-    }
-
-    @Override
-    public void toShard(ShardInput input) {
-        send(SideOutputs.SHARDS, input);
-        input.recycle();
-    }
-
-    @Override
-    public void toDiagnoser(PartialStats partial) {
-        send(SideOutputs.DIGESTS, partial);
+    public void forward(ChainRecord record) {
+        output.collect(new StreamRecord<>(record));
     }
 
     @Override
@@ -77,7 +59,7 @@ final class FlinkStageOutput implements StageOutput {
     public void finding(Finding finding) {
         Row row = Rows.finding(finding);
         send(SideOutputs.MONITOR, row);
-        output.collect(new StreamRecord<>(row));
+        send(SideOutputs.ROWS, row);
     }
 
     @Override
@@ -85,7 +67,7 @@ final class FlinkStageOutput implements StageOutput {
         Row row = Rows.segment(report, detail);
         send(SideOutputs.MONITOR, row);
         if (!report.repeated()) {
-            output.collect(new StreamRecord<>(row));
+            send(SideOutputs.ROWS, row);
         }
         anomalies(report.anomalies());
     }

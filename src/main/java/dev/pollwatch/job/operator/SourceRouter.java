@@ -1,20 +1,20 @@
 package dev.pollwatch.job.operator;
 
 import dev.pollwatch.job.serial.SourceItem;
-import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.segment.ChainRecord;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
 
-/** Parts the source's items: split parts go on to the timeline, and rows straight to the tables. */
-public final class SourceRouter extends ProcessFunction<SourceItem, SplitPart> {
+/** Sorts the source's items: split parts go on to the timeline, and rows straight to the tables. */
+public final class SourceRouter extends ProcessFunction<SourceItem, ChainRecord> {
     private static final long serialVersionUID = 1L;
 
     @Override
-    public void processElement(SourceItem item, Context context, Collector<SplitPart> out) {
+    public void processElement(SourceItem item, Context context, Collector<ChainRecord> out) {
         if (item.part() != null) {
             out.collect(item.part());
         } else {
-            context.output(SideOutputs.SOURCE_ROWS, item.row());
+            context.output(SideOutputs.ROWS, item.row());
         }
     }
 }

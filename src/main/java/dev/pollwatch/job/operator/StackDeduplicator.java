@@ -8,9 +8,6 @@ import java.util.Iterator;
 import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.MapState;
-import org.apache.flink.api.common.state.MapStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.LongSerializer;
-import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 
@@ -19,18 +16,16 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
     private static final long serialVersionUID = 1L;
     private static final long DAY_MS = Duration.ofDays(1).toMillis();
 
-    /** The processing day on which each stack was written. */
     private transient MapState<String, Long> written;
+
+    /** When a stack that was written on some day is forgotten. */
+    public static long expiryMs(long day) {
+        return (day + 2) * DAY_MS;
+    }
 
     @Override
     public void open(OpenContext context) {
-        written =
-                getRuntimeContext()
-                        .getMapState(
-                                new MapStateDescriptor<>(
-                                        "written-stacks",
-                                        StringSerializer.INSTANCE,
-                                        LongSerializer.INSTANCE));
+        written = getRuntimeContext().getMapState(StoredState.writtenStacks());
     }
 
     @Override
@@ -42,7 +37,7 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
             }
             long today = context.timerService().currentProcessingTime() / DAY_MS;
             written.put(identity, today);
-            context.timerService().registerProcessingTimeTimer((today + 2) * DAY_MS);
+            context.timerService().registerProcessingTimeTimer(expiryMs(today));
         }
         out.collect(row);
     }
@@ -50,7 +45,7 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
     @Override
     public void onTimer(long timeMs, OnTimerContext context, Collector<Row> out) throws Exception {
         for (Iterator<Map.Entry<String, Long>> stacks = written.iterator(); stacks.hasNext(); ) {
-            if ((stacks.next().getValue() + 2) * DAY_MS <= timeMs) {
+            if (expiryMs(stacks.next().getValue()) <= timeMs) {
                 stacks.remove();
             }
         }

@@ -12,6 +12,7 @@ import dev.pollwatch.timeline.SampleRows;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.flink.api.common.serialization.BulkWriter;
+import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.Path;
@@ -26,17 +27,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The sinks. Files become visible when a checkpoint completes, and until then have hidden names.
  */
-public final class TableSinks {
-    private TableSinks() {}
+public record TableSinks(Sink<PollRows> polls, Sink<SampleRows> samples, Sink<Row> smallTables) {
+    public static TableSinks under(OutputFolder out) {
+        return new TableSinks(pollFiles(out), sampleFiles(out), smallTableFiles(out));
+    }
 
-    public static FileSink<PollRows> polls(OutputFolder out) {
+    private static FileSink<PollRows> pollFiles(OutputFolder out) {
         return sink(
                 out.folder(Table.POLLS),
                 stream -> columnar(Table.POLLS, stream, PollColumns::write),
                 polls -> PollColumns.partition(polls, 0).path());
     }
 
-    public static FileSink<SampleRows> samples(OutputFolder out) {
+    private static FileSink<SampleRows> sampleFiles(OutputFolder out) {
         return sink(
                 out.folder(Table.SAMPLES),
                 stream -> columnar(Table.SAMPLES, stream, SampleColumns::write),
@@ -44,7 +47,7 @@ public final class TableSinks {
     }
 
     /** One sink for all the small tables, so that a new table changes no job graph. */
-    public static FileSink<Row> smallTables(OutputFolder out) {
+    private static FileSink<Row> smallTableFiles(OutputFolder out) {
         return sink(
                 out.root(),
                 AnyTableWriter::new,

@@ -1,19 +1,18 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.job.serial.Versioned;
 import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.segment.TimelineKey;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.stats.Window;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.MapState;
-import org.apache.flink.api.common.state.MapStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.LongSerializer;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.CollectionUtil;
 import org.apache.flink.util.Collector;
@@ -26,29 +25,22 @@ import org.jspecify.annotations.Nullable;
  * <p>A window also fires at its process's flush, and once the process is well past it by its own
  * clock: the watermark is one for the whole fleet, and may never reach a clock that runs ahead.
  */
-public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindows, Row> {
+final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindows, Row> {
     private static final long serialVersionUID = 1L;
     private static final long LONGEST_HOLD_MS = Duration.ofMinutes(4).toMillis();
 
     private final boolean summarised;
 
-    /** By the millisecond in which each window ends. */
     private transient MapState<Long, byte[]> held;
 
     /** Only a job that ends has a summary, for which the monitor needs the rows too. */
-    public WindowEmitter(boolean summarised) {
+    WindowEmitter(boolean summarised) {
         this.summarised = summarised;
     }
 
     @Override
     public void open(OpenContext context) {
-        held =
-                getRuntimeContext()
-                        .getMapState(
-                                new MapStateDescriptor<>(
-                                        "windows",
-                                        LongSerializer.INSTANCE,
-                                        BytePrimitiveArraySerializer.INSTANCE));
+        held = getRuntimeContext().getMapState(StoredState.windows());
     }
 
     @Override
@@ -73,7 +65,7 @@ public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindow
             } else {
                 held.put(
                         endMs,
-                        Versioned.encode(
+                        WireWriter.encode(
                                 new ClosedWindows(
                                                 closed.timeline(),
                                                 closed.process(),
@@ -109,7 +101,7 @@ public final class WindowEmitter extends KeyedProcessFunction<Long, ClosedWindow
         }
         held.remove(endMs);
         context.timerService().deleteEventTimeTimer(endMs);
-        return Versioned.decode(bytes, ClosedWindows::read);
+        return new WireReader(bytes).whole(ClosedWindows::read);
     }
 
     private void emit(ProcessId process, Window window, Context context, Collector<Row> out) {

@@ -1,13 +1,16 @@
 package dev.pollwatch.job.serial;
 
+import dev.pollwatch.format1.Format1;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 
 /** Frames a record's wire bytes with their length. Each instance reuses its buffers. */
@@ -108,13 +111,13 @@ public final class WireSerializer<T> extends TypeSerializer<T> {
         return writer;
     }
 
-    /** Names the record type and the version of its format. */
+    /** Names the type. */
     public static final class Snapshot<T> implements TypeSerializerSnapshot<T> {
         private String name = "";
 
         @Override
         public int getCurrentVersion() {
-            return Versioned.STATE_VERSION;
+            return 1;
         }
 
         @Override
@@ -125,7 +128,7 @@ public final class WireSerializer<T> extends TypeSerializer<T> {
         @Override
         public void readSnapshot(int version, DataInputView in, ClassLoader loader)
                 throws IOException {
-            Versioned.require(version);
+
             name = in.readUTF();
         }
 
@@ -138,6 +141,10 @@ public final class WireSerializer<T> extends TypeSerializer<T> {
         @Override
         public TypeSerializerSchemaCompatibility<T> resolveSchemaCompatibility(
                 TypeSerializerSnapshot<T> old) {
+            if (old instanceof LongSerializer.LongSerializerSnapshot) {
+                // Format 1's keys. Flink's high availability restores them without asking JobMain.
+                throw new SuppressRestartsException(Format1.needsUpgrade("the state"));
+            }
             return old instanceof Snapshot<?> that && name.equals(that.name)
                     ? TypeSerializerSchemaCompatibility.compatibleAsIs()
                     : TypeSerializerSchemaCompatibility.incompatible();

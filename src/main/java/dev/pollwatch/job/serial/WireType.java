@@ -1,13 +1,11 @@
 package dev.pollwatch.job.serial;
 
-import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.segment.ChainRecord;
+import dev.pollwatch.segment.TimelineKey;
 import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.SampleRows;
-import dev.pollwatch.timeline.ShardInput;
-import dev.pollwatch.timeline.WorkerWork;
 import dev.pollwatch.wire.WireException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -23,26 +21,16 @@ public final class WireType<T> extends TypeInformation<T> {
     private static final long serialVersionUID = 1L;
     private static final Map<String, WireType<?>> BY_NAME = new HashMap<>();
 
-    public static final WireType<SourceItem> SOURCE_ITEM =
-            new WireType<>("source-item", SourceItem.class, SourceItem::write, SourceItem::read);
-    public static final WireType<SplitPart> SPLIT_PART =
-            new WireType<>("split-part", SplitPart.class, SplitPart::write, SplitPart::read);
-    public static final WireType<WorkerWork> WORKER_WORK =
-            new WireType<>("worker-work", WorkerWork.class, WorkerWork::write, WorkerWork::read);
-    public static final WireType<ShardInput> SHARD_INPUT =
-            new WireType<>("shard-input", ShardInput.class, ShardInput::write, ShardInput::read);
-    public static final WireType<PartialStats> DIGEST =
-            new WireType<>("partial", PartialStats.class, PartialStats::write, PartialStats::read);
+    public static final WireType<SourceItem> SOURCE_ITEM = chained("source-item", SourceItem.class);
+    public static final WireType<ChainRecord> CHAIN_RECORD =
+            chained("chain-record", ChainRecord.class);
     public static final WireType<ClosedWindows> CLOSED_WINDOWS =
+            chained("closed-windows", ClosedWindows.class);
+    public static final WireType<PollRows> POLL_ROWS = chained("poll-rows", PollRows.class);
+    public static final WireType<SampleRows> SAMPLE_ROWS = chained("sample-rows", SampleRows.class);
+    public static final WireType<TimelineKey> TIMELINE_KEY =
             new WireType<>(
-                    "closed-windows",
-                    ClosedWindows.class,
-                    ClosedWindows::write,
-                    ClosedWindows::read);
-    public static final WireType<PollRows> POLL_ROWS =
-            new WireType<>("poll-rows", PollRows.class, PollRows::write, PollRows::read);
-    public static final WireType<SampleRows> SAMPLE_ROWS =
-            new WireType<>("sample-rows", SampleRows.class, SampleRows::write, SampleRows::read);
+                    "timeline-key", TimelineKey.class, TimelineKey::write, TimelineKey::read);
     public static final WireType<Row> ROW = new WireType<>("row", Row.class, Row::write, Row::read);
 
     final String name;
@@ -60,6 +48,23 @@ public final class WireType<T> extends TypeInformation<T> {
         this.encoder = encoder;
         this.decoder = decoder;
         BY_NAME.put(name, this);
+    }
+
+    /** A type that passes between chained operators by reference, and has no bytes. */
+    private static <T> WireType<T> chained(String name, Class<T> type) {
+        String problem =
+                "a "
+                        + name
+                        + " cannot leave its subtask; pollwatch needs operator chaining and object reuse";
+        return new WireType<>(
+                name,
+                type,
+                (record, out) -> {
+                    throw new WireException(problem);
+                },
+                in -> {
+                    throw new WireException(problem);
+                });
     }
 
     static WireType<?> named(String name) {

@@ -9,15 +9,26 @@ import java.util.List;
  * What the enumerator stores.
  *
  * @param discovery a position per process, and no path per file
+ * @param saltedTimelines the key of each timeline that has begun and not ended
  * @param pending splits that no reader has been given
  */
-public record EnumeratorState(byte[] discovery, List<SegmentSplit> pending) {
+public record EnumeratorState(
+        byte[] discovery, long[] saltedTimelines, List<SegmentSplit> pending) {
+    private static final int VERSION = 1;
 
     void write(WireWriter out) {
-        out.bytes(discovery).list(pending, SegmentSplit::write);
+        out.part(
+                VERSION,
+                fields ->
+                        fields.bytes(discovery)
+                                .i64s(saltedTimelines)
+                                .list(pending, SegmentSplit::write));
     }
 
     static EnumeratorState read(WireReader in) {
-        return new EnumeratorState(in.bytes(), in.list(SegmentSplit::read));
+        return in.part(
+                EnumeratorState.class,
+                VERSION,
+                version -> new EnumeratorState(in.bytes(), in.i64s(), in.list(SegmentSplit::read)));
     }
 }

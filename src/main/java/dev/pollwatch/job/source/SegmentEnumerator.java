@@ -47,7 +47,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     private final SplitEnumeratorContext<SegmentSourceSplit> context;
     private final JobSettings settings;
     private final Discovery discovery;
-    private final SplitAssigner assigner = new SplitAssigner();
+    private final SplitAssigner assigner;
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
 
     /** An event for a reader that has finished would fail the job. */
@@ -67,12 +67,12 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
             SplitEnumeratorContext<SegmentSourceSplit> context,
             JobSettings settings,
             Discovery discovery,
-            List<SegmentSplit> pending) {
+            SplitAssigner assigner) {
         this.context = context;
         this.settings = settings;
         this.discovery = discovery;
         this.retries = new RetryPolicy(settings.retryTimeout());
-        pending.forEach(assigner::add);
+        this.assigner = assigner;
     }
 
     @Override
@@ -158,9 +158,9 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     @Override
     public void addSplitsBack(List<SegmentSourceSplit> splits, int reader) {
-        splits.forEach(split -> assigner.add(split.split()));
+        splits.forEach(split -> assigner.addBack(split.split()));
         waitingReaders.remove(reader);
-        assigner.release(reader);
+
         // The readers have gone back to a checkpoint, and this has not.
         watermarkMs = Long.MIN_VALUE;
     }
@@ -168,6 +168,10 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     @Override
     public void addReader(int reader) {
         finishedReaders.remove(reader);
+        // A restored reader hands in its splits, since a rescale gives them other owners.
+        Objects.requireNonNull(context.registeredReaders().get(reader))
+                .<SegmentSourceSplit>getReportedSplitsOnRegistration()
+                .forEach(split -> assigner.addBack(split.split()));
         // After every reader has finished, Flink restores a job with a new enumerator and no
         // readers.
         // Beginning only now keeps that one from taking the last commits for a second run.
@@ -178,10 +182,13 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     }
 
     private void assign() {
-        if (ledger == null || !discovery.started()) {
+        // A reader that has yet to register may hold the earliest splits of any process.
+        if (ledger == null
+                || !discovery.started()
+                || context.registeredReaders().size() < context.currentParallelism()) {
             return;
         }
-        waitingReaders.retainAll(context.registeredReaders().keySet());
+
         // One reader taking the last split is what tells the others that none is left.
         for (boolean served = true; served; ) {
             served = waitingReaders.removeIf(this::serve);
@@ -209,7 +216,8 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         if (split != null) {
             context.assignSplit(new SegmentSourceSplit(split), reader);
         }
-        boolean exhausted = split == null && !settings.continuous() && assigner.count() == 0;
+        boolean exhausted =
+                split == null && !settings.continuous() && assigner.hasNothingFor(reader);
         if (exhausted) {
             context.signalNoMoreSplits(reader);
             finishedReaders.add(reader);
@@ -219,9 +227,10 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     @Override
     public EnumeratorState snapshotState(long checkpointId) {
-        WireWriter out = new WireWriter();
-        discovery.write(out);
-        return new EnumeratorState(out.toByteArray(), assigner.pending());
+        return new EnumeratorState(
+                WireWriter.encode(discovery::write),
+                assigner.saltedTimelines(),
+                assigner.pending());
     }
 
     @Override

@@ -5,7 +5,6 @@ import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.segment.SegmentSplit;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -57,12 +56,7 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
             queue.remove();
             refill();
             fetched.rows().forEach(row -> output.collect(new SourceItem(null, row)));
-            fetched.split()
-                    .emit(
-                            part -> {
-                                output.collect(new SourceItem(part, null));
-                                part.recycle();
-                            });
+            fetched.split().emit(part -> output.collect(new SourceItem(part, null)));
         }
         advanceWatermark(output);
         if (next != null && next.isDone()) {
@@ -98,12 +92,7 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
 
     @Override
     public void addSplits(List<SegmentSourceSplit> splits) {
-        splits.stream()
-                .map(SegmentSourceSplit::split)
-                .sorted(
-                        Comparator.comparingLong(SegmentSplit::timeline)
-                                .thenComparingLong(SegmentSplit::number))
-                .forEach(queue::add);
+        splits.forEach(split -> queue.add(split.split()));
         requested = false;
         refill();
         woken.complete(null);

@@ -1,23 +1,25 @@
 package dev.pollwatch.job.source;
 
 import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.format1.Format1;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
-import dev.pollwatch.job.serial.Versioned;
+import dev.pollwatch.job.serial.SourceStateSerializer;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.wire.WireReader;
-import java.util.List;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.connector.source.SupportsSplitReassignmentOnRecovery;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Lists segments in order per process, and reads, inflates and decodes them in parallel. */
 public final class SegmentSource
-        implements Source<SourceItem, SegmentSourceSplit, EnumeratorState> {
+        implements Source<SourceItem, SegmentSourceSplit, EnumeratorState>,
+                SupportsSplitReassignmentOnRecovery {
     private static final long serialVersionUID = 1L;
 
     private final JobSettings settings;
@@ -40,7 +42,10 @@ public final class SegmentSource
     public SplitEnumerator<SegmentSourceSplit, EnumeratorState> createEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context) {
         return new SegmentEnumerator(
-                context, settings, new Discovery(settings.discovery()), List.of());
+                context,
+                settings,
+                new Discovery(settings.discovery()),
+                new SplitAssigner(context.currentParallelism(), new long[0]));
     }
 
     @Override
@@ -50,18 +55,23 @@ public final class SegmentSource
         WireReader in = new WireReader(state.discovery());
         discovery.restore(in);
         in.finish();
-        return new SegmentEnumerator(context, settings, discovery, state.pending());
+        SplitAssigner assigner =
+                new SplitAssigner(context.currentParallelism(), state.saltedTimelines());
+        state.pending().forEach(assigner::add);
+        return new SegmentEnumerator(context, settings, discovery, assigner);
     }
 
     @Override
     public SimpleVersionedSerializer<SegmentSourceSplit> getSplitSerializer() {
-        return Versioned.serializer(
+        return new SourceStateSerializer<>(
                 (split, out) -> split.split().write(out),
-                in -> new SegmentSourceSplit(SegmentSplit.read(in)));
+                in -> new SegmentSourceSplit(SegmentSplit.read(in)),
+                Format1::split);
     }
 
     @Override
     public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
-        return Versioned.serializer(EnumeratorState::write, EnumeratorState::read);
+        return new SourceStateSerializer<>(
+                EnumeratorState::write, EnumeratorState::read, Format1::enumerator);
     }
 }

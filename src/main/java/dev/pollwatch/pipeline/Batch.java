@@ -1,0 +1,97 @@
+package dev.pollwatch.pipeline;
+
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.segment.ChainRecord;
+import dev.pollwatch.segment.TimelineKey;
+import dev.pollwatch.stats.PartialStats;
+import dev.pollwatch.stats.PollReducer;
+import dev.pollwatch.stats.Progress;
+import dev.pollwatch.timeline.OpenPoll;
+import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.RoundEvents;
+import dev.pollwatch.timeline.RowBuilder;
+import dev.pollwatch.timeline.WorkerEvents;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One round on its way down the chain. The sequence stage first sends each worker and each task
+ * shard its share, and they add their results here. Then the batch itself follows, for the stages
+ * that are keyed by process.
+ */
+public final class Batch implements ChainRecord {
+    private final RoundEvents events;
+    private final PartialStats stats;
+    private final PollReducer reducer;
+    private final @Nullable Progress progress;
+    private final List<OpenPoll> openPolls = new ArrayList<>();
+    private @Nullable RowBuilder rows;
+
+    /** A worker's share. */
+    public record OfWorker(Batch batch, WorkerEvents events) implements ChainRecord {
+        @Override
+        public TimelineKey key() {
+            return new TimelineKey(batch.round().timeline(), events.worker());
+        }
+    }
+
+    /** A task shard's share. */
+    public record OfShard(Batch batch, int shard) implements ChainRecord {
+        @Override
+        public TimelineKey key() {
+            return new TimelineKey(batch.round().timeline(), shard);
+        }
+    }
+
+    Batch(RoundEvents events, Rules rules, PartialStats stats, @Nullable Progress progress) {
+        this.events = events;
+        this.stats = stats;
+        this.reducer = new PollReducer(rules, events.view(), stats);
+        this.progress = progress;
+    }
+
+    @Override
+    public TimelineKey key() {
+        return TimelineKey.of(round().timeline());
+    }
+
+    public Round round() {
+        return events.round();
+    }
+
+    public RoundEvents events() {
+        return events;
+    }
+
+    public PartialStats stats() {
+        return stats;
+    }
+
+    /** The polls that closed in this round, shard after shard, and the samples that are settled. */
+    public RowBuilder rows() {
+        // Made on demand, since only the workers can tell how many rows there will be.
+        if (rows == null) {
+            rows = new RowBuilder(events, stats.anomalies);
+        }
+        return rows;
+    }
+
+    /** The polls that are open at the end of this round. */
+    public List<OpenPoll> openPolls() {
+        return openPolls;
+    }
+
+    PollReducer reducer() {
+        return reducer;
+    }
+
+    /** Null unless the round reports. */
+    @Nullable Progress progress() {
+        return progress;
+    }
+
+    void recycle() {
+        rows().polls().recycle();
+    }
+}

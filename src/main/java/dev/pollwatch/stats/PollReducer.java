@@ -1,0 +1,233 @@
+package dev.pollwatch.stats;
+
+import com.carrotsearch.hppc.IntArrayList;
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.timeline.LocationRef;
+import dev.pollwatch.timeline.OpenPoll;
+import dev.pollwatch.timeline.PollFlags;
+import dev.pollwatch.timeline.PollRows;
+import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.timeline.TaskShard;
+import dev.pollwatch.trace.Samples;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Sums one round's polls and samples into windows, and picks out the polls worth a closer look. */
+public final class PollReducer implements TaskShard.Listener {
+    private static final long WAIT_FROM_NS = 1_000_000;
+    private static final int WORKERS_AT_HAND = 256;
+    private static final int TRIM_NOTABLE_AT = 4096;
+
+    private final Rules rules;
+    private final PartialStats partial;
+    private final ProcessView view;
+    private final long longPollNs;
+    private final long slowDelayNs;
+    private final long noteworthyNs;
+
+    // The current window's subjects by number, since every poll looks them up.
+    private final @Nullable Stats[] byLocation;
+    private final @Nullable Stats[] byWorker = new Stats[WORKERS_AT_HAND];
+    private Window window = new Window(0, 0);
+
+    public PollReducer(Rules rules, ProcessView view, PartialStats partial) {
+        this.rules = rules;
+        this.partial = partial;
+        this.view = view;
+        byLocation = new Stats[view.names().size()];
+        Thresholds thresholds = rules.thresholds(view.process().service());
+        longPollNs =
+                Math.min(
+                        thresholds.whole(Threshold.LONG_POLL),
+                        thresholds.whole(Threshold.STUCK_WORKER));
+        slowDelayNs = thresholds.whole(Threshold.DELAY);
+        noteworthyNs =
+                Math.min(
+                        Math.min(longPollNs, slowDelayNs),
+                        Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
+    }
+
+    @Override
+    public void spawned(long wallNs, int origin) {
+        moveTo(wallNs);
+        location(origin).add(Measure.SPAWNS, 1);
+    }
+
+    @Override
+    public void terminated(long wallNs, int origin) {
+        moveTo(wallNs);
+        location(origin).add(Measure.TERMINATIONS, 1);
+    }
+
+    public void addOpenPolls(List<OpenPoll> open) {
+        open.forEach(poll -> partial.polls.add(PollEvidence.open(poll)));
+    }
+
+    public void add(PollRows polls, SampleRows samples) {
+        IntArrayList noteworthy = addPolls(polls);
+        for (int row = 0; row < samples.size(); row++) {
+            addSample(samples, row);
+        }
+        if (!noteworthy.isEmpty()) {
+            lookCloser(polls, noteworthy, samples);
+        }
+    }
+
+    private IntArrayList addPolls(PollRows polls) {
+        IntArrayList noteworthy = new IntArrayList(0);
+        for (int row = 0; row < polls.size(); row++) {
+            if (addPoll(polls, row)) {
+                noteworthy.add(row);
+            }
+        }
+        return noteworthy;
+    }
+
+    /** Returns whether the poll was long or late enough to matter beyond the sums. */
+    private boolean addPoll(PollRows polls, int row) {
+        long startNs = polls.startWallNs(row);
+        moveTo(startNs);
+        Stats location = location(polls.origins[row]);
+        int flags = polls.flags[row];
+        if (!PollFlags.has(flags, PollFlags.END_PROVEN)) {
+            location.add(Measure.UNPROVEN_POLLS, 1);
+            return false;
+        }
+        long durationNs = polls.durationNs(row);
+        long insideNs = Math.min(durationNs, window.endNs() - startNs);
+        worker(polls.workers[row]).addPoll(insideNs);
+        location.addPoll(insideNs);
+        location.addDuration(durationNs);
+        if (insideNs < durationNs) {
+            addBusyBeyondWindow(polls, row);
+        }
+        long delayNs = 0;
+        if (PollFlags.hasProvenDelay(flags)) {
+            delayNs = polls.delayNs(row);
+            location.addDelay(delayNs);
+        } else if (!PollFlags.hasDelay(flags) && PollFlags.has(flags, PollFlags.UNINSTRUMENTED)) {
+            location.add(Measure.UNINSTRUMENTED_POLLS, 1);
+        }
+        return durationNs >= noteworthyNs || delayNs >= noteworthyNs;
+    }
+
+    private void addBusyBeyondWindow(PollRows polls, int row) {
+        long endNs = polls.ends[row] + polls.offsets[row];
+        for (Subject subject :
+                List.of(
+                        Subject.location(view.location(polls.origins[row])),
+                        Subject.worker(polls.workers[row], null))) {
+            partial.windows.split(window.endNs(), endNs, rules, subject, Measure.BUSY_NS);
+        }
+    }
+
+    private void addSample(SampleRows rows, int row) {
+        moveTo(rows.wallNs(row));
+        Samples samples = rows.samples();
+        Subject.Stack stack =
+                new Subject.Stack(
+                        samples.stack(row).id(),
+                        samples.onCpu(row),
+                        samples.worker(row) != Samples.NO_WORKER,
+                        rows.inPoll(row));
+        window.stats(new Subject(Subject.Type.STACK, view.location(rows.origin(row)), 0, stack))
+                .add(Measure.SAMPLES, 1);
+    }
+
+    private void lookCloser(PollRows polls, IntArrayList rows, SampleRows samples) {
+        Map<PollId, PollEvidence> longPolls = new HashMap<>();
+        PollRows notable = new PollRows(view, 0);
+        for (int i = 0; i < rows.size(); i++) {
+            int row = rows.get(i);
+            if (polls.durationNs(row) >= longPollNs) {
+                PollEvidence poll = PollEvidence.closed(polls, row);
+                partial.polls.add(poll);
+                longPolls.put(poll.id(), poll);
+            }
+            if (PollFlags.hasProvenDelay(polls.flags[row])) {
+                addDelay(polls, row);
+            }
+            if (rules.detail() == Detail.NOTABLE
+                    && (NotableRows.isLong(polls, row) || NotableRows.isDelayed(polls, row))) {
+                notable.add(polls, row);
+            }
+        }
+        for (int row = 0; !longPolls.isEmpty() && row < samples.size(); row++) {
+            PollEvidence poll = longPolls.get(PollId.holding(samples, row));
+            if (poll != null) {
+                poll.stacks().add(samples.samples(), row);
+            }
+        }
+        if (notable.size() > 0) {
+            addNotable(notable, samples);
+        }
+    }
+
+    private void addDelay(PollRows polls, int row) {
+        long delayNs = polls.delayNs(row);
+        if (delayNs >= WAIT_FROM_NS) {
+            partial.waits.add(
+                    view.runtimeOf(polls.workers[row]), polls.readies[row], polls.starts[row]);
+        }
+        if (delayNs > slowDelayNs) {
+            long startNs = polls.startWallNs(row);
+            moveTo(startNs);
+            location(polls.origins[row])
+                    .addCase(
+                            Symptom.SCHEDULING_DELAY,
+                            new Example(
+                                    delayNs,
+                                    startNs - delayNs,
+                                    startNs,
+                                    polls.workers[row],
+                                    polls.tasks[row],
+                                    polls.origins[row],
+                                    polls.offsets[row]));
+        }
+    }
+
+    private void addNotable(PollRows polls, SampleRows samples) {
+        if (partial.notable == null) {
+            partial.notable = new NotableRows(view);
+        }
+        partial.notable.add(polls, samples);
+        if (partial.notable.polls.size() >= TRIM_NOTABLE_AT) {
+            partial.notable.trim(rules);
+        }
+    }
+
+    private void moveTo(long wallNs) {
+        if (wallNs < window.startNs() || wallNs >= window.endNs()) {
+            window = partial.windows.at(wallNs, rules);
+            Arrays.fill(byLocation, null);
+            Arrays.fill(byWorker, null);
+        }
+    }
+
+    private Stats location(int origin) {
+        Stats stats = byLocation[LocationRef.name(origin)];
+        if (stats == null) {
+            stats = window.stats(Subject.location(view.location(origin)));
+            byLocation[LocationRef.name(origin)] = stats;
+        }
+        return stats;
+    }
+
+    private Stats worker(int worker) {
+        Stats stats = worker < WORKERS_AT_HAND ? byWorker[worker] : null;
+        if (stats == null) {
+            stats = window.stats(Subject.worker(worker, null));
+            if (worker < WORKERS_AT_HAND) {
+                byWorker[worker] = stats;
+            }
+        }
+        return stats;
+    }
+}
