@@ -18,7 +18,17 @@ public final class ScopeFilter {
         long slackHours =
                 switch (table) {
                     case STACKS, SEGMENTS, FINDINGS -> 24;
-                    case POLLS, SPAWN_WINDOWS, WORKER_WINDOWS, RUNTIME_WINDOWS, STACK_WINDOWS -> 1;
+                    case POLLS,
+                            SPANS,
+                            SPAWN_WINDOWS,
+                            WORKER_WINDOWS,
+                            RUNTIME_WINDOWS,
+                            STACK_WINDOWS,
+                            SPAN_WINDOWS,
+                            PROCESS_WINDOWS,
+                            HEAP_WINDOWS,
+                            WAIT_WINDOWS ->
+                            1;
                     case SAMPLES, DECODER_FALLBACKS -> 0;
                 };
         long hour = partition.hoursSinceEpoch();
@@ -49,9 +59,16 @@ public final class ScopeFilter {
     private static @Nullable Extent extent(Table table) {
         String hour = "(epoch_ns(\"date\") + \"hour\" * " + Partition.HOUR_NS + ")";
         return switch (table) {
-            case POLLS, FINDINGS -> new Extent("start_ns", "end_ns");
+            case POLLS, SPANS, FINDINGS -> new Extent("start_ns", "end_ns");
             case SAMPLES -> new Extent("timestamp_ns", "timestamp_ns");
-            case SPAWN_WINDOWS, WORKER_WINDOWS, RUNTIME_WINDOWS, STACK_WINDOWS ->
+            case SPAWN_WINDOWS,
+                    WORKER_WINDOWS,
+                    RUNTIME_WINDOWS,
+                    STACK_WINDOWS,
+                    SPAN_WINDOWS,
+                    PROCESS_WINDOWS,
+                    HEAP_WINDOWS,
+                    WAIT_WINDOWS ->
                     new Extent("window_start_ns", "window_start_ns + window_ns - 1");
             // A missing or unreadable segment has no times, and must not vanish for that.
             case SEGMENTS ->

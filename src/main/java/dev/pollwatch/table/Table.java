@@ -77,7 +77,8 @@ public enum Table {
                             "That poll's duration; null if it never closed or its end is unproven.")
                     .orNull(),
             Shared.STACK_ID,
-            Shared.CLOCK_OFFSET),
+            Shared.CLOCK_OFFSET,
+            Shared.ROUTE),
     STACKS(
             "One row per stack, again in each day and run that uses it.",
             Shared.STACK_ID,
@@ -184,7 +185,7 @@ public enum Table {
             max("alive_tasks", "The most tasks alive in one reading."),
             max("min_alive_tasks", "The fewest.").merged(Column.Merge.MIN)),
     STACK_WINDOWS(
-            "Additive rows per stack, source, spawn location and window.",
+            "Additive rows per stack, source, spawn location, route and window.",
             Shared.HOST,
             Shared.BOOT_ID,
             Shared.WINDOW_START,
@@ -197,7 +198,8 @@ public enum Table {
                     "in_poll",
                     BOOLEAN,
                     "Whether it was polling. `sched` samples outside polls are mostly idle parking."),
-            sum("samples", "Samples.")),
+            sum("samples", "Samples."),
+            Shared.ROUTE),
     FINDINGS(
             "One row per kind, process, window and subject. Rows that repeat a `finding_id` add up.",
             Shared.HOST,
@@ -259,7 +261,8 @@ public enum Table {
                             "longest_stall_ns",
                             INT64,
                             "The longest single stall. Take the maximum over repeated rows.")
-                    .orNull()),
+                    .orNull(),
+            Shared.ROUTE),
     DECODER_FALLBACKS(
             "Additive rows per fallback cell, when `pollwatch.decoder.fallback-telemetry` is on.",
             column(
@@ -273,7 +276,113 @@ public enum Table {
             sum("time_ns", "Time spent on them; only when `detailed`.").orNull(),
             column("example_segment", TEXT, "One segment that missed; only when `detailed`.")
                     .orNull()
-                    .merged(Column.Merge.MAX));
+                    .merged(Column.Merge.MAX)),
+    SPANS(
+            "One row per span, filed by its start.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            column("span_id", INT64, "Unique in the process, unlike dial9's own id."),
+            column("parent_id", INT64, "Its parent's `span_id`; null for a request.").orNull(),
+            column("request_id", INT64, "The `span_id` of its request; a request has its own."),
+            Shared.SPAN_KIND,
+            Shared.SPAN_NAME,
+            Shared.PARENT_NAME,
+            Shared.REQUEST_NAME,
+            column("target", TEXT, "The module that made it; null for a single event.").orNull(),
+            Shared.SPAN_ROUTE,
+            column("task_id", INT64, "The task of its first enter; null outside a task.").orNull(),
+            column("start_ns", INT64, "Its first enter."),
+            column("end_ns", INT64, "Its close."),
+            column("elapsed_ns", INT64, "End minus start, and the sum of the next four."),
+            column("running_ns", INT64, "The time when its task was in a proven poll."),
+            column("delay_ns", INT64, "The time when its task was ready, and waited for a worker."),
+            column("waiting_ns", INT64, "The time when its task waited for something else."),
+            column("unknown_ns", INT64, "The time that the trace does not explain."),
+            column("start_delay_ns", INT64, "The scheduling delay of the poll in which it began.")
+                    .orNull(),
+            column("active_ns", INT64, "The time that it was entered; null for a single event.")
+                    .orNull(),
+            column(
+                    "start_proven",
+                    BOOLEAN,
+                    "False if it may have begun before a break, or before reading did."),
+            column("attributes", TEXT_MAP, "The latest value of each field."),
+            Shared.CLOCK_OFFSET),
+    SPAN_WINDOWS(
+            "Additive rows per span name, parent's name, route and window.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.WINDOW_START,
+            Shared.WINDOW,
+            Shared.SPAN_KIND,
+            Shared.SPAN_NAME,
+            Shared.PARENT_NAME,
+            Shared.REQUEST_NAME,
+            Shared.SPAN_ROUTE,
+            sum("spans", "Spans with a proven start in the window."),
+            sum("elapsed_ns", "Their whole time, and the sum of the next four."),
+            sum("running_ns", "The time when their tasks were in a proven poll."),
+            sum("delay_ns", "The time when their tasks were ready, and waited for a worker."),
+            sum("waiting_ns", "The time when their tasks waited for something else."),
+            sum("unknown_ns", "The time that the trace does not explain."),
+            sum("start_delay_ns", "The measured delays of the polls in which they began.").orNull(),
+            max("max_elapsed_ns", "The longest of them."),
+            column("elapsed_histogram", HISTOGRAM, "Their elapsed times.")
+                    .merged(Column.Merge.SUM)),
+    PROCESS_WINDOWS(
+            "Additive rows per process and window.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.WINDOW_START,
+            Shared.WINDOW,
+            sum(
+                            "measured_ns",
+                            "The part of the window between readings of resource usage: the denominator for the next six.")
+                    .orNull(),
+            sum("user_cpu_ns", "CPU time of all threads in user mode.").orNull(),
+            sum("system_cpu_ns", "CPU time of all threads in the kernel.").orNull(),
+            sum("minor_faults", "Page faults that needed no I/O.").orNull(),
+            sum("major_faults", "Page faults that did.").orNull(),
+            sum("voluntary_context_switches", "Times that a thread went to sleep.").orNull(),
+            sum("involuntary_context_switches", "Times that a thread was preempted.").orNull(),
+            max("max_rss_bytes", "The peak resident memory since the process began."),
+            sum("paused_ns", "The time when the whole process stood still.").orNull(),
+            max("max_accept_queue", "The most connections that waited for one listener."),
+            max(
+                    "max_accept_queue_percent",
+                    "The fullest accept queue, against its backlog limit.")),
+    HEAP_WINDOWS(
+            "Additive rows per allocating stack, route and window. Bytes are scaled up from the sampling rate.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.WINDOW_START,
+            Shared.WINDOW,
+            Shared.STACK_ID,
+            Shared.ROUTE,
+            sum("allocated_bytes", "Bytes allocated in the window."),
+            sum(
+                            "freed_bytes",
+                            "Bytes freed in the window, under their allocation's stack and route; null if the process has recorded no free.")
+                    .orNull(),
+            sum("sampled_allocations", "The samples behind `allocated_bytes`.")),
+    WAIT_WINDOWS(
+            "Additive rows per awaiting stack, route, step and window.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.WINDOW_START,
+            Shared.WINDOW,
+            Shared.STACK_ID,
+            Shared.ROUTE,
+            column("step", TEXT, "The name of the innermost span that the task was in.").orNull(),
+            column("awaits", TEXT, "The stack's innermost future, such as `Sleep` or `Acquire`."),
+            column(
+                            "function",
+                            TEXT,
+                            "Its innermost function from the step's own crate. Null for what the task awaits outside the step.")
+                    .orNull(),
+            sum(
+                    "dumps",
+                    "Task dumps. One capture has a stack for everything that the task awaits, an idle connection included."));
 
     private final String description;
     private final List<Column> columns;
@@ -348,6 +457,32 @@ public enum Table {
                 sum(
                         "observed_ns",
                         "The part of the window that the trace covers: the denominator for rates and busy shares.");
+
+        static final Column ROUTE =
+                column(
+                                "route",
+                                TEXT,
+                                "The route of the span that the task was in, or else the name of that span's request.")
+                        .orNull();
+        static final Column SPAN_ROUTE =
+                column(
+                                "route",
+                                TEXT,
+                                "Its route attribute, or else its parent's route. Group by `coalesce(route, request_name)`.")
+                        .orNull();
+        static final Column SPAN_KIND =
+                column(
+                        "kind",
+                        TEXT,
+                        "`tracing` for a span that is entered and closed, or else a single event's own type.");
+        static final Column SPAN_NAME = column("name", TEXT, "The span's name.");
+        static final Column PARENT_NAME =
+                column("parent_name", TEXT, "Its parent's name; null for a request.").orNull();
+        static final Column REQUEST_NAME =
+                column(
+                        "request_name",
+                        TEXT,
+                        "The name of its request, the ancestor with no parent.");
 
         private Shared() {}
     }
