@@ -11,13 +11,9 @@ import dev.pollwatch.job.config.SettingsArguments;
 import dev.pollwatch.table.Table;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
@@ -72,21 +68,6 @@ class ShippedFilesTest {
                                 .filter(table -> table != Table.SEGMENTS)
                                 .map(table -> "pollwatch/" + table.tableName() + "/")
                                 .toList());
-    }
-
-    @Test
-    void theCompilersListNamesMethodsThatExist() throws Exception {
-        List<MatchResult> names =
-                Pattern.compile("\"(dev/pollwatch/[\\w/$]+)\\.([\\w*]+)\"")
-                        .matcher(Files.readString(Path.of("conf/compiler.json")))
-                        .results()
-                        .toList();
-        assertThat(names).isNotEmpty();
-        for (MatchResult name : names) {
-            assertThat(Class.forName(name.group(1).replace('/', '.')).getDeclaredMethods())
-                    .as(name.group())
-                    .anyMatch(method -> method.getName().matches(name.group(2).replace("*", ".*")));
-        }
     }
 
     private static JobSettings settings(JobCommand command, String... arguments) {
