@@ -70,6 +70,52 @@ public enum Threshold {
             Unit.COUNT,
             100,
             "The least number of tasks by which the floor of alive tasks must have risen."),
+    PAUSE("process-paused", Unit.TIME, 500e6, "A single pause this long is a `process_paused`."),
+    PAUSE_SHARE(
+            "process-paused-share",
+            Unit.RATIO,
+            0.05,
+            "The least share of 10 s that shorter pauses must take."),
+    BUSY_LOOP(
+            "busy-loop",
+            Unit.TIME,
+            5e9,
+            "A task that spins for this long at a stretch is a `busy_loop`."),
+    BUSY_LOOP_SHARE(
+            "busy-loop-share",
+            Unit.RATIO,
+            0.2,
+            "The least share of one worker's time, over 10 s, that shorter loops in one place must take."),
+    LOCK_WAIT(
+            "lock-contention",
+            Unit.TIME,
+            20e6,
+            "The least time that polls must wait for a lock in one function, within 10 s."),
+    LOCK_WAIT_SHARE(
+            "lock-contention-share",
+            Unit.RATIO,
+            0.01,
+            "The least share of all time in polls that those waits must be."),
+    NEVER_RAN(
+            "tasks-never-ran",
+            Unit.TIME,
+            1e9,
+            "Ready tasks that parked workers leave for this long are a `tasks_never_ran`."),
+    UNPOLLED_WORK(
+            "unpolled-work",
+            Unit.TIME,
+            100e6,
+            "A worker held this long outside any poll is an `unpolled_work`."),
+    MEMORY_GROWTH(
+            "memory-growth-mib",
+            Unit.COUNT,
+            32,
+            "The least number of MiB by which memory must have risen."),
+    MEMORY_GROWTH_WINDOWS(
+            "memory-growth-windows",
+            Unit.COUNT,
+            12,
+            "For how many windows it must have risen, unless the process ends while it is still rising."),
     LEAST_COUNT(
             "least-count",
             Unit.COUNT,

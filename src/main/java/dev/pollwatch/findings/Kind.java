@@ -90,7 +90,52 @@ public enum Kind {
             "segment",
             "Incomplete data",
             "data is incomplete (${cause})",
-            "${what}");
+            "${what}"),
+    PROCESS_PAUSED(
+            Blame.MACHINE,
+            "ns",
+            "pause",
+            "Paused process",
+            "the whole process stood still for up to ${worst} (${occurrences})",
+            "The whole process stood still ${when}: no thread logged anything, not even the recorder's. ${advice}"),
+    BUSY_LOOP(
+            Blame.CODE,
+            "ns",
+            "loop",
+            "Busy loop",
+            "a task${where} spun without waiting for up to ${worst}${function}",
+            "${tasks} from ${location}${route} ran ${polls} with no real wait between them, which took ${total} of a worker${function}. "
+                    + "Await what it is waiting for, such as a Notify, a channel or a timer, in place of yield_now or a self-wake."),
+    LOCK_CONTENTION(
+            Blame.CODE,
+            "ns",
+            "wait",
+            "Lock contention",
+            "polls${where} waited up to ${worst} for a lock${function}",
+            "Polls${route} waited for a lock ${times}${function}, for up to ${total} in all. ${holder} "
+                    + "Do the slow work before taking the lock, shard it, or let readers share a snapshot; spawn_blocking would only move the wait."),
+    TASKS_NEVER_RAN(
+            Blame.CODE,
+            "ns",
+            "stall",
+            "Ready tasks never ran",
+            "ready tasks${where} did not run for ${worst} while the workers stayed parked",
+            "${tasks} ${waited} ${time} while the workers of ${runtime} stayed parked. "
+                    + "Check that something still drives the runtime (a current-thread one runs only inside block_on), and look for a lost wake-up in your Tokio version."),
+    UNPOLLED_WORK(
+            Blame.CODE,
+            "ns",
+            "period",
+            "Work outside any poll",
+            "a worker was held outside any poll for up to ${worst}${function}",
+            "Worker ${worker} ${held} ${time} outside any poll, as under a LocalSet or block_on${harm}. ${cause}"),
+    MEMORY_GROWTH(
+            Blame.CODE,
+            "bytes",
+            "window",
+            "Memory growth",
+            "memory grew by ${worst}${where}${function}",
+            "${what} rose by ${size} in ${time}, and is still rising. ${who}");
 
     /** From this long, one stall makes an incident critical, and is what its headline quotes. */
     public static final long FROZEN_NS = 1_000_000_000;
@@ -136,7 +181,8 @@ public enum Kind {
 
     /** Whose fault a finding with some cause is. */
     public Blame blame(@Nullable String cause) {
-        return blame;
+        // No scheduler keeps one thread waiting for seconds while the rest of its process runs.
+        return this == STUCK_WORKER ? blame : Cause.of(cause).map(Cause::blame).orElse(blame);
     }
 
     /** Whether it may be only the effect of another finding, which then ranks before it. */

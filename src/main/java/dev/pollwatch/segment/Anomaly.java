@@ -18,6 +18,9 @@ public enum Anomaly {
     LATE_EVENTS("Events that arrived behind the frontier."),
     EXPIRED_TASKS("Tasks forgotten after an hour without an event."),
     EMPTY_STACKS("Samples dropped because their stack was empty."),
+    UNSYMBOLIZED_SAMPLES("Samples in which no Rust function has a name: the binary was stripped."),
+    SHALLOW_SAMPLES(
+            "CPU samples of fewer than three frames. Some are normal; nearly all means a build without frame pointers."),
     UNREADABLE_EVENTS("Runtime events that lack a field they cannot do without."),
     AMBIGUOUS_KEY("Keys that neither their shape nor the metadata could split into host and boot."),
     NO_CLOCK_SYNC("Segments placed in wall time without a clock sync.");

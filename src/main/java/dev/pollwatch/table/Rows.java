@@ -122,7 +122,8 @@ public final class Rows {
                         .set("segment_key", finding.segmentKey())
                         .set("clock_offset_ns", worst.offsetNs())
                         .set("message", finding.message())
-                        .set("subject", finding.subject());
+                        .set("subject", finding.subject())
+                        .set("blame", finding.kind().blame(finding.cause()).toString());
         Finding.Harm harm = finding.harm();
         if (harm != null) {
             row.set("worker_lost_ns", harm.workerLostNs())

@@ -210,7 +210,7 @@ public enum Table {
             column(
                             "cause",
                             TEXT,
-                            "For polls `cpu`, `off_cpu` or `unknown`; for `incomplete_data` what is lacking.")
+                            "Why it happened, for the [kinds that tell](findings.md); for `incomplete_data` what is lacking.")
                     .orNull(),
             column("start_ns", INT64, "When the first occurrence began."),
             column(
@@ -224,12 +224,12 @@ public enum Table {
             column(
                     "occurrences",
                     INT64,
-                    "How often it happened; 0 on a row that only extends a stuck worker."),
+                    "How often it happened; 0 on a row that only extends something that goes on."),
             column(
                     "worst",
                     INT64,
                     "The worst value, in `unit`. Take the maximum over repeated rows."),
-            column("unit", TEXT, "`ns`, `tasks`, `polls` or `segments`."),
+            column("unit", TEXT, "`ns`, `bytes`, `tasks`, `polls` or `segments`."),
             column("worker_lost_ns", INT64, "The time that the polls held their workers.").orNull(),
             column(
                             "others_waited_ns",
@@ -239,13 +239,13 @@ public enum Table {
             column(
                             "runtime_stalled_ns",
                             INT64,
-                            "The time in them when the runtime started no other poll.")
+                            "The sum of the stalls in them: stretches in which the runtime left work undone.")
                     .orNull(),
-            column("stack_id", TEXT, "The commonest stack.").orNull(),
+            column("stack_id", TEXT, "The commonest stack through `function`.").orNull(),
             column(
                             "function",
                             TEXT,
-                            "That stack's innermost function outside the standard library and Tokio.")
+                            "The innermost function of the service's own that most samples share; null if the machine is to blame.")
                     .orNull(),
             column("example_start_ns", INT64, "When the worst example began."),
             column("example_end_ns", INT64, "When it ended."),
@@ -262,7 +262,19 @@ public enum Table {
                             INT64,
                             "The longest single stall. Take the maximum over repeated rows.")
                     .orNull(),
-            Shared.ROUTE),
+            Shared.ROUTE,
+            column("blame", TEXT, "Whose fault it is: `code`, `load`, `machine` or `unknown`.")
+                    .orNull(),
+            column(
+                            "call_path",
+                            TEXT,
+                            "The own functions that most samples share, such as `etag from render from search`.")
+                    .orNull(),
+            column(
+                            "culprit",
+                            TEXT,
+                            "What held the lock, or the spawn location of the polls behind a delay.")
+                    .orNull()),
     DECODER_FALLBACKS(
             "Additive rows per fallback cell, when `pollwatch.decoder.fallback-telemetry` is on.",
             column(

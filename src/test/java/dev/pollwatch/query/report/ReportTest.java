@@ -144,6 +144,7 @@ class ReportTest {
     void shortStallsThatAddUpToASecondAreNoFrozenRuntime() throws IOException {
         out.add(
                 host.longPoll(0, "x", 15 * MS)
+                        .set("cause", "cpu")
                         .set("occurrences", 70L)
                         .set("runtime_stalled_ns", 70 * 15 * MS));
         assertThat(report().assessment().verdict())
