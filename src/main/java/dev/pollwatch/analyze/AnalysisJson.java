@@ -44,7 +44,10 @@ public final class AnalysisJson {
     }
 
     private static void assessment(Assessment assessment, ObjectNode json) {
-        json.putPOJO("verdict", assessment.verdict()).putPOJO("incidents", assessment.incidents());
+        json.putPOJO("verdict", assessment.verdict())
+                .putPOJO("incidents", assessment.incidents())
+                .putPOJO("routes", assessment.routes())
+                .putPOJO("changes", assessment.changes());
         ArrayNode findings = json.putArray("findings");
         for (Incident incident : assessment.incidents()) {
             for (Row finding : incident.findings()) {

@@ -8,6 +8,7 @@ import dev.pollwatch.assess.AssessmentText;
 import dev.pollwatch.assess.Verdict;
 import dev.pollwatch.stats.Measure;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.text.Terminal;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -153,7 +154,7 @@ public final class AnalysisText {
                                 time(location.pollTime.max()),
                                 time(location.delay.mean()),
                                 time(location.delay.max()),
-                                Objects.toString(location.name, "unknown")));
+                                ShortNames.location(Objects.toString(location.name, "unknown"))));
     }
 
     private void pollLists(PollSummary polls, ListOptions lists) {
@@ -240,7 +241,10 @@ public final class AnalysisText {
                         + " on other threads",
                 List.of("samples", "function"),
                 samples.hottest(analysis.lists.limit()),
-                function -> List.of(Human.count(function.getValue()), function.getKey()));
+                function ->
+                        List.of(
+                                Human.count(function.getValue()),
+                                ShortNames.function(function.getKey())));
     }
 
     private void threadsAndMetadata() {
@@ -292,7 +296,7 @@ public final class AnalysisText {
             cells.addAll(
                     List.of(
                             Long.toUnsignedString(task),
-                            Objects.toString(example.location(), "unknown")));
+                            ShortNames.location(Objects.toString(example.location(), "unknown"))));
         }
         return cells;
     }

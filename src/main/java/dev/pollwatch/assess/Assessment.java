@@ -9,11 +9,17 @@ import java.util.List;
  * @param incidents worst first
  * @param incidentsDropped whether there were more findings than could be held, so that the least
  *     are in no incident
+ * @param routes busiest first
+ * @param spansDropped spans that are in no route, since there were too many routes and steps
+ * @param changes worst first
  */
 public record Assessment(
         Verdict verdict,
         List<Incident> incidents,
         boolean incidentsDropped,
+        List<Route> routes,
+        long spansDropped,
+        List<Change> changes,
         List<BlindSpot> notMeasured,
         Coverage.Counts coverage) {
     /** By level, and then by the first incident. */

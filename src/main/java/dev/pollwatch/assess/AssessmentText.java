@@ -4,18 +4,26 @@ import dev.pollwatch.findings.Kind;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.Terminal;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** An assessment for a terminal. */
 public final class AssessmentText {
     private static final int SHOWN_INCIDENTS = 10;
+    private static final int SHOWN_ROUTES = 10;
+    private static final int SHOWN_STEPS = 6;
+    private static final int LONGEST_NAME = 80;
     private static final int FURTHER_HEADLINES = 3;
 
     private final Assessment assessment;
@@ -36,9 +44,11 @@ public final class AssessmentText {
                         + verdict.blame()
                         + "): "
                         + verdict.headline());
-        shown.stream()
-                .filter(one -> one.isProblem() && !one.kind().isSymptom())
-                .map(Incident::headline)
+        Stream.concat(
+                        shown.stream()
+                                .filter(one -> one.isProblem() && !one.kind().isSymptom())
+                                .map(Incident::headline),
+                        assessment.changes().stream().map(Change::headline))
                 .filter(headline -> !headline.equals(verdict.headline()))
                 .limit(FURTHER_HEADLINES)
                 .forEach(headline -> out.line("  Also: " + headline));
@@ -51,6 +61,8 @@ public final class AssessmentText {
         if (assessment.incidentsDropped()) {
             out.line("There were too many findings to hold, so the least are in no incident.");
         }
+        changes();
+        routes();
         coverage();
     }
 
@@ -102,6 +114,88 @@ public final class AssessmentText {
         if (link != null) {
             out.whole("    " + link);
         }
+    }
+
+    private void changes() {
+        out.table(
+                "Routes that became slower (the mean request)",
+                List.of("route", "before", "after", "since", "until", "part", "step"),
+                assessment.changes().stream().limit(SHOWN_ROUTES).toList(),
+                change ->
+                        List.of(
+                                name(change.service(), change.route()),
+                                Terminal.time(change.beforeNs()),
+                                Terminal.time(change.afterNs()),
+                                Human.time(change.sinceNs()),
+                                change.untilNs() == null ? "the end" : Human.time(change.untilNs()),
+                                change.part().phrase(),
+                                Objects.toString(change.step(), "(no one step)")
+                                        + (change.suspect() == null
+                                                ? ""
+                                                : "; suspect " + change.suspect())));
+        out.more(assessment.changes().size() - SHOWN_ROUTES, "route");
+    }
+
+    private void routes() {
+        List<List<String>> rows = new ArrayList<>();
+        for (Route route : assessment.routes().stream().limit(SHOWN_ROUTES).toList()) {
+            rows.add(
+                    cells(
+                            name(route.service(), route.route()),
+                            route.requests(),
+                            String.format(Locale.ROOT, "%,.1f", route.requestsPerSecond()),
+                            route.latency()));
+            // A step is no longer than its parent, so the longest few come with their parents.
+            List<Route.Step> longest =
+                    route.steps().stream()
+                            .sorted(Comparator.comparingLong(step -> -step.latency().elapsedNs()))
+                            .limit(SHOWN_STEPS)
+                            .toList();
+            route.steps().stream()
+                    .filter(longest::contains)
+                    .forEach(
+                            step ->
+                                    rows.add(
+                                            cells(
+                                                    "  ".repeat(step.depth()) + step.name(),
+                                                    step.spans(),
+                                                    "",
+                                                    step.latency())));
+        }
+        out.table(
+                "Routes and their longest steps (delay is waiting for a worker)",
+                List.of(
+                        "route", "count", "per s", "p50", "p99", "running", "delay", "waiting",
+                        "unknown"),
+                rows,
+                row -> row);
+        out.more(assessment.routes().size() - SHOWN_ROUTES, "route");
+        if (assessment.spansDropped() > 0) {
+            out.line(
+                    "There were too many routes and steps to hold: "
+                            + Human.count(assessment.spansDropped(), "span")
+                            + " are in none. Narrow the scope.");
+        }
+    }
+
+    private String name(String service, String route) {
+        return (assessment.routes().stream().allMatch(one -> one.service().equals(service))
+                        ? ""
+                        : service + " ")
+                + route;
+    }
+
+    private static List<String> cells(String name, long count, String rate, Route.Latency latency) {
+        return List.of(
+                StringUtils.abbreviateMiddle(name, "…", LONGEST_NAME),
+                Human.count(count),
+                rate,
+                Terminal.time(latency.p50Ns()),
+                Terminal.time(latency.p99Ns()),
+                Human.percent(latency.runningShare(), 1),
+                Human.percent(latency.delayShare(), 1),
+                Human.percent(latency.waitingShare(), 1),
+                Human.percent(latency.unknownShare(), 1));
     }
 
     private void coverage() {

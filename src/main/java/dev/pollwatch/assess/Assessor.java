@@ -14,10 +14,11 @@ public final class Assessor {
     /** How many sums of findings are enough to rank the incidents of a fleet. */
     public static final int KEPT_FINDINGS = 5_000;
 
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private final Findings findings;
     private final Coverage coverage = new Coverage();
+    private final Requests requests = new Requests();
 
     public Assessor(int keptFindings) {
         findings = new Findings(keptFindings);
@@ -26,6 +27,7 @@ public final class Assessor {
     /** Takes a row of any table. */
     public void add(Row row) {
         coverage.add(row);
+        requests.add(row);
         if (row.table() == Table.FINDINGS) {
             findings.add(row);
         }
@@ -37,11 +39,16 @@ public final class Assessor {
 
     public Assessment assess() {
         List<Incident> incidents = Incidents.ranked(findings.worstFirst());
+        List<Route> routes = requests.routes(coverage);
+        List<Change> changes = requests.changes();
         return new Assessment(
-                Verdict.of(incidents, coverage),
+                Verdict.of(incidents, changes, coverage),
                 incidents,
                 findings.dropped(),
-                BlindSpot.in(coverage),
+                routes,
+                requests.droppedSpans(),
+                changes,
+                BlindSpot.in(coverage, !routes.isEmpty()),
                 coverage.counts());
     }
 
@@ -51,6 +58,7 @@ public final class Assessor {
                 to -> {
                     findings.write(to);
                     coverage.write(to);
+                    requests.write(to);
                 });
     }
 
@@ -61,6 +69,9 @@ public final class Assessor {
                 version -> {
                     findings.restore(in);
                     coverage.restore(in);
+                    if (version >= 2) {
+                        requests.restore(in);
+                    }
                 });
     }
 }

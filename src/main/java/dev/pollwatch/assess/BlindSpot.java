@@ -17,7 +17,12 @@ public record BlindSpot(String name, String what, String remedy) {
     /** A few polls at the start of any recording have no wake before them. */
     private static final double ENOUGH_DELAYS = 0.99;
 
-    static List<BlindSpot> in(Coverage coverage) {
+    /** Code without frame pointers, such as glibc's, cuts some stacks short in any build. */
+    private static final double MOSTLY_SHALLOW = 0.8;
+
+    private static final double MOSTLY_UNNAMED = 0.5;
+
+    static List<BlindSpot> in(Coverage coverage, boolean hasRequests) {
         List<BlindSpot> spots = new ArrayList<>();
         long missing = coverage.segments(SegmentStatus.MISSING);
         if (missing > 0) {
@@ -40,6 +45,21 @@ public record BlindSpot(String name, String what, String remedy) {
         if (coverage.processesWithoutProfiler() > 0) {
             spots.add(cpuProfile(coverage));
         }
+        long samples = coverage.count("cpu_samples");
+        if (samples > 0 && coverage.anomalies("unsymbolized_samples") > MOSTLY_UNNAMED * samples) {
+            spots.add(
+                    new BlindSpot(
+                            "symbols",
+                            "which functions ran, as most stacks have no symbols",
+                            "deploy a binary that is not stripped: set strip = false in Cargo's release profile"));
+        }
+        if (samples > 0 && coverage.anomalies("shallow_samples") > MOSTLY_SHALLOW * samples) {
+            spots.add(
+                    new BlindSpot(
+                            "frame_pointers",
+                            "who called the functions that ran, as most stacks are cut short",
+                            "build with -C force-frame-pointers=yes"));
+        }
         if (coverage.count(Coverage.NO_SWITCH_SAMPLES) > 0) {
             spots.add(switchProfile(coverage.startError("sched")));
         }
@@ -54,6 +74,13 @@ public record BlindSpot(String name, String what, String remedy) {
                             "where tasks start and end, as no spawn was recorded",
                             "attach the runtime with task_tracking_enabled(true)"
                                     + orFromEnvironment("DIAL9_TASK_TRACKING_ENABLED")));
+        }
+        if (coverage.polls() > 0 && !hasRequests) {
+            spots.add(
+                    new BlindSpot(
+                            "requests",
+                            "routes and their steps, as no span was recorded",
+                            "add dial9's tracing layer, and give each request a span with a route attribute"));
         }
         if (coverage.polls() > 0) {
             spots.add(

@@ -35,18 +35,10 @@ public final class Coverage {
                     "sched.wait_sample_rate",
                     "tokio.poll_coverage");
 
-    /** The columns of the window tables that are summed. */
-    public static final Map<Table, List<String>> SUMS =
-            Map.of(
-                    Table.SPAWN_WINDOWS,
-                    List.of(
-                            "polls",
-                            "unproven_polls",
-                            "measured_polls",
-                            "uninstrumented_polls",
-                            "spawns"),
-                    Table.WORKER_WINDOWS,
-                    List.of("unparks", "kernel_wait_readings"));
+    // The columns of the window tables that are summed.
+    public static final List<String> SPAWN_SUMS =
+            List.of("polls", "unproven_polls", "measured_polls", "uninstrumented_polls", "spawns");
+    public static final List<String> WORKER_SUMS = List.of("unparks", "kernel_wait_readings");
 
     static final String KERNEL_WAIT_RATE = "kernel_wait_rate";
     static final String OWN_SPAWNS_ONLY = "own_spawns_only";
@@ -67,6 +59,8 @@ public final class Coverage {
     private final LongHashSet processes = new LongHashSet();
     private final LongHashSet profiled = new LongHashSet();
     private @Nullable String host;
+    private long firstNs = Long.MAX_VALUE;
+    private long lastNs = Long.MIN_VALUE;
 
     /**
      * The figures that are shown.
@@ -91,13 +85,16 @@ public final class Coverage {
             Map<String, Long> anomalies) {}
 
     void add(Row row) {
-        SUMS.getOrDefault(row.table(), List.of())
-                .forEach(column -> add(column, row.number(column)));
         if (row.table() == Table.SEGMENTS) {
             addSegments(row, 1);
+        } else if (row.table() == Table.SPAWN_WINDOWS) {
+            SPAWN_SUMS.forEach(column -> add(column, row.number(column)));
+        } else if (row.table() == Table.WORKER_WINDOWS) {
+            WORKER_SUMS.forEach(column -> add(column, row.number(column)));
         } else if (row.table() == Table.STACK_WINDOWS && row.text("source").equals("cpu")) {
             // Before dial9 0.5, only a sample shows that the profiler is on.
             profiled.add(processOf(row));
+            add("cpu_samples", row.number("samples"));
         }
     }
 
@@ -107,6 +104,10 @@ public final class Coverage {
         add(status, segments);
         add("events", row.number("events"));
         host = host == null || host.equals(row.text("host")) ? row.text("host") : SEVERAL_HOSTS;
+        if (row.get("start_ns") != null) {
+            firstNs = Math.min(firstNs, row.number("start_ns"));
+            lastNs = Math.max(lastNs, row.number("end_ns"));
+        }
         if (row.get("anomalies") instanceof Map<?, ?> anomalies) {
             anomalies.forEach((name, count) -> addAnomaly(name.toString(), (Long) count));
         }
@@ -188,6 +189,17 @@ public final class Coverage {
         return processes.isEmpty() ? "" : " of " + Human.count(processes(), "process");
     }
 
+    /** The length of a range of time, less what lies before the first segment or after the last. */
+    long coveredNs(long fromNs, long toNs) {
+        boolean overlaps = firstNs < toNs && lastNs > fromNs;
+        return Math.max(
+                1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
+    }
+
+    long anomalies(String name) {
+        return count(ANOMALY + name);
+    }
+
     int processes() {
         return processes.size();
     }
@@ -250,7 +262,9 @@ public final class Coverage {
                                 .i64s(processes.toArray())
                                 .i64s(profiled.toArray())
                                 .textMap(startErrors)
-                                .optionalText(host));
+                                .optionalText(host)
+                                .i64(firstNs)
+                                .i64(lastNs));
     }
 
     void restore(WireReader in) {
@@ -265,6 +279,8 @@ public final class Coverage {
                     if (version >= 2) {
                         startErrors.putAll(in.textMap());
                         host = in.optionalText();
+                        firstNs = in.i64();
+                        lastNs = in.i64();
                     } else if (!processes.isEmpty()) {
                         host = SEVERAL_HOSTS;
                     }

@@ -6,6 +6,7 @@ import dev.pollwatch.query.compare.ComparisonText;
 import dev.pollwatch.query.compare.Outcome;
 import dev.pollwatch.query.compare.Selector;
 import dev.pollwatch.text.Json;
+import dev.pollwatch.text.Terminal;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -31,6 +32,7 @@ import picocli.CommandLine.Spec;
 final class CompareCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;
     @Mixin private QueryArguments arguments;
+    @Mixin private RouteArguments only;
 
     @Option(
             names = "--before",
@@ -60,13 +62,13 @@ final class CompareCommand implements Callable<Integer> {
         Selector earlier = new Selector("--before", before, now);
         Selector later = new Selector("--after", after, now);
         Comparison comparison;
-        try (Database database = arguments.open()) {
+        try (Database database = arguments.open(only.routes)) {
             comparison = Comparison.of(database, earlier, later);
         }
         if (json) {
             spec.commandLine().getOut().println(Json.indented(comparison));
         } else {
-            ComparisonText.print(comparison, spec.commandLine().getOut());
+            ComparisonText.print(comparison, new Terminal(spec.commandLine().getOut()));
         }
         return failOnRegression && comparison.verdict() == Outcome.REGRESSED
                 ? ExitCode.ATTENTION

@@ -4,7 +4,6 @@ import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.FoldedStacks;
 import dev.pollwatch.query.profile.Pprof;
 import dev.pollwatch.query.profile.Profile;
-import dev.pollwatch.text.Human;
 import dev.pollwatch.text.UsageException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -47,6 +46,7 @@ final class ProfileCommand implements Callable<Integer> {
 
     @Spec private CommandSpec spec;
     @Mixin private QueryArguments arguments;
+    @Mixin private RouteArguments only;
 
     @Option(
             names = "--format",
@@ -64,7 +64,8 @@ final class ProfileCommand implements Callable<Integer> {
     @Option(
             names = "--source",
             paramLabel = "SOURCE",
-            description = "cpu (the default) for on-CPU ticks, or sched for context switches.")
+            description =
+                    "cpu (the default) for on-CPU ticks, sched for context switches, alloc for bytes allocated, heap for bytes still live, or wait for task dumps.")
     private Profile.Source source = Profile.Source.CPU;
 
     @Option(
@@ -94,7 +95,7 @@ final class ProfileCommand implements Callable<Integer> {
         Profile.Selection selection =
                 new Profile.Selection(source, spawnLocs, inPollOnly, leastPollNs());
         Profile profile;
-        try (Database database = arguments.open()) {
+        try (Database database = arguments.open(only.routes)) {
             profile = Profile.read(database, selection, err::println);
         }
         if (output != null) {
@@ -105,7 +106,7 @@ final class ProfileCommand implements Callable<Integer> {
             FoldedStacks.write(profile, spec.commandLine().getOut());
             spec.commandLine().getOut().flush();
         }
-        err.println("Exported " + Human.count(profile.samples(), source + " sample") + ".");
+        err.println("Exported " + source.describe(profile.samples()) + ".");
         return ExitCode.DONE;
     }
 

@@ -4,6 +4,7 @@ import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.query.Database;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,8 +22,14 @@ final class QueryArguments {
     private @Nullable Path cache;
 
     Database open() throws IOException {
+        return open(List.of());
+    }
+
+    Database open(List<String> routes) throws IOException {
         return Database.open(
-                output.folder(), scope.scope(), cache != null ? cache : defaultCache());
+                output.folder(),
+                scope.scope().withRoutes(routes),
+                cache != null ? cache : defaultCache());
     }
 
     private static Path defaultCache() {

@@ -27,8 +27,9 @@ import picocli.CommandLine.Spec;
 final class ReportCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;
     @Mixin private QueryArguments arguments;
+    @Mixin private RouteArguments only;
 
-    @Option(names = "--json", description = "Print the assessment as JSON, and not as text.")
+    @Option(names = "--json", description = "Print JSON, and not text.")
     private boolean json;
 
     @Option(
@@ -49,12 +50,12 @@ final class ReportCommand implements Callable<Integer> {
         ViewerLinks viewer = viewerUrl == null ? null : new ViewerLinks(viewerUrl);
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
-        try (Database database = arguments.open()) {
+        try (Database database = arguments.open(only.routes)) {
             Report report = json && html == null ? null : Report.read(database, viewer);
             if (report == null || json) {
                 out.println(
                         Json.indented(
-                                report == null ? Report.assess(database) : report.assessment()));
+                                report == null ? Report.summary(database) : report.summary()));
             } else {
                 TextReport.print(report, new Terminal(out));
             }

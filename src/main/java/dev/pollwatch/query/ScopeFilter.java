@@ -43,6 +43,14 @@ public final class ScopeFilter {
         if (!scope.hosts().isEmpty() && table.has("host")) {
             conditions.add(Sql.in("host", scope.hosts()));
         }
+        if (!scope.routes().isEmpty() && table.has("route")) {
+            String routed =
+                    Sql.in(
+                            table.has("request_name") ? "coalesce(route, request_name)" : "route",
+                            scope.routes());
+            // A finding with no route, such as a pause, bears on all of them.
+            conditions.add(table == Table.FINDINGS ? "coalesce(" + routed + ", true)" : routed);
+        }
         Extent extent = extent(table);
         if (extent != null && scope.hasFrom()) {
             conditions.add(extent.last() + " >= " + scope.fromNs());

@@ -17,10 +17,11 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The services, hosts and half-open range of wall time that a command is about. An empty list
- * stands for all, and the extremes of {@code long} for an open end.
+ * The services, hosts, routes and half-open range of wall time that a command is about. An empty
+ * list stands for all, and the extremes of {@code long} for an open end.
  */
-public record Scope(List<String> services, List<String> hosts, long fromNs, long toNs)
+public record Scope(
+        List<String> services, List<String> hosts, long fromNs, long toNs, List<String> routes)
         implements Serializable {
     public static final Scope ALL = new Scope(List.of(), List.of(), Long.MIN_VALUE, Long.MAX_VALUE);
 
@@ -42,6 +43,15 @@ public record Scope(List<String> services, List<String> hosts, long fromNs, long
                     .parseDefaulting(ChronoField.OFFSET_SECONDS, 0)
                     .toFormatter(Locale.ROOT)
                     .withResolverStyle(ResolverStyle.STRICT);
+
+    public Scope(List<String> services, List<String> hosts, long fromNs, long toNs) {
+        this(services, hosts, fromNs, toNs, List.of());
+    }
+
+    /** Only queries go by routes: a segment holds them all. */
+    public Scope withRoutes(List<String> wanted) {
+        return new Scope(services, hosts, fromNs, toNs, List.copyOf(wanted));
+    }
 
     public static Scope of(
             List<String> services,

@@ -168,7 +168,8 @@ class AnalysisTest {
 
         assertThat(json(boot).at("/scheduling_delays/max_ns").isNull()).isTrue();
         assertThat(json(boot).at("/coverage/not_measured").findValuesAsText("name"))
-                .containsExactly("scheduling_delay", "cpu_profile", "spawns", "blocking_pool");
+                .containsExactly(
+                        "scheduling_delay", "cpu_profile", "spawns", "requests", "blocking_pool");
         assertThat(text(boot))
                 .contains(
                         "scheduling delay was not measured",
@@ -178,7 +179,7 @@ class AnalysisTest {
     }
 
     @Test
-    void aFullyInstrumentedProcessIsBlindOnlyToTheBlockingPool() throws IOException {
+    void aFullyInstrumentedRuntimeIsBlindOnlyToRequestsAndTheBlockingPool() throws IOException {
         TraceWriter trace =
                 opened(
                         0,
@@ -196,7 +197,7 @@ class AnalysisTest {
                                 .at("/coverage")
                                 .required("not_measured")
                                 .findValuesAsText("name"))
-                .containsExactly("blocking_pool");
+                .containsExactly("requests", "blocking_pool");
     }
 
     @Test

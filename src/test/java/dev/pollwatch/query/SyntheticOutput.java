@@ -1,5 +1,6 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.assess.Part;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.parquet.RowWriter;
 import dev.pollwatch.table.Column;
@@ -164,6 +165,31 @@ public final class SyntheticOutput implements AutoCloseable {
                     .set("worker_id", workerId)
                     .set("busy_ns", busyNs)
                     .set("observed_ns", WINDOW_NS);
+        }
+
+        /** Spans that all took the same time, in one part. A request has no parent. */
+        public Row spans(
+                int window,
+                String route,
+                String name,
+                String parent,
+                long spans,
+                Part part,
+                long eachNs) {
+            return row(Table.SPAN_WINDOWS, window)
+                    .set("route", route)
+                    .set("request_name", "request")
+                    .set("name", name)
+                    .set("parent_name", parent)
+                    .set("spans", spans)
+                    .set("elapsed_ns", spans * eachNs)
+                    .set(part.column(), spans * eachNs)
+                    .set("max_elapsed_ns", eachNs)
+                    .set("elapsed_histogram", Map.of(eachNs, spans));
+        }
+
+        public Row requests(int window, String route, long requests, Part part, long eachNs) {
+            return spans(window, route, "request", null, requests, part, eachNs);
         }
 
         /** CPU samples inside polls. */

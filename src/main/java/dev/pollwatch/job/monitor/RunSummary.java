@@ -7,6 +7,7 @@ import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.text.Terminal;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -63,7 +64,9 @@ final class RunSummary {
                     "Longest",
                     Human.duration(window.number("max_duration_ns"))
                             + " from "
-                            + Objects.toString(window.get("spawn_loc"), "an unknown location")
+                            + ShortNames.location(
+                                    Objects.toString(
+                                            window.get("spawn_loc"), "an unknown location"))
                             + " on "
                             + Findings.host(window));
         }

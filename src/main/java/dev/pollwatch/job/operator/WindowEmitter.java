@@ -113,7 +113,9 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
                     if (summarised
                             && (row.table() != Table.STACK_WINDOWS
                                     || "cpu".equals(row.get("source")))) {
-                        context.output(SideOutputs.MONITOR, row.scalars());
+                        context.output(
+                                SideOutputs.MONITOR,
+                                row.table() == Table.SPAN_WINDOWS ? row : row.scalars());
                     }
                 });
     }

@@ -21,6 +21,12 @@ record Candidate(
     /** Nor can a change of delay below the resolution of Tokio's timers. */
     private static final double LEAST_DELAY_CHANGE_NS = 1e6;
 
+    /** Nor can a step with less of its route's time than this. */
+    private static final double LEAST_STEP_SHARE = 0.1;
+
+    /** Nor can a change per request that no client could notice. */
+    private static final double LEAST_REQUEST_CHANGE_NS = 1e5;
+
     /** Judges measures together, so that all their intervals hold at once (Bonferroni). */
     static List<Change> judge(List<Candidate> candidates, double loadRatio) {
         return candidates.stream()
@@ -34,8 +40,10 @@ record Candidate(
         return new Change(
                 verdict(interval, tolerance),
                 metric,
-                subject.spawnLoc(),
+                subject.name().spawnLoc(),
                 subject.movedFrom(),
+                subject.name().route(),
+                subject.name().step(),
                 function,
                 Math.round(before.value()),
                 Math.round(after.value()),
@@ -57,8 +65,12 @@ record Candidate(
     }
 
     private boolean matters() {
+        double changeNs = Math.abs(after.value() - before.value());
+        if (subject.name().route() != null) {
+            return subject.share() >= LEAST_STEP_SHARE && changeNs >= LEAST_REQUEST_CHANGE_NS;
+        }
         return metric == Metric.P99_DELAY
-                ? Math.abs(after.value() - before.value()) >= LEAST_DELAY_CHANGE_NS
-                : subject.busyShare() >= LEAST_BUSY_SHARE;
+                ? changeNs >= LEAST_DELAY_CHANGE_NS
+                : subject.share() >= LEAST_BUSY_SHARE;
     }
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One measure on both sides.
  *
- * @param spawnLoc null for all polls together
+ * @param spawnLoc null for all polls together, and for a route
  * @param movedFrom the location's earlier text, if its line moved
  * @param ratio after divided by before
  * @param tolerance the ratio, up or down, that load and insignificance are allowed to explain
@@ -17,6 +17,8 @@ public record Change(
         Metric metric,
         @Nullable String spawnLoc,
         @Nullable String movedFrom,
+        @Nullable String route,
+        @Nullable String step,
         @Nullable String function,
         long beforeNs,
         long afterNs,
@@ -30,6 +32,10 @@ public record Change(
     /** Four digits are more than any of these ratios is good for. */
     static double rounded(double ratio) {
         return new BigDecimal(Math.min(ratio, Float.MAX_VALUE), new MathContext(4)).doubleValue();
+    }
+
+    Subject.Name subject() {
+        return new Subject.Name(spawnLoc, route, step);
     }
 
     boolean isSignificant() {

@@ -7,7 +7,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The answer of {@code compare}, which is also its JSON.
  *
- * @param loadRatio polls per worker and second, after divided by before; null if unknown
+ * @param loadRatio requests per worker and second, or polls where there are none, after divided by
+ *     before; null if unknown
  * @param changes the measures that moved by more than noise and load explain, regressions first
  * @param others every other measure that could be judged
  */
@@ -40,6 +41,7 @@ public record Comparison(
                 Table.SPAWN_WINDOWS,
                 Table.WORKER_WINDOWS,
                 Table.STACK_WINDOWS,
+                Table.SPAN_WINDOWS,
                 Table.STACKS);
         List<String> notes = new ArrayList<>();
         Sides.create(database, earlier, later, notes);
@@ -55,7 +57,12 @@ public record Comparison(
         Double loadRatio = loadRatio(before, after);
         double load = loadRatio == null ? 1 : loadRatio;
         FunctionSamples samples = new FunctionSamples(database);
-        List<Subject> subjects = Subjects.pair(Block.read(database), samples, notes);
+        List<Subject> subjects = new ArrayList<>(SpanBlock.pair(database, notes));
+        // Polls have no route.
+        boolean onlyRoutes = !database.scope().routes().isEmpty();
+        if (!onlyRoutes) {
+            subjects.addAll(Subjects.pair(PollBlock.read(database), samples, notes));
+        }
         List<Change> measures =
                 Candidate.judge(
                         subjects.stream()
@@ -69,8 +76,8 @@ public record Comparison(
                                 .flatMap(subject -> samples.candidates(subject).stream())
                                 .toList(),
                         load);
-        noteLimits(before, after, samples, measures, notes);
-        Outcome verdict = verdict(subjects, measures, notes);
+        noteLimits(before, after, samples, measures, onlyRoutes, notes);
+        Outcome verdict = verdict(subjects, measures, onlyRoutes, notes);
         Map<Boolean, List<Change>> bySignificance =
                 Stream.concat(measures.stream(), functions.stream())
                         .sorted(order(subjects))
@@ -86,34 +93,28 @@ public record Comparison(
     }
 
     private static @Nullable Double loadRatio(Side before, Side after) {
-        Double earlier = before.pollsPerWorkerSecond();
-        Double later = after.pollsPerWorkerSecond();
+        // A regression can itself raise the polls.
+        boolean inRequests = before.requests() > 0;
+        Double earlier =
+                inRequests ? before.requestsPerWorkerSecond() : before.pollsPerWorkerSecond();
+        Double later = inRequests ? after.requestsPerWorkerSecond() : after.pollsPerWorkerSecond();
         return earlier == null || later == null || earlier == 0 || later == 0
                 ? null
                 : Change.rounded(later / earlier);
     }
 
+    /** A route that is too rare to judge leaves the verdict open only if it was asked about. */
     private static Outcome verdict(
-            List<Subject> subjects, List<Change> measures, List<String> notes) {
+            List<Subject> subjects, List<Change> measures, boolean onlyRoutes, List<String> notes) {
         if (measures.stream().anyMatch(change -> change.verdict() == Outcome.REGRESSED)) {
             return Outcome.REGRESSED;
+        } else if (subjects.isEmpty()) {
+            notes.add("No route that --route names has requests on both sides.");
+            return Outcome.INCONCLUSIVE;
         }
-        List<String> unsettled =
-                subjects.stream()
-                        .filter(
-                                subject ->
-                                        subject.busyShare() >= MAJOR_SHARE
-                                                && !costIsSettled(subject, measures))
-                        .map(
-                                subject ->
-                                        Objects.toString(
-                                                subject.spawnLoc(), ComparisonText.ALL_POLLS))
-                        .toList();
-        if (!unsettled.isEmpty()) {
-            notes.add(
-                    "Too little data, or too much noise, to rule out a higher cost per poll for "
-                            + String.join(", ", unsettled)
-                            + ". Compare more hosts or a longer time.");
+        boolean routesOpen = noteUnsettled(subjects, measures, Metric.P50_LATENCY, notes);
+        if (noteUnsettled(subjects, measures, Metric.COST_PER_POLL, notes)
+                || (onlyRoutes && routesOpen)) {
             return Outcome.INCONCLUSIVE;
         }
         return measures.stream().anyMatch(Change::isSignificant)
@@ -127,17 +128,45 @@ public record Comparison(
                 .filter(
                         change ->
                                 change.metric() != Metric.P99_DELAY
-                                        && Objects.equals(change.spawnLoc(), subject.spawnLoc()))
+                                        && change.subject().equals(subject.name()))
                 .anyMatch(Change::isSignificant);
     }
 
-    private static boolean costIsSettled(Subject subject, List<Change> measures) {
-        return measures.stream()
-                .filter(
-                        change ->
-                                change.metric() == Metric.COST_PER_POLL
-                                        && Objects.equals(change.spawnLoc(), subject.spawnLoc()))
-                .anyMatch(change -> change.verdict() != Outcome.INCONCLUSIVE);
+    /**
+     * Notes the routes or major locations in which a metric may have risen unseen, if there are
+     * any.
+     */
+    private static boolean noteUnsettled(
+            List<Subject> subjects, List<Change> measures, Metric metric, List<String> notes) {
+        Set<Subject.Name> settled =
+                measures.stream()
+                        .filter(
+                                change ->
+                                        change.metric() == metric
+                                                && change.verdict() != Outcome.INCONCLUSIVE)
+                        .map(Change::subject)
+                        .collect(Collectors.toSet());
+        List<String> unsettled =
+                subjects.stream()
+                        .filter(subject -> subject.share() >= MAJOR_SHARE)
+                        .map(Subject::name)
+                        .filter(
+                                name ->
+                                        name.step() == null
+                                                && (name.route() != null)
+                                                        == (metric == Metric.P50_LATENCY)
+                                                && !settled.contains(name))
+                        .map(Subject.Name::toString)
+                        .toList();
+        if (!unsettled.isEmpty()) {
+            notes.add(
+                    "Too little data, or too much noise, to rule out a higher "
+                            + metric.label()
+                            + " for "
+                            + String.join(", ", unsettled)
+                            + ". Compare more hosts or a longer time.");
+        }
+        return !unsettled.isEmpty();
     }
 
     private static void noteLimits(
@@ -145,6 +174,7 @@ public record Comparison(
             Side after,
             FunctionSamples samples,
             List<Change> measures,
+            boolean onlyRoutes,
             List<String> notes) {
         if (before.hosts() == 1 || after.hosts() == 1) {
             notes.add(
@@ -153,22 +183,24 @@ public record Comparison(
         if (!samples.comparable()) {
             notes.add("Functions were not compared: a side has no CPU samples inside polls.");
         }
-        if (measures.stream().noneMatch(change -> change.metric() == Metric.P99_DELAY)) {
+        if (!onlyRoutes
+                && measures.stream().noneMatch(change -> change.metric() == Metric.P99_DELAY)) {
             notes.add("Scheduling delay was not compared: too few polls have a measured one.");
         }
     }
 
-    /** Regressions first; within a verdict the busiest location first, and all polls last. */
+    /**
+     * Regressions first; within a verdict routes, then the busiest location, and all polls last.
+     */
     private static Comparator<Change> order(List<Subject> subjects) {
-        Map<@Nullable String, Double> shares = new HashMap<>();
-        subjects.forEach(
-                subject ->
-                        shares.put(
-                                subject.spawnLoc(),
-                                subject.spawnLoc() == null ? -1 : subject.busyShare()));
+        Map<Subject.Name, Double> shares = new HashMap<>();
+        subjects.stream()
+                .filter(subject -> subject.name().spawnLoc() != null)
+                .forEach(subject -> shares.put(subject.name(), subject.share()));
         return Comparator.comparing(Change::verdict)
-                .thenComparingDouble(change -> -shares.getOrDefault(change.spawnLoc(), 0.0))
-                .thenComparing(change -> String.valueOf(change.spawnLoc()))
+                .thenComparing(change -> change.route() == null)
+                .thenComparingDouble(change -> -shares.getOrDefault(change.subject(), -1.0))
+                .thenComparing(change -> change.subject().toString())
                 .thenComparing(Change::metric)
                 .thenComparingLong(change -> change.beforeNs() - change.afterNs());
     }

@@ -1,97 +1,91 @@
 package dev.pollwatch.query.compare;
 
 import dev.pollwatch.text.Human;
-import dev.pollwatch.text.TextTable;
-import java.io.PrintWriter;
+import dev.pollwatch.text.ShortNames;
+import dev.pollwatch.text.Terminal;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.Set;
 
 /** A comparison, for a terminal. */
 public final class ComparisonText {
-    static final String ALL_POLLS = "all polls";
-
     private ComparisonText() {}
 
-    public static void print(Comparison comparison, PrintWriter out) {
-        line(out, "Verdict: " + comparison.verdict());
-        line(out, "  before  " + describe(comparison.before()));
-        line(out, "  after   " + describe(comparison.after()));
+    public static void print(Comparison comparison, Terminal out) {
+        out.line("Verdict: " + comparison.verdict());
+        out.line("  before  " + describe(comparison.before()));
+        out.line("  after   " + describe(comparison.after()));
         if (comparison.loadRatio() != null) {
-            line(
-                    out,
-                    "  load    " + ratio(comparison.loadRatio()) + " polls per worker and second");
+            out.line(
+                    "  load    "
+                            + ratio(comparison.loadRatio())
+                            + (comparison.before().requests() > 0 ? " requests" : " polls")
+                            + " per worker and second");
         }
-        // With nothing to report, the measures of all polls show how close the sides are.
+        // With nothing to report, the broadest measures show how close the sides are.
         List<Change> shown =
                 comparison.changes().isEmpty()
                         ? comparison.others().stream()
-                                .filter(change -> change.spawnLoc() == null)
+                                .filter(
+                                        change ->
+                                                change.subject().equals(Subject.Name.ALL_POLLS)
+                                                        || (change.metric() == Metric.P50_LATENCY
+                                                                && change.step() == null))
                                 .toList()
                         : comparison.changes();
         if (!shown.isEmpty()) {
-            line(out, "");
-            table(shown).print(out);
+            out.line("");
+            out.table(
+                    List.of(
+                            "verdict",
+                            "route or location",
+                            "measure",
+                            "before",
+                            "after",
+                            "ratio",
+                            "95% interval"),
+                    shown,
+                    ComparisonText::cells);
         }
         int rest = comparison.changes().size() + comparison.others().size() - shown.size();
         if (rest > 0) {
-            line(
-                    out,
+            out.line(
                     "No clear change in "
                             + Human.count(rest, "more measure")
                             + "; --json lists them.");
         }
-        comparison.notes().forEach(note -> line(out, "Note: " + note));
+        comparison.notes().forEach(note -> out.paragraph("Note: ", note));
     }
 
     private static String describe(Side side) {
         return String.join(
-                ", ",
-                side.selector() + ": " + Human.count(side.hosts(), "host"),
-                Human.count(side.windows(), "window"),
-                Human.count(side.polls(), "poll"));
+                        ", ",
+                        side.selector() + ": " + Human.count(side.hosts(), "host"),
+                        Human.count(side.windows(), "window"),
+                        Human.count(side.polls(), "poll"))
+                + (side.requests() > 0 ? ", " + Human.count(side.requests(), "request") : "");
     }
 
-    private static TextTable table(List<Change> changes) {
-        TextTable table =
-                new TextTable(
-                        List.of(
-                                "verdict",
-                                "spawned at",
-                                "measure",
-                                "before",
-                                "after",
-                                "ratio",
-                                "95% interval"),
-                        Set.of(3, 4, 5));
-        for (Change change : changes) {
-            table.add(
-                    List.of(
-                            change.verdict().toString(),
-                            Objects.toString(change.spawnLoc(), ALL_POLLS)
-                                    + (change.movedFrom() == null
-                                            ? ""
-                                            : " (was " + change.movedFrom() + ")"),
-                            change.metric().label()
-                                    + (change.function() == null ? "" : " in " + change.function()),
-                            Human.duration(change.beforeNs()),
-                            Human.duration(change.afterNs()),
-                            ratio(change.ratio()),
-                            ratio(change.interval().low())
-                                    + " to "
-                                    + ratio(change.interval().high())));
-        }
-        return table;
+    private static List<String> cells(Change change) {
+        String moved = change.movedFrom() == null ? "" : ShortNames.location(change.movedFrom());
+        return List.of(
+                change.verdict().toString(),
+                change.subject()
+                        + (moved.isEmpty() || moved.equals(change.subject().toString())
+                                ? ""
+                                : " (was " + moved + ")"),
+                change.metric().label()
+                        + (change.function() == null
+                                ? ""
+                                : " in " + ShortNames.function(change.function())),
+                Human.duration(change.beforeNs()),
+                Human.duration(change.afterNs()),
+                ratio(change.ratio()),
+                ratio(change.interval().low()) + " to " + ratio(change.interval().high()));
     }
 
     private static String ratio(double ratio) {
         return ratio >= 1000
                 ? "over 999×"
                 : String.format(Locale.ROOT, ratio >= 10 ? "%.0f×" : "%.2f×", ratio);
-    }
-
-    private static void line(PrintWriter out, String text) {
-        out.print(Human.printable(text) + "\n");
     }
 }

@@ -16,18 +16,24 @@ import org.jspecify.annotations.Nullable;
 final class FunctionSamples {
     private static final int LEAST_SAMPLES = 20;
 
-    /** Keyed by side and spawn location, then by function, then by host. */
+    /** Keyed by side and spawn location or route, then by function, then by host. */
     private final Map<Place, Map<String, Map<String, Long>>> samples = new HashMap<>();
 
-    private final Map<Place, Double> hertzOfHosts = new HashMap<>();
+    private final Map<Host, Double> hertzOfHosts = new HashMap<>();
 
-    /** A spawn location or a host, on one side. */
-    private record Place(boolean isAfter, String name) {}
+    private record Place(boolean isAfter, Subject.Name name) {}
+
+    private record Host(boolean isAfter, String name) {}
 
     private record Stack(String stackId, List<String> frames) {}
 
     private record Sampled(
-            boolean isAfter, String spawnLoc, String function, String host, long samples) {}
+            boolean isAfter,
+            @Nullable String spawnLoc,
+            @Nullable String route,
+            String function,
+            String host,
+            long samples) {}
 
     private record Profiler(boolean isAfter, String host, double hertz) {}
 
@@ -35,7 +41,7 @@ final class FunctionSamples {
         database.execute(
                 """
                 CREATE TABLE sampled AS
-                SELECT is_after, spawn_loc, host, stack_id, sum(samples) AS samples
+                SELECT is_after, spawn_loc, route, host, stack_id, sum(samples) AS samples
                 FROM raw_stack_windows JOIN sides USING (%s)
                 WHERE source = 'cpu' AND in_poll AND spawn_loc IS NOT NULL GROUP BY ALL"""
                         .formatted(Sides.KEY));
@@ -47,19 +53,24 @@ final class FunctionSamples {
                 Sampled.class,
                 row ->
                         samples.computeIfAbsent(
-                                        new Place(row.isAfter(), row.spawnLoc()),
+                                        new Place(
+                                                row.isAfter(),
+                                                new Subject.Name(
+                                                        row.spawnLoc(), row.route(), null)),
                                         place -> new TreeMap<>())
                                 .computeIfAbsent(row.function(), function -> new HashMap<>())
                                 .put(row.host(), row.samples()),
                 """
-                SELECT is_after, spawn_loc, "function", host, sum(samples) AS samples
-                FROM sampled JOIN (SELECT unnest(?) AS stack_id, unnest(?) AS "function") USING (stack_id) GROUP BY ALL""",
+                SELECT is_after, spawn_loc, route, "function", host, sum(samples) AS samples
+                FROM sampled JOIN (SELECT unnest(?) AS stack_id, unnest(?) AS "function") USING (stack_id)
+                GROUP BY is_after, "function", host, GROUPING SETS (spawn_loc, route)
+                HAVING spawn_loc IS NOT NULL OR route IS NOT NULL""",
                 stacks.stream().map(Stack::stackId).toList(),
                 stacks.stream().map(stack -> function(stack.frames())).toList());
         // A recorder too old to state its rate is taken to use dial9's default.
         database.forEach(
                 Profiler.class,
-                row -> hertzOfHosts.put(new Place(row.isAfter(), row.host()), row.hertz()),
+                row -> hertzOfHosts.put(new Host(row.isAfter(), row.host()), row.hertz()),
                 """
                 SELECT is_after, host,
                   coalesce(avg(hertz) FILTER (hertz BETWEEN 1 AND 1e6), 99) AS hertz
@@ -75,21 +86,21 @@ final class FunctionSamples {
 
     /** Whether both sides were profiled. */
     boolean comparable() {
-        return hertzOfHosts.keySet().stream().map(Place::isAfter).distinct().count() == 2;
+        return hertzOfHosts.keySet().stream().map(Host::isAfter).distinct().count() == 2;
     }
 
     /** The function with the most samples, or an empty text if there are none. */
     String busiest(boolean isAfter, String spawnLoc) {
-        return at(isAfter, spawnLoc).entrySet().stream()
+        return at(isAfter, Subject.Name.location(spawnLoc)).entrySet().stream()
                 .max(Comparator.comparingLong(function -> total(function.getValue())))
                 .map(Map.Entry::getKey)
                 .orElse("");
     }
 
-    /** The CPU time per poll of each function that has enough samples. */
+    /** The CPU time per poll or request of each function that has enough samples. */
     List<Candidate> candidates(Subject subject) {
-        Map<String, Map<String, Long>> before = at(false, subject.earlierLoc());
-        Map<String, Map<String, Long>> after = at(true, subject.spawnLoc());
+        Map<String, Map<String, Long>> before = at(false, subject.earlier());
+        Map<String, Map<String, Long>> after = at(true, subject.name());
         Set<String> functions = new TreeSet<>(before.keySet());
         functions.addAll(after.keySet());
         List<Candidate> candidates = new ArrayList<>();
@@ -104,7 +115,9 @@ final class FunctionSamples {
             if (!earlierCounts.isEmpty() && !laterCounts.isEmpty()) {
                 candidates.add(
                         new Candidate(
-                                Metric.CPU_PER_POLL,
+                                subject.name().route() == null
+                                        ? Metric.CPU_PER_POLL
+                                        : Metric.CPU_PER_REQUEST,
                                 subject,
                                 function,
                                 Estimate.ofCounts(earlierCounts),
@@ -115,12 +128,13 @@ final class FunctionSamples {
     }
 
     /** A host with no samples at all was not profiled, which is not the same as using no CPU. */
-    private List<Estimate.Count> counts(List<Block> blocks, Map<String, Long> samplesByHost) {
+    private List<Estimate.Count> counts(
+            List<? extends Block> blocks, Map<String, Long> samplesByHost) {
         Map<String, Double> exposures = new TreeMap<>();
         for (Block block : blocks) {
-            Double hertz = hertzOfHosts.get(new Place(block.isAfter(), block.host()));
+            Double hertz = hertzOfHosts.get(new Host(block.isAfter(), block.host()));
             if (hertz != null) {
-                exposures.merge(block.host(), block.polls() * hertz / 1e9, Double::sum);
+                exposures.merge(block.host(), block.count() * hertz / 1e9, Double::sum);
             }
         }
         return exposures.entrySet().stream()
@@ -132,10 +146,8 @@ final class FunctionSamples {
                 .toList();
     }
 
-    private Map<String, Map<String, Long>> at(boolean isAfter, @Nullable String spawnLoc) {
-        return spawnLoc == null
-                ? Map.of()
-                : samples.getOrDefault(new Place(isAfter, spawnLoc), Map.of());
+    private Map<String, Map<String, Long>> at(boolean isAfter, Subject.Name name) {
+        return samples.getOrDefault(new Place(isAfter, name), Map.of());
     }
 
     private static long total(Map<String, Long> samplesByHost) {

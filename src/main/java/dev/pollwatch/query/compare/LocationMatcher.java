@@ -20,6 +20,13 @@ final class LocationMatcher {
     /** What changes in the path of a dependency when it is upgraded. */
     private static final Pattern CRATE_VERSION = Pattern.compile("-\\d+\\.\\d+\\.\\d+[^/]*/");
 
+    /** Cargo keeps a git dependency under its name and a hash, and then its revision. */
+    private static final Pattern GIT_REVISION = Pattern.compile("-[0-9a-f]{16}/[0-9a-f]{7,40}/");
+
+    /** What lies above a crate's folder depends on the machine that built it. */
+    private static final Pattern ABOVE_CRATE =
+            Pattern.compile("^.*/(?=[^/]+/src/)", Pattern.DOTALL);
+
     private LocationMatcher() {}
 
     private record Site(String text, String file, int line, int column, String function) {}
@@ -53,7 +60,8 @@ final class LocationMatcher {
         if (!parts.matches()) {
             return new Site(text, text, 0, 0, function);
         }
-        String file = CRATE_VERSION.matcher(parts.group(1)).replaceAll("/");
+        String file = GIT_REVISION.matcher(parts.group(1).replace('\\', '/')).replaceAll("/");
+        file = CRATE_VERSION.matcher(ABOVE_CRATE.matcher(file).replaceFirst("")).replaceAll("/");
         return new Site(
                 text,
                 file,

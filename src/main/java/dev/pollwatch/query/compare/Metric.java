@@ -1,8 +1,7 @@
 package dev.pollwatch.query.compare;
 
-import org.jspecify.annotations.Nullable;
 
-/** What is compared. Each is a time in nanoseconds that does not grow with the number of polls. */
+/** What is compared. Each is a time in nanoseconds that does not grow with the load. */
 public enum Metric {
     /** The mean with the slowest 1% capped, so that a few preempted polls do not sway it. */
     COST_PER_POLL("cost per poll", 0.5),
@@ -11,11 +10,14 @@ public enum Metric {
     P99_DURATION("p99 duration", 0.5),
     P99_DELAY("p99 delay", 2),
     /** CPU time in one function. It explains a verdict, and does not decide it. */
-    CPU_PER_POLL("CPU per poll", 0.5);
+    CPU_PER_POLL("CPU per poll", 0.5),
+    P50_LATENCY("p50 latency", 1),
+    P99_LATENCY("p99 latency", 2),
+    /** The mean time that a request's task was running, which long waits cannot hide. */
+    COST_PER_REQUEST("cost per request", 0.5),
+    CPU_PER_REQUEST("CPU per request", 0.5);
 
     private static final double LEAST_CHANGE = 1.1;
-    private static final int LEAST_FOR_MEAN = 20;
-    private static final int LEAST_FOR_P99 = 100;
 
     private final String label;
     private final double loadExponent;
@@ -35,19 +37,5 @@ public enum Metric {
      */
     double tolerance(double loadRatio) {
         return LEAST_CHANGE * Math.pow(Math.max(loadRatio, 1 / loadRatio), loadExponent);
-    }
-
-    /** Null if the block has too few polls to tell. */
-    @Nullable Double valueIn(Block block) {
-        return switch (this) {
-            case COST_PER_POLL -> block.polls() < LEAST_FOR_MEAN ? null : block.cappedMeanNs();
-            case MEAN_DURATION ->
-                    block.polls() < LEAST_FOR_MEAN
-                            ? null
-                            : (double) block.durationSumNs() / block.polls();
-            case P99_DURATION -> block.polls() < LEAST_FOR_P99 ? null : block.p99DurationNs();
-            case P99_DELAY -> block.measuredPolls() < LEAST_FOR_P99 ? null : block.p99DelayNs();
-            case CPU_PER_POLL -> null;
-        };
     }
 }

@@ -5,11 +5,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one side of a comparison holds.
  *
- * @param pollsPerWorkerSecond its load; null if no worker time was observed
+ * @param pollsPerWorkerSecond null if no worker time was observed
+ * @param requests those of the routes that both sides have
  */
 public record Side(
         String selector,
         long hosts,
         long windows,
         long polls,
-        @Nullable Double pollsPerWorkerSecond) {}
+        @Nullable Double pollsPerWorkerSecond,
+        long requests,
+        @Nullable Double requestsPerWorkerSecond) {}

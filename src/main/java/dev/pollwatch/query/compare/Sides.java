@@ -76,10 +76,19 @@ final class Sides {
         return database.one(
                 Side.class,
                 """
-                SELECT ?::varchar AS selector, count(DISTINCT host) AS hosts, count(*) AS windows,
-                  coalesce(sum(side_polls), 0) AS polls,
-                  round(1e9 * sum(side_polls) / nullif(sum(worker_ns), 0), 3) AS polls_per_worker_second
-                FROM sides WHERE is_after = ?""",
+                WITH routes AS (
+                  SELECT is_after, coalesce(route, request_name) AS route, sum(spans) AS requests
+                  FROM raw_span_windows JOIN sides USING (%s) WHERE parent_name IS NULL GROUP BY ALL)
+                SELECT *, round(1e9 * requests / worker_ns, 6) AS requests_per_worker_second FROM (
+                  SELECT $1::varchar AS selector, count(DISTINCT host) AS hosts, count(*) AS windows,
+                    coalesce(sum(side_polls), 0) AS polls,
+                    round(1e9 * sum(side_polls) / nullif(sum(worker_ns), 0), 3) AS polls_per_worker_second,
+                    nullif(sum(sides.worker_ns), 0) AS worker_ns
+                  FROM sides WHERE is_after = $2
+                ), (
+                  SELECT coalesce(sum(requests), 0) AS requests FROM routes
+                  WHERE is_after = $2 AND route IN (SELECT route FROM routes WHERE is_after <> $2))"""
+                        .formatted(KEY),
                 selector.toString(),
                 isAfter);
     }

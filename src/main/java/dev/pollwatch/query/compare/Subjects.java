@@ -1,6 +1,7 @@
 package dev.pollwatch.query.compare;
 
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -8,7 +9,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Pairs the blocks of the two sides by the code that they measure. */
+/** Pairs the blocks of the two sides by the spawn location that they measure. */
 final class Subjects {
     private static final double NOTEWORTHY_SHARE = 0.01;
 
@@ -17,20 +18,27 @@ final class Subjects {
     /**
      * All polls together come first. Locations that only one side has are told to {@code notes}.
      */
-    static List<Subject> pair(List<Block> blocks, FunctionSamples functions, List<String> notes) {
+    static List<Subject> pair(
+            List<PollBlock> blocks, FunctionSamples functions, List<String> notes) {
         OneSide before = OneSide.of(blocks, false);
         OneSide after = OneSide.of(blocks, true);
         Map<String, String> pairs =
                 LocationMatcher.match(
                         before.busiestFunctions(functions), after.busiestFunctions(functions));
         List<Subject> subjects = new ArrayList<>();
-        subjects.add(new Subject(null, null, before.overall(), after.overall(), 1));
+        subjects.add(
+                new Subject(
+                        Subject.Name.ALL_POLLS,
+                        Subject.Name.ALL_POLLS,
+                        before.overall(),
+                        after.overall(),
+                        1));
         pairs.forEach(
                 (later, earlier) ->
                         subjects.add(
                                 new Subject(
-                                        earlier,
-                                        later,
+                                        Subject.Name.location(earlier),
+                                        Subject.Name.location(later),
                                         before.at(earlier),
                                         after.at(later),
                                         Math.max(before.share(earlier), after.share(later)))));
@@ -40,10 +48,10 @@ final class Subjects {
     }
 
     private record OneSide(
-            boolean isAfter, List<Block> overall, Map<String, List<Block>> byLocation) {
-        static OneSide of(List<Block> blocks, boolean isAfter) {
+            boolean isAfter, List<PollBlock> overall, Map<String, List<PollBlock>> byLocation) {
+        static OneSide of(List<PollBlock> blocks, boolean isAfter) {
             OneSide side = new OneSide(isAfter, new ArrayList<>(), new TreeMap<>());
-            for (Block block : blocks) {
+            for (PollBlock block : blocks) {
                 if (block.isAfter() == isAfter && block.overall()) {
                     side.overall.add(block);
                 } else if (block.isAfter() == isAfter && block.spawnLoc() != null) {
@@ -55,7 +63,7 @@ final class Subjects {
             return side;
         }
 
-        List<Block> at(String location) {
+        List<PollBlock> at(String location) {
             return byLocation.getOrDefault(location, List.of());
         }
 
@@ -83,7 +91,7 @@ final class Subjects {
                 } else {
                     notes.add(
                             only
-                                    + location
+                                    + ShortNames.location(location)
                                     + ", with "
                                     + Human.percent(share(location), 1)
                                     + " of poll time.");
@@ -97,8 +105,8 @@ final class Subjects {
             }
         }
 
-        private static double pollTime(List<Block> blocks) {
-            return blocks.stream().mapToDouble(Block::durationSumNs).sum();
+        private static double pollTime(List<PollBlock> blocks) {
+            return blocks.stream().mapToDouble(PollBlock::durationSumNs).sum();
         }
     }
 }

@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * pprof's gzipped {@code profile.proto}. Its few fields need only varints and nested messages, so
@@ -38,12 +39,12 @@ public final class Pprof {
 
     private Message encode(Profile profile) {
         string(""); // The format reserves index 0 for it.
-        String type = profile.source() == Profile.Source.CPU ? "samples" : "context_switches";
+
         message.nested(
                 SAMPLE_TYPE,
                 new Message()
-                        .number(/* type */ 1, string(type))
-                        .number(/* unit */ 2, string("count")));
+                        .number(/* type */ 1, string(profile.source().type))
+                        .number(/* unit */ 2, string(profile.source().unit)));
         // Saying that the names are there keeps pprof from looking for a binary.
         message.nested(
                 MAPPING,
@@ -54,16 +55,21 @@ public final class Pprof {
                 sample.number(/* location_id */ 1, function(frame));
             }
             sample.number(/* value */ 2, stack.samples());
-            if (stack.spawnLoc() != null) {
-                sample.nested(
-                        /* label */ 3,
-                        new Message()
-                                .number(/* key */ 1, string("spawn_loc"))
-                                .number(/* str */ 2, string(stack.spawnLoc())));
-            }
+            label(sample, "spawn_loc", stack.spawnLoc());
+            label(sample, "route", stack.route());
             message.nested(SAMPLE, sample);
         }
         return message;
+    }
+
+    private void label(Message sample, String key, @Nullable String value) {
+        if (value != null) {
+            sample.nested(
+                    /* label */ 3,
+                    new Message()
+                            .number(/* key */ 1, string(key))
+                            .number(/* str */ 2, string(value)));
+        }
     }
 
     private int function(String name) {

@@ -5,19 +5,41 @@ import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.UsageException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Samples counted per stack and spawn location. */
+/** Samples, bytes or dumps per stack, spawn location and route. */
 public record Profile(Source source, List<Stack> stacks) {
 
-    /** What made the recorder take a sample. */
+    /** What is counted, with its type and unit in pprof. */
     public enum Source {
-        CPU,
-        SCHED;
+        CPU("samples", "count"),
+        SCHED("context_switches", "count"),
+        ALLOC("alloc_space", "bytes"),
+        HEAP("inuse_space", "bytes"),
+        WAIT("dumps", "count");
+
+        final String type;
+        final String unit;
+
+        Source(String type, String unit) {
+            this.type = type;
+            this.unit = unit;
+        }
+
+        /** Such as {@code 12 cpu samples}. */
+        public String describe(long amount) {
+            return switch (this) {
+                case CPU, SCHED -> Human.count(amount, this + " sample");
+                case ALLOC -> Human.bytes(amount) + " allocated";
+                case HEAP -> Human.bytes(amount) + " still live";
+                case WAIT -> Human.count(amount, "task dump");
+            };
+        }
 
         @Override
         public String toString() {
@@ -25,8 +47,9 @@ public record Profile(Source source, List<Stack> stacks) {
         }
     }
 
-    /** Frames run from the leaf to the root. */
-    public record Stack(List<String> frames, @Nullable String spawnLoc, long samples) {}
+    /** Frames run from the leaf to the root. Its samples are in the source's unit. */
+    public record Stack(
+            List<String> frames, @Nullable String spawnLoc, @Nullable String route, long samples) {}
 
     /** Which samples to take. No locations stands for all. */
     public record Selection(
@@ -45,6 +68,71 @@ public record Profile(Source source, List<Stack> stacks) {
 
     /** Reads a profile, and tells {@code notes} of samples that it cannot hold. */
     public static Profile read(Database database, Selection selection, Consumer<String> notes) {
+        database.attach(Table.STACKS);
+        String counts =
+                switch (selection.source()) {
+                    case CPU, SCHED -> samples(database, selection, notes);
+                    case ALLOC ->
+                            sums(
+                                    database,
+                                    selection,
+                                    Table.HEAP_WINDOWS,
+                                    "allocated_bytes",
+                                    "true");
+                    case HEAP -> liveBytes(database, selection, notes);
+                    case WAIT -> sums(database, selection, Table.WAIT_WINDOWS, "dumps", "true");
+                };
+        String sql =
+                """
+                SELECT %s AS frames, spawn_loc, route, samples FROM (%s) LEFT JOIN stacks USING (stack_id)
+                WHERE samples > 0 ORDER BY stack_id, spawn_loc, route"""
+                        .formatted(FRAMES, counts);
+        return new Profile(selection.source(), database.list(Stack.class, sql));
+    }
+
+    private static String sums(
+            Database database, Selection selection, Table table, String amount, String condition) {
+        if (!selection.spawnLocs().isEmpty()
+                || selection.inPollOnly()
+                || selection.leastPollNs() != null) {
+            throw new UsageException(
+                    "--spawn-loc, --in-poll and --min-poll do not go with --source "
+                            + selection.source()
+                            + "; use --route");
+        }
+        database.attach(table);
+        return "SELECT stack_id, NULL::varchar AS spawn_loc, route, sum(%s) AS samples FROM raw_%s WHERE %s GROUP BY ALL"
+                .formatted(amount, table.tableName(), condition);
+    }
+
+    /** Without frees, all that a process ever allocated would look like a leak. */
+    private static String liveBytes(
+            Database database, Selection selection, Consumer<String> notes) {
+        String tracksFrees =
+                "(service, host, boot_id) IN (SELECT (service, host, boot_id) FROM raw_heap_windows WHERE freed_bytes IS NOT NULL)";
+        String sql =
+                sums(
+                        database,
+                        selection,
+                        Table.HEAP_WINDOWS,
+                        "allocated_bytes - coalesce(freed_bytes, 0)",
+                        tracksFrees);
+        long without =
+                database.one(
+                                Count.class,
+                                "SELECT count(DISTINCT (service, host, boot_id)) AS samples FROM raw_heap_windows WHERE NOT "
+                                        + tracksFrees)
+                        .samples();
+        if (without > 0) {
+            notes.accept(
+                    "Left out "
+                            + Human.count(without, "process")
+                            + " with no recorded free: switch on track_liveset in dial9's memory profiler.");
+        }
+        return sql;
+    }
+
+    private static String samples(Database database, Selection selection, Consumer<String> notes) {
         List<String> conditions = new ArrayList<>();
         conditions.add("source = " + Sql.literal(selection.source().toString()));
         if (!selection.spawnLocs().isEmpty()) {
@@ -53,24 +141,18 @@ public record Profile(Source source, List<Stack> stacks) {
         String counts;
         if (selection.leastPollNs() == null) {
             // The windows are whole at any detail, and far smaller than the samples.
-            database.attach(Table.STACK_WINDOWS, Table.STACKS);
+            database.attach(Table.STACK_WINDOWS);
             conditions.add(selection.inPollOnly() ? "in_poll" : "true");
             counts = "sum(samples) AS samples FROM raw_stack_windows";
         } else {
-            database.attach(Table.SAMPLES, Table.STACKS, Table.SEGMENTS);
+            database.attach(Table.SAMPLES, Table.SEGMENTS);
             NotableDetail.note(database).ifPresent(notes);
             noteUnknownDurations(database, conditions, notes);
             conditions.add("poll_duration_ns >= " + selection.leastPollNs());
             counts = "count(*) AS samples FROM samples";
         }
-        String sql =
-                """
-                SELECT %s AS frames, spawn_loc, samples
-                FROM (SELECT stack_id, spawn_loc, %s WHERE %s GROUP BY ALL)
-                LEFT JOIN stacks USING (stack_id)
-                ORDER BY stack_id, spawn_loc"""
-                        .formatted(FRAMES, counts, Sql.all(conditions));
-        return new Profile(selection.source(), database.list(Stack.class, sql));
+        return "SELECT stack_id, spawn_loc, route, %s WHERE %s GROUP BY ALL"
+                .formatted(counts, Sql.all(conditions));
     }
 
     private static void noteUnknownDurations(

@@ -1,5 +1,6 @@
 package dev.pollwatch.query.report;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.pollwatch.assess.Assessment;
 import dev.pollwatch.assess.Incident;
 import dev.pollwatch.query.Database;
@@ -22,6 +23,8 @@ public record Report(
         String source,
         Assessment assessment,
         List<IncidentDetails> details,
+        RequestDetails requests,
+        List<RouteTimeline> routeTimelines,
         Totals totals,
         List<String> notes,
         TimeAxis axis,
@@ -34,6 +37,21 @@ public record Report(
 
     private static final int DETAILED_INCIDENTS = 50;
 
+    /** What {@code report --json} prints. */
+    public record Summary(
+            @JsonUnwrapped Assessment assessment, @JsonUnwrapped RequestDetails requests) {}
+
+    /** Reads only that. */
+    public static Summary summary(Database database) {
+        Assessment assessment = assess(database);
+        return new Summary(
+                assessment, RequestDetails.read(database, assessment, TimeAxis.read(database)));
+    }
+
+    public Summary summary() {
+        return new Summary(assessment, requests);
+    }
+
     /** Only the assessment, which costs far less than the whole report. */
     public static Assessment assess(Database database) {
         database.attach(
@@ -41,6 +59,8 @@ public record Report(
                 Table.SPAWN_WINDOWS,
                 Table.WORKER_WINDOWS,
                 Table.STACK_WINDOWS,
+                Table.SPAN_WINDOWS,
+                Table.WAIT_WINDOWS,
                 Table.FINDINGS);
         return StoredRows.assess(database);
     }
@@ -52,8 +72,8 @@ public record Report(
     static Report read(
             Database database, @Nullable ViewerLinks viewer, WindowSample.Budget budget) {
         Assessment assessment = assess(database);
-        database.attach(Table.STACKS);
         TimeAxis axis = TimeAxis.read(database);
+        RequestDetails requests = RequestDetails.read(database, assessment, axis);
         HostSlots.create(database, axis);
         WindowSample sample = WindowSample.create(database, axis, budget);
         Quantiles.create(database);
@@ -63,6 +83,8 @@ public record Report(
                 source(database),
                 assessment,
                 IncidentDetails.read(database, detailed, axis, viewer),
+                requests,
+                RouteTimeline.read(database, axis),
                 Totals.read(database),
                 notes(database, sample),
                 axis,
@@ -76,6 +98,10 @@ public record Report(
 
     private static List<String> notes(Database database, WindowSample sample) {
         List<String> notes = new ArrayList<>(scopeWarnings(database));
+        if (!database.scope().routes().isEmpty()) {
+            notes.add(
+                    "Incidents of other routes are left out. The figures of polls, workers and processes cover all routes.");
+        }
         NotableDetail.note(database).ifPresent(notes::add);
         if (!sample.isWhole()) {
             notes.add(
@@ -86,23 +112,29 @@ public record Report(
         return notes;
     }
 
-    /** Names the services and hosts of the scope that have no segment, as after a typo. */
+    /** Names the services, hosts and routes of the scope that have no data, as after a typo. */
     public static List<String> scopeWarnings(Database database) {
         record Absent(String flag, String name) {}
         String sql =
                 """
                 SELECT '--service' AS flag, unnest(?) AS name EXCEPT SELECT '--service', service FROM segments
-                UNION ALL (SELECT '--host', unnest(?) EXCEPT SELECT '--host', host FROM segments) ORDER BY ALL""";
+                UNION ALL (SELECT '--host', unnest(?) EXCEPT SELECT '--host', host FROM segments)
+                UNION ALL (SELECT '--route', unnest(?) EXCEPT SELECT '--route', route FROM span_sums) ORDER BY ALL""";
         Scope scope = database.scope();
         return database
-                .list(Absent.class, sql, List.copyOf(scope.services()), List.copyOf(scope.hosts()))
+                .list(
+                        Absent.class,
+                        sql,
+                        List.copyOf(scope.services()),
+                        List.copyOf(scope.hosts()),
+                        scope.routes())
                 .stream()
                 .map(
                         absent ->
                                 absent.flag()
                                         + " "
                                         + absent.name()
-                                        + " matches no segment in this scope.")
+                                        + " matches nothing in this scope.")
                 .toList();
     }
 
@@ -111,6 +143,7 @@ public record Report(
         StringJoiner text = new StringJoiner(" ").add(database.output().toString());
         scope.services().forEach(service -> text.add("--service " + service));
         scope.hosts().forEach(host -> text.add("--host " + host));
+        scope.routes().forEach(route -> text.add("--route " + route));
         if (scope.hasFrom()) {
             text.add("--from " + Human.time(scope.fromNs()));
         }

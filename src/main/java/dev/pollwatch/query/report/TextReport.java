@@ -5,6 +5,7 @@ import static dev.pollwatch.text.Terminal.time;
 import dev.pollwatch.assess.AssessmentText;
 import dev.pollwatch.assess.Incident;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.text.Terminal;
 import java.util.List;
 import java.util.Objects;
@@ -19,6 +20,7 @@ public final class TextReport {
     public static void print(Report report, Terminal out) {
         new AssessmentText(report.assessment(), out).print(incident -> link(report, incident));
         report.notes().forEach(note -> out.labelled("Note", note));
+        RequestText.print(report.requests(), report.assessment(), out);
         totals(report.totals(), out);
 
         Outliers outliers = report.outliers();
@@ -56,7 +58,8 @@ public final class TextReport {
                                 time(one.maxDurationNs()),
                                 time(one.p99DelayNs()),
                                 one.service(),
-                                Objects.toString(one.spawnLoc(), "(unknown location)")));
+                                ShortNames.location(
+                                        Objects.toString(one.spawnLoc(), "(unknown location)"))));
         out.more(report.locations().total() - MAX_LOCATIONS, "location");
     }
 

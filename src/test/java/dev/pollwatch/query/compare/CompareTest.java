@@ -9,6 +9,8 @@ import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -85,6 +87,27 @@ class CompareTest {
     void oneHostDoesNotDifferFromTheOther() throws IOException {
         assertThat(changes(releases("host=api-1", "host=api-2"))).isEmpty();
         assertThat(changes(releases("host=api-2", "host=api-1"))).isEmpty();
+    }
+
+    @Test
+    void aDependencyThatCostsMoreRegressesThoughItsRegistryMoved() throws IOException {
+        String file = "/hyper-1.6.0/src/rt.rs:115:9";
+        release(
+                1,
+                3,
+                6,
+                "/home/ci/.cargo/registry/src/mirror-6f17d22bba15001f" + file,
+                USUAL,
+                DELAYS);
+        release(
+                2,
+                3,
+                6,
+                "/cargo/registry/src/mirror-1949cf8c6b5b557f" + file,
+                histogram(2000, 125_000, 0.3),
+                DELAYS);
+        assertThat(Run.ok("compare", folder, "--before", "v=1", "--after", "v=2").out())
+                .containsPattern("regressed +hyper-1.6.0/src/rt.rs:115:9 +cost per poll");
     }
 
     @Test
@@ -241,7 +264,11 @@ class CompareTest {
                                         "--after",
                                         "host=" + name)
                                 .out())
-                .contains("Verdict: regressed", "CPU per poll in app::" + HostileOutput.PRINTED)
+                .contains(
+                        "Verdict: regressed",
+                        "CPU per poll in "
+                                + Human.printable(
+                                        ShortNames.function("app::" + HostileOutput.NAME)))
                 .doesNotContainPattern(HostileOutput.controlCharacters());
         assertThat(
                         Run.ok(

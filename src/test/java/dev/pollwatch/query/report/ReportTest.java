@@ -162,7 +162,7 @@ class ReportTest {
         out.close();
         Run run = Run.ok("report", folder, "--json", "--host", "a", "--host", "typo");
         assertThat(run.json().at("/verdict/headline").asText()).contains("10 polls on a");
-        assertThat(run.err()).hasLineCount(1).contains("--host typo matches no segment");
+        assertThat(run.err()).hasLineCount(1).contains("--host typo matches nothing");
     }
 
     @Test

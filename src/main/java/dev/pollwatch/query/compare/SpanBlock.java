@@ -1,0 +1,125 @@
+package dev.pollwatch.query.compare;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.text.Human;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A route's requests on one host in one block of windows, or the spans of one of its steps. */
+record SpanBlock(
+        boolean isAfter,
+        String route,
+        @Nullable String step,
+        String host,
+        long count,
+        long elapsedNs,
+        long runningNs,
+        double p50Ns,
+        double p99Ns)
+        implements Block {
+    private static final int LEAST_FOR_MEDIAN = 5;
+    private static final int LEAST_FOR_MEAN = 10;
+
+    @Override
+    public @Nullable Double value(Metric metric) {
+        return switch (metric) {
+            case P50_LATENCY -> count < LEAST_FOR_MEDIAN ? null : Double.valueOf(p50Ns);
+            case P99_LATENCY ->
+                    count < LEAST_FOR_P99 || step != null ? null : Double.valueOf(p99Ns);
+            case COST_PER_REQUEST ->
+                    count < LEAST_FOR_MEAN || step != null || runningNs == 0
+                            ? null
+                            : Double.valueOf((double) runningNs / count);
+            case COST_PER_POLL,
+                    MEAN_DURATION,
+                    P99_DURATION,
+                    P99_DELAY,
+                    CPU_PER_POLL,
+                    CPU_PER_REQUEST ->
+                    null;
+        };
+    }
+
+    private static List<SpanBlock> read(Database database) {
+        String sql =
+                """
+                WITH windows AS NOT MATERIALIZED (
+                  SELECT * REPLACE (coalesce(route, request_name) AS route), CASE WHEN parent_name IS NOT NULL THEN name END AS step
+                  FROM raw_span_windows JOIN sides USING (%s)
+                ), buckets AS (
+                  SELECT is_after, host, block, route, step, entry.key AS ns, sum(entry.value) AS weight
+                  FROM (SELECT is_after, host, block, route, step, unnest(map_entries(elapsed_histogram)) AS entry FROM windows)
+                  GROUP BY ALL
+                ), quantiles AS (
+                  SELECT is_after, host, block, route, step AS its_step,
+                    min(ns) FILTER (share >= 0.5) AS p50_ns, min(ns) FILTER (share >= 0.99) AS p99_ns
+                  FROM (
+                    SELECT *, sum(weight) OVER (histogram ORDER BY ns) / sum(weight) OVER histogram AS share
+                    FROM buckets WINDOW histogram AS (PARTITION BY is_after, host, block, route, step))
+                  GROUP BY ALL)
+                FROM (
+                  SELECT is_after, host, block, route, step, sum(spans) AS count, sum(elapsed_ns) AS elapsed_ns, sum(running_ns) AS running_ns
+                  FROM windows GROUP BY ALL)
+                JOIN quantiles USING (is_after, host, block, route) WHERE step IS NOT DISTINCT FROM its_step
+                ORDER BY route, step NULLS FIRST, host, block"""
+                        .formatted(Sides.KEY);
+        return database.list(SpanBlock.class, sql);
+    }
+
+    /** The routes and steps of both sides. Routes that only one has are told to {@code notes}. */
+    static List<Subject> pair(Database database, List<String> notes) {
+        Map<Subject.Name, List<SpanBlock>> blocks = new LinkedHashMap<>();
+        for (SpanBlock block : read(database)) {
+            blocks.computeIfAbsent(
+                            new Subject.Name(null, block.route, block.step),
+                            unseen -> new ArrayList<>())
+                    .add(block);
+        }
+        List<Subject> subjects = new ArrayList<>();
+        Map<String, List<String>> unpaired = new TreeMap<>();
+        blocks.forEach(
+                (name, all) -> {
+                    List<SpanBlock> before = all.stream().filter(block -> !block.isAfter).toList();
+                    List<SpanBlock> after = all.stream().filter(SpanBlock::isAfter).toList();
+                    List<SpanBlock> requests =
+                            blocks.getOrDefault(new Subject.Name(null, name.route(), null), all);
+                    if (!before.isEmpty() && !after.isEmpty()) {
+                        subjects.add(
+                                new Subject(
+                                        name,
+                                        name,
+                                        before,
+                                        after,
+                                        Math.max(share(before, requests), share(after, requests))));
+                    } else if (name.step() == null) {
+                        unpaired.computeIfAbsent(
+                                        after.isEmpty() ? "before" : "after",
+                                        unseen -> new ArrayList<>())
+                                .add(all.get(0).route);
+                    }
+                });
+        unpaired.forEach(
+                (side, routes) ->
+                        notes.add(
+                                "Only "
+                                        + side
+                                        + ": "
+                                        + Human.andMore(routes.get(0), routes.size(), "route")
+                                        + "."));
+        return subjects;
+    }
+
+    /** The time of one side's blocks, over that of the requests on that side. */
+    private static double share(List<SpanBlock> side, List<SpanBlock> requests) {
+        double wholeNs =
+                requests.stream()
+                        .filter(block -> block.isAfter == side.get(0).isAfter)
+                        .mapToDouble(SpanBlock::elapsedNs)
+                        .sum();
+        return side.stream().mapToDouble(SpanBlock::elapsedNs).sum() / Math.max(1, wholeNs);
+    }
+}

@@ -1,0 +1,173 @@
+package dev.pollwatch.query.report;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.pollwatch.assess.Route;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Sql;
+import dev.pollwatch.table.Table;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of a route's slowest requests.
+ *
+ * @param spans the request and then its steps, each after its parent, and at most {@link
+ *     #MAX_SPANS}
+ * @param spanCount how many there are
+ * @param heldUpBy the long poll that cost it most, if one did
+ */
+record SlowRequest(
+        String service,
+        String host,
+        String bootId,
+        String route,
+        long startNs,
+        long elapsedNs,
+        List<Span> spans,
+        int spanCount,
+        @Nullable LongPoll heldUpBy) {
+    private static final int MAX_ROUTES = 20;
+    private static final int PER_ROUTE = 3;
+    private static final int PER_LONE_ROUTE = 10;
+    private static final int MAX_SPANS = 100;
+    private static final long LONG_POLL_NS = 10_000_000;
+
+    /** A bar of the waterfall. Its offset is from the start of the request. */
+    record Span(
+            String name,
+            int depth,
+            long offsetNs,
+            long elapsedNs,
+            long runningNs,
+            long delayNs,
+            long waitingNs,
+            long unknownNs,
+            @Nullable Long startDelayNs,
+            Map<String, String> attributes) {}
+
+    /**
+     * A poll of the request's own task, or one that held a worker while the request waited for one.
+     * Its route and function are null unless the spans and findings in the scope tell.
+     */
+    record LongPoll(
+            @JsonIgnore int request,
+            boolean own,
+            long offsetNs,
+            long durationNs,
+            int workerId,
+            @Nullable String spawnLoc,
+            @Nullable String route,
+            @Nullable String function) {}
+
+    private record Request(
+            int request,
+            String service,
+            String host,
+            String bootId,
+            String route,
+            long startNs,
+            long elapsedNs) {}
+
+    /** Slowest first. Needs the working table {@code span_sums}. */
+    static List<SlowRequest> read(Database database, List<Route> routes) {
+        if (routes.isEmpty()) {
+            return List.of();
+        }
+        database.attach(Table.SPANS, Table.POLLS);
+        database.execute(
+                """
+                CREATE TABLE slow_requests AS
+                WITH worst AS (
+                  SELECT service, route, max(max_elapsed_ns, %1$s)[-1] AS least_ns, count(*) AS windows
+                  FROM span_sums WHERE parent_name IS NULL GROUP BY ALL ORDER BY max(max_elapsed_ns) DESC, service, route LIMIT %2$s)
+                SELECT row_number() OVER (ORDER BY elapsed_ns DESC, start_ns, host) AS request, * FROM (
+                  FROM (SELECT * EXCLUDE (attributes) REPLACE (coalesce(route, request_name) AS route) FROM spans WHERE parent_id IS NULL AND start_proven)
+                  JOIN worst USING (service, route) WHERE elapsed_ns >= least_ns OR windows < %1$s
+                  QUALIFY row_number() OVER (PARTITION BY service, route ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)"""
+                        .formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
+        List<Request> requests =
+                database.list(Request.class, "FROM slow_requests ORDER BY request");
+        Map<Integer, List<Span>> spans = spans(database, requests);
+        Map<Integer, LongPoll> polls = longPolls(database, requests);
+        return requests.stream()
+                .map(
+                        one -> {
+                            List<Span> all = spans.getOrDefault(one.request(), List.of());
+                            return new SlowRequest(
+                                    one.service(),
+                                    one.host(),
+                                    one.bootId(),
+                                    one.route(),
+                                    one.startNs(),
+                                    one.elapsedNs(),
+                                    all.stream().limit(MAX_SPANS).toList(),
+                                    all.size(),
+                                    polls.get(one.request()));
+                        })
+                .toList();
+    }
+
+    private static Map<Integer, List<Span>> spans(Database database, List<Request> requests) {
+
+        Map<Integer, List<Span>> spans = new HashMap<>();
+        database.execute(
+                """
+                CREATE TABLE waterfalls AS
+                WITH RECURSIVE members AS MATERIALIZED (
+                  SELECT r.request, s.*, s.start_ns - r.start_ns AS offset_ns
+                  FROM (FROM spans WHERE %s) s JOIN slow_requests r USING (service, host, boot_id, request_id)
+                ), tree AS (
+                  SELECT request, span_id, [offset_ns, span_id] AS path FROM members WHERE parent_id IS NULL
+                  UNION ALL
+                  SELECT m.request, m.span_id, path || [m.offset_ns, m.span_id]
+                  FROM members m JOIN tree ON m.request = tree.request AND m.parent_id = tree.span_id WHERE len(path) < 2 * %s)
+                SELECT *, len(path) // 2 - 1 AS depth FROM members JOIN tree USING (request, span_id)"""
+                        .formatted(hosts(requests), MAX_SPANS));
+        for (Request one : requests) {
+            spans.put(
+                    one.request(),
+                    database.list(
+                            Span.class,
+                            "FROM waterfalls WHERE request = ? ORDER BY path",
+                            one.request()));
+        }
+        return spans;
+    }
+
+    /** Another task's poll can have cost a request only the time that it was ready meanwhile. */
+    private static Map<Integer, LongPoll> longPolls(Database database, List<Request> requests) {
+        String sql =
+                """
+                WITH costly AS MATERIALIZED (
+                  SELECT request, p.*, p.start_ns - r.start_ns AS offset_ns, r.route AS request_route,
+                    coalesce(p.task_id = r.task_id, false) AS own,
+                    least(least(p.end_ns, r.end_ns) - greatest(p.start_ns, r.start_ns),
+                      CASE WHEN own THEN r.running_ns ELSE r.delay_ns END) AS cost_ns
+                  FROM (FROM polls WHERE duration_ns >= %2$s AND end_proven AND %1$s) p JOIN slow_requests r USING (service, host, boot_id)
+                  WHERE p.start_ns < r.end_ns AND p.end_ns > r.start_ns AND cost_ns >= r.elapsed_ns / 10
+                  QUALIFY row_number() OVER (PARTITION BY request ORDER BY cost_ns DESC, p.start_ns) = 1
+                ), routed AS (
+                  SELECT c.*, CASE WHEN own THEN request_route ELSE coalesce(s.route, s.request_name) END AS route
+                  FROM costly c LEFT JOIN (FROM spans WHERE parent_id IS NULL AND elapsed_ns >= %2$s / 2 AND %1$s) s
+                  ON (s.service, s.host, s.boot_id, s.task_id) = (c.service, c.host, c.boot_id, c.task_id)
+                    AND c.start_ns + c.duration_ns // 2 BETWEEN s.start_ns AND s.end_ns)
+                SELECT *, (
+                  SELECT CASE WHEN count(DISTINCT f."function") = 1 THEN min(f."function") END FROM findings f
+                  WHERE (f.service, f.host, f.boot_id, f.spawn_loc) = (p.service, p.host, p.boot_id, p.spawn_loc)
+                    AND f.kind = 'long_poll' AND f.route = p.route AND f.start_ns <= p.start_ns AND f.end_ns >= p.end_ns) AS "function"
+                FROM routed p ORDER BY route"""
+                        .formatted(hosts(requests), LONG_POLL_NS);
+        Map<Integer, LongPoll> polls = new HashMap<>();
+        database.forEach(LongPoll.class, poll -> polls.putIfAbsent(poll.request(), poll), sql);
+        return polls;
+    }
+
+    /** Repeats the join's choice of hosts in a form that lets DuckDB skip row groups. */
+    private static String hosts(List<Request> requests) {
+        return requests.isEmpty()
+                ? "false"
+                : Sql.in("host", requests.stream().map(Request::host).distinct().toList());
+    }
+}
