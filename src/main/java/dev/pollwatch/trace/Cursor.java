@@ -10,6 +10,7 @@ import java.util.HexFormat;
 final class Cursor {
     static final int MAX_NESTING = 64;
 
+    private static final long CONTINUATION_BITS = 0x8080808080808080L;
     private static final VarHandle INT =
             MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle LONG =
@@ -31,6 +32,19 @@ final class Cursor {
 
     static long longAt(byte[] data, int position) {
         return (long) LONG.get(data, position);
+    }
+
+    /** The length of the varint that these eight bytes begin, or 9 if it is longer than they. */
+    static int varintBytes(long word) {
+        return (Long.numberOfTrailingZeros(~word & CONTINUATION_BITS) >>> 3) + 1;
+    }
+
+    /** Squeezes out the continuation bits without a branch, since lengths are unpredictable. */
+    static long varint(long word, int bytes) {
+        long bits = word & ~CONTINUATION_BITS & (-1L >>> (64 - 8 * bytes));
+        bits = (bits & 0x007F007F007F007FL) | (bits & 0x7F007F007F007F00L) >>> 1;
+        bits = (bits & 0x00003FFF00003FFFL) | (bits & 0x3FFF00003FFF0000L) >>> 2;
+        return (bits & 0x000000000FFFFFFFL) | (bits & 0x0FFFFFFF00000000L) >>> 4;
     }
 
     /** A second cursor on the same bytes. */
@@ -70,6 +84,22 @@ final class Cursor {
     }
 
     long varint() {
+        if (position <= limit - Long.BYTES - 2) {
+            long word = longAt(data, position);
+            int bytes = varintBytes(word);
+            if (bytes <= Long.BYTES) {
+                position += bytes;
+                return varint(word, bytes);
+            } else if (data[position + Long.BYTES] >= 0) {
+                // Most span ids take nine bytes.
+                position += bytes;
+                return varint(word, Long.BYTES) | (long) data[position - 1] << 56;
+            }
+        }
+        return varintByteByByte();
+    }
+
+    private long varintByteByByte() {
         long value = 0;
         for (int shift = 0; shift < 70; shift += 7) {
             int next = u8();

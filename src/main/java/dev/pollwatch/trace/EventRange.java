@@ -3,7 +3,12 @@ package dev.pollwatch.trace;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A stretch of one batch that holds some timeline events, and all that is needed to decode it. */
+/**
+ * A stretch of one batch that holds some timeline events, and all that is needed to decode it.
+ *
+ * @param gaps for each run of other frames between two events: where it begins, where it ends, and
+ *     the time base after it
+ */
 record EventRange(
         int number,
         int from,
@@ -11,6 +16,7 @@ record EventRange(
         long timeBase,
         @Nullable EventReader[] types,
         char[] names,
+        long[] gaps,
         int events,
         long firstNs,
         long lastNs,
@@ -38,30 +44,29 @@ record EventRange(
     void decode(byte[] data, EventBlock block) {
         Cursor in = new Cursor(data, from, to);
         Reading reading = new Reading(this);
+        int gap = 0;
         for (HotEvents.decode(in, reading, block);
                 in.position < to;
                 HotEvents.decode(in, reading, block)) {
-            int tag = in.u8();
-            if (tag == Frames.EVENT) {
-                decodeEvent(in, reading, block);
-            } else if (tag == Frames.TIME_RESET) {
-                reading.time = in.u64();
+            if (gap < gaps.length && in.position == gaps[gap]) {
+                in.position = (int) gaps[gap + 1];
+                reading.time = gaps[gap + 2];
+                gap += 3;
             } else {
-                Frames.skip(tag, in);
+                decodeEvent(in, reading, block);
             }
         }
     }
 
     private void decodeEvent(Cursor in, Reading reading, EventBlock block) {
+        in.skip(1);
         EventReader reader = Objects.requireNonNull(types[in.u16()]);
         if (reader.schema.timed()) {
             reading.time += in.u24();
         }
-        if (reader.read(in) && reader.role.inTimeline()) {
-            reader.appendTo(
-                    block,
-                    reading.time,
-                    reader.nameSlot() < 0 ? Names.NONE : names[reading.nextName++]);
-        }
+        reader.read(in);
+        TimelineCollector event = (TimelineCollector) reader.collector;
+        event.appendTo(
+                block, reading.time, event.hasName() ? names[reading.nextName++] : Names.NONE);
     }
 }

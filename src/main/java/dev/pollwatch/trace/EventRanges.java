@@ -1,5 +1,6 @@
 package dev.pollwatch.trace;
 
+import com.carrotsearch.hppc.LongArrayList;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -14,6 +15,7 @@ final class EventRanges {
     private final Frames frames;
     private final Names names;
     private final MemoryBudget budget;
+    private final LongArrayList gaps = new LongArrayList();
     private int from;
     private int to;
     private long timeBase;
@@ -42,6 +44,7 @@ final class EventRanges {
         if (events == 0) {
             budget.charge(RANGE_BYTES);
             from = frameStart;
+            to = frameStart;
             timeBase = baseBefore;
             firstNs = time;
             lastNs = time;
@@ -49,11 +52,16 @@ final class EventRanges {
         }
         sorted &= time >= lastNs;
         firstNs = Math.min(firstNs, time);
-        extend(1, frameEnd);
+        extend(1, frameStart, frameEnd, baseBefore);
     }
 
     /** Adds events that rise in time up to the current base. */
-    void extend(int count, int frameEnd) {
+    void extend(int count, int frameStart, int frameEnd, long baseBefore) {
+        if (frameStart != to) {
+            budget.charge(3 * Long.BYTES);
+            gaps.add(to, frameStart);
+            gaps.add(baseBefore);
+        }
         events += count;
         to = frameEnd;
         lastNs = Math.max(lastNs, frames.timeBase);
@@ -73,11 +81,13 @@ final class EventRanges {
                             timeBase,
                             frames.types,
                             used,
+                            gaps.toArray(),
                             events,
                             firstNs,
                             lastNs,
                             sorted));
             names.used.elementsCount = 0;
+            gaps.elementsCount = 0;
             events = 0;
         }
     }

@@ -31,6 +31,14 @@ public final class FieldType {
         return base(type) >= I64 && base(type) <= MAP;
     }
 
+    static boolean isText(int type) {
+        return base(type) == STRING || base(type) == POOLED_STRING;
+    }
+
+    static boolean isStack(int type) {
+        return base(type) == STACK || base(type) == POOLED_STACK;
+    }
+
     static boolean isInteger(int type) {
         return switch (base(type)) {
             case I64, BOOL, VARINT, U8, U16, U32 -> true;

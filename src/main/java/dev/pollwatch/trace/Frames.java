@@ -5,16 +5,16 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads every frame but events, and keeps what the current batch has defined: its schemas, its two
- * pools and its time base. A header forgets all of them.
+ * Reads every frame but events, and keeps what the current batch has defined: its schemas with
+ * their annotations, its two pools and its time base. A header forgets all of them.
  */
 final class Frames {
     static final int SCHEMA = 0x01;
@@ -34,7 +34,8 @@ final class Frames {
 
     private final Cursor in;
     private final MemoryBudget budget;
-    private final Map<Schema, EventReader> readers = new LinkedHashMap<>();
+    private final Function<EventReader, EventCollector> collectors;
+    private final Map<AnnotatedSchema, EventReader> readers = new LinkedHashMap<>();
 
     // Pools hold positions, since most entries belong to spans and are never looked at.
     private IntIntHashMap strings = new IntIntHashMap();
@@ -47,9 +48,17 @@ final class Frames {
 
     long timeBase;
 
-    Frames(Cursor in, MemoryBudget budget) {
+    /** Changes whenever an id of the string pool may have come to stand for another text. */
+    int poolVersion;
+
+    private boolean missedString;
+
+    private record AnnotatedSchema(Schema schema, Annotations annotations) {}
+
+    Frames(Cursor in, MemoryBudget budget, Function<EventReader, EventCollector> collectors) {
         this.in = in;
         this.budget = budget;
+        this.collectors = collectors;
     }
 
     /** Says why these first bytes are not those of a trace that can be read, if they are not. */
@@ -68,26 +77,14 @@ final class Frames {
         return data[MAGIC.length] == 1 ? null : unknownVersion(data[MAGIC.length] & 0xFF).at(0);
     }
 
-    /** Steps over a frame that was checked before, other than a header, an event or a reset. */
-    static void skip(int tag, Cursor in) {
-        switch (tag) {
-            case SCHEMA -> {
-                in.u16();
-                schema(in);
-            }
-            case STRING_POOL, STACK_POOL -> pool(tag, in, null);
-            default -> annotations(in);
-        }
-    }
-
     /** Applies the frame whose tag was just read. */
     void apply(int tag) {
         switch (tag) {
             case HEADER -> header();
             case SCHEMA -> define(in.u16(), schema(in));
-            case STRING_POOL, STACK_POOL -> pool(tag, in, this);
+            case STRING_POOL, STACK_POOL -> pool(tag);
             case TIME_RESET -> timeBase = in.u64();
-            case ANNOTATIONS -> annotations(in);
+            case ANNOTATIONS -> annotate(in.varint());
             default ->
                     throw TraceException.corrupt(
                             "unknown frame tag 0x" + HexFormat.of().toHexDigits((byte) tag));
@@ -107,13 +104,23 @@ final class Frames {
         return reader;
     }
 
-    Collection<EventReader> readers() {
-        return readers.values();
+    Map<Schema, List<EventReader>> readersBySchema() {
+        Map<Schema, List<EventReader>> bySchema = new LinkedHashMap<>();
+        readers.values()
+                .forEach(
+                        reader ->
+                                bySchema.computeIfAbsent(reader.schema, unseen -> new ArrayList<>())
+                                        .add(reader));
+        return bySchema;
     }
 
-    /** Where a pooled string lies, or -1. */
-    int stringPosition(int poolId) {
-        return strings.getOrDefault(poolId, -1);
+    /** The text in a field that is set. */
+    String text(Field field) {
+        if (field.isPooled()) {
+            return pooledString((int) field.value());
+        }
+        Cursor inline = in.at((int) field.value());
+        return inline.text(inline.u32());
     }
 
     /** Where a pooled stack lies, or -1. */
@@ -123,8 +130,9 @@ final class Frames {
 
     /** An entry that is not UTF-8 counts as undefined, as it does for dial9. */
     String pooledString(int poolId) {
-        int position = stringPosition(poolId);
+        int position = strings.getOrDefault(poolId, -1);
         if (position < 0) {
+            missedString = true;
             return UNRESOLVED;
         }
         int length = Cursor.intAt(in.data, position);
@@ -149,6 +157,7 @@ final class Frames {
         stacks = stacks.isEmpty() ? stacks : new IntIntHashMap();
         types = new EventReader[0];
         timeBase = 0;
+        poolVersion++;
     }
 
     private void define(int typeId, Schema schema) {
@@ -157,20 +166,37 @@ final class Frames {
             budget.charge(4L * types.length);
         }
         EventReader known = types[typeId];
-        if (known != null && !known.schema.equals(schema)) {
+        if (known == null) {
+            types[typeId] = reader(schema, Annotations.NONE);
+        } else if (!known.schema.equals(schema)) {
             throw TraceException.corrupt(
                     "type id " + typeId + " is defined twice with different shapes");
         }
-        types[typeId] =
-                readers.computeIfAbsent(
-                        schema,
-                        unseen -> {
-                            budget.charge(
-                                    512
-                                            + 2L * schema.name().length()
-                                            + 128L * schema.fields().size());
-                            return new EventReader(schema);
-                        });
+    }
+
+    /** Annotations add up, and those of an unknown type id are ignored. */
+    private void annotate(long typeId) {
+        EventReader known = typeId >= 0 && typeId < types.length ? types[(int) typeId] : null;
+        Annotations before = known == null ? Annotations.NONE : known.annotations;
+        // Bounds the copying, if frame after frame annotates one type.
+        budget.charge(before.sizeInBytes());
+        Annotations all = before.plus(in);
+        if (known != null) {
+            types[(int) typeId] = reader(known.schema, all);
+        }
+    }
+
+    private EventReader reader(Schema schema, Annotations annotations) {
+        return readers.computeIfAbsent(
+                new AnnotatedSchema(schema, annotations),
+                unseen -> {
+                    budget.charge(
+                            512
+                                    + 2L * schema.name().length()
+                                    + 128L * schema.fields().size()
+                                    + annotations.sizeInBytes());
+                    return new EventReader(schema, annotations, collectors);
+                });
     }
 
     private static Schema schema(Cursor in) {
@@ -183,27 +209,20 @@ final class Frames {
         return new Schema(name, timed, List.copyOf(fields));
     }
 
-    private static void pool(int tag, Cursor in, @Nullable Frames keeper) {
+    private void pool(int tag) {
         for (long left = in.u32(); left > 0; left--) {
             int id = (int) in.u32();
             int position = in.position;
             in.skip(in.u32() * (tag == STACK_POOL ? Long.BYTES : 1));
             // No entry lies at position 0, which is what the map answers for a new id.
-            if (keeper != null
-                    && (tag == STACK_POOL ? keeper.stacks : keeper.strings).put(id, position)
-                            == 0) {
-                keeper.budget.charge(POOL_ENTRY_BYTES);
+            boolean isNew = (tag == STACK_POOL ? stacks : strings).put(id, position) == 0;
+            if (isNew) {
+                budget.charge(POOL_ENTRY_BYTES);
             }
-        }
-    }
-
-    /** Units and roles concern spans and application events, which no table holds. */
-    private static void annotations(Cursor in) {
-        in.varint();
-        for (int left = in.u16(); left > 0; left--) {
-            in.u16();
-            in.skip(in.u16());
-            in.skip(in.u32());
+            if (tag == STRING_POOL && (!isNew || missedString)) {
+                poolVersion++;
+                missedString = false;
+            }
         }
     }
 

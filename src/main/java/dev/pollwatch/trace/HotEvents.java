@@ -1,5 +1,12 @@
 package dev.pollwatch.trace;
 
+import static dev.pollwatch.trace.Cursor.varint;
+import static dev.pollwatch.trace.Cursor.varintBytes;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,9 +21,44 @@ final class HotEvents {
     static final int MARGIN = 64;
 
     private static final int EVENT_HEAD_BYTES = 6;
-    private static final long CONTINUATION_BITS = 0x8080808080808080L;
+
+    private static final int GENERIC = 0;
+    private static final int FAST_START = 1;
+    private static final int FAST_START_WITH_DELAY = 2;
+    private static final int FAST_END = 3;
+    private static final int FAST_WAKE = 4;
+
+    private static final List<Schema.Field> START =
+            List.of(
+                    new Schema.Field("worker_id", FieldType.VARINT),
+                    new Schema.Field("local_queue", FieldType.U8),
+                    new Schema.Field("task_id", FieldType.VARINT),
+                    new Schema.Field("spawn_loc", FieldType.POOLED_STRING),
+                    new Schema.Field("scheduling_delay_ns", FieldType.VARINT));
+    private static final List<Schema.Field> WAKE =
+            List.of(
+                    new Schema.Field("waker_task_id", FieldType.VARINT),
+                    new Schema.Field("woken_task_id", FieldType.VARINT),
+                    new Schema.Field("target_worker", FieldType.U8));
+    private static final Map<Schema, Integer> LAYOUTS =
+            Map.of(
+                    new Schema("PollStartEvent", true, START.subList(0, 4)), FAST_START,
+                    new Schema("PollStartEvent", true, START), FAST_START_WITH_DELAY,
+                    new Schema("PollEndEvent", true, START.subList(0, 1)), FAST_END,
+                    new Schema("WakeEventEvent", true, WAKE), FAST_WAKE);
+    private static final Set<String> NAMES =
+            LAYOUTS.keySet().stream().map(Schema::name).collect(Collectors.toSet());
 
     private HotEvents() {}
+
+    static int fastPath(Schema schema) {
+        return LAYOUTS.getOrDefault(schema, GENERIC);
+    }
+
+    /** Whether it is a hot event in a layout that no reader here knows. */
+    static boolean misses(Schema schema) {
+        return NAMES.contains(schema.name()) && !LAYOUTS.containsKey(schema);
+    }
 
     /** Steps over at most {@code room} events no later than {@code latestNs}; returns how many. */
     static int scan(Cursor in, Frames frames, Names names, int room, long latestNs) {
@@ -36,11 +78,11 @@ final class HotEvents {
             int at = position + EVENT_HEAD_BYTES;
             int first = varintBytes(Cursor.longAt(data, at));
             at += first;
-            if (reader.fastPath == EventReader.FAST_END) {
+            if (reader.fastPath == FAST_END) {
                 if (first > 2) {
                     break;
                 }
-            } else if (reader.fastPath == EventReader.FAST_WAKE) {
+            } else if (reader.fastPath == FAST_WAKE) {
                 int second = varintBytes(Cursor.longAt(data, at));
                 if (first > 8 || second > 8) {
                     break;
@@ -51,9 +93,7 @@ final class HotEvents {
                 int name = names.cached(Cursor.intAt(data, at + 1 + task));
                 at += 1 + task + Integer.BYTES;
                 int delay =
-                        reader.fastPath == EventReader.FAST_START
-                                ? 0
-                                : varintBytes(Cursor.longAt(data, at));
+                        reader.fastPath == FAST_START ? 0 : varintBytes(Cursor.longAt(data, at));
                 if (first > 2 || task > 8 || delay > 8 || name == Names.NONE) {
                     break;
                 }
@@ -97,9 +137,9 @@ final class HotEvents {
             long kind;
             long id = 0;
             long value = EventBlock.ABSENT;
-            if (reader.fastPath == EventReader.FAST_END) {
+            if (reader.fastPath == FAST_END) {
                 kind = EventBlock.head(EventBlock.POLL_END, (int) first, 0, 0);
-            } else if (reader.fastPath == EventReader.FAST_WAKE) {
+            } else if (reader.fastPath == FAST_WAKE) {
                 word = Cursor.longAt(data, at);
                 int bytes = varintBytes(word);
                 if (bytes > 8) {
@@ -120,7 +160,7 @@ final class HotEvents {
                 }
                 id = varint(word, bytes);
                 at += 1 + bytes + Integer.BYTES;
-                if (reader.fastPath == EventReader.FAST_START_WITH_DELAY) {
+                if (reader.fastPath == FAST_START_WITH_DELAY) {
                     word = Cursor.longAt(data, at);
                     bytes = varintBytes(word);
                     if (bytes > 8) {
@@ -150,19 +190,6 @@ final class HotEvents {
         int typeId = (int) head >>> 8 & 0xFFFF;
         EventReader reader =
                 (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
-        return reader == null || reader.fastPath == EventReader.GENERIC ? null : reader;
-    }
-
-    /** The length of the varint that these eight bytes begin, or 9 if it is longer than they. */
-    private static int varintBytes(long word) {
-        return (Long.numberOfTrailingZeros(~word & CONTINUATION_BITS) >>> 3) + 1;
-    }
-
-    /** Squeezes out the continuation bits without a branch, since lengths are unpredictable. */
-    private static long varint(long word, int bytes) {
-        long bits = word & ~CONTINUATION_BITS & (-1L >>> (64 - 8 * bytes));
-        bits = (bits & 0x007F007F007F007FL) | (bits & 0x7F007F007F007F00L) >>> 1;
-        bits = (bits & 0x00003FFF00003FFFL) | (bits & 0x3FFF00003FFF0000L) >>> 2;
-        return (bits & 0x000000000FFFFFFFL) | (bits & 0x0FFFFFFF00000000L) >>> 4;
+        return reader == null || reader.fastPath == GENERIC ? null : reader;
     }
 }

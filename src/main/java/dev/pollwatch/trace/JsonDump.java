@@ -15,7 +15,8 @@ public final class JsonDump {
 
     private JsonDump(byte[] data, int length, long memoryLimitBytes, JsonGenerator json) {
         this.in = new Cursor(data, 0, length);
-        this.frames = new Frames(in, new MemoryBudget(memoryLimitBytes));
+        this.frames =
+                new Frames(in, new MemoryBudget(memoryLimitBytes), reader -> EventCollector.IGNORE);
         this.json = json;
     }
 

@@ -23,14 +23,13 @@ final class Names {
 
     private final Map<String, Integer> numbers = new HashMap<>();
     private final Frames frames;
-    private final Cursor in;
     private final MemoryBudget budget;
     private final int[] byPoolId = new int[CACHED_POOL_IDS];
     private final IntArrayList cachedIds = new IntArrayList();
+    private int poolVersion;
 
-    Names(Frames frames, Cursor in, MemoryBudget budget) {
+    Names(Frames frames, MemoryBudget budget) {
         this.frames = frames;
-        this.in = in;
         this.budget = budget;
     }
 
@@ -39,37 +38,32 @@ final class Names {
         return poolId >= 0 && poolId < CACHED_POOL_IDS ? byPoolId[poolId] : NONE;
     }
 
-    void poolChanged() {
-        for (int i = 0; i < cachedIds.size(); i++) {
-            byPoolId[cachedIds.get(i)] = NONE;
+    /** Must be called after any frame that may have changed what a pool id stands for. */
+    void followPool() {
+        if (poolVersion != frames.poolVersion) {
+            poolVersion = frames.poolVersion;
+            for (int i = 0; i < cachedIds.size(); i++) {
+                byPoolId[cachedIds.get(i)] = NONE;
+            }
+            cachedIds.elementsCount = 0;
         }
-        cachedIds.clear();
     }
 
-    /** The number of the text in a slot of the event that was just read. */
-    int of(EventReader reader, int slot) {
-        if (!reader.has(slot)) {
+    /** The number of the text in a field. */
+    int of(Field field) {
+        if (!field.isSet()) {
             return NONE;
         }
-        int poolId = reader.isPooled(slot) ? (int) reader.get(slot, 0) : -1;
+        int poolId = field.isPooled() ? (int) field.value() : -1;
         int number = cached(poolId);
         if (number == NONE) {
-            number = numbers.computeIfAbsent(text(reader, slot), this::add);
+            number = numbers.computeIfAbsent(frames.text(field), this::add);
             if (poolId >= 0 && poolId < CACHED_POOL_IDS) {
                 byPoolId[poolId] = number;
                 cachedIds.add(poolId);
             }
         }
         return number;
-    }
-
-    String text(EventReader reader, int slot) {
-        int value = (int) reader.get(slot, 0);
-        if (reader.isPooled(slot)) {
-            return frames.pooledString(value);
-        }
-        Cursor inline = in.at(value);
-        return inline.text(inline.u32());
     }
 
     private int add(String text) {

@@ -1,40 +1,25 @@
 package dev.pollwatch.trace;
 
-import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The first pass over a trace: checks every frame, and gathers all but the timeline's events. */
+/** The first pass over a trace: checks every frame, and hands each event to its collector. */
 public final class TraceScanner {
-    /** Further from a trace's first event than this, a time is taken for damage. */
-    private static final long MAX_SPAN_NS = Duration.ofDays(30).toNanos();
-
+    private final Scan scan;
     private final Cursor in;
-    private final MemoryBudget budget;
-    private final FallbackTelemetry telemetry;
     private final Frames frames;
-    private final Names names;
-    private final EventRanges ranges;
-    private final SampleCollector samples;
-    private final TraceFacts facts = new TraceFacts();
-    private long earliestNs = 0;
-    private long latestNs = (1L << 62) - 1;
-    private boolean anchored;
+    private final TraceFacts facts;
+    private final FallbackTelemetry telemetry;
     private int batchStart;
-    private int frameStart;
 
-    private TraceScanner(
-            byte[] data, int length, long memoryLimitBytes, FallbackTelemetry telemetry) {
-        this.in = new Cursor(data, 0, length);
-        this.budget = new MemoryBudget(memoryLimitBytes);
+    private TraceScanner(Scan scan, FallbackTelemetry telemetry) {
+        this.scan = scan;
+        this.in = scan.in;
+        this.frames = scan.frames;
+        this.facts = scan.facts;
         this.telemetry = telemetry;
-        this.frames = new Frames(in, budget);
-        this.names = new Names(frames, in, budget);
-        this.ranges = new EventRanges(frames, names, budget);
-        this.samples = new SampleCollector(frames, names, in, budget);
     }
 
     /** Says why these first bytes are not those of a trace that can be read, if they are not. */
@@ -49,21 +34,21 @@ public final class TraceScanner {
             long memoryLimitBytes,
             FallbackTelemetry telemetry,
             StackTags tags) {
-        TraceScanner scanner = new TraceScanner(data, length, memoryLimitBytes, telemetry);
-        TraceFacts facts = scanner.scanFrames();
+        Scan scan = new Scan(data, length, memoryLimitBytes);
+        TraceFacts facts = new TraceScanner(scan, telemetry).scanFrames();
         if (facts.damage != null && facts.damage.kind() == Damage.Kind.TOO_LARGE) {
             return ScannedTrace.refused(facts.damage);
         }
         try {
-            scanner.ranges.chargeForMerge();
+            scan.ranges.chargeForMerge();
             Map<StackTag, List<String>> stacks = new LinkedHashMap<>();
-            Samples samples = scanner.samples.finish(tags, stacks);
+            List<StackTag> byNumber = scan.stacks.resolve(tags, stacks);
             return new ScannedTrace(
                     facts,
-                    scanner.names.texts,
-                    samples,
+                    scan.names.texts,
+                    scan.samples.finish(byNumber),
                     stacks,
-                    new OrderedEvents(data, scanner.ranges.ranges));
+                    new OrderedEvents(data, scan.ranges.ranges));
         } catch (TraceException e) {
             return ScannedTrace.refused(e.at(length));
         }
@@ -71,7 +56,7 @@ public final class TraceScanner {
 
     /** Only the facts. The first bytes are enough for the opening sync and metadata. */
     public static TraceFacts facts(byte[] data, int length, long memoryLimitBytes) {
-        return new TraceScanner(data, length, memoryLimitBytes, FallbackTelemetry.off())
+        return new TraceScanner(new Scan(data, length, memoryLimitBytes), FallbackTelemetry.off())
                 .scanFrames();
     }
 
@@ -83,100 +68,65 @@ public final class TraceScanner {
                 scanHotEvents();
             }
         } catch (TraceException e) {
-            facts.damage = e.at(frameStart);
+            facts.damage = e.at(scan.frameStart);
         }
-        ranges.close();
-        frames.readers().forEach(this::account);
-        facts.emptyStacks = samples.emptyStacks;
+        scan.ranges.close();
+        frames.readersBySchema().forEach(this::account);
         return facts;
     }
 
     private void scanHotEvents() {
-        int room = ranges.room();
+        int from = in.position;
+        long baseBefore = frames.timeBase;
+        int room = scan.ranges.room();
         int count =
-                frames.timeBase > latestNs ? 0 : HotEvents.scan(in, frames, names, room, latestNs);
+                baseBefore > scan.latestNs
+                        ? 0
+                        : HotEvents.scan(in, frames, scan.names, room, scan.latestNs);
         if (count > 0) {
-            ranges.extend(count, in.position);
+            scan.ranges.extend(count, from, in.position, baseBefore);
             noteEvent();
         }
     }
 
     private void scanFrame() {
-        frameStart = in.position;
+        scan.frameStart = in.position;
         int tag = in.u8();
         if (tag == Frames.EVENT) {
             scanEvent();
             return;
         }
         if (tag == Frames.HEADER) {
-            ranges.close();
-            batchStart = frameStart;
+            scan.ranges.close();
+            batchStart = scan.frameStart;
         }
         frames.apply(tag);
-        if (tag == Frames.HEADER || tag == Frames.STRING_POOL) {
-            names.poolChanged();
-        }
+        scan.names.followPool();
     }
 
     private void scanEvent() {
-        long baseBefore = frames.timeBase;
+        scan.timeBaseBefore = frames.timeBase;
         EventReader reader = frames.beginEvent();
-        boolean timed = telemetry.detailed() && reader.missedFastReader();
-        boolean whole = timed ? readTimed(reader) : reader.read(in);
-        long time = frames.timeBase;
-        if (!whole || reader.role == EventRole.UNREADABLE) {
+        if (telemetry.detailed() && HotEvents.misses(reader.schema)) {
+            readTimed(reader);
+        } else {
+            reader.read(in);
+        }
+        long timeNs = frames.timeBase;
+        if (!reader.collector.collect(timeNs)) {
             facts.unreadableEvents++;
-        } else if (reader.role.inTimeline()) {
-            addToTimeline(reader, baseBefore);
-        } else if (reader.role == EventRole.SAMPLE) {
-            requirePlausible(time);
-            samples.addSample(reader, time);
-        } else if (reader.role == EventRole.SYMBOL) {
-            samples.addSymbol(reader);
-        } else if (reader.role == EventRole.CLOCK_SYNC) {
-            facts.addClockSync(time, reader.get(0, 0));
-        } else if (reader.role == EventRole.METADATA) {
-            facts.addMetadata(time, entries(in.at((int) reader.get(0, 0))));
         }
         reader.events++;
-        if (!reader.role.describesTrace()
-                && time >= earliestNs
-                && time <= latestNs
-                && (anchored || time > 0)) {
+        if (reader.category != EventCollector.Category.DESCRIPTION && scan.isPlausible(timeNs)) {
             noteEvent();
         }
     }
 
-    private boolean readTimed(EventReader reader) {
+    private void readTimed(EventReader reader) {
         long startNs = System.nanoTime();
-        boolean whole = reader.read(in);
+        reader.read(in);
         reader.slowTimeNs += System.nanoTime() - startNs;
-        reader.slowBytes += in.position - frameStart;
-        return whole;
-    }
-
-    private void addToTimeline(EventReader reader, long baseBefore) {
-        requirePlausible(frames.timeBase);
-        if (reader.namesWorker() && reader.get(0, 0) >>> EventBlock.WORKER_BITS != 0) {
-            throw TraceException.corrupt(
-                    "a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
-        }
-        int name = reader.nameSlot() < 0 ? Names.NONE : names.of(reader, reader.nameSlot());
-        ranges.add(frameStart, in.position, baseBefore);
-        if (reader.nameSlot() >= 0) {
-            names.used.add(name);
-        }
-    }
-
-    private void requirePlausible(long time) {
-        if (time < earliestNs || time > latestNs) {
-            throw TraceException.corrupt("an event's time is more than 30 days from the others");
-        }
-        if (!anchored) {
-            anchored = true;
-            earliestNs = Math.max(0, time - MAX_SPAN_NS);
-            latestNs = Math.min(latestNs, time + MAX_SPAN_NS);
-        }
+        reader.slowBytes += in.position - scan.frameStart;
     }
 
     private void noteEvent() {
@@ -185,31 +135,22 @@ public final class TraceScanner {
         facts.lastBatchBytes = in.position - batchStart;
     }
 
-    private Map<String, String> entries(Cursor map) {
-        Map<String, String> entries = new HashMap<>();
-        for (long left = map.u32(); left > 0; left--) {
-            String key = map.text(map.u32());
-            String value = map.text(map.u32());
-            if (!value.equals(facts.metadata.get(key))) {
-                budget.charge(200 + 16L * (key.length() + value.length()));
+    /** A schema has a reader for each set of annotations that it came with. */
+    private void account(Schema schema, List<EventReader> readers) {
+        long slowBytes = 0;
+        long slowTimeNs = 0;
+        for (EventReader reader : readers) {
+            if (reader.category != EventCollector.Category.DESCRIPTION) {
+                facts.events += reader.events;
             }
-            entries.put(key, value);
+            if (reader.category == EventCollector.Category.APPLICATION && reader.events > 0) {
+                facts.eventsByName.merge(schema.name(), reader.events, Long::sum);
+            }
+            slowBytes += reader.slowBytes;
+            slowTimeNs += reader.slowTimeNs;
         }
-        return entries;
-    }
-
-    private void account(EventReader reader) {
-        if (!reader.role.describesTrace()) {
-            facts.events += reader.events;
-        }
-        if (reader.role == EventRole.OTHER && reader.events > 0) {
-            facts.eventsByName.merge(reader.schema.name(), reader.events, Long::sum);
-        }
-        if (reader.role == EventRole.PARK || reader.role == EventRole.UNPARK) {
-            facts.parksNameThreads |= reader.binds(3);
-        }
-        if (reader.missedFastReader()) {
-            telemetry.miss(reader.schema, "generic-reader", reader.slowBytes, reader.slowTimeNs);
+        if (HotEvents.misses(schema)) {
+            telemetry.miss(schema, "generic-reader", slowBytes, slowTimeNs);
         }
     }
 }
