@@ -1,10 +1,9 @@
 package dev.pollwatch.assess;
 
-import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.text.Human;
-import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Something that the traces could not show, so that silence about it is no result.
@@ -23,138 +22,120 @@ public record BlindSpot(String name, String what, String remedy) {
     private static final double MOSTLY_UNNAMED = 0.5;
 
     static List<BlindSpot> in(Coverage coverage, boolean hasRequests) {
-        List<BlindSpot> spots = new ArrayList<>();
-        long missing = coverage.segments(SegmentStatus.MISSING);
-        if (missing > 0) {
-            spots.add(
-                    new BlindSpot(
-                            "missing_segments",
-                            "what happened in " + Human.count(missing, "missing segment"),
-                            "check the host's disk budget and upload errors, and read again once they are there"));
-        }
-        if (coverage.count(Coverage.OWN_SPAWNS_ONLY) > 0) {
-            spots.add(
-                    new BlindSpot(
-                            "polls",
-                            "the polls of tasks that dial9 did not spawn",
-                            "build with --cfg tokio_unstable"));
-        }
-        if (coverage.measuredPolls() < ENOUGH_DELAYS * coverage.polls()) {
-            spots.add(delays(coverage));
-        }
-        if (coverage.processesWithoutProfiler() > 0) {
-            spots.add(cpuProfile(coverage));
-        }
+        Coverage.Counts read = coverage.counts();
         long samples = coverage.count("cpu_samples");
-        if (samples > 0 && coverage.anomalies("unsymbolized_samples") > MOSTLY_UNNAMED * samples) {
-            spots.add(
-                    new BlindSpot(
-                            "symbols",
-                            "which functions ran, as most stacks have no symbols",
-                            "deploy a binary that is not stripped: set strip = false in Cargo's release profile"));
-        }
-        if (samples > 0 && coverage.anomalies("shallow_samples") > MOSTLY_SHALLOW * samples) {
-            spots.add(
-                    new BlindSpot(
-                            "frame_pointers",
-                            "who called the functions that ran, as most stacks are cut short",
-                            "build with -C force-frame-pointers=yes"));
-        }
-        if (coverage.count(Coverage.NO_SWITCH_SAMPLES) > 0) {
-            spots.add(switchProfile(coverage.startError("sched")));
-        }
-        if (coverage.count("kernel_wait_readings") < coverage.count("unparks")
-                || coverage.count(Coverage.KERNEL_WAIT_RATE) > 1) {
-            spots.add(kernelWaits(coverage));
-        }
-        if (coverage.polls() > 0 && coverage.count("spawns") == 0) {
-            spots.add(
-                    new BlindSpot(
-                            "spawns",
-                            "where tasks start and end, as no spawn was recorded",
-                            "attach the runtime with task_tracking_enabled(true)"
-                                    + orFromEnvironment("DIAL9_TASK_TRACKING_ENABLED")));
-        }
-        if (coverage.polls() > 0 && !hasRequests) {
-            spots.add(
-                    new BlindSpot(
-                            "requests",
-                            "routes and their steps, as no span was recorded",
-                            "add dial9's tracing layer, and give each request a span with a route attribute"));
-        }
-        if (coverage.polls() > 0) {
-            spots.add(
-                    new BlindSpot(
-                            "blocking_pool",
-                            "the blocking pool, as dial9 records neither its queue nor when its tasks run",
-                            "put a span around each spawn_blocking, so that a full pool shows as a step that waits"));
-        }
-        return spots;
+        long kernelWaitRate = coverage.count(Coverage.KERNEL_WAIT_RATE);
+        return Stream.of(
+                        when(
+                                read.missing() > 0,
+                                "missing_segments",
+                                "what happened in "
+                                        + Human.count(read.missing(), "missing segment"),
+                                "check the host's disk budget and upload errors, and read again once they are there"),
+                        when(
+                                coverage.count(Coverage.OWN_SPAWNS_ONLY) > 0,
+                                "polls",
+                                "the polls of tasks that dial9 did not spawn",
+                                "build with --cfg tokio_unstable"),
+                        when(
+                                read.measuredPolls() < ENOUGH_DELAYS * read.polls(),
+                                "scheduling_delay",
+                                "the scheduling delay of "
+                                        + Human.count(read.polls() - read.measuredPolls(), "poll")
+                                        + share(read.measuredPolls(), read.polls())
+                                        + (read.uninstrumentedPolls() == 0
+                                                ? ""
+                                                : ", "
+                                                        + Human.count(read.uninstrumentedPolls())
+                                                        + " of them in tasks without wake events"),
+                                "spawn tasks with dial9::spawn, or build with dial9's schedule-latency feature and Tokio 1.54 or newer"),
+                        cpuProfile(coverage, read.processes()),
+                        when(
+                                samples > 0
+                                        && read.anomalies().getOrDefault("unsymbolized_samples", 0L)
+                                                > MOSTLY_UNNAMED * samples,
+                                "symbols",
+                                "which functions ran, as most stacks have no symbols",
+                                "deploy a binary that is not stripped: set strip = false in Cargo's release profile"),
+                        when(
+                                samples > 0
+                                        && read.anomalies().getOrDefault("shallow_samples", 0L)
+                                                > MOSTLY_SHALLOW * samples,
+                                "frame_pointers",
+                                "who called the functions that ran, as most stacks are cut short",
+                                "build with -C force-frame-pointers=yes"),
+                        switchProfile(coverage),
+                        when(
+                                read.kernelWaitReadings() < read.unparks() || kernelWaitRate > 1,
+                                "kernel_waits",
+                                "kernel waits"
+                                        + (kernelWaitRate > 1
+                                                ? ", but for one park in "
+                                                        + Human.count(kernelWaitRate)
+                                                : " at some parks")
+                                        + share(read.kernelWaitReadings(), read.unparks()),
+                                "set DIAL9_SCHED_WAIT_SAMPLE_RATE=1"),
+                        when(
+                                read.polls() > 0 && coverage.count("spawns") == 0,
+                                "spawns",
+                                "where tasks start and end, as no spawn was recorded",
+                                "attach the runtime with task_tracking_enabled(true)"
+                                        + orFromEnvironment("DIAL9_TASK_TRACKING_ENABLED")),
+                        when(
+                                read.polls() > 0 && !hasRequests,
+                                "requests",
+                                "routes and their steps, as no span was recorded",
+                                "add dial9's tracing layer, and give each request a span with a route attribute"),
+                        when(
+                                read.polls() > 0,
+                                "blocking_pool",
+                                "the blocking pool, as dial9 records neither its queue nor when its tasks run",
+                                "put a span around each spawn_blocking, so that a full pool shows as a step that waits"))
+                .flatMap(Optional::stream)
+                .toList();
     }
 
-    private static BlindSpot delays(Coverage coverage) {
-        long unwoken = coverage.count("uninstrumented_polls");
-        return new BlindSpot(
-                "scheduling_delay",
-                "the scheduling delay of "
-                        + Human.count(coverage.polls() - coverage.measuredPolls(), "poll")
-                        + share(coverage.measuredPolls(), coverage.polls())
-                        + (unwoken == 0
-                                ? ""
-                                : ", "
-                                        + Human.count(unwoken)
-                                        + " of them in tasks without wake events"),
-                "spawn tasks with dial9::spawn, or build with dial9's schedule-latency feature and Tokio 1.54 or newer");
-    }
-
-    private static BlindSpot cpuProfile(Coverage coverage) {
+    private static Optional<BlindSpot> cpuProfile(Coverage coverage, int processes) {
+        long without = coverage.processesWithoutProfiler();
         String error = coverage.startError("cpu");
         String where =
-                coverage.processes() == 1
+                processes == 1
                         ? ""
                         : " in "
-                                + Human.count(coverage.processesWithoutProfiler())
+                                + Human.count(without)
                                 + " of "
-                                + Human.count(coverage.processes(), "process");
-        return error == null
-                ? new BlindSpot(
-                        "cpu_profile",
-                        "what code ran, as the CPU profiler is off" + where,
-                        "build with dial9's cpu-profiling feature and -C force-frame-pointers=yes, and call with_cpu_profiling"
-                                + orFromEnvironment("DIAL9_CPU_PROFILE_ENABLED"))
-                : new BlindSpot(
-                        "cpu_profile",
-                        "what code ran" + where + ", as the CPU profiler failed to start: " + error,
-                        "it needs perf_event_open, with kernel.perf_event_paranoid at 2 or less");
+                                + Human.count(processes, "process");
+        return when(
+                without > 0,
+                "cpu_profile",
+                "what code ran"
+                        + where
+                        + ", as the CPU profiler "
+                        + (error == null ? "is off" : "failed to start: " + error),
+                error == null
+                        ? "build with dial9's cpu-profiling feature and -C force-frame-pointers=yes, and call with_cpu_profiling"
+                                + orFromEnvironment("DIAL9_CPU_PROFILE_ENABLED")
+                        : "it needs perf_event_open, with kernel.perf_event_paranoid at 2 or less");
     }
 
-    private static BlindSpot switchProfile(@Nullable String error) {
-        String needs = "it needs perf_event_open, with kernel.perf_event_paranoid at 1 or less";
-        return error == null
-                ? new BlindSpot(
-                        "sched_profile",
-                        "where polls block, as context switches are not sampled",
-                        "call with_sched_events"
-                                + orFromEnvironment("DIAL9_SCHEDULE_PROFILE_ENABLED")
-                                + "; "
-                                + needs)
-                : new BlindSpot(
-                        "sched_profile",
-                        "where polls block, as the sampling of context switches failed to start: "
-                                + error,
-                        needs);
+    private static Optional<BlindSpot> switchProfile(Coverage coverage) {
+        String error = coverage.startError("sched");
+        return when(
+                coverage.count(Coverage.NO_SWITCH_SAMPLES) > 0,
+                "sched_profile",
+                "where polls block, as the sampling of context switches "
+                        + (error == null ? "is off" : "failed to start: " + error),
+                (error == null
+                                ? "call with_sched_events"
+                                        + orFromEnvironment("DIAL9_SCHEDULE_PROFILE_ENABLED")
+                                        + "; "
+                                : "")
+                        + "it needs perf_event_open, with kernel.perf_event_paranoid at 1 or less");
     }
 
-    private static BlindSpot kernelWaits(Coverage coverage) {
-        long rate = coverage.count(Coverage.KERNEL_WAIT_RATE);
-        return new BlindSpot(
-                "kernel_waits",
-                "kernel waits"
-                        + (rate > 1
-                                ? ", but for one park in " + Human.count(rate)
-                                : " at some parks")
-                        + share(coverage.count("kernel_wait_readings"), coverage.count("unparks")),
-                "set DIAL9_SCHED_WAIT_SAMPLE_RATE=1");
+    private static Optional<BlindSpot> when(
+            boolean holds, String name, String what, String remedy) {
+        return holds ? Optional.of(new BlindSpot(name, what, remedy)) : Optional.empty();
     }
 
     private static String share(long part, long whole) {

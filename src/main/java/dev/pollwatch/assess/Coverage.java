@@ -82,7 +82,11 @@ public final class Coverage {
             long uninstrumentedPolls,
             long unparks,
             long kernelWaitReadings,
-            Map<String, Long> anomalies) {}
+            Map<String, Long> anomalies) {
+        long missing() {
+            return segments.getOrDefault(SegmentStatus.MISSING.toString(), 0L);
+        }
+    }
 
     void add(Row row) {
         if (row.table() == Table.SEGMENTS) {
@@ -159,7 +163,15 @@ public final class Coverage {
         return MurmurHash3.hash128x64(name.getBytes(StandardCharsets.UTF_8))[0];
     }
 
-    Counts counts() {
+    public Counts counts() {
+        Map<String, Long> statuses = new LinkedHashMap<>();
+        long damaged = 0;
+        for (SegmentStatus status : SegmentStatus.values()) {
+            if (count(status.toString()) > 0) {
+                statuses.put(status.toString(), count(status.toString()));
+                damaged += status.isDamage() ? count(status.toString()) : 0;
+            }
+        }
         Map<String, Long> anomalies = new LinkedHashMap<>();
         counts.forEach(
                 (name, count) -> {
@@ -168,13 +180,13 @@ public final class Coverage {
                     }
                 });
         return new Counts(
-                processes(),
+                processes.size(),
                 count("events"),
-                statuses(),
-                damaged(),
+                statuses,
+                damaged,
                 List.copyOf(damage),
-                polls(),
-                measuredPolls(),
+                count("polls") + count("unproven_polls"),
+                count("measured_polls"),
                 count("uninstrumented_polls"),
                 count("unparks"),
                 count("kernel_wait_readings"),
@@ -186,7 +198,7 @@ public final class Coverage {
         if (host != null && !host.equals(SEVERAL_HOSTS)) {
             return " on " + host;
         }
-        return processes.isEmpty() ? "" : " of " + Human.count(processes(), "process");
+        return processes.isEmpty() ? "" : " of " + Human.count(processes.size(), "process");
     }
 
     /** The length of a range of time, less what lies before the first segment or after the last. */
@@ -194,14 +206,6 @@ public final class Coverage {
         boolean overlaps = firstNs < toNs && lastNs > fromNs;
         return Math.max(
                 1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
-    }
-
-    long anomalies(String name) {
-        return count(ANOMALY + name);
-    }
-
-    int processes() {
-        return processes.size();
     }
 
     long processesWithoutProfiler() {
@@ -213,36 +217,6 @@ public final class Coverage {
     /** Why the {@code cpu} or {@code sched} profiler failed to start, if it did anywhere. */
     @Nullable String startError(String profiler) {
         return startErrors.get(profiler);
-    }
-
-    long polls() {
-        return count("polls") + count("unproven_polls");
-    }
-
-    long measuredPolls() {
-        return count("measured_polls");
-    }
-
-    long segments(SegmentStatus status) {
-        return count(status.toString());
-    }
-
-    /** Segments that were damaged or refused. */
-    public long damaged() {
-        return Arrays.stream(SegmentStatus.values())
-                .filter(SegmentStatus::isDamage)
-                .mapToLong(this::segments)
-                .sum();
-    }
-
-    Map<String, Long> statuses() {
-        Map<String, Long> statuses = new LinkedHashMap<>();
-        for (SegmentStatus status : SegmentStatus.values()) {
-            if (segments(status) > 0) {
-                statuses.put(status.toString(), segments(status));
-            }
-        }
-        return statuses;
     }
 
     long count(String name) {

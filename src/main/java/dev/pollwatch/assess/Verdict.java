@@ -3,7 +3,6 @@ package dev.pollwatch.assess;
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.findings.Kind;
-import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.text.Human;
 import java.util.List;
 import java.util.Locale;
@@ -27,6 +26,7 @@ public record Verdict(Level level, Blame blame, String headline) {
     private static final int FAR_MORE = 10;
 
     static Verdict of(List<Incident> ranked, List<Change> changes, Coverage coverage) {
+        Coverage.Counts read = coverage.counts();
         List<Incident> problems = ranked.stream().filter(Incident::isProblem).toList();
         Level level =
                 problems.stream().anyMatch(one -> one.severity() == Severity.CRITICAL)
@@ -36,23 +36,23 @@ public record Verdict(Level level, Blame blame, String headline) {
             return new Verdict(level, changes.get(0).blame(), changes.get(0).headline());
         } else if (!problems.isEmpty()) {
             return new Verdict(level, problems.get(0).blame(), problems.get(0).headline());
-        } else if (coverage.polls() == 0) {
+        } else if (read.polls() == 0) {
             return new Verdict(
                     Level.UNKNOWN,
                     Blame.UNKNOWN,
-                    coverage.statuses().isEmpty()
+                    read.segments().isEmpty()
                             ? "no data in this scope"
                             : "no polls were read, so there is no data on Tokio");
         }
-        String seen = "no warning in " + Human.count(coverage.polls(), "poll") + coverage.where();
-        if (coverage.damaged() + coverage.segments(SegmentStatus.MISSING) > 0) {
+        String seen = "no warning in " + Human.count(read.polls(), "poll") + coverage.where();
+        if (read.damaged() + read.missing() > 0) {
             return new Verdict(Level.UNKNOWN, Blame.UNKNOWN, seen + ", but the data has gaps");
         }
         return new Verdict(
                 Level.HEALTHY,
                 Blame.NONE,
                 seen
-                        + (coverage.measuredPolls() == 0
+                        + (read.measuredPolls() == 0
                                 ? ", but scheduling delay was not measured"
                                 : "")
                         + "; the blocking pool was not examined");

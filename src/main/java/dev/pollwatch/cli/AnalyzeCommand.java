@@ -44,7 +44,7 @@ import picocli.CommandLine.Spec;
         name = "analyze",
         header = "Say what is wrong in some segments, at once and without Flink.",
         description =
-                "Prints a verdict, findings and the worst cases for each process, and writes nothing. Findings follow the job's options; the three TIME flags only choose what the lists hold.",
+                "Prints a verdict, findings and the worst cases for each process, and writes nothing. Findings follow the job's options; --long-poll, --wake-delay and --kernel-wait only choose what the lists hold.",
         sortOptions = false,
         footer = {"", "Example: pollwatch analyze testdata/fleet --host web-2"})
 final class AnalyzeCommand implements Callable<Integer> {
@@ -90,6 +90,12 @@ final class AnalyzeCommand implements Callable<Integer> {
             description = "List kernel waits from this long (default: 1ms).")
     private @Nullable Long kernelWaitNs;
 
+    @Option(
+            names = "--window",
+            paramLabel = "TIME",
+            description = "The length of a window (default: 10s). Trends need several.")
+    private @Nullable String window;
+
     @Mixin private ScopeArguments scope = new ScopeArguments();
     @Mixin private SettingsArguments settings = new SettingsArguments();
 
@@ -99,6 +105,9 @@ final class AnalyzeCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         boolean local = inputs.stream().map(Locations::resolve).allMatch(Locations::isLocal);
         Configuration options = local ? settings.load() : Installation.initialize(settings.load());
+        if (window != null) {
+            options.setString(PollwatchOptions.WINDOW.key(), window);
+        }
         OptionCheck.check(options);
         DiscoverySettings input =
                 DiscoverySettings.once(

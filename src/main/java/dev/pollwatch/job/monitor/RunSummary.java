@@ -42,7 +42,7 @@ final class RunSummary {
     }
 
     long damaged() {
-        return assessor.coverage().damaged();
+        return assessor.coverage().counts().damaged();
     }
 
     private void keepIfLongest(Row window) {
