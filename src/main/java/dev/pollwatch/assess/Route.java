@@ -24,11 +24,16 @@ public record Route(
     public record Step(
             String name, String parent, int depth, long spans, @JsonUnwrapped Latency latency) {}
 
-    /** How long some spans took in all and each, and the share of each {@link Part}. */
+    /**
+     * How long some spans took in all and each, and the share of each {@link Part}.
+     *
+     * @param quantilesEstimated whether they come from a sample of the windows
+     */
     public record Latency(
             long elapsedNs,
             @Nullable Long p50Ns,
             @Nullable Long p99Ns,
+            boolean quantilesEstimated,
             long maxNs,
             double runningShare,
             double delayShare,

@@ -61,6 +61,7 @@ final class SpanSeries {
                 total.elapsedNs(),
                 quantileNs(0.5),
                 quantileNs(0.99),
+                counted() < total.spans,
                 maxNs,
                 share.applyAsDouble(Part.RUNNING),
                 share.applyAsDouble(Part.DELAY),
@@ -68,8 +69,12 @@ final class SpanSeries {
                 share.applyAsDouble(Part.UNKNOWN));
     }
 
+    private long counted() {
+        return histogram.values().stream().mapToLong(Long::longValue).sum();
+    }
+
     private @Nullable Long quantileNs(double quantile) {
-        double rank = quantile * histogram.values().stream().mapToLong(Long::longValue).sum();
+        double rank = quantile * counted();
         for (Map.Entry<Long, Long> bucket : histogram.entrySet()) {
             rank -= bucket.getValue();
             if (rank <= 0) {

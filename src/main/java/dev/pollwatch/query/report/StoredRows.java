@@ -4,8 +4,6 @@ import dev.pollwatch.assess.Assessment;
 import dev.pollwatch.assess.Assessor;
 import dev.pollwatch.assess.Coverage;
 import dev.pollwatch.assess.Findings;
-import dev.pollwatch.assess.Part;
-import dev.pollwatch.assess.Requests;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.table.Column;
@@ -13,14 +11,12 @@ import dev.pollwatch.table.ColumnType;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives an {@link Assessor} the rows of an output. SQL adds them up first, and judges nothing. */
@@ -30,11 +26,6 @@ final class StoredRows {
             "service, host, kind, severity, subject, cause, spawn_loc, runtime, worker_id";
 
     private static final int KEPT_FINDINGS = 100_000;
-    private static final int HISTOGRAMS_PER_SERIES = 2_000;
-    private static final String SERIES =
-            "service, coalesce(route, request_name) AS route, name, parent_name";
-    private static final List<String> SPAN_SUMS =
-            Stream.concat(Stream.of("spans"), Stream.of(Part.values()).map(Part::column)).toList();
 
     private record Columns(Map<String, Object> columns) {}
 
@@ -67,7 +58,7 @@ final class StoredRows {
                 Table.WAIT_WINDOWS,
                 "SELECT DISTINCT service, route, step, awaits FROM raw_wait_windows",
                 assessor::add);
-        spans(database, assessor);
+        StoredSpans.addTo(assessor, database, WindowSample.Budget.DEFAULT);
         forEach(
                 database,
                 Table.FINDINGS,
@@ -103,83 +94,7 @@ final class StoredRows {
                 FROM (SELECT unnest(map_entries(anomalies)) AS entry FROM segments) GROUP BY name""");
     }
 
-    /**
-     * Adds up the windows of all hosts, in the slots of time that {@link Requests} would choose.
-     */
-    private static void spans(Database database, Assessor assessor) {
-        record Count(long count) {}
-        record Buckets(
-                String service,
-                String route,
-                String name,
-                @Nullable String parentName,
-                List<Long> middlesNs,
-                List<Long> counts) {}
-        database.execute(
-                """
-                CREATE TABLE span_sums AS
-                SELECT %s, window_start_ns, max(window_ns) AS window_ns, count(*) AS windows,
-                  max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM raw_span_windows GROUP BY ALL"""
-                        .formatted(SERIES, sums(SPAN_SUMS, "")));
-        long series =
-                database.one(
-                                Count.class,
-                                "SELECT count(DISTINCT (service, route, name, parent_name)) AS count FROM span_sums")
-                        .count();
-        long slotBits =
-                database.one(
-                                Count.class,
-                                """
-                                SELECT coalesce(max(bits) + 1, 0) AS count FROM (
-                                  SELECT bits FROM (SELECT DISTINCT window_start_ns FROM span_sums), range(62) AS _(bits)
-                                  GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""",
-                                Requests.maxSlots(series))
-                        .count();
-        forEach(
-                database,
-                Table.SPAN_WINDOWS,
-                """
-                SELECT service, route, name, parent_name, min(window_start_ns) AS window_start_ns,
-                  max(s.window_start_ns + window_ns) - min(s.window_start_ns) AS window_ns,
-                  max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM span_sums s GROUP BY service, route, name, parent_name, s.window_start_ns >> %s
-                ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route"""
-                        .formatted(sums(SPAN_SUMS, ""), slotBits),
-                assessor::add);
-
-        // Histograms are costly to add, so a series with very many windows gives a share of them.
-        database.forEach(
-                Buckets.class,
-                one -> {
-                    Map<Long, Long> histogram = new HashMap<>();
-                    for (int i = 0; i < one.counts().size(); i++) {
-                        histogram.put(one.middlesNs().get(i), one.counts().get(i));
-                    }
-                    assessor.add(
-                            new Row(Table.SPAN_WINDOWS, new Partition(one.service(), 0))
-                                    .set("route", one.route())
-                                    .set("name", one.name())
-                                    .set("parent_name", one.parentName())
-                                    .set("elapsed_histogram", histogram));
-                },
-                """
-                SELECT service, route, name, parent_name, list(middle_ns) AS middles_ns, list(spans) AS counts FROM (
-                  SELECT service, route, name, parent_name, bucket.key AS middle_ns, sum(bucket.value)::bigint AS spans FROM (
-                    SELECT w.service, w.route, w.name, w.parent_name, unnest(map_entries(elapsed_histogram)) AS bucket
-                    FROM (SELECT %s, host, window_start_ns, elapsed_histogram FROM raw_span_windows) w
-                    JOIN (
-                      SELECT service, route, name, parent_name, greatest(1, sum(windows) // ?)::ubigint AS stride
-                      FROM span_sums GROUP BY ALL) s
-                    ON (w.service, w.route, w.name) = (s.service, s.route, s.name) AND w.parent_name IS NOT DISTINCT FROM s.parent_name
-                    WHERE hash(host, window_start_ns) %% stride = 0)
-                  GROUP BY ALL)
-                GROUP BY ALL"""
-                        .formatted(SERIES),
-                HISTOGRAMS_PER_SERIES);
-    }
-
-    private static String sums(List<String> columns, String over) {
+    static String sums(List<String> columns, String over) {
         return columns.stream()
                 .map(column -> "sum(" + column + ")" + over + " AS " + column)
                 .collect(Collectors.joining(", "));

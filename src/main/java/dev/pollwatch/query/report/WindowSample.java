@@ -57,7 +57,7 @@ record WindowSample(long rowsRead, long rows) {
                 FROM (FROM raw_spawn_windows WHERE %s) w JOIN picks p USING (service, window_start_ns)
                 WHERE w.spawn_loc IS NOT DISTINCT FROM p.spawn_loc
                   AND hash(host, boot_id, window_start_ns, location) %% stride = 0"""
-                        .formatted(slot, scanFilter(database)));
+                        .formatted(slot, scanFilter(database, "picks")));
         return database.one(
                 WindowSample.class,
                 "SELECT (SELECT count(*) FROM sampled_windows) AS rows_read, count(*) AS \"rows\" FROM raw_spawn_windows");
@@ -67,8 +67,9 @@ record WindowSample(long rowsRead, long rows) {
      * Repeats the join's choice of windows in forms that reach the Parquet reader. For IN it skips
      * row groups, and for list_contains also rows, at a cost per row that grows with the list.
      */
-    private static String scanFilter(Database database) {
-        String sql = "SELECT coalesce(list(DISTINCT window_start_ns), []) AS starts_ns FROM picks";
+    static String scanFilter(Database database, String picks) {
+        String sql =
+                "SELECT coalesce(list(DISTINCT window_start_ns), []) AS starts_ns FROM " + picks;
         List<Long> starts = database.one(Starts.class, sql).startsNs();
         List<String> conditions = new ArrayList<>();
         if (!starts.isEmpty() && starts.size() <= LONGEST_IN_LIST) {

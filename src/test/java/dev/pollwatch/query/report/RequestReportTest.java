@@ -7,10 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.pollwatch.assess.Assessor;
 import dev.pollwatch.assess.Part;
+import dev.pollwatch.assess.Route;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
@@ -138,6 +143,30 @@ class RequestReportTest {
         assertThat(run.json().findValuesAsText("route")).containsOnly("/cart", "null");
         assertThat(run.json().required("incidents")).isEmpty();
         assertThat(run.err()).hasLineCount(1).contains("--route /typo matches nothing");
+    }
+
+    @Test
+    void theQuantilesOfALargeScopeAreSampledAndSaySo() throws IOException {
+        Path large = folder.resolve("large");
+        try (SyntheticOutput out = new SyntheticOutput(large)) {
+            for (int window = 0; window < 300; window++) {
+                for (int i = 1; i <= 40; i++) {
+                    out.add(
+                            out.process("h" + i)
+                                    .requests(window, "/cart", 10, Part.WAITING, (100 + i) * MS));
+                }
+            }
+        }
+        Assessor assessor = new Assessor(1);
+        try (Database database =
+                Database.open(new OutputFolder(large.toString()), Scope.ALL, folder)) {
+            database.attach(Table.SPAN_WINDOWS);
+            StoredSpans.addTo(assessor, database, new WindowSample.Budget(5000, 1000));
+        }
+        Route route = assessor.assess().routes().get(0);
+        assertThat(route.requests()).isEqualTo(120_000);
+        assertThat(route.latency().quantilesEstimated()).isTrue();
+        assertThat(route.latency().p50Ns()).isBetween(118 * MS, 123 * MS);
     }
 
     @Test

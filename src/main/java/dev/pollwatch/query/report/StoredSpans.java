@@ -1,0 +1,134 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.assess.Assessor;
+import dev.pollwatch.assess.Part;
+import dev.pollwatch.assess.Requests;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.table.Partition;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Table;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds up {@code span_windows} over hosts for an {@link Assessor}, and leaves the sums per series
+ * and window in the working table {@code span_sums}.
+ */
+final class StoredSpans {
+    private static final int LEAST_WINDOWS = 30;
+    private static final int LEAST_ROWS_PER_SERIES = 1_000;
+    private static final String SERIES =
+            "service, coalesce(route, request_name) AS route, name, parent_name";
+    private static final String SUMS =
+            StoredRows.sums(
+                    Stream.concat(Stream.of("spans"), Stream.of(Part.values()).map(Part::column))
+                            .toList(),
+                    "");
+
+    private record Size(long series, long windows, long storedRows) {}
+
+    private record Slots(long bits) {}
+
+    private record Buckets(
+            String service,
+            String route,
+            String name,
+            @Nullable String parentName,
+            List<Long> middlesNs,
+            List<Long> counts) {}
+
+    private StoredSpans() {}
+
+    static void addTo(Assessor assessor, Database database, WindowSample.Budget budget) {
+        database.execute(
+                """
+                CREATE TABLE span_sums AS
+                SELECT %s, window_start_ns, max(window_ns) AS window_ns, count(*) AS stored_rows,
+                  max(max_elapsed_ns) AS max_elapsed_ns, %s
+                FROM raw_span_windows GROUP BY ALL"""
+                        .formatted(SERIES, SUMS));
+        Size size =
+                database.one(
+                        Size.class,
+                        """
+                        SELECT count(DISTINCT (service, route, name, parent_name)) AS series,
+                          count(DISTINCT window_start_ns) AS windows, coalesce(sum(stored_rows), 0) AS stored_rows
+                        FROM span_sums""");
+        if (size.series() > 0) {
+            addSums(assessor, database, size);
+            addHistograms(assessor, database, size, budget);
+        }
+    }
+
+    /** In the slots of time that {@link Requests} would choose, and the busiest routes first. */
+    private static void addSums(Assessor assessor, Database database, Size size) {
+        Slots slots =
+                database.one(
+                        Slots.class,
+                        """
+                        SELECT coalesce(max(bits) + 1, 0) AS bits FROM (
+                          SELECT bits FROM (SELECT DISTINCT window_start_ns FROM span_sums), range(62) AS _(bits)
+                          GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""",
+                        Requests.maxSlots(size.series()));
+        StoredRows.forEach(
+                database,
+                Table.SPAN_WINDOWS,
+                """
+                SELECT service, route, name, parent_name, min(window_start_ns) AS window_start_ns,
+                  max(s.window_start_ns + window_ns) - min(s.window_start_ns) AS window_ns,
+                  max(max_elapsed_ns) AS max_elapsed_ns, %s
+                FROM span_sums s GROUP BY service, route, name, parent_name, s.window_start_ns >> %s
+                ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route"""
+                        .formatted(SUMS, slots.bits()),
+                assessor::add);
+    }
+
+    /**
+     * A large scope is thinned as for a {@link WindowSample}: to some of its windows, and in those
+     * to a share of the rows of each common series.
+     */
+    private static void addHistograms(
+            Assessor assessor, Database database, Size size, WindowSample.Budget budget) {
+        database.execute(
+                """
+                CREATE TABLE span_picks AS FROM span_sums
+                WHERE hash(window_start_ns) %% %s = 0 """
+                        .formatted(
+                                Math.min(
+                                                size.windows() / LEAST_WINDOWS,
+                                                size.storedRows() / budget.decoded())
+                                        + 1));
+        String sql =
+                """
+                WITH strides AS (
+                  SELECT service, route, name, parent_name AS its_parent,
+                    greatest(1, least(ceil(sum(sum(stored_rows)) OVER () / ?), sum(stored_rows) // ?))::ubigint AS stride
+                  FROM span_picks GROUP BY service, route, name, parent_name
+                ), buckets AS (
+                  SELECT service, route, name, parent_name, unnest(map_entries(elapsed_histogram)) AS bucket
+                  FROM (SELECT %s, host, window_start_ns, elapsed_histogram FROM raw_span_windows WHERE %s)
+                  JOIN strides USING (service, route, name)
+                  WHERE parent_name IS NOT DISTINCT FROM its_parent AND hash(host, window_start_ns) %% stride = 0)
+                SELECT service, route, name, parent_name, list(middle_ns) AS middles_ns, list(spans) AS counts FROM (
+                  SELECT service, route, name, parent_name, bucket.key AS middle_ns, sum(bucket.value)::bigint AS spans
+                  FROM buckets GROUP BY ALL)
+                GROUP BY ALL"""
+                        .formatted(SERIES, WindowSample.scanFilter(database, "span_picks"));
+        for (Buckets one :
+                database.list(Buckets.class, sql, budget.merged(), LEAST_ROWS_PER_SERIES)) {
+            Map<Long, Long> histogram = new HashMap<>();
+            for (int i = 0; i < one.counts().size(); i++) {
+                histogram.put(one.middlesNs().get(i), one.counts().get(i));
+            }
+            assessor.add(
+                    new Row(Table.SPAN_WINDOWS, new Partition(one.service(), 0))
+                            .set("route", one.route())
+                            .set("name", one.name())
+                            .set("parent_name", one.parentName())
+                            .set("elapsed_histogram", histogram));
+        }
+    }
+}
