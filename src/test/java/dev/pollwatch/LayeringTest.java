@@ -27,21 +27,22 @@ class LayeringTest {
             text:
             io:
             config:
-            trace:
+            trace:     config
             segment:   io trace
             format1:   segment
-            load:      io trace segment
+            load:      io trace segment config
             discovery: io trace segment load
             timeline:  config trace segment
             stats:     config trace segment timeline
+            span:      config trace segment timeline stats
             findings:  config trace segment timeline stats
-            pipeline:  config trace segment timeline stats findings
+            pipeline:  config trace segment timeline stats findings span
             table:     io config trace segment stats findings
-            parquet:   trace segment timeline table
+            parquet:   trace segment timeline table span
             output:    io trace segment discovery table parquet
             assess:    segment findings table
             analyze:   config trace segment load discovery timeline stats findings pipeline table assess
-            job:       format1 io config trace segment load discovery timeline stats findings pipeline table parquet output assess
+            job:       format1 io config trace segment load discovery timeline stats findings pipeline table parquet output assess span
             query:     io config trace segment findings table output assess
             cli:       io config trace segment load discovery stats findings table output assess analyze job query
             """;

@@ -42,7 +42,13 @@ public final class Analyzer {
 
     /** Takes a function that says what the lists hold for a service with certain thresholds. */
     public Analyzer(Rules rules, HoldLimits limits, Function<Thresholds, ListOptions> lists) {
-        this.rules = new Rules(rules.windowNs(), Detail.ALL, rules.defaults(), rules.byService());
+        this.rules =
+                new Rules(
+                        rules.windowNs(),
+                        Detail.ALL,
+                        rules.defaults(),
+                        rules.byService(),
+                        rules.attributes());
         this.limits = limits;
         this.lists = lists;
     }
@@ -62,7 +68,8 @@ public final class Analyzer {
                                 .thenComparing(first -> first.process().host())
                                 .thenComparingLong(Segment::openedWallNs)));
         try (SplitLoader loader =
-                new SplitLoader(input.maxSegmentBytes(), FallbackTelemetry.off())) {
+                new SplitLoader(
+                        input.maxSegmentBytes(), FallbackTelemetry.off(), rules.attributes())) {
             for (List<SegmentSplit> splits : ordered) {
                 out.accept(analyze(splits, loader));
             }

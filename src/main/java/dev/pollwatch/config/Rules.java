@@ -5,10 +5,19 @@ import java.util.Map;
 
 /** The settings that decide what is computed from a timeline. */
 public record Rules(
-        long windowNs, Detail detail, Thresholds defaults, Map<String, Thresholds> byService)
+        long windowNs,
+        Detail detail,
+        Thresholds defaults,
+        Map<String, Thresholds> byService,
+        AttributeRules attributes)
         implements Serializable {
     public static final Rules DEFAULT =
             new Rules(10_000_000_000L, Detail.ALL, Thresholds.DEFAULT, Map.of());
+
+    public Rules(
+            long windowNs, Detail detail, Thresholds defaults, Map<String, Thresholds> byService) {
+        this(windowNs, detail, defaults, byService, AttributeRules.DEFAULT);
+    }
 
     public Thresholds thresholds(String service) {
         return byService.getOrDefault(service, defaults);

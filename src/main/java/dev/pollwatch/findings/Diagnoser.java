@@ -121,7 +121,7 @@ public final class Diagnoser {
     /** Names each worker's runtime, and gives every known worker and runtime the time observed. */
     private static Window withRuntimes(Window gathered, ProcessView view) {
         Window window = new Window(gathered.startNs(), gathered.lengthNs());
-        Stats process = gathered.subjects().remove(Subject.PROCESS);
+        Stats process = gathered.subjects().get(Subject.PROCESS);
         gathered.subjects()
                 .forEach(
                         (subject, stats) ->

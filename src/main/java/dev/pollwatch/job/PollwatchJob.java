@@ -140,6 +140,7 @@ public final class PollwatchJob {
                                         new WindowOperator(!settings.continuous())));
         write("polls", stages.getSideOutput(SideOutputs.POLLS), sinks.polls());
         write("samples", stages.getSideOutput(SideOutputs.SAMPLES), sinks.samples());
+        write("span-files", stages.getSideOutput(SideOutputs.SPANS), sinks.spans());
 
         // Keyed by service, or every subtask would write its own tiny file at each checkpoint.
         DataStream<Row> rows =

@@ -6,6 +6,7 @@ import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.trace.ScannedTrace;
@@ -71,12 +72,21 @@ public record LoadedSplit(
                                         from, Math.min(samples.size(), from + SAMPLES_PER_PART))));
             }
             for (EventBlock events; (events = trace.events().next()) != null; ) {
+                emitAppEvents(trace, events.lastNs() + 1, out);
                 out.accept(new SplitPart.SomeEvents(events));
                 events.recycle();
             }
+            emitAppEvents(trace, Long.MAX_VALUE, out);
         }
         out.accept(new SplitPart.Closing(ending));
         release.run();
+    }
+
+    private static void emitAppEvents(
+            ScannedTrace trace, long beforeNs, Consumer<SplitPart.Body> out) {
+        for (AppEvents events; (events = trace.appEvents().nextBefore(beforeNs)) != null; ) {
+            out.accept(new SplitPart.SomeAppEvents(events));
+        }
     }
 
     /** Damage after the seal record costs only symbols. */

@@ -1,5 +1,6 @@
 package dev.pollwatch.load;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Segment;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class SplitLoader implements Closeable {
     private final SegmentStore store;
     private final FallbackTelemetry telemetry;
+    private final AttributeRules attributes;
     private final StackTags stackTags = new StackTags();
 
     private record Attempt(SegmentFile file, Gunzip.Plain plain, ScannedTrace trace) {
@@ -34,7 +36,9 @@ public final class SplitLoader implements Closeable {
         }
     }
 
-    public SplitLoader(long maxSegmentBytes, FallbackTelemetry telemetry) {
+    public SplitLoader(
+            long maxSegmentBytes, FallbackTelemetry telemetry, AttributeRules attributes) {
+        this.attributes = attributes;
         this.store = new SegmentStore(maxSegmentBytes);
         this.telemetry = telemetry;
     }
@@ -67,6 +71,7 @@ public final class SplitLoader implements Closeable {
         Anomalies anomalies = new Anomalies();
         anomalies.add(Anomaly.EMPTY_STACKS, facts.emptyStacks());
         anomalies.add(Anomaly.UNREADABLE_EVENTS, facts.unreadableEvents());
+        anomalies.add(Anomaly.DROPPED_MEMORY_EVENTS, facts.droppedMemoryEvents());
         anomalies.add(Anomaly.AMBIGUOUS_KEY, segment.ambiguousKey() ? 1 : 0);
         anomalies.add(Anomaly.NO_CLOCK_SYNC, clock.source() == SegmentClock.Source.SYNC ? 0 : 1);
         SegmentStatus status = damage == null ? split.verdict() : SegmentStatus.of(damage);
@@ -194,6 +199,7 @@ public final class SplitLoader implements Closeable {
                         plain.length(),
                         store.maxSegmentBytes(),
                         telemetry,
-                        stackTags));
+                        stackTags,
+                        attributes));
     }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntFunction;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -20,8 +21,13 @@ import org.jspecify.annotations.Nullable;
  * One flat column of the row group being written: its open page, its finished pages and its
  * dictionary. Times are delta-coded, and everything else but booleans has a dictionary.
  */
-final class ColumnChunk {
+final class ColumnChunk implements Chunk {
+    private static final int MAX_DICTIONARY_BYTES = 512 << 10;
     private static final int CACHED_CODES = 512;
+    private static final int RECENT_TEXTS = 256;
+
+    /** A span's id is close to the time of its start. */
+    private static final Set<String> TIME_LIKE = Set.of("span_id", "parent_id", "request_id");
 
     /** Packed deltas are noise to zstd, so it is told not to look hard. */
     private static final int DELTA_LEVEL = -20;
@@ -37,7 +43,9 @@ final class ColumnChunk {
     private record Page(byte[] compressed, int plainSize, int rows, Statistics<?> statistics) {}
 
     ColumnChunk(Column column, ColumnDescriptor descriptor) {
-        boolean isTime = column.name().endsWith("_ns") && !column.name().equals("clock_offset_ns");
+        boolean isTime =
+                (column.name().endsWith("_ns") && !column.name().equals("clock_offset_ns"))
+                        || TIME_LIKE.contains(column.name());
         this.descriptor = descriptor;
         this.encoding =
                 isTime
@@ -88,6 +96,28 @@ final class ColumnChunk {
         }
     }
 
+    /** Adds texts that have no numbers. They are quick if a few of them repeat. */
+    void addTexts(int count, IntFunction<@Nullable String> textOf) {
+        String[] texts = new String[RECENT_TEXTS];
+        int[] numbers = new int[count];
+        List<@Nullable String> distinct = new ArrayList<>();
+        distinct.add(null);
+        int[] numbersBySlot = new int[RECENT_TEXTS];
+        for (int row = 0; row < count; row++) {
+            String text = textOf.apply(row);
+            if (text != null) {
+                int slot = text.hashCode() & (RECENT_TEXTS - 1);
+                if (!text.equals(texts[slot])) {
+                    texts[slot] = text;
+                    numbersBySlot[slot] = distinct.size();
+                    distinct.add(text);
+                }
+                numbers[row] = numbersBySlot[slot];
+            }
+        }
+        addTexts(numbers, -1, count, distinct::get);
+    }
+
     void repeat(long number, int count) {
         page.repeat(
                 true,
@@ -99,11 +129,13 @@ final class ColumnChunk {
         page.repeat(text != null, text == null ? 0 : dictionary.code(text), count);
     }
 
-    int dictionaryBytes() {
-        return dictionary.sizeInBytes();
+    @Override
+    public boolean isFull() {
+        return dictionary.sizeInBytes() > MAX_DICTIONARY_BYTES;
     }
 
-    void finishPage(PageEncoder encoder, ZstdCompressCtx zstd) {
+    @Override
+    public void finishPage(PageEncoder encoder, ZstdCompressCtx zstd) {
         int rows = page.rows;
         boolean isTime = encoding == Encoding.DELTA_BINARY_PACKED;
         Statistics<?> statistics =
@@ -115,7 +147,8 @@ final class ColumnChunk {
         pages.add(new Page(encoder.compress(zstd), encoder.size(), rows, statistics));
     }
 
-    void writeTo(ParquetFileWriter file, long rows) throws IOException {
+    @Override
+    public void writeTo(ParquetFileWriter file, long rows) throws IOException {
         file.startColumn(descriptor, rows, CompressionCodecName.ZSTD);
         if (encoding == Encoding.RLE_DICTIONARY) {
             file.writeDictionaryPage(dictionary.takePage());

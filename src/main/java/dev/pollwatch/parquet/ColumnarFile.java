@@ -1,26 +1,29 @@
 package dev.pollwatch.parquet;
 
 import com.github.luben.zstd.ZstdCompressCtx;
+import dev.pollwatch.table.Column;
+import dev.pollwatch.table.ColumnType;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.MessageType;
 
-/** A Parquet file of a flat table, written a column at a time. */
+/** A Parquet file written a column at a time. Its columns are flat, or maps of texts. */
 public final class ColumnarFile {
     private static final int PAGE_ROWS = 16_384;
     private static final int ROW_GROUP_ROWS = 512 * 1024;
-    private static final int MAX_DICTIONARY_BYTES = 512 << 10;
 
     private final Table table;
     private final ParquetFileWriter file;
-    private final List<ColumnChunk> chunks = new ArrayList<>();
+    private final List<Chunk> chunks = new ArrayList<>();
     private final PageEncoder encoder = new PageEncoder();
     private long[] scratch = new long[0];
     private int pageRows;
@@ -39,14 +42,22 @@ public final class ColumnarFile {
                         ParquetProperties.DEFAULT_COLUMN_INDEX_TRUNCATE_LENGTH,
                         ParquetProperties.DEFAULT_STATISTICS_TRUNCATE_LENGTH,
                         false);
-        for (int i = 0; i < table.columns().size(); i++) {
-            chunks.add(new ColumnChunk(table.columns().get(i), schema.getColumns().get(i)));
+        Iterator<ColumnDescriptor> leaves = schema.getColumns().iterator();
+        for (Column column : table.columns()) {
+            chunks.add(
+                    column.type() == ColumnType.TEXT_MAP
+                            ? new TextMapChunk(leaves.next(), leaves.next())
+                            : new ColumnChunk(column, leaves.next()));
         }
         file.start();
     }
 
     ColumnChunk column(String name) {
-        return chunks.get(table.position(name));
+        return (ColumnChunk) chunks.get(table.position(name));
+    }
+
+    TextMapChunk map(String name) {
+        return (TextMapChunk) chunks.get(table.position(name));
     }
 
     /** An array to work out one column's values in. */
@@ -60,14 +71,10 @@ public final class ColumnarFile {
     /** Says that every column has been given this many more rows. */
     void endRows(int rows) throws IOException {
         pageRows += rows;
-        if (pageRows >= PAGE_ROWS) {
+        if (pageRows >= PAGE_ROWS || chunks.stream().anyMatch(Chunk::isPageFull)) {
             flush(
                     groupRows + pageRows >= ROW_GROUP_ROWS
-                            || chunks.stream()
-                                    .anyMatch(
-                                            chunk ->
-                                                    chunk.dictionaryBytes()
-                                                            > MAX_DICTIONARY_BYTES));
+                            || chunks.stream().anyMatch(Chunk::isFull));
         }
     }
 
@@ -86,7 +93,7 @@ public final class ColumnarFile {
             }
             if (endsRowGroup && groupRows > 0) {
                 file.startBlock(groupRows);
-                for (ColumnChunk chunk : chunks) {
+                for (Chunk chunk : chunks) {
                     chunk.writeTo(file, groupRows);
                 }
                 file.endBlock();

@@ -80,6 +80,15 @@ final class PageEncoder {
         size += (count + 7) / 8;
     }
 
+    /** Values that are in their PLAIN encoding already. */
+    void plain(byte[] values, int length) {
+        if (bytes.length < size + length) {
+            bytes = Arrays.copyOf(bytes, size + length);
+        }
+        System.arraycopy(values, 0, bytes, size, length);
+        size += length;
+    }
+
     /** DELTA_BINARY_PACKED. */
     void deltas(long[] values, int count) {
         varint(BLOCK);

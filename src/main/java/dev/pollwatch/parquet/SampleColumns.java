@@ -82,7 +82,7 @@ public final class SampleColumns {
                 .addWhere(values.apply(rows::pollDurationNs), known, HAS_DURATION, count);
         file.column("stack_id").addTexts(rowNumbers, -1, count, row -> samples.stack(row).id());
         file.column("clock_offset_ns").add(values.apply(rows::offsetNs), count);
-        file.column("route").repeat(null, count);
+        file.column("route").addTexts(count, rows::route);
         file.endRows(count);
     }
 }

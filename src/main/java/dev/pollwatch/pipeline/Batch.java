@@ -3,9 +3,11 @@ package dev.pollwatch.pipeline;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.segment.TimelineKey;
+import dev.pollwatch.span.Span;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.PollReducer;
 import dev.pollwatch.stats.Progress;
+import dev.pollwatch.stats.Routes;
 import dev.pollwatch.timeline.OpenPoll;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.RoundEvents;
@@ -13,6 +15,7 @@ import dev.pollwatch.timeline.RowBuilder;
 import dev.pollwatch.timeline.WorkerEvents;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,8 @@ public final class Batch implements ChainRecord {
     private final @Nullable Progress progress;
     private final List<OpenPoll> openPolls = new ArrayList<>();
     private @Nullable RowBuilder rows;
+    private @Nullable Routes routes;
+    private List<Span> spans = List.of();
 
     /** A worker's share. */
     public record OfWorker(Batch batch, WorkerEvents events) implements ChainRecord {
@@ -80,6 +85,21 @@ public final class Batch implements ChainRecord {
     /** The polls that are open at the end of this round. */
     public List<OpenPoll> openPolls() {
         return openPolls;
+    }
+
+    /** The routes of this round's polls, closed and open. Known from the span stage on. */
+    public Routes routes() {
+        return Objects.requireNonNull(routes);
+    }
+
+    /** The spans to write. */
+    List<Span> spans() {
+        return spans;
+    }
+
+    void addSpans(List<Span> rowsToWrite, Routes known) {
+        spans = rowsToWrite;
+        routes = known;
     }
 
     PollReducer reducer() {

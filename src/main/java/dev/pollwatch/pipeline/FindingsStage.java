@@ -4,6 +4,7 @@ import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.findings.Diagnoser;
 import dev.pollwatch.segment.Ending;
+import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.stats.Progress;
 import dev.pollwatch.timeline.RowBuilder;
 import dev.pollwatch.wire.WireReader;
@@ -30,6 +31,9 @@ final class FindingsStage implements Stage<Batch> {
         if (detail == Detail.ALL) {
             out.polls(rows.polls());
             out.samples(rows.samples());
+        }
+        if (!batch.spans().isEmpty()) {
+            out.spans(new SpanRows(batch.events().view().process(), batch.spans()));
         }
         Progress progress = batch.progress();
         if (progress != null) {

@@ -49,6 +49,8 @@ public record StageType<R extends ChainRecord>(
                         DECODED_PROCESSES * TaskShard.COUNT,
                         key -> new TaskStage()),
                 new StageType<>(
+                        "spans", Batch.class, DECODED_PROCESSES, key -> new SpanStage(rules)),
+                new StageType<>(
                         "findings",
                         Batch.class,
                         DECODED_PROCESSES,

@@ -1,5 +1,6 @@
 package dev.pollwatch.segment;
 
+import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.trace.TraceFacts;
@@ -43,6 +44,9 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
     /** Some of the segment's events, in order. */
     public record SomeEvents(EventBlock events) implements Body {}
 
+    /** Some of the application's events, in order. They come before any later runtime event. */
+    public record SomeAppEvents(AppEvents events) implements Body {}
+
     /** Comes last in every split. */
     public record Closing(Ending ending) implements Body {}
 
@@ -76,6 +80,8 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
                         some.samples.write(fields.u8(1));
                     } else if (body instanceof SomeEvents some) {
                         some.events.write(fields.u8(2));
+                    } else if (body instanceof SomeAppEvents some) {
+                        some.events.write(fields.u8(4));
                     } else {
                         fields.u8(3).name(((Closing) body).ending);
                     }
@@ -104,6 +110,7 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
                                 case 1 -> new SomeSamples(Samples.read(in));
                                 case 2 -> new SomeEvents(EventBlock.read(in));
                                 case 3 -> new Closing(in.name(Ending.class));
+                                case 4 -> new SomeAppEvents(AppEvents.read(in));
                                 default ->
                                         throw new WireException(
                                                 "found an unknown kind of split part");

@@ -2,7 +2,10 @@ package dev.pollwatch.stats;
 
 import org.jspecify.annotations.Nullable;
 
-/** The numbers that windows hold. Each is the table column of the same name. */
+/**
+ * The numbers that windows hold. Each is the table column of the same name, or counts the readings
+ * of one.
+ */
 public enum Measure {
     POLLS,
     BUSY_NS,
@@ -31,7 +34,34 @@ public enum Measure {
     MAX_GLOBAL_QUEUE(Fold.MAX),
     ALIVE_TASKS(Fold.MAX),
     MIN_ALIVE_TASKS(Fold.MIN),
-    SAMPLES;
+    SAMPLES,
+    SPANS,
+    ELAPSED_NS,
+    RUNNING_NS,
+    DELAY_NS,
+    WAITING_NS,
+    UNKNOWN_NS,
+    START_DELAY_READINGS,
+    START_DELAY_NS(START_DELAY_READINGS),
+    MAX_ELAPSED_NS(Fold.MAX),
+    USAGE_READINGS,
+    MEASURED_NS(USAGE_READINGS),
+    USER_CPU_NS(USAGE_READINGS),
+    SYSTEM_CPU_NS(USAGE_READINGS),
+    MINOR_FAULTS(USAGE_READINGS),
+    MAJOR_FAULTS(USAGE_READINGS),
+    VOLUNTARY_CONTEXT_SWITCHES(USAGE_READINGS),
+    INVOLUNTARY_CONTEXT_SWITCHES(USAGE_READINGS),
+    MAX_RSS_BYTES(Fold.MAX),
+    GAUGE_READINGS,
+    PAUSED_NS(GAUGE_READINGS),
+    MAX_ACCEPT_QUEUE(Fold.MAX),
+    MAX_ACCEPT_QUEUE_PERCENT(Fold.MAX),
+    ALLOCATED_BYTES,
+    SAMPLED_ALLOCATIONS,
+    FREE_READINGS,
+    FREED_BYTES(FREE_READINGS),
+    DUMPS;
 
     final Fold fold;
 

@@ -5,6 +5,7 @@ import dev.pollwatch.segment.SegmentReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,12 @@ public final class PartialStats {
 
     /** The segments that began to arrive, by the number of their split. */
     public final Map<Long, SegmentReport> segments = new TreeMap<>();
+
+    /** The sampled allocations and frees, in order. */
+    public final List<Allocation> allocations = new ArrayList<>();
+
+    /** The crates of all span targets that the process has shown. */
+    public Set<String> spanCrates = Set.of();
 
     public @Nullable NotableRows notable;
 }

@@ -137,7 +137,7 @@ public final class PollReducer implements TaskShard.Listener {
                         samples.onCpu(row),
                         samples.worker(row) != Samples.NO_WORKER,
                         rows.inPoll(row));
-        window.stats(new Subject(Subject.Type.STACK, view.location(rows.origin(row)), 0, stack))
+        window.stats(Subject.sampled(stack, view.location(rows.origin(row)), rows.route(row)))
                 .add(Measure.SAMPLES, 1);
     }
 

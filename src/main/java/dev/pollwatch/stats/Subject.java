@@ -3,74 +3,120 @@ package dev.pollwatch.stats;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a set of numbers in a window is about.
  *
  * @param name a spawn location, or for a worker or a runtime the runtime's name
+ * @param labels the values of its type's {@linkplain Type#labels label columns}
  */
-public record Subject(Type type, @Nullable String name, int worker, @Nullable Stack stack) {
-    private static final int VERSION = 1;
+public record Subject(
+        Type type,
+        @Nullable String name,
+        int worker,
+        @Nullable Stack stack,
+        List<@Nullable String> labels) {
+    private static final int VERSION = 2;
 
-    public static final Subject PROCESS = new Subject(Type.PROCESS, null, 0, null);
+    public static final Subject PROCESS = labelled(Type.PROCESS);
 
-    /** The sorts of subject. All but the first have a table. */
+    /** The sorts of subject. Each has a table. */
+    @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
     public enum Type {
         PROCESS,
         LOCATION,
         WORKER,
         RUNTIME,
-        STACK
+        STACK("route"),
+        SPAN("kind", "name", "parent_name", "request_name", "route"),
+        HEAP("stack_id", "route"),
+        WAIT("stack_id", "route", "step", "awaits", "function");
+
+        private final List<String> labels;
+
+        Type(String... labels) {
+            this.labels = List.of(labels);
+        }
+
+        /** The text columns that tell its subjects apart. New ones go at the end. */
+        public List<String> labels() {
+            return labels;
+        }
     }
 
     /** A stack, and the circumstances in which it was sampled. */
     public record Stack(String id, boolean onCpu, boolean onWorker, boolean inPoll) {}
 
+    public static Subject labelled(Type type, @Nullable String... labels) {
+        return new Subject(type, null, 0, null, Arrays.asList(labels));
+    }
+
     static Subject location(@Nullable String location) {
-        return new Subject(Type.LOCATION, location, 0, null);
+        return new Subject(Type.LOCATION, location, 0, null, List.of());
+    }
+
+    static Subject sampled(Stack stack, @Nullable String location, @Nullable String route) {
+        return new Subject(Type.STACK, location, 0, stack, Collections.singletonList(route));
     }
 
     /** A worker's runtime is filled in last, by the one stage that knows it. */
     public static Subject worker(int worker, @Nullable String runtime) {
-        return new Subject(Type.WORKER, runtime, worker, null);
+        return new Subject(Type.WORKER, runtime, worker, null, List.of());
     }
 
     public static Subject runtime(String runtime) {
-        return new Subject(Type.RUNTIME, ProcessView.nameOrNull(runtime), 0, null);
+        return new Subject(Type.RUNTIME, ProcessView.nameOrNull(runtime), 0, null, List.of());
     }
 
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.name(type)
-                                .optionalText(name)
-                                .i32(worker)
-                                .optional(
-                                        stack,
-                                        (sampled, to) ->
-                                                to.text(sampled.id)
-                                                        .flag(sampled.onCpu)
-                                                        .flag(sampled.onWorker)
-                                                        .flag(sampled.inPoll)));
+                fields -> {
+                    fields.name(type)
+                            .optionalText(name)
+                            .i32(worker)
+                            .optional(
+                                    stack,
+                                    (sampled, to) ->
+                                            to.text(sampled.id)
+                                                    .flag(sampled.onCpu)
+                                                    .flag(sampled.onWorker)
+                                                    .flag(sampled.inPoll));
+                    fields.count(labels.size());
+                    labels.forEach(fields::optionalText);
+                });
     }
 
     static Subject read(WireReader in) {
         return in.part(
                 Subject.class,
                 VERSION,
-                version ->
-                        new Subject(
-                                in.name(Type.class),
-                                in.optionalText(),
-                                in.i32(),
-                                in.optional(
-                                        from ->
-                                                new Stack(
-                                                        from.text(),
-                                                        from.flag(),
-                                                        from.flag(),
-                                                        from.flag()))));
+                version -> {
+                    List<@Nullable String> labels = new ArrayList<>();
+                    Subject subject =
+                            new Subject(
+                                    in.name(Type.class),
+                                    in.optionalText(),
+                                    in.i32(),
+                                    in.optional(
+                                            from ->
+                                                    new Stack(
+                                                            from.text(),
+                                                            from.flag(),
+                                                            from.flag(),
+                                                            from.flag())),
+                                    labels);
+                    if (version >= 2) {
+                        in.each(() -> labels.add(in.optionalText()));
+                    }
+                    labels.addAll(
+                            Collections.nCopies(subject.type.labels.size() - labels.size(), null));
+                    return subject;
+                });
     }
 }

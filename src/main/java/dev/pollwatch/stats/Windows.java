@@ -22,7 +22,7 @@ public final class Windows {
 
     private record Span(long startNs, long endNs) {}
 
-    Window at(long wallNs, Rules rules) {
+    public Window at(long wallNs, Rules rules) {
         long startNs = rules.windowOf(wallNs);
         return open.computeIfAbsent(
                 new Span(startNs, startNs + rules.windowNs()),

@@ -18,6 +18,7 @@ import dev.pollwatch.trace.ScannedTrace;
 import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.trace.TraceFacts;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -26,6 +27,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 
 /** Makes the rows of the small tables. */
@@ -41,7 +43,11 @@ public final class Rows {
                         Table.SPAWN_WINDOWS,
                         Table.WORKER_WINDOWS,
                         Table.RUNTIME_WINDOWS,
-                        Table.STACK_WINDOWS)) {
+                        Table.STACK_WINDOWS,
+                        Table.SPAN_WINDOWS,
+                        Table.PROCESS_WINDOWS,
+                        Table.HEAP_WINDOWS,
+                        Table.WAIT_WINDOWS)) {
             MEASURES.put(
                     table,
                     table.columns().stream()
@@ -137,7 +143,7 @@ public final class Rows {
                 : row.set("stack_id", stack.id()).set("function", stack.function());
     }
 
-    /** A row for each of the window's subjects. */
+    /** A row for each of the window's subjects about which something was measured. */
     public static void window(ProcessId process, Window window, Consumer<Row> out) {
         window.subjects()
                 .forEach(
@@ -146,34 +152,41 @@ public final class Rows {
                                     subjectRow(process, window.startNs(), subject, stats)
                                             .set("window_start_ns", window.startNs())
                                             .set("window_ns", window.lengthNs());
-                            MEASURES.getOrDefault(row.table(), Map.of())
-                                    .forEach(
-                                            (column, measure) ->
-                                                    row.set(column, stats.value(measure)));
-                            out.accept(row);
+                            for (int i = 0; i < subject.labels().size(); i++) {
+                                row.set(subject.type().labels().get(i), subject.labels().get(i));
+                            }
+                            Map<String, Measure> measures =
+                                    MEASURES.getOrDefault(row.table(), Map.of());
+                            measures.forEach(
+                                    (column, measure) -> row.set(column, stats.value(measure)));
+                            if (measures.keySet().stream()
+                                    .anyMatch(column -> row.get(column) != null)) {
+                                out.accept(row);
+                            }
                         });
     }
 
-    /** A row for each stack in each day that the trace samples it. */
+    /** A row for each stack in each day that the trace uses it. */
     public static void stacks(
             String service, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
+        Map<Long, Set<StackTag>> seenByDay = new HashMap<>();
+        ObjLongConsumer<StackTag> use =
+                (stack, timeNs) -> {
+                    long wallNs = timeNs + offsetNs;
+                    if (seenByDay
+                            .computeIfAbsent(wallNs / DAY_NS, unseen -> new HashSet<>())
+                            .add(stack)) {
+                        out.accept(
+                                new Row(Table.STACKS, Partition.of(service, wallNs))
+                                        .set("stack_id", stack.id())
+                                        .set("frames", trace.stacks().get(stack)));
+                    }
+                };
         Samples samples = trace.samples();
-        Set<StackTag> seen = new HashSet<>();
-        long day = Long.MIN_VALUE;
         for (int row = 0; row < samples.size(); row++) {
-            long wallNs = samples.time(row) + offsetNs;
-            if (wallNs / DAY_NS != day) {
-                day = wallNs / DAY_NS;
-                seen.clear();
-            }
-            StackTag stack = samples.stack(row);
-            if (seen.add(stack)) {
-                out.accept(
-                        new Row(Table.STACKS, Partition.of(service, wallNs))
-                                .set("stack_id", stack.id())
-                                .set("frames", trace.stacks().get(stack)));
-            }
+            use.accept(samples.stack(row), samples.time(row));
         }
+        trace.appEvents().stackUses().forEach(one -> use.accept(one.stack(), one.timeNs()));
     }
 
     /** What tells a stack's row from the others that should be kept. */
@@ -225,9 +238,12 @@ public final class Rows {
                         .set("on_worker", stack.onWorker())
                         .set("in_poll", stack.inPoll());
             }
-            case PROCESS ->
-                    throw new IllegalArgumentException(
-                            "a closed window has shared out its process's numbers");
+            case PROCESS -> about(Table.PROCESS_WINDOWS, process, wallNs);
+            case SPAN ->
+                    about(Table.SPAN_WINDOWS, process, wallNs)
+                            .set("elapsed_histogram", stats.durations().buckets());
+            case HEAP -> about(Table.HEAP_WINDOWS, process, wallNs);
+            case WAIT -> about(Table.WAIT_WINDOWS, process, wallNs);
         };
     }
 

@@ -1,9 +1,11 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -12,10 +14,11 @@ import java.util.Objects;
  * frontier that they wait for.
  */
 final class Backlog {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private final HeldBlocks<EventBlock> events = new HeldBlocks<>();
     private final HeldBlocks<Samples> samples = new HeldBlocks<>();
+    private final HeldBlocks<AppEvents> appEvents = new HeldBlocks<>();
     private ThreadBindings threads = new ThreadBindings();
 
     /** Before this time every event is known, or is taken to be. */
@@ -39,6 +42,12 @@ final class Backlog {
 
     void add(Samples block) {
         samples.add(block);
+        newestNs = Math.max(newestNs, block.lastNs());
+    }
+
+    /** The recorder back-dates some of these, so being late says nothing about the frontier. */
+    void add(AppEvents block) {
+        appEvents.add(block);
         newestNs = Math.max(newestNs, block.lastNs());
     }
 
@@ -69,7 +78,7 @@ final class Backlog {
     }
 
     long firstNs() {
-        return Math.min(events.firstNs(), samples.firstNs());
+        return Math.min(Math.min(events.firstNs(), samples.firstNs()), appEvents.firstNs());
     }
 
     long firstEventNs() {
@@ -77,7 +86,9 @@ final class Backlog {
     }
 
     long endOfFirstBlockNs() {
-        return Math.min(events.endOfFirstBlockNs(), samples.endOfFirstBlockNs());
+        return Math.min(
+                Math.min(events.endOfFirstBlockNs(), samples.endOfFirstBlockNs()),
+                appEvents.endOfFirstBlockNs());
     }
 
     long endOfFirstEventBlockNs() {
@@ -90,7 +101,8 @@ final class Backlog {
 
     long heldBytes() {
         return events.rows() * EventBlock.BYTES_PER_EVENT
-                + samples.rows() * Samples.BYTES_PER_SAMPLE;
+                + samples.rows() * Samples.BYTES_PER_SAMPLE
+                + appEvents.blocks().stream().mapToLong(AppEvents::sizeInBytes).sum();
     }
 
     /** At most one block. */
@@ -113,6 +125,15 @@ final class Backlog {
         return taken;
     }
 
+    List<AppEvents> takeAppEventsBefore(long timeNs) {
+        List<AppEvents> taken = new ArrayList<>();
+        for (AppEvents block; (block = appEvents.takeBefore(timeNs)) != null; ) {
+            block.bindThreads(threads::workerAt);
+            taken.add(block);
+        }
+        return taken;
+    }
+
     void forgetReleased() {
         threads.forgetBefore(releasedUntilNs);
     }
@@ -125,6 +146,7 @@ final class Backlog {
                             .list(samples.blocks(), Samples::write);
                     threads.write(fields);
                     fields.i64(frontierNs).i64(releasedUntilNs).i64(unsureUntilNs).i64(newestNs);
+                    fields.list(appEvents.blocks(), AppEvents::write);
                 });
     }
 
@@ -141,6 +163,9 @@ final class Backlog {
                     backlog.releasedUntilNs = in.i64();
                     backlog.unsureUntilNs = in.i64();
                     backlog.newestNs = in.i64();
+                    if (version >= 2) {
+                        in.each(() -> backlog.appEvents.add(AppEvents.read(in)));
+                    }
                     return backlog;
                 });
     }

@@ -1,6 +1,7 @@
 package dev.pollwatch.timeline;
 
 import com.carrotsearch.hppc.IntArrayList;
+import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.ArrayPool;
@@ -31,6 +32,7 @@ public final class RoundEvents {
 
     int firstQueueReading = END;
     ProcessView view;
+    List<AppEvents> appEvents = List.of();
 
     RoundEvents(Round round, ProcessView view, EventBlock events, Samples samples) {
         this.round = round;
@@ -56,6 +58,11 @@ public final class RoundEvents {
 
     public Samples samples() {
         return samples;
+    }
+
+    /** In order of time. */
+    public List<AppEvents> appEvents() {
+        return appEvents;
     }
 
     /** The workers that have events or samples here, and at a break all that hold state. */

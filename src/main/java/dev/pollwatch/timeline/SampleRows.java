@@ -4,12 +4,15 @@ import com.carrotsearch.hppc.LongArrayList;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Samples of one process, each with the poll that holds it. */
 public final class SampleRows {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     /** The start of no poll, or a duration that is not known. */
     public static final long NONE = Long.MIN_VALUE;
@@ -19,6 +22,7 @@ public final class SampleRows {
     public ProcessView view;
     private final Samples samples;
     private final LongArrayList polls;
+    private final List<@Nullable String> routes = new ArrayList<>();
 
     public SampleRows(ProcessView view) {
         this(view, new Samples(0), new LongArrayList(0));
@@ -46,12 +50,14 @@ public final class SampleRows {
         polls.add(offsetNs, pollStartNs);
         polls.add(pollDurationNs, task);
         polls.add(origin);
+        routes.add(null);
     }
 
     /** Appends a copy of another block's row. */
     public void add(SampleRows source, int row) {
         samples.add(source.samples, row);
         polls.add(source.polls.buffer, row * COLUMNS, COLUMNS);
+        routes.add(source.route(row));
     }
 
     public SampleRows filter(IntPredicate keep) {
@@ -96,6 +102,15 @@ public final class SampleRows {
         return (int) polls.get(row * COLUMNS + 4);
     }
 
+    /** The route of the span that its task was in. */
+    public @Nullable String route(int row) {
+        return routes.get(row);
+    }
+
+    public void setRoute(int row, @Nullable String route) {
+        routes.set(row, route);
+    }
+
     public void write(WireWriter out) {
         out.part(
                 VERSION,
@@ -103,6 +118,7 @@ public final class SampleRows {
                     view.write(fields);
                     samples.write(fields);
                     fields.i64s(polls.buffer, 0, polls.size());
+                    routes.forEach(fields::optionalText);
                 });
     }
 
@@ -110,10 +126,16 @@ public final class SampleRows {
         return in.part(
                 SampleRows.class,
                 VERSION,
-                version ->
-                        new SampleRows(
-                                ProcessView.read(in),
-                                Samples.read(in),
-                                LongArrayList.from(in.i64s())));
+                version -> {
+                    SampleRows rows =
+                            new SampleRows(
+                                    ProcessView.read(in),
+                                    Samples.read(in),
+                                    LongArrayList.from(in.i64s()));
+                    for (int row = 0; row < rows.size(); row++) {
+                        rows.routes.add(version >= 2 ? in.optionalText() : null);
+                    }
+                    return rows;
+                });
     }
 }

@@ -5,10 +5,12 @@ import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +66,8 @@ public final class Sequencer {
         } else if (part.body() instanceof SplitPart.SomeSamples some) {
             view().addSamples(some.samples());
             backlog.add(some.samples());
+        } else if (part.body() instanceof SplitPart.SomeAppEvents some) {
+            backlog.add(some.events());
         } else if (part.body() instanceof SplitPart.SomeEvents some) {
             add(some.events().take(), out);
         } else {
@@ -129,7 +133,14 @@ public final class Sequencer {
             backlog.advanceFrontier(backlog.newestNs + 1);
             release(Math.max(backlog.newestNs + 1, drainedUntilNs), out);
         }
-        emit(new EventBlock(0), new Samples(0), backlog.releasedUntilNs, ending, true, out);
+        emit(
+                new EventBlock(0),
+                new Samples(0),
+                List.of(),
+                backlog.releasedUntilNs,
+                ending,
+                true,
+                out);
         backlog.forgetReleased();
         clock.forgetBefore(backlog.releasedUntilNs);
         drainedUntilNs = Long.MIN_VALUE;
@@ -172,6 +183,7 @@ public final class Sequencer {
             emit(
                     events,
                     backlog.takeSamplesBefore(limitNs, parksNameThreads),
+                    backlog.takeAppEventsBefore(limitNs),
                     fromNs,
                     Ending.NONE,
                     false,
@@ -183,6 +195,7 @@ public final class Sequencer {
     private void emit(
             EventBlock events,
             Samples samples,
+            List<AppEvents> appEvents,
             long fromNs,
             Ending ending,
             boolean closesSplit,
@@ -201,6 +214,7 @@ public final class Sequencer {
                         closesSplit,
                         ending);
         RoundEvents all = splitter.split(round, events, samples, view());
+        all.appEvents = appEvents;
         out.released(all);
         all.recycle();
         events.recycle();

@@ -19,7 +19,13 @@ final class EventCollectors {
             case "SymbolTableEntry" -> Descriptions.symbols(reader, scan);
             case "ClockSyncEvent" -> Descriptions.clockSyncs(reader, scan);
             case "SegmentMetadataEvent" -> Descriptions.metadata(reader, scan);
-            default -> EventCollector.IGNORE;
+            case "AllocEvent" -> ProfileCollectors.allocations(reader, scan);
+            case "FreeEvent" -> ProfileCollectors.frees(reader, scan);
+            case "MemoryProfileOverflowEvent" -> ProfileCollectors.memoryOverflows(reader, scan);
+            case "TaskDumpEvent" -> ProfileCollectors.taskDumps(reader, scan);
+            case "ProcessResourceUsageEvent" -> ProfileCollectors.resourceUsage(reader, scan);
+            case "TcpAcceptQueueEvent" -> ProfileCollectors.acceptQueues(reader, scan);
+            default -> SpanCollector.of(reader, scan);
         };
     }
 }

@@ -35,6 +35,10 @@ public final class FieldType {
         return base(type) == STRING || base(type) == POOLED_STRING;
     }
 
+    static boolean isScalar(int type) {
+        return isInteger(type) || isText(type) || base(type) == F64;
+    }
+
     static boolean isStack(int type) {
         return base(type) == STACK || base(type) == POOLED_STACK;
     }

@@ -123,6 +123,13 @@ final class Frames {
         return inline.text(inline.u32());
     }
 
+    /**
+     * Where the text of a field that is set lies, behind its length, or -1 if no pool defines it.
+     */
+    int textPosition(Field field) {
+        return field.isPooled() ? stringPosition((int) field.value()) : (int) field.value();
+    }
+
     /** Where a pooled stack lies, or -1. */
     int stackPosition(int poolId) {
         return stacks.getOrDefault(poolId, -1);
@@ -130,9 +137,8 @@ final class Frames {
 
     /** An entry that is not UTF-8 counts as undefined, as it does for dial9. */
     String pooledString(int poolId) {
-        int position = strings.getOrDefault(poolId, -1);
+        int position = stringPosition(poolId);
         if (position < 0) {
-            missedString = true;
             return UNRESOLVED;
         }
         int length = Cursor.intAt(in.data, position);
@@ -142,6 +148,12 @@ final class Frames {
                         && !ByteBuffer.wrap(in.data, position + 4, length)
                                 .equals(StandardCharsets.UTF_8.encode(text));
         return mangled ? UNRESOLVED : text;
+    }
+
+    private int stringPosition(int poolId) {
+        int position = strings.getOrDefault(poolId, -1);
+        missedString |= position < 0;
+        return position;
     }
 
     private void header() {

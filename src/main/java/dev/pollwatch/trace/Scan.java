@@ -1,5 +1,6 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.config.AttributeRules;
 import java.time.Duration;
 
 /** What the collectors of one scan share: where it stands, and what it has gathered. */
@@ -14,6 +15,8 @@ final class Scan {
     final EventRanges ranges;
     final Stacks stacks;
     final SampleCollector samples;
+    final AppEventBuffer appEvents;
+    final SpanLabels spanLabels;
     final TraceFacts facts = new TraceFacts();
 
     /** Where the current frame begins. */
@@ -26,7 +29,7 @@ final class Scan {
     long latestNs = (1L << 62) - 1;
     private boolean anchored;
 
-    Scan(byte[] data, int length, long memoryLimitBytes) {
+    Scan(byte[] data, int length, long memoryLimitBytes, AttributeRules attributes) {
         in = new Cursor(data, 0, length);
         budget = new MemoryBudget(memoryLimitBytes);
         frames = new Frames(in, budget, reader -> EventCollectors.of(reader, this));
@@ -34,6 +37,8 @@ final class Scan {
         ranges = new EventRanges(frames, names, budget);
         stacks = new Stacks(frames, in, budget);
         samples = new SampleCollector(this);
+        appEvents = new AppEventBuffer(this);
+        spanLabels = new SpanLabels(this, attributes);
     }
 
     boolean isPlausible(long timeNs) {

@@ -8,7 +8,7 @@ import java.util.Map;
  *
  * @param names what the references of events stand for; number 0 is no name
  * @param samples in order of time
- * @param stacks the frames of each sampled stack, leaf first
+ * @param stacks the frames of each stack, leaf first
  * @param events valid for as long as the scanned bytes are left alone
  */
 public record ScannedTrace(
@@ -16,7 +16,8 @@ public record ScannedTrace(
         List<String> names,
         Samples samples,
         Map<StackTag, List<String>> stacks,
-        OrderedEvents events) {
+        OrderedEvents events,
+        OrderedAppEvents appEvents) {
 
     /** A trace of which nothing could be read. */
     public static ScannedTrace refused(Damage damage) {
@@ -27,6 +28,7 @@ public record ScannedTrace(
                 List.of(""),
                 new Samples(0),
                 Map.of(),
-                new OrderedEvents(new byte[0], List.of()));
+                new OrderedEvents(new byte[0], List.of()),
+                new OrderedAppEvents(List.of(), List.of()));
     }
 }

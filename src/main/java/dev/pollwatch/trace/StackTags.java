@@ -11,6 +11,8 @@ public final class StackTags {
     private final Map<List<String>, StackTag> tags = new HashMap<>();
     private long characters;
 
+    final AwaitedStacks awaited = new AwaitedStacks();
+
     /** The tag of some frames, leaf first, with each one's source file or an empty string. */
     StackTag of(List<String> frames, List<String> files) {
         return of(frames);

@@ -52,6 +52,11 @@ final class Stacks {
         return number;
     }
 
+    /** The number of the stack that stands in for one that is not known. */
+    int unresolved() {
+        return numberAt(-1);
+    }
+
     void addSymbol(long address, long inlineDepth, String name, String file) {
         budget.charge(250L + name.length() + file.length());
         if (!symbols.containsKey(address)) {

@@ -17,6 +17,7 @@ public final class TraceFacts {
     long events;
     long unreadableEvents;
     long emptyStacks;
+    long droppedMemoryEvents;
     long firstNs = Long.MAX_VALUE;
     long lastNs = NO_TIME;
     long firstInFileNs = NO_TIME;
@@ -72,7 +73,7 @@ public final class TraceFacts {
         return events;
     }
 
-    /** The counts of the events that no table is built from, the application's own among them. */
+    /** The counts of all events but the runtime's own and the samples. */
     public Map<String, Long> otherEventsByName() {
         return eventsByName;
     }
@@ -83,6 +84,10 @@ public final class TraceFacts {
 
     public long emptyStacks() {
         return emptyStacks;
+    }
+
+    public long droppedMemoryEvents() {
+        return droppedMemoryEvents;
     }
 
     public long firstNs() {

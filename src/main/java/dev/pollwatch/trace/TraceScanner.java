@@ -1,5 +1,6 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.config.AttributeRules;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,8 +34,9 @@ public final class TraceScanner {
             int length,
             long memoryLimitBytes,
             FallbackTelemetry telemetry,
-            StackTags tags) {
-        Scan scan = new Scan(data, length, memoryLimitBytes);
+            StackTags tags,
+            AttributeRules attributes) {
+        Scan scan = new Scan(data, length, memoryLimitBytes, attributes);
         TraceFacts facts = new TraceScanner(scan, telemetry).scanFrames();
         if (facts.damage != null && facts.damage.kind() == Damage.Kind.TOO_LARGE) {
             return ScannedTrace.refused(facts.damage);
@@ -48,7 +50,8 @@ public final class TraceScanner {
                     scan.names.texts,
                     scan.samples.finish(byNumber),
                     stacks,
-                    new OrderedEvents(data, scan.ranges.ranges));
+                    new OrderedEvents(data, scan.ranges.ranges),
+                    scan.appEvents.finish(byNumber, stacks, tags.awaited));
         } catch (TraceException e) {
             return ScannedTrace.refused(e.at(length));
         }
@@ -56,7 +59,9 @@ public final class TraceScanner {
 
     /** Only the facts. The first bytes are enough for the opening sync and metadata. */
     public static TraceFacts facts(byte[] data, int length, long memoryLimitBytes) {
-        return new TraceScanner(new Scan(data, length, memoryLimitBytes), FallbackTelemetry.off())
+        return new TraceScanner(
+                        new Scan(data, length, memoryLimitBytes, AttributeRules.DEFAULT),
+                        FallbackTelemetry.off())
                 .scanFrames();
     }
 

@@ -5,6 +5,7 @@ import static dev.pollwatch.support.TraceWriter.varint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.TraceWriter;
@@ -178,6 +179,13 @@ class FallbackTelemetryTest {
 
     private static TraceFacts scan(TraceWriter trace, FallbackTelemetry telemetry) {
         byte[] bytes = trace.bytes();
-        return TraceScanner.scan(bytes, bytes.length, 1 << 30, telemetry, new StackTags()).facts();
+        return TraceScanner.scan(
+                        bytes,
+                        bytes.length,
+                        1 << 30,
+                        telemetry,
+                        new StackTags(),
+                        AttributeRules.DEFAULT)
+                .facts();
     }
 }

@@ -1,5 +1,6 @@
 package dev.pollwatch.bench;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.parquet.ColumnarFile;
 import dev.pollwatch.parquet.PollColumns;
@@ -74,7 +75,12 @@ public class HotPathBenchmark {
     @Benchmark
     public ScannedTrace scan() {
         return TraceScanner.scan(
-                trace, trace.length, 1 << 30, FallbackTelemetry.off(), new StackTags());
+                trace,
+                trace.length,
+                1 << 30,
+                FallbackTelemetry.off(),
+                new StackTags(),
+                AttributeRules.DEFAULT);
     }
 
     @Benchmark

@@ -71,7 +71,12 @@ class FailoverTest {
                         (table, rows) ->
                                 assertThat(rows.startsWith("0 rows"))
                                         .as(table)
-                                        .isEqualTo(table.equals("decoder_fallbacks")));
+                                        .isEqualTo(
+                                                List.of(
+                                                                "decoder_fallbacks",
+                                                                "heap_windows",
+                                                                "wait_windows")
+                                                        .contains(table)));
     }
 
     @AfterAll

@@ -14,6 +14,8 @@ import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.span.Span;
+import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
@@ -43,6 +45,9 @@ public class LocalRun extends LocalPipeline {
     public final List<Finding> findings = new ArrayList<>();
     public final List<SegmentReport> segments = new ArrayList<>();
     public final List<Row> windows = new ArrayList<>();
+    public final List<Span> spans = new ArrayList<>();
+
+    private final Rules rules;
 
     /** A row of {@code polls}, in monotonic time. */
     public record Poll(
@@ -73,10 +78,12 @@ public class LocalRun extends LocalPipeline {
             Long task,
             Long pollStartNs,
             Long pollDurationNs,
-            StackTag stack) {}
+            StackTag stack,
+            String route) {}
 
     public LocalRun(Rules rules, HoldLimits limits) {
         super(rules, limits);
+        this.rules = rules;
     }
 
     public static LocalRun of(Path... inputs) throws IOException {
@@ -92,7 +99,8 @@ public class LocalRun extends LocalPipeline {
     }
 
     public LocalRun run(List<SegmentSplit> splits) throws IOException {
-        try (SplitLoader loader = new SplitLoader(1 << 30, FallbackTelemetry.off())) {
+        try (SplitLoader loader =
+                new SplitLoader(1 << 30, FallbackTelemetry.off(), rules.attributes())) {
             for (SegmentSplit split : splits) {
                 loader.load(split).emit(this::accept);
             }
@@ -150,8 +158,14 @@ public class LocalRun extends LocalPipeline {
                             rows.pollDurationNs(row) == SampleRows.NONE
                                     ? null
                                     : rows.pollDurationNs(row),
-                            taken.stack(row)));
+                            taken.stack(row),
+                            rows.route(row)));
         }
+    }
+
+    @Override
+    public void spans(SpanRows rows) {
+        spans.addAll(rows.spans());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.pollwatch.job.config;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
@@ -36,7 +37,14 @@ public final class FindingOptions {
             }
         }
         return new Rules(
-                settings.get(PollwatchOptions.WINDOW).toNanos(), detail, defaults, byService);
+                settings.get(PollwatchOptions.WINDOW).toNanos(),
+                detail,
+                defaults,
+                byService,
+                new AttributeRules(
+                        settings.get(PollwatchOptions.ROUTE_KEYS),
+                        settings.get(PollwatchOptions.KEEP_ATTRIBUTES, List.of()),
+                        settings.get(PollwatchOptions.DROP_ATTRIBUTES, List.of())));
     }
 
     /** The options of the service that a key speaks of, if it speaks of one. */

@@ -2,6 +2,7 @@ package dev.pollwatch.job.config;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.trace.FallbackTelemetry;
@@ -77,6 +78,30 @@ public final class PollwatchOptions {
                     .withDescription(
                             "Start afresh over an unfinished run, giving up the events that it still held in state. Flag: `--abandon-unfinished`.");
 
+    public static final ConfigOption<List<String>> ROUTE_KEYS =
+            key("pollwatch.spans.route-keys")
+                    .stringType()
+                    .asList()
+                    .defaultValues(AttributeRules.DEFAULT.routeKeys().toArray(new String[0]))
+                    .withDescription(
+                            "The attributes that give a span its route. The first that it has wins, and case is ignored.");
+
+    public static final ConfigOption<List<String>> KEEP_ATTRIBUTES =
+            key("pollwatch.spans.keep-attributes")
+                    .stringType()
+                    .asList()
+                    .noDefaultValue()
+                    .withDescription(
+                            "The only span attributes to store; by default all. Case is ignored, and a key may end in `*`.");
+
+    public static final ConfigOption<List<String>> DROP_ATTRIBUTES =
+            key("pollwatch.spans.drop-attributes")
+                    .stringType()
+                    .asList()
+                    .noDefaultValue()
+                    .withDescription(
+                            "Span attributes never to store, such as `user.*`, or `*` for all. A route key still gives the route.");
+
     public static final ConfigOption<MemorySize> MAX_SEGMENT_SIZE =
             key("pollwatch.segment.max-size")
                     .memoryType()
@@ -95,7 +120,8 @@ public final class PollwatchOptions {
             key("pollwatch.frontier.max-size")
                     .memoryType()
                     .defaultValue(MemorySize.ofMebiBytes(256))
-                    .withDescription("The same limit in memory, at 32 bytes an event.");
+                    .withDescription(
+                            "The same limit in memory, at 32 bytes a runtime event, and 37 bytes and its texts for one of a span.");
 
     public static final ConfigOption<Duration> LATENESS =
             key("pollwatch.lateness")
@@ -217,6 +243,9 @@ public final class PollwatchOptions {
                                 FROM,
                                 TO,
                                 ABANDON_UNFINISHED,
+                                ROUTE_KEYS,
+                                KEEP_ATTRIBUTES,
+                                DROP_ATTRIBUTES,
                                 MAX_SEGMENT_SIZE,
                                 FRONTIER_MAX_DELAY,
                                 FRONTIER_MAX_SIZE,

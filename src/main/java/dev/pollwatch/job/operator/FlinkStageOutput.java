@@ -4,11 +4,13 @@ import dev.pollwatch.config.Detail;
 import dev.pollwatch.findings.Finding;
 import dev.pollwatch.parquet.PollColumns;
 import dev.pollwatch.parquet.SampleColumns;
+import dev.pollwatch.parquet.SpanColumns;
 import dev.pollwatch.pipeline.StageOutput;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
@@ -53,6 +55,11 @@ final class FlinkStageOutput implements StageOutput {
     @Override
     public void samples(SampleRows samples) {
         SampleColumns.byPartition(samples).forEach(part -> send(SideOutputs.SAMPLES, part));
+    }
+
+    @Override
+    public void spans(SpanRows spans) {
+        SpanColumns.byPartition(spans).forEach(part -> send(SideOutputs.SPANS, part));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.pollwatch.job.operator;
 
 import dev.pollwatch.job.serial.WireType;
+import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.timeline.PollRows;
@@ -14,6 +15,7 @@ public final class SideOutputs {
     public static final OutputTag<PollRows> POLLS = new OutputTag<>("polls", WireType.POLL_ROWS);
     public static final OutputTag<SampleRows> SAMPLES =
             new OutputTag<>("samples", WireType.SAMPLE_ROWS);
+    public static final OutputTag<SpanRows> SPANS = new OutputTag<>("spans", WireType.SPAN_ROWS);
 
     /** Rows of the small tables. */
     public static final OutputTag<Row> ROWS = new OutputTag<>("rows", WireType.ROW);

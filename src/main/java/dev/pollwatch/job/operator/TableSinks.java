@@ -5,6 +5,8 @@ import dev.pollwatch.parquet.ColumnarFile;
 import dev.pollwatch.parquet.PollColumns;
 import dev.pollwatch.parquet.RowWriter;
 import dev.pollwatch.parquet.SampleColumns;
+import dev.pollwatch.parquet.SpanColumns;
+import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.timeline.PollRows;
@@ -27,9 +29,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The sinks. Files become visible when a checkpoint completes, and until then have hidden names.
  */
-public record TableSinks(Sink<PollRows> polls, Sink<SampleRows> samples, Sink<Row> smallTables) {
+public record TableSinks(
+        Sink<PollRows> polls,
+        Sink<SampleRows> samples,
+        Sink<SpanRows> spans,
+        Sink<Row> smallTables) {
     public static TableSinks under(OutputFolder out) {
-        return new TableSinks(pollFiles(out), sampleFiles(out), smallTableFiles(out));
+        return new TableSinks(
+                pollFiles(out), sampleFiles(out), spanFiles(out), smallTableFiles(out));
     }
 
     private static FileSink<PollRows> pollFiles(OutputFolder out) {
@@ -44,6 +51,13 @@ public record TableSinks(Sink<PollRows> polls, Sink<SampleRows> samples, Sink<Ro
                 out.folder(Table.SAMPLES),
                 stream -> columnar(Table.SAMPLES, stream, SampleColumns::write),
                 samples -> SampleColumns.partition(samples, 0).path());
+    }
+
+    private static FileSink<SpanRows> spanFiles(OutputFolder out) {
+        return sink(
+                out.folder(Table.SPANS),
+                stream -> columnar(Table.SPANS, stream, SpanColumns::write),
+                spans -> SpanColumns.partition(spans).path());
     }
 
     /** One sink for all the small tables, so that a new table changes no job graph. */

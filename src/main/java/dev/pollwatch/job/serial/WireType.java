@@ -2,6 +2,7 @@ package dev.pollwatch.job.serial;
 
 import dev.pollwatch.segment.ChainRecord;
 import dev.pollwatch.segment.TimelineKey;
+import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.timeline.PollRows;
@@ -28,6 +29,7 @@ public final class WireType<T> extends TypeInformation<T> {
             chained("closed-windows", ClosedWindows.class);
     public static final WireType<PollRows> POLL_ROWS = chained("poll-rows", PollRows.class);
     public static final WireType<SampleRows> SAMPLE_ROWS = chained("sample-rows", SampleRows.class);
+    public static final WireType<SpanRows> SPAN_ROWS = chained("span-rows", SpanRows.class);
     public static final WireType<TimelineKey> TIMELINE_KEY =
             new WireType<>(
                     "timeline-key", TimelineKey.class, TimelineKey::write, TimelineKey::read);

@@ -51,7 +51,11 @@ final class Prefetcher {
 
     Prefetcher(JobSettings settings, MetricGroup metrics) {
         this.telemetry = createTelemetry(settings);
-        this.loader = new SplitLoader(settings.discovery().maxSegmentBytes(), telemetry);
+        this.loader =
+                new SplitLoader(
+                        settings.discovery().maxSegmentBytes(),
+                        telemetry,
+                        settings.rules().attributes());
         this.retries = new RetryPolicy(settings.retryTimeout());
         this.readErrors = metrics.counter("numReadErrors");
     }

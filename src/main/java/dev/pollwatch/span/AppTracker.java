@@ -1,0 +1,166 @@
+package dev.pollwatch.span;
+
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.stats.PartialStats;
+import dev.pollwatch.stats.Routes;
+import dev.pollwatch.timeline.OpenPoll;
+import dev.pollwatch.timeline.PollRows;
+import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.RoundEvents;
+import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.trace.AppEvents;
+import dev.pollwatch.trace.AwaitedStack;
+import dev.pollwatch.trace.ResourceUsage;
+import dev.pollwatch.trace.SpanLabel;
+import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.List;
+
+/**
+ * Hands one process's {@link AppEvents} to their trackers, a round at a time, and joins them with
+ * its polls.
+ */
+public final class AppTracker {
+    private static final int VERSION = 1;
+    private static final Anomaly[] ANOMALIES = Anomaly.values();
+
+    private final TaskTable tasks = new TaskTable();
+    private final WorkerTasks workers = new WorkerTasks();
+    private final SpanTracker spans;
+    private final HeapTracker heap;
+    private final WaitTracker waits;
+    private final ResourceTracker resources;
+
+    /** What the current round has counted. */
+    private final long[] anomalies = new long[ANOMALIES.length];
+
+    /** The first segment that this tracker saw, if its timeline was older than that. */
+    private long joinedAtNs = Long.MIN_VALUE;
+
+    public AppTracker(Rules rules) {
+        spans =
+                new SpanTracker(
+                        rules, tasks, (anomaly, count) -> anomalies[anomaly.ordinal()] += count);
+        heap = new HeapTracker(rules);
+        waits = new WaitTracker(rules, tasks);
+        resources = new ResourceTracker(rules);
+    }
+
+    /** Says that the process's events before a time were read by a release that ignored spans. */
+    public void joinAt(long timeNs) {
+        joinedAtNs = timeNs;
+    }
+
+    /**
+     * Adds a round to the windows, gives its samples their routes, and returns the spans to write.
+     */
+    public List<Span> accept(
+            RoundEvents all,
+            PollRows polls,
+            SampleRows samples,
+            List<OpenPoll> openPolls,
+            PartialStats stats) {
+        Round round = all.round();
+        for (AppEvents events : all.appEvents()) {
+            for (int row = 0; row < events.size(); row++) {
+                dispatch(all, events, row, stats);
+            }
+        }
+        workers.endRound(openPolls);
+        tasks.addPolls(polls, openPolls, round.untilNs());
+        for (int row = 0; row < samples.size(); row++) {
+            samples.setRoute(row, tasks.at(samples.task(row), samples.samples().time(row)));
+        }
+        waits.settle(stats);
+        List<Span> rows = spans.settle(round, Math.max(round.readyFromNs(), joinedAtNs), stats);
+        stats.spanCrates = spans.open.crates();
+        for (Anomaly anomaly : ANOMALIES) {
+            stats.anomalies.add(anomaly, anomalies[anomaly.ordinal()]);
+            anomalies[anomaly.ordinal()] = 0;
+        }
+        return rows;
+    }
+
+    /** Knows about the polls of the last round, open ones included, until {@link #endRound}. */
+    public Routes routes() {
+        return tasks;
+    }
+
+    public void endRound(RoundEvents all) {
+        tasks.endRound(all.events(), all.round().untilNs());
+        if (all.round().breaks()) {
+            tasks.breakOff();
+            resources.breakOff();
+            joinedAtNs = Long.MIN_VALUE;
+        }
+    }
+
+    private void dispatch(RoundEvents all, AppEvents events, int row, PartialStats stats) {
+        long timeNs = events.times[row];
+        long offsetNs = all.round().offsetNs();
+        long id = events.ids[row];
+        long value = events.values[row];
+        long task = events.owners[row];
+        if (events.ownerIsWorker(row)) {
+            task = tasks.isLate(timeNs) ? 0 : workers.taskAt(all, task, timeNs);
+        }
+        switch (events.kind(row)) {
+            case AppEvents.SPAN_ENTER ->
+                    spans.open.enter(
+                            timeNs, offsetNs, id, task, value, events.detail(row, SpanLabel.class));
+            case AppEvents.SPAN_EXIT ->
+                    spans.open.exit(timeNs, id, task, value, events.detail(row, SpanLabel.class));
+            case AppEvents.SPAN_CLOSE -> spans.open.close(timeNs, id);
+            case AppEvents.SINGLE_START ->
+                    spans.open.startSingle(
+                            timeNs, offsetNs, id, task, events.detail(row, SpanLabel.class));
+            case AppEvents.ALLOCATION ->
+                    heap.allocate(
+                            timeNs + offsetNs,
+                            id,
+                            events.detail(row, StackTag.class),
+                            tasks.at(task, timeNs),
+                            value,
+                            stats);
+            case AppEvents.FREE -> heap.free(timeNs + offsetNs, id, stats);
+            case AppEvents.TASK_DUMP ->
+                    waits.add(timeNs, offsetNs, task, events.detail(row, AwaitedStack.class));
+            case AppEvents.USAGE ->
+                    resources.addUsage(
+                            timeNs, offsetNs, events.detail(row, ResourceUsage.class), stats);
+            case AppEvents.ACCEPT_QUEUE ->
+                    resources.addAcceptQueue(timeNs + offsetNs, id, value, stats);
+            default ->
+                    throw new IllegalStateException(
+                            "no tracker for events of kind " + events.kind(row));
+        }
+    }
+
+    public void write(WireWriter out) {
+        out.part(
+                VERSION,
+                fields -> {
+                    spans.write(fields.i64(joinedAtNs));
+                    workers.write(fields);
+                    heap.write(fields);
+                    waits.write(fields);
+                    resources.write(fields);
+                });
+    }
+
+    public void restore(WireReader in) {
+        in.restorePart(
+                AppTracker.class,
+                VERSION,
+                version -> {
+                    joinedAtNs = in.i64();
+                    spans.restore(in);
+                    workers.restore(in);
+                    heap.restore(in);
+                    waits.restore(in);
+                    resources.restore(in);
+                });
+    }
+}

@@ -1,0 +1,135 @@
+package dev.pollwatch.span;
+
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.stats.Allocation;
+import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.PartialStats;
+import dev.pollwatch.stats.Stats;
+import dev.pollwatch.stats.Subject;
+import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sums sampled allocations into windows, and remembers them so that a free counts under the same
+ * stack and route.
+ */
+final class HeapTracker {
+    private static final int VERSION = 1;
+
+    /** 32 GiB of heap at dial9's default rate. */
+    private static final int MAX_LIVE = 65_536;
+
+    /** Most recorders are not set to record frees, and then nothing that is kept will be used. */
+    private static final int MAX_LIVE_BEFORE_A_FREE = 4096;
+
+    private final Rules rules;
+
+    /** The oldest first. */
+    private final Map<Long, Allocation> live = new LinkedHashMap<>();
+
+    private boolean freesRecorded;
+
+    HeapTracker(Rules rules) {
+        this.rules = rules;
+    }
+
+    void allocate(
+            long wallNs,
+            long id,
+            StackTag stack,
+            @Nullable String route,
+            long bytes,
+            PartialStats partial) {
+        Allocation allocation = new Allocation(wallNs, stack, route, bytes);
+        Stats stats = record(allocation, partial);
+        stats.add(Measure.ALLOCATED_BYTES, bytes);
+        stats.add(Measure.SAMPLED_ALLOCATIONS, 1);
+        live.put(id, allocation);
+        if (live.size() > (freesRecorded ? MAX_LIVE : MAX_LIVE_BEFORE_A_FREE)) {
+            Iterator<Allocation> oldest = live.values().iterator();
+            oldest.next();
+            oldest.remove();
+        }
+    }
+
+    void free(long wallNs, long id, PartialStats partial) {
+        freesRecorded = true;
+        Allocation allocation = live.remove(id);
+        if (allocation == null) {
+            partial.anomalies.add(Anomaly.FREES_WITHOUT_ALLOCATION, 1);
+        } else {
+            record(
+                            new Allocation(
+                                    wallNs,
+                                    allocation.stack(),
+                                    allocation.route(),
+                                    -allocation.bytes()),
+                            partial)
+                    .add(Measure.FREED_BYTES, allocation.bytes());
+        }
+    }
+
+    private Stats record(Allocation change, PartialStats partial) {
+        partial.allocations.add(change);
+        Stats stats =
+                partial.windows
+                        .at(change.wallNs(), rules)
+                        .stats(
+                                Subject.labelled(
+                                        Subject.Type.HEAP, change.stack().id(), change.route()));
+        stats.add(Measure.FREE_READINGS, freesRecorded ? 1 : 0);
+        return stats;
+    }
+
+    void write(WireWriter out) {
+        List<Allocation> all = List.copyOf(live.values());
+        out.part(
+                VERSION,
+                fields ->
+                        fields.flag(freesRecorded)
+                                .dictionary(
+                                        all.stream().map(Allocation::stack).toList(),
+                                        StackTag::write)
+                                .dictionary(
+                                        all.stream()
+                                                .map(one -> Optional.ofNullable(one.route()))
+                                                .toList(),
+                                        (route, to) -> to.optionalText(route.orElse(null)))
+                                .list(
+                                        live.entrySet(),
+                                        (one, to) ->
+                                                to.i64(one.getKey())
+                                                        .i64(one.getValue().wallNs())
+                                                        .i64(one.getValue().bytes())));
+    }
+
+    void restore(WireReader in) {
+        in.restorePart(
+                HeapTracker.class,
+                VERSION,
+                version -> {
+                    freesRecorded = in.flag();
+                    Iterator<StackTag> stacks = in.dictionary(StackTag::read).iterator();
+                    Iterator<Optional<String>> routes =
+                            in.dictionary(from -> Optional.ofNullable(from.optionalText()))
+                                    .iterator();
+                    in.each(
+                            () ->
+                                    live.put(
+                                            in.i64(),
+                                            new Allocation(
+                                                    in.i64(),
+                                                    stacks.next(),
+                                                    routes.next().orElse(null),
+                                                    in.i64())));
+                });
+    }
+}

@@ -1,0 +1,64 @@
+package dev.pollwatch.trace;
+
+import dev.pollwatch.text.ShortNames;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What travels with a task dump in place of its frames.
+ *
+ * @param awaits the future at its leaf
+ * @param functionsByCrate the innermost function of each crate in it
+ */
+public record AwaitedStack(String id, String awaits, Map<String, String> functionsByCrate) {
+    private static final int VERSION = 1;
+
+    /** What takes the dump, and what the leaf futures of all I/O and all joins have in common. */
+    private static final Pattern PLUMBING =
+            Pattern.compile("(std|core|backtrace|dial9\\w*|tokio::runtime)::");
+
+    private static final Pattern POLL_METHOD = Pattern.compile("::poll(_\\w+)?$");
+
+    static AwaitedStack of(String id, List<String> frames) {
+        String awaits = null;
+        Map<String, String> functions = new LinkedHashMap<>();
+        for (String frame : frames) {
+            String path = ShortNames.path(frame);
+            if (path.contains("::")) {
+                functions.putIfAbsent(SpanLabel.crateOf(path), ShortNames.function(frame));
+                if (awaits == null
+                        && (path.contains("::JoinHandle") || !PLUMBING.matcher(path).lookingAt())) {
+                    awaits = POLL_METHOD.matcher(ShortNames.function(frame)).replaceFirst("");
+                }
+            }
+        }
+        return new AwaitedStack(
+                id, awaits == null ? ShortNames.function(frames.get(0)) : awaits, functions);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof AwaitedStack stack && id.equals(stack.id);
+    }
+
+    @Override
+    public int hashCode() {
+        return id.hashCode();
+    }
+
+    public void write(WireWriter out) {
+        out.part(VERSION, fields -> fields.text(id).text(awaits).textMap(functionsByCrate));
+    }
+
+    public static AwaitedStack read(WireReader in) {
+        return in.part(
+                AwaitedStack.class,
+                VERSION,
+                version -> new AwaitedStack(in.text(), in.text(), in.textMap()));
+    }
+}
