@@ -29,9 +29,6 @@ final class ColumnChunk implements Chunk {
     /** A span's id is close to the time of its start. */
     private static final Set<String> TIME_LIKE = Set.of("span_id", "parent_id", "request_id");
 
-    /** Packed deltas are noise to zstd, so it is told not to look hard. */
-    private static final int DELTA_LEVEL = -20;
-
     private final ColumnDescriptor descriptor;
     private final Encoding encoding;
     private final ColumnDictionary dictionary;
@@ -143,13 +140,22 @@ final class ColumnChunk implements Chunk {
                         ? range()
                         : Statistics.getBuilderForReading(descriptor.getPrimitiveType()).build();
         page.encode(encoder, encoding, dictionary.size());
-        zstd.setLevel(isTime ? DELTA_LEVEL : ZstdCodecs.LEVEL);
-        pages.add(new Page(encoder.compress(zstd), encoder.size(), rows, statistics));
+        pages.add(
+                new Page(
+                        isTime ? encoder.plain() : encoder.compress(zstd),
+                        encoder.size(),
+                        rows,
+                        statistics));
     }
 
     @Override
     public void writeTo(ParquetFileWriter file, long rows) throws IOException {
-        file.startColumn(descriptor, rows, CompressionCodecName.ZSTD);
+        // Packed deltas are noise to zstd.
+        boolean isTime = encoding == Encoding.DELTA_BINARY_PACKED;
+        file.startColumn(
+                descriptor,
+                rows,
+                isTime ? CompressionCodecName.UNCOMPRESSED : CompressionCodecName.ZSTD);
         if (encoding == Encoding.RLE_DICTIONARY) {
             file.writeDictionaryPage(dictionary.takePage());
         }

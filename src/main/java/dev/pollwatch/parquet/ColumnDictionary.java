@@ -3,10 +3,10 @@ package dev.pollwatch.parquet;
 import com.carrotsearch.hppc.LongIntHashMap;
 import com.github.luben.zstd.Zstd;
 import dev.pollwatch.table.ColumnType;
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.parquet.bytes.BytesInput;
@@ -18,9 +18,7 @@ final class ColumnDictionary {
     private final int numberBytes;
     private final LongIntHashMap numberCodes = new LongIntHashMap();
     private final Map<String, Integer> textCodes = new HashMap<>();
-    private final ByteArrayOutputStream entries = new ByteArrayOutputStream();
-    private final ByteBuffer number =
-            ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    private ByteBuffer entries = ByteBuffer.allocate(64).order(ByteOrder.LITTLE_ENDIAN);
 
     ColumnDictionary(ColumnType type) {
         numberBytes = type == ColumnType.INT64 ? Long.BYTES : Integer.BYTES;
@@ -42,7 +40,7 @@ final class ColumnDictionary {
                 unseen -> {
                     byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
                     writeNumber(utf8.length);
-                    entries.writeBytes(utf8);
+                    room(utf8.length).put(utf8);
                     return textCodes.size();
                 });
     }
@@ -52,7 +50,7 @@ final class ColumnDictionary {
     }
 
     int sizeInBytes() {
-        return entries.size();
+        return entries.position();
     }
 
     /** Returns the compressed page, and starts anew. */
@@ -63,17 +61,31 @@ final class ColumnDictionary {
         }
         DictionaryPage page =
                 new DictionaryPage(
-                        BytesInput.from(Zstd.compress(entries.toByteArray(), ZstdCodecs.LEVEL)),
-                        entries.size(),
+                        BytesInput.from(
+                                Zstd.compress(
+                                        Arrays.copyOf(entries.array(), sizeInBytes()),
+                                        ZstdCodecs.LEVEL)),
+                        sizeInBytes(),
                         Math.max(size(), 1),
                         Encoding.PLAIN);
         numberCodes.clear();
         textCodes.clear();
-        entries.reset();
+        entries.clear();
         return page;
     }
 
     private void writeNumber(long value) {
-        entries.write(number.putLong(0, value).array(), 0, numberBytes);
+        int start = sizeInBytes();
+        room(Long.BYTES).putLong(value).position(start + numberBytes);
+    }
+
+    private ByteBuffer room(int bytes) {
+        if (entries.remaining() < bytes) {
+            entries =
+                    ByteBuffer.allocate(2 * entries.capacity() + bytes)
+                            .order(ByteOrder.LITTLE_ENDIAN)
+                            .put(entries.flip());
+        }
+        return entries;
     }
 }

@@ -85,7 +85,7 @@ public final class ColumnarFile {
     }
 
     private void flush(boolean endsRowGroup) throws IOException {
-        try (ZstdCompressCtx zstd = new ZstdCompressCtx()) {
+        try (ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(ZstdCodecs.LEVEL)) {
             if (pageRows > 0) {
                 chunks.forEach(chunk -> chunk.finishPage(encoder, zstd));
                 groupRows += pageRows;

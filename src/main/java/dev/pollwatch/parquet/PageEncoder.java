@@ -38,6 +38,10 @@ final class PageEncoder {
         return size;
     }
 
+    byte[] plain() {
+        return Arrays.copyOf(bytes, size);
+    }
+
     byte[] compress(ZstdCompressCtx zstd) {
         if (compressed.length < Zstd.compressBound(size)) {
             compressed = new byte[(int) Zstd.compressBound(bytes.length)];

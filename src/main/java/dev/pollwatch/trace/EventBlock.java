@@ -118,7 +118,19 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         size++;
     }
 
-    void append(EventBlock source, int from, int to) {
+    /** Adds some of another block's rows, each at the place that is listed for it. */
+    void scatter(EventBlock source, int from, int to, int[] places, int firstPlace) {
+        for (int row = from; row < to; row++) {
+            int place = places[firstPlace + row - from];
+            times[place] = source.times[row];
+            heads[place] = source.heads[row];
+            ids[place] = source.ids[row];
+            values[place] = source.values[row];
+        }
+        size += to - from;
+    }
+
+    private void append(EventBlock source, int from, int to) {
         System.arraycopy(source.times, from, times, size, to - from);
         System.arraycopy(source.heads, from, heads, size, to - from);
         System.arraycopy(source.ids, from, ids, size, to - from);

@@ -41,15 +41,28 @@ public final class OrderedEvents {
                             : range.events.countBefore(horizonNs + 1);
             total += range.end - range.next;
         }
-        EventBlock unmerged = new EventBlock(total);
         open.sort(Comparator.comparingInt(range -> range.number));
+        EventBlock merged = merge(total);
+        open.removeIf(OpenRange::closeIfDone);
+        return merged;
+    }
+
+    /** Sorts only the times, and then copies each event once, straight to its place. */
+    private EventBlock merge(int total) {
+        EventBlock merged = new EventBlock(total);
+        int first = 0;
         for (OpenRange range : open) {
-            unmerged.append(range.events, range.next, range.end);
+            System.arraycopy(
+                    range.events.times, range.next, merged.times, first, range.end - range.next);
+            first += range.end - range.next;
+        }
+        int[] places = order.places(merged.times, total);
+        first = 0;
+        for (OpenRange range : open) {
+            merged.scatter(range.events, range.next, range.end, places, first);
+            first += range.end - range.next;
             range.next = range.end;
         }
-        open.removeIf(OpenRange::closeIfDone);
-        EventBlock merged = unmerged.gather(order.of(unmerged.times, total), 0, total);
-        unmerged.recycle();
         return merged;
     }
 

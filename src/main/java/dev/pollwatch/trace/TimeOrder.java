@@ -14,23 +14,42 @@ final class TimeOrder {
 
     /** The rows in order. The array is reused by the next call, and may be longer than the size. */
     int[] of(long[] times, int size) {
+        long rowMask = sortKeys(times, size);
+        for (int i = 0; i < size; i++) {
+            order[i] = (int) (keys[i] & rowMask);
+        }
+        return order;
+    }
+
+    /** The inverse: each row's place in the order. */
+    int[] places(long[] times, int size) {
+        long rowMask = sortKeys(times, size);
+        for (int i = 0; i < size; i++) {
+            order[(int) (keys[i] & rowMask)] = i;
+        }
+        return order;
+    }
+
+    /** Returns the bits of a key that hold its row. */
+    private long sortKeys(long[] times, int size) {
         if (keys.length < size) {
             keys = new long[size + size / 8];
             merged = new long[keys.length];
             order = new int[keys.length];
         }
         int rowBits = Integer.SIZE - Integer.numberOfLeadingZeros(size);
-        if (size == 0 || !makeKeys(times, size, rowBits)) {
-            return IndirectSort.mergesort(0, size, (a, b) -> Long.compare(times[a], times[b]));
+        if (size > 0 && makeKeys(times, size, rowBits)) {
+            while (bounds.size() > 2) {
+                mergeNeighbours();
+            }
+        } else {
+            int[] rows =
+                    IndirectSort.mergesort(0, size, (a, b) -> Long.compare(times[a], times[b]));
+            for (int i = 0; i < size; i++) {
+                keys[i] = rows[i];
+            }
         }
-        while (bounds.size() > 2) {
-            mergeNeighbours();
-        }
-        long rowMask = (1L << rowBits) - 1;
-        for (int i = 0; i < size; i++) {
-            order[i] = (int) (keys[i] & rowMask);
-        }
-        return order;
+        return (1L << rowBits) - 1;
     }
 
     /**

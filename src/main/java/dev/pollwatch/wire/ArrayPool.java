@@ -1,5 +1,6 @@
 package dev.pollwatch.wire;
 
+import java.lang.reflect.Array;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -36,6 +37,7 @@ public final class ArrayPool<A> {
     private final List<Deque<A>> freeBySizeClass =
             Stream.<Deque<A>>generate(ArrayDeque::new).limit(sizeClass(LONGEST) + 1).toList();
     private int keptValues;
+    private int evicting;
 
     private ArrayPool(IntFunction<A> allocate) {
         this.allocate = allocate;
@@ -81,10 +83,12 @@ public final class ArrayPool<A> {
         if (length != roundUp(length)) {
             return;
         }
-        if (keptValues + length > MOST_KEPT_VALUES) {
-            // Or lengths that are no longer asked for could fill the pool for good.
-            freeBySizeClass.forEach(Deque::clear);
-            keptValues = 0;
+        while (keptValues + length > MOST_KEPT_VALUES) {
+            // Every length gives in turn, or those no longer asked for could fill the pool for
+            // good.
+            evicting = (evicting + 1) % freeBySizeClass.size();
+            A oldest = freeBySizeClass.get(evicting).pollLast();
+            keptValues -= oldest == null ? 0 : Array.getLength(oldest);
         }
         assert !freeBySizeClass.get(sizeClass(length)).contains(array) : "recycled twice";
         freeBySizeClass.get(sizeClass(length)).addFirst(array);
