@@ -2,10 +2,14 @@ package dev.pollwatch.backfill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.job.upgrade.Savepoint;
+import dev.pollwatch.support.Await;
 import dev.pollwatch.support.ExpectedPolls;
 import dev.pollwatch.support.Launched;
+import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.Outside;
 import dev.pollwatch.support.Programs;
+import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,28 +27,26 @@ class StockClusterIT {
     @TempDir private Path folder;
 
     @Test
-    void flinkRunWritesTheExpectedPollsAndReadsItsOwnOutputBack() throws Exception {
+    void twoTaskManagersBackfillWatchAndUpgrade() throws Exception {
         Path home = copyOnFreePorts(Outside.folder("pollwatch.test.flink-home"));
-        Path out = folder.resolve("out");
+
         assertThat(home.resolve("lib").toFile().list())
                 .noneMatch(jar -> jar.contains("hadoop") || jar.contains("parquet"));
 
         try (Launched jobManager = flink(home, "jobmanager.sh", "start-foreground");
-                Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
-            taskManager.await(
-                    "it has registered",
-                    () -> taskManager.out().contains("Successful registration"));
+                Launched first = flink(home, "taskmanager.sh", "start-foreground");
+                Launched second = flink(home, "taskmanager.sh", "start-foreground")) {
+            for (Launched taskManager : List.of(first, second)) {
+                taskManager.await(
+                        "it has registered",
+                        () -> taskManager.out().contains("Successful registration"));
+            }
             jobManager.await(
                     "it serves REST", () -> jobManager.out().contains("Rest endpoint listening"));
 
-            try (Launched first = backfill(home, out)) {
-                assertThat(first.succeed()).contains("193,528");
-            }
-            ExpectedPolls.assertFleet(out);
-
-            try (Launched second = backfill(home, out)) {
-                assertThat(second.succeed() + second.err()).contains("Nothing new: 43 segments");
-            }
+            backfillTwice(home, folder.resolve("out"));
+            watch(home, folder.resolve("watched"));
+            upgrade(home);
         }
     }
 
@@ -61,18 +63,77 @@ class StockClusterIT {
     }
 
     /** The input is relative, since the cluster must not depend on the client's directory. */
-    private static Launched backfill(Path home, Path out) throws IOException {
-        return flink(
-                home,
-                "flink",
-                "run",
-                "-p",
-                "2",
-                JAR.toString(),
-                "backfill",
-                "testdata/fleet",
-                "--out",
-                out.toString());
+    private static void backfillTwice(Path home, Path out) throws Exception {
+        String[] backfill = {
+            "run", "-p", "2", JAR.toString(), "backfill", "testdata/fleet", "--out", out.toString()
+        };
+        try (Launched client = flink(home, "flink", backfill)) {
+            assertThat(client.succeed()).contains("193,528");
+        }
+        ExpectedPolls.assertFleet(out);
+        try (Launched client = flink(home, "flink", backfill)) {
+            assertThat(client.succeed() + client.err()).contains("Nothing new: 43 segments");
+        }
+    }
+
+    private static void watch(Path home, Path out) throws Exception {
+        String submitted;
+        try (Launched client =
+                flink(
+                        home,
+                        "flink",
+                        "run",
+                        "--detached",
+                        "-p",
+                        "2",
+                        JAR.toString(),
+                        "watch",
+                        "testdata/fleet",
+                        "--detail=all",
+                        "--from",
+                        "2026-01-01",
+                        "--out",
+                        out.toString(),
+                        "-Dexecution.checkpointing.interval=2s",
+                        "-Dpollwatch.watch.forget-after=1s")) {
+            submitted = client.succeed().strip();
+        }
+        Await.until(
+                "every poll is committed", () -> OutputDigest.count(out, Table.POLLS) == 193_528);
+        try (Launched client =
+                flink(
+                        home,
+                        "flink",
+                        "cancel",
+                        submitted.substring(submitted.lastIndexOf(' ') + 1))) {
+            client.succeed();
+        }
+        ExpectedPolls.assertFleet(out);
+    }
+
+    private void upgrade(Path home) throws Exception {
+        String old = Path.of("testdata/format-1/savepoint").toAbsolutePath().toString();
+        try (Launched client =
+                flink(
+                        home,
+                        "flink",
+                        "run",
+                        "-s",
+                        old,
+                        JAR.toString(),
+                        "watch",
+                        "testdata/fleet",
+                        "--out",
+                        folder.resolve("old").toString())) {
+            assertThat(client.exitCode()).isNotZero();
+            assertThat(client.err()).contains("upgrade OLD_SAVEPOINT NEW_SAVEPOINT");
+        }
+        Path upgraded = folder.resolve("upgraded");
+        try (Launched client =
+                flink(home, "flink", "run", JAR.toString(), "upgrade", old, upgraded.toString())) {
+            client.succeed();
+        }
+        assertThat(Savepoint.open(upgraded.toString()).isFormat1()).isFalse();
     }
 
     private static Launched flink(Path home, String script, String... arguments)
@@ -107,7 +168,7 @@ class StockClusterIT {
                 taskmanager.host: 127.0.0.1
                 taskmanager.bind-host: 127.0.0.1
                 taskmanager.memory.process.size: 1728m
-                taskmanager.numberOfTaskSlots: 2
+                taskmanager.numberOfTaskSlots: 1
                 rest.address: 127.0.0.1
                 rest.bind-address: 127.0.0.1
                 rest.port: %d

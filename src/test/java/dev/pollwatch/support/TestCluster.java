@@ -28,6 +28,7 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 import org.apache.flink.runtime.highavailability.nonha.embedded.HaLeadershipControl;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
@@ -177,6 +178,16 @@ public final class TestCluster implements AutoCloseable {
                             .filter(task -> task.getExecutionState() == ExecutionState.FINISHED)
                             .count()
                     >= readers;
+        }
+
+        /** What all tasks of a finished job have sent to others, by Flink's own metrics. */
+        public long networkBytes() throws Exception {
+            long bytes = 0;
+            for (AccessExecutionVertex task :
+                    cluster.getExecutionGraph(id).get().getAllExecutionVertices()) {
+                bytes += task.getCurrentExecutionAttempt().getIOMetrics().getNumBytesOut();
+            }
+            return bytes;
         }
 
         /** How many subtasks and sets of labels have a metric. */

@@ -73,6 +73,29 @@ class WireCodecTest {
     }
 
     @Test
+    void aPartIsReadInItsOwnVersionAndCannotReachBeyondItself() {
+        WireWriter bytes = new WireWriter().part(2, out -> out.i32(7).i32(8)).i32(9);
+        WireReader whole = new WireReader(bytes.toByteArray());
+        List<Integer> read =
+                whole.part(String.class, 3, version -> List.of(version, whole.i32(), whole.i32()));
+
+        assertThat(read).containsExactly(2, 7, 8);
+        assertThat(whole.i32()).isEqualTo(9);
+        assertRefused(
+                bytes, in -> in.part(String.class, 2, version -> in.i32()), "4 trailing bytes");
+        assertRefused(
+                bytes,
+                in -> in.part(String.class, 2, version -> in.i64() + in.i32()),
+                "a cut payload");
+        assertRefused(
+                bytes, in -> in.part(String.class, 1, version -> in.i64()), "version 2 of String");
+        assertRefused(
+                new WireWriter().u32(2).u32(8).i32(7),
+                in -> in.part(String.class, 2, version -> in.i64()),
+                "runs past the end");
+    }
+
+    @Test
     void trailingBytesAreRefused() {
         assertRefused(new WireWriter().u8(1).u8(0), WireReader::flag, "1 trailing bytes");
     }
