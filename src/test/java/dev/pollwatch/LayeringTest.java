@@ -10,6 +10,7 @@ import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.pollwatch.cli.Main;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,9 @@ class LayeringTest {
             """;
 
     private static final List<String> FOR_ALL = List.of("wire", "text");
-    private static final JavaClasses MAIN = new ClassFileImporter().importPath("target/classes");
+    private static final JavaClasses MAIN =
+            new ClassFileImporter()
+                    .importUrl(Main.class.getProtectionDomain().getCodeSource().getLocation());
 
     @Test
     void aPackageUsesOnlyWhatItIsAllowed() {

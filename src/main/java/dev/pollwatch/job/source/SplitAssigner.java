@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
@@ -33,9 +34,9 @@ final class SplitAssigner {
     /**
      * Pending splits by plain id and number: of timelines that have not begun, and of each reader.
      */
-    private final Map<Long, TreeMap<Long, SegmentSplit>> unplaced = new LinkedHashMap<>();
+    private final Map<Long, NavigableMap<Long, SegmentSplit>> unplaced = new LinkedHashMap<>();
 
-    private final List<Map<Long, TreeMap<Long, SegmentSplit>>> byReader = new ArrayList<>();
+    private final List<Map<Long, NavigableMap<Long, SegmentSplit>>> byReader = new ArrayList<>();
     private final int[] timelinesByReader;
     private volatile long count;
     private volatile long bytes;
@@ -50,7 +51,7 @@ final class SplitAssigner {
     void add(SegmentSplit split) {
         long timeline = plain(split.timeline());
         Long key = salted.get(timeline);
-        TreeMap<Long, SegmentSplit> splits =
+        NavigableMap<Long, SegmentSplit> splits =
                 (key == null ? unplaced : byReader.get(readerOf(key)))
                         .computeIfAbsent(timeline, first -> new TreeMap<>());
         // After two failures in a row, a split comes back from a reader and from Flink.
@@ -69,7 +70,7 @@ final class SplitAssigner {
      * A reader stays with a timeline while it has splits, so that few hold events in state at once.
      */
     @Nullable SegmentSplit next(int reader) {
-        Map<Long, TreeMap<Long, SegmentSplit>> own = byReader.get(reader);
+        Map<Long, NavigableMap<Long, SegmentSplit>> own = byReader.get(reader);
         if (own.isEmpty() && !unplaced.isEmpty() && hasFewestTimelines(reader)) {
             long key = unplaced.keySet().iterator().next();
             while (readerOf(key) != reader) {
@@ -80,7 +81,7 @@ final class SplitAssigner {
         if (own.isEmpty()) {
             return null;
         }
-        Map.Entry<Long, TreeMap<Long, SegmentSplit>> first = own.entrySet().iterator().next();
+        Map.Entry<Long, NavigableMap<Long, SegmentSplit>> first = own.entrySet().iterator().next();
         long timeline = first.getKey();
         SegmentSplit split =
                 first.getValue()
@@ -131,7 +132,7 @@ final class SplitAssigner {
     private void place(long key) {
         if (salted.putIfAbsent(plain(key), key) == null) {
             timelinesByReader[readerOf(key)]++;
-            TreeMap<Long, SegmentSplit> splits = unplaced.remove(plain(key));
+            NavigableMap<Long, SegmentSplit> splits = unplaced.remove(plain(key));
             if (splits != null) {
                 byReader.get(readerOf(key)).put(plain(key), splits);
             }
@@ -152,7 +153,7 @@ final class SplitAssigner {
         return key & ((1L << SALT_SHIFT) - 1);
     }
 
-    private Stream<TreeMap<Long, SegmentSplit>> timelines() {
+    private Stream<NavigableMap<Long, SegmentSplit>> timelines() {
         return Stream.concat(byReader.stream(), Stream.of(unplaced))
                 .flatMap(timelines -> timelines.values().stream());
     }

@@ -1,6 +1,5 @@
 package dev.pollwatch.query.compare;
 
-
 /** What is compared. Each is a time in nanoseconds that does not grow with the load. */
 public enum Metric {
     /** The mean with the slowest 1% capped, so that a few preempted polls do not sway it. */

@@ -95,7 +95,7 @@ final class StoredSpans {
         database.execute(
                 """
                 CREATE TABLE span_picks AS FROM span_sums
-                WHERE hash(window_start_ns) %% %s = 0 """
+                WHERE hash(window_start_ns) %% %s = 0"""
                         .formatted(
                                 Math.min(
                                                 size.windows() / LEAST_WINDOWS,
