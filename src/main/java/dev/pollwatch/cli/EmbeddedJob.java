@@ -7,12 +7,12 @@ import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
 import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.job.run.WriterLock;
+import dev.pollwatch.job.source.GaveUpException;
 import dev.pollwatch.job.upgrade.Savepoint;
 import dev.pollwatch.job.upgrade.StateUpgrade;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.text.Human;
-import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -62,7 +62,6 @@ final class EmbeddedJob {
         this.err = terminal.getErr();
     }
 
-    @SuppressWarnings("try") // The lock only has to be held.
     int run() throws Exception {
         Configuration jobDefaults = PollwatchJob.flinkSettings(options, settings);
         folder.requireUsable();
@@ -72,7 +71,7 @@ final class EmbeddedJob {
         WorkEstimate plan =
                 restores || checkpoint != null ? null : WorkEstimate.announce(settings, err);
         folder.prepareForWriting();
-        try (Closeable lock = lock()) {
+        try (WriterLock lock = lock()) {
 
             // Another writer may have come and gone since that first look.
             checkpoint = restores ? null : checkpointToResume();
@@ -98,7 +97,7 @@ final class EmbeddedJob {
             int exitCode =
                     checkpoint == null && plan != null && !plan.hasWork()
                             ? ExitCode.DONE
-                            : execute(plan);
+                            : execute(plan, lock);
             if (exitCode == ExitCode.DONE || exitCode == ExitCode.ATTENTION) {
                 run.close(folder);
                 out.println();
@@ -132,7 +131,7 @@ final class EmbeddedJob {
         }
     }
 
-    private Closeable lock() throws InterruptedException {
+    private WriterLock lock() throws InterruptedException {
         try {
             return WriterLock.acquire(folder);
         } catch (IOException e) {
@@ -154,7 +153,7 @@ final class EmbeddedJob {
 
     @SuppressWarnings(
             "try") // The poller only has to be closed, and Flink's close is interruptible.
-    private int execute(@Nullable WorkEstimate plan) throws Exception {
+    private int execute(@Nullable WorkEstimate plan, WriterLock lock) throws Exception {
         MiniClusterConfiguration.Builder layout =
                 new MiniClusterConfiguration.Builder()
                         .setConfiguration(options)
@@ -177,13 +176,25 @@ final class EmbeddedJob {
             Consumer<AccessExecutionGraph> observers =
                     new RestartNotices(err)
                             .andThen(new FinalCheckpoint(() -> tryCheckpoint(cluster, id)));
+            Consumer<AccessExecutionGraph> whileLocked =
+                    state -> {
+                        if (lock.whyLost() == null) {
+                            observers.accept(state);
+                        } else {
+                            cancel(cluster, id);
+                        }
+                    };
             try (Interruption interruption = new Interruption(() -> stop(cluster, id));
-                    JobPoller poller = new JobPoller(cluster, id, observers)) {
+                    JobPoller poller = new JobPoller(cluster, id, whileLocked)) {
                 try {
                     return new JobFollower(out, err).follow(job, settings, plan) > 0
                             ? ExitCode.ATTENTION
                             : ExitCode.DONE;
                 } catch (ExecutionException e) {
+                    String whyLost = lock.whyLost();
+                    if (whyLost != null) {
+                        throw new GaveUpException(whyLost, null);
+                    }
                     return interruption.exitCode().orElseThrow(() -> e);
                 }
             }
@@ -218,6 +229,10 @@ final class EmbeddedJob {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+        cancel(cluster, job);
+    }
+
+    private static void cancel(MiniCluster cluster, JobID job) {
         // The job may have finished meanwhile, which its result will tell.
         cluster.cancelJob(job).exceptionally(finished -> null).join();
     }

@@ -2,9 +2,11 @@ package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,6 +23,12 @@ final class QueryArguments {
                     "Where copies of a remote OUT's files are kept. Default: ~/.cache/pollwatch.")
     private @Nullable Path cache;
 
+    @Option(
+            names = "--cache-size",
+            paramLabel = "SIZE",
+            description = "How much of them to keep afterwards. Default: 10gb.")
+    private @Nullable String cacheSize;
+
     Database open() throws IOException {
         return open(List.of());
     }
@@ -29,7 +37,18 @@ final class QueryArguments {
         return Database.open(
                 output.folder(),
                 scope.scope().withRoutes(routes),
-                cache != null ? cache : defaultCache());
+                cache != null ? cache : defaultCache(),
+                cacheBytes());
+    }
+
+    private long cacheBytes() {
+        try {
+            return cacheSize == null
+                    ? Database.DEFAULT_CACHE_BYTES
+                    : MemorySize.parseBytes(cacheSize);
+        } catch (IllegalArgumentException e) {
+            throw new UsageException("--cache-size " + cacheSize + ": not a size such as 500mb");
+        }
     }
 
     private static Path defaultCache() {

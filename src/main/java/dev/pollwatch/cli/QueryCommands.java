@@ -12,6 +12,7 @@ final class QueryCommands {
                 new SchemaCommand(),
                 new ReportCommand(),
                 new ProfileCommand(),
-                new CompareCommand());
+                new CompareCommand(),
+                new CompactCommand());
     }
 }

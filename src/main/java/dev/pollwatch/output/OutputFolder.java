@@ -11,7 +11,6 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.core.fs.FileStatus;
@@ -51,19 +50,10 @@ public final class OutputFolder {
     }
 
     /** A table's finished files. */
-    public List<FileStatus> files(Table table) throws IOException {
-        List<FileStatus> files = new ArrayList<>();
-        FileTree.walk(
-                folder(table),
-                file -> {
-                    String name = file.getPath().getName();
-                    if (name.endsWith(".parquet")
-                            && !name.startsWith(".")
-                            && !name.startsWith("_")) {
-                        files.add(file);
-                    }
-                });
-        return files;
+    public List<FileStatus> files(Table table) {
+        return TableListing.files(this, table, PartitionFilter.ALL).stream()
+                .map(TableFile::status)
+                .toList();
     }
 
     /** Refuses anything but an output that this release can read. */

@@ -1,6 +1,9 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.PartitionFilter;
+import dev.pollwatch.output.TableFile;
+import dev.pollwatch.output.TableListing;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
@@ -8,50 +11,66 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.Properties;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.commons.io.file.PathUtils;
 
 /**
  * An in-memory DuckDB with views over one scope of an output. A table's files are listed once, when
- * it is attached, so a command sees one state of it while {@code watch} goes on writing.
+ * it is attached, so a command sees one state of it while {@code watch} goes on writing. If {@code
+ * compact} replaces some of them, the statement that misses them is run again on their
+ * replacements.
  */
 public final class Database implements AutoCloseable {
+    public static final long DEFAULT_CACHE_BYTES = 10L << 30;
+
+    private static final int MOST_TRIES = 10;
+
     private final OutputFolder out;
     private final Scope scope;
     private final FileCache cache;
+    private final long cacheBytes;
     private final Path spillFolder;
     private final Connection connection;
+    private final Map<Table, AttachedTable> attached = new EnumMap<>(Table.class);
 
-    private Database(OutputFolder out, Scope scope, Path cacheRoot)
+    /** Work that can be repeated, since a failure leaves nothing behind. */
+    interface Attempt<T> {
+        T run() throws SQLException;
+    }
+
+    private Database(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes)
             throws IOException, SQLException {
         this.out = out;
         this.scope = scope;
-        this.cache = new FileCache(cacheRoot, out);
         this.spillFolder = Files.createTempDirectory("pollwatch-duckdb");
-        Properties settings = new Properties();
-        settings.setProperty("autoinstall_known_extensions", "false");
-        settings.setProperty("autoload_known_extensions", "false");
-        settings.setProperty("temp_directory", spillFolder.toString());
-        // Not jdbc_stream_results: with it, the driver takes an error for the end of the rows.
-        this.connection = DriverManager.getConnection("jdbc:duckdb:", settings);
+        this.cache = new FileCache(out.isLocal() ? spillFolder : cacheRoot, out);
+        this.cacheBytes = cacheBytes;
+        this.connection = DuckDb.connect(spillFolder);
     }
 
     /**
      * Opens a database with the macros and no tables. Remote files are kept under the cache root.
      */
     public static Database open(OutputFolder out, Scope scope, Path cacheRoot) throws IOException {
+        return open(out, scope, cacheRoot, DEFAULT_CACHE_BYTES);
+    }
+
+    /** The same, with the size that the cache is cut down to when the database is closed. */
+    public static Database open(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes)
+            throws IOException {
         out.requireReadable();
         try {
-            Database database = new Database(out, scope, cacheRoot);
-            database.execute("SET TimeZone = 'UTC'; SET parquet_metadata_cache = true");
+            Database database = new Database(out, scope, cacheRoot, cacheBytes);
+            database.execute("SET parquet_metadata_cache = true");
             database.execute(Views.macros());
             return database;
         } catch (SQLException e) {
@@ -70,24 +89,35 @@ public final class Database implements AutoCloseable {
     /** Defines the {@link Views} of some tables, over the files that are finished now. */
     public void attach(Table... tables) {
         for (Table table : tables) {
-            List<TableFile> files =
-                    TableFile.list(out, table).stream()
-                            .filter(file -> ScopeFilter.mayMatch(table, file.partition(), scope))
-                            .toList();
-            List<Path> paths =
-                    out.isLocal()
-                            ? files.stream().map(TableFile::localPath).toList()
-                            : cache.fetch(table, files);
-            List<String> globs =
-                    paths.stream().map(path -> Sql.escapeGlob(path.toString())).toList();
-            execute(Views.raw(table, globs, ScopeFilter.condition(table, scope)));
-            execute(Views.summed(table, Engine.DUCKDB));
+            attach(table, PartitionFilter.ALL);
         }
     }
 
+    /** The same for only some of the scope's partitions. */
+    void attach(Table table, PartitionFilter filter) {
+        List<TableFile> files =
+                TableListing.files(out, table, ScopeFilter.partitions(table, scope).and(filter));
+        attached.put(
+                table,
+                out.isLocal()
+                        ? AttachedTable.inPlace(table, files)
+                        : AttachedTable.copied(table, files, cache));
+        try {
+            retrying(() -> defineViews(table));
+        } catch (SQLException e) {
+            throw failure(e);
+        }
+    }
+
+    /** Leaves a table's views to the caller. */
+    void detach(Table table) {
+        attached.remove(table);
+    }
+
+    /** Runs statements, all or none. */
     public void execute(String sql) {
-        try (Statement statement = connection.createStatement()) {
-            statement.execute(sql);
+        try {
+            retrying(() -> transaction(sql));
         } catch (SQLException e) {
             throw failure(e);
         }
@@ -96,19 +126,10 @@ public final class Database implements AutoCloseable {
     /** Runs a query, and gives each row as a record whose components are named as its columns. */
     public <T extends Record> void forEach(
             Class<T> type, Consumer<T> action, String sql, Object... parameters) {
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
-            for (int i = 0; i < parameters.length; i++) {
-                statement.setObject(
-                        i + 1,
-                        parameters[i] instanceof List<?> texts
-                                ? connection.createArrayOf("varchar", texts.toArray())
-                                : parameters[i]);
-            }
-            try (ResultSet rows = statement.executeQuery()) {
-                RecordReader<T> reader = new RecordReader<>(type, rows);
-                while (rows.next()) {
-                    action.accept(reader.read());
-                }
+        try (ResultSet rows = retrying(() -> query(sql, parameters))) {
+            RecordReader<T> reader = new RecordReader<>(type, rows);
+            while (rows.next()) {
+                action.accept(reader.read());
             }
         } catch (SQLException e) {
             throw failure(e);
@@ -130,16 +151,71 @@ public final class Database implements AutoCloseable {
         return connection;
     }
 
-    /** DuckDB's message without the excerpt of the query that follows it. */
-    static String oneLine(SQLException e) {
-        return String.valueOf(e.getMessage())
-                .replaceFirst("(?s)^.*?pending query result\\s+Error: ", "")
-                .replaceFirst("(?s)\\s+LINE \\d+:.*", "")
-                .replaceAll("\\s*\\n\\s*", " ");
+    Path spillFolder() {
+        return spillFolder;
+    }
+
+    /** Repeats an attempt that failed because files were replaced, or evicted from the cache. */
+    <T> T retrying(Attempt<T> attempt) throws SQLException {
+        for (int tries = 1; ; tries++) {
+            try {
+                if (tries > 1) {
+                    reattach();
+                }
+                return attempt.run();
+            } catch (SQLException e) {
+                if (tries == MOST_TRIES
+                        || attached.values().stream().noneMatch(AttachedTable::hasLostFiles)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** All tables, since a compaction that has reached one will reach the others. */
+    private void reattach() throws SQLException {
+        attached.replaceAll(
+                (table, old) ->
+                        out.isLocal()
+                                ? old.safeFromCompaction(cache)
+                                : AttachedTable.copied(table, old.files(), cache));
+        for (Table table : attached.keySet()) {
+            defineViews(table);
+        }
+    }
+
+    private boolean defineViews(Table table) throws SQLException {
+        return transaction(Objects.requireNonNull(attached.get(table)).views(scope));
+    }
+
+    private boolean transaction(String sql) throws SQLException {
+        connection.setAutoCommit(false);
+        try (Statement statement = connection.createStatement()) {
+            return statement.execute(sql);
+        } catch (SQLException e) {
+            connection.rollback();
+            throw e;
+        } finally {
+            // Commits, unless it was rolled back.
+            connection.setAutoCommit(true);
+        }
+    }
+
+    private ResultSet query(String sql, Object... parameters) throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(sql);
+        statement.closeOnCompletion();
+        for (int i = 0; i < parameters.length; i++) {
+            statement.setObject(
+                    i + 1,
+                    parameters[i] instanceof List<?> texts
+                            ? connection.createArrayOf("varchar", texts.toArray())
+                            : parameters[i]);
+        }
+        return statement.executeQuery();
     }
 
     private static RuntimeException failure(SQLException e) {
-        String message = oneLine(e);
+        String message = DuckDb.oneLine(e);
         // An error that names a file is about a damaged or foreign one, not about the query.
         return message.contains(".parquet")
                 ? new UsageException(message)
@@ -150,6 +226,7 @@ public final class Database implements AutoCloseable {
     public void close() throws IOException {
         try {
             connection.close();
+            cache.trimTo(cacheBytes);
         } catch (SQLException e) {
             throw failure(e);
         } finally {

@@ -1,85 +1,208 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.io.Locations;
+import dev.pollwatch.io.Parallel;
+import dev.pollwatch.output.HourFolder;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.TableFile;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.flink.core.fs.FileStatus;
 
 /**
- * Local copies of a remote output's files, since DuckDB would need an extension and its own
- * credentials to read them in place. Several commands may share one cache at a time.
+ * Copies of an output's files that a compaction cannot take away. A remote output always needs
+ * them, since DuckDB would need an extension and its own credentials to read it in place. Several
+ * commands may share one cache at a time.
  */
 final class FileCache {
-    private static final int DOWNLOAD_THREADS = 8;
+    /** Each output has a folder of such a name. Nothing else under the root is ever deleted. */
+    private static final Pattern OUTPUT_FOLDER = Pattern.compile("[0-9a-f]{16}");
 
+    private static final int MOST_LISTINGS = 10;
+    private static final Duration ABANDONED_AFTER = Duration.ofDays(1);
+
+    private final Path root;
     private final Path folder;
+    private volatile boolean grown;
 
-    FileCache(Path cacheRoot, OutputFolder out) {
-        this.folder =
-                cacheRoot
-                        .toAbsolutePath()
-                        .resolve(DigestUtils.sha256Hex(out.toString()).substring(0, 16));
+    private record Entry(Path path, long sizeBytes, FileTime used) {}
+
+    FileCache(Path root, OutputFolder out) {
+        this.root = root.toAbsolutePath();
+        this.folder = this.root.resolve(DigestUtils.sha256Hex(out.toString()).substring(0, 16));
     }
 
-    /** Downloads the files that have no current copy, and returns the copies of all. */
+    /**
+     * Returns copies that hold the rows of some files. An hour in which a file has been replaced
+     * meanwhile is listed again.
+     */
     List<Path> fetch(Table table, List<TableFile> files) {
-        ExecutorService downloads = Executors.newFixedThreadPool(DOWNLOAD_THREADS);
+        List<Path> copies = new ArrayList<>();
+        List<TableFile> wanted = files;
         try {
-            List<CompletableFuture<Path>> copies =
-                    files.stream()
-                            .map(
-                                    file ->
-                                            CompletableFuture.supplyAsync(
-                                                    () -> copy(table, file), downloads))
-                            .toList();
-            return copies.stream().map(CompletableFuture::join).toList();
-        } finally {
-            downloads.shutdownNow();
+            for (int listings = 1; !wanted.isEmpty(); listings++) {
+                boolean lastTry = listings == MOST_LISTINGS;
+                List<Boolean> copied = Parallel.map(wanted, file -> copy(table, file, lastTry));
+                Set<org.apache.flink.core.fs.Path> changed = new LinkedHashSet<>();
+                for (int i = 0; i < wanted.size(); i++) {
+                    if (!copied.get(i)) {
+                        changed.add(wanted.get(i).path().getParent());
+                    }
+                }
+                wanted.stream()
+                        .filter(file -> !changed.contains(file.path().getParent()))
+                        .forEach(file -> copies.add(pathOf(table, file)));
+                wanted = Parallel.flatMap(changed, hour -> HourFolder.list(hour).live());
+            }
+        } catch (IOException e) {
+            throw Locations.unusable(wanted.get(0).path().getParent(), e);
+        }
+        return copies;
+    }
+
+    /** Copies of just these files. */
+    List<Path> fetchExactly(Table table, List<TableFile> files) throws IOException {
+        Parallel.map(files, file -> copy(table, file, true));
+        return files.stream().map(file -> pathOf(table, file)).toList();
+    }
+
+    /** Deletes the copies that were used longest ago, until the rest fit. */
+    void trimTo(long limitBytes) throws IOException {
+        if (!grown) {
+            return;
+        }
+        List<Entry> entries = entries();
+        entries.sort(Comparator.comparing(Entry::used));
+        long bytes = entries.stream().mapToLong(Entry::sizeBytes).sum();
+        for (int i = 0; bytes > limitBytes; i++) {
+            Files.deleteIfExists(entries.get(i).path);
+            bytes -= entries.get(i).sizeBytes;
         }
     }
 
-    private Path copy(Table table, TableFile file) {
-        FileStatus remote = file.status();
-        Path copy = folder.resolve(table.tableName()).resolve(file.relativePath());
+    private List<Entry> entries() throws IOException {
+        List<Entry> entries = new ArrayList<>();
+        long abandonedMs = System.currentTimeMillis() - ABANDONED_AFTER.toMillis();
+        Files.walkFileTree(
+                root.toRealPath(),
+                new SimpleFileVisitor<>() {
+                    private final Path top = root.toRealPath();
+
+                    @Override
+                    public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes its) {
+                        if (!path.equals(top) && !isOurs(path)) {
+                            return FileVisitResult.SKIP_SUBTREE;
+                        }
+                        // Fails unless it is empty.
+                        boolean deleted =
+                                its.lastModifiedTime().toMillis() < abandonedMs
+                                        && path.toFile().delete();
+                        return deleted ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+                    }
+
+                    @Override
+                    public FileVisitResult visitFile(Path path, BasicFileAttributes its) {
+                        boolean downloading =
+                                path.getFileName().toString().startsWith(".")
+                                        && its.lastAccessTime().toMillis() >= abandonedMs;
+                        if (!top.equals(path.getParent()) && !downloading) {
+                            entries.add(new Entry(path, its.size(), its.lastAccessTime()));
+                        }
+                        return FileVisitResult.CONTINUE;
+                    }
+
+                    @Override
+                    public FileVisitResult visitFileFailed(Path path, IOException e) {
+                        // Another command has just deleted it.
+                        return FileVisitResult.CONTINUE;
+                    }
+
+                    private boolean isOurs(Path path) {
+                        return OUTPUT_FOLDER
+                                .matcher(top.relativize(path).getName(0).toString())
+                                .matches();
+                    }
+                });
+        return entries;
+    }
+
+    private Path pathOf(Table table, TableFile file) {
+        return folder.resolve(table.tableName()).resolve(file.relativePath());
+    }
+
+    /** Returns false if the file is gone. */
+    private boolean copy(Table table, TableFile file, boolean lastTry) {
+        Path copy = pathOf(table, file);
         try {
-            if (!isCurrent(copy, remote)) {
-                download(remote, copy);
+            if (isCurrent(copy, file.status())) {
+                Files.setAttribute(copy, "lastAccessTime", FileTime.from(Instant.now()));
+            } else {
+                Files.createDirectories(copy.getParent());
+                grown = true;
+                if (!link(file, copy)) {
+                    download(file.status(), copy);
+                }
             }
-            return copy;
+            return true;
         } catch (IOException e) {
+            if (!lastTry
+                    && (e instanceof FileNotFoundException || e instanceof NoSuchFileException)) {
+                return false;
+            }
             throw new UsageException(
                     "cannot copy to "
                             + folder
                             + ": "
-                            + Locations.unusable(remote.getPath(), e).getMessage());
+                            + Locations.unusable(file.path(), e).getMessage());
         }
     }
 
-    private static boolean isCurrent(Path copy, FileStatus remote) throws IOException {
+    private static boolean isCurrent(Path copy, FileStatus original) throws IOException {
         return Files.exists(copy)
-                && Files.size(copy) == remote.getLen()
-                && Files.getLastModifiedTime(copy).toMillis() == remote.getModificationTime();
+                && Files.size(copy) == original.getLen()
+                && Files.getLastModifiedTime(copy).toMillis() == original.getModificationTime();
     }
 
-    private static void download(FileStatus remote, Path copy) throws IOException {
-        Files.createDirectories(copy.getParent());
+    /** Works for one's own files on the same disk, and then costs nothing. */
+    private static boolean link(TableFile file, Path copy) throws IOException {
+        if (!Locations.isLocal(file.path())) {
+            return false;
+        }
+        try {
+            Files.createLink(copy, Locations.toLocal(file.path()));
+            return true;
+        } catch (FileSystemException e) {
+            return false;
+        }
+    }
+
+    private static void download(FileStatus original, Path copy) throws IOException {
         Path draft = copy.resolveSibling("." + UUID.randomUUID());
-        try (InputStream in = remote.getPath().getFileSystem().open(remote.getPath())) {
+        try (InputStream in = Locations.open(original.getPath())) {
             Files.copy(in, draft);
-            Files.setLastModifiedTime(draft, FileTime.fromMillis(remote.getModificationTime()));
+            Files.setLastModifiedTime(draft, FileTime.fromMillis(original.getModificationTime()));
             Files.move(draft, copy, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(draft);

@@ -35,10 +35,10 @@ public enum ResultFormat {
     private static final Pattern FORMULA = Pattern.compile("\\s*[=+\\-@]");
     private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",;\\n]|^$");
 
-    void print(ResultSet rows, PrintWriter out) throws SQLException {
+    void print(UserResult rows, PrintWriter out) throws SQLException {
         List<String> names = new ArrayList<>();
-        for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
-            names.add(rows.getMetaData().getColumnLabel(i));
+        for (int i = 1; i <= rows.row().getMetaData().getColumnCount(); i++) {
+            names.add(rows.row().getMetaData().getColumnLabel(i));
         }
         switch (this) {
             case TABLE -> printTable(names, rows, out);
@@ -47,12 +47,12 @@ public enum ResultFormat {
         }
     }
 
-    private static void printTable(List<String> names, ResultSet rows, PrintWriter out)
+    private static void printTable(List<String> names, UserResult rows, PrintWriter out)
             throws SQLException {
         Set<Integer> numeric = new HashSet<>();
         TextTable table = new TextTable(names, numeric);
         for (long done = 0; next(rows, done, out); done++) {
-            List<@Nullable Object> row = values(rows);
+            List<@Nullable Object> row = values(rows.row());
             IntStream.range(0, row.size())
                     .filter(i -> row.get(i) instanceof Number)
                     .forEach(numeric::add);
@@ -64,19 +64,19 @@ public enum ResultFormat {
         table.print(out);
     }
 
-    private static void printCsv(List<String> names, ResultSet rows, PrintWriter out)
+    private static void printCsv(List<String> names, UserResult rows, PrintWriter out)
             throws SQLException {
         out.print(csvLine(names));
         for (long done = 0; next(rows, done, out); done++) {
-            out.print(csvLine(values(rows)));
+            out.print(csvLine(values(rows.row())));
         }
     }
 
-    private static void printJson(List<String> names, ResultSet rows, PrintWriter out)
+    private static void printJson(List<String> names, UserResult rows, PrintWriter out)
             throws SQLException {
         out.print("[");
         for (long done = 0; next(rows, done, out); done++) {
-            List<@Nullable Object> row = values(rows);
+            List<@Nullable Object> row = values(rows.row());
             Map<String, @Nullable Object> object = new LinkedHashMap<>();
             for (int i = 0; i < names.size(); i++) {
                 // Two columns may share a name, and two keys may not.
@@ -89,7 +89,7 @@ public enum ResultFormat {
     }
 
     /** Moves to the next row, unless the reader has gone, as {@code head} does. */
-    private static boolean next(ResultSet rows, long done, PrintWriter out) throws SQLException {
+    private static boolean next(UserResult rows, long done, PrintWriter out) throws SQLException {
         return !(done % BATCH_ROWS == 0 && out.checkError()) && rows.next();
     }
 

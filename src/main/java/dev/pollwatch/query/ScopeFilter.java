@@ -1,40 +1,50 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.output.PartitionFilter;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Scope} means for each table: which files to open, and which rows to keep. */
 public final class ScopeFilter {
     private ScopeFilter() {}
 
-    /** Whether a partition can hold rows in the scope. */
-    static boolean mayMatch(Table table, Partition partition, Scope scope) {
-        // A row is filed under one of its times, and may reach into other hours. A stack is only
-        // written once a day.
-        long slackHours =
-                switch (table) {
-                    case STACKS, SEGMENTS, FINDINGS -> 24;
-                    case POLLS,
-                            SPANS,
-                            SPAWN_WINDOWS,
-                            WORKER_WINDOWS,
-                            RUNTIME_WINDOWS,
-                            STACK_WINDOWS,
-                            SPAN_WINDOWS,
-                            PROCESS_WINDOWS,
-                            HEAP_WINDOWS,
-                            WAIT_WINDOWS ->
-                            1;
-                    case SAMPLES, DECODER_FALLBACKS -> 0;
-                };
-        long hour = partition.hoursSinceEpoch();
-        return scope.hasService(partition.service())
-                && hour + slackHours >= Math.floorDiv(scope.fromNs(), Partition.HOUR_NS)
-                && hour - slackHours <= Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS);
+    /** The partitions that can hold rows in the scope. */
+    static PartitionFilter partitions(Table table, Scope scope) {
+        // A row is filed under one of its times, and reaches into the hours on the other side.
+        long hoursBefore =
+                table == Table.SEGMENTS
+                        ? 24
+                        : table.has("timestamp_ns")
+                                        || table == Table.DECODER_FALLBACKS
+                                        || table == Table.FINDINGS
+                                ? 0
+                                : 1;
+        long hoursAfter = table == Table.FINDINGS ? 24 : table == Table.STACKS ? 1 : 0;
+        long first = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS) - hoursBefore;
+        long last = Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS) + hoursAfter;
+        // A stack is written once a day, in whichever of its hours is read first.
+        long unit = table == Table.STACKS ? 24 : 1;
+        return new PartitionFilter(
+                scope::hasService,
+                partition -> {
+                    long at = Math.floorDiv(partition.hoursSinceEpoch(), unit);
+                    return at >= Math.floorDiv(first, unit) && at <= Math.floorDiv(last, unit);
+                });
+    }
+
+    /** The column whose hour is the row's partition, if there is one. */
+    static @Nullable String filedBy(Table table) {
+        return table == Table.FINDINGS
+                ? "end_ns"
+                : Stream.of("window_start_ns", "timestamp_ns", "start_ns")
+                        .filter(table::has)
+                        .findFirst()
+                        .orElse(null);
     }
 
     /** The condition on a table's rows. One that overlaps the range of time is kept whole. */
@@ -66,24 +76,16 @@ public final class ScopeFilter {
 
     private static @Nullable Extent extent(Table table) {
         String hour = "(epoch_ns(\"date\") + \"hour\" * " + Partition.HOUR_NS + ")";
-        return switch (table) {
-            case POLLS, SPANS, FINDINGS -> new Extent("start_ns", "end_ns");
-            case SAMPLES -> new Extent("timestamp_ns", "timestamp_ns");
-            case SPAWN_WINDOWS,
-                    WORKER_WINDOWS,
-                    RUNTIME_WINDOWS,
-                    STACK_WINDOWS,
-                    SPAN_WINDOWS,
-                    PROCESS_WINDOWS,
-                    HEAP_WINDOWS,
-                    WAIT_WINDOWS ->
-                    new Extent("window_start_ns", "window_start_ns + window_ns - 1");
+        if (table == Table.SEGMENTS) {
             // A missing or unreadable segment has no times, and must not vanish for that.
-            case SEGMENTS ->
-                    new Extent(
-                            "coalesce(start_ns, " + hour + ")",
-                            "coalesce(end_ns, " + hour + " + " + (Partition.HOUR_NS - 1) + ")");
-            case STACKS, DECODER_FALLBACKS -> null;
-        };
+            return new Extent(
+                    "coalesce(start_ns, " + hour + ")",
+                    "coalesce(end_ns, " + hour + " + " + (Partition.HOUR_NS - 1) + ")");
+        } else if (table.has("window_start_ns")) {
+            return new Extent("window_start_ns", "window_start_ns + window_ns - 1");
+        } else if (table.has("timestamp_ns")) {
+            return new Extent("timestamp_ns", "timestamp_ns");
+        }
+        return table.has("start_ns") ? new Extent("start_ns", "end_ns") : null;
     }
 }

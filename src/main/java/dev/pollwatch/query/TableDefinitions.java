@@ -5,9 +5,12 @@ import static java.util.stream.Collectors.joining;
 import dev.pollwatch.io.HiveEscape;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.PartitionFilter;
+import dev.pollwatch.output.TableListing;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
+import java.io.IOException;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.Comparator;
@@ -20,7 +23,7 @@ import java.util.stream.Stream;
 public final class TableDefinitions {
     private final OutputFolder out;
     private final Engine engine;
-    private final Map<Table, List<TableFile>> files = new EnumMap<>(Table.class);
+    private final Map<Table, List<TableListing.Day>> days = new EnumMap<>(Table.class);
 
     private TableDefinitions(OutputFolder out, Engine engine) {
         this.out = out;
@@ -137,13 +140,13 @@ public final class TableDefinitions {
                         Views.rawName(table),
                         columns(table, engine),
                         hiveLiteral(location(table)),
-                        files(table).isEmpty() ? "" : findPartitions);
+                        days(table).isEmpty() ? "" : findPartitions);
     }
 
     private String duckdb(Table table) {
         String glob = Sql.escapeGlob(Locations.show(out.folder(table))) + "/*/*/*/*.parquet";
         // DuckDB refuses a glob that matches nothing.
-        return Views.raw(table, files(table).isEmpty() ? List.of() : List.of(glob), "true");
+        return Views.raw(table, hasFiles(table) ? List.of(glob) : List.of(), "true");
     }
 
     private static String columns(Table table, Engine engine) {
@@ -186,10 +189,25 @@ public final class TableDefinitions {
 
     /** Whatever was read has a row in {@code segments}, so its folders speak for all tables. */
     private Stream<Partition> partitions() {
-        return files(Table.SEGMENTS).stream().map(TableFile::partition);
+        return days(Table.SEGMENTS).stream().map(TableListing.Day::firstHour);
     }
 
-    private List<TableFile> files(Table table) {
-        return files.computeIfAbsent(table, ignored -> TableFile.list(out, table));
+    private List<TableListing.Day> days(Table table) {
+        return days.computeIfAbsent(
+                table, ignored -> TableListing.days(out, table, PartitionFilter.ALL));
+    }
+
+    private boolean hasFiles(Table table) {
+        try {
+            for (TableListing.Day day : days(table)) {
+                if (TableListing.hours(day, PartitionFilter.ALL).stream()
+                        .anyMatch(hour -> !hour.live().isEmpty())) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (IOException e) {
+            throw Locations.unusable(out.folder(table), e);
+        }
     }
 }

@@ -1,88 +1,107 @@
 package dev.pollwatch.query;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.pollwatch.output.PartitionFilter;
+import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** SQL that a user wrote. Only the tables that it names are listed and, if remote, downloaded. */
+/**
+ * SQL that a user wrote. Only the partitions that it can reach, of the tables that it names, are
+ * listed and, if remote, downloaded.
+ */
 public final class UserQuery {
     private final Database database;
     private final String sql;
-    private final Set<Table> tables;
+    private final JsonNode parseTree;
 
-    public UserQuery(Database database, String sql) {
+    public UserQuery(Database database, String sql) throws IOException {
         if (sql.isBlank()) {
             throw new UsageException("the query is empty");
         }
         this.database = database;
         this.sql = sql;
-        this.tables = namedTables(database, sql);
+        this.parseTree =
+                new ObjectMapper()
+                        .readTree(
+                                database.one(
+                                                Parsed.class,
+                                                "SELECT json_serialize_sql(?::varchar)::varchar AS tree",
+                                                sql)
+                                        .tree());
     }
 
     /** Prints the result of the last statement, and returns what a reader should know about it. */
-    public List<String> print(ResultFormat format, PrintWriter out) {
-        for (Table table : Table.values()) {
-            if (tables.contains(table)) {
-                database.attach(table);
-            } else {
-                attachColumnsOnly(table);
+    public List<String> print(ResultFormat format, PrintWriter out) throws IOException {
+        try {
+            QueryPlan plan = QueryPlan.of(sql, database.spillFolder());
+            List<String> notes = notes(plan);
+            for (Table table : Table.values()) {
+                if (names(table)) {
+                    database.attach(table, plan.partitions(table));
+                } else {
+                    attachColumnsOnly(table);
+                }
             }
-        }
-        List<String> notes = notes();
-        try (Statement statement = database.connection().createStatement()) {
-            if (statement.execute(sql)) {
-                format.print(statement.getResultSet(), out);
+            boolean oneSelect = parseTree.path("statements").size() == 1;
+            try (UserResult result = UserResult.of(database, sql, oneSelect)) {
+                if (result != null) {
+                    format.print(result, out);
+                }
             }
+            return notes;
         } catch (SQLException e) {
-            throw new UsageException(Database.oneLine(e));
+            throw new UsageException(DuckDb.oneLine(e));
         }
-        return notes;
     }
 
-    private List<String> notes() {
-        if (!tables.contains(Table.POLLS) && !tables.contains(Table.SAMPLES)) {
+    private List<String> notes(QueryPlan plan) {
+        Optional<PartitionFilter> read =
+                Stream.of(Table.POLLS, Table.SAMPLES)
+                        .filter(this::names)
+                        .map(plan::partitions)
+                        .reduce(PartitionFilter::or);
+        if (read.isEmpty()) {
             return List.of();
         }
-        database.attach(Table.SEGMENTS);
+        PartitionFilter rows = read.get();
+        // A segment is filed under its start, and may go on into the next hour.
+        database.attach(
+                Table.SEGMENTS,
+                new PartitionFilter(
+                        rows.services(),
+                        hour ->
+                                rows.test(hour)
+                                        || rows.test(
+                                                new Partition(
+                                                        hour.service(),
+                                                        hour.hoursSinceEpoch() + 1))));
         return NotableDetail.note(database).stream().toList();
     }
 
     /** Enough for {@code SHOW TABLES}. Reading it fails, where an empty view would mislead. */
     private void attachColumnsOnly(Table table) {
         String message = "name the table " + table.tableName() + " after FROM to read it";
+        database.detach(table);
         database.execute(Views.unreadable(table, message));
         database.execute(Views.summed(table, Engine.DUCKDB));
     }
 
     private record Parsed(String tree) {}
 
-    private static Set<Table> namedTables(Database database, String sql) {
+    private boolean names(Table table) {
+        Pattern name = Pattern.compile("(?i)\\b(raw_)?" + table.tableName() + "\\b");
         // The parse tree tells the table `polls` from the column. Only a SELECT has one.
-        String tree =
-                database.one(
-                                Parsed.class,
-                                "SELECT json_serialize_sql(?::varchar)::varchar AS tree",
-                                sql)
-                        .tree();
-        boolean parsed = tree.startsWith("{\"error\":false");
-        Set<Table> tables = EnumSet.noneOf(Table.class);
-        for (Table table : Table.values()) {
-            String name =
-                    "(?i)"
-                            + (parsed ? "\"table_name\":\"" : "\\b")
-                            + "(raw_)?"
-                            + table.tableName()
-                            + "\\b";
-            if (Pattern.compile(name).matcher(parsed ? tree : sql).find()) {
-                tables.add(table);
-            }
-        }
-        return tables;
+        return parseTree.has("statements")
+                ? parseTree.findValuesAsText("table_name").stream().anyMatch(name.asPredicate())
+                : name.matcher(sql).find();
     }
 }

@@ -2,6 +2,7 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.pollwatch.output.TableFile;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.ColumnType;
 import dev.pollwatch.table.Table;
@@ -40,6 +41,17 @@ final class Views {
     static String unreadable(Table table, String message) {
         return "CREATE OR REPLACE VIEW %s AS %s WHERE error(%s)"
                 .formatted(rawName(table), typedNulls(table), Sql.literal(message));
+    }
+
+    /** Defines an empty table in place of the raw view, and the summed view as the same rows. */
+    static String empty(Table table) {
+        // Summing keeps the columns that partitions are chosen by, so it can be left out.
+        return "CREATE TABLE %s AS %s WHERE false; CREATE VIEW %s AS %s"
+                .formatted(
+                        rawName(table),
+                        typedNulls(table),
+                        table.tableName(),
+                        table.additive() ? "FROM " + rawName(table) : select(table, Engine.DUCKDB));
     }
 
     private static String typedNulls(Table table) {

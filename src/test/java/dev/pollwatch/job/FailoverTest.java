@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.job.run.WriterLock;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.MockBucket;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.job.run.WriterLock;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;

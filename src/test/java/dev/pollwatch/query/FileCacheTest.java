@@ -3,6 +3,9 @@ package dev.pollwatch.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.PartitionFilter;
+import dev.pollwatch.output.TableListing;
+import dev.pollwatch.support.RemoteDisk;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,8 +20,11 @@ class FileCacheTest {
     @TempDir Path cache;
 
     private List<Path> fetch() {
-        OutputFolder out = new OutputFolder(remote.toString());
-        return new FileCache(cache, out).fetch(Table.SEGMENTS, TableFile.list(out, Table.SEGMENTS));
+        OutputFolder out = new OutputFolder(RemoteDisk.uri(remote));
+        return new FileCache(cache, out)
+                .fetch(
+                        Table.SEGMENTS,
+                        TableListing.files(out, Table.SEGMENTS, PartitionFilter.ALL));
     }
 
     @Test

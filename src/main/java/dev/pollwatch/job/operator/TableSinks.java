@@ -15,14 +15,8 @@ import java.io.IOException;
 import java.util.Objects;
 import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.core.fs.FSDataOutputStream;
-import org.apache.flink.core.fs.Path;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.formats.parquet.ParquetWriterFactory;
-import org.apache.flink.streaming.api.functions.sink.filesystem.BucketAssigner;
-import org.apache.flink.streaming.api.functions.sink.filesystem.OutputFileConfig;
-import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.SimpleVersionedStringSerializer;
 import org.apache.flink.util.function.BiConsumerWithException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,46 +28,40 @@ public record TableSinks(
         Sink<SampleRows> samples,
         Sink<SpanRows> spans,
         Sink<Row> smallTables) {
+    /** Each open file of polls, samples or spans holds a row group in memory. */
+    private static final int MOST_OPEN_LARGE_FILES = 4;
+
+    private static final int MOST_OPEN_SMALL_FILES = 96;
+
     public static TableSinks under(OutputFolder out) {
         return new TableSinks(
-                pollFiles(out), sampleFiles(out), spanFiles(out), smallTableFiles(out));
-    }
-
-    private static FileSink<PollRows> pollFiles(OutputFolder out) {
-        return sink(
-                out.folder(Table.POLLS),
-                stream -> columnar(Table.POLLS, stream, PollColumns::write),
-                polls -> PollColumns.partition(polls, 0).path());
-    }
-
-    private static FileSink<SampleRows> sampleFiles(OutputFolder out) {
-        return sink(
-                out.folder(Table.SAMPLES),
-                stream -> columnar(Table.SAMPLES, stream, SampleColumns::write),
-                samples -> SampleColumns.partition(samples, 0).path());
-    }
-
-    private static FileSink<SpanRows> spanFiles(OutputFolder out) {
-        return sink(
-                out.folder(Table.SPANS),
-                stream -> columnar(Table.SPANS, stream, SpanColumns::write),
-                spans -> SpanColumns.partition(spans).path());
-    }
-
-    /** One sink for all the small tables, so that a new table changes no job graph. */
-    private static FileSink<Row> smallTableFiles(OutputFolder out) {
-        return sink(
-                out.root(),
-                AnyTableWriter::new,
-                row -> row.table().tableName() + "/" + row.partition().path());
-    }
-
-    private static <T> FileSink<T> sink(
-            Path folder, BulkWriter.Factory<T> writers, Folders<T> folders) {
-        return FileSink.forBulkFormat(folder, writers)
-                .withBucketAssigner(folders)
-                .withOutputFileConfig(OutputFileConfig.builder().withPartSuffix(".parquet").build())
-                .build();
+                new HourlyFileSink<>(
+                        out.root(),
+                        stream -> columnar(Table.POLLS, stream, PollColumns::write),
+                        polls ->
+                                new HourlyFileSink.Folder(
+                                        Table.POLLS, PollColumns.partition(polls, 0)),
+                        MOST_OPEN_LARGE_FILES),
+                new HourlyFileSink<>(
+                        out.root(),
+                        stream -> columnar(Table.SAMPLES, stream, SampleColumns::write),
+                        samples ->
+                                new HourlyFileSink.Folder(
+                                        Table.SAMPLES, SampleColumns.partition(samples, 0)),
+                        MOST_OPEN_LARGE_FILES),
+                new HourlyFileSink<>(
+                        out.root(),
+                        stream -> columnar(Table.SPANS, stream, SpanColumns::write),
+                        spans ->
+                                new HourlyFileSink.Folder(
+                                        Table.SPANS, SpanColumns.partition(spans)),
+                        MOST_OPEN_LARGE_FILES),
+                // One sink for all the small tables, so that a new table changes no job graph.
+                new HourlyFileSink<>(
+                        out.root(),
+                        AnyTableWriter::new,
+                        row -> new HourlyFileSink.Folder(row.table(), row.partition()),
+                        MOST_OPEN_SMALL_FILES));
     }
 
     private static <T> BulkWriter<T> columnar(
@@ -96,21 +84,6 @@ public record TableSinks(
                 file.finish();
             }
         };
-    }
-
-    @FunctionalInterface
-    private interface Folders<T> extends BucketAssigner<T, String> {
-        String folderOf(T element);
-
-        @Override
-        default String getBucketId(T element, Context context) {
-            return folderOf(element);
-        }
-
-        @Override
-        default SimpleVersionedSerializer<String> getSerializer() {
-            return SimpleVersionedStringSerializer.INSTANCE;
-        }
     }
 
     /** Learns its table from its first row, since a sink does not tell a writer its folder. */

@@ -1,12 +1,13 @@
 package dev.pollwatch.job.source;
 
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
-/** A listing or a read has failed for longer than {@code pollwatch.retry-timeout}. */
+/** The job cannot go on, and a restart would not help. Its message is one clear line. */
 public final class GaveUpException extends IOException {
     private static final long serialVersionUID = 1L;
 
-    GaveUpException(String message, Throwable cause) {
+    public GaveUpException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 }

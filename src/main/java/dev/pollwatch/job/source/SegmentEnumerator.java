@@ -4,8 +4,8 @@ import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.job.run.WriterLock;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.text.UsageException;
 import dev.pollwatch.wire.WireWriter;
@@ -56,7 +56,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     private final RetryPolicy retries;
     private final Counter listingErrors = new SimpleCounter();
     private final CountDownLatch closed = new CountDownLatch(1);
-    private volatile @Nullable Closeable lock;
+    private volatile @Nullable WriterLock lock;
     private volatile @Nullable Ledger ledger;
     private volatile long listedMs = System.currentTimeMillis();
     private long watermarkMs = Long.MIN_VALUE;
@@ -109,7 +109,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         }
         OutputFolder out = settings.outputFolder();
         out.prepareForWriting();
-        Closeable acquired =
+        WriterLock acquired =
                 WriterLock.acquire(out, discovery.started() ? HANDOVER : Duration.ZERO);
         try {
             if (discovery.started()) {
@@ -140,6 +140,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
             return;
         }
         retries.succeeded();
+        requireLock();
         if (listed != null) {
             listedMs = System.currentTimeMillis();
             discovery.apply(listed, Objects.requireNonNull(ledger)).forEach(assigner::add);
@@ -211,6 +212,14 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         }
     }
 
+    private void requireLock() {
+        WriterLock held = lock;
+        String whyLost = held == null ? null : held.whyLost();
+        if (whyLost != null) {
+            throw new SuppressRestartsException(new GaveUpException(whyLost, null));
+        }
+    }
+
     private boolean serve(int reader) {
         SegmentSplit split = assigner.next(reader);
         if (split != null) {
@@ -227,6 +236,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     @Override
     public EnumeratorState snapshotState(long checkpointId) {
+        requireLock();
         return new EnumeratorState(
                 WireWriter.encode(discovery::write),
                 assigner.saltedTimelines(),

@@ -1,40 +1,33 @@
-package dev.pollwatch.query;
+package dev.pollwatch.output;
 
 import dev.pollwatch.io.HiveEscape;
 import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.LocalDate;
-import java.util.Comparator;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.Path;
 
 /** A finished Parquet file of a table, with the partition that its folders name. */
-record TableFile(FileStatus status, String relativePath, Partition partition) {
+public record TableFile(FileStatus status, String relativePath, Partition partition) {
     /** Captures the service, date and hour at the end of a path. DuckDB applies it too. */
-    static final String LAYOUT = "service=([^/]*)/date=(\\d{4}-\\d\\d-\\d\\d)/hour=(\\d\\d)/[^/]+$";
+    public static final String LAYOUT =
+            "service=([^/]*)/date=(\\d{4}-\\d\\d-\\d\\d)/hour=(\\d\\d)/[^/]+$";
 
     private static final Pattern LAYOUT_PATTERN = Pattern.compile(LAYOUT);
 
-    static List<TableFile> list(OutputFolder out, Table table) {
-        try {
-            return out.files(table).stream()
-                    .map(TableFile::of)
-                    .sorted(Comparator.comparing(TableFile::relativePath))
-                    .toList();
-        } catch (IOException e) {
-            throw Locations.unusable(out.folder(table), e);
-        }
+    /** A larger file is worth reading as it is, and is never merged. */
+    private static final long SMALL_BYTES = 128L << 20;
+
+    static boolean isFinished(FileStatus file) {
+        String name = file.getPath().getName();
+        return name.endsWith(".parquet") && !name.startsWith(".") && !name.startsWith("_");
     }
 
-    private static TableFile of(FileStatus status) {
+    static TableFile of(FileStatus status) {
         Matcher folders = LAYOUT_PATTERN.matcher(status.getPath().toUri().getPath());
         String service = folders.find() ? HiveEscape.unescape(folders.group(1)) : null;
         if (service == null) {
@@ -50,13 +43,25 @@ record TableFile(FileStatus status, String relativePath, Partition partition) {
         }
     }
 
-    private static UsageException misplaced(FileStatus status) {
+    static UsageException misplaced(FileStatus status) {
         return new UsageException(
                 Locations.show(status.getPath())
                         + ": not in a service=/date=/hour= folder; move it out of the table");
     }
 
-    Path localPath() {
-        return Locations.toLocal(status.getPath());
+    public Path path() {
+        return status.getPath();
+    }
+
+    public String name() {
+        return path().getName();
+    }
+
+    public long sizeBytes() {
+        return status.getLen();
+    }
+
+    public boolean isSmall() {
+        return sizeBytes() < SMALL_BYTES;
     }
 }

@@ -1,0 +1,196 @@
+package dev.pollwatch.job.operator;
+
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.MergedFiles;
+import dev.pollwatch.table.Partition;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.flink.api.common.serialization.BulkWriter;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.connector.file.sink.FileSinkCommittable;
+import org.apache.flink.connector.file.sink.FileSinkCommittableSerializer;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.functions.sink.filesystem.BucketWriter;
+import org.apache.flink.streaming.api.functions.sink.filesystem.BulkBucketWriter;
+import org.apache.flink.streaming.api.functions.sink.filesystem.InProgressFileWriter;
+import org.apache.flink.streaming.api.functions.sink.filesystem.WriterProperties;
+import org.apache.flink.util.function.SerializableFunction;
+
+/**
+ * Writes each record into a file of its folder, exactly once. It is Flink's {@code FileSink} for
+ * bulk formats, with the same committables, and two differences. That one keeps every file open
+ * until the next checkpoint, which in a backfill is thousands. And it fails to recover if a
+ * compaction has merged a file that it committed just before it stopped.
+ */
+final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkCommittable> {
+    private static final long serialVersionUID = 1L;
+
+    /** A segment's rows fall into its own hour, and those on either side. */
+    private static final int HOURS_ALWAYS_OPEN = 3;
+
+    private final Path root;
+    private final BulkWriter.Factory<T> format;
+    private final SerializableFunction<T, Folder> folders;
+    private final int mostOpenFiles;
+
+    /** A partition of a table. */
+    record Folder(Table table, Partition partition) {
+        String path() {
+            return table.tableName() + "/" + partition.path();
+        }
+    }
+
+    /**
+     * Past {@code mostOpenFiles}, it closes the files of the hour that it last wrote to longest
+     * ago.
+     */
+    HourlyFileSink(
+            Path root,
+            BulkWriter.Factory<T> format,
+            SerializableFunction<T, Folder> folders,
+            int mostOpenFiles) {
+        this.root = root;
+        this.format = format;
+        this.folders = folders;
+        this.mostOpenFiles = mostOpenFiles;
+    }
+
+    @Override
+    public CommittingSinkWriter<T, FileSinkCommittable> createWriter(WriterInitContext context)
+            throws IOException {
+        return new Writer(files());
+    }
+
+    @Override
+    public Committer<FileSinkCommittable> createCommitter(CommitterInitContext context)
+            throws IOException {
+        BucketWriter<T, String> files = files();
+        return new Committer<>() {
+            @Override
+            public void commit(Collection<CommitRequest<FileSinkCommittable>> requests)
+                    throws IOException {
+                for (CommitRequest<FileSinkCommittable> request : requests) {
+                    commitFile(files, request.getCommittable());
+                }
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    @Override
+    public SimpleVersionedSerializer<FileSinkCommittable> getCommittableSerializer() {
+        try {
+            WriterProperties stored = files().getProperties();
+            return new FileSinkCommittableSerializer(
+                    stored.getPendingFileRecoverableSerializer(),
+                    stored.getInProgressFileRecoverableSerializer());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private BucketWriter<T, String> files() throws IOException {
+        return new BulkBucketWriter<>(root.getFileSystem().createRecoverableWriter(), format);
+    }
+
+    private static void commitFile(BucketWriter<?, String> files, FileSinkCommittable committable)
+            throws IOException {
+        InProgressFileWriter.PendingFileRecoverable file = committable.getPendingFile();
+        if (file == null) {
+            return;
+        }
+        try {
+            files.recoverPendingFile(file).commitAfterRecovery();
+        } catch (IOException e) {
+            Path path = file.getPath();
+            if (path == null || !MergedFiles.replaces(path)) {
+                throw e;
+            }
+        }
+    }
+
+    private final class Writer implements CommittingSinkWriter<T, FileSinkCommittable> {
+        private final BucketWriter<T, String> files;
+        private final String prefix = "part-" + UUID.randomUUID() + "-";
+
+        /** By hour, in the order of their last use. */
+        private final Map<Long, Map<Folder, InProgressFileWriter<T, String>>> open =
+                new LinkedHashMap<>(16, 0.75f, true);
+
+        private List<FileSinkCommittable> closed = new ArrayList<>();
+        private int openFiles;
+        private long nextNumber;
+
+        Writer(BucketWriter<T, String> files) {
+            this.files = files;
+        }
+
+        @Override
+        public void write(T record, SinkWriter.Context context) throws IOException {
+            Folder folder = folders.apply(record);
+            Map<Folder, InProgressFileWriter<T, String>> hour =
+                    open.computeIfAbsent(
+                            folder.partition.hoursSinceEpoch(), first -> new HashMap<>());
+            InProgressFileWriter<T, String> file = hour.get(folder);
+            if (file == null) {
+                while (openFiles >= mostOpenFiles && open.size() > HOURS_ALWAYS_OPEN) {
+                    closeEldestHour();
+                }
+                String name = prefix + nextNumber++ + ".parquet";
+                file =
+                        files.openNewInProgressFile(
+                                folder.path(),
+                                Locations.child(root, folder.path() + "/" + name),
+                                0);
+                hour.put(folder, file);
+                openFiles++;
+            }
+            file.write(record, 0);
+        }
+
+        @Override
+        public void flush(boolean endOfInput) {}
+
+        @Override
+        public Collection<FileSinkCommittable> prepareCommit() throws IOException {
+            while (!open.isEmpty()) {
+                closeEldestHour();
+            }
+            List<FileSinkCommittable> committables = closed;
+            closed = new ArrayList<>();
+            return committables;
+        }
+
+        @Override
+        public void close() {
+            open.values().forEach(hour -> hour.values().forEach(InProgressFileWriter::dispose));
+        }
+
+        private void closeEldestHour() throws IOException {
+            Iterator<Map<Folder, InProgressFileWriter<T, String>>> hours = open.values().iterator();
+            for (InProgressFileWriter<T, String> file : hours.next().values()) {
+                closed.add(new FileSinkCommittable(file.getBucketId(), file.closeForCommit()));
+                openFiles--;
+            }
+            hours.remove();
+        }
+    }
+}

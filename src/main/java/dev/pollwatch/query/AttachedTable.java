@@ -1,0 +1,56 @@
+package dev.pollwatch.query;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.TableFile;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.table.Table;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+
+/** The files that were listed for a table, and where DuckDB finds their rows. */
+record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
+    static AttachedTable inPlace(Table table, List<TableFile> files) {
+        return new AttachedTable(
+                table, files, files.stream().map(file -> Locations.toLocal(file.path())).toList());
+    }
+
+    static AttachedTable copied(Table table, List<TableFile> files, FileCache cache) {
+        return new AttachedTable(table, files, cache.fetch(table, files));
+    }
+
+    boolean hasLostFiles() {
+        return paths.stream().anyMatch(Files::notExists);
+    }
+
+    /** The same rows, with copies of the local hours that a compaction may change, or has. */
+    AttachedTable safeFromCompaction(FileCache cache) {
+        List<Path> safe = new ArrayList<>();
+        List<TableFile> toCopy = new ArrayList<>();
+        for (List<TableFile> hour :
+                files.stream()
+                        .collect(groupingBy(TableFile::partition, LinkedHashMap::new, toList()))
+                        .values()) {
+            AttachedTable inPlace = inPlace(table, hour);
+            if (hour.stream().filter(TableFile::isSmall).count() > 1 || inPlace.hasLostFiles()) {
+                toCopy.addAll(hour);
+            } else {
+                safe.addAll(inPlace.paths);
+            }
+        }
+        safe.addAll(cache.fetch(table, toCopy));
+        return new AttachedTable(table, files, safe);
+    }
+
+    String views(Scope scope) {
+        List<String> globs = paths.stream().map(path -> Sql.escapeGlob(path.toString())).toList();
+        return Views.raw(table, globs, ScopeFilter.condition(table, scope))
+                + ";\n"
+                + Views.summed(table, Engine.DUCKDB);
+    }
+}

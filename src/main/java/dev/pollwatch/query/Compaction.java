@@ -1,0 +1,264 @@
+package dev.pollwatch.query;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.io.Parallel;
+import dev.pollwatch.output.HourFolder;
+import dev.pollwatch.output.MergedFiles;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.output.PartitionFilter;
+import dev.pollwatch.output.TableFile;
+import dev.pollwatch.output.TableListing;
+import dev.pollwatch.output.WriterLock;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.table.Partition;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges the small files of past hours. For each hour it writes a sorted file, checks that it holds
+ * the same rows, stores it, and only then deletes the old ones. {@link MergedFiles} says why
+ * readers need no part in this, and why a kill between any two steps is harmless.
+ */
+public final class Compaction implements AutoCloseable {
+    /** A watch goes on writing into an hour for some minutes after its end. */
+    private static final Duration SETTLED_AFTER = Duration.ofHours(1);
+
+    /** Bounds the temporary space and the work that a kill loses. */
+    private static final long BATCH_BYTES = 512L << 20;
+
+    private static final int BATCH_FILES = 5_000;
+
+    /** Rows are ordered by those of these that their table has. */
+    private static final List<String> ORDER =
+            List.of("host", "boot_id", "window_start_ns", "timestamp_ns", "start_ns", "stack_id");
+
+    private final OutputFolder out;
+    private final PartitionFilter filter;
+    private final boolean dryRun;
+    private final Path scratch;
+    private final Connection duckdb;
+    private final @Nullable WriterLock lock;
+
+    /**
+     * What was done to one table, or would be.
+     *
+     * @param leftovers files that an earlier run had yet to delete
+     * @param problems one line for each hour that was left as it was
+     */
+    public record Result(
+            long hours,
+            long filesBefore,
+            long filesAfter,
+            long bytes,
+            long leftovers,
+            List<String> problems) {
+        static final Result NOTHING = new Result(0, 0, 0, 0, 0, List.of());
+
+        Result plus(Result other) {
+            return new Result(
+                    hours + other.hours,
+                    filesBefore + other.filesBefore,
+                    filesAfter + other.filesAfter,
+                    bytes + other.bytes,
+                    leftovers + other.leftovers,
+                    Stream.concat(problems.stream(), other.problems.stream()).toList());
+        }
+    }
+
+    /** Takes the hours that overlap a scope's range and ended long enough before {@code now}. */
+    public Compaction(OutputFolder out, Scope scope, Instant now, boolean dryRun)
+            throws IOException, SQLException, InterruptedException {
+        long firstHour = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS);
+        long lastHour =
+                Math.min(
+                        Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS),
+                        Math.floorDiv(now.minus(SETTLED_AFTER).getEpochSecond(), 3600) - 1);
+        this.out = out;
+        this.filter =
+                new PartitionFilter(
+                        scope::hasService,
+                        hour ->
+                                hour.hoursSinceEpoch() >= firstHour
+                                        && hour.hoursSinceEpoch() <= lastHour);
+        this.dryRun = dryRun;
+        this.lock = dryRun ? null : WriterLock.acquireForCompaction(out);
+        this.scratch = Files.createTempDirectory("pollwatch-compact");
+        this.duckdb = DuckDb.connect(scratch.resolve("spill"));
+    }
+
+    public Result compact(Table table) throws IOException {
+        Result result = Result.NOTHING;
+        for (TableListing.Day day : TableListing.days(out, table, filter)) {
+            for (HourFolder hour : TableListing.hours(day, filter)) {
+                result = result.plus(compact(table, hour));
+            }
+        }
+        return result;
+    }
+
+    private Result compact(Table table, HourFolder hour) throws IOException {
+        List<List<TableFile>> batches = batches(hour.live());
+        if (!dryRun) {
+            delete(hour.leftovers());
+            for (List<TableFile> batch : batches) {
+                try {
+                    merge(table, hour, batch);
+                } catch (SQLException e) {
+                    String problem = Locations.show(hour.path()) + ": " + DuckDb.oneLine(e);
+                    return new Result(0, 0, 0, 0, hour.leftovers().size(), List.of(problem));
+                }
+            }
+        }
+        List<TableFile> merged = batches.stream().flatMap(List::stream).toList();
+        return new Result(
+                batches.isEmpty() ? 0 : 1,
+                merged.size(),
+                batches.size(),
+                merged.stream().mapToLong(TableFile::sizeBytes).sum(),
+                hour.leftovers().size(),
+                List.of());
+    }
+
+    private static List<List<TableFile>> batches(List<TableFile> files) {
+        List<List<TableFile>> batches = new ArrayList<>();
+        List<TableFile> batch = new ArrayList<>();
+        long bytes = 0;
+        for (TableFile file : files.stream().filter(TableFile::isSmall).toList()) {
+            if (batch.size() == BATCH_FILES || bytes + file.sizeBytes() > BATCH_BYTES) {
+                batches.add(batch);
+                batch = new ArrayList<>();
+                bytes = 0;
+            }
+            batch.add(file);
+            bytes += file.sizeBytes();
+        }
+        batches.add(batch);
+        batches.removeIf(one -> one.size() < 2);
+        return batches;
+    }
+
+    private void merge(Table table, HourFolder hour, List<TableFile> batch)
+            throws IOException, SQLException {
+        Path work = Files.createDirectories(scratch.resolve("work"));
+        try {
+            List<Path> inputs =
+                    out.isLocal()
+                            ? AttachedTable.inPlace(table, batch).paths()
+                            : new FileCache(work, out).fetchExactly(table, batch);
+            Set<String> sources = new TreeSet<>();
+            for (TableFile file : batch) {
+                sources.addAll(MergedFiles.sources(file));
+            }
+            Path draft = work.resolve("merged.parquet");
+            write(table, inputs, sources, draft);
+            if (!digest(inputs).equals(digest(List.of(draft)))) {
+                throw new SQLException("the merged file does not hold the same rows");
+            }
+            String whyLost = Objects.requireNonNull(lock).whyLost();
+            if (whyLost != null) {
+                throw new IOException(whyLost);
+            }
+            String name = MergedFiles.newName(sources.size());
+            store(draft, Locations.child(hour.path(), name));
+            // As a reader would see it, so nothing goes that the stored file does not stand for.
+            delete(HourFolder.list(hour.path()).leftovers());
+        } finally {
+            PathUtils.deleteDirectory(work);
+        }
+    }
+
+    private void write(Table table, List<Path> inputs, Set<String> sources, Path draft)
+            throws SQLException {
+        List<String> order = ORDER.stream().filter(table::has).toList();
+        DuckDb.execute(
+                duckdb,
+                """
+                COPY (%s ORDER BY %s) TO %s
+                (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION %s, KV_METADATA {%s: %s})"""
+                        .formatted(
+                                scan(inputs),
+                                order.isEmpty() ? "ALL" : String.join(", ", order),
+                                Sql.literal(draft.toString()),
+                                // As the job does: delta coding only where times fill the file.
+                                table == Table.POLLS || table == Table.SAMPLES ? "V2" : "V1",
+                                Sql.literal(MergedFiles.SOURCES_KEY),
+                                Sql.literal(String.join("\n", sources))));
+    }
+
+    /** The same for the same rows in any order. */
+    private String digest(List<Path> files) throws SQLException {
+        return DuckDb.value(
+                duckdb, "SELECT concat(count(*), ' ', sum(hash(t))) FROM (" + scan(files) + ") t");
+    }
+
+    private static String scan(List<Path> files) {
+        return files.stream()
+                .map(file -> Sql.literal(Sql.escapeGlob(file.toString())))
+                .collect(
+                        joining(
+                                ", ",
+                                "FROM read_parquet([",
+                                "], hive_partitioning = false, union_by_name = true)"));
+    }
+
+    /** The file appears whole and durable, or not at all. */
+    private static void store(Path draft, org.apache.flink.core.fs.Path target) throws IOException {
+        FileSystem files = target.getFileSystem();
+        RecoverableFsDataOutputStream.Committer upload;
+        try (RecoverableFsDataOutputStream stream = files.createRecoverableWriter().open(target)) {
+            Files.copy(draft, stream);
+            upload = stream.closeForCommit();
+        }
+        upload.commit();
+        if (Locations.isLocal(target)) {
+            // Or a power cut could keep the deletions and lose the new name.
+            try (FileChannel folder = FileChannel.open(Locations.toLocal(target.getParent()))) {
+                folder.force(true);
+            }
+        }
+        if (files.getFileStatus(target).getLen() != Files.size(draft)) {
+            files.delete(target, false);
+            throw new IOException(target.getName() + " was not stored whole");
+        }
+    }
+
+    private static void delete(List<org.apache.flink.core.fs.Path> files) throws IOException {
+        Parallel.map(
+                files,
+                file -> {
+                    if (!file.getFileSystem().delete(file, false)
+                            && file.getFileSystem().exists(file)) {
+                        throw new IOException("cannot delete " + Locations.show(file));
+                    }
+                    return file;
+                });
+    }
+
+    @Override
+    public void close() throws IOException, SQLException {
+        try (lock) {
+            duckdb.close();
+        } finally {
+            PathUtils.deleteDirectory(scratch);
+        }
+    }
+}

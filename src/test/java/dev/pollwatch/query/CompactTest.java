@@ -1,0 +1,188 @@
+package dev.pollwatch.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.MergedFiles;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.support.Duck;
+import dev.pollwatch.support.OutputDigest;
+import dev.pollwatch.support.RemoteDisk;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
+import org.apache.flink.core.fs.FileStatus;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CompactTest {
+    private static final String HOUR = "worker_windows/service=shop/date=2026-01-05/hour=10";
+    private static final String SUM = "SELECT sum(busy_ns), count(*) FROM raw_worker_windows";
+
+    @TempDir Path folder;
+    @TempDir Path cache;
+
+    private record Sum(long total) {}
+
+    @BeforeEach
+    void writeFourFiles() throws IOException {
+        for (String host : List.of("d", "b", "a", "c")) {
+            addFile(host);
+        }
+    }
+
+    @AfterEach
+    void stopWatching() {
+        RemoteDisk.onRequest = request -> {};
+    }
+
+    @Test
+    void anHourBecomesOneFileInTheOrderOfItsHostsAndLateFilesJoinIt() throws Exception {
+        assertThat(Run.ok("compact", folder).out())
+                .matches("worker_windows: merged 4 files \\(.*\\) of 1 hour into 1\n");
+        assertThat(Run.ok("compact", folder).out()).isEqualTo("Nothing to merge.\n");
+        addFile("aa");
+        assertThat(Run.rows(folder, SUM)).containsExactly("50,5");
+        Run.ok("compact", folder);
+
+        assertThat(names()).hasSize(1);
+        assertThat(Duck.rows("SELECT host FROM " + Duck.table(folder, "worker_windows")))
+                .containsExactly("a", "aa", "b", "c", "d");
+    }
+
+    @Test
+    void everyTableOfARealOutputKeepsItsRows(@TempDir Path copy) throws Exception {
+        PathUtils.copyDirectory(Recorded.notableFleet(), copy);
+        OutputFolder out = new OutputFolder(copy.toString());
+        for (Table table : Table.values()) {
+            for (FileStatus file : out.files(table)) {
+                Path part = Locations.toLocal(file.getPath());
+                Files.copy(part, part.resolveSibling("part-again-" + part.getFileName()));
+            }
+        }
+        Map<String, String> before = OutputDigest.of(copy);
+
+        try (Compaction compaction =
+                new Compaction(out, Scope.ALL, Instant.parse("2200-01-01T00:00:00Z"), false)) {
+            for (Table table : Table.values()) {
+                assertThat(compaction.compact(table).problems()).isEmpty();
+                assertThat(out.files(table))
+                        .allMatch(file -> MergedFiles.isMerged(file.getPath().getName()));
+            }
+        }
+
+        assertThat(OutputDigest.of(copy)).isEqualTo(before);
+    }
+
+    @Test
+    void aDryRunAndAnHourThatHasJustEndedChangeNothing() throws Exception {
+        List<String> before = names();
+
+        assertThat(Run.ok("compact", folder, "--dry-run").out()).contains("would merge 4 files");
+        try (Compaction compaction =
+                new Compaction(
+                        new OutputFolder(folder.toString()),
+                        Scope.ALL,
+                        Instant.parse("2026-01-05T11:59:59Z"),
+                        false)) {
+            assertThat(compaction.compact(Table.WORKER_WINDOWS).hours()).isZero();
+            assertThat(Run.refused("compact", folder)).contains("another compact is running");
+        }
+
+        assertThat(names()).isEqualTo(before);
+    }
+
+    @Test
+    void aDamagedFileLeavesItsHourAlone() throws IOException {
+        Files.writeString(folder.resolve(HOUR).resolve("part-cut.parquet"), "PAR1");
+
+        Run run = Run.of("compact", folder);
+
+        assertThat(run.exitCode()).isEqualTo(3);
+        assertThat(run.err()).contains("part-cut.parquet");
+        assertThat(names()).hasSize(5);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void aRunThatStopsAmongItsDeletionsChangesNoSumAndIsFinishedByTheNext(int deletions)
+            throws IOException {
+        AtomicInteger left = new AtomicInteger(deletions);
+        RemoteDisk.onRequest =
+                request -> {
+                    if (request.startsWith("delete") && left.getAndDecrement() <= 0) {
+                        throw new IOException("gone");
+                    }
+                };
+        assertThat(Run.of("compact", RemoteDisk.uri(folder)).exitCode()).isEqualTo(1);
+        RemoteDisk.onRequest = request -> {};
+        assertThat(names()).hasSizeGreaterThan(2);
+        Files.writeString(
+                folder.resolve(HOUR).resolve("." + MergedFiles.newName(9) + ".inprogress.1"),
+                "PAR1");
+        addFile("late");
+
+        assertThat(Run.rows(folder, SUM)).containsExactly("50,5");
+        assertThat(Run.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
+                .containsExactly("50,5");
+        assertThat(Run.ok("compact", folder).out()).contains("that an interrupted run left");
+        assertThat(names()).hasSize(1);
+        assertThat(Run.rows(folder, SUM)).containsExactly("50,5");
+    }
+
+    @Test
+    void aReaderWhoseFilesAreReplacedGoesOnWithTheirReplacement() throws IOException {
+        try (Database database =
+                Database.open(new OutputFolder(folder.toString()), Scope.ALL, cache)) {
+            database.attach(Table.WORKER_WINDOWS);
+            Run.ok("compact", folder);
+
+            database.execute(
+                    "CREATE TABLE one AS SELECT 1; CREATE TABLE two AS FROM worker_windows");
+            assertThat(database.one(Sum.class, "SELECT sum(busy_ns) AS total FROM two").total())
+                    .isEqualTo(40);
+        }
+    }
+
+    @Test
+    void soDoesOneThatIsDownloadingThem() {
+        AtomicBoolean first = new AtomicBoolean(true);
+        RemoteDisk.onRequest =
+                request -> {
+                    synchronized (first) {
+                        if (request.matches("open .*parquet") && first.getAndSet(false)) {
+                            Run.ok("compact", folder);
+                        }
+                    }
+                };
+
+        assertThat(Run.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
+                .containsExactly("40,4");
+        assertThat(first).isFalse();
+    }
+
+    private void addFile(String host) throws IOException {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(out.process(host).worker(0, 0, 10));
+        }
+    }
+
+    private List<String> names() throws IOException {
+        try (Stream<Path> files = Files.list(folder.resolve(HOUR))) {
+            return files.map(file -> file.getFileName().toString()).sorted().toList();
+        }
+    }
+}
