@@ -1,11 +1,13 @@
 package dev.pollwatch.assess;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.findings.Kind;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -104,6 +106,18 @@ public record Incident(
                                         row,
                                         (a, b) -> Findings.combine(a, b, Math::max)));
         return byHost.values().stream().reduce(Findings::plus).orElseThrow();
+    }
+
+    /** Its name in a link. */
+    @JsonProperty
+    public String id() {
+        return IncidentId.of(findings.get(0));
+    }
+
+    /** Its spawn location, shortened for people. */
+    @JsonProperty
+    public @Nullable String location() {
+        return spawnLoc == null ? null : ShortNames.location(spawnLoc);
     }
 
     /** Whether it says that the service is unwell, and not just that data is lacking. */
