@@ -44,7 +44,8 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-state-processor-api</artifactId>
-      <version>${flink.version}</version>
+      <!-- It implements Flink's internals. This one runs on 2.2 too, where 2.2's hangs on 2.3. -->
+      <version>2.3.0</version>
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>

@@ -29,40 +29,23 @@ final class StageCopy {
         DataStream<Tuple2<Long, byte[]>> entries =
                 old.readKeyedState(
                         OperatorIdentifier.forUid(stage.uid()),
-                        new Reader(),
+                        new Reader(stage),
                         Types.LONG,
                         Types.TUPLE(
                                 Types.LONG, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
         return OperatorTransformation.bootstrapWith(entries, checkpointId)
                 .keyBy(entry -> stage.key(entry.f0), WireType.TIMELINE_KEY)
-                .transform(new Writer(stage));
+                .transform(new Writer());
     }
 
+    /** Converts as it reads, because an exception in a bootstrap function hangs the job. */
     private static final class Reader extends KeyedStateReaderFunction<Long, Tuple2<Long, byte[]>> {
-        private static final long serialVersionUID = 1L;
-
-        private transient ValueState<byte[]> state;
-
-        @Override
-        public void open(OpenContext context) {
-            state = getRuntimeContext().getState(StoredState.stage());
-        }
-
-        @Override
-        public void readKey(Long key, Context context, Collector<Tuple2<Long, byte[]>> out)
-                throws Exception {
-            out.collect(Tuple2.of(key, state.value()));
-        }
-    }
-
-    private static final class Writer
-            extends KeyedStateBootstrapFunction<TimelineKey, Tuple2<Long, byte[]>> {
         private static final long serialVersionUID = 1L;
 
         private final Format1.KeyedStage stage;
         private transient ValueState<byte[]> state;
 
-        Writer(Format1.KeyedStage stage) {
+        Reader(Format1.KeyedStage stage) {
             this.stage = stage;
         }
 
@@ -72,8 +55,31 @@ final class StageCopy {
         }
 
         @Override
-        public void processElement(Tuple2<Long, byte[]> entry, Context context) throws Exception {
-            state.update(stage.state(entry.f1));
+        public void readKey(
+                Long key,
+                KeyedStateReaderFunction.Context context,
+                Collector<Tuple2<Long, byte[]>> out)
+                throws Exception {
+            out.collect(Tuple2.of(key, stage.state(state.value())));
+        }
+    }
+
+    private static final class Writer
+            extends KeyedStateBootstrapFunction<TimelineKey, Tuple2<Long, byte[]>> {
+        private static final long serialVersionUID = 1L;
+
+        private transient ValueState<byte[]> state;
+
+        @Override
+        public void open(OpenContext context) {
+            state = getRuntimeContext().getState(StoredState.stage());
+        }
+
+        @Override
+        public void processElement(
+                Tuple2<Long, byte[]> entry, Context context)
+                throws Exception {
+            state.update(entry.f1);
         }
     }
 }

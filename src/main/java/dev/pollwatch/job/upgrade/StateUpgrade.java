@@ -35,7 +35,6 @@ public final class StateUpgrade {
     private final SavepointWriter writer;
 
     private StateUpgrade(StreamExecutionEnvironment env, Savepoint old) throws IOException {
-
         this.old = old;
         this.reader = SavepointReader.read(env, old.folder().toString());
         this.writer = SavepointWriter.fromExistingSavepoint(env, old.folder().toString());

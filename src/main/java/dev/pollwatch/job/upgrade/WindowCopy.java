@@ -5,6 +5,7 @@ import dev.pollwatch.job.operator.StoredState;
 import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.segment.TimelineKey;
 import java.io.IOException;
+import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
@@ -53,13 +54,15 @@ final class WindowCopy {
         }
 
         @Override
-        public void readKey(Long key, Context context, Collector<Tuple3<Long, Long, byte[]>> out)
+        public void readKey(
+                Long key,
+                KeyedStateReaderFunction.Context context,
+                Collector<Tuple3<Long, Long, byte[]>> out)
                 throws Exception {
-            state.entries()
-                    .forEach(
-                            window ->
-                                    out.collect(
-                                            Tuple3.of(key, window.getKey(), window.getValue())));
+            for (Map.Entry<Long, byte[]> window : state.entries()) {
+                out.collect(
+                        Tuple3.of(key, window.getKey(), Format1.closedWindows(window.getValue())));
+            }
         }
     }
 
@@ -75,9 +78,10 @@ final class WindowCopy {
         }
 
         @Override
-        public void processElement(Tuple3<Long, Long, byte[]> entry, Context context)
+        public void processElement(
+                Tuple3<Long, Long, byte[]> entry, Context context)
                 throws Exception {
-            state.put(entry.f1, Format1.closedWindows(entry.f2));
+            state.put(entry.f1, entry.f2);
             context.timerService().registerEventTimeTimer(entry.f1);
         }
     }

@@ -48,7 +48,9 @@ final class WrittenStacksCopy {
 
         @Override
         public void readKey(
-                String key, Context context, Collector<Tuple3<String, String, Long>> out)
+                String key,
+                KeyedStateReaderFunction.Context context,
+                Collector<Tuple3<String, String, Long>> out)
                 throws Exception {
             state.entries()
                     .forEach(
@@ -68,7 +70,8 @@ final class WrittenStacksCopy {
         }
 
         @Override
-        public void processElement(Tuple3<String, String, Long> entry, Context context)
+        public void processElement(
+                Tuple3<String, String, Long> entry, Context context)
                 throws Exception {
             state.put(entry.f1, entry.f2);
             context.timerService()
