@@ -76,9 +76,7 @@ final class StageCopy {
         }
 
         @Override
-        public void processElement(
-                Tuple2<Long, byte[]> entry, Context context)
-                throws Exception {
+        public void processElement(Tuple2<Long, byte[]> entry, Context context) throws Exception {
             state.update(entry.f1);
         }
     }

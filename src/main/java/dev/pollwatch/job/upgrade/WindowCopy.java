@@ -78,8 +78,7 @@ final class WindowCopy {
         }
 
         @Override
-        public void processElement(
-                Tuple3<Long, Long, byte[]> entry, Context context)
+        public void processElement(Tuple3<Long, Long, byte[]> entry, Context context)
                 throws Exception {
             state.put(entry.f1, entry.f2);
             context.timerService().registerEventTimeTimer(entry.f1);

@@ -70,8 +70,7 @@ final class WrittenStacksCopy {
         }
 
         @Override
-        public void processElement(
-                Tuple3<String, String, Long> entry, Context context)
+        public void processElement(Tuple3<String, String, Long> entry, Context context)
                 throws Exception {
             state.put(entry.f1, entry.f2);
             context.timerService()
