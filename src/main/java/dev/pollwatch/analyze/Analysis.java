@@ -3,6 +3,7 @@ package dev.pollwatch.analyze;
 import dev.pollwatch.assess.Assessment;
 import dev.pollwatch.assess.Assessor;
 import dev.pollwatch.config.Detail;
+import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.stats.Measure;
@@ -42,6 +43,10 @@ public final class Analysis {
 
     private long firstNs = Long.MAX_VALUE;
     private long lastNs = Long.MIN_VALUE;
+
+    /** The time that passed before the monotonic clock was last set back. */
+    private long earlierNs;
+
     private @Nullable Long startWallNs;
     private @Nullable Assessment assessment;
 
@@ -69,7 +74,7 @@ public final class Analysis {
 
     /** From the first event to the last. */
     long durationNs() {
-        return startWallNs == null ? 0 : lastNs - firstNs;
+        return startWallNs == null ? 0 : earlierNs + lastNs - firstNs;
     }
 
     /** The mean depth of a global queue, or null without a reading. */
@@ -85,7 +90,13 @@ public final class Analysis {
             metadata.putAll(content.metadata());
         }
         if (content != null && content.firstNs() != TraceFacts.NO_TIME) {
-            startWallNs = content.firstNs() < firstNs ? report.startWallNs() : startWallNs;
+            if (report.anomalies().counts().containsKey(Anomaly.CLOCK_RESETS)) {
+                earlierNs = durationNs();
+                firstNs = Long.MAX_VALUE;
+                lastNs = Long.MIN_VALUE;
+            } else if (content.firstNs() < firstNs && earlierNs == 0) {
+                startWallNs = report.startWallNs();
+            }
             firstNs = Math.min(firstNs, content.firstNs());
             lastNs = Math.max(lastNs, content.lastNs());
         }

@@ -13,6 +13,7 @@ import dev.pollwatch.load.SplitLoader;
 import dev.pollwatch.pipeline.Batch;
 import dev.pollwatch.pipeline.LocalPipeline;
 import dev.pollwatch.segment.Anomalies;
+import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentReport;
@@ -71,28 +72,34 @@ public final class Analyzer {
                 new SplitLoader(
                         input.maxSegmentBytes(), FallbackTelemetry.off(), rules.attributes())) {
             for (List<SegmentSplit> splits : ordered) {
-                out.accept(analyze(splits, loader));
+                IOConsumer.forEach(analyze(splits, loader), out);
             }
         }
     }
 
-    private Analysis analyze(List<SegmentSplit> splits, SplitLoader loader) throws IOException {
+    /** Gives several analyses if the process restarted. */
+    private List<Analysis> analyze(List<SegmentSplit> splits, SplitLoader loader)
+            throws IOException {
         ProcessId process = firstSegment(splits).process();
-        Analysis analysis = new Analysis(process, lists.apply(rules.thresholds(process.service())));
-        LocalPipeline pipeline = new Gatherer(analysis, rules, limits);
+        Gatherer pipeline =
+                new Gatherer(
+                        new Analysis(process, lists.apply(rules.thresholds(process.service()))),
+                        rules,
+                        limits);
         for (SegmentSplit split : splits) {
             LoadedSplit loaded = loader.load(split);
+            loaded.emit(pipeline::accept);
             ScannedTrace trace = loaded.trace();
             if (trace != null) {
                 trace.facts()
                         .otherEventsByName()
                         .forEach(
                                 (name, count) ->
-                                        analysis.otherEvents.merge(name, count, Long::sum));
+                                        pipeline.analysis.otherEvents.merge(
+                                                name, count, Long::sum));
             }
-            loaded.emit(pipeline::accept);
         }
-        return analysis;
+        return pipeline.analyses;
     }
 
     private static Segment firstSegment(List<SegmentSplit> splits) {
@@ -101,15 +108,23 @@ public final class Analyzer {
 
     /** Shows each part of an analysis what passes between the stages. */
     private static final class Gatherer extends LocalPipeline {
-        private final Analysis analysis;
+        private final List<Analysis> analyses = new ArrayList<>();
+        private Analysis analysis;
 
         Gatherer(Analysis analysis, Rules rules, HoldLimits limits) {
             super(rules, limits);
             this.analysis = analysis;
+            analyses.add(analysis);
         }
 
         @Override
         public void completed(Batch batch) {
+            for (SegmentReport report : batch.stats().segments.values()) {
+                if (report.anomalies().remove(Anomaly.RESTARTS)) {
+                    analysis = new Analysis(analysis.process, analysis.lists);
+                    analyses.add(analysis);
+                }
+            }
             RoundEvents all = batch.events();
             analysis.lastWakes.add(all.round(), all.view(), all.events());
             analysis.polls.addStarts(all.view(), all.events());

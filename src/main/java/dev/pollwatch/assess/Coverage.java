@@ -1,6 +1,7 @@
 package dev.pollwatch.assess;
 
 import com.carrotsearch.hppc.LongHashSet;
+import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
@@ -180,7 +181,7 @@ public final class Coverage {
                     }
                 });
         return new Counts(
-                processes.size(),
+                processCount(),
                 count("events"),
                 statuses,
                 damaged,
@@ -198,7 +199,12 @@ public final class Coverage {
         if (host != null && !host.equals(SEVERAL_HOSTS)) {
             return " on " + host;
         }
-        return processes.isEmpty() ? "" : " of " + Human.count(processes.size(), "process");
+        return processes.isEmpty() ? "" : " of " + Human.count(processCount(), "process");
+    }
+
+    /** Processes in a folder without a boot id share a name. */
+    private int processCount() {
+        return Math.toIntExact(processes.size() + count(ANOMALY + Anomaly.RESTARTS));
     }
 
     /** The length of a range of time, less what lies before the first segment or after the last. */

@@ -8,23 +8,32 @@ import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SplitPart;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.ProcessReducer;
+import dev.pollwatch.timeline.Continuity;
 import dev.pollwatch.timeline.RoundEvents;
 import dev.pollwatch.timeline.Sequencer;
 import dev.pollwatch.timeline.TaskShard;
 import dev.pollwatch.timeline.WorkerEvents;
+import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Keyed by process: joins its segments into one timeline, and sends a {@link Batch} per round. */
 final class SequenceStage implements Stage<SplitPart> {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
+    private final long timeline;
     private final Rules rules;
-    private final Sequencer sequencer;
-    private final ProcessReducer reducer;
+    private final HoldLimits limits;
+    private final Continuity continuity = new Continuity();
+    private Sequencer sequencer;
+    private ProcessReducer reducer;
+
+    /** A segment's first parts, until its first events show whether it continues the timeline. */
+    private final List<SplitPart> head = new ArrayList<>();
 
     /**
      * Splits that came before their turn. One reader sends all of a process's splits in order, but
@@ -36,8 +45,10 @@ final class SequenceStage implements Stage<SplitPart> {
     private boolean finished;
 
     SequenceStage(long timeline, Rules rules, HoldLimits limits) {
+        this.timeline = timeline;
         this.rules = rules;
-        this.sequencer = new Sequencer(timeline, limits);
+        this.limits = limits;
+        this.sequencer = new Sequencer(timeline, limits, rules.windowNs());
         this.reducer = new ProcessReducer(rules);
     }
 
@@ -47,7 +58,21 @@ final class SequenceStage implements Stage<SplitPart> {
             hold(part.take());
             return;
         }
-        sequencer.accept(part, new Dispatch(out));
+        Dispatch dispatch = new Dispatch(out);
+        EventBlock events = part.body() instanceof SplitPart.SomeEvents some ? some.events() : null;
+        if (events == null
+                && !(part.body() instanceof SplitPart.Closing)
+                && (part.body() instanceof SplitPart.Opening || !head.isEmpty())) {
+            head.add(part);
+            return;
+        }
+        if (!head.isEmpty()) {
+            open(events, dispatch);
+        }
+        if (events != null) {
+            continuity.observe(events);
+        }
+        sequencer.accept(part, dispatch);
         if (part.body() instanceof SplitPart.Closing closing) {
             finished = closing.ending() == Ending.END;
             List<SplitPart> due = early.remove(++nextSplit);
@@ -55,6 +80,27 @@ final class SequenceStage implements Stage<SplitPart> {
                 due.forEach(held -> accept(held, out));
             }
         }
+    }
+
+    /**
+     * No time or id of an earlier clock or process means anything now, so all stages begin anew.
+     */
+    private void open(@Nullable EventBlock first, Dispatch dispatch) {
+        SplitPart.Opening opening = (SplitPart.Opening) head.get(0).body();
+        Anomaly cause = continuity.open(opening, first);
+        if (cause != null) {
+            sequencer.accept(
+                    new SplitPart(timeline, nextSplit, new SplitPart.Closing(Ending.END)),
+                    dispatch);
+            sequencer = new Sequencer(timeline, limits, rules.windowNs());
+            reducer = new ProcessReducer(rules);
+            opening.report().anomalies().add(cause, 1);
+            if (cause == Anomaly.CLOCK_RESETS) {
+                sequencer.beginAfterBreak();
+            }
+        }
+        head.forEach(part -> sequencer.accept(part, dispatch));
+        head.clear();
     }
 
     @Override
@@ -73,6 +119,7 @@ final class SequenceStage implements Stage<SplitPart> {
                             .list(
                                     early.values().stream().flatMap(List::stream).toList(),
                                     SplitPart::write);
+                    continuity.write(fields);
                 });
     }
 
@@ -86,6 +133,9 @@ final class SequenceStage implements Stage<SplitPart> {
                     reducer.restore(in);
                     nextSplit = in.i64();
                     in.each(() -> hold(SplitPart.read(in)));
+                    if (version >= 2) {
+                        continuity.restore(in);
+                    }
                 });
     }
 

@@ -26,7 +26,7 @@ final class WorkerStage implements Stage<Batch.OfWorker> {
         PartialStats stats = share.batch().stats();
         polls.assemble(share.events(), stats.anomalies);
         periods.follow(share.events(), new WorkerReducer(rules, share.events(), stats));
-        finished = share.batch().round().breaks();
+        finished = share.events().isLast();
     }
 
     @Override

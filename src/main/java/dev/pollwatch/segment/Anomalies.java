@@ -18,6 +18,11 @@ public final class Anomalies {
         }
     }
 
+    /** Returns whether there were any. */
+    public boolean remove(Anomaly anomaly) {
+        return counts.remove(anomaly) != null;
+    }
+
     public void addAll(Anomalies other) {
         other.counts.forEach(this::add);
     }

@@ -45,7 +45,10 @@ public enum Table {
                             TEXT,
                             "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
                     .orNull(),
-            column("waker_task_id", INT64, "The task that woke it; 0 is outside any task.")
+            column(
+                            "waker_task_id",
+                            INT64,
+                            "The task that woke it; 0 is outside any task. Most wakes, those by I/O, timers and yields, name the hidden task that hosts a worker, which is never polled.")
                     .orNull(),
             column(
                             "task_instrumented",

@@ -134,6 +134,10 @@ final class Backlog {
         return taken;
     }
 
+    void forgetWorker(int worker) {
+        threads.forget(worker, releasedUntilNs);
+    }
+
     void forgetReleased() {
         threads.forgetBefore(releasedUntilNs);
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ProcessClock {
     private static final int VERSION = 1;
-    private static final long TOLERANCE_NS = 1_000_000;
+    static final long TOLERANCE_NS = 1_000_000;
 
     /** From the time when each offset takes effect. */
     private final TreeMap<Long, Long> offsets = new TreeMap<>();

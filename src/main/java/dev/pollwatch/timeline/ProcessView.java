@@ -9,7 +9,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known about a process so far. It only grows, so a later view serves earlier rows too.
+ * What is known about a process so far. It loses only long-retired workers, so a later view serves
+ * earlier rows too.
  *
  * @param names spawn locations and runtime names by number; number 0 is no name
  * @param runtimes every known worker's runtime, {@link #UNNAMED} included

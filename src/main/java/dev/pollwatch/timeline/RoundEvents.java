@@ -65,7 +65,7 @@ public final class RoundEvents {
         return appEvents;
     }
 
-    /** The workers that have events or samples here, and at a break all that hold state. */
+    /** The workers that have events or samples here, and those whose state is to go. */
     public List<WorkerEvents> workers() {
         return workers;
     }

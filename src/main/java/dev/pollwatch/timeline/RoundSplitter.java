@@ -9,6 +9,7 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -16,7 +17,7 @@ import java.util.TreeSet;
 
 /** Links each worker's rows of a round into a list, and follows the global queues. */
 final class RoundSplitter {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int WORKER_EVENTS =
             1 << EventBlock.POLL_START
                     | 1 << EventBlock.POLL_END
@@ -30,10 +31,24 @@ final class RoundSplitter {
     /** They must hear of a break, even if they have no event in its round. */
     private final Set<Integer> workersWithState = new TreeSet<>();
 
+    private final RetiredWorkers retired = new RetiredWorkers();
     private final Map<String, Long> queueDepths = new TreeMap<>();
 
     /** The first row of each list. Between rounds all are empty. */
     private int[] firstRows = new int[0];
+
+    /** Retired ids whose stages have not been told. Empty between splits. */
+    private List<Integer> leaving = List.of();
+
+    /** Forgets the worker ids that are out of use. The next round must tell their stages. */
+    List<Integer> retire(ViewBuilder view, long nowNs, long silenceNs) {
+        if (view.view().hasLocalQueues() || nowNs == Long.MIN_VALUE) {
+            return List.of();
+        }
+        leaving = retired.take(view.view().runtimes().keySet(), workersWithState, nowNs, silenceNs);
+        view.removeWorkers(leaving);
+        return leaving;
+    }
 
     RoundEvents split(Round round, EventBlock events, Samples samples, ViewBuilder view) {
         RoundEvents all = new RoundEvents(round, view.view(), events, samples);
@@ -56,6 +71,11 @@ final class RoundSplitter {
         }
         view.addWorkers(firstEvents.keySet());
         all.view = view.view();
+        leaving.stream()
+                .filter(workersWithState::contains)
+                .forEach(worker -> firstEvents.put(worker, RoundEvents.END));
+        leaving.forEach(workersWithState::remove);
+        leaving = List.of();
 
         Map<String, QueueDepths> queues = readQueues(all);
         QueueDepths unnamed = queues.getOrDefault(ProcessView.UNNAMED, QueueDepths.constant(0));
@@ -69,8 +89,14 @@ final class RoundSplitter {
                                                 firstRow,
                                                 firstSamples.getOrDefault(worker, RoundEvents.END),
                                                 queues.getOrDefault(
-                                                        all.view.runtimeOf(worker), unnamed))));
+                                                        all.view.runtimeOf(worker), unnamed),
+                                                round.breaks()
+                                                        || !workersWithState.contains(worker))));
+        if (!all.view.hasLocalQueues()) {
+            all.workers().forEach(retired::follow);
+        }
         if (round.breaks()) {
+            retired.breakOff();
             workersWithState.clear();
             queueDepths.clear();
         }
@@ -139,11 +165,11 @@ final class RoundSplitter {
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.list(
-                                        workersWithState,
-                                        (Integer worker, WireWriter to) -> to.i32(worker))
-                                .countMap(queueDepths));
+                fields -> {
+                    fields.list(workersWithState, (Integer worker, WireWriter to) -> to.i32(worker))
+                            .countMap(queueDepths);
+                    retired.write(fields);
+                });
     }
 
     void restore(WireReader in) {
@@ -153,6 +179,9 @@ final class RoundSplitter {
                 version -> {
                     workersWithState.addAll(in.list(WireReader::i32));
                     queueDepths.putAll(in.countMap());
+                    if (version >= 2) {
+                        retired.restore(in);
+                    }
                 });
     }
 }

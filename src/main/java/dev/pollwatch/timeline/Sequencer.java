@@ -8,6 +8,7 @@ import dev.pollwatch.segment.SplitPart;
 import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
+import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
@@ -28,7 +29,10 @@ public final class Sequencer {
     private static final int VERSION = 1;
     private static final long REPORT_EVERY_NS = 1_000_000_000L;
 
+    private static final long RETIRE_AFTER_NS = 60_000_000_000L;
+
     private final long timeline;
+    private final long retireAfterNs;
     private final HoldLimits limits;
     private final ProcessClock clock = new ProcessClock();
     private final RoundSplitter splitter = new RoundSplitter();
@@ -55,9 +59,16 @@ public final class Sequencer {
         void released(RoundEvents events);
     }
 
-    public Sequencer(long timeline, HoldLimits limits) {
+    public Sequencer(long timeline, HoldLimits limits, long windowNs) {
         this.timeline = timeline;
+        // The last window that an id had events in must have closed.
+        this.retireAfterNs = windowNs + RETIRE_AFTER_NS;
         this.limits = limits;
+    }
+
+    /** Says that the process ran before the first segment. */
+    public void beginAfterBreak() {
+        afterBreak = true;
     }
 
     public void accept(SplitPart part, Output out) {
@@ -77,6 +88,7 @@ public final class Sequencer {
 
     private void open(long split, SplitPart.Opening opening, Output out) {
         SegmentReport report = opening.report();
+        boolean isFirst = view == null;
         if (view == null) {
             view = new ViewBuilder(report.segment().process());
         }
@@ -87,7 +99,10 @@ public final class Sequencer {
         if (content != null) {
             view.addMetadata(content.metadata());
             parksNameThreads |= opening.parksNameThreads();
-            if (afterBreak || opening.midBoot()) {
+            // Whatever a file is called, events from before its opening show an earlier segment.
+            boolean stranded =
+                    content.firstNs() != TraceFacts.NO_TIME && content.firstNs() < opening.syncNs();
+            if (afterBreak || opening.midBoot() || (isFirst && stranded)) {
                 // The polls that used up older wakes may have been in what is lost.
                 readyFromNs = opening.syncNs();
                 afterBreak = false;
@@ -133,6 +148,8 @@ public final class Sequencer {
             backlog.advanceFrontier(backlog.newestNs + 1);
             release(Math.max(backlog.newestNs + 1, drainedUntilNs), out);
         }
+        splitter.retire(view(), backlog.releasedUntilNs, retireAfterNs)
+                .forEach(backlog::forgetWorker);
         emit(
                 new EventBlock(0),
                 new Samples(0),

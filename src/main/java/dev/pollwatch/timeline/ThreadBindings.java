@@ -94,6 +94,17 @@ final class ThreadBindings {
                 });
     }
 
+    /** Drops a worker id and its thread, unless it has shown up again since some time. */
+    void forget(int worker, long sinceNs) {
+        Seat seat = seats.get(worker);
+        if (seat != null && seat.timeNs < sinceNs) {
+            seats.remove(worker);
+            if (history(seat.thread).latest == worker) {
+                threads.remove(seat.thread);
+            }
+        }
+    }
+
     private void observe(long timeNs, int worker, int thread) {
         Seat seat = seats.get(worker);
         boolean firstSight = !threads.containsKey(thread);

@@ -21,6 +21,9 @@ final class ViewBuilder {
     private final Map<String, Integer> numbers = new HashMap<>();
     private ProcessView view;
 
+    /** The runtimes of the workers that the arriving segment lists, the retired ones included. */
+    private final Map<Integer, String> listed = new HashMap<>();
+
     ViewBuilder(ProcessId process) {
         this(new ProcessView(process, List.of(""), Map.of(), 0, true));
     }
@@ -56,16 +59,25 @@ final class ViewBuilder {
     }
 
     void addMetadata(Map<String, String> metadata) {
-        Map<Integer, String> runtimes = new TreeMap<>(view.runtimes());
+        listed.clear();
         metadata.forEach(
                 (key, workers) -> {
                     if (key.startsWith(RUNTIME_PREFIX)) {
                         for (String worker : workers.split(",", -1)) {
                             int id = NumberUtils.toInt(worker.strip(), -1);
                             if (id >>> EventBlock.WORKER_BITS == 0) {
-                                runtimes.put(id, key.substring(RUNTIME_PREFIX.length()));
+                                listed.put(id, key.substring(RUNTIME_PREFIX.length()));
                             }
                         }
+                    }
+                });
+        TreeMap<Integer, String> runtimes = new TreeMap<>(view.runtimes());
+        // Where ids are retired they are given out in order, so only a higher one is new.
+        int highest = view.hasLocalQueues() || runtimes.isEmpty() ? -1 : runtimes.lastKey();
+        listed.forEach(
+                (id, runtime) -> {
+                    if (id > highest || runtimes.containsKey(id)) {
+                        runtimes.put(id, runtime);
                     }
                 });
         long periodNs = view.cpuSamplePeriodNs();
@@ -99,9 +111,18 @@ final class ViewBuilder {
     void addWorkers(Collection<Integer> workers) {
         if (!view.runtimes().keySet().containsAll(workers)) {
             Map<Integer, String> runtimes = new TreeMap<>(view.runtimes());
-            workers.forEach(worker -> runtimes.putIfAbsent(worker, ProcessView.UNNAMED));
+            workers.forEach(
+                    worker ->
+                            runtimes.putIfAbsent(
+                                    worker, listed.getOrDefault(worker, ProcessView.UNNAMED)));
             update(view.names(), runtimes, view.cpuSamplePeriodNs(), view.hasLocalQueues());
         }
+    }
+
+    void removeWorkers(Collection<Integer> workers) {
+        Map<Integer, String> runtimes = new TreeMap<>(view.runtimes());
+        workers.forEach(runtimes::remove);
+        update(view.names(), runtimes, view.cpuSamplePeriodNs(), view.hasLocalQueues());
     }
 
     private void update(

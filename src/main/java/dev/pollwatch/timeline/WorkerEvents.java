@@ -6,9 +6,15 @@ package dev.pollwatch.timeline;
  * @param firstRow where its list of events begins
  * @param firstSample where its list of samples begins
  * @param globalQueue that of its runtime
+ * @param isLast whether the worker's state goes after it: at a break, or when its id is retired
  */
 public record WorkerEvents(
-        RoundEvents all, int worker, int firstRow, int firstSample, QueueDepths globalQueue) {
+        RoundEvents all,
+        int worker,
+        int firstRow,
+        int firstSample,
+        QueueDepths globalQueue,
+        boolean isLast) {
 
     public Round round() {
         return all.round();

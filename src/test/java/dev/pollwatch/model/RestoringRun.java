@@ -8,8 +8,8 @@ import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.wire.WireWriter;
 
 /** A run in which nothing lasts from one split to the next but what was written to bytes. */
-final class RestoringRun extends LocalRun {
-    RestoringRun(Rules rules, HoldLimits limits) {
+public class RestoringRun extends LocalRun {
+    public RestoringRun(Rules rules, HoldLimits limits) {
         super(rules, limits);
     }
 
