@@ -18,7 +18,8 @@ record Event(
         long task,
         long waker,
         boolean flag,
-        Long tokioDelayNs) {
+        Long tokioDelayNs,
+        SpanEvent span) {
     enum Kind {
         START,
         END,
@@ -27,7 +28,24 @@ record Event(
         SPAWN,
         WAKE,
         TERMINATE,
-        SAMPLE
+        SAMPLE,
+        SPAN
+    }
+
+    Event(
+            long timeNs,
+            Kind kind,
+            int thread,
+            int worker,
+            long task,
+            long waker,
+            boolean flag,
+            Long tokioDelayNs) {
+        this(timeNs, kind, thread, worker, task, waker, flag, tokioDelayNs, null);
+    }
+
+    Event(long timeNs, int thread, long task, SpanEvent span) {
+        this(timeNs, Kind.SPAN, thread, thread, task, 0, false, null, span);
     }
 
     String location() {
@@ -43,6 +61,7 @@ record Event(
             case SPAWN -> trace.spawn(timeNs, task, location(), flag);
             case WAKE -> trace.wake(timeNs, waker, task);
             case TERMINATE -> trace.terminate(timeNs, task);
+            case SPAN -> span.writeTo(trace, timeNs, task);
             case SAMPLE ->
                     trace.sample(timeNs, thread, flag, "shop::leaf" + task % 2, "shop::main");
         }

@@ -11,8 +11,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.zip.GZIPOutputStream;
 
 /**
@@ -28,7 +30,10 @@ public final class TraceWriter {
     private final Map<Object, Integer> strings = new HashMap<>();
     private final Map<Object, Integer> stacks = new HashMap<>();
     private final Map<String, Long> addresses = new LinkedHashMap<>();
+    private final Map<String, Set<Annotation>> annotations = new HashMap<>();
     private long base;
+
+    private record Annotation(int field, String key, String value) {}
 
     /** A field's value. A stack is a list of addresses; a list or map item is an unnamed value. */
     public record Value(String name, int type, Object value) {}
@@ -156,13 +161,6 @@ public final class TraceWriter {
 
     /** A sample whose frames, leaf first, get their symbols in {@link #bytes()}. */
     public TraceWriter sample(long timeNs, int thread, boolean onCpu, String... frames) {
-        List<Long> stack =
-                Arrays.stream(frames)
-                        .map(
-                                frame ->
-                                        addresses.computeIfAbsent(
-                                                frame, unseen -> 0x1000L + addresses.size()))
-                        .toList();
         return event(
                 "CpuSampleEvent",
                 timeNs,
@@ -170,7 +168,28 @@ public final class TraceWriter {
                 field("tid", FieldType.U32, thread),
                 field("source", FieldType.U8, onCpu ? 0 : 1),
                 field("thread_name", FieldType.POOLED_STRING | FieldType.OPTIONAL, "worker"),
-                field("callchain", FieldType.POOLED_STACK, stack));
+                stack(frames));
+    }
+
+    /** A call chain whose frames, leaf first, get their symbols in {@link #bytes()}. */
+    public Value stack(String... frames) {
+        return field(
+                "callchain",
+                FieldType.POOLED_STACK,
+                Arrays.stream(frames)
+                        .map(
+                                frame ->
+                                        addresses.computeIfAbsent(
+                                                frame, unseen -> 0x1000L + addresses.size()))
+                        .toList());
+    }
+
+    /** Annotates a field wherever its schema is defined from now on, in a frame of its own. */
+    public TraceWriter annotate(String schema, int field, String key, String value) {
+        annotations
+                .computeIfAbsent(schema, unseen -> new LinkedHashSet<>())
+                .add(new Annotation(field, key, value));
+        return this;
     }
 
     public TraceWriter event(String name, long timeNs, Value... fields) {
@@ -189,6 +208,12 @@ public final class TraceWriter {
             for (Value field : fields) {
                 text(out, field.name, 2);
                 raw(field.type);
+            }
+            for (Annotation annotation : annotations.getOrDefault(name, Set.of())) {
+                encode(raw(6).out, FieldType.VARINT, types.size());
+                fixed(raw(1, 0).out, annotation.field, 2);
+                text(out, annotation.key, 2);
+                text(out, annotation.value, 4);
             }
         }
         ByteArrayOutputStream body = new ByteArrayOutputStream();

@@ -1,0 +1,195 @@
+package dev.pollwatch.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pollwatch.config.Detail;
+import dev.pollwatch.config.HoldLimits;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.model.SpanEvent.Step;
+import dev.pollwatch.span.Span;
+import dev.pollwatch.support.LocalRun;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+
+/**
+ * However spans and polls are cut into segments, the stages give the rows of the {@link SpanModel}.
+ */
+class RandomSpansTest {
+    private static final HoldLimits NEVER_FORCED =
+            new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);
+    private static final HoldLimits OFTEN_FORCED = new HoldLimits(1_000_000_000L, 2_000);
+    private static final int WORKERS = 2;
+    private static final int TASKS = 4;
+    private static final int SPAN_IDS = 7;
+
+    @Property(tries = 300, seed = "1")
+    void anyCutGivesTheModelsRows(
+            @ForAll long seed,
+            @ForAll @IntRange(min = 1, max = 800) int events,
+            @ForAll boolean restoring)
+            throws IOException {
+        assertMatchesModel(seed, events, restoring);
+    }
+
+    @Property(tries = 2, seed = "2")
+    void soDoTimelinesOfManyBlocks(@ForAll long seed) throws IOException {
+        assertMatchesModel(seed, 30_000, true);
+    }
+
+    @Property(tries = 150, seed = "3")
+    void lostSegmentsAndAForcedFrontierLeavePartsThatAddUpAndStateThatRestores(
+            @ForAll long seed,
+            @ForAll @IntRange(min = 1, max = 800) int events,
+            @ForAll Detail detail)
+            throws IOException {
+        Random random = new Random(seed);
+        List<Recording.Part> parts =
+                new ArrayList<>(new Recording(timeline(random, events), random).parts);
+        if (parts.size() > 1) {
+            parts.remove(random.nextInt(parts.size()));
+        }
+        Rules rules = new Rules(Rules.DEFAULT.windowNs(), detail, Thresholds.DEFAULT, Map.of());
+
+        LocalRun kept = read(new LocalRun(rules, OFTEN_FORCED), parts);
+        LocalRun restored = read(new RestoringRun(rules, OFTEN_FORCED), parts);
+
+        assertThat(rowsOf(restored)).isEqualTo(rowsOf(kept));
+        assertThat(restored.spans)
+                .filteredOn(Span::startProven)
+                .hasSameSizeAs(kept.spans.stream().filter(Span::startProven).toList());
+        assertThat(kept.spans).extracting(Span::id).doesNotHaveDuplicates();
+        assertThat(kept.spans)
+                .allMatch(
+                        span ->
+                                (span.runningNs()
+                                                | span.delayNs()
+                                                | span.waitingNs()
+                                                | span.unknownNs())
+                                        >= 0);
+    }
+
+    private static void assertMatchesModel(long seed, int events, boolean restoring)
+            throws IOException {
+        Random random = new Random(seed);
+        List<Event> timeline = timeline(random, events);
+        LocalRun run =
+                read(
+                        restoring
+                                ? new RestoringRun(Rules.DEFAULT, NEVER_FORCED)
+                                : new LocalRun(Rules.DEFAULT, NEVER_FORCED),
+                        new Recording(timeline, random).parts);
+
+        assertThat(rowsOf(run)).isEqualTo(sorted(new SpanModel(timeline, run.polls).rows));
+    }
+
+    private static LocalRun read(LocalRun run, List<Recording.Part> parts) throws IOException {
+        try (Scratch scratch = new Scratch()) {
+            for (Recording.Part part : parts) {
+                part.writeTo(scratch.folder(), false);
+            }
+            return run.read(scratch.folder());
+        }
+    }
+
+    private static List<SpanModel.Row> rowsOf(LocalRun run) {
+        return sorted(
+                run.spans.stream()
+                        .map(
+                                span ->
+                                        new SpanModel.Row(
+                                                span.startWallNs() - span.offsetNs(),
+                                                span.elapsedNs(),
+                                                span.name(),
+                                                span.parentName(),
+                                                span.requestName(),
+                                                span.route(),
+                                                span.taskId(),
+                                                span.runningNs(),
+                                                span.delayNs(),
+                                                span.waitingNs(),
+                                                span.startDelayNs(),
+                                                span.activeNs()))
+                        .toList());
+    }
+
+    private static List<SpanModel.Row> sorted(List<SpanModel.Row> rows) {
+        return rows.stream()
+                .sorted(
+                        Comparator.comparingLong(SpanModel.Row::startNs)
+                                .thenComparing(SpanModel.Row::toString))
+                .toList();
+    }
+
+    /** Polls, some of which lose their end or their task, and span events in no sensible order. */
+    private static List<Event> timeline(Random random, int events) {
+        List<Event> timeline = new ArrayList<>();
+        long[] polled = new long[WORKERS];
+        long nowNs = RandomTimeline.START_NS;
+        int longestStepNs = events > 10_000 ? 200_000 : 200_000_000;
+        while (timeline.size() < events) {
+            nowNs += 10 + random.nextInt(random.nextBoolean() ? 1000 : longestStepNs);
+            int worker = random.nextInt(WORKERS);
+            int other = 1 - worker;
+            long task = 1 + random.nextInt(TASKS);
+            int choice = random.nextInt(10);
+            if (choice < 5) {
+                long owner = random.nextInt(4) > 0 ? polled[worker] : task;
+                timeline.add(new Event(nowNs, worker, owner, spanEvent(random, nowNs)));
+            } else if (choice < 7) {
+                timeline.add(
+                        new Event(nowNs, Event.Kind.WAKE, worker, worker, task, 0, false, null));
+            } else if (polled[worker] != 0 && random.nextInt(10) > 0) {
+                timeline.add(new Event(nowNs, Event.Kind.END, worker, worker, 0, 0, false, null));
+                polled[worker] = 0;
+            } else {
+                timeline.add(
+                        new Event(
+                                nowNs,
+                                Event.Kind.START,
+                                worker,
+                                worker,
+                                task,
+                                0,
+                                false,
+                                random.nextInt(5) == 0
+                                        ? (Long) random.nextLong(longestStepNs)
+                                        : null));
+                polled[worker] = task;
+                if (polled[other] == task) {
+                    timeline.add(
+                            new Event(nowNs + 5, Event.Kind.END, other, other, 0, 0, false, null));
+                    polled[other] = 0;
+                }
+            }
+        }
+        return timeline;
+    }
+
+    private static SpanEvent spanEvent(Random random, long nowNs) {
+        Step step =
+                List.of(
+                                Step.ENTER,
+                                Step.ENTER,
+                                Step.ENTER,
+                                Step.EXIT,
+                                Step.EXIT,
+                                Step.CLOSE,
+                                Step.CLOSE,
+                                Step.SINGLE)
+                        .get(random.nextInt(8));
+        String route =
+                step == Step.SINGLE || random.nextInt(4) == 0 ? "/r" + random.nextInt(3) : null;
+        long parent = random.nextInt(4) == 0 ? 1 + random.nextInt(SPAN_IDS) : 0;
+        // Any longer, and a single event could begin behind the frontier.
+        long elapsedNs = random.nextLong(Math.min(nowNs - RandomTimeline.START_NS, 900_000_000));
+        return new SpanEvent(step, 1 + random.nextInt(SPAN_IDS), parent, route, elapsedNs);
+    }
+}
