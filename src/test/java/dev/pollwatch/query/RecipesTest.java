@@ -1,6 +1,5 @@
 package dev.pollwatch.query;
 
-import java.util.HashMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -12,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -21,7 +21,9 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
-/** Runs the SQL of {@code docs/querying.md} on the recordings, whose planted faults each must find. */
+/**
+ * Runs the SQL of {@code docs/querying.md} on the recordings, whose planted faults each must find.
+ */
 class RecipesTest {
     private static final Pattern RECIPE =
             Pattern.compile("(?m)^#+ (.*)\\n(?:(?!#|```).*\\n)*```sql\\n([^`]*)```");
@@ -50,14 +52,16 @@ class RecipesTest {
                     Map.entry("What did each host upload?", "^eu-west-1/web-6,2,8,0,2026-12-25T"),
                     Map.entry("What is the p99.9 of a whole fleet?", "^[\\d.]+ [µm]s,\\d{6}$"));
 
-    private static final Map<String, String> REQUEST_ANSWERS = Map.of(
-"How slow is each route?", "^/products,6540,",
-"What did the slowest checkout do?", "^request,1\\d\\d ms,.*route=/checkout",
-"Where does a step wait?", "^storefront::backend::Pool::acquire,.*::Acquire,",
-"Which route's memory stays live?", "^/cart,[4-7]\\d$",
-"How much CPU and memory does each process use?", "^web-1,sntb-218,0\\.\\d+,\\d+$");
+    private static final Map<String, String> REQUEST_ANSWERS =
+            Map.of(
+                    "How slow is each route?", "^/products,6540,",
+                    "What did the slowest checkout do?", "^request,1\\d\\d ms,.*route\\W+/checkout",
+                    "Where does a step wait?", "^storefront::backend::Pool::acquire,.*::Acquire,",
+                    "Which route's memory stays live?", "^/cart,[4-7]\\d$",
+                    "How much CPU and memory does each process use?",
+                            "^web-1,sntb-218,0\\.\\d+,\\d+$");
 
-private static Map<String, String> recipes() throws IOException {
+    private static Map<String, String> recipes() throws IOException {
         return RECIPE.matcher(Files.readString(Path.of("docs/querying.md")))
                 .results()
                 .collect(Collectors.toMap(recipe -> recipe.group(1), recipe -> recipe.group(2)));
@@ -67,14 +71,24 @@ private static Map<String, String> recipes() throws IOException {
     Stream<DynamicTest> eachRecipeFindsItsAnswer() throws IOException {
         Map<String, String> recipes = recipes();
         recipes.remove(ALONE);
-Map<String, String> answers = new HashMap<>(ANSWERS);
-answers.putAll(REQUEST_ANSWERS);
-assertThat(recipes).containsOnlyKeys(answers.keySet());
-return recipes.keySet().stream().map(question -> DynamicTest.dynamicTest(question, () -> {
-Path out = ANSWERS.containsKey(question) ? Recorded.fleet() : Recorded.of("testdata/requests").out();
-assertThat(Run.rows(out, recipes.get(question)).get(0)).containsPattern(answers.get(question));
-}));
-}
+        Map<String, String> answers = new HashMap<>(ANSWERS);
+        answers.putAll(REQUEST_ANSWERS);
+        assertThat(recipes).containsOnlyKeys(answers.keySet());
+        return recipes.keySet().stream()
+                .map(
+                        question ->
+                                DynamicTest.dynamicTest(
+                                        question,
+                                        () -> {
+                                            Path out =
+                                                    ANSWERS.containsKey(question)
+                                                            ? Recorded.fleet()
+                                                            : Recorded.of("testdata/requests")
+                                                                    .out();
+                                            assertThat(Run.rows(out, recipes.get(question)).get(0))
+                                                    .containsPattern(answers.get(question));
+                                        }));
+    }
 
     @Test
     void duckDbAloneReadsTheSameRows() throws IOException, SQLException {

@@ -206,19 +206,21 @@ class SpanRulesTest {
     }
 
     @Test
-    void routesPastTheLimitShareOne() throws IOException {
-        for (int i = 0; i < 20_000; i++) {
-            whole(trace, T + 2 * i, T + 2 * i + 1, 7, 1, "request", "route", "/users/" + i);
+    void aMillionRoutesShareOneNamePastTheLimit() throws IOException {
+        for (int i = 0; i < 1_000_000; i++) {
+            enter(trace, T + 2 * i, 7, 1, 0, "request", "route", "/users/" + i);
+            close(trace, T + 2 * i + 1, 1);
         }
 
-        LocalRun run = read(trace);
+        LocalRun run = readNotable(trace);
 
         assertThat(run.windows)
                 .filteredOn(row -> row.table().has("spans"))
                 .hasSize(501)
                 .extracting(row -> row.get("route"), row -> row.get("spans"))
-                .contains(tuple("other", 19_500L));
-        assertThat(count(run, Anomaly.SPANS_UNDER_OTHER)).isEqualTo(19_500);
+                .contains(tuple("other", 999_500L));
+        assertThat(run.spans).hasSize(500 + 10);
+        assertThat(count(run, Anomaly.SPANS_UNDER_OTHER)).isEqualTo(999_500);
     }
 
     @Test
@@ -231,11 +233,7 @@ class SpanRulesTest {
         TraceWriter next = TraceWriter.opened(T + 30 * S);
         close(next, T + 31 * S, 1);
 
-        LocalRun run =
-                new LocalRun(
-                                new Rules(10 * S, Detail.NOTABLE, Thresholds.DEFAULT, Map.of()),
-                                LocalRun.DEFAULT_LIMITS)
-                        .read(boot(folder, trace.seal(T + 30 * S, true), next));
+        LocalRun run = readNotable(trace.seal(T + 30 * S, true), next);
 
         assertThat(run.spans)
                 .filteredOn(Span::isRequest)
@@ -299,6 +297,11 @@ class SpanRulesTest {
 
     private LocalRun read(TraceWriter... segments) throws IOException {
         return LocalRun.of(boot(folder, segments));
+    }
+
+    private LocalRun readNotable(TraceWriter... segments) throws IOException {
+        Rules rules = new Rules(10 * S, Detail.NOTABLE, Thresholds.DEFAULT, Map.of());
+        return new LocalRun(rules, LocalRun.DEFAULT_LIMITS).read(boot(folder, segments));
     }
 
     private static Map<String, String> attributes(Span span) {
