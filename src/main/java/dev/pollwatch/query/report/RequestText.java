@@ -60,7 +60,8 @@ final class RequestText {
                                 wait.route(),
                                 wait.step(),
                                 ShortNames.function(wait.awaits())
-                                        + (wait.function() == null || wait.function().equals(wait.awaits())
+                                        + (wait.function() == null
+                                                        || wait.function().equals(wait.awaits())
                                                 ? ""
                                                 : " in " + ShortNames.function(wait.function()))));
         details.resources().stream()
