@@ -28,15 +28,17 @@ class LayeringTest {
             text:
             io:
             config:
-            trace:     config
+            stack:
+            trace:     stack config
             segment:   io trace
             format1:   segment
-            load:      io trace segment config
+            load:      io stack trace segment config
             discovery: io trace segment load
             timeline:  config trace segment
-            stats:     config trace segment timeline
+            stats:     stack config trace segment timeline
+            evidence:  trace segment timeline stats
             span:      config trace segment timeline stats
-            findings:  config trace segment timeline stats
+            findings:  stack config trace segment timeline stats evidence
             pipeline:  config trace segment timeline stats findings span
             table:     io config trace segment stats findings
             parquet:   trace segment timeline table span

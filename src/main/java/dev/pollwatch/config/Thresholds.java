@@ -6,10 +6,16 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One service's thresholds, and the spawn locations that it wants no findings about. */
-public record Thresholds(Map<Threshold, Double> overrides, List<String> ignoredLocations)
+/**
+ * One service's thresholds.
+ *
+ * @param ignoredLocations the spawn locations that it wants no findings about
+ * @param ownCrates the crates of its own code, or none to have them worked out
+ */
+public record Thresholds(
+        Map<Threshold, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
         implements Serializable {
-    public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of());
+    public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of(), List.of());
 
     public double get(Threshold threshold) {
         return overrides.getOrDefault(threshold, threshold.defaultValue());
@@ -24,7 +30,7 @@ public record Thresholds(Map<Threshold, Double> overrides, List<String> ignoredL
         Map<Threshold, Double> changed = new EnumMap<>(Threshold.class);
         changed.putAll(overrides);
         changed.put(threshold, value);
-        return new Thresholds(changed, ignoredLocations);
+        return new Thresholds(changed, ignoredLocations, ownCrates);
     }
 
     /**

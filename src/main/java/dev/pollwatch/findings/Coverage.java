@@ -1,7 +1,10 @@
 package dev.pollwatch.findings;
 
 import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.PartialStats;
+import dev.pollwatch.stats.Subject;
 import dev.pollwatch.stats.Window;
+import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Set;
@@ -9,17 +12,49 @@ import java.util.TreeSet;
 
 /** What a process has shown itself able to measure, so that silence is not taken for a result. */
 final class Coverage {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
+    private static final int LEAST_TRAFFIC = 10;
+    private static final int MAX_MAIN_CRATES = 4;
 
     private final Set<Integer> workersWithThread = new TreeSet<>();
     private boolean hasUnplacedSamples;
     private boolean measuresDelays;
+    private boolean seesSwitches;
+    private long polls;
+    private final Set<String> mainCrates = new TreeSet<>();
 
-    void learn(Window window) {
+    void learn(PartialStats stats, ProcessView view) {
+        stats.windows.all().forEach(this::learn);
+        stats.mainCrates.stream()
+                .limit(MAX_MAIN_CRATES - mainCrates.size())
+                .forEach(mainCrates::add);
+        workersWithThread.retainAll(view.runtimes().keySet());
+    }
+
+    /** Whether a worker's context switches are sampled. */
+    boolean seesSwitches() {
+        return seesSwitches;
+    }
+
+    /** Whether there have been enough polls to know the gaps between them. */
+    boolean hasSeenTraffic() {
+        return polls >= LEAST_TRAFFIC;
+    }
+
+    Set<String> mainCrates() {
+        return mainCrates;
+    }
+
+    private void learn(Window window) {
         window.subjects()
                 .forEach(
                         (subject, stats) -> {
                             measuresDelays |= stats.get(Measure.MEASURED_POLLS) > 0;
+                            polls +=
+                                    subject.type() == Subject.Type.WORKER
+                                            ? stats.get(Measure.POLLS)
+                                            : 0;
+                            seesSwitches |= subject.stack() != null && !subject.stack().onCpu();
                             hasUnplacedSamples |=
                                     subject.stack() != null
                                             && subject.stack().onCpu()
@@ -51,7 +86,10 @@ final class Coverage {
                                         workersWithThread,
                                         (Integer worker, WireWriter to) -> to.i32(worker))
                                 .flag(hasUnplacedSamples)
-                                .flag(measuresDelays));
+                                .flag(measuresDelays)
+                                .flag(seesSwitches)
+                                .i64(polls)
+                                .texts(mainCrates));
     }
 
     void restore(WireReader in) {
@@ -62,6 +100,14 @@ final class Coverage {
                     workersWithThread.addAll(in.list(WireReader::i32));
                     hasUnplacedSamples = in.flag();
                     measuresDelays = in.flag();
+                    if (version == 1) {
+                        // Only a poll can have had a delay.
+                        polls = measuresDelays ? LEAST_TRAFFIC : 0;
+                    } else {
+                        seesSwitches = in.flag();
+                        polls = in.i64();
+                        mainCrates.addAll(in.texts());
+                    }
                 });
     }
 }

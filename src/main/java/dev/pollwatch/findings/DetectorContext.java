@@ -3,26 +3,76 @@ package dev.pollwatch.findings;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
-import dev.pollwatch.stats.Example;
+import dev.pollwatch.evidence.Machine;
+import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.segment.Ending;
+import dev.pollwatch.stack.OwnCode;
 import dev.pollwatch.stats.Occurrences;
-import dev.pollwatch.stats.Subject;
-import dev.pollwatch.stats.Window;
+import dev.pollwatch.stats.Progress;
+import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.timeline.ProcessView;
-import java.util.Map;
-import java.util.Objects;
+import dev.pollwatch.timeline.Round;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What every detector needs at hand to raise a finding about one process. */
+/** What every detector needs at hand to raise a finding about one process, at one report. */
 record DetectorContext(
         Rules rules,
-        ProcessView view,
+        Progress progress,
         Coverage coverage,
         RecentSegments segments,
+        Machine machine,
+        OwnCode ownCode,
         Consumer<Finding> out) {
 
+    /** How long after a poll or a window has ended the waits that it caused may still end. */
+    private static final long GRACE_NS = 2_000_000_000L;
+
+    ProcessView view() {
+        return progress.view();
+    }
+
+    Round round() {
+        return progress.round();
+    }
+
     Thresholds thresholds() {
-        return rules.thresholds(view.process().service());
+        return rules.thresholds(view().process().service());
+    }
+
+    /** Whether the process has gone quiet or ended, so that nothing should wait any longer. */
+    boolean flushes() {
+        return round().ending().atLeast(Ending.FLUSH);
+    }
+
+    /** False until something has been released. */
+    boolean hasBegun() {
+        return flushes() || round().untilNs() != Long.MIN_VALUE;
+    }
+
+    /** What ended by this monotonic time has done all its harm. */
+    long settledNs() {
+        return flushes() ? Long.MAX_VALUE : round().untilNs() - GRACE_NS;
+    }
+
+    /** Windows that end by this time are closed. */
+    long closedWallNs() {
+        return flushes() ? Long.MAX_VALUE : settledNs() + round().offsetNs();
+    }
+
+    boolean isClosed(long windowStartNs) {
+        return hasBegun() && windowStartNs + rules.windowNs() <= closedWallNs();
+    }
+
+    /**
+     * The time up to which something that has not ended is known to have gone on. Without a drain,
+     * its end may just be stranded in a thread's buffer, and in a pause nothing goes on.
+     *
+     * @param corroborated whether samples or gauges bear it out
+     */
+    long ongoingUntilNs(boolean corroborated) {
+        long drainedNs = corroborated ? progress.likelyDrainedUntilNs() : progress.drainedUntilNs();
+        return machine.heartbeat().aliveUntil(Math.min(round().untilNs(), drainedNs));
     }
 
     /** Whether some cases are enough in number, and as a share of all that could have been. */
@@ -31,48 +81,11 @@ record DetectorContext(
                 && cases.count() >= thresholds().get(share) * among;
     }
 
-    /** Raises a finding that has no stack and no harm. The values fill its kind's message. */
-    void raise(
-            Kind kind,
-            Finding.Severity severity,
-            Window window,
-            Subject subject,
-            @Nullable String location,
-            Occurrences cases,
-            Map<String, ?> values) {
-        int worker = cases.worst().worker();
-        String runtime =
-                subject.type() == Subject.Type.RUNTIME || worker == Example.NO_WORKER
-                        ? subject.name()
-                        : ProcessView.nameOrNull(view.runtimeOf(worker));
-        String name =
-                subject.type() == Subject.Type.WORKER
-                        ? String.valueOf(subject.worker())
-                        : Objects.toString(subject.name(), "");
-        if (!thresholds().ignores(location)) {
-            out.accept(
-                    new Finding(
-                            view.process(),
-                            kind,
-                            severity,
-                            window.startNs(),
-                            name,
-                            null,
-                            runtime,
-                            location,
-                            cases,
-                            null,
-                            null,
-                            segments.holding(cases.worst()),
-                            kind.message(values)));
-        }
+    FindingBuilder finding(Kind kind, Severity severity, Occurrences cases) {
+        return new FindingBuilder(this, kind, severity, cases);
     }
 
     static String tasksFrom(@Nullable String location) {
-        return location == null ? "an unknown location" : location;
-    }
-
-    static String runtimeCalled(@Nullable String runtime) {
-        return runtime == null ? "the runtime" : "runtime " + runtime;
+        return location == null ? "an unknown location" : ShortNames.location(location);
     }
 }

@@ -1,14 +1,17 @@
 package dev.pollwatch.findings;
 
 import dev.pollwatch.config.Rules;
+import dev.pollwatch.evidence.WorkerRoster;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.SegmentReport;
+import dev.pollwatch.stack.OwnCode;
 import dev.pollwatch.stats.ClosedWindows;
 import dev.pollwatch.stats.Measure;
 import dev.pollwatch.stats.NotableRows;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.Progress;
+import dev.pollwatch.stats.Routes;
 import dev.pollwatch.stats.Stats;
 import dev.pollwatch.stats.Subject;
 import dev.pollwatch.stats.Window;
@@ -16,6 +19,8 @@ import dev.pollwatch.stats.Windows;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.timeline.Round;
+import dev.pollwatch.timeline.RoundEvents;
+import dev.pollwatch.timeline.RowBuilder;
 import dev.pollwatch.timeline.SampleRows;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -23,8 +28,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,15 +39,15 @@ import org.jspecify.annotations.Nullable;
  * alone, so an alert never waits for another host.
  */
 public final class Diagnoser {
-    private static final int VERSION = 1;
-
-    /** How long after a poll or a window has ended the waits that it caused may still end. */
-    private static final long GRACE_NS = 2_000_000_000L;
+    private static final int VERSION = 2;
 
     private final Rules rules;
     private final Windows windows = new Windows();
     private final LongPolls longPolls = new LongPolls();
     private final LeakDetector leaks = new LeakDetector();
+    private final MemoryGrowth memory = new MemoryGrowth();
+    private final Detectors detectors = new Detectors();
+    private final WorkerRoster roster = new WorkerRoster();
     private final Coverage coverage = new Coverage();
     private final RecentSegments segments = new RecentSegments();
     private Anomalies anomalies = new Anomalies();
@@ -68,24 +75,50 @@ public final class Diagnoser {
         this.rules = rules;
     }
 
+    /** Sees every round, whether it reports or not. */
+    public void follow(RoundEvents events, RowBuilder rows, Routes routes) {
+        detectors.follow(events, rows, routes, rules.thresholds(events.view().process().service()));
+    }
+
     /** Takes what was gathered since the last round that reported. */
     public void accept(Progress progress, PartialStats stats, Output out) {
         DetectorContext context =
-                new DetectorContext(rules, progress.view(), coverage, segments, out::finding);
+                new DetectorContext(
+                        rules,
+                        progress,
+                        coverage,
+                        segments,
+                        detectors.machine,
+                        ownCode(progress.view(), stats),
+                        out::finding);
         absorb(stats, context);
-
-        Round round = progress.round();
-        boolean flush = round.ending().atLeast(Ending.FLUSH);
-        if (flush || round.untilNs() != Long.MIN_VALUE) {
-            long settledNs = flush ? Long.MAX_VALUE : round.untilNs() - GRACE_NS;
-            long closedWallNs = flush ? Long.MAX_VALUE : settledNs + round.offsetNs();
-            longPolls.judge(progress, settledNs, closedWallNs, context);
-            closeWindows(round.timeline(), closedWallNs, flush, context, out);
-            releaseNotable(closedWallNs, flush, progress.view(), out);
+        if (context.hasBegun()) {
+            longPolls.judge(context);
+            closeWindows(context, out);
+            releaseNotable(context, out);
+            longPolls.advance(context);
+            memory.advance(context);
         }
+        Round round = progress.round();
+        detectors.machine.advance(round);
         if (round.closesSplit()) {
             closeSplit(round.ending(), context, out);
         }
+    }
+
+    private OwnCode ownCode(ProcessView view, PartialStats stats) {
+        String service = view.process().service();
+        List<String> named = rules.thresholds(service).ownCrates();
+        return named.isEmpty()
+                ? OwnCode.likely(
+                        Stream.of(
+                                        Set.of(service),
+                                        stats.spanCrates,
+                                        stats.mainCrates,
+                                        coverage.mainCrates())
+                                .flatMap(Set::stream)
+                                .toList())
+                : OwnCode.exactly(named);
     }
 
     private void absorb(PartialStats stats, DetectorContext context) {
@@ -94,32 +127,41 @@ public final class Diagnoser {
                     segments.add(split, report);
                     arriving = report;
                 });
-        stats.windows.all().forEach(coverage::learn);
+        coverage.learn(stats, context.view());
+        roster.update(stats.workers, context.round(), context.view());
+        leaks.absorb(stats);
+        memory.add(stats.allocations, context);
+        detectors.judge(stats, longPolls, context);
         stats.windows.all().forEach(windows::absorb);
         anomalies.addAll(stats.anomalies);
         if (stats.notable != null) {
             notable = notable == null ? new NotableRows(context.view()) : notable;
             notable.add(stats.notable.polls, stats.notable.samples);
         }
-        longPolls.update(stats.polls, stats.waits, stats.stalls, context);
     }
 
-    private void closeWindows(
-            long timeline, long closedWallNs, boolean flush, DetectorContext context, Output out) {
+    private void closeWindows(DetectorContext context, Output out) {
         List<Window> closed = new ArrayList<>();
-        for (Window gathered : windows.takeEndingBy(closedWallNs)) {
-            Window window = withRuntimes(gathered, context.view());
-            WindowDetectors.judge(window, context);
+        for (Window gathered : windows.takeEndingBy(context.closedWallNs())) {
+            Window window = withRuntimes(gathered, context);
+            WindowDetectors.judge(window, longPolls, context);
             leaks.judge(window, context);
+            memory.judge(window, context);
             closed.add(window);
         }
-        if (flush || !closed.isEmpty()) {
-            out.windows(new ClosedWindows(timeline, context.view().process(), closed, flush));
+        if (context.flushes() || !closed.isEmpty()) {
+            out.windows(
+                    new ClosedWindows(
+                            context.round().timeline(),
+                            context.view().process(),
+                            closed,
+                            context.flushes()));
         }
     }
 
-    /** Names each worker's runtime, and gives every known worker and runtime the time observed. */
-    private static Window withRuntimes(Window gathered, ProcessView view) {
+    /** Names each worker's runtime, and gives every worker and runtime the time observed. */
+    private Window withRuntimes(Window gathered, DetectorContext context) {
+        ProcessView view = context.view();
         Window window = new Window(gathered.startNs(), gathered.lengthNs());
         Stats process = gathered.subjects().get(Subject.PROCESS);
         gathered.subjects()
@@ -131,15 +173,19 @@ public final class Diagnoser {
                                                         ? workerIn(view, subject.worker())
                                                         : subject,
                                                 stats));
-        if (process != null) {
+        if (process != null && process.get(Measure.OBSERVED_NS) > 0) {
             long observedNs = process.get(Measure.OBSERVED_NS);
             Map<String, Long> workersByRuntime = new TreeMap<>();
-            view.runtimes()
+            long nowWallNs = context.round().untilNs() + context.round().offsetNs();
+            roster.observedNs(window, observedNs, view, nowWallNs)
                     .forEach(
-                            (worker, runtime) -> {
+                            (worker, ownNs) -> {
                                 window.stats(workerIn(view, worker))
-                                        .add(Measure.OBSERVED_NS, observedNs);
-                                workersByRuntime.merge(runtime, 1L, Long::sum);
+                                        .add(Measure.OBSERVED_NS, ownNs);
+                                workersByRuntime.merge(
+                                        view.runtimeOf(worker),
+                                        roster.lastsThrough(worker, window) ? 1L : 0L,
+                                        Long::sum);
                             });
             workersByRuntime.forEach(
                     (runtime, workers) ->
@@ -155,21 +201,21 @@ public final class Diagnoser {
         return Subject.worker(worker, ProcessView.nameOrNull(view.runtimeOf(worker)));
     }
 
-    private void releaseNotable(long closedWallNs, boolean flush, ProcessView view, Output out) {
+    private void releaseNotable(DetectorContext context, Output out) {
         NotableRows held = notable;
         if (held == null) {
             return;
         }
-        held.polls.view = view;
+        held.polls.view = context.view();
         held.trim(rules);
         Map<Long, Boolean> closed = new HashMap<>();
         IntPredicate due =
                 row ->
-                        flush
+                        context.flushes()
                                 || closed.computeIfAbsent(
                                         rules.windowOf(held.polls.startWallNs(row)),
                                         startNs ->
-                                                startNs + rules.windowNs() <= closedWallNs
+                                                context.isClosed(startNs)
                                                         && !longPolls.hasOpenPollIn(
                                                                 startNs, rules));
         NotableRows released = held.select(due);
@@ -206,6 +252,9 @@ public final class Diagnoser {
                     segments.write(fields);
                     anomalies.write(fields);
                     fields.optional(notable, NotableRows::write);
+                    memory.write(fields);
+                    detectors.write(fields);
+                    roster.write(fields);
                 });
     }
 
@@ -220,8 +269,12 @@ public final class Diagnoser {
                     coverage.restore(in);
                     segments.restore(in);
                     anomalies = Anomalies.read(in);
-
                     notable = in.optional(NotableRows::read);
+                    if (version > 1) {
+                        memory.restore(in);
+                        detectors.restore(in);
+                        roster.restore(in);
+                    }
                 });
     }
 }

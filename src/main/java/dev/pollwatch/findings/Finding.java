@@ -2,7 +2,6 @@ package dev.pollwatch.findings;
 
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.stats.Occurrences;
-import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.wire.WireWriter;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something wrong with one subject of one process in one window. Times are wall time.
  *
- * @param subject the location, worker, runtime or cause that tells it from others of its kind
+ * @param subject what tells it from others of its kind
  * @param cases how often it happened, over what time, and the worst example
  */
 public record Finding(
@@ -26,7 +25,7 @@ public record Finding(
         @Nullable String location,
         Occurrences cases,
         @Nullable Harm harm,
-        @Nullable StackTag stack,
+        Suspect suspect,
         @Nullable String segmentKey,
         String message) {
 

@@ -112,6 +112,11 @@ final class IncompleteData {
                         null,
                         0,
                         content == null ? null : content.clock().offsetNs());
+        // A missing segment is filed where the next one opens, but the gap began earlier.
+        long sinceNs =
+                report.status() == SegmentStatus.MISSING
+                        ? Math.min(startNs, context.segments().lastEndWallNs())
+                        : startNs;
         context.out()
                 .accept(
                         new Finding(
@@ -123,9 +128,9 @@ final class IncompleteData {
                                 cause,
                                 null,
                                 null,
-                                Occurrences.of(example),
+                                new Occurrences(1, 1, sinceNs, example.endNs(), example),
                                 null,
-                                null,
+                                Suspect.NONE,
                                 report.segment().key(),
                                 Kind.INCOMPLETE_DATA.message(Map.of("what", message))));
     }

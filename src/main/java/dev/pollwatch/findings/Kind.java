@@ -21,22 +21,21 @@ public enum Kind {
             "poll",
             "Stuck worker",
             "a poll${where} was stuck for at least ${worst}${function}",
-            "Worker ${worker} ${stuck} ${time} in one poll from ${location}${harm}. ${cause}"),
+            "Worker ${worker} ${held} ${time} in one poll from ${location}${route}${harm}. ${cause}"),
     LONG_POLL(
             Blame.CODE,
             "ns",
             "long poll",
             "Long polls",
             "${occurrences}${where}, up to ${worst}${function}",
-            "${polls} from ${location} held a worker for ${time}${harm}. ${cause}"),
+            "${polls} from ${location}${route} held a worker for ${time}${harm}. ${cause}"),
     SCHEDULING_DELAY(
             Blame.LOAD,
             "ns",
             "poll",
             "Ready tasks waited for a worker",
             "tasks${where} waited up to ${worst} for a worker",
-            "${slow} of ${polls} from ${location} waited over ${threshold} for a worker, the worst ${worst}. "
-                    + "Look for long polls or a burst of spawns at the same time; if the workers are simply busy, add some or shed load."),
+            "${slow} of ${polls} from ${location} waited over ${threshold} for a worker, the worst ${worst}. ${cause}"),
     QUEUE_DEPTH(
             Blame.LOAD,
             "tasks",
@@ -59,7 +58,7 @@ public enum Kind {
             "window",
             "Uneven load on workers",
             "one worker ran ${worst} in a window, far more than another",
-            "Worker ${worker} of ${runtime} ran ${most} and was ${share} busy, while another ran ${least}. "
+            "Worker ${worker} of ${runtime} ran ${worst} and was ${share} busy, while another ran ${least}. "
                     + "Look for one task that does too much, and spawn its work as separate tasks."),
     KERNEL_WAIT(
             Blame.MACHINE,
@@ -75,8 +74,7 @@ public enum Kind {
             "period",
             "Workers were starved of CPU",
             "a worker was kept off the CPU for up to ${worst}",
-            "Worker ${worker} was off the CPU for most of ${starved} of its ${periods}, ${total} in all. "
-                    + "It was preempted, throttled or blocked: check the CPU limit, and look for long polls that are off the CPU."),
+            "Worker ${worker} was off the CPU for most of ${starved} of its ${periods}, ${total} in all. ${cause}"),
     TASK_LEAK(
             Blame.CODE,
             "tasks",
@@ -112,7 +110,7 @@ public enum Kind {
             "wait",
             "Lock contention",
             "polls${where} waited up to ${worst} for a lock${function}",
-            "Polls${route} waited for a lock ${times}${function}, for up to ${total} in all. ${holder} "
+            "Polls${route} waited ${times} for a lock${function}, for up to ${total} in all. ${holder} "
                     + "Do the slow work before taking the lock, shard it, or let readers share a snapshot; spawn_blocking would only move the wait."),
     TASKS_NEVER_RAN(
             Blame.CODE,
@@ -120,7 +118,7 @@ public enum Kind {
             "stall",
             "Ready tasks never ran",
             "ready tasks${where} did not run for ${worst} while the workers stayed parked",
-            "${tasks} ${waited} ${time} while the workers of ${runtime} stayed parked. "
+            "${tasks} ${waited} ${worst} while the workers of ${runtime} stayed parked. "
                     + "Check that something still drives the runtime (a current-thread one runs only inside block_on), and look for a lost wake-up in your Tokio version."),
     UNPOLLED_WORK(
             Blame.CODE,
@@ -135,7 +133,7 @@ public enum Kind {
             "window",
             "Memory growth",
             "memory grew by ${worst}${where}${function}",
-            "${what} rose by ${size} in ${time}, and is still rising. ${who}");
+            "${what} rose by ${worst} in ${time}, and is still rising. ${who}");
 
     /** From this long, one stall makes an incident critical, and is what its headline quotes. */
     public static final long FROZEN_NS = 1_000_000_000;

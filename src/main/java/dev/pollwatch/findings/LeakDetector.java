@@ -1,14 +1,18 @@
 package dev.pollwatch.findings;
 
 import dev.pollwatch.config.Threshold;
+import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.stats.Example;
 import dev.pollwatch.stats.Measure;
+import dev.pollwatch.stats.Namesake;
 import dev.pollwatch.stats.Occurrences;
+import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.Subject;
 import dev.pollwatch.stats.Window;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -19,7 +23,7 @@ import java.util.TreeMap;
  * terminations, which starts from zero wherever reading does.
  */
 final class LeakDetector {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int RISES = 3;
 
     /** A step up at start-up, and then a creep, is no leak: the last rises must keep some pace. */
@@ -28,6 +32,7 @@ final class LeakDetector {
     private static final String UNKNOWN_LOCATION = "";
 
     private final Map<String, Streak> streaks = new TreeMap<>();
+    private final Map<Namesake, Long> fewestTasks = new LinkedHashMap<>();
     private long judgedUntilNs = Long.MIN_VALUE;
     private boolean countsAliveTasks;
     private long netSpawns;
@@ -47,7 +52,14 @@ final class LeakDetector {
         }
     }
 
+    void absorb(PartialStats stats) {
+        stats.fewestTasks.forEach((runtime, tasks) -> fewestTasks.merge(runtime, tasks, Math::min));
+    }
+
     void judge(Window window, DetectorContext context) {
+        Map<Namesake, Long> namesakes = new LinkedHashMap<>(fewestTasks);
+        namesakes.keySet().removeIf(one -> one.windowStartNs() != window.startNs());
+        fewestTasks.keySet().removeIf(one -> one.windowStartNs() <= window.startNs());
         Map<String, Long> net = new TreeMap<>();
         window.forEach(
                 Subject.Type.LOCATION,
@@ -68,37 +80,51 @@ final class LeakDetector {
                 Subject.Type.RUNTIME,
                 (runtime, stats) -> {
                     Long floor = stats.value(Measure.MIN_ALIVE_TASKS);
-                    if (floor != null) {
-                        countsAliveTasks = true;
-                        follow(runtime, floor, net, window, context);
+                    countsAliveTasks |= floor != null;
+                    if (floor != null
+                            && namesakes.keySet().stream()
+                                    .noneMatch(
+                                            one ->
+                                                    Subject.runtime(one.runtime())
+                                                            .equals(runtime))) {
+                        follow(runtime, "", floor, net, window, context);
                     }
                 });
+        namesakes.forEach(
+                (one, floor) ->
+                        follow(
+                                Subject.runtime(one.runtime()),
+                                "#" + (one.position() + 1),
+                                floor,
+                                net,
+                                window,
+                                context));
         if (!countsAliveTasks) {
-            follow(Subject.PROCESS, Math.min(netSpawnsBefore, netSpawns), net, window, context);
+            follow(Subject.PROCESS, "", Math.min(netSpawnsBefore, netSpawns), net, window, context);
         }
     }
 
     private void follow(
             Subject subject,
+            String position,
             long floor,
             Map<String, Long> net,
             Window window,
             DetectorContext context) {
-        String name = subject.type() + Objects.toString(subject.name(), "");
+        String name = subject.type() + Objects.toString(subject.name(), "") + position;
         Streak streak = streaks.get(name);
         if (streak == null || floor <= streak.floor) {
             streak = new Streak(floor);
             streaks.put(name, streak);
-        } else {
-            rise(subject, streak, floor, window, context);
+        } else if (leaksAfterRising(streak, floor, context)) {
+            raise(subject, position, streak, window, context);
         }
         // What a window spawns shows in the next one's floor.
         Map<String, Long> sums = streak.netSpawnsByLocation;
         net.forEach((location, count) -> sums.merge(location, count, Long::sum));
     }
 
-    private void rise(
-            Subject subject, Streak streak, long floor, Window window, DetectorContext context) {
+    private static boolean leaksAfterRising(Streak streak, long floor, DetectorContext context) {
         streak.riseBefore = streak.lastRise;
         streak.lastRise = floor - streak.floor;
         streak.floor = floor;
@@ -108,15 +134,18 @@ final class LeakDetector {
         boolean keepsPace =
                 Math.min(streak.lastRise, streak.riseBefore) * streak.rises * LEAST_PACE_DIVISOR
                         >= risen;
-        if (streak.rises >= RISES
+        return streak.rises >= RISES
                 && risen >= streak.firstFloor
                 && risen >= context.thresholds().whole(Threshold.LEAK_TASKS)
-                && keepsPace) {
-            raise(subject, streak, window, context);
-        }
+                && keepsPace;
     }
 
-    private void raise(Subject subject, Streak streak, Window window, DetectorContext context) {
+    private void raise(
+            Subject subject,
+            String position,
+            Streak streak,
+            Window window,
+            DetectorContext context) {
         String location =
                 streak.netSpawnsByLocation.entrySet().stream()
                         .filter(net -> net.getValue() > 0 && !net.getKey().equals(UNKNOWN_LOCATION))
@@ -126,13 +155,17 @@ final class LeakDetector {
         String what =
                 countsAliveTasks
                         ? "The fewest tasks alive in "
-                                + DetectorContext.runtimeCalled(subject.name())
+                                + (subject.name() == null && position.isEmpty()
+                                        ? "the runtime"
+                                        : FindingBuilder.subjectOf(
+                                                        "runtime", subject.name(), position)
+                                                .strip())
                         : "The excess of spawns over terminations";
         String who =
                 location == null
                         ? "Switch on dial9's task tracking to see where they are spawned."
                         : "Tasks from "
-                                + location
+                                + DetectorContext.tasksFrom(location)
                                 + " start and do not finish: give them a timeout, or abort them when their owner goes.";
         Example example =
                 new Example(
@@ -143,24 +176,26 @@ final class LeakDetector {
                         null,
                         0,
                         null);
-        context.raise(
-                Kind.TASK_LEAK,
-                Finding.Severity.WARNING,
-                window,
-                subject,
-                location,
-                Occurrences.of(example),
-                Map.of(
-                        "what",
-                        what,
-                        "first",
-                        Human.count(streak.firstFloor),
-                        "last",
-                        Human.count(streak.floor),
-                        "windows",
-                        Human.count(streak.rises, "window"),
-                        "who",
-                        who));
+        long beganNs = window.startNs() - streak.rises * window.lengthNs();
+        context.finding(
+                        Kind.TASK_LEAK,
+                        Severity.WARNING,
+                        new Occurrences(1, streak.floor, beganNs, window.endNs(), example))
+                .subject(Objects.toString(subject.name(), "") + position)
+                .runtime(subject.name())
+                .location(location)
+                .raise(
+                        Map.of(
+                                "what",
+                                what,
+                                "first",
+                                Human.count(streak.firstFloor),
+                                "last",
+                                Human.count(streak.floor),
+                                "windows",
+                                Human.count(streak.rises, "window"),
+                                "who",
+                                who));
     }
 
     void write(WireWriter out) {
@@ -182,6 +217,15 @@ final class LeakDetector {
                                                 .i64(streak.riseBefore)
                                                 .countMap(streak.netSpawnsByLocation);
                                     });
+                    fields.list(
+                            fewestTasks.entrySet(),
+                            (fewest, to) -> {
+                                Namesake one = fewest.getKey();
+                                to.i64(one.windowStartNs())
+                                        .text(one.runtime())
+                                        .i32(one.position())
+                                        .i64(fewest.getValue());
+                            });
                 });
     }
 
@@ -204,6 +248,13 @@ final class LeakDetector {
                                 streak.netSpawnsByLocation.putAll(in.countMap());
                                 streaks.put(name, streak);
                             });
+                    if (version > 1) {
+                        in.each(
+                                () ->
+                                        fewestTasks.put(
+                                                new Namesake(in.i64(), in.text(), in.i32()),
+                                                in.i64()));
+                    }
                 });
     }
 }

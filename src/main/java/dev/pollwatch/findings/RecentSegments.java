@@ -34,6 +34,11 @@ final class RecentSegments {
         }
     }
 
+    /** When the latest segment ended, or {@link Long#MAX_VALUE} if there is none. */
+    long lastEndWallNs() {
+        return newestFirst.isEmpty() ? Long.MAX_VALUE : newestFirst.getFirst().endWallNs;
+    }
+
     /** For a poll, exactly the segment with its start. Otherwise the first that covers the time. */
     @Nullable String holding(Example example) {
         String key = null;

@@ -1,41 +1,67 @@
 package dev.pollwatch.findings;
 
 import dev.pollwatch.stats.PollEvidence;
-import dev.pollwatch.stats.ProcessReducer;
-import dev.pollwatch.stats.Progress;
+import dev.pollwatch.stats.WorkerActivity;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A long or open poll, while the harm that it does is still coming in. */
+/** A long or open poll, from when it is first seen until its findings are raised. */
 final class WatchedPoll {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     final @Nullable String segmentKey;
     PollEvidence poll;
+
+    // Its harm.
     long waitedNs;
     long stalledNs;
+    long longestStallNs;
+    final Map<Victims, Long> delayedNs = new LinkedHashMap<>();
 
-    /** Whether its harm is final, and it only waits for its window to close. */
+    // What the machine did meanwhile.
+    long pausedNs;
+    long machineWaitNs;
+
+    /** The active period around it, if its worker has parked since. */
+    WorkerActivity.@Nullable Period period;
+
+    /** Whether its harm and its evidence are final. */
     boolean settled;
 
-    // What stuck-worker rows have said so far, since each adds to the ones before.
+    /** Whether it was at least the third in 10 s that the code could not be blamed for. */
+    boolean oneOfMany;
+
+    /** Null for as long as it depends on whether such polls recur. */
+    @Nullable Cause cause;
+
+    /** The {@linkplain CallPath#entry entry} that it is grouped under. */
+    @Nullable String entry;
+
+    boolean raised;
+
+    // What rows about a stuck worker have said so far, since each adds to the ones before.
     long reportedLostNs;
     long reportedWaitedNs;
     long reportedStalledNs;
+
+    /**
+     * The tasks from one location whose delays one window counts.
+     *
+     * @param wokenByIt whether the poll that they waited behind also woke them
+     */
+    record Victims(long windowStartNs, String location, boolean wokenByIt) {}
 
     WatchedPoll(PollEvidence poll, @Nullable String segmentKey) {
         this.poll = poll;
         this.segmentKey = segmentKey;
     }
 
-    /** Includes the pause that the runtime is still in, which no start has closed yet. */
-    long stalledUntil(long timeNs, Progress progress) {
-        Long lastStartNs = progress.lastStartsNs().get(progress.view().runtimeOf(poll.worker()));
-        long ongoingNs = lastStartNs == null ? 0 : timeNs - Math.max(lastStartNs, poll.startNs());
-        return Math.min(
-                timeNs - poll.startNs(),
-                stalledNs + (ongoingNs >= ProcessReducer.STALL_FROM_NS ? ongoingNs : 0));
+    void addStall(long lengthNs) {
+        stalledNs += lengthNs;
+        longestStallNs = Math.max(longestStallNs, lengthNs);
     }
 
     void write(WireWriter out) {
@@ -50,7 +76,28 @@ final class WatchedPoll {
                             .i64(reportedLostNs)
                             .i64(reportedWaitedNs)
                             .i64(reportedStalledNs);
+                    writeEvidence(fields);
                 });
+    }
+
+    private void writeEvidence(WireWriter out) {
+        out.i64(longestStallNs)
+                .i64(pausedNs)
+                .i64(machineWaitNs)
+                .flag(oneOfMany)
+                .flag(raised)
+                .optionalText(entry);
+        out.optional(cause, (why, to) -> to.name(why));
+        out.optional(
+                period,
+                (active, to) -> to.i64(active.fromNs()).i64(active.toNs()).i64(active.cpuNs()));
+        out.list(
+                delayedNs.entrySet(),
+                (delayed, to) ->
+                        to.i64(delayed.getKey().windowStartNs)
+                                .text(delayed.getKey().location)
+                                .flag(delayed.getKey().wokenByIt)
+                                .i64(delayed.getValue()));
     }
 
     static WatchedPoll read(WireReader in) {
@@ -65,7 +112,22 @@ final class WatchedPoll {
                     watched.reportedLostNs = in.i64();
                     watched.reportedWaitedNs = in.i64();
                     watched.reportedStalledNs = in.i64();
+                    if (version > 1) {
+                        watched.readEvidence(in);
+                    }
                     return watched;
                 });
+    }
+
+    private void readEvidence(WireReader in) {
+        longestStallNs = in.i64();
+        pausedNs = in.i64();
+        machineWaitNs = in.i64();
+        oneOfMany = in.flag();
+        raised = in.flag();
+        entry = in.optionalText();
+        cause = in.optional(from -> from.name(Cause.class));
+        period = in.optional(from -> new WorkerActivity.Period(from.i64(), from.i64(), from.i64()));
+        in.each(() -> delayedNs.put(new Victims(in.i64(), in.text(), in.flag()), in.i64()));
     }
 }

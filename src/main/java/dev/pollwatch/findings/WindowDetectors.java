@@ -26,15 +26,17 @@ final class WindowDetectors {
     private final DetectorContext context;
     private final Thresholds thresholds;
     private final Window window;
+    private final LongPolls longPolls;
 
-    private WindowDetectors(DetectorContext context, Window window) {
+    private WindowDetectors(DetectorContext context, Window window, LongPolls longPolls) {
         this.context = context;
         this.thresholds = context.thresholds();
         this.window = window;
+        this.longPolls = longPolls;
     }
 
-    static void judge(Window window, DetectorContext context) {
-        WindowDetectors detectors = new WindowDetectors(context, window);
+    static void judge(Window window, LongPolls longPolls, DetectorContext context) {
+        WindowDetectors detectors = new WindowDetectors(context, window, longPolls);
         window.forEach(Subject.Type.LOCATION, detectors::schedulingDelay);
         window.forEach(Subject.Type.RUNTIME, detectors::queueDepth);
         window.forEach(Subject.Type.RUNTIME, detectors::idleWithWork);
@@ -47,24 +49,30 @@ final class WindowDetectors {
         Occurrences slow = stats.cases(Symptom.SCHEDULING_DELAY);
         long measured = stats.get(Measure.MEASURED_POLLS);
         if (slow != null && context.isCommon(slow, measured, Threshold.DELAY_SHARE)) {
-            context.raise(
-                    Kind.SCHEDULING_DELAY,
-                    above(slow, Threshold.DELAY_CRITICAL, Severity.CRITICAL, Severity.WARNING),
-                    window,
-                    location,
-                    location.name(),
-                    slow,
-                    Map.of(
-                            "slow",
-                            Human.count(slow.count()),
-                            "polls",
-                            Human.count(measured, "measured poll"),
-                            "location",
-                            DetectorContext.tasksFrom(location.name()),
-                            "threshold",
-                            Human.duration(thresholds.whole(Threshold.DELAY)),
-                            "worst",
-                            Human.duration(slow.worst().value())));
+            DelayCauses.Verdict why =
+                    DelayCauses.judge(window, location, stats, longPolls, context);
+            Blame blame = why.cause().blame();
+            Severity severity =
+                    blame == Blame.MACHINE
+                            ? Severity.WARNING
+                            : above(
+                                    slow,
+                                    Threshold.DELAY_CRITICAL,
+                                    Severity.CRITICAL,
+                                    Severity.WARNING);
+            finding(Kind.SCHEDULING_DELAY, severity, slow)
+                    .subject(
+                            location.name(),
+                            blame == Blame.LOAD ? null : why.cause(),
+                            blame == Blame.LOAD ? null : why.suspect().culprit())
+                    .cause(why.cause())
+                    .suspect(why.suspect())
+                    .raise(
+                            Map.of(
+                                    "slow", Human.count(slow.count()),
+                                    "polls", Human.count(measured, "measured poll"),
+                                    "threshold", Human.duration(thresholds.whole(Threshold.DELAY)),
+                                    "cause", Advice.onDelays(why.cause(), why.culprit())));
         }
     }
 
@@ -72,24 +80,20 @@ final class WindowDetectors {
         Occurrences deep = stats.cases(Symptom.QUEUE_DEPTH);
         long readings = stats.get(Measure.GLOBAL_QUEUE_READINGS);
         if (deep != null && context.isCommon(deep, readings, Threshold.QUEUE_DEPTH_SHARE)) {
-            context.raise(
-                    Kind.QUEUE_DEPTH,
-                    above(
-                            deep,
-                            Threshold.QUEUE_DEPTH_CRITICAL,
-                            Severity.CRITICAL,
-                            Severity.WARNING),
-                    window,
-                    runtime,
-                    null,
-                    deep,
-                    Map.of(
-                            "runtime",
-                            DetectorContext.runtimeCalled(runtime.name()),
-                            "worst",
-                            Human.count(deep.worst().value(), "task"),
-                            "share",
-                            Human.percent((double) deep.count(), (double) readings)));
+            finding(
+                            Kind.QUEUE_DEPTH,
+                            above(
+                                    deep,
+                                    Threshold.QUEUE_DEPTH_CRITICAL,
+                                    Severity.CRITICAL,
+                                    Severity.WARNING),
+                            deep)
+                    .subject(runtime.name())
+                    .runtime(runtime.name())
+                    .raise(
+                            Map.of(
+                                    "share",
+                                    Human.percent((double) deep.count(), (double) readings)));
         }
     }
 
@@ -106,26 +110,17 @@ final class WindowDetectors {
                 && workerTimeNs > 0
                 && idle.count() >= thresholds.whole(Threshold.LEAST_COUNT)
                 && idle.sum() >= thresholds.get(Threshold.IDLE_SHARE) * workerTimeNs) {
-            context.raise(
-                    Kind.IDLE_WITH_WORK,
-                    Severity.WARNING,
-                    window,
-                    runtime,
-                    null,
-                    idle,
-                    Map.of(
-                            "runtime",
-                            DetectorContext.runtimeCalled(runtime.name()),
-                            "times",
-                            Human.count(idle.count(), "time"),
-                            "total",
-                            Human.duration(idle.sum())));
+            finding(Kind.IDLE_WITH_WORK, Severity.WARNING, idle)
+                    .subject(runtime.name())
+                    .raise(Map.of());
         }
     }
 
     private void imbalance(Subject runtime, Stats stats) {
         Map<Integer, Stats> workers = workersOf(runtime);
         long observedNs = stats.get(Measure.OBSERVED_NS);
+        // An id that was a worker's for only a part of the window cannot be compared.
+        workers.values().removeIf(worker -> worker.get(Measure.OBSERVED_NS) < observedNs);
         if (workers.size() < 2 || observedNs == 0) {
             return;
         }
@@ -149,24 +144,14 @@ final class WindowDetectors {
                             null,
                             0,
                             null);
-            context.raise(
-                    Kind.WORKER_IMBALANCE,
-                    Severity.INFO,
-                    window,
-                    runtime,
-                    null,
-                    Occurrences.of(example),
-                    Map.of(
-                            "worker",
-                            busiest.getKey(),
-                            "runtime",
-                            DetectorContext.runtimeCalled(runtime.name()),
-                            "most",
-                            Human.count(mostPolls, "poll"),
-                            "share",
-                            Human.percent((double) busyNs, (double) observedNs),
-                            "least",
-                            Human.count(leastPolls)));
+            finding(Kind.WORKER_IMBALANCE, Severity.INFO, Occurrences.of(example))
+                    .subject(runtime.name())
+                    .raise(
+                            Map.of(
+                                    "share",
+                                    Human.percent((double) busyNs, (double) observedNs),
+                                    "least",
+                                    Human.count(leastPolls)));
         }
     }
 
@@ -174,22 +159,21 @@ final class WindowDetectors {
         Occurrences slow = stats.cases(Symptom.KERNEL_WAIT);
         long readings = stats.get(Measure.KERNEL_WAIT_READINGS);
         if (slow != null && context.isCommon(slow, readings, Threshold.KERNEL_WAIT_SHARE)) {
-            context.raise(
-                    Kind.KERNEL_WAIT,
-                    above(slow, Threshold.KERNEL_WAIT_WARNING, Severity.WARNING, Severity.INFO),
-                    window,
-                    worker,
-                    null,
-                    slow,
-                    Map.of(
-                            "worker",
-                            worker.worker(),
-                            "slow",
-                            Human.count(slow.count()),
-                            "unparks",
-                            Human.count(readings, "measured unpark"),
-                            "worst",
-                            Human.duration(slow.worst().value())));
+            finding(
+                            Kind.KERNEL_WAIT,
+                            above(
+                                    slow,
+                                    Threshold.KERNEL_WAIT_WARNING,
+                                    Severity.WARNING,
+                                    Severity.INFO),
+                            slow)
+                    .subject(worker.worker())
+                    .raise(
+                            Map.of(
+                                    "slow",
+                                    Human.count(slow.count()),
+                                    "unparks",
+                                    Human.count(readings, "measured unpark")));
         }
     }
 
@@ -197,23 +181,36 @@ final class WindowDetectors {
         Occurrences starved = stats.cases(Symptom.CPU_CONTENTION);
         long periods = stats.get(Measure.ACTIVE_PERIODS);
         if (starved != null && context.isCommon(starved, periods, Threshold.CONTENTION_SHARE)) {
-            context.raise(
-                    Kind.CPU_CONTENTION,
-                    Severity.WARNING,
-                    window,
-                    worker,
-                    null,
-                    starved,
-                    Map.of(
-                            "worker",
-                            worker.worker(),
-                            "starved",
-                            Human.count(starved.count()),
-                            "periods",
-                            Human.count(periods, "active period"),
-                            "total",
-                            Human.duration(starved.sum())));
+            Cause cause = causeOfContention(starved, stats);
+            finding(Kind.CPU_CONTENTION, Severity.WARNING, starved)
+                    .subject(worker.worker(), cause)
+                    .cause(cause)
+                    .raise(
+                            Map.of(
+                                    "starved",
+                                    Human.count(starved.count()),
+                                    "periods",
+                                    Human.count(periods, "active period"),
+                                    "cause",
+                                    Advice.onContention(cause)));
         }
+    }
+
+    /** A worker that is preempted in its polls also waits for a CPU when it wakes. */
+    private Cause causeOfContention(Occurrences starved, Stats worker) {
+        if (context.coverage().seesSwitches()) {
+            return worker.get(Measure.BLOCKED_NS) * 2 >= starved.sum()
+                    ? Cause.BLOCKED
+                    : Cause.PREEMPTED;
+        }
+        Stats process = window.subjects().getOrDefault(Subject.PROCESS, new Stats());
+        return worker.cases(Symptom.KERNEL_WAIT) != null || process.get(Measure.PAUSED_NS) > 0
+                ? Cause.PREEMPTED
+                : Cause.UNKNOWN;
+    }
+
+    private FindingBuilder finding(Kind kind, Severity severity, Occurrences cases) {
+        return context.finding(kind, severity, cases).window(window.startNs());
     }
 
     private Severity above(

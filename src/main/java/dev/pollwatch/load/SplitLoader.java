@@ -70,6 +70,12 @@ public final class SplitLoader implements Closeable {
         SegmentClock clock = SegmentClock.of(facts, file.parseKey(), file.modifiedMs());
         Anomalies anomalies = new Anomalies();
         anomalies.add(Anomaly.EMPTY_STACKS, facts.emptyStacks());
+        anomalies.add(
+                Anomaly.UNSYMBOLIZED_SAMPLES,
+                read.trace.samples().countOnCpu(stack -> !stack.calls().hasSymbols()));
+        anomalies.add(
+                Anomaly.SHALLOW_SAMPLES,
+                read.trace.samples().countOnCpu(stack -> stack.calls().isShallow()));
         anomalies.add(Anomaly.UNREADABLE_EVENTS, facts.unreadableEvents());
         anomalies.add(Anomaly.DROPPED_MEMORY_EVENTS, facts.droppedMemoryEvents());
         anomalies.add(Anomaly.AMBIGUOUS_KEY, segment.ambiguousKey() ? 1 : 0);

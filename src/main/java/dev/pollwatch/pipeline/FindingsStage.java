@@ -26,7 +26,8 @@ final class FindingsStage implements Stage<Batch> {
     @Override
     public void accept(Batch batch, StageOutput out) {
         RowBuilder rows = batch.rows();
-        batch.reducer().add(rows.polls(), rows.samples());
+        batch.reducer().add(rows.polls(), rows.samples(), batch.routes());
+        diagnoser.follow(batch.events(), rows, batch.routes());
         out.completed(batch);
         if (detail == Detail.ALL) {
             out.polls(rows.polls());
@@ -37,6 +38,7 @@ final class FindingsStage implements Stage<Batch> {
         }
         Progress progress = batch.progress();
         if (progress != null) {
+            batch.reducer().addRoutesOfOpenPolls(batch.routes(), batch.round().untilNs());
             diagnoser.accept(progress, batch.stats(), out);
         }
         finished = batch.round().ending() == Ending.END;

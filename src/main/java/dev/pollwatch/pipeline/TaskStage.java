@@ -2,6 +2,7 @@ package dev.pollwatch.pipeline;
 
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Ending;
+import dev.pollwatch.stats.Progress;
 import dev.pollwatch.timeline.OpenPoll;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.timeline.TaskShard;
@@ -24,7 +25,11 @@ final class TaskStage implements Stage<Batch.OfShard> {
         shard.replay(batch.events(), share.shard(), batch.rows(), batch.reducer(), anomalies);
         List<OpenPoll> open = shard.openPolls();
         if (round.reports()) {
-            batch.reducer().addOpenPolls(open);
+            batch.reducer().addOpenPolls(open, round.untilNs());
+        }
+        Progress progress = batch.progress();
+        if (progress != null && round.closesSplit()) {
+            shard.findReady(progress.lastStartNs(), batch.stats().readyTasks);
         }
         if (round.breaks()) {
             shard.breakOff(batch.rows(), anomalies);

@@ -18,7 +18,8 @@ public enum Anomaly {
     LATE_EVENTS("Events that arrived behind the frontier."),
     EXPIRED_TASKS("Tasks forgotten after an hour without an event."),
     EMPTY_STACKS("Samples and task dumps dropped because their stack was empty."),
-    UNSYMBOLIZED_SAMPLES("Samples in which no Rust function has a name: the binary was stripped."),
+    UNSYMBOLIZED_SAMPLES(
+            "CPU samples in which no Rust function has a name: the binary was stripped."),
     SHALLOW_SAMPLES(
             "CPU samples of fewer than three frames. Some are normal; nearly all means a build without frame pointers."),
     UNREADABLE_EVENTS(

@@ -34,7 +34,7 @@ public record Example(
                     .thenComparingInt(Example::worker);
 
     /** A case that is no poll, from monotonic times. */
-    static Example of(long value, long fromNs, long toNs, int worker, long offsetNs) {
+    public static Example of(long value, long fromNs, long toNs, int worker, long offsetNs) {
         return new Example(value, fromNs + offsetNs, toNs + offsetNs, worker, null, 0, offsetNs);
     }
 

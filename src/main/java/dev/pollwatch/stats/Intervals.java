@@ -3,21 +3,40 @@ package dev.pollwatch.stats;
 import com.carrotsearch.hppc.LongArrayList;
 import dev.pollwatch.trace.TimedBlock;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** Stretches of monotonic time, grouped by runtime. */
 public final class Intervals {
     private final Map<String, LongArrayList> bounds = new TreeMap<>();
 
+    private final Map<String, Index> indexes = new HashMap<>();
+
     void add(String runtime, long fromNs, long toNs) {
+        indexes.clear();
         bounds.computeIfAbsent(runtime, unseen -> new LongArrayList()).add(fromNs, toNs);
     }
 
-    /** One runtime's spans, ready for many questions. */
+    /** One runtime's stretches, ready for many questions. */
     public Index index(String runtime) {
         LongArrayList own = bounds.getOrDefault(runtime, new LongArrayList(0));
-        return new Index(every(own, 0), every(own, 1));
+        return indexes.computeIfAbsent(runtime, unseen -> new Index(every(own, 0), every(own, 1)));
+    }
+
+    public Set<String> runtimes() {
+        return bounds.keySet();
+    }
+
+    /** One runtime's stretches, as they were added. */
+    public List<Stretch> of(String runtime) {
+        LongArrayList own = bounds.getOrDefault(runtime, new LongArrayList(0));
+        return IntStream.range(0, own.size() / 2)
+                .mapToObj(i -> new Stretch(own.get(2 * i), own.get(2 * i + 1)))
+                .toList();
     }
 
     private static long[] every(LongArrayList bounds, int side) {
@@ -41,21 +60,18 @@ public final class Intervals {
             this.endSums = runningSums(ends);
         }
 
-        /** The sum of every span's overlap with a stretch. */
+        /** The sum of every stretch's overlap with another. */
         public long overlap(long fromNs, long toNs) {
             return coveredBefore(toNs) - coveredBefore(fromNs);
         }
 
-        /** The same for spans that do not overlap each other, leaving out the short pieces. */
-        public long overlapInPiecesFrom(long leastNs, long fromNs, long toNs) {
-            long total = 0;
-            for (int i = TimedBlock.countBefore(ends, ends.length, fromNs);
-                    i < starts.length && starts[i] < toNs;
-                    i++) {
-                long piece = Math.min(ends[i], toNs) - Math.max(starts[i], fromNs);
-                total += piece >= leastNs ? piece : 0;
+        /** The first moment from a time on that lies in any stretch, or {@link Long#MAX_VALUE}. */
+        public long firstCoveredFrom(long timeNs) {
+            int started = TimedBlock.countBefore(starts, starts.length, timeNs + 1);
+            if (started > TimedBlock.countBefore(ends, ends.length, timeNs + 1)) {
+                return timeNs;
             }
-            return total;
+            return started < starts.length ? starts[started] : Long.MAX_VALUE;
         }
 
         /** The products may wrap around, but their difference is right. */

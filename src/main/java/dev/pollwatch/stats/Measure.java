@@ -61,7 +61,17 @@ public enum Measure {
     SAMPLED_ALLOCATIONS,
     FREE_READINGS,
     FREED_BYTES(FREE_READINGS),
-    DUMPS;
+    DUMPS,
+
+    // These are for the detectors alone, and in no table.
+
+    /** A worker's time in calls that can block. */
+    BLOCKED_NS,
+
+    // The slow delays that no single poll was in the way of.
+    DELAY_IN_PAUSES_NS,
+    DELAY_ON_CROWDED_HOST_NS,
+    DELAY_BY_LOAD_NS;
 
     final Fold fold;
 

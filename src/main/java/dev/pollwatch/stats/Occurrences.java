@@ -21,12 +21,12 @@ public record Occurrences(long count, long sum, long startNs, long endNs, Exampl
                 worse);
     }
 
-    void write(WireWriter out) {
+    public void write(WireWriter out) {
         out.part(
                 VERSION, fields -> worst.write(fields.i64(count).i64(sum).i64(startNs).i64(endNs)));
     }
 
-    static Occurrences read(WireReader in) {
+    public static Occurrences read(WireReader in) {
         return in.part(
                 Occurrences.class,
                 VERSION,

@@ -3,10 +3,12 @@ package dev.pollwatch.stats;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.SegmentReport;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,14 +19,32 @@ public final class PartialStats {
     public final Windows windows = new Windows();
     public final Anomalies anomalies = new Anomalies();
 
-    /** The polls that were long, and those that are still open. */
+    /** The polls that were long enough to be judged, and those that are still open. */
     public final List<PollEvidence> polls = new ArrayList<>();
 
     /** Scheduling delays from 1 ms up. */
     public final Intervals waits = new Intervals();
 
     /** Stretches from 10 ms up in which a runtime started no poll. */
-    public final Intervals stalls = new Intervals();
+    public final Intervals gaps = new Intervals();
+
+    public final List<SlowDelay> slowDelays = new ArrayList<>();
+    public final List<LockWait> lockWaits = new ArrayList<>();
+    public final Map<Integer, WorkerActivity> workers = new TreeMap<>();
+    public final ReadyTasks readyTasks = new ReadyTasks();
+
+    /** For each window, the fewest tasks alive in each of several runtimes that share a name. */
+    public final Map<Namesake, Long> fewestTasks = new LinkedHashMap<>();
+
+    /** The crates that have a {@code main}. */
+    public final Set<String> mainCrates = new TreeSet<>();
+
+    /**
+     * The context switches inside polls that were no waits, and the most that they can have cost.
+     */
+    public long preemptions;
+
+    public long preemptedNs;
 
     /** The segments that began to arrive, by the number of their split. */
     public final Map<Long, SegmentReport> segments = new TreeMap<>();
@@ -36,4 +56,22 @@ public final class PartialStats {
     public Set<String> spanCrates = Set.of();
 
     public @Nullable NotableRows notable;
+
+    /** The time in polls. */
+    public long busyNs() {
+        long busyNs = 0;
+        for (Window window : windows.all()) {
+            for (Map.Entry<Subject, Stats> subject : window.subjects().entrySet()) {
+                busyNs +=
+                        subject.getKey().type() == Subject.Type.WORKER
+                                ? subject.getValue().get(Measure.BUSY_NS)
+                                : 0;
+            }
+        }
+        return busyNs;
+    }
+
+    WorkerActivity activityOf(int worker) {
+        return workers.computeIfAbsent(worker, unseen -> new WorkerActivity());
+    }
 }

@@ -4,26 +4,30 @@ import dev.pollwatch.timeline.OpenPoll;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A poll that was long, or that is still open, with the stacks sampled in it.
+ * A poll that was long or is still open, or a stretch in which a worker was held outside any poll,
+ * with the stacks sampled in it.
  *
+ * @param task null outside a poll
  * @param endNs while it is open, {@link Long#MAX_VALUE} or the time when its task moved on
  * @param doubted whether an open poll is known to be over, with only its proof outstanding
  */
 public record PollEvidence(
         int worker,
-        long task,
+        @Nullable Long task,
         int origin,
         long startNs,
         long endNs,
         long offsetNs,
         boolean open,
         boolean doubted,
-        StackCounts stacks) {
-    private static final int VERSION = 1;
+        StackCounts stacks,
+        @Nullable String route) {
+    private static final int VERSION = 2;
 
-    static PollEvidence closed(PollRows polls, int row) {
+    static PollEvidence closed(PollRows polls, int row, @Nullable String route) {
         return new PollEvidence(
                 polls.workers[row],
                 polls.tasks[row],
@@ -33,16 +37,11 @@ public record PollEvidence(
                 polls.offsets[row],
                 false,
                 false,
-                new StackCounts());
+                new StackCounts(),
+                route);
     }
 
-    static PollEvidence open(OpenPoll poll) {
-        StackCounts stacks = new StackCounts();
-        stacks.cpuSamples = poll.earlierCpuSamples();
-        for (int row = 0; row < poll.samples().size(); row++) {
-            stacks.add(poll.samples(), row);
-        }
-        boolean over = poll.doubted() || poll.movedNs() != OpenPoll.NOT_MOVED;
+    static PollEvidence open(OpenPoll poll, long nowNs) {
         return new PollEvidence(
                 poll.worker(),
                 poll.taskId(),
@@ -51,12 +50,31 @@ public record PollEvidence(
                 poll.movedNs(),
                 poll.offsetNs(),
                 true,
-                over,
-                stacks);
+                poll.doubted() || poll.movedNs() != OpenPoll.NOT_MOVED,
+                StackCounts.of(poll.samples(), poll.earlierCpuSamples(), nowNs),
+                null);
+    }
+
+    public PollEvidence withRoute(@Nullable String known) {
+        return new PollEvidence(
+                worker, task, origin, startNs, endNs, offsetNs, open, doubted, stacks, known);
     }
 
     public PollId id() {
         return new PollId(worker, startNs);
+    }
+
+    public boolean isPoll() {
+        return task != null;
+    }
+
+    public long durationNs() {
+        return endNs - startNs;
+    }
+
+    /** How much of a stretch of time lies inside it. */
+    public long overlapNs(long fromNs, long toNs) {
+        return new Stretch(startNs, endNs).overlapNs(fromNs, toNs);
     }
 
     /** The poll as an example, up to its end or to a time when it was still open. */
@@ -74,16 +92,18 @@ public record PollEvidence(
     public void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        stacks.write(
-                                fields.i32(worker)
-                                        .i64(task)
-                                        .i32(origin)
-                                        .i64(startNs)
-                                        .i64(endNs)
-                                        .i64(offsetNs)
-                                        .flag(open)
-                                        .flag(doubted)));
+                fields -> {
+                    fields.i32(worker)
+                            .optionalI64(task)
+                            .i32(origin)
+                            .i64(startNs)
+                            .i64(endNs)
+                            .i64(offsetNs)
+                            .flag(open)
+                            .flag(doubted);
+                    stacks.write(fields);
+                    fields.optionalText(route);
+                });
     }
 
     public static PollEvidence read(WireReader in) {
@@ -93,13 +113,14 @@ public record PollEvidence(
                 version ->
                         new PollEvidence(
                                 in.i32(),
-                                in.i64(),
+                                version == 1 ? Long.valueOf(in.i64()) : in.optionalI64(),
                                 in.i32(),
                                 in.i64(),
                                 in.i64(),
                                 in.i64(),
                                 in.flag(),
                                 in.flag(),
-                                StackCounts.read(in)));
+                                StackCounts.read(in),
+                                version == 1 ? null : in.optionalText()));
     }
 }

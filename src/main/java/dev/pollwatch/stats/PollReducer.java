@@ -14,9 +14,7 @@ import dev.pollwatch.timeline.SampleRows;
 import dev.pollwatch.timeline.TaskShard;
 import dev.pollwatch.trace.Samples;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Sums one round's polls and samples into windows, and picks out the polls worth a closer look. */
@@ -28,6 +26,7 @@ public final class PollReducer implements TaskShard.Listener {
     private final Rules rules;
     private final PartialStats partial;
     private final ProcessView view;
+    private final EvidenceCollector evidence;
     private final long longPollNs;
     private final long slowDelayNs;
     private final long noteworthyNs;
@@ -43,10 +42,8 @@ public final class PollReducer implements TaskShard.Listener {
         this.view = view;
         byLocation = new Stats[view.names().size()];
         Thresholds thresholds = rules.thresholds(view.process().service());
-        longPollNs =
-                Math.min(
-                        thresholds.whole(Threshold.LONG_POLL),
-                        thresholds.whole(Threshold.STUCK_WORKER));
+        longPollNs = EvidenceCollector.judgedFromNs(thresholds);
+        evidence = new EvidenceCollector(rules, partial);
         slowDelayNs = thresholds.whole(Threshold.DELAY);
         noteworthyNs =
                 Math.min(
@@ -66,18 +63,30 @@ public final class PollReducer implements TaskShard.Listener {
         location(origin).add(Measure.TERMINATIONS, 1);
     }
 
-    public void addOpenPolls(List<OpenPoll> open) {
-        open.forEach(poll -> partial.polls.add(PollEvidence.open(poll)));
+    public void addOpenPolls(List<OpenPoll> open, long nowNs) {
+        open.forEach(poll -> partial.polls.add(PollEvidence.open(poll, nowNs)));
     }
 
-    public void add(PollRows polls, SampleRows samples) {
+    public void add(PollRows polls, SampleRows samples, Routes routes) {
         IntArrayList noteworthy = addPolls(polls);
         for (int row = 0; row < samples.size(); row++) {
             addSample(samples, row);
         }
         if (!noteworthy.isEmpty()) {
-            lookCloser(polls, noteworthy, samples);
+            lookCloser(polls, noteworthy, samples, routes);
         }
+        evidence.addSamples(samples);
+    }
+
+    /** Open polls are noted before their routes are known. */
+    public void addRoutesOfOpenPolls(Routes routes, long nowNs) {
+        partial.polls.replaceAll(
+                poll -> {
+                    Long task = poll.task();
+                    return poll.open() && task != null
+                            ? poll.withRoute(routes.at(task, nowNs))
+                            : poll;
+                });
     }
 
     private IntArrayList addPolls(PollRows polls) {
@@ -141,15 +150,12 @@ public final class PollReducer implements TaskShard.Listener {
                 .add(Measure.SAMPLES, 1);
     }
 
-    private void lookCloser(PollRows polls, IntArrayList rows, SampleRows samples) {
-        Map<PollId, PollEvidence> longPolls = new HashMap<>();
+    private void lookCloser(PollRows polls, IntArrayList rows, SampleRows samples, Routes routes) {
         PollRows notable = new PollRows(view, 0);
         for (int i = 0; i < rows.size(); i++) {
             int row = rows.get(i);
             if (polls.durationNs(row) >= longPollNs) {
-                PollEvidence poll = PollEvidence.closed(polls, row);
-                partial.polls.add(poll);
-                longPolls.put(poll.id(), poll);
+                evidence.addLongPoll(polls, row, routes);
             }
             if (PollFlags.hasProvenDelay(polls.flags[row])) {
                 addDelay(polls, row);
@@ -157,12 +163,6 @@ public final class PollReducer implements TaskShard.Listener {
             if (rules.detail() == Detail.NOTABLE
                     && (NotableRows.isLong(polls, row) || NotableRows.isDelayed(polls, row))) {
                 notable.add(polls, row);
-            }
-        }
-        for (int row = 0; !longPolls.isEmpty() && row < samples.size(); row++) {
-            PollEvidence poll = longPolls.get(PollId.holding(samples, row));
-            if (poll != null) {
-                poll.stacks().add(samples.samples(), row);
             }
         }
         if (notable.size() > 0) {
@@ -177,6 +177,7 @@ public final class PollReducer implements TaskShard.Listener {
                     view.runtimeOf(polls.workers[row]), polls.readies[row], polls.starts[row]);
         }
         if (delayNs > slowDelayNs) {
+            evidence.addSlowDelay(polls, row);
             long startNs = polls.startWallNs(row);
             moveTo(startNs);
             location(polls.origins[row])

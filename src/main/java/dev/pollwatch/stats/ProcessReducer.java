@@ -18,15 +18,16 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Reduces what only the sequencer sees whole: coverage, queues, and the pauses between polls. */
+/** Reduces what only the sequencer sees whole: coverage, queues, and the gaps between polls. */
 public final class ProcessReducer {
     private static final int VERSION = 1;
 
-    public static final long STALL_FROM_NS = 10_000_000;
+    public static final long GAP_FROM_NS = 10_000_000;
 
     /** Segments further apart than this had recording switched off between them. */
     private static final long MAX_UNSEEN_NS = Duration.ofMinutes(1).toNanos();
 
+    private static final int MAX_NAMESAKES = 1024;
     private static final long NEVER = Long.MIN_VALUE;
 
     private final Rules rules;
@@ -36,6 +37,12 @@ public final class ProcessReducer {
     private boolean joined;
     private long drainedUntilNs = NEVER;
     private long likelyDrainedUntilNs = NEVER;
+
+    // The last gauge reading. A split never ends between two of one tick, so this is not stored.
+    private long lastReadingNs = NEVER;
+    private String lastRuntime = ProcessView.UNNAMED;
+    private long lastAliveTasks;
+    private int position;
 
     // Derived from the view, for the loop over every start.
     private @Nullable ProcessView indexed;
@@ -120,7 +127,7 @@ public final class ProcessReducer {
                         .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
                         .toArray();
         if (lastStarts.length > 0) {
-            findStalls(events, lastStarts);
+            findGaps(events, lastStarts);
         }
         for (int row = all.firstQueueReading(); row != RoundEvents.END; row = all.next(row)) {
             readQueue(all.round(), all.view(), events, row);
@@ -136,7 +143,7 @@ public final class ProcessReducer {
      * Without a branch on the kind of event: any other than a start moves its runtime on by
      * nothing.
      */
-    private void findStalls(EventBlock events, long[] lastStarts) {
+    private void findGaps(EventBlock events, long[] lastStarts) {
         for (int row = 0; row < events.size(); row++) {
             long isStart = EventBlock.kindMask(events.heads[row], 1 << EventBlock.POLL_START);
             int runtime = runtimeByWorker[EventBlock.worker(events.heads[row] & isStart)];
@@ -145,8 +152,8 @@ public final class ProcessReducer {
             if (sinceNs >= 0 || lastNs == NEVER) {
                 lastStarts[runtime] = lastNs + sinceNs;
             }
-            if (sinceNs >= STALL_FROM_NS && lastNs != NEVER) {
-                partial.stalls.add(runtimes.get(runtime), lastNs, lastNs + sinceNs);
+            if (sinceNs >= GAP_FROM_NS && lastNs != NEVER) {
+                partial.gaps.add(runtimes.get(runtime), lastNs, lastNs + sinceNs);
             }
         }
     }
@@ -154,25 +161,37 @@ public final class ProcessReducer {
     private void readQueue(Round round, ProcessView view, EventBlock events, int row) {
         long timeNs = events.times[row];
         long depth = events.ids[row];
-        Stats stats =
-                partial.windows
-                        .at(timeNs + round.offsetNs(), rules)
-                        .stats(
-                                Subject.runtime(
-                                        view.runtimeOfQueue(
-                                                EventBlock.reference(events.heads[row]))));
+        String runtime = view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
+        Window window = partial.windows.at(timeNs + round.offsetNs(), rules);
+        Stats stats = window.stats(Subject.runtime(runtime));
         stats.add(Measure.GLOBAL_QUEUE_READINGS, 1);
         stats.add(Measure.GLOBAL_QUEUE_SUM, depth);
         stats.raise(Measure.MAX_GLOBAL_QUEUE, depth);
         if (events.values[row] != EventBlock.ABSENT) {
             stats.raise(Measure.ALIVE_TASKS, events.values[row]);
             stats.lower(Measure.MIN_ALIVE_TASKS, events.values[row]);
+            tellNamesakesApart(window, timeNs, runtime, events.values[row]);
         }
         if (depth > rules.thresholds(view.process().service()).whole(Threshold.QUEUE_DEPTH)) {
             stats.addCase(
                     Symptom.QUEUE_DEPTH,
                     Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
         }
+    }
+
+    private void tellNamesakesApart(Window window, long timeNs, String runtime, long aliveTasks) {
+        position = timeNs == lastReadingNs && runtime.equals(lastRuntime) ? position + 1 : 0;
+        if (position == 1) {
+            partial.fewestTasks.merge(
+                    new Namesake(window.startNs(), runtime, 0), lastAliveTasks, Math::min);
+        }
+        if (position > 0 && position < MAX_NAMESAKES) {
+            partial.fewestTasks.merge(
+                    new Namesake(window.startNs(), runtime, position), aliveTasks, Math::min);
+        }
+        lastReadingNs = timeNs;
+        lastRuntime = runtime;
+        lastAliveTasks = aliveTasks;
     }
 
     private void index(ProcessView view) {

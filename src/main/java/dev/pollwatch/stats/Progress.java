@@ -16,4 +16,10 @@ public record Progress(
         ProcessView view,
         long drainedUntilNs,
         long likelyDrainedUntilNs,
-        Map<String, Long> lastStartsNs) {}
+        Map<String, Long> lastStartsNs) {
+
+    /** When any runtime last started a poll. */
+    public long lastStartNs() {
+        return lastStartsNs.values().stream().max(Long::compare).orElse(Long.MIN_VALUE);
+    }
+}

@@ -1,93 +1,136 @@
 package dev.pollwatch.stats;
 
+import dev.pollwatch.stack.CallStack;
+import dev.pollwatch.stack.Wait;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.util.Comparator;
-import java.util.HashMap;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** How often each stack was sampled in some polls, on the CPU and at context switches. */
+/** The stacks sampled in some polls: how often on the CPU, and for how long switched out. */
 public final class StackCounts {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
+    private static final int MAX_STACKS = 256;
 
-    private final Map<StackTag, Long> onCpu = new HashMap<>();
-    private final Map<StackTag, Long> switched = new HashMap<>();
+    /** Version 1 kept no times. There, one wait outweighed any number of preemptions. */
+    private static final long UNTIMED_WAIT_NS = Duration.ofDays(1).toNanos();
 
-    public long cpuSamples;
+    private final Map<StackTag, Long> onCpu = new LinkedHashMap<>();
+    private final Map<StackTag, Long> switchedNs = new LinkedHashMap<>();
+    private long cpuSamples;
 
-    void add(Samples samples, int row) {
-        (samples.onCpu(row) ? onCpu : switched).merge(samples.stack(row), 1L, Long::sum);
-        cpuSamples += samples.onCpu(row) ? 1 : 0;
+    /**
+     * Counts the samples of one poll.
+     *
+     * @param samples in order of time
+     * @param earlierCpuSamples those that are no longer at hand
+     */
+    public static StackCounts of(Samples samples, long earlierCpuSamples, long endNs) {
+        StackCounts stacks = new StackCounts();
+        stacks.cpuSamples = earlierCpuSamples;
+        for (int row = 0; row < samples.size(); row++) {
+            long nextNs = row + 1 < samples.size() ? samples.time(row + 1) : endNs;
+            stacks.add(samples.stack(row), samples.onCpu(row), nextNs - samples.time(row));
+        }
+        return stacks;
+    }
+
+    /**
+     * Adds a sample. Nothing records when a thread runs again, so a switch counts until the next
+     * sign of that.
+     */
+    public void add(StackTag stack, boolean isOnCpu, long untilNextNs) {
+        cpuSamples += isOnCpu ? 1 : 0;
+        add(isOnCpu ? onCpu : switchedNs, stack, isOnCpu ? 1 : Math.max(0, untilNextNs));
     }
 
     public void addAll(StackCounts other) {
-        other.onCpu.forEach((stack, count) -> onCpu.merge(stack, count, Long::sum));
-        other.switched.forEach((stack, count) -> switched.merge(stack, count, Long::sum));
+        other.onCpu.forEach((stack, count) -> add(onCpu, stack, count));
+        other.switchedNs.forEach((stack, ns) -> add(switchedNs, stack, ns));
         cpuSamples += other.cpuSamples;
     }
 
+    public long cpuSamples() {
+        return cpuSamples;
+    }
+
+    /** How many CPU samples each stack has. */
+    public Map<StackTag, Long> onCpu() {
+        return Collections.unmodifiableMap(onCpu);
+    }
+
+    /** For how long, at most, the thread was switched out in each stack. */
+    public Map<StackTag, Long> switchedNs() {
+        return Collections.unmodifiableMap(switchedNs);
+    }
+
+    /** Where the thread was seen running. A preemption shows that as well as a CPU sample. */
+    public Map<StackTag, Long> running() {
+        Map<StackTag, Long> running = new LinkedHashMap<>(onCpu);
+        for (StackTag stack : switchedNs.keySet()) {
+            if (stack.calls().waitsFor() == Wait.NONE) {
+                running.merge(stack, 1L, Long::sum);
+            }
+        }
+        return running;
+    }
+
     public boolean isEmpty() {
-        return onCpu.isEmpty() && switched.isEmpty();
+        return onCpu.isEmpty() && switchedNs.isEmpty();
     }
 
-    public boolean inBlockInPlace() {
-        return Stream.concat(onCpu.keySet().stream(), switched.keySet().stream())
-                .anyMatch(StackTag::inBlockInPlace);
+    public boolean anyMatch(Predicate<CallStack> test) {
+        return Stream.concat(onCpu.keySet().stream(), switchedNs.keySet().stream())
+                .map(StackTag::calls)
+                .anyMatch(test);
     }
 
-    /** The commonest stack of the preferred sort, or else of the other. */
-    public @Nullable StackTag commonest(boolean preferOnCpu) {
-        Map<StackTag, Long> counts =
-                switched.isEmpty() || (preferOnCpu && !onCpu.isEmpty()) ? onCpu : switched;
-        // Few samples in deep stacks all differ, and then the function is what they share.
-        Map<String, Long> byFunction = new HashMap<>();
-        counts.forEach((stack, count) -> byFunction.merge(stack.function(), count, Long::sum));
-        // One sleep outweighs any number of preemptions on the way to it.
-        return counts.entrySet().stream()
-                .max(
-                        Comparator.comparing(
-                                        (Map.Entry<StackTag, Long> count) ->
-                                                !preferOnCpu && count.getKey().blocks())
-                                .thenComparing(Map.Entry::getValue)
-                                .thenComparing(
-                                        count ->
-                                                byFunction.getOrDefault(
-                                                        count.getKey().function(), 0L))
-                                .thenComparing(count -> count.getKey().id()))
-                .map(Map.Entry::getKey)
-                .orElse(null);
+    /** When it is full, a stack gets in only by outweighing the lightest. */
+    private static void add(Map<StackTag, Long> weights, StackTag stack, long weight) {
+        weights.merge(stack, weight, Long::sum);
+        if (weights.size() > MAX_STACKS) {
+            weights.remove(
+                    Collections.min(weights.entrySet(), Map.Entry.comparingByValue()).getKey());
+        }
     }
 
-    void write(WireWriter out) {
+    public void write(WireWriter out) {
         out.part(
                 VERSION,
                 fields -> {
                     fields.i64(cpuSamples);
-                    for (Map<StackTag, Long> counts : List.of(onCpu, switched)) {
+                    for (Map<StackTag, Long> weights : List.of(onCpu, switchedNs)) {
                         fields.list(
-                                counts.entrySet(),
-                                (count, to) -> {
-                                    count.getKey().write(to);
-                                    to.i64(count.getValue());
+                                weights.entrySet(),
+                                (weight, to) -> {
+                                    weight.getKey().write(to);
+                                    to.i64(weight.getValue());
                                 });
                     }
                 });
     }
 
-    static StackCounts read(WireReader in) {
+    public static StackCounts read(WireReader in) {
         return in.part(
                 StackCounts.class,
                 VERSION,
                 version -> {
                     StackCounts stacks = new StackCounts();
                     stacks.cpuSamples = in.i64();
-                    for (Map<StackTag, Long> counts : List.of(stacks.onCpu, stacks.switched)) {
-                        in.each(() -> counts.put(StackTag.read(in), in.i64()));
+                    for (Map<StackTag, Long> weights : List.of(stacks.onCpu, stacks.switchedNs)) {
+                        in.each(() -> weights.put(StackTag.read(in), in.i64()));
+                    }
+                    if (version == 1) {
+                        stacks.switchedNs.replaceAll(
+                                (stack, count) ->
+                                        stack.calls().isProvenWait() ? UNTIMED_WAIT_NS : 0);
                     }
                     return stacks;
                 });

@@ -56,7 +56,7 @@ public record Subject(
         return new Subject(type, null, 0, null, Arrays.asList(labels));
     }
 
-    static Subject location(@Nullable String location) {
+    public static Subject location(@Nullable String location) {
         return new Subject(Type.LOCATION, location, 0, null, List.of());
     }
 

@@ -30,7 +30,8 @@ public final class Windows {
     }
 
     /** Adds to each window the part of a span that lies inside it. */
-    void split(long fromWallNs, long toWallNs, Rules rules, Subject subject, Measure measure) {
+    public void split(
+            long fromWallNs, long toWallNs, Rules rules, Subject subject, Measure measure) {
         long fromNs = fromWallNs;
         for (int left = MAX_SPLIT; fromNs < toWallNs; left--) {
             Window window = at(fromNs, rules);

@@ -12,12 +12,18 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
     /** A shorter active period says little about contention. */
     private static final long CONTENTION_FROM_NS = 1_000_000;
 
+    /** A parked thread uses microseconds of CPU time, not this much. */
+    private static final long UNRECORDED_FROM_CPU_NS = 5_000_000;
+
     private final Rules rules;
     private final PartialStats partial;
     private final int worker;
     private final long offsetNs;
     private final boolean hasLocalQueue;
     private final Thresholds thresholds;
+    private final WorkerActivity activity;
+    private final long judgedFromNs;
+    private final long unpolledFromNs;
     private Stats current = new Stats();
     private long currentFromNs;
     private long currentToNs;
@@ -29,6 +35,12 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
         offsetNs = work.round().offsetNs();
         hasLocalQueue = work.hasLocalQueue();
         thresholds = rules.thresholds(work.all().view().process().service());
+        activity = partial.activityOf(worker);
+        judgedFromNs = EvidenceCollector.judgedFromNs(thresholds);
+        unpolledFromNs =
+                Math.min(
+                        thresholds.whole(Threshold.UNPOLLED_WORK),
+                        thresholds.whole(Threshold.STUCK_WORKER));
     }
 
     @Override
@@ -49,6 +61,9 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
         stats.add(Measure.ACTIVE_PERIODS, 1);
         stats.add(Measure.ACTIVE_WALL_NS, wallNs);
         stats.add(Measure.ACTIVE_CPU_NS, cpuNs);
+        if (wallNs >= judgedFromNs) {
+            activity.periods.add(new WorkerActivity.Period(fromNs, toNs, cpuNs));
+        }
         if (wallNs > CONTENTION_FROM_NS
                 && cpuNs < thresholds.get(Threshold.CONTENTION_RATIO) * wallNs) {
             stats.addCase(
@@ -64,6 +79,9 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
         stats.add(Measure.KERNEL_WAIT_READINGS, 1);
         stats.add(Measure.KERNEL_WAIT_NS, waitNs);
         stats.raise(Measure.MAX_KERNEL_WAIT_NS, waitNs);
+        if (waitNs > CONTENTION_FROM_NS) {
+            activity.kernelWaits.add(new Stretch(fromNs, unparkedNs));
+        }
         if (waitNs > thresholds.whole(Threshold.KERNEL_WAIT)) {
             stats.addCase(
                     Symptom.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
@@ -75,6 +93,29 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
         at(toNs).addCase(
                         Symptom.IDLE_WITH_WORK,
                         Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
+    }
+
+    @Override
+    public void unpolled(long fromNs, long toNs, boolean endsInPark) {
+        if (toNs - fromNs >= unpolledFromNs) {
+            activity.unpolled.add(
+                    new WorkerActivity.Unpolled(new Stretch(fromNs, toNs), endsInPark));
+        }
+    }
+
+    @Override
+    public void parked(long fromNs, long toNs, long cpuNs) {
+        if (cpuNs >= UNRECORDED_FROM_CPU_NS && cpuNs < toNs - fromNs) {
+            activity.unrecorded.add(new Stretch(fromNs, toNs));
+        }
+    }
+
+    @Override
+    public void seen(long firstNs, long lastNs, boolean endsParked, boolean endsUnpolled) {
+        activity.firstNs = activity.firstNs == WorkerActivity.NEVER ? firstNs : activity.firstNs;
+        activity.lastNs = lastNs;
+        activity.endsParked = endsParked;
+        activity.endsUnpolled = endsUnpolled;
     }
 
     private Stats at(long timeNs) {

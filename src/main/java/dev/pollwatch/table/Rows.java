@@ -2,6 +2,7 @@ package dev.pollwatch.table;
 
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.findings.Finding;
+import dev.pollwatch.findings.Suspect;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentKey;
@@ -137,10 +138,12 @@ public final class Rows {
                     .set("runtime_stalled_ns", harm.runtimeStalledNs())
                     .set("longest_stall_ns", harm.longestStallNs());
         }
-        StackTag stack = finding.stack();
-        return stack == null
-                ? row
-                : row.set("stack_id", stack.id()).set("function", stack.function());
+        Suspect suspect = finding.suspect();
+        return row.set("route", suspect.route())
+                .set("stack_id", suspect.stackId())
+                .set("function", suspect.function())
+                .set("call_path", suspect.callPath())
+                .set("culprit", suspect.culprit());
     }
 
     /** A row for each of the window's subjects about which something was measured. */

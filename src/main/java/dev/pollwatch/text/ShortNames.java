@@ -44,6 +44,11 @@ public final class ShortNames {
         return tail(TOOL_FOLDER.matcher(path).replaceFirst(""));
     }
 
+    /** A route, which is the user's text and may be of any length. */
+    public static String route(String route) {
+        return tail(route);
+    }
+
     /** Turns {@code <Type as Trait>::method} into a plain path. */
     private static String unwrapped(String name) {
         int as = -1;

@@ -52,6 +52,10 @@ public final class PollFlags {
         return (flags & KIND_MASK) != 0;
     }
 
+    public static boolean wasWokenDuringPoll(int flags) {
+        return (flags & KIND_MASK) == (READY_BY_WAKE_DURING_POLL & KIND_MASK);
+    }
+
     public static boolean has(int flags, int wanted) {
         return (flags & wanted) == wanted;
     }

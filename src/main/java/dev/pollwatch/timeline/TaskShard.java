@@ -26,6 +26,11 @@ public final class TaskShard {
         void terminated(long wallNs, int origin);
     }
 
+    /** Hears of the tasks that are ready. */
+    public interface ReadyListener {
+        void ready(long task, int origin, long readyNs, boolean spawnSeen);
+    }
+
     public static int of(long task) {
         return (int) ((task * 0x9E3779B97F4A7C15L) >>> 62);
     }
@@ -47,6 +52,19 @@ public final class TaskShard {
         }
         polls.clear();
         anomalies.add(Anomaly.DROPPED_READINESS, tasks.clear());
+    }
+
+    /** Names the tasks that became ready after some time, and still are. */
+    public void findReady(long afterNs, ReadyListener listener) {
+        tasks.forEach(
+                (id, task) -> {
+                    if (task.readiness != 0 && task.readyNs > afterNs) {
+                        boolean spawnSeen =
+                                task.instrumentation != 0
+                                        || task.readiness == PollFlags.READY_BY_SPAWN;
+                        listener.ready(id, task.origin, task.readyNs, spawnSeen);
+                    }
+                });
     }
 
     public List<OpenPoll> openPolls() {

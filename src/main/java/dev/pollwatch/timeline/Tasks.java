@@ -3,6 +3,7 @@ package dev.pollwatch.timeline;
 import com.carrotsearch.hppc.LongArrayDeque;
 import com.carrotsearch.hppc.LongObjectHashMap;
 import com.carrotsearch.hppc.cursors.LongObjectCursor;
+import com.carrotsearch.hppc.procedures.LongObjectProcedure;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.wire.WireReader;
@@ -42,6 +43,10 @@ final class Tasks {
 
     @Nullable Task get(long id) {
         return byId.get(id);
+    }
+
+    void forEach(LongObjectProcedure<Task> action) {
+        byId.forEach(action);
     }
 
     void finish(long id, Task terminated) {

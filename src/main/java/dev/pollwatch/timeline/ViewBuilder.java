@@ -88,11 +88,13 @@ final class ViewBuilder {
             long hertz = NumberUtils.toLong(metadata.get("cpu.profile.frequency_hz"), 0);
             periodNs = hertz > 0 ? Math.max(1, 1_000_000_000L / hertz) : DEFAULT_SAMPLE_PERIOD_NS;
         }
-        update(
-                view.names(),
-                runtimes,
-                periodNs,
-                !"false".equals(metadata.get("tokio.local_queue")));
+        update(view.names(), runtimes, periodNs, isBuiltWithTokioUnstable(metadata));
+    }
+
+    private static boolean isBuiltWithTokioUnstable(Map<String, String> metadata) {
+        return !"false".equals(metadata.get("tokio.local_queue"))
+                && !"false".equals(metadata.get("tokio.unstable"))
+                && !"dial9-spawns-only".equals(metadata.get("tokio.poll_coverage"));
     }
 
     /** Before dial9 0.5, only a sample shows that the profiler is on. */

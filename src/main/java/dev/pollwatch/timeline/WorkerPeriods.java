@@ -6,10 +6,13 @@ import dev.pollwatch.wire.WireWriter;
 
 /** Follows one worker from park to unpark and back, and tells a listener about each stretch. */
 public final class WorkerPeriods {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     /** A shorter park is the scheduler's ordinary business, whatever is queued. */
     private static final long IDLE_FROM_NS = 1_000_000;
+
+    /** A shorter stretch between polls is the worker's own housekeeping. */
+    private static final long UNPOLLED_FROM_NS = 1_000_000;
 
     private static final long NEVER = Long.MIN_VALUE;
 
@@ -17,6 +20,10 @@ public final class WorkerPeriods {
     private long unparkedNs = NEVER;
     private long unparkedCpuNs;
     private int unparkedThread;
+    private long parkedCpuNs = EventBlock.ABSENT;
+
+    /** Since when it has been unparked and in no poll. */
+    private long unpolledSinceNs = NEVER;
 
     /** What a worker did. */
     public interface Listener {
@@ -31,28 +38,62 @@ public final class WorkerPeriods {
 
         /** A park of over 1 ms that ended with tasks in the runtime's global queue. */
         void idleWithWork(long fromNs, long toNs, long queued);
+
+        /** A stretch of over 1 ms outside any poll, which a park or else a poll's start ended. */
+        default void unpolled(long fromNs, long toNs, boolean endsInPark) {}
+
+        /** From a park to an unpark on the same thread. */
+        default void parked(long fromNs, long toNs, long cpuNs) {}
+
+        /** Comes last, with the times of the worker's first and last event in this round. */
+        default void seen(long firstNs, long lastNs, boolean endsParked, boolean endsUnpolled) {}
     }
 
     public void follow(WorkerEvents own, Listener listener) {
         EventBlock events = own.all().events();
+        long timeNs = NEVER;
         for (int i = own.firstRow(); i != RoundEvents.END; i = own.all().next(i)) {
             long head = events.heads[i];
             int kind = EventBlock.kind(head);
+            timeNs = events.times[i];
             if (kind == EventBlock.POLL_END) {
+                // A thread that block_in_place displaced ends its poll whenever it is done.
+                unpolledSinceNs = parkedNs == NEVER ? timeNs : NEVER;
                 continue;
             }
-            listener.event(kind, events.times[i], EventBlock.localQueue(head));
+            if (unpolledSinceNs != NEVER
+                    && timeNs - unpolledSinceNs > UNPOLLED_FROM_NS
+                    && kind != EventBlock.UNPARK) {
+                listener.unpolled(unpolledSinceNs, timeNs, kind == EventBlock.PARK);
+            }
+            unpolledSinceNs = NEVER;
+            listener.event(kind, timeNs, EventBlock.localQueue(head));
             if (kind == EventBlock.PARK) {
-                park(events.times[i], EventBlock.reference(head), events.ids[i], listener);
+                park(timeNs, EventBlock.reference(head), events.ids[i], listener);
             } else if (kind == EventBlock.UNPARK) {
-                unpark(events.times[i], events.values[i], own.globalQueue(), listener);
+                if (parkedCpuNs != EventBlock.ABSENT
+                        && EventBlock.reference(head) == unparkedThread) {
+                    listener.parked(parkedNs, timeNs, events.ids[i] - parkedCpuNs);
+                }
+                unpark(timeNs, events.values[i], own.globalQueue(), listener);
                 unparkedThread = EventBlock.reference(head);
                 unparkedCpuNs = events.ids[i];
+                parkedCpuNs = EventBlock.ABSENT;
+                unpolledSinceNs = timeNs;
             }
+        }
+        if (timeNs != NEVER) {
+            listener.seen(
+                    events.times[own.firstRow()],
+                    timeNs,
+                    parkedNs != NEVER,
+                    unpolledSinceNs != NEVER);
         }
         if (own.round().breaks()) {
             parkedNs = NEVER;
             unparkedNs = NEVER;
+            parkedCpuNs = EventBlock.ABSENT;
+            unpolledSinceNs = NEVER;
         }
     }
 
@@ -67,6 +108,7 @@ public final class WorkerPeriods {
         }
         unparkedNs = NEVER;
         parkedNs = timeNs;
+        parkedCpuNs = comparable ? cpuNs : EventBlock.ABSENT;
     }
 
     private void unpark(long timeNs, long waitNs, QueueDepths queue, Listener listener) {
@@ -89,7 +131,9 @@ public final class WorkerPeriods {
                         fields.i64(parkedNs)
                                 .i64(unparkedNs)
                                 .i64(unparkedCpuNs)
-                                .i32(unparkedThread));
+                                .i32(unparkedThread)
+                                .i64(parkedCpuNs)
+                                .i64(unpolledSinceNs));
     }
 
     public void restore(WireReader in) {
@@ -101,6 +145,10 @@ public final class WorkerPeriods {
                     unparkedNs = in.i64();
                     unparkedCpuNs = in.i64();
                     unparkedThread = in.i32();
+                    if (version > 1) {
+                        parkedCpuNs = in.i64();
+                        unpolledSinceNs = in.i64();
+                    }
                 });
     }
 }

@@ -4,6 +4,8 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Stack samples in growing columns. Rows share their tags and thread names. */
@@ -98,6 +100,13 @@ public final class Samples implements TimedBlock<Samples> {
 
     public StackTag stack(int row) {
         return stacks[row];
+    }
+
+    /** How many CPU samples have a stack of some sort. */
+    public long countOnCpu(Predicate<StackTag> sort) {
+        return IntStream.range(0, size())
+                .filter(row -> onCpu(row) && sort.test(stack(row)))
+                .count();
     }
 
     public @Nullable String threadName(int row) {

@@ -1,11 +1,15 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.stack.CallStack;
+import dev.pollwatch.stack.OwnCode;
+import dev.pollwatch.stack.Symbol;
+import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Objects;
 import org.apache.commons.codec.digest.Blake3;
 import org.jspecify.annotations.Nullable;
 
@@ -13,76 +17,24 @@ import org.jspecify.annotations.Nullable;
  * What travels with a sample in place of its frames.
  *
  * @param id the stack's id, as dial9's viewer makes it
- * @param function the innermost function that is the application's own, or else the most telling
- * @param caller the next such function outwards, since the innermost is often a shared helper
- * @param blocks whether the stack shows a call that sleeps or waits
- * @param inBlockInPlace whether it is under {@code block_in_place}, which holds up no worker
+ * @param function the one name that says most about it, going by the stack alone
  */
-public record StackTag(
-        String id,
-        String function,
-        @Nullable String caller,
-        boolean blocks,
-        boolean inBlockInPlace) {
-    private static final int VERSION = 1;
-
-    /**
-     * The standard library, Tokio, the recorder, and blanket impls such as {@code <F as Future>}.
-     */
-    private static final Pattern PLUMBING =
-            Pattern.compile(
-                    "[<&*\\[(]*(mut |const |dyn )?"
-                            + "(std|core|alloc|__rustc|tokio|tokio_util|mio|dial9\\w*|parking_lot\\w*|lock_api"
-                            + "|futures\\w*|hashbrown|libc|nix|rustix|socket2|tracing\\w*)::"
-                            + "|<[^:]* as |<?[\\w\\[\\]&]+>::|(str|[uif]\\d+|[ui]size)::");
-
-    /** Only the waiting half of each primitive: a thread that wakes another is often preempted. */
-    private static final Pattern BLOCKING =
-            Pattern.compile(
-                    "nanosleep|futex_wait|lll_lock_wait|lock_contended|::lock_slow|Condvar>?::wait"
-                            + "|^std::.*thread::(\\w+::)*(sleep|park)(_\\w+)?$|CachedParkThread>?::park"
-                            + "|pthread_(cond_\\w*wait|\\w*join)|getaddrinfo|fsync|fdatasync"
-                            + "|^(io_schedule|wait_for_completion|wait_woken|sk_wait_data|do_wait$|do_sys_poll|do_select)");
-
-    /** The kernel took the CPU from a thread that could have run on. */
-    private static final Pattern PREEMPTED =
-            Pattern.compile(
-                    "exit_to_user_mode|preempt_schedule|irqentry_exit|do_notify_resume|cond_resched|sched_yield");
+public record StackTag(String id, String function, CallStack calls) {
+    private static final int VERSION = 2;
 
     /** Whether a frame is Rust code from outside the standard library, Tokio and the recorder. */
     public static boolean isApplication(String frame) {
-        return frame.contains("::") && !PLUMBING.matcher(frame).lookingAt();
+        return Symbol.of(frame, "").isApplication();
     }
 
-    static StackTag of(List<String> frames) {
-        String function = null;
-        String caller = null;
-        // Where kernel frames are shown, any switch that is no preemption is a sleep.
-        boolean waits = frames.get(0).equals("__schedule");
-        boolean preempted = false;
-        boolean inBlockInPlace = false;
-        for (String frame : frames) {
-            inBlockInPlace |= frame.contains("::block_in_place");
-            if (function == null && isApplication(frame)) {
-                function = frame;
-            } else if (function == null) {
-                waits = waits || BLOCKING.matcher(frame).find();
-                preempted = preempted || (!frame.contains("::") && PREEMPTED.matcher(frame).find());
-            } else if (caller == null && !frame.equals(function) && isApplication(frame)) {
-                caller = frame;
-            }
-        }
-        return new StackTag(
-                idOf(frames),
-                function == null ? mostTelling(frames) : function,
-                caller,
-                waits && !preempted,
-                inBlockInPlace);
-    }
-
-    private static String idOf(List<String> frames) {
+    static StackTag of(List<String> frames, List<Symbol> symbols) {
         byte[] joined = String.join("\0", frames).getBytes(StandardCharsets.UTF_8);
-        return HexFormat.of().formatHex(Blake3.initHash().update(joined).doFinalize(16));
+        CallStack calls = CallStack.of(symbols);
+        return new StackTag(
+                HexFormat.of().formatHex(Blake3.initHash().update(joined).doFinalize(16)),
+                Objects.requireNonNullElseGet(
+                        OwnCode.UNNAMED.functionOf(calls), () -> mostTelling(frames)),
+                calls);
     }
 
     /** The leaf of a context switch is always the kernel's scheduler, so Rust frames come first. */
@@ -90,6 +42,7 @@ public record StackTag(
         return frames.stream()
                 .filter(frame -> frame.contains("::"))
                 .findFirst()
+                .map(ShortNames::function)
                 .or(
                         () ->
                                 frames.stream()
@@ -113,22 +66,23 @@ public record StackTag(
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.text(id)
-                                .text(function)
-                                .optionalText(caller)
-                                .flag(blocks)
-                                .flag(inBlockInPlace));
+        out.part(VERSION, fields -> calls.write(fields.text(id).text(function)));
     }
 
     public static StackTag read(WireReader in) {
         return in.part(
                 StackTag.class,
                 VERSION,
-                version ->
-                        new StackTag(
-                                in.text(), in.text(), in.optionalText(), in.flag(), in.flag()));
+                version -> {
+                    String id = in.text();
+                    String function = in.text();
+                    return new StackTag(
+                            id,
+                            function,
+                            version == 1
+                                    ? CallStack.of(
+                                            function, in.optionalText(), in.flag(), in.flag())
+                                    : CallStack.read(in));
+                });
     }
 }

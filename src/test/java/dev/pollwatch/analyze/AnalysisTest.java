@@ -260,7 +260,8 @@ class AnalysisTest {
 
         assertThat(summary.at("/samples/between_polls/cpu_samples").longValue()).isEqualTo(2);
         assertThat(summary.at("/samples/off_runtime/cpu_samples").longValue()).isEqualTo(1);
-        assertThat(summary.required("findings")).isEmpty();
+        assertThat(summary.required("findings").findValuesAsText("kind"))
+                .containsOnly("unpolled_work");
     }
 
     @Test

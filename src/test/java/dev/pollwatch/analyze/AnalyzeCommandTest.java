@@ -64,7 +64,7 @@ class AnalyzeCommandTest {
                         "web-2 critical",
                         "web-5 critical",
                         "web-3 warning",
-                        "eu-west-1/web-6 warning",
+                        "eu-west-1/web-6 healthy",
                         "eu-west-1/web-6 healthy",
                         "web-1 healthy");
         List<String> hosts = new ArrayList<>();

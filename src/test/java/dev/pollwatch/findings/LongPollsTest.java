@@ -70,9 +70,8 @@ class LongPollsTest {
 
         Finding finding = only(run(folder, trace), Kind.LONG_POLL);
 
-        // Nothing started from 10.5 to 60 ms, nor from then to the end.
-        assertThat(finding.harm())
-                .isEqualTo(new Finding.Harm(100 * MS, 40 * MS, 89_500 * US, 89_500 * US));
+        // Nothing started from 10.5 to 60 ms, but only from 30 ms on was anything ready.
+        assertThat(finding.harm()).isEqualTo(new Finding.Harm(100 * MS, 40 * MS, 30 * MS, 30 * MS));
         assertThat(finding.runtime()).isEqualTo("main");
     }
 
@@ -80,7 +79,7 @@ class LongPollsTest {
     void theWaitOfOthersIsUnknownWithoutAnyWake() throws IOException {
         Finding finding =
                 only(run(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE)), Kind.LONG_POLL);
-        assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 20 * MS, 20 * MS));
+        assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 0, 0));
     }
 
     @Test
@@ -130,12 +129,14 @@ class LongPollsTest {
 
     @ParameterizedTest
     @CsvSource({"100,4,cpu", "100,3,off_cpu", "20,0,off_cpu", "19,0,unknown"})
-    void theCauseFollowsTheShareOfCpuSamples(long durationMs, int samples, String cause)
-            throws IOException {
-        TraceWriter trace =
-                profiled(0).unpark(1, 0, 100, 0, null).poll(S, S + durationMs * MS, 0, 1, HERE);
-        for (int i = 0; i < samples; i++) {
-            trace.sample(S + i * MS, 100, true, "memcpy", "app::render");
+    void theCauseOfPollsThatRecurFollowsTheShareOfCpuSamples(
+            long durationMs, int samples, String cause) throws IOException {
+        TraceWriter trace = profiled(0).unpark(1, 0, 100, 0, null);
+        for (long startNs = S; startNs <= 3 * S; startNs += S) {
+            trace.poll(startNs, startNs + durationMs * MS, 0, 1, HERE);
+            for (int i = 0; i < samples; i++) {
+                trace.sample(startNs + i * MS, 100, true, "memcpy", "app::render");
+            }
         }
         assertThat(only(run(folder, trace), Kind.LONG_POLL).cause()).isEqualTo(cause);
     }
@@ -166,19 +167,22 @@ class LongPollsTest {
 
         assertThat(run.polls).extracting(LocalRun.Poll::schedSamples).containsExactly(2);
         assertThat(only(run, Kind.LONG_POLL).message())
-                .contains("It was blocked in app::load (from app::handle)", "spawn_blocking");
+                .contains("It was blocked in app::load (from handle)", "spawn_blocking");
     }
 
     @ParameterizedTest
-    @CsvSource({"2,perhaps only preempted", "3,probably blocked"})
-    void anOffCpuPollWithNoWaitInItsStackIsBlockingOnlyIfItRecurs(int polls, String wording)
+    @CsvSource({"2,INFO", "3,WARNING"})
+    void pollsThatWereSwitchedOutInUserCodeBlameNoFunction(int polls, Severity severity)
             throws IOException {
         TraceWriter trace = profiled(0).unpark(1, 0, 100, 0, null);
         for (int i = 1; i <= polls; i++) {
             trace.poll(i * S, i * S + 30 * MS, 0, 1, HERE)
                     .sample(i * S + MS, 100, false, "malloc", "app::parse");
         }
-        assertThat(only(run(folder, trace), Kind.LONG_POLL).message()).contains(wording);
+        Finding finding = only(run(folder, trace), Kind.LONG_POLL);
+        assertThat(finding.cause()).isEqualTo("preempted");
+        assertThat(finding.severity()).isEqualTo(severity);
+        assertThat(finding.suspect().function()).isNull();
     }
 
     @Test
@@ -192,7 +196,7 @@ class LongPollsTest {
                                         .sample(S + 11 * MS, 100, true, "app::render")),
                         Kind.LONG_POLL);
         assertThat(finding.cause()).isEqualTo("cpu");
-        assertThat(finding.stack().function()).isEqualTo("app::render");
+        assertThat(finding.suspect().function()).isEqualTo("app::render");
     }
 
     @Test
@@ -324,7 +328,8 @@ class LongPollsTest {
         "src,false"
     })
     void anIgnoredLocationEndsAtAWholePart(String entry, boolean ignored) {
-        assertThat(new Thresholds(Map.of(), List.of(entry)).ignores(HERE)).isEqualTo(ignored);
+        assertThat(new Thresholds(Map.of(), List.of(entry), List.of()).ignores(HERE))
+                .isEqualTo(ignored);
     }
 
     /**
@@ -336,7 +341,11 @@ class LongPollsTest {
             long openedNs = index * 10 * S;
             TraceWriter trace = complete == null ? opened(openedNs) : profiled(openedNs);
             if (index == 0) {
-                trace.park(1, 1, 101, 0).unpark(2, 0, 100, 0, null).start(S, 0, 1, HERE);
+                trace.park(1, 1, 101, 0).unpark(2, 0, 100, 0, null);
+                for (long startNs = MS; startNs < S; startNs += 5 * MS) {
+                    trace.poll(startNs, startNs + US, 0, 1, HERE);
+                }
+                trace.start(S, 0, 1, HERE);
             }
             for (int second = 2; second < 10; second++) {
                 trace.sample(openedNs + second * S, 100, false, SLEEPING)

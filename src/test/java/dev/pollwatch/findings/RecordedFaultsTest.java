@@ -81,11 +81,11 @@ class RecordedFaultsTest {
                         found -> {
                             assertThat(found.location()).isEqualTo(location);
                             assertThat(found.cause()).isEqualTo(cause);
-                            assertThat(found.stack().function())
+                            assertThat(found.suspect().function())
                                     .isEqualTo("shop::faults::" + function);
                             assertThat(found.message())
                                     .contains(
-                                            "It was " + verb + " in shop::faults::" + function,
+                                            verb + " in shop::faults::" + function,
                                             "spawn_blocking");
                             assertThat(found.segmentKey()).contains("instance=" + host);
                         });
@@ -150,6 +150,8 @@ class RecordedFaultsTest {
                 .satisfies(
                         found -> {
                             assertThat(found.cases().count()).isEqualTo(2);
+                            assertThat(found.severity()).isEqualTo(Severity.INFO);
+                            assertThat(found.suspect().function()).isNull();
                             assertThat(found.location()).isEqualTo("src/service.rs:25:13");
                             assertThat(found.message())
                                     .contains("preempted")
@@ -196,7 +198,7 @@ class RecordedFaultsTest {
     @Test
     void tokiosOwnDelaysRaiseNothingBesideThePlantedPolls() throws IOException {
         assertThat(LocalRun.of(recording("traces/schedule-latency")).findings)
-                .extracting(Finding::kind, Finding::cause, found -> found.stack().function())
+                .extracting(Finding::kind, Finding::cause, found -> found.suspect().function())
                 .containsOnly(tuple(Kind.LONG_POLL, "cpu", "shop::faults::render_invoice"));
     }
 
@@ -209,7 +211,8 @@ class RecordedFaultsTest {
                 .satisfies(
                         found ->
                                 assertThat(found.message())
-                                        .containsPattern("It was blocked in \\S+::connect"));
+                                        .containsPattern(
+                                                "blocked in metrics_service::\\S+, .*at socket"));
     }
 
     private static List<Finding> on(String host, Kind kind) {

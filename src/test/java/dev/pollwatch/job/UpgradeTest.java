@@ -40,6 +40,12 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Reads what release 0.1.0 stored. Its inputs were in mock buckets, so it names no machine's paths.
  */
 class UpgradeTest {
+    /** Format 1 did not count poor stacks. */
+    private static final String FORMAT_1_SEGMENTS =
+            "SELECT * REPLACE (list_filter(anomalies, entry -> entry.key NOT IN ('shallow_samples', 'unsymbolized_samples')) AS anomalies) FROM ("
+                    + OutputDigest.WATCHED_SEGMENTS
+                    + ")";
+
     private static final Path STORED = Path.of("testdata", "format-1");
     private static final Path RUNS = Path.of("testdata", "format-1-runs");
     private static final MockBucket BUCKET = MockBucket.named("upgrade");
@@ -255,9 +261,7 @@ class UpgradeTest {
                     "SELECT "
                             + format1Columns(table)
                             + " FROM "
-                            + (table.equals("segments")
-                                    ? "(" + OutputDigest.WATCHED_SEGMENTS + ")"
-                                    : table));
+                            + (table.equals("segments") ? "(" + FORMAT_1_SEGMENTS + ")" : table));
         }
         queries.put("findings", "SELECT kind, host, sum(occurrences) FROM findings GROUP BY ALL");
         return OutputDigest.of(output, queries);

@@ -2,6 +2,7 @@ package dev.pollwatch.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -12,16 +13,15 @@ class StackTagTest {
     @CsvSource(
             delimiter = ';',
             value = {
-                "memcpy|alloc::vec::Vec<T>::push|app::render|core::ops::call|app::serve; app::render; app::serve",
-                "<&mio::net::TcpStream as std::io::Write>::write|<F as core::future::Future>::poll|app::send; app::send;",
-                "<[T] as core::fmt::Debug>::fmt|<app::Order as core::fmt::Debug>::fmt; <app::Order as core::fmt::Debug>::fmt;",
-                "__schedule|schedule|ep_poll|epoll_wait|tokio::runtime::io::Driver::turn; tokio::runtime::io::Driver::turn;",
-                "[unknown] 0x10|_int_malloc; _int_malloc;",
-                "0x10|0x20; 0x10;"
+                "memcpy|alloc::vec::Vec<T>::push|app::render|core::ops::call|app::serve; app::render",
+                "<&mio::net::TcpStream as std::io::Write>::write|<F as core::future::Future>::poll|app::send; app::send",
+                "<[T] as core::fmt::Debug>::fmt|<app::Order as core::fmt::Debug>::fmt; app::Order::fmt",
+                "__schedule|schedule|ep_poll|epoll_wait|tokio::runtime::io::Driver::turn; tokio::runtime::io::Driver::turn",
+                "[unknown] 0x10|_int_malloc; _int_malloc",
+                "0x10|0x20; 0x10"
             })
-    void namesTheMostTellingFunction(String frames, String function, String caller) {
+    void namesTheMostTellingFunction(String frames, String function) {
         assertThat(tag(frames).function()).isEqualTo(function);
-        assertThat(tag(frames).caller()).isEqualTo(caller);
     }
 
     @ParameterizedTest
@@ -40,10 +40,11 @@ class StackTagTest {
                 "app::parse|std::thread::park; false"
             })
     void tellsAWaitFromAPreemption(String frames, boolean blocks) {
-        assertThat(tag(frames).blocks()).isEqualTo(blocks);
+        assertThat(tag(frames).calls().isProvenWait()).isEqualTo(blocks);
     }
 
     private static StackTag tag(String frames) {
-        return StackTag.of(List.of(frames.split("\\|")));
+        List<String> names = List.of(frames.split("\\|"));
+        return new StackTags().of(names, Collections.nCopies(names.size(), ""));
     }
 }

@@ -59,13 +59,18 @@ public final class FindingOptions {
             options.add(option(prefix, threshold));
         }
         options.add(ignoredLocations(prefix));
+        options.add(ownCrates(prefix));
         return options;
     }
 
     private static Thresholds read(Configuration settings, String prefix, Thresholds inherited) {
         List<String> ignored = new ArrayList<>(inherited.ignoredLocations());
         settings.getOptional(ignoredLocations(prefix)).ifPresent(ignored::addAll);
-        Thresholds thresholds = new Thresholds(inherited.overrides(), ignored);
+        Thresholds thresholds =
+                new Thresholds(
+                        inherited.overrides(),
+                        ignored,
+                        settings.getOptional(ownCrates(prefix)).orElse(inherited.ownCrates()));
         for (Threshold threshold : Threshold.values()) {
             Object value = settings.getOptional(option(prefix, threshold)).orElse(null);
             if (value instanceof Duration time) {
@@ -87,6 +92,15 @@ public final class FindingOptions {
                     case RATIO -> key.doubleType().defaultValue(value);
                 };
         return option.withDescription(threshold.description());
+    }
+
+    private static ConfigOption<List<String>> ownCrates(String prefix) {
+        return ConfigOptions.key(prefix + "findings.own-crates")
+                .stringType()
+                .asList()
+                .noDefaultValue()
+                .withDescription(
+                        "The crates whose functions findings name. By default they are worked out from the trace.");
     }
 
     private static ConfigOption<List<String>> ignoredLocations(String prefix) {

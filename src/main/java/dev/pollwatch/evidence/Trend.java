@@ -1,0 +1,119 @@
+package dev.pollwatch.evidence;
+
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A level over time, in a few points that thin out with age, so that a rise shows whether it takes
+ * a minute or a week.
+ */
+public final class Trend {
+    private static final int VERSION = 1;
+    private static final int MAX_POINTS = 48;
+    private static final int PARTS = 4;
+
+    // Each quarter of a steady rise has about a quarter of it. A step, or a levelling off, does
+    // not.
+    private static final double LEAST_SHARE = 0.15;
+    private static final double MOST_SHARE = 0.5;
+
+    private final TreeMap<Long, Long> points = new TreeMap<>();
+
+    /** A steady rise from one point to a later one. */
+    public record Rise(long fromNs, long toNs, long from, long to) {
+        public long size() {
+            return to - from;
+        }
+    }
+
+    public void add(long timeNs, long level) {
+        points.put(timeNs, level);
+        if (points.size() > MAX_POINTS) {
+            // The point whose neighbours are closest, for its age, is missed least.
+            List<Long> times = List.copyOf(points.keySet());
+            IntStream.range(1, times.size() - 1)
+                    .boxed()
+                    .min(
+                            Comparator.comparingDouble(
+                                    i ->
+                                            (double) (times.get(i + 1) - times.get(i - 1))
+                                                    / (timeNs - times.get(i - 1))))
+                    .ifPresent(i -> points.remove(times.get(i)));
+        }
+    }
+
+    /**
+     * The largest steady rise up to a point, if the level was still rising there.
+     *
+     * @param skipped how many of the latest points to leave out
+     */
+    public @Nullable Rise steadyRise(int skipped) {
+        List<Map.Entry<Long, Long>> all = List.copyOf(points.entrySet());
+        int last = all.size() - 1 - skipped;
+        if (last < PARTS || all.get(last).getValue() <= all.get(last - 1).getValue()) {
+            return null;
+        }
+        Rise largest = null;
+        for (int first = 0; first <= last - PARTS; first++) {
+            Rise rise = between(all.get(first), all.get(last));
+            if (rise.size() > (largest == null ? 0 : largest.size())
+                    && isSteady(rise)
+                    && startsAtOnce(rise, all.get(first + 1))) {
+                largest = rise;
+            }
+        }
+        return largest;
+    }
+
+    public void clear() {
+        points.clear();
+    }
+
+    private static Rise between(Map.Entry<Long, Long> first, Map.Entry<Long, Long> last) {
+        return new Rise(first.getKey(), last.getKey(), first.getValue(), last.getValue());
+    }
+
+    private boolean isSteady(Rise rise) {
+        long partNs = (rise.toNs - rise.fromNs) / PARTS;
+        for (int part = 0; part < PARTS; part++) {
+            double risen = at(rise.fromNs + (part + 1) * partNs) - at(rise.fromNs + part * partNs);
+            if (risen < LEAST_SHARE * rise.size() || risen > MOST_SHARE * rise.size()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** So that a flat stretch before the rise does not count as its beginning. */
+    private static boolean startsAtOnce(Rise rise, Map.Entry<Long, Long> second) {
+        double expected =
+                (double) rise.size() * (second.getKey() - rise.fromNs) / (rise.toNs - rise.fromNs);
+        return second.getValue() - rise.from >= expected / 4;
+    }
+
+    private double at(long timeNs) {
+        Map.Entry<Long, Long> before = Objects.requireNonNull(points.floorEntry(timeNs));
+        Map.Entry<Long, Long> after = points.higherEntry(timeNs);
+        return after == null
+                ? before.getValue()
+                : before.getValue()
+                        + (double) (after.getValue() - before.getValue())
+                                * (timeNs - before.getKey())
+                                / (after.getKey() - before.getKey());
+    }
+
+    public void write(WireWriter out) {
+        out.part(VERSION, fields -> fields.longMap(points));
+    }
+
+    public void restore(WireReader in) {
+        in.restorePart(Trend.class, VERSION, version -> points.putAll(in.longMap()));
+    }
+}

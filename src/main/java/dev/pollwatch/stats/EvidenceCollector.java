@@ -1,0 +1,126 @@
+package dev.pollwatch.stats;
+
+import com.carrotsearch.hppc.IntArrayList;
+import dev.pollwatch.config.Rules;
+import dev.pollwatch.config.Threshold;
+import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.stack.CallStack;
+import dev.pollwatch.stack.Wait;
+import dev.pollwatch.timeline.PollFlags;
+import dev.pollwatch.timeline.PollRows;
+import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.trace.Samples;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Picks out of one round's rows the single polls, delays and waits that the detectors judge. */
+final class EvidenceCollector {
+    /** An overloaded process delays every poll, and a few show why as well as all would. */
+    private static final int MAX_SLOW_DELAYS = 1024;
+
+    private final Rules rules;
+    private final PartialStats partial;
+    private final Map<PollId, PollEvidence> longPolls = new HashMap<>();
+
+    EvidenceCollector(Rules rules, PartialStats partial) {
+        this.rules = rules;
+        this.partial = partial;
+    }
+
+    /** A poll this long is a finding, or could be the culprit of a slow delay. */
+    static long judgedFromNs(Thresholds thresholds) {
+        return Math.min(
+                Math.min(
+                        thresholds.whole(Threshold.LONG_POLL),
+                        thresholds.whole(Threshold.STUCK_WORKER)),
+                thresholds.whole(Threshold.DELAY) / 2);
+    }
+
+    /** A poll's samples stand together, so the next sign of life is the next row or its end. */
+    static long untilNextNs(SampleRows rows, int row) {
+        Samples samples = rows.samples();
+        if (row + 1 < rows.size()
+                && rows.pollStartNs(row + 1) == rows.pollStartNs(row)
+                && samples.worker(row + 1) == samples.worker(row)) {
+            return samples.time(row + 1) - samples.time(row);
+        }
+        return rows.pollDurationNs(row) == SampleRows.NONE
+                ? 0
+                : rows.pollStartNs(row) + rows.pollDurationNs(row) - samples.time(row);
+    }
+
+    void addLongPoll(PollRows polls, int row, Routes routes) {
+        PollEvidence poll =
+                PollEvidence.closed(
+                        polls,
+                        row,
+                        routes.during(polls.tasks[row], polls.starts[row], polls.ends[row]));
+        partial.polls.add(poll);
+        longPolls.put(poll.id(), poll);
+    }
+
+    void addSlowDelay(PollRows polls, int row) {
+        if (partial.slowDelays.size() < MAX_SLOW_DELAYS) {
+            partial.slowDelays.add(
+                    new SlowDelay(
+                            new Stretch(polls.readies[row], polls.starts[row]),
+                            polls.offsets[row],
+                            polls.workers[row],
+                            polls.origins[row],
+                            PollFlags.has(polls.flags[row], PollFlags.HAS_WAKER)
+                                    ? polls.wakers[row]
+                                    : 0));
+        }
+    }
+
+    /** Comes after the round's long polls. */
+    void addSamples(SampleRows rows) {
+        Samples samples = rows.samples();
+        IntArrayList lockWaits = new IntArrayList(0);
+        for (int row = 0; row < rows.size(); row++) {
+            CallStack calls = samples.stack(row).calls();
+            learnFrom(calls);
+            if (rows.inPoll(row)) {
+                addInPoll(rows, row);
+                if (!samples.onCpu(row)
+                        && calls.waitsFor() == Wait.LOCK
+                        && !calls.inBlockInPlace()
+                        && rows.pollDurationNs(row) != SampleRows.NONE) {
+                    lockWaits.add(row);
+                }
+            } else if (samples.worker(row) != Samples.NO_WORKER && !calls.isRuntimeAlone()) {
+                partial.activityOf(samples.worker(row)).betweenPolls.add(samples, row);
+            }
+        }
+        partial.lockWaits.addAll(LockWaitFinder.find(rows, lockWaits));
+    }
+
+    private void learnFrom(CallStack calls) {
+        String main = calls.crateOfMain();
+        if (main != null) {
+            partial.mainCrates.add(main);
+        }
+    }
+
+    private void addInPoll(SampleRows rows, int row) {
+        Samples samples = rows.samples();
+        long untilNextNs = untilNextNs(rows, row);
+        PollEvidence poll = longPolls.isEmpty() ? null : longPolls.get(PollId.holding(rows, row));
+        if (poll != null) {
+            poll.stacks().add(samples.stack(row), samples.onCpu(row), untilNextNs);
+        }
+        if (samples.onCpu(row)) {
+            return;
+        }
+        CallStack calls = samples.stack(row).calls();
+        if (calls.waitsFor() == Wait.NONE) {
+            partial.preemptions++;
+            partial.preemptedNs += untilNextNs;
+        } else if (calls.leaf() != null) {
+            partial.windows
+                    .at(rows.wallNs(row), rules)
+                    .stats(Subject.worker(samples.worker(row), null))
+                    .add(Measure.BLOCKED_NS, untilNextNs);
+        }
+    }
+}
