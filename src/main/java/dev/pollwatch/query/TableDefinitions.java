@@ -43,10 +43,20 @@ public final class TableDefinitions {
             script.append(
                     "-- These definitions were tried on Spark 3.5, and not tried on Athena or Trino.\n");
         }
+        boolean injected =
+                (engine == Engine.ATHENA || engine == Engine.TRINO) && !canListServices();
+        if (injected) {
+            script.append(
+                    "-- The services cannot be listed, so a query needs WHERE service = '...' on each table.\n");
+        }
         for (Table table : Table.values()) {
             script.append("\n-- ").append(table.description()).append('\n');
             script.append(definition(table)).append(";\n\n");
-            script.append(Views.summed(table, engine)).append(";\n");
+            script.append(
+                            injected && table == Table.STACKS
+                                    ? Views.stacksByService()
+                                    : Views.summed(table, engine))
+                    .append(";\n");
         }
         return script.toString();
     }
@@ -61,9 +71,10 @@ public final class TableDefinitions {
     }
 
     private String athena(Table table) {
-        List<String> services = serviceFolders();
+        // Athena puts a value into the path as it is. Trino escapes it first.
+        List<String> services = services().stream().map(HiveEscape::escape).toList();
         String serviceProjection =
-                canList(services)
+                canListServices()
                         ? "'enum',\n  'projection.service.values' = "
                                 + hiveLiteral(String.join(",", services))
                         : "'injected'";
@@ -92,9 +103,9 @@ public final class TableDefinitions {
     }
 
     private String trino(Table table) {
-        List<String> services = serviceFolders();
+        List<String> services = services();
         String serviceProjection =
-                canList(services)
+                canListServices()
                         ? services.stream()
                                 .map(Sql::literal)
                                 .collect(
@@ -163,16 +174,19 @@ public final class TableDefinitions {
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
     }
 
-    /** Projection puts a value into the path as it is, so these keep their Hive escapes. */
-    private List<String> serviceFolders() {
-        return partitions().map(p -> HiveEscape.escape(p.service())).distinct().sorted().toList();
+    private List<String> services() {
+        return partitions().map(Partition::service).distinct().sorted().toList();
     }
 
-    private static boolean canList(List<String> services) {
+    /** Both engines keep the list as one text, which they split at commas and trim. */
+    private boolean canListServices() {
+        List<String> services = services();
         return !services.isEmpty()
                 && services.stream()
                         .allMatch(
-                                name -> !name.contains(",") && Human.printable(name).equals(name));
+                                name ->
+                                        !name.contains(",")
+                                                && Human.printable(name.strip()).equals(name));
     }
 
     private LocalDate firstDay() {

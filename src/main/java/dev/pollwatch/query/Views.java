@@ -92,6 +92,12 @@ final class Views {
         return "CREATE OR REPLACE VIEW " + table.tableName() + " AS\n" + select(table, engine);
     }
 
+    /** For an engine that reads a table only when it is given a service. */
+    static String stacksByService() {
+        return "CREATE OR REPLACE VIEW stacks AS\nSELECT DISTINCT stack_id, frames, service FROM "
+                + rawName(Table.STACKS);
+    }
+
     private static String select(Table table, Engine engine) {
         String raw = rawName(table);
         if (table == Table.STACKS) {

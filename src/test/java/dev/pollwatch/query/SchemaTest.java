@@ -57,6 +57,25 @@ class SchemaTest {
     }
 
     @Test
+    void trinoGetsTheServicesUnescaped() throws IOException {
+        assertThat(Run.ok("schema", HostileOutput.write(folder), "--engine=trino").out())
+                .contains("partition_projection_values = ARRAY['it''s a/b=c%2F+é']");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ATHENA", "TRINO"})
+    void whereAQueryMustNameItsServiceTheStacksViewHasThatColumn(Engine engine) throws IOException {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(out.process("a,b", "host", "boot").segment(0, 1));
+        }
+        assertThat(Run.ok("schema", folder, "--engine", engine).out())
+                .contains(
+                        "'injected'",
+                        "needs WHERE service =",
+                        "stack_id, frames, service FROM raw_stacks");
+    }
+
+    @Test
     void theDuckDbScriptWorksWithoutPollwatch() throws IOException, SQLException {
         String script = Run.ok("schema", HostileOutput.write(folder), "--engine", "duckdb").out();
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:");
