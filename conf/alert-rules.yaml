@@ -1,15 +1,22 @@
 # Prometheus rules for pollwatch watch. Only the first two page; route on the severity label.
+# A ServiceMonitor without honorLabels renames our service label, so the fleet's rules rename it back.
 groups:
   - name: pollwatch-fleet
     rules:
       - alert: TokioWorkerStuck
-        expr: sum by (service) (flink_taskmanager_job_task_operator_service_stuckWorkers) > 0
+        expr: |
+          sum by (service) (label_replace(
+            flink_taskmanager_job_task_operator_service_stuckWorkers,
+            "service", "$1", "exported_service", "(.+)")) > 0
         labels:
           severity: page
         annotations:
           summary: "{{ $labels.service }} has a Tokio worker that is stuck in one poll"
       - alert: TokioCriticalFindings
-        expr: sum by (service, kind) (flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind!="stuck_worker"}) > 0
+        expr: |
+          sum by (service, kind) (label_replace(
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind!="stuck_worker"},
+            "service", "$1", "exported_service", "(.+)")) > 0
         for: 10m
         labels:
           severity: page
@@ -18,13 +25,23 @@ groups:
 
   - name: pollwatch-health
     rules:
+      # A watch that has gone is named for a day. After that this fires only while none runs at all.
       - alert: PollwatchDown
-        expr: absent(flink_jobmanager_job_operator_coordinator_enumerator_millisSinceListing)
+        expr: |
+          (group by (job_name, output) (max_over_time(flink_taskmanager_job_task_operator_output_millisSinceSegment[1d]))
+            unless on (output) flink_taskmanager_job_task_operator_output_millisSinceSegment)
+          or on () absent(flink_taskmanager_job_task_operator_output_millisSinceSegment)
         for: 10m
         labels:
           severity: ticket
         annotations:
-          summary: No pollwatch job is running, so nothing watches the fleet
+          summary: "No pollwatch watch is running{{ with $labels.output }} for {{ . }}{{ end }}"
+      - alert: PollwatchNoSegments
+        expr: min by (job_name, output) (flink_taskmanager_job_task_operator_output_millisSinceSegment) > 900000
+        labels:
+          severity: ticket
+        annotations:
+          summary: "The watch for {{ $labels.output }} has read no segment for 15 minutes"
       - alert: PollwatchNotListing
         expr: max by (job_name) (flink_jobmanager_job_operator_coordinator_enumerator_millisSinceListing) > 300000
         labels:

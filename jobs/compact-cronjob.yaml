@@ -19,5 +19,7 @@ spec:
               command: [/opt/pollwatch/bin/pollwatch]
               # After a backfill of older days, run it once without --from.
               args: [compact, s3://my-results/pollwatch, --from=-3d]
+              # DuckDB does the work, outside the heap.
+              env: [{name: POLLWATCH_JAVA_OPTS, value: -Xmx512m}]
               resources:
                 limits: {cpu: 2, memory: 4Gi}

@@ -1,4 +1,4 @@
-# pollwatch watch under the Flink Kubernetes Operator, with the image of jobs/Dockerfile.
+# pollwatch watch under the Flink Kubernetes Operator (1.15 or later), with the image of jobs/Dockerfile.
 # The service account needs to read the traces, and to read and write the results.
 apiVersion: flink.apache.org/v1beta1
 kind: FlinkDeployment
@@ -13,6 +13,10 @@ spec:
     taskmanager.numberOfTaskSlots: "2"
     # Segments and state are on the heap, so little managed memory is of use.
     taskmanager.memory.managed.fraction: "0.05"
+    # Or a job that has given up, as after a long outage of the bucket, stays down.
+    kubernetes.operator.job.restart.failed: "true"
+    # The plugin's own chain does not know the credentials of an EKS service account.
+    fs.s3a.aws.credentials.provider: org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider,org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider,com.amazonaws.auth.DefaultAWSCredentialsProviderChain
     high-availability.type: kubernetes
     high-availability.storageDir: s3://my-results/pollwatch/_pollwatch/high-availability
     execution.checkpointing.interval: 1min
@@ -28,6 +32,11 @@ spec:
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9249"
+    spec:
+      containers:
+        - name: flink-main-container
+          ports:
+            - {name: metrics, containerPort: 9249}
   jobManager:
     resource: {cpu: 1, memory: 2g}
   taskManager:

@@ -25,7 +25,7 @@ public final class Findings {
             List.of("occurrences", "worker_lost_ns", "others_waited_ns", "runtime_stalled_ns");
 
     /** Ties go to the earliest, so that the order in which rows arrive does not matter. */
-    static final Comparator<Row> WORST_FIRST =
+    public static final Comparator<Row> WORST_FIRST =
             Comparator.comparing((Row finding) -> kind(finding) == Kind.STUCK_WORKER)
                     .thenComparing(Findings::severity)
                     .thenComparingLong(finding -> finding.number("worst"))
@@ -48,7 +48,7 @@ public final class Findings {
         return Kind.of(finding.text("kind"));
     }
 
-    static Severity severity(Row finding) {
+    public static Severity severity(Row finding) {
         return Severity.valueOf(finding.text("severity").toUpperCase(Locale.ROOT));
     }
 

@@ -1,5 +1,6 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.job.config.S3Credentials;
 import dev.pollwatch.job.config.SettingsArguments;
 import java.io.File;
 import java.util.logging.Level;
@@ -30,6 +31,7 @@ final class Installation {
         Configuration settings =
                 defaults.isFile() ? SettingsArguments.read(defaults) : new Configuration();
         settings.addAll(userSettings);
+        S3Credentials.setDefault(settings);
         // Or the S3 plugin prints warnings about its own SDK at every start.
         System.setProperty("aws.java.v1.disableDeprecationAnnouncement", "true");
         MIME_TYPES_LOG.setLevel(Level.OFF);

@@ -66,12 +66,17 @@ public final class Main {
         } else {
             err.println(
                     "pollwatch: "
-                            + Human.printable(String.valueOf(e.getMessage()))
+                            + Human.printable(withoutLogins(String.valueOf(e.getMessage())))
                             + " (see '"
                             + command.getCommandSpec().qualifiedName()
                             + " --help')");
         }
         return ExitCode.USAGE;
+    }
+
+    /** A message about a bad argument quotes it. */
+    private static String withoutLogins(String message) {
+        return message.replaceAll("://[^\\s']*@", "://***@");
     }
 
     private static int failure(Exception thrown, PrintWriter err) {

@@ -1,5 +1,6 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.job.config.Durations;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.FoldedStacks;
 import dev.pollwatch.query.profile.Pprof;
@@ -132,7 +133,7 @@ final class ProfileCommand implements Callable<Integer> {
             return null;
         }
         try {
-            return TimeUtils.parseDuration(minPoll).toNanos();
+            return TimeUtils.parseDuration(Durations.forFlink(minPoll)).toNanos();
         } catch (IllegalArgumentException | ArithmeticException e) {
             throw new UsageException(
                     "--min-poll " + minPoll + ": not a duration such as 500us or 10ms");

@@ -103,6 +103,8 @@ public final class Locations {
                 && why.matches(
                         ".*(Status Code: 403|AccessDenied|InvalidAccessKeyId|SignatureDoesNotMatch).*")) {
             why = "access denied; check s3.access-key, s3.secret-key and the bucket's policy";
+        } else if (why.contains("No AWS Credentials provided")) {
+            why = "found no AWS credentials; set AWS_PROFILE, or s3.access-key and s3.secret-key";
         } else if (cause instanceof AccessDeniedException) {
             why = "permission denied";
         } else if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException) {

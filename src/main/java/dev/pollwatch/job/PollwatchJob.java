@@ -2,6 +2,7 @@ package dev.pollwatch.job;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
+import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.monitor.Monitor;
 import dev.pollwatch.job.operator.SideOutputs;
 import dev.pollwatch.job.operator.SourceRouter;
@@ -85,6 +86,12 @@ public final class PollwatchJob {
             throw new UsageException(
                     CheckpointingOptions.CHECKPOINTING_INTERVAL.key()
                             + " must be at least 10ms: files are committed at checkpoints");
+        }
+        if (given.contains(PollwatchOptions.ALERTMANAGER_URL)) {
+            // Flink shows a job's configuration, and would not hide a login in a URL.
+            flink.set(
+                    PollwatchOptions.ALERTMANAGER_URL,
+                    settings.alerts().peers().stream().map(Object::toString).toList());
         }
         flink.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
         flink.set(PipelineOptions.MAX_PARALLELISM, JobSettings.MAX_PARALLELISM);

@@ -11,7 +11,6 @@ import dev.pollwatch.support.ToyHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -58,13 +57,17 @@ class MonitoringIT {
                         new Launched(
                                 watch(
                                         "--alertmanager=http://127.0.0.1:" + port,
-                                        "-Dexecution.checkpointing.interval=1d"))) {
+                                        "--site-url=https://ops.example/pollwatch",
+"-Dexecution.checkpointing.interval=1d"))) {
             alertmanager.await("it listens", () -> !Loopback.get(port, "/api/v2/alerts").isEmpty());
             String stuck = "/api/v2/alerts?filter=alertname%3DPollwatchStuckWorker";
             watch.await("the alert arrives", () -> Loopback.get(port, stuck).contains("labels"));
             JsonNode alert = new ObjectMapper().readTree(Loopback.get(port, stuck)).get(0);
             assertThat(alert.at("/status/state").asText()).isEqualTo("active");
-            assertThat(alert.at("/labels/identity").asText()).matches("[0-9a-f]{16}");
+            assertThat(alert.at("/generatorURL").asText())
+ .isEqualTo(alert.at("/annotations/incident_url").asText())
+ .matches("https://ops.example/pollwatch/#view=incident&incident=\\w+&service=shop&.*");
+ assertThat(alert.at("/labels/identity").asText()).matches("[0-9a-f]{16}");
             assertThat(List.of("service", "host", "location", "function", "severity"))
                     .map(label -> alert.at("/labels/" + label).asText())
                     .containsExactly(
@@ -101,14 +104,8 @@ class MonitoringIT {
     @Test
     void aRunningJobExportsEveryMetricThatTheRulesTheDashboardAndTheManualName() throws Exception {
         try (Launched probe =
-                new Launched(
-                        List.of(
-                                "sh",
-                                "-c",
-                                "command -v nsenter && command -v curl && unshare -rn ip link set lo up"))) {
-            Programs.require(
-                    probe.exitCode() == 0,
-                    "needs curl, nsenter, ip and the right to unshare a network");
+                new Launched(List.of("sh", "-c", "command -v nsenter && command -v curl"))) {
+            Programs.require(probe.exitCode() == 0, "needs curl and nsenter");
         }
         Set<String> wanted = new TreeSet<>();
         for (Path file : List.of(RULES, DASHBOARD)) {
@@ -118,18 +115,10 @@ class MonitoringIT {
                     .forEach(wanted::add);
         }
         List<String> isolated =
-                new ArrayList<>(
-                        List.of(
-                                "unshare",
-                                "-rn",
-                                "sh",
-                                "-c",
-                                "ip link set lo up && exec \"$@\"",
-                                "sh"));
-        isolated.addAll(
-                watch(
-                        "--job=conf/prometheus-reporter.yaml",
-                        "--alertmanager=http://127.0.0.1:9093"));
+                Programs.inOwnNetwork(
+                        watch(
+                                "--job=conf/prometheus-reporter.yaml",
+                                "--alertmanager=http://127.0.0.1:9093"));
         try (Launched watch = new Launched(isolated)) {
             watch.await("it announces", () -> watch.out().contains("stuck_worker"));
             String[] scrape = {

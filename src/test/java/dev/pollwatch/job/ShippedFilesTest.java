@@ -1,5 +1,6 @@
 package dev.pollwatch.job;
 
+import org.apache.flink.configuration.YamlParserUtils;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.job.config.S3Credentials;
 import dev.pollwatch.job.config.SettingsArguments;
 import dev.pollwatch.table.Table;
 import java.io.File;
@@ -36,17 +38,15 @@ class ShippedFilesTest {
     }
 
     @Test
-    void theDeploymentsArgumentsLoadAndItsJarIsInTheImage() throws IOException {
-        Configuration deployment = SettingsArguments.read(new File("jobs/flink-deployment.yaml"));
-        List<String> arguments =
-                deployment.get(
-                        ConfigOptions.key("spec.job.args").stringType().asList().noDefaultValue());
+    void theDeploymentsArgumentsLoadAndItsJarIsInTheImage() throws Exception {
+        JsonNode deployment = deployment();
+        List<String> arguments = deployment.at("/job/args").valueStream().map(JsonNode::asText).toList();
         assertThat(arguments.get(0)).isEqualTo("watch");
         JobSettings settings =
                 settings(new JobCommand.Watch(), arguments.stream().skip(1).toArray(String[]::new));
-        assertThat(deployment.getString("spec.flinkConfiguration.execution.checkpointing.dir", ""))
+        assertThat(deployment.at("/flinkConfiguration/execution.checkpointing.dir").asText())
                 .startsWith(settings.output() + "/_pollwatch/");
-        assertThat(deployment.getString("spec.job.jarURI", ""))
+        assertThat(deployment.at("/job/jarURI").asText())
                 .isEqualTo("local:///opt/flink/usrlib/pollwatch-job.jar");
         assertThat(new File("jobs/Dockerfile"))
                 .content()
@@ -58,7 +58,7 @@ class ShippedFilesTest {
         List<String> expiring = new ArrayList<>();
         for (JsonNode rule :
                 new ObjectMapper().readTree(new File("conf/bucket-lifecycle.json")).get("Rules")) {
-            if (rule.has("Expiration")) {
+            if (rule.path("Expiration").has("Days")) {
                 expiring.add(rule.at("/Filter/Prefix").asText());
             }
         }
@@ -68,6 +68,28 @@ class ShippedFilesTest {
                                 .filter(table -> table != Table.SEGMENTS)
                                 .map(table -> "pollwatch/" + table.tableName() + "/")
                                 .toList());
+    }
+
+    @Test
+    void aVersionedBucketFreesWhatHasExpiredOrBeenMerged() throws IOException {
+        assertThat(
+                        new ObjectMapper()
+                                .readTree(new File("conf/bucket-lifecycle.json"))
+                                .findParents("NoncurrentVersionExpiration"))
+                .singleElement()
+                .matches(rule -> rule.at("/Filter/Prefix").asText().equals("pollwatch/"))
+                .matches(rule -> rule.at("/Expiration/ExpiredObjectDeleteMarker").asBoolean());
+    }
+
+    @Test
+    void theDeploymentComesBackAfterAFailureAndFindsCredentialsAsTheLauncherDoes() throws Exception {
+        JsonNode options = deployment().get("flinkConfiguration");
+        assertThat(options.path("kubernetes.operator.job.restart.failed").asText()).isEqualTo("true");
+        assertThat(options.path(S3Credentials.KEY).asText()).isEqualTo(S3Credentials.PROVIDERS);
+    }
+
+    private static JsonNode deployment() throws Exception {
+        return new ObjectMapper().valueToTree(YamlParserUtils.loadYamlFile(new File("jobs/flink-deployment.yaml")).get("spec"));
     }
 
     private static JobSettings settings(JobCommand command, String... arguments) {

@@ -208,7 +208,7 @@ class WatchTest {
     }
 
     @Test
-    void aReceiverThatIsDownStallsNothingAndOldFindingsAlertNobody() throws Exception {
+    void anAlertWaitsForItsReceiverThroughARestartAndOldFindingsAlertNobody() throws Exception {
         List<String> bodies = new CopyOnWriteArrayList<>();
         AtomicInteger status = new AtomicInteger(503);
         HttpServer receiver =
@@ -247,6 +247,9 @@ class WatchTest {
                                             == 2);
             Await.until("posting has failed", () -> job.metric("numAlertErrors") > 0);
             assertThat(job.metric("stuckWorkers")).isOne();
+            job.checkpoint();
+            job.killJobManager();
+            job.checkpoint();
             status.set(200);
             Await.until("the alert is delivered", () -> !bodies.isEmpty());
         } finally {

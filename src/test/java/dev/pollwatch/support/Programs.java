@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.util.IOUtils;
 
 /** Programs from outside the checkout that some tests need. */
@@ -30,6 +31,34 @@ public final class Programs {
             throw new AssertionError(whatIsMissing);
         }
         assumeTrue(available, whatIsMissing);
+    }
+
+    /** A command in a network namespace that has only loopback. */
+    public static List<String> inOwnNetwork(List<String> command)
+            throws IOException, InterruptedException {
+        return isolated("-rn", "ip link set lo up", command);
+    }
+
+    /** A command that sees a disk of this size, such as {@code 64k}, in place of a folder. */
+    public static List<String> withSmallDisk(Path folder, String size, List<String> command)
+            throws IOException, InterruptedException {
+        return isolated(
+                "-rm", "mount -t tmpfs -o size=" + size + " tmpfs '" + folder + "'", command);
+    }
+
+    private static List<String> isolated(String namespaces, String setUp, List<String> command)
+            throws IOException, InterruptedException {
+        try (Launched probe =
+                new Launched(List.of("env", "unshare", namespaces, "sh", "-c", setUp))) {
+            require(
+                    probe.exitCode() == 0,
+                    "needs the right to run: unshare " + namespaces + " " + setUp);
+        }
+        return Stream.concat(
+                        Stream.of(
+                                "unshare", namespaces, "sh", "-c", setUp + " && exec \"$@\"", "sh"),
+                        command.stream())
+                .toList();
     }
 
     /** Ports on loopback that were free just now. */

@@ -32,9 +32,44 @@ tests:
           - exp_labels: {service: shop, kind: long_poll, severity: page}
             exp_annotations: {summary: shop has had critical long_poll findings for 10 minutes}
 
+  - name: a ServiceMonitor's label does not hide the service
+    interval: 1m
+    input_series:
+      - series: flink_taskmanager_job_task_operator_service_stuckWorkers{service="pollwatch-rest", exported_service="shop"}
+        values: 1
+    alert_rule_test:
+      - eval_time: 0m
+        alertname: TokioWorkerStuck
+        exp_alerts:
+          - exp_labels: {service: shop, severity: page}
+            exp_annotations: {summary: shop has a Tokio worker that is stuck in one poll}
+
+  - name: a watch that has gone is missed while another runs, and one that has moved is not
+    interval: 1m
+    input_series:
+      - {series: 'flink_taskmanager_job_task_operator_output_millisSinceSegment{job_name="w", output="gone"}', values: 0x5 stale}
+      - {series: 'flink_taskmanager_job_task_operator_output_millisSinceSegment{job_name="w", output="moved", tm_id="1"}', values: 0x5 stale}
+      - {series: 'flink_taskmanager_job_task_operator_output_millisSinceSegment{job_name="w", output="moved", tm_id="2"}', values: _x7 0x30}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: PollwatchDown
+        exp_alerts:
+          - exp_labels: {job_name: w, output: gone, severity: ticket}
+            exp_annotations: {summary: No pollwatch watch is running for gone}
+
+  - name: so is one that never ran
+    interval: 1m
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: PollwatchDown
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations: {summary: No pollwatch watch is running}
+
   - name: a healthy job is quiet
     interval: 1m
     input_series:
+      - {series: flink_taskmanager_job_task_operator_output_millisSinceSegment, values: 300000x60}
       - {series: flink_jobmanager_job_operator_coordinator_enumerator_millisSinceListing, values: 2000x60}
       - {series: flink_taskmanager_job_task_operator_segmentLagMillis, values: 5000x60}
       - {series: 'flink_jobmanager_job_numberOfCompletedCheckpoints{job_name="pollwatch watch"}', values: 0+1x60}
@@ -48,6 +83,7 @@ tests:
     interval: 1m
     input_series:
       - {series: flink_jobmanager_job_operator_coordinator_enumerator_millisSinceListing, values: 0+60000x40 stale}
+      - {series: 'flink_taskmanager_job_task_operator_output_millisSinceSegment{output="out"}', values: 0+60000x40 stale}
       - {series: flink_taskmanager_job_task_operator_segmentLagMillis, values: 900000x60}
       - {series: 'flink_jobmanager_job_numberOfCompletedCheckpoints{job_name="pollwatch watch"}', values: 7x60}
       - {series: 'flink_taskmanager_job_task_operator_status_numSegments{status="corrupt"}', values: 0+1x60}
@@ -56,4 +92,4 @@ tests:
       - expr: count by (severity) (count_over_time(ALERTS{alertstate="firing"}[1h]))
         eval_time: 1h
         exp_samples:
-          - {labels: '{severity="ticket"}', value: 6}
+          - {labels: '{severity="ticket"}', value: 7}

@@ -1,5 +1,6 @@
 package dev.pollwatch.job.config;
 
+import java.util.List;
 import org.apache.flink.configuration.Configuration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -62,8 +63,11 @@ public abstract class JobCommand {
         @Option(
                 names = "--alertmanager",
                 paramLabel = "URL",
-                description = "Also post findings to this Alertmanager.")
-        private @Nullable String alertmanager;
+                description = "Also post findings to this Alertmanager. Repeat it for each peer.")
+        private @Nullable List<String> alertmanager;
+
+ @Option(names = "--site-url", paramLabel = "URL", description = "Link each alert to its incident on this 'pollwatch serve'.")
+ private @Nullable String siteUrl;
 
         @Override
         public boolean continuous() {
@@ -77,8 +81,8 @@ public abstract class JobCommand {
                 loaded.set(PollwatchOptions.ALERT_FORMAT, format);
             }
             if (alertmanager != null) {
-                loaded.set(PollwatchOptions.ALERTMANAGER_URL, alertmanager);
-            }
+                loaded.set(PollwatchOptions.ALERTMANAGER_URL, alertmanager); }
+if (siteUrl != null) { loaded.set(PollwatchOptions.SITE_URL, siteUrl); }
             return loaded;
         }
     }

@@ -15,6 +15,7 @@ import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
@@ -57,6 +58,14 @@ final class JobFile {
                     .composeString(decode(Files.readAllBytes(file.toPath())));
         } catch (CharacterCodingException e) {
             throw refuse("is not UTF-8; save it in that encoding");
+        } catch (MarkedYamlEngineException e) {
+            // Its message would quote the line, which may hold a secret.
+            throw refuse(
+                    "cannot be read as YAML: "
+                            + e.getProblem()
+                            + e.getProblemMark()
+                                    .map(mark -> ", in line " + (mark.getLine() + 1))
+                                    .orElse(""));
         } catch (IOException | YamlEngineException | StackOverflowError e) {
             throw refuse(
                     "cannot be read as YAML: "

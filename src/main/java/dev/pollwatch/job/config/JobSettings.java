@@ -14,8 +14,6 @@ import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.StructureKeyProvider;
 import java.io.IOException;
 import java.io.Serializable;
-import java.net.URI;
-import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -24,7 +22,6 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The options, checked and in the form that the job's parts take them. Paths are absolute.
@@ -39,7 +36,7 @@ public record JobSettings(
         HoldLimits limits,
         Duration retryTimeout,
         boolean abandonUnfinished,
-        Alerts alerts,
+        AlertSettings alerts,
         Telemetry telemetry,
         String signature,
         boolean lockedByClient)
@@ -49,11 +46,6 @@ public record JobSettings(
     public static final int MAX_PARALLELISM = 360;
 
     private static final Duration LEDGER_AGE = Duration.ofDays(2);
-
-    /** Where findings go as they arise. */
-    public record Alerts(
-            PollwatchOptions.AlertFormat format, @Nullable URI alertmanager, Duration maxAge)
-            implements Serializable {}
 
     /** How the decoder's slow paths are recorded. */
     public record Telemetry(FallbackTelemetry.Mode mode, String keyProvider)
@@ -162,7 +154,7 @@ public record JobSettings(
                 holdLimits(options),
                 options.get(PollwatchOptions.RETRY_TIMEOUT),
                 options.get(PollwatchOptions.ABANDON_UNFINISHED),
-                alerts(options),
+                AlertSettings.of(options),
                 telemetry,
                 signature.toString(),
                 lockedByClient);
@@ -194,27 +186,5 @@ public record JobSettings(
                         ? Math.min(recentMs, scope.fromNs() / 1_000_000 - LEDGER_AGE.toMillis())
                         : recentMs;
         return LedgerReader.read(outputFolder(), continuous() ? sinceMs : Long.MIN_VALUE);
-    }
-
-    private static Alerts alerts(Configuration options) {
-        String url = options.get(PollwatchOptions.ALERTMANAGER_URL);
-        URI endpoint = null;
-        if (url != null) {
-            try {
-                endpoint =
-                        URI.create(url.replaceFirst("(/api/v2/alerts)?/*$", "") + "/api/v2/alerts");
-                HttpRequest.newBuilder(endpoint);
-            } catch (IllegalArgumentException e) {
-                throw new UsageException(
-                        PollwatchOptions.ALERTMANAGER_URL.key()
-                                + " must be an http or https URL, not '"
-                                + url
-                                + "'");
-            }
-        }
-        return new Alerts(
-                options.get(PollwatchOptions.ALERT_FORMAT),
-                endpoint,
-                options.get(PollwatchOptions.ALERT_MAX_AGE));
     }
 }

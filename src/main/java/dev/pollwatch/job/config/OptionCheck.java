@@ -12,10 +12,11 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses unknown keys and bad values before anything starts. */
+/** Refuses unknown keys and bad values before anything starts, and respells durations for Flink. */
 public final class OptionCheck {
     private static final List<ConfigOption<Duration>> MAY_BE_ZERO =
             List.of(
@@ -33,7 +34,11 @@ public final class OptionCheck {
     public static void check(Configuration settings) {
         for (String key : new TreeSet<>(settings.keySet())) {
             if (key.toLowerCase(Locale.ROOT).strip().startsWith(PollwatchOptions.PREFIX)) {
-                checkValue(settings, find(key));
+                ConfigOption<?> option = find(key);
+                if (option.defaultValue() instanceof Duration) {
+                    settings.setString(key, Durations.forFlink(settings.getString(key, "")));
+                }
+                checkValue(settings, option);
             }
         }
         Duration window = settings.get(PollwatchOptions.WINDOW);
@@ -60,6 +65,9 @@ public final class OptionCheck {
         try {
             return settings.get(option);
         } catch (IllegalArgumentException e) {
+            if (GlobalConfiguration.isSensitive(option.key())) {
+                throw new UsageException(option.key() + " has a value that cannot be read");
+            }
             String cause =
                     String.valueOf(ExceptionUtils.getRootCause(e).getMessage())
                             .lines()
@@ -75,6 +83,9 @@ public final class OptionCheck {
     }
 
     private static ConfigOption<?> find(String key) {
+        if (key.startsWith(PollwatchOptions.ALERT_HEADERS.key() + ".")) {
+            return PollwatchOptions.ALERT_HEADERS;
+        }
         List<ConfigOption<?>> known = new ArrayList<>(PollwatchOptions.all());
         known.addAll(FindingOptions.ofServiceIn(key));
         LevenshteinDistance distance = LevenshteinDistance.getDefaultInstance();

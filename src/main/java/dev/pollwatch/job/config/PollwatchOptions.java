@@ -9,6 +9,7 @@ import dev.pollwatch.trace.FallbackTelemetry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.MemorySize;
 
@@ -192,12 +193,44 @@ public final class PollwatchOptions {
                     .withDescription(
                             "How `watch` prints findings: `text`, `json` or `none`. Flag: `--format`.");
 
-    public static final ConfigOption<String> ALERTMANAGER_URL =
+    public static final ConfigOption<List<String>> ALERTMANAGER_URL =
             key("pollwatch.alerts.alertmanager-url")
+                    .stringType()
+                    .asList()
+                    .noDefaultValue()
+                    .withDescription(
+                            "The Alertmanager that `watch` posts findings to, or each of its peers. A URL may hold `USER:PASSWORD@`. Flag: `--alertmanager`.");
+
+    // Flink hides the values of these four in its logs and pages, going by the words in their keys.
+    public static final ConfigOption<String> ALERT_BASIC_AUTH =
+            key("pollwatch.alerts.basic-auth")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription("`USER:PASSWORD` for Alertmanager.");
+
+    public static final ConfigOption<String> ALERT_BEARER_TOKEN =
+            key("pollwatch.alerts.bearer-token")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription("A bearer token for Alertmanager.");
+
+    public static final ConfigOption<String> ALERT_BEARER_TOKEN_FILE =
+            key("pollwatch.alerts.bearer-token-file")
                     .stringType()
                     .noDefaultValue()
                     .withDescription(
-                            "The Alertmanager that `watch` posts findings to. Flag: `--alertmanager`.");
+                            "A file on the TaskManagers that holds the token, and is read for each post.");
+
+    public static final ConfigOption<Map<String, String>> ALERT_HEADERS =
+            key("pollwatch.alerts.http-headers")
+                    .mapType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "Further headers for each post, as in `pollwatch.alerts.http-headers.X-Scope-OrgID=shop`.");
+
+    public static final ConfigOption<String> SITE_URL =
+            key("pollwatch.alerts.site-url").stringType().noDefaultValue()
+                    .withDescription("The address of `pollwatch serve`, so that each alert links to its incident. Flag: `--site-url`.");
 
     public static final ConfigOption<Duration> ALERT_MAX_AGE =
             key("pollwatch.alerts.max-age")
@@ -260,7 +293,10 @@ public final class PollwatchOptions {
                                 RETRY_TIMEOUT,
                                 ALERT_FORMAT,
                                 ALERTMANAGER_URL,
-                                ALERT_MAX_AGE,
+                                ALERT_BASIC_AUTH,
+                                ALERT_BEARER_TOKEN,
+                                ALERT_BEARER_TOKEN_FILE,
+                                ALERT_HEADERS, SITE_URL, ALERT_MAX_AGE,
                                 FALLBACK_TELEMETRY,
                                 STRUCTURE_KEY_PROVIDER));
         options.addAll(FindingOptions.all(PREFIX));

@@ -1,19 +1,15 @@
 package dev.pollwatch.job.monitor;
 
-import com.fasterxml.jackson.core.JsonGenerator;
-import dev.pollwatch.table.Row;
+import dev.pollwatch.job.config.AlertSettings;
+import dev.pollwatch.job.config.AlertmanagerPeer;
 import dev.pollwatch.text.Json;
 import java.io.IOException;
-import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import org.apache.commons.text.CaseUtils;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
@@ -21,65 +17,69 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Posts findings to Alertmanager from a thread of its own. While the receiver is down, the latest
- * finding of each problem waits, up to a limit, and the job never does.
+ * Posts its queue to every peer of an Alertmanager. Each peer has a thread of its own, so one that
+ * is down holds up neither the others nor the job.
  */
-final class Alertmanager {
+final class Alertmanager implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Alertmanager.class);
-    private static final int MOST_WAITING = 10_000;
-    private static final int MOST_PER_REQUEST = 200;
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
 
-    private final URI endpoint;
+    private final AlertSettings settings;
     private final HttpClient http =
             HttpClient.newBuilder()
                     .version(HttpClient.Version.HTTP_1_1)
                     .connectTimeout(TIMEOUT)
                     .build();
-    private final Map<String, Alert> waiting = new LinkedHashMap<>();
     private final Counter sent;
     private final Counter errors;
     private final Counter dropped;
-    private final Thread sender = new Thread(this::keepSending, "pollwatch-alertmanager");
+    private final AlertQueue queue;
+    private final List<Thread> senders = new ArrayList<>();
 
-    private record Alert(String identity, Row finding, Instant raised) {}
-
-    Alertmanager(URI endpoint, MetricGroup metrics) {
-        this.endpoint = endpoint;
+    Alertmanager(AlertSettings settings, Rotations rotations, MetricGroup metrics) {
+        this.settings = settings;
         this.sent = metrics.counter("numAlertsSent", new ThreadSafeSimpleCounter());
         this.errors = metrics.counter("numAlertErrors", new ThreadSafeSimpleCounter());
         this.dropped = metrics.counter("numAlertsDropped", new ThreadSafeSimpleCounter());
-        sender.setDaemon(true);
-        sender.start();
-    }
-
-    synchronized void post(Row finding) {
-        Alert alert = new Alert(FindingLines.identity(finding), finding, Instant.now());
-        if (waiting.put(alert.identity, alert) == null && waiting.size() > MOST_WAITING) {
-            waiting.remove(waiting.keySet().iterator().next());
-            dropped.inc();
+        this.queue =
+                new AlertQueue(
+                        settings.peers().size(),
+                        rotations,
+                        System::currentTimeMillis,
+                        dropped::inc);
+        for (int i = 0; i < settings.peers().size(); i++) {
+            int peer = i;
+            Thread sender = new Thread(() -> keepSending(peer), "pollwatch-alertmanager-" + peer);
+            sender.setDaemon(true);
+            sender.start();
+            senders.add(sender);
         }
-        notifyAll();
     }
 
-    void close() {
-        sender.interrupt();
+    AlertQueue queue() {
+        return queue;
     }
 
-    private void keepSending() {
+    @Override
+    public void close() {
+        senders.forEach(Thread::interrupt);
+    }
+
+    private void keepSending(int peer) {
         try {
             for (boolean failing = false; ; ) {
-                List<Alert> batch = nextBatch();
+                List<AlertQueue.Post> posts = queue.await(peer);
                 try {
-                    send(batch);
+                    send(settings.peers().get(peer), posts);
+                    queue.delivered(peer, posts);
                     failing = false;
                 } catch (IOException e) {
                     errors.inc();
                     if (!failing) {
                         LOG.warn(
                                 "Alertmanager at {} takes no alerts, and is being retried: {}",
-                                endpoint.getHost(),
+                                settings.peers().get(peer),
                                 e.toString());
                     }
                     failing = true;
@@ -91,95 +91,34 @@ final class Alertmanager {
         }
     }
 
-    private synchronized List<Alert> nextBatch() throws InterruptedException {
-        while (waiting.isEmpty()) {
-            wait();
-        }
-        return waiting.values().stream().limit(MOST_PER_REQUEST).toList();
-    }
-
-    private void send(List<Alert> batch) throws IOException, InterruptedException {
+    private void send(AlertmanagerPeer peer, List<AlertQueue.Post> posts)
+            throws IOException, InterruptedException {
         String body =
                 Json.text(
                         json -> {
                             json.writeStartArray();
-                            for (Alert alert : batch) {
-                                write(alert, json);
+                            for (AlertQueue.Post post : posts) {
+                                post.entry().alert.write(json, post.endsMs(), settings.site());
                             }
                             json.writeEndArray();
                         });
         HttpRequest request =
-                HttpRequest.newBuilder(endpoint)
+                peer.newRequest()
                         .timeout(TIMEOUT)
-                        .header("Content-Type", "application/json")
+                        .setHeader("Content-Type", "application/json")
                         .POST(HttpRequest.BodyPublishers.ofString(body))
                         .build();
         int status = http.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
         // Sending a batch that was found invalid again would only block the ones behind it.
         boolean invalid = status == 400 || status == 422;
-        if (status / 100 != 2 && !invalid) {
-            throw new IOException("HTTP status " + status);
+        if (invalid) {
+            LOG.warn("Alertmanager at {} refused alerts with HTTP status {}", peer, status);
+        } else if (status / 100 != 2) {
+            throw new IOException(
+                    "HTTP status "
+                            + status
+                            + (status == 401 || status == 403 ? "; check the login" : ""));
         }
-        (invalid ? dropped : sent).inc(batch.size());
-        synchronized (this) {
-            batch.forEach(alert -> waiting.remove(alert.identity, alert));
-        }
-    }
-
-    private static void write(Alert alert, JsonGenerator json) throws IOException {
-        Row finding = alert.finding;
-        json.writeStartObject();
-        json.writeObjectFieldStart("labels");
-        json.writeStringField(
-                "alertname", "Pollwatch" + CaseUtils.toCamelCase(finding.text("kind"), true, '_'));
-        json.writeStringField("identity", alert.identity);
-        json.writeStringField("service", finding.partition().service());
-        writeTexts(
-                finding,
-                json,
-                Map.of(
-                        "host",
-                        "host",
-                        "boot_id",
-                        "boot_id",
-                        "kind",
-                        "kind",
-                        "severity",
-                        "severity",
-                        "location",
-                        "spawn_loc",
-                        "function",
-                        "function"));
-        json.writeEndObject();
-        json.writeObjectFieldStart("annotations");
-        writeTexts(
-                finding,
-                json,
-                Map.of(
-                        "summary",
-                        "message",
-                        "finding_id",
-                        "finding_id",
-                        "segment",
-                        "segment_key",
-                        "cause",
-                        "cause"));
-        json.writeEndObject();
-        // A host's clock may run ahead, and an alert that starts in the future would stay silent.
-        Instant began = Instant.EPOCH.plusNanos(finding.number("start_ns"));
-        json.writeStringField(
-                "startsAt", (began.isBefore(alert.raised) ? began : alert.raised).toString());
-        json.writeStringField(
-                "endsAt", alert.raised.plus(FleetMetrics.ACTIVE_FOR.multipliedBy(2)).toString());
-        json.writeEndObject();
-    }
-
-    private static void writeTexts(
-            Row finding, JsonGenerator json, Map<String, String> columnsByName) throws IOException {
-        for (Map.Entry<String, String> field : columnsByName.entrySet()) {
-            if (finding.get(field.getValue()) != null) {
-                json.writeStringField(field.getKey(), finding.text(field.getValue()));
-            }
-        }
+        (invalid ? dropped : sent).inc(posts.size());
     }
 }

@@ -2,9 +2,9 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.assess.Findings;
 import dev.pollwatch.findings.Kind;
+import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.table.Row;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -18,55 +18,58 @@ import org.apache.flink.metrics.MetricGroup;
 
 /** Flink metrics about the fleet. No label holds a host or a location, and services are capped. */
 final class FleetMetrics {
-    /** A lasting problem is found again with each segment, about once a minute. */
-    static final Duration ACTIVE_FOR = Duration.ofSeconds(150);
-
     private static final int MOST_SERVICES = 100;
     private static final String OTHER_SERVICES = "other";
 
     private final MetricGroup root;
+    private final Rotations rotations;
     private final LongSupplier clockMs;
     private final Counter events;
     private final Map<String, Counter> segmentsByStatus = new HashMap<>();
     private final Map<String, Active> stuckByService = new HashMap<>();
     private final Map<List<String>, Series> findings = new HashMap<>();
     private volatile long segmentLagMs;
+    private volatile long lastSegmentMs;
     private boolean hasLag;
 
     private record Series(Counter count, Active active) {}
 
+    private record Sighting(ProcessId process, long atMs) {}
+
     /** Problems that were seen lately. Gauges are read from another thread. */
     private final class Active implements Gauge<Integer> {
-        final Map<String, Long> seenMs = new LinkedHashMap<>();
+        final Map<String, Sighting> seen = new LinkedHashMap<>();
 
-        synchronized void see(String problem) {
-            seenMs.remove(problem);
-            seenMs.put(problem, clockMs.getAsLong());
-            expire();
+        synchronized void see(String problem, Row finding) {
+            seen.remove(problem);
+            seen.put(problem, new Sighting(Rotations.processOf(finding), clockMs.getAsLong()));
+            // Nothing may ever read the gauge.
+            for (Iterator<Sighting> eldestFirst = seen.values().iterator();
+                    eldestFirst.hasNext() && isOver(eldestFirst.next()); ) {
+                eldestFirst.remove();
+            }
         }
 
         synchronized void resolve(String problem) {
-            seenMs.remove(problem);
+            seen.remove(problem);
         }
 
         @Override
         public synchronized Integer getValue() {
-            expire();
-            return seenMs.size();
+            seen.values().removeIf(this::isOver);
+            return seen.size();
         }
 
-        private void expire() {
-            long oldestMs = clockMs.getAsLong() - ACTIVE_FOR.toMillis();
-            for (Iterator<Long> eldestFirst = seenMs.values().iterator();
-                    eldestFirst.hasNext() && eldestFirst.next() < oldestMs; ) {
-                eldestFirst.remove();
-            }
+        private boolean isOver(Sighting sighting) {
+            return clockMs.getAsLong() - sighting.atMs > rotations.activeMs(sighting.process);
         }
     }
 
-    FleetMetrics(MetricGroup root, LongSupplier clockMs) {
+    FleetMetrics(MetricGroup root, Rotations rotations, LongSupplier clockMs) {
         this.root = root;
+        this.rotations = rotations;
         this.clockMs = clockMs;
+        this.lastSegmentMs = clockMs.getAsLong();
         this.events = root.counter("numEvents");
         for (SegmentStatus status : SegmentStatus.values()) {
             segmentsByStatus.put(
@@ -75,11 +78,20 @@ final class FleetMetrics {
         }
     }
 
+    /**
+     * Only a watch has this gauge, and no two share an output. So its absence tells which is down.
+     */
+    void watching(String output) {
+        root.addGroup("output", output)
+                .gauge("millisSinceSegment", () -> clockMs.getAsLong() - lastSegmentMs);
+    }
+
     void segment(Row segment) {
         Objects.requireNonNull(segmentsByStatus.get(segment.text("status"))).inc();
         events.inc(segment.number("events"));
         label(segment.partition().service());
         if (segment.get("end_ns") != null) {
+            lastSegmentMs = clockMs.getAsLong();
             segmentLagMs = Math.max(0, clockMs.getAsLong() - segment.number("end_ns") / 1_000_000);
             if (!hasLag) {
                 hasLag = true;
@@ -104,7 +116,7 @@ final class FleetMetrics {
                                     group.gauge("activeFindings", new Active()));
                         });
         series.count.inc();
-        series.active.see(FindingLines.identity(finding));
+        series.active.see(FindingLines.identity(finding), finding);
 
         Active stuck = Objects.requireNonNull(stuckByService.get(service));
         String poll =
@@ -116,7 +128,7 @@ final class FleetMetrics {
                         + "/"
                         + finding.get("example_start_ns");
         if (kind.equals(Kind.STUCK_WORKER.toString())) {
-            stuck.see(poll);
+            stuck.see(poll, finding);
         } else if (kind.equals(Kind.LONG_POLL.toString())) {
             // A stuck poll becomes a long one when it ends.
             stuck.resolve(poll);

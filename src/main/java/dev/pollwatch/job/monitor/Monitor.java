@@ -6,7 +6,8 @@ import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
-import java.net.URI;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.apache.flink.api.common.accumulators.ListAccumulator;
@@ -36,7 +37,10 @@ public final class Monitor extends AbstractStreamOperator<Void>
 
     private final JobSettings settings;
     private transient ListState<byte[]> stored;
+    private transient ListState<byte[]> storedRotations;
+    private transient ListState<byte[]> storedAlerts;
     private transient RunSummary summary;
+    private transient Rotations rotations;
     private transient FleetMetrics fleetMetrics;
     private transient @Nullable Alertmanager alertmanager;
     private transient boolean ended;
@@ -64,10 +68,19 @@ public final class Monitor extends AbstractStreamOperator<Void>
             }
         }
         finalCheckpoint = Long.MAX_VALUE;
-        fleetMetrics = new FleetMetrics(getMetricGroup(), System::currentTimeMillis);
-        URI endpoint = settings.alerts().alertmanager();
-        if (endpoint != null && settings.continuous()) {
-            alertmanager = new Alertmanager(endpoint, getMetricGroup());
+        rotations = new Rotations();
+        storedRotations = listState(context, "rotations");
+        storedRotations.get().forEach(bytes -> rotations.restore(new WireReader(bytes)));
+        fleetMetrics = new FleetMetrics(getMetricGroup(), rotations, System::currentTimeMillis);
+        storedAlerts = listState(context, "alerts");
+        if (settings.continuous()) {
+            fleetMetrics.watching(settings.output());
+        }
+        if (settings.continuous() && !settings.alerts().peers().isEmpty()) {
+            alertmanager = new Alertmanager(settings.alerts(), rotations, getMetricGroup());
+            for (byte[] bytes : storedAlerts.get()) {
+                alertmanager.queue().restore(new WireReader(bytes));
+            }
         }
     }
 
@@ -79,6 +92,9 @@ public final class Monitor extends AbstractStreamOperator<Void>
         }
         if (row.table() == Table.SEGMENTS) {
             fleetMetrics.segment(row);
+            if (settings.continuous() && rotations.learn(row) && alertmanager != null) {
+                alertmanager.queue().extend(Rotations.processOf(row));
+            }
             count(SEGMENTS, RunSummary.wasRead(row) ? 1 : 0);
             count(BYTES, RunSummary.wasRead(row) ? row.number("size_bytes") : 0);
             count(EVENTS, row.number("events"));
@@ -100,7 +116,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
                 >= System.currentTimeMillis() - settings.alerts().maxAge().toMillis()) {
             fleetMetrics.finding(finding);
             if (alertmanager != null) {
-                alertmanager.post(finding);
+                alertmanager.queue().raise(finding);
             }
         }
     }
@@ -109,6 +125,11 @@ public final class Monitor extends AbstractStreamOperator<Void>
     public void snapshotState(StateSnapshotContext context) throws Exception {
         super.snapshotState(context);
         stored.update(List.of(summary.toBytes()));
+        storedRotations.update(List.of(WireWriter.encode(rotations::write)));
+        storedAlerts.update(
+                alertmanager == null
+                        ? List.of()
+                        : List.of(WireWriter.encode(alertmanager.queue()::write)));
         if (ended) {
             finalCheckpoint = Math.min(finalCheckpoint, context.getCheckpointId());
         }

@@ -146,6 +146,33 @@ class OptionsTest {
     }
 
     @Test
+    void microsecondsMayBeSpelledInAscii() throws IOException {
+        assertThat(settings("pollwatch.frontier.max-delay: 500us").limits())
+                .isEqualTo(settings("pollwatch.frontier.max-delay: 500µs").limits())
+                .isNotEqualTo(settings("pollwatch.frontier.max-delay: 500ms").limits());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "alertmanager-url: 'ftp://me:hunter2@127.0.0.1'",
+                "alertmanager-url: 'http://me:1/hunter2@127.0.0.1'",
+                "alertmanager-url: 'me:hunter2@127.0.0.1'",
+                "alertmanager-url: 'http://127.0.0.1?token=hunter2'",
+                "alertmanager-url: 'http://me:hunter2@127.0.0.1', bearer-token: hunter2",
+                "alertmanager-url: 'http://127.0.0.1', basic-auth: hunter2",
+                "alertmanager-url: 'http://127.0.0.1', bearer-token: \"hunter2\\nx\"",
+                "alertmanager-url: 'http://127.0.0.1', http-headers: {Host: hunter2}",
+                "alertmanager-url: 'http://127.0.0.1', http-headers: hunter2",
+                "bearer-token: 'hunter2"
+            })
+    void aBadLoginIsRefusedWithoutShowingIt(String alerts) {
+        assertThatThrownBy(() -> settings("pollwatch.alerts: {" + alerts + "}"))
+                .isInstanceOf(UsageException.class)
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
     void everyConstantIsListed() throws IllegalAccessException {
         List<Object> constants = new ArrayList<>();
         for (java.lang.reflect.Field field : PollwatchOptions.class.getFields()) {

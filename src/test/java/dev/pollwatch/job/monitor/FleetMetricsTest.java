@@ -7,6 +7,7 @@ import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
+import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +23,9 @@ import org.junit.jupiter.api.io.TempDir;
 class FleetMetricsTest {
     private final MetricListener listener = new MetricListener();
     private final AtomicLong nowMs = new AtomicLong();
-    private final FleetMetrics metrics = new FleetMetrics(listener.getMetricGroup(), nowMs::get);
+    private final Rotations rotations = new Rotations();
+    private final FleetMetrics metrics =
+            new FleetMetrics(listener.getMetricGroup(), rotations, nowMs::get);
 
     private static List<Row> stuck;
     private static Row ended;
@@ -56,7 +59,23 @@ class FleetMetricsTest {
     @Test
     void aWorkerWhoseHostFallsSilentStopsCounting() {
         metrics.finding(stuck.get(0));
-        nowMs.addAndGet(FleetMetrics.ACTIVE_FOR.toMillis());
+        nowMs.addAndGet(Rotations.LEAST_ACTIVE.toMillis());
+        assertThat(stuckWorkers("shop")).isOne();
+        nowMs.incrementAndGet();
+        assertThat(stuckWorkers("shop")).isZero();
+    }
+
+    @Test
+    void aProcessThatRotatesEveryFiveMinutesStaysActiveBetweenItsSegments() {
+        Row finding = stuck.get(0);
+        metrics.finding(finding);
+        rotations.learn(
+                new Row(Table.SEGMENTS, finding.partition())
+                        .set("host", finding.get("host"))
+                        .set("boot_id", finding.get("boot_id"))
+                        .set("start_ns", 0L)
+                        .set("end_ns", Duration.ofMinutes(5).toNanos()));
+        nowMs.addAndGet(450_000);
         assertThat(stuckWorkers("shop")).isOne();
         nowMs.incrementAndGet();
         assertThat(stuckWorkers("shop")).isZero();

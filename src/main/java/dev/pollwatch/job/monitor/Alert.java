@@ -1,0 +1,108 @@
+package dev.pollwatch.job.monitor;
+
+import dev.pollwatch.assess.SiteUrl;
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.pollwatch.assess.Findings;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.io.IOException;
+import java.time.Instant;
+import org.apache.commons.text.CaseUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One problem of one process, at one severity. Alertmanager takes any change of a label for a new
+ * alert, so the location and the function stay those of the first finding.
+ *
+ * @param worst the finding that the annotations tell of, and {@code worstMs} when it came
+ * @param foundMs when the latest finding came
+ */
+record Alert(
+        String identity,
+        @Nullable String location,
+        @Nullable String function,
+        long startsMs,
+        Row worst,
+        long worstMs,
+        long foundMs) {
+
+    static Alert of(Row finding, long nowMs) {
+        return new Alert(
+                FindingLines.identity(finding),
+                (String) finding.get("spawn_loc"),
+                (String) finding.get("function"),
+                // A host's clock may run ahead, and an alert must not end before it starts.
+                Math.min(finding.number("start_ns") / 1_000_000, nowMs),
+                finding,
+                nowMs,
+                nowMs);
+    }
+
+    /**
+     * The same alert after a further finding. A worse one that came before {@code sinceMs} gives
+     * way.
+     */
+    Alert renewed(Row finding, long nowMs, long sinceMs) {
+        return worstMs >= sinceMs && Findings.WORST_FIRST.compare(worst, finding) < 0
+                ? new Alert(identity, location, function, startsMs, worst, worstMs, nowMs)
+                : new Alert(identity, location, function, startsMs, finding, nowMs, nowMs);
+    }
+
+    /** In the form of Alertmanager's API, version 2. */
+    void write(JsonGenerator json, long endsMs, @Nullable SiteUrl site) throws IOException {
+String link = site == null ? null : site.incidentOf(worst);
+        json.writeStartObject();
+        json.writeObjectFieldStart("labels");
+        json.writeStringField(
+                "alertname", "Pollwatch" + CaseUtils.toCamelCase(worst.text("kind"), true, '_'));
+        json.writeStringField("identity", identity);
+        json.writeStringField("service", worst.partition().service());
+        writeColumns(json, "host", "boot_id", "kind", "severity");
+        writeIfKnown(json, "location", location);
+        writeIfKnown(json, "function", function);
+        json.writeEndObject();
+
+        json.writeObjectFieldStart("annotations");
+        writeIfKnown(json, "summary", worst.get("message"));
+        writeIfKnown(json, "segment", worst.get("segment_key"));
+        writeColumns(json, "finding_id", "cause", "blame", "route", "function");
+writeIfKnown(json, "incident_url", link);
+json.writeEndObject();
+
+writeIfKnown(json, "generatorURL", link);
+
+        json.writeStringField("startsAt", Instant.ofEpochMilli(startsMs).toString());
+        json.writeStringField("endsAt", Instant.ofEpochMilli(endsMs).toString());
+        json.writeEndObject();
+    }
+
+    private void writeColumns(JsonGenerator json, String... columns) throws IOException {
+        for (String column : columns) {
+            writeIfKnown(json, column, worst.get(column));
+        }
+    }
+
+    private static void writeIfKnown(JsonGenerator json, String name, @Nullable Object text)
+            throws IOException {
+        if (text != null) {
+            json.writeStringField(name, text.toString());
+        }
+    }
+
+    void write(WireWriter out) {
+        worst.write(out.text(identity).optionalText(location).optionalText(function).i64(startsMs));
+        out.i64(worstMs).i64(foundMs);
+    }
+
+    static Alert read(WireReader in) {
+        return new Alert(
+                in.text(),
+                in.optionalText(),
+                in.optionalText(),
+                in.i64(),
+                Row.read(in),
+                in.i64(),
+                in.i64());
+    }
+}

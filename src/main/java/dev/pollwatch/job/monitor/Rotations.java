@@ -1,0 +1,91 @@
+package dev.pollwatch.job.monitor;
+
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.wire.WireWriter;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * How long a problem counts as active. One that lasts is found again with each segment, so that
+ * follows its process's rotation. Gauges and senders ask from their own threads.
+ */
+final class Rotations {
+    static final Duration LEAST_ACTIVE = Duration.ofSeconds(150);
+
+    private static final int VERSION = 1;
+    private static final double ROTATIONS_ACTIVE = 1.5;
+    private static final Duration LONGEST_ROTATION = Duration.ofHours(1);
+    private static final int MOST_PROCESSES = 20_000;
+
+    /** Only those that need more than the least, the one that was heard of longest ago first. */
+    private final Map<ProcessId, Lengths> slow = new LinkedHashMap<>();
+
+    /** Of a process's last two segments, since one may have been closed early on size. */
+    private record Lengths(long lastMs, long previousMs) {
+        static final Lengths UNKNOWN = new Lengths(0, 0);
+
+        long activeMs() {
+            return Math.max(
+                    LEAST_ACTIVE.toMillis(),
+                    (long) (ROTATIONS_ACTIVE * Math.max(lastMs, previousMs)));
+        }
+    }
+
+    static ProcessId processOf(Row row) {
+        return new ProcessId(row.partition().service(), row.text("host"), row.text("boot_id"));
+    }
+
+    /** Returns whether the segment is its process's first sign of a slow rotation. */
+    synchronized boolean learn(Row segment) {
+        if (segment.get("start_ns") == null || segment.get("end_ns") == null) {
+            return false;
+        }
+        long lengthMs = (segment.number("end_ns") - segment.number("start_ns")) / 1_000_000;
+        ProcessId process = processOf(segment);
+        Lengths before = slow.remove(process);
+        Lengths now =
+                new Lengths(
+                        Math.min(lengthMs, LONGEST_ROTATION.toMillis()),
+                        before == null ? 0 : before.lastMs);
+        if (now.activeMs() == LEAST_ACTIVE.toMillis()) {
+            return false;
+        }
+        slow.put(process, now);
+        if (slow.size() > MOST_PROCESSES) {
+            slow.remove(slow.keySet().iterator().next());
+        }
+        return before == null;
+    }
+
+    synchronized long activeMs(ProcessId process) {
+        return slow.getOrDefault(process, Lengths.UNKNOWN).activeMs();
+    }
+
+    synchronized void write(WireWriter out) {
+        out.part(
+                VERSION,
+                fields ->
+                        fields.list(
+                                slow.entrySet(),
+                                (entry, to) -> {
+                                    entry.getKey().write(to);
+                                    to.i64(entry.getValue().lastMs)
+                                            .i64(entry.getValue().previousMs);
+                                }));
+    }
+
+    synchronized void restore(WireReader in) {
+        in.restorePart(
+                Rotations.class,
+                VERSION,
+                version ->
+                        in.each(
+                                () ->
+                                        slow.put(
+                                                ProcessId.read(in),
+                                                new Lengths(in.i64(), in.i64()))));
+    }
+}
