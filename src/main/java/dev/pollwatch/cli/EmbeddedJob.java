@@ -1,5 +1,6 @@
 package dev.pollwatch.cli;
 
+import java.util.Optional;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobCommand;
@@ -174,7 +175,7 @@ final class EmbeddedJob {
                             getClass().getClassLoader(),
                             MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
             Consumer<AccessExecutionGraph> observers =
-                    new RestartNotices(err)
+                    new RestartNotices(folder, err)
                             .andThen(new FinalCheckpoint(() -> tryCheckpoint(cluster, id)));
             Consumer<AccessExecutionGraph> whileLocked =
                     state -> {
@@ -195,7 +196,11 @@ final class EmbeddedJob {
                     if (whyLost != null) {
                         throw new GaveUpException(whyLost, null);
                     }
-                    return interruption.exitCode().orElseThrow(() -> e);
+                    Optional<String> checkpoint = RestartNotices.failedCheckpoint(Main.fromFlink(e), folder);
+ if (checkpoint.isPresent()) {
+   throw new GaveUpException("gave up after " + checkpoint.get(), null);
+ }
+ return interruption.exitCode().orElseThrow(() -> e);
                 }
             }
         }

@@ -95,7 +95,7 @@ public final class Main {
     }
 
     /** A job's failure comes back serialised. */
-    private static Throwable fromFlink(Throwable thrown) {
+    static Throwable fromFlink(Throwable thrown) {
         SerializedThrowable serialized =
                 ExceptionUtils.throwableOfType(thrown, SerializedThrowable.class);
         return serialized == null

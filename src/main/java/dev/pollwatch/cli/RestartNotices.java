@@ -1,5 +1,10 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.io.Locations;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.Optional;
 import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
@@ -10,10 +15,14 @@ import org.apache.flink.runtime.executiongraph.ErrorInfo;
 
 /** Prints the cause when an embedded job restarts, since Flink's own log is off. */
 final class RestartNotices implements Consumer<AccessExecutionGraph> {
-    private final PrintWriter err;
+    private static final Pattern FAILED_CHECKPOINT = Pattern.compile("The latest checkpoint failed due to (.*?)\\.?, view the Checkpoint History");
+
+ private final OutputFolder out;
+ private final PrintWriter err;
     private long toldOfMs;
 
-    RestartNotices(PrintWriter err) {
+    RestartNotices(OutputFolder out, PrintWriter err) {
+this.out = out;
         this.err = err;
     }
 
@@ -28,7 +37,19 @@ final class RestartNotices implements Consumer<AccessExecutionGraph> {
             Throwable cause = failure.getException().deserializeError(getClass().getClassLoader());
             err.println(
                     "Restarting from the last checkpoint after "
-                            + Human.printable(ExceptionUtils.getRootCauseMessage(cause)));
+                            + Human.printable(failedCheckpoint(cause, out).orElse(ExceptionUtils.getRootCauseMessage(cause))));
         }
+    }
+
+    /** Flink drops the cause of a failed checkpoint, and points to pages that nobody sees here. */
+    static Optional<String> failedCheckpoint(Throwable failure, OutputFolder out) {
+        Matcher reason = FAILED_CHECKPOINT.matcher(ExceptionUtils.getRootCauseMessage(failure));
+        if (!reason.find()) {
+            return Optional.empty();
+        }
+        String space = out.isLocal()
+                ? "; the disk of " + out + " has " + Human.bytes(Locations.toLocal(out.root()).toFile().getUsableSpace()) + " free"
+                : "";
+        return Optional.of("a failed checkpoint (" + reason.group(1) + ")" + space + "; POLLWATCH_LOG=warn shows its cause");
     }
 }

@@ -1,5 +1,6 @@
 package dev.pollwatch.job;
 
+import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
@@ -61,7 +62,9 @@ public final class JobMain {
         if (RunRecord.unfinished(folder) == null
                 && !given.contains(StateRecoveryOptions.SAVEPOINT_PATH)) {
             plan = WorkEstimate.announce(settings, err);
-            if (plan != null && !plan.hasWork()) {
+            // An application that submits no job is shown as failed, so it runs an empty one.
+ boolean application = EmbeddedExecutor.NAME.equals(given.get(DeploymentOptions.TARGET));
+ if (plan != null && !plan.hasWork() && !application) {
                 return;
             }
         }

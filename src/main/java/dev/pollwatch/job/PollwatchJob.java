@@ -1,5 +1,6 @@
 package dev.pollwatch.job;
 
+import dev.pollwatch.job.run.RunFinisher;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
@@ -163,8 +164,15 @@ public final class PollwatchJob {
         DataStream<Row> monitored =
                 stages.getSideOutput(SideOutputs.MONITOR)
                         .union(windows.getSideOutput(SideOutputs.MONITOR));
-        named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings)))
-                .forceNonParallel();
+        DataStream<Void> monitor = named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings))).forceNonParallel();
+        if (!settings.continuous()) {
+            finishAfter(monitor, settings);
+        }
+    }
+
+    @SuppressWarnings("deprecation") // The newer sinks have no call for the end of a job.
+    private static void finishAfter(DataStream<Void> monitor, JobSettings settings) {
+        monitor.writeUsingOutputFormat(new RunFinisher(settings.output())).uid("finish").name("finish").setParallelism(1);
     }
 
     private static <T extends ChainRecord> KeyedStream<T, TimelineKey> keyed(DataStream<T> stream) {

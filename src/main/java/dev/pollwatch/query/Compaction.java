@@ -1,5 +1,6 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.text.UsageException;
 import static java.util.stream.Collectors.joining;
 
 import dev.pollwatch.io.Locations;
@@ -108,11 +109,31 @@ public final class Compaction implements AutoCloseable {
     public Result compact(Table table) throws IOException {
         Result result = Result.NOTHING;
         for (TableListing.Day day : TableListing.days(out, table, filter)) {
-            for (HourFolder hour : TableListing.hours(day, filter)) {
+            List<String> problems = new ArrayList<>();
+            for (HourFolder hour : readableHours(day, problems)) {
                 result = result.plus(compact(table, hour));
             }
+            result = result.plus(new Result(0, 0, 0, 0, 0, problems));
         }
         return result;
+    }
+
+    /** A merged file whose footer cannot be read costs its own hour, and no other. */
+    private List<HourFolder> readableHours(TableListing.Day day, List<String> problems) {
+        try {
+            return TableListing.hours(day, filter);
+        } catch (IOException inSomeHour) {
+            List<HourFolder> hours = new ArrayList<>();
+            for (int hour = 0; hour < 24; hour++) {
+                long wanted = day.firstHour().hoursSinceEpoch() + hour;
+                try {
+                    hours.addAll(TableListing.hours(day, filter.and(new PartitionFilter(service -> true, one -> one.hoursSinceEpoch() == wanted))));
+                } catch (IOException e) {
+                    problems.add(Locations.unusable(day.path(), e).getMessage());
+                }
+            }
+            return hours;
+        }
     }
 
     private Result compact(Table table, HourFolder hour) throws IOException {
@@ -122,8 +143,8 @@ public final class Compaction implements AutoCloseable {
             for (List<TableFile> batch : batches) {
                 try {
                     merge(table, hour, batch);
-                } catch (SQLException e) {
-                    String problem = Locations.show(hour.path()) + ": " + DuckDb.oneLine(e);
+                } catch (SQLException | UsageException e) {
+ String problem = Locations.show(hour.path()) + ": " + (e instanceof SQLException sql ? DuckDb.oneLine(sql) : e.getMessage());
                     return new Result(0, 0, 0, 0, hour.leftovers().size(), List.of(problem));
                 }
             }
@@ -199,7 +220,7 @@ public final class Compaction implements AutoCloseable {
                                 order.isEmpty() ? "ALL" : String.join(", ", order),
                                 Sql.literal(draft.toString()),
                                 // As the job does: delta coding only where times fill the file.
-                                table == Table.POLLS || table == Table.SAMPLES ? "V2" : "V1",
+                                Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table) ? "V2" : "V1",
                                 Sql.literal(MergedFiles.SOURCES_KEY),
                                 Sql.literal(String.join("\n", sources))));
     }

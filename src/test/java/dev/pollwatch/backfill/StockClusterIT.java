@@ -47,7 +47,8 @@ class StockClusterIT {
             backfillTwice(home, folder.resolve("out"));
             watch(home, folder.resolve("watched"));
             upgrade(home);
-        }
+ }
+ applicationWithNothingNew(home, folder.resolve("out"));
     }
 
     @Test
@@ -74,6 +75,17 @@ class StockClusterIT {
         try (Launched client = flink(home, "flink", backfill)) {
             assertThat(client.succeed() + client.err()).contains("Nothing new: 43 segments");
         }
+    }
+
+    private static void applicationWithNothingNew(Path home, Path out) throws Exception {
+        Files.copy(JAR, home.resolve("lib").resolve(JAR.getFileName()));
+        try (Launched application = flink(home, "standalone-job.sh", "start-foreground", "--job-classname", "dev.pollwatch.job.JobMain",
+                        "backfill", "testdata/fleet", "--out=" + out);
+                Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
+            assertThat(application.succeed()).as(taskManager.err()).contains("from state RUNNING to FINISHED");
+            assertThat(application.err()).contains("Nothing new: 43 segments");
+        }
+        ExpectedPolls.assertFleet(out);
     }
 
     private static void watch(Path home, Path out) throws Exception {

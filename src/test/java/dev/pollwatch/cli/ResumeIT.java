@@ -1,5 +1,7 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.support.Programs;
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.output.OutputFolder;
@@ -160,6 +162,20 @@ class ResumeIT {
             assertThat(run.err())
                     .containsPattern("Restarting from the last checkpoint after .*polls")
                     .containsPattern("pollwatch: .*polls");
+        }
+    }
+
+    @Test
+    void aFullDiskIsNamed() throws Exception {
+        String fillOnceStarted = "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
+                + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";
+        List<String> command = new ArrayList<>(List.of("sh", "-c", fillOnceStarted, out.toString()));
+        command.addAll(Launched.java(Main.class, "watch", in, "--out", out, OFTEN,
+                "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=1"));
+        try (Launched run = new Launched(Programs.withSmallDisk(out, "1m", command))) {
+            assertThat(run.exitCode()).isEqualTo(ExitCode.FAILED);
+            assertThat(run.err().lines().skip(1)).hasSizeGreaterThan(1)
+                    .allMatch(line -> line.matches(".*(the disk of .* has [\\d.]+ (B|KiB) free|No space left).*"));
         }
     }
 

@@ -1,5 +1,9 @@
 package dev.pollwatch.cli;
 
+import java.util.ArrayList;
+import dev.pollwatch.support.CliRun;
+import dev.pollwatch.query.SyntheticOutput;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -144,6 +148,27 @@ class S3IT {
         }
         assertThat(OutputDigest.count(out, Table.SEGMENTS)).isEqualTo(6);
         assertThat(OutputDigest.count(out, Table.POLLS)).isEqualTo(6 * ToyHost.POLLS_PER_SEGMENT);
+    }
+
+    @Test
+    void compactMergesAnHourInABucket(@TempDir Path local) throws Exception {
+        for (String host : List.of("a", "b", "c")) {
+            try (SyntheticOutput out = new SyntheticOutput(local)) {
+                out.add(out.process(host).worker(0, 0, 10));
+            }
+        }
+        try (Stream<Path> files = Files.walk(local)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                s3.put("merged/" + local.relativize(file), Files.readAllBytes(file));
+            }
+        }
+        try (Launched compact = command("compact", "s3://fleet/merged")) {
+            assertThat(compact.succeed()).contains("merged 3 files");
+        }
+        List<String> left = new ArrayList<>();
+        FileTree.walk(Locations.resolve("s3://fleet/merged/worker_windows"), file -> left.add(file.getPath().getName()));
+        assertThat(left).singleElement().asString().startsWith("sorted-");
+        assertThat(OutputDigest.of("s3://fleet/merged")).isEqualTo(OutputDigest.of(local));
     }
 
     @Test

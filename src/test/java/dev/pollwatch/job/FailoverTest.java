@@ -201,6 +201,25 @@ class FailoverTest {
     }
 
     @Test
+    void aBackfillIsFinishedOnlyAfterItsLastCommit() throws Exception {
+        SmallFleet.upload(keys.subList(0, 2), bucket);
+        OutputFolder folder = new OutputFolder(out.toString());
+        StallingDisk.PERMITS.release(1_000_000);
+        try (TestCluster.Job job = cluster.backfill(bucket.uri(), "stalling://" + out)) {
+            StallingDisk.COMMITS.lock();
+            try {
+                Await.until("the input has ended", () -> RunRecord.read(folder) != null && RunRecord.read(folder).lastCheckpoint() > 0);
+                assertThat(folder.files(Table.POLLS)).isEmpty();
+                assertThat(RunRecord.unfinished(folder)).isNotNull();
+            } finally {
+                StallingDisk.COMMITS.unlock();
+            }
+            job.finish();
+        }
+        assertThat(RunRecord.unfinished(folder)).isNull();
+    }
+
+    @Test
     void aSecondWriterAndAFreshStartOverAnUnfinishedRunAreRefused() throws Exception {
         SmallFleet.upload(keys.subList(0, 4), bucket);
         try (TestCluster.Job job = cluster.watch(bucket.uri(), out)) {

@@ -63,9 +63,10 @@ class CompactTest {
                 .containsExactly("a", "aa", "b", "c", "d");
     }
 
-    @Test
-    void everyTableOfARealOutputKeepsItsRows(@TempDir Path copy) throws Exception {
-        PathUtils.copyDirectory(Recorded.notableFleet(), copy);
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everyTableOfARealOutputKeepsItsRows(boolean withSpans, @TempDir Path copy) throws Exception {
+        PathUtils.copyDirectory(withSpans ? Recorded.of("testdata/requests").out() : Recorded.notableFleet(), copy);
         OutputFolder out = new OutputFolder(copy.toString());
         for (Table table : Table.values()) {
             for (FileStatus file : out.files(table)) {
@@ -114,6 +115,33 @@ class CompactTest {
         assertThat(run.exitCode()).isEqualTo(3);
         assertThat(run.err()).contains("part-cut.parquet");
         assertThat(names()).hasSize(5);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anObjectThatCannotBeReadCostsOnlyItsOwnHour(boolean merged) throws IOException {
+        if (merged) {
+            Run.ok("compact", folder);
+            addFile("late");
+        }
+        List<String> before = names();
+        for (String host : List.of("a", "b")) {
+            try (SyntheticOutput out = new SyntheticOutput(folder)) {
+                out.add(out.process(host).worker(360, 0, 10));
+            }
+        }
+        RemoteDisk.onRequest = request -> {
+            if (request.matches("open .*hour=10/.*")) {
+                throw new IOException("it is archived");
+            }
+        };
+
+        Run run = Run.of("compact", RemoteDisk.uri(folder));
+
+        assertThat(run.exitCode()).isEqualTo(3);
+        assertThat(run.err()).hasLineCount(1).contains("hour=10", "it is archived");
+        assertThat(run.out()).contains("merged 2 files");
+        assertThat(names()).isEqualTo(before);
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package dev.pollwatch.support;
 
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.flink.core.fs.RecoverableWriter;
 import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.Semaphore;
@@ -13,6 +15,9 @@ import org.apache.flink.core.fs.local.LocalRecoverableWriter;
 /** The local disk under {@code stalling:///}, where a sink that opens a file waits for a permit. */
 public final class StallingDisk extends LocalFileSystem {
     public static final Semaphore PERMITS = new Semaphore(0);
+
+    /** A commit waits while a test holds this. */
+    public static final ReentrantLock COMMITS = new ReentrantLock();
 
     /** Flink finds this as a service. */
     public static final class Factory implements FileSystemFactory {
@@ -33,8 +38,14 @@ public final class StallingDisk extends LocalFileSystem {
             @Override
             public RecoverableFsDataOutputStream open(Path file) throws IOException {
                 PERMITS.acquireUninterruptibly();
-                return super.open(file);
-            }
+                return super.open(file); }
+
+ @Override
+ public RecoverableFsDataOutputStream.Committer recoverForCommit(RecoverableWriter.CommitRecoverable file) throws IOException {
+   COMMITS.lock();
+   COMMITS.unlock();
+   return super.recoverForCommit(file);
+ }
         };
     }
 }

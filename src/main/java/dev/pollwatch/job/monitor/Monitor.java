@@ -149,7 +149,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
     public void notifyCheckpointComplete(long checkpointId) throws Exception {
         super.notifyCheckpointComplete(checkpointId);
         if (checkpointId >= finalCheckpoint) {
-            RunRecord.finish(settings.outputFolder(), finalCheckpoint);
+            RunRecord.inputEnded(settings.outputFolder(), finalCheckpoint);
         }
     }
 

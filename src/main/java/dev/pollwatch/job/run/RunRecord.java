@@ -18,9 +18,8 @@ import org.jspecify.annotations.Nullable;
  * Says whether the last run on an output finished. One that did not may have written rows and still
  * hold others in state, so starting afresh over it would lose some and repeat others.
  *
- * <p>Flink deletes a job's checkpoints when it finishes, and a kill may come just before or just
- * after that. So a run is marked finished as soon as its last checkpoint is complete, and counts as
- * unfinished for as long as that checkpoint is still there.
+ * <p>A run is marked finished when all its tasks have, just before Flink deletes its checkpoints.
+ * Release 0.1 did so earlier, so its run counts as unfinished while its last checkpoint is there.
  *
  * @param lastCheckpoint the first checkpoint after the end of the input, or 0
  * @param id names the folder of the run's checkpoints
@@ -80,17 +79,29 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         return unfinished != null ? unfinished : begin(settings);
     }
 
-    /** Notes that a checkpoint holds all that is left to commit. */
-    public static void finish(OutputFolder out, long lastCheckpoint) throws IOException {
+    /** Notes the first checkpoint after the end of the input. Its commits may be yet to come. */
+    public static void inputEnded(OutputFolder out, long lastCheckpoint) throws IOException {
         RunRecord run = read(out);
         if (run != null) {
-            new RunRecord(true, lastCheckpoint, run.id, run.signature).write(out);
+            new RunRecord(false, lastCheckpoint, run.id, run.signature).write(out);
         }
+    }
+
+    /** The tasks also finish when a job is stopped with a savepoint, in the middle of its input. */
+    static void finishIfInputEnded(OutputFolder out) throws IOException {
+        RunRecord run = read(out);
+        if (run != null && run.lastCheckpoint > 0) {
+            run.finish(out);
+        }
+    }
+
+    private void finish(OutputFolder out) throws IOException {
+        new RunRecord(true, NO_CHECKPOINT, id, signature).write(out);
     }
 
     /** Removes what earlier attempts have left of their checkpoints, once the job has ended. */
     public void close(OutputFolder out) throws IOException {
-        finish(out, NO_CHECKPOINT);
+        finish(out);
         removeCheckpoints(out);
     }
 

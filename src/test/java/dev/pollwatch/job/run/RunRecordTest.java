@@ -44,13 +44,19 @@ class RunRecordTest {
     }
 
     @Test
-    void aRunThatIsKilledAtItsEndIsResumedOnlyWhileItsLastCheckpointIsThere() throws IOException {
+    void aRunOfTheFirstReleaseThatWasKilledAtItsEndIsResumedOnlyWhileItsLastCheckpointIsThere() throws IOException {
         checkpoint("first-job/chk-3/_metadata");
         Path last = checkpoint("second-job/chk-7/_metadata");
-        RunRecord.finish(out, 7);
+        out.write("run", "finished 7\n" + run.id() + "\n" + run.signature());
         assertThat(RunRecord.unfinished(out).latestCheckpoint(out).getName()).isEqualTo("chk-7");
         Files.delete(last);
         assertThat(RunRecord.unfinished(out)).isNull();
+    }
+
+    @Test
+    void aJobThatIsStoppedBeforeTheEndOfItsInputLeavesItsRunUnfinished() throws IOException {
+        RunRecord.finishIfInputEnded(out);
+        assertThat(RunRecord.unfinished(out)).isNotNull();
     }
 
     @Test
