@@ -1,6 +1,5 @@
 package dev.pollwatch.cli;
 
-import java.util.Optional;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobCommand;
@@ -19,6 +18,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Paths;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -196,11 +196,12 @@ final class EmbeddedJob {
                     if (whyLost != null) {
                         throw new GaveUpException(whyLost, null);
                     }
-                    Optional<String> checkpoint = RestartNotices.failedCheckpoint(Main.fromFlink(e), folder);
- if (checkpoint.isPresent()) {
-   throw new GaveUpException("gave up after " + checkpoint.get(), null);
- }
- return interruption.exitCode().orElseThrow(() -> e);
+                    Optional<String> checkpoint =
+                            RestartNotices.failedCheckpoint(Main.fromFlink(e), folder);
+                    if (checkpoint.isPresent()) {
+                        throw new GaveUpException("gave up after " + checkpoint.get(), null);
+                    }
+                    return interruption.exitCode().orElseThrow(() -> e);
                 }
             }
         }

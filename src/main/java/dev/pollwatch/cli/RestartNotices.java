@@ -1,13 +1,13 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.io.Locations;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.Optional;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
@@ -15,14 +15,16 @@ import org.apache.flink.runtime.executiongraph.ErrorInfo;
 
 /** Prints the cause when an embedded job restarts, since Flink's own log is off. */
 final class RestartNotices implements Consumer<AccessExecutionGraph> {
-    private static final Pattern FAILED_CHECKPOINT = Pattern.compile("The latest checkpoint failed due to (.*?)\\.?, view the Checkpoint History");
+    private static final Pattern FAILED_CHECKPOINT =
+            Pattern.compile(
+                    "The latest checkpoint failed due to (.*?)\\.?, view the Checkpoint History");
 
- private final OutputFolder out;
- private final PrintWriter err;
+    private final OutputFolder out;
+    private final PrintWriter err;
     private long toldOfMs;
 
     RestartNotices(OutputFolder out, PrintWriter err) {
-this.out = out;
+        this.out = out;
         this.err = err;
     }
 
@@ -37,7 +39,9 @@ this.out = out;
             Throwable cause = failure.getException().deserializeError(getClass().getClassLoader());
             err.println(
                     "Restarting from the last checkpoint after "
-                            + Human.printable(failedCheckpoint(cause, out).orElse(ExceptionUtils.getRootCauseMessage(cause))));
+                            + Human.printable(
+                                    failedCheckpoint(cause, out)
+                                            .orElse(ExceptionUtils.getRootCauseMessage(cause))));
         }
     }
 
@@ -47,9 +51,20 @@ this.out = out;
         if (!reason.find()) {
             return Optional.empty();
         }
-        String space = out.isLocal()
-                ? "; the disk of " + out + " has " + Human.bytes(Locations.toLocal(out.root()).toFile().getUsableSpace()) + " free"
-                : "";
-        return Optional.of("a failed checkpoint (" + reason.group(1) + ")" + space + "; POLLWATCH_LOG=warn shows its cause");
+        String space =
+                out.isLocal()
+                        ? "; the disk of "
+                                + out
+                                + " has "
+                                + Human.bytes(
+                                        Locations.toLocal(out.root()).toFile().getUsableSpace())
+                                + " free"
+                        : "";
+        return Optional.of(
+                "a failed checkpoint ("
+                        + reason.group(1)
+                        + ")"
+                        + space
+                        + "; POLLWATCH_LOG=warn shows its cause");
     }
 }

@@ -1,6 +1,5 @@
 package dev.pollwatch.job;
 
-import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
@@ -12,6 +11,7 @@ import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.text.UsageException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
@@ -63,8 +63,8 @@ public final class JobMain {
                 && !given.contains(StateRecoveryOptions.SAVEPOINT_PATH)) {
             plan = WorkEstimate.announce(settings, err);
             // An application that submits no job is shown as failed, so it runs an empty one.
- boolean application = EmbeddedExecutor.NAME.equals(given.get(DeploymentOptions.TARGET));
- if (plan != null && !plan.hasWork() && !application) {
+            boolean application = EmbeddedExecutor.NAME.equals(given.get(DeploymentOptions.TARGET));
+            if (plan != null && !plan.hasWork() && !application) {
                 return;
             }
         }

@@ -1,6 +1,5 @@
 package dev.pollwatch.job;
 
-import dev.pollwatch.job.run.RunFinisher;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
@@ -11,6 +10,7 @@ import dev.pollwatch.job.operator.StackDeduplicator;
 import dev.pollwatch.job.operator.StageOperator;
 import dev.pollwatch.job.operator.TableSinks;
 import dev.pollwatch.job.operator.WindowOperator;
+import dev.pollwatch.job.run.RunFinisher;
 import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.job.source.SegmentSource;
@@ -164,7 +164,9 @@ public final class PollwatchJob {
         DataStream<Row> monitored =
                 stages.getSideOutput(SideOutputs.MONITOR)
                         .union(windows.getSideOutput(SideOutputs.MONITOR));
-        DataStream<Void> monitor = named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings))).forceNonParallel();
+        DataStream<Void> monitor =
+                named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings)))
+                        .forceNonParallel();
         if (!settings.continuous()) {
             finishAfter(monitor, settings);
         }
@@ -172,7 +174,10 @@ public final class PollwatchJob {
 
     @SuppressWarnings("deprecation") // The newer sinks have no call for the end of a job.
     private static void finishAfter(DataStream<Void> monitor, JobSettings settings) {
-        monitor.writeUsingOutputFormat(new RunFinisher(settings.output())).uid("finish").name("finish").setParallelism(1);
+        monitor.writeUsingOutputFormat(new RunFinisher(settings.output()))
+                .uid("finish")
+                .name("finish")
+                .setParallelism(1);
     }
 
     private static <T extends ChainRecord> KeyedStream<T, TimelineKey> keyed(DataStream<T> stream) {

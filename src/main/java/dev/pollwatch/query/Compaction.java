@@ -1,6 +1,5 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.text.UsageException;
 import static java.util.stream.Collectors.joining;
 
 import dev.pollwatch.io.Locations;
@@ -15,6 +14,7 @@ import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -127,7 +127,13 @@ public final class Compaction implements AutoCloseable {
             for (int hour = 0; hour < 24; hour++) {
                 long wanted = day.firstHour().hoursSinceEpoch() + hour;
                 try {
-                    hours.addAll(TableListing.hours(day, filter.and(new PartitionFilter(service -> true, one -> one.hoursSinceEpoch() == wanted))));
+                    hours.addAll(
+                            TableListing.hours(
+                                    day,
+                                    filter.and(
+                                            new PartitionFilter(
+                                                    service -> true,
+                                                    one -> one.hoursSinceEpoch() == wanted))));
                 } catch (IOException e) {
                     problems.add(Locations.unusable(day.path(), e).getMessage());
                 }
@@ -144,7 +150,12 @@ public final class Compaction implements AutoCloseable {
                 try {
                     merge(table, hour, batch);
                 } catch (SQLException | UsageException e) {
- String problem = Locations.show(hour.path()) + ": " + (e instanceof SQLException sql ? DuckDb.oneLine(sql) : e.getMessage());
+                    String problem =
+                            Locations.show(hour.path())
+                                    + ": "
+                                    + (e instanceof SQLException sql
+                                            ? DuckDb.oneLine(sql)
+                                            : e.getMessage());
                     return new Result(0, 0, 0, 0, hour.leftovers().size(), List.of(problem));
                 }
             }
@@ -220,7 +231,9 @@ public final class Compaction implements AutoCloseable {
                                 order.isEmpty() ? "ALL" : String.join(", ", order),
                                 Sql.literal(draft.toString()),
                                 // As the job does: delta coding only where times fill the file.
-                                Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table) ? "V2" : "V1",
+                                Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table)
+                                        ? "V2"
+                                        : "V1",
                                 Sql.literal(MergedFiles.SOURCES_KEY),
                                 Sql.literal(String.join("\n", sources))));
     }

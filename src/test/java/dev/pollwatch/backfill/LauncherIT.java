@@ -1,8 +1,8 @@
 package dev.pollwatch.backfill;
 
-import dev.pollwatch.support.Await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.support.Await;
 import dev.pollwatch.support.ExpectedPolls;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.TraceWriter;
@@ -102,20 +102,45 @@ class LauncherIT {
 
     @Test
     void itRunsInASmallHeapAndAKillLeavesNoTemporaryFiles() throws Exception {
-        Path launcher = checkout("ln -sf '" + TARGET + "/pollwatch.jar' target/ && ln -sfn '" + TARGET + "/lib' target/lib");
+        Path launcher =
+                checkout(
+                        "ln -sf '"
+                                + TARGET
+                                + "/pollwatch.jar' target/ && ln -sfn '"
+                                + TARGET
+                                + "/lib' target/lib");
         Path temporary = Files.createDirectory(folder.resolve("tmp"));
         Path abandoned = Files.createDirectory(temporary.resolve("pollwatch-run.12345678"));
         Files.createDirectory(folder.resolve("in"));
-        String[] small = {"POLLWATCH_JAVA_OPTS=-Xmx512m", "TMPDIR=" + temporary, launcher.toString(), "watch", "in", "--out=out"};
+        String[] small = {
+            "POLLWATCH_JAVA_OPTS=-Xmx512m",
+            "TMPDIR=" + temporary,
+            launcher.toString(),
+            "watch",
+            "in",
+            "--out=out"
+        };
         try (Launched watch = launch(Path.of("env"), small)) {
-            watch.await("the job runs", () -> Files.exists(folder.resolve("out/_pollwatch/checkpoints")));
-            succeed(Path.of("env"), "POLLWATCH_JAVA_OPTS=-Xmx1g", "TMPDIR=" + temporary, launcher.toString(), "--version");
+            watch.await(
+                    "the job runs",
+                    () -> Files.exists(folder.resolve("out/_pollwatch/checkpoints")));
+            succeed(
+                    Path.of("env"),
+                    "POLLWATCH_JAVA_OPTS=-Xmx1g",
+                    "TMPDIR=" + temporary,
+                    launcher.toString(),
+                    "--version");
             assertThat(abandoned).doesNotExist();
             assertThat(temporary).isDirectoryRecursivelyContaining("glob:**.jar");
         }
         Await.until("nothing is left", () -> temporary.toFile().list().length == 0);
 
-        try (Launched absurd = launch(Path.of("env"), "POLLWATCH_JAVA_OPTS=-Xms2g -Xmx1g", launcher.toString(), "--version")) {
+        try (Launched absurd =
+                launch(
+                        Path.of("env"),
+                        "POLLWATCH_JAVA_OPTS=-Xms2g -Xmx1g",
+                        launcher.toString(),
+                        "--version")) {
             assertThat(absurd.exitCode()).isOne();
             assertThat(absurd.err()).containsIgnoringCase("heap size");
         }

@@ -47,8 +47,8 @@ class StockClusterIT {
             backfillTwice(home, folder.resolve("out"));
             watch(home, folder.resolve("watched"));
             upgrade(home);
- }
- applicationWithNothingNew(home, folder.resolve("out"));
+        }
+        applicationWithNothingNew(home, folder.resolve("out"));
     }
 
     @Test
@@ -79,10 +79,20 @@ class StockClusterIT {
 
     private static void applicationWithNothingNew(Path home, Path out) throws Exception {
         Files.copy(JAR, home.resolve("lib").resolve(JAR.getFileName()));
-        try (Launched application = flink(home, "standalone-job.sh", "start-foreground", "--job-classname", "dev.pollwatch.job.JobMain",
-                        "backfill", "testdata/fleet", "--out=" + out);
+        try (Launched application =
+                        flink(
+                                home,
+                                "standalone-job.sh",
+                                "start-foreground",
+                                "--job-classname",
+                                "dev.pollwatch.job.JobMain",
+                                "backfill",
+                                "testdata/fleet",
+                                "--out=" + out);
                 Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
-            assertThat(application.succeed()).as(taskManager.err()).contains("from state RUNNING to FINISHED");
+            assertThat(application.succeed())
+                    .as(taskManager.err())
+                    .contains("from state RUNNING to FINISHED");
             assertThat(application.err()).contains("Nothing new: 43 segments");
         }
         ExpectedPolls.assertFleet(out);

@@ -58,16 +58,17 @@ class MonitoringIT {
                                 watch(
                                         "--alertmanager=http://127.0.0.1:" + port,
                                         "--site-url=https://ops.example/pollwatch",
-"-Dexecution.checkpointing.interval=1d"))) {
+                                        "-Dexecution.checkpointing.interval=1d"))) {
             alertmanager.await("it listens", () -> !Loopback.get(port, "/api/v2/alerts").isEmpty());
             String stuck = "/api/v2/alerts?filter=alertname%3DPollwatchStuckWorker";
             watch.await("the alert arrives", () -> Loopback.get(port, stuck).contains("labels"));
             JsonNode alert = new ObjectMapper().readTree(Loopback.get(port, stuck)).get(0);
             assertThat(alert.at("/status/state").asText()).isEqualTo("active");
             assertThat(alert.at("/generatorURL").asText())
- .isEqualTo(alert.at("/annotations/incident_url").asText())
- .matches("https://ops.example/pollwatch/#view=incident&incident=\\w+&service=shop&.*");
- assertThat(alert.at("/labels/identity").asText()).matches("[0-9a-f]{16}");
+                    .isEqualTo(alert.at("/annotations/incident_url").asText())
+                    .matches(
+                            "https://ops.example/pollwatch/#view=incident&incident=\\w+&service=shop&.*");
+            assertThat(alert.at("/labels/identity").asText()).matches("[0-9a-f]{16}");
             assertThat(List.of("service", "host", "location", "function", "severity"))
                     .map(label -> alert.at("/labels/" + label).asText())
                     .containsExactly(

@@ -1,7 +1,5 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.support.Programs;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.output.OutputFolder;
@@ -9,12 +7,14 @@ import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
+import dev.pollwatch.support.Programs;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -167,15 +167,28 @@ class ResumeIT {
 
     @Test
     void aFullDiskIsNamed() throws Exception {
-        String fillOnceStarted = "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
-                + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";
-        List<String> command = new ArrayList<>(List.of("sh", "-c", fillOnceStarted, out.toString()));
-        command.addAll(Launched.java(Main.class, "watch", in, "--out", out, OFTEN,
-                "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=1"));
+        String fillOnceStarted =
+                "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
+                        + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";
+        List<String> command =
+                new ArrayList<>(List.of("sh", "-c", fillOnceStarted, out.toString()));
+        command.addAll(
+                Launched.java(
+                        Main.class,
+                        "watch",
+                        in,
+                        "--out",
+                        out,
+                        OFTEN,
+                        "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=1"));
         try (Launched run = new Launched(Programs.withSmallDisk(out, "1m", command))) {
             assertThat(run.exitCode()).isEqualTo(ExitCode.FAILED);
-            assertThat(run.err().lines().skip(1)).hasSizeGreaterThan(1)
-                    .allMatch(line -> line.matches(".*(the disk of .* has [\\d.]+ (B|KiB) free|No space left).*"));
+            assertThat(run.err().lines().skip(1))
+                    .hasSizeGreaterThan(1)
+                    .allMatch(
+                            line ->
+                                    line.matches(
+                                            ".*(the disk of .* has [\\d.]+ (B|KiB) free|No space left).*"));
         }
     }
 

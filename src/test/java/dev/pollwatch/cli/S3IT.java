@@ -1,9 +1,5 @@
 package dev.pollwatch.cli;
 
-import java.util.ArrayList;
-import dev.pollwatch.support.CliRun;
-import dev.pollwatch.query.SyntheticOutput;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -11,6 +7,7 @@ import dev.pollwatch.io.FileTree;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.Loopback;
@@ -24,9 +21,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -166,7 +165,9 @@ class S3IT {
             assertThat(compact.succeed()).contains("merged 3 files");
         }
         List<String> left = new ArrayList<>();
-        FileTree.walk(Locations.resolve("s3://fleet/merged/worker_windows"), file -> left.add(file.getPath().getName()));
+        FileTree.walk(
+                Locations.resolve("s3://fleet/merged/worker_windows"),
+                file -> left.add(file.getPath().getName()));
         assertThat(left).singleElement().asString().startsWith("sorted-");
         assertThat(OutputDigest.of("s3://fleet/merged")).isEqualTo(OutputDigest.of(local));
     }

@@ -208,7 +208,11 @@ class FailoverTest {
         try (TestCluster.Job job = cluster.backfill(bucket.uri(), "stalling://" + out)) {
             StallingDisk.COMMITS.lock();
             try {
-                Await.until("the input has ended", () -> RunRecord.read(folder) != null && RunRecord.read(folder).lastCheckpoint() > 0);
+                Await.until(
+                        "the input has ended",
+                        () ->
+                                RunRecord.read(folder) != null
+                                        && RunRecord.read(folder).lastCheckpoint() > 0);
                 assertThat(folder.files(Table.POLLS)).isEmpty();
                 assertThat(RunRecord.unfinished(folder)).isNotNull();
             } finally {

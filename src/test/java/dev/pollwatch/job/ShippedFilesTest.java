@@ -1,6 +1,5 @@
 package dev.pollwatch.job;
 
-import org.apache.flink.configuration.YamlParserUtils;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,15 +8,13 @@ import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.S3Credentials;
-import dev.pollwatch.job.config.SettingsArguments;
 import dev.pollwatch.table.Table;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.flink.configuration.ConfigOptions;
-import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.YamlParserUtils;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 
@@ -40,7 +37,8 @@ class ShippedFilesTest {
     @Test
     void theDeploymentsArgumentsLoadAndItsJarIsInTheImage() throws Exception {
         JsonNode deployment = deployment();
-        List<String> arguments = deployment.at("/job/args").valueStream().map(JsonNode::asText).toList();
+        List<String> arguments =
+                deployment.at("/job/args").valueStream().map(JsonNode::asText).toList();
         assertThat(arguments.get(0)).isEqualTo("watch");
         JobSettings settings =
                 settings(new JobCommand.Watch(), arguments.stream().skip(1).toArray(String[]::new));
@@ -82,14 +80,19 @@ class ShippedFilesTest {
     }
 
     @Test
-    void theDeploymentComesBackAfterAFailureAndFindsCredentialsAsTheLauncherDoes() throws Exception {
+    void theDeploymentComesBackAfterAFailureAndFindsCredentialsAsTheLauncherDoes()
+            throws Exception {
         JsonNode options = deployment().get("flinkConfiguration");
-        assertThat(options.path("kubernetes.operator.job.restart.failed").asText()).isEqualTo("true");
+        assertThat(options.path("kubernetes.operator.job.restart.failed").asText())
+                .isEqualTo("true");
         assertThat(options.path(S3Credentials.KEY).asText()).isEqualTo(S3Credentials.PROVIDERS);
     }
 
     private static JsonNode deployment() throws Exception {
-        return new ObjectMapper().valueToTree(YamlParserUtils.loadYamlFile(new File("jobs/flink-deployment.yaml")).get("spec"));
+        return new ObjectMapper()
+                .valueToTree(
+                        YamlParserUtils.loadYamlFile(new File("jobs/flink-deployment.yaml"))
+                                .get("spec"));
     }
 
     private static JobSettings settings(JobCommand command, String... arguments) {

@@ -65,8 +65,10 @@ class CompactTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void everyTableOfARealOutputKeepsItsRows(boolean withSpans, @TempDir Path copy) throws Exception {
-        PathUtils.copyDirectory(withSpans ? Recorded.of("testdata/requests").out() : Recorded.notableFleet(), copy);
+    void everyTableOfARealOutputKeepsItsRows(boolean withSpans, @TempDir Path copy)
+            throws Exception {
+        PathUtils.copyDirectory(
+                withSpans ? Recorded.of("testdata/requests").out() : Recorded.notableFleet(), copy);
         OutputFolder out = new OutputFolder(copy.toString());
         for (Table table : Table.values()) {
             for (FileStatus file : out.files(table)) {
@@ -130,11 +132,12 @@ class CompactTest {
                 out.add(out.process(host).worker(360, 0, 10));
             }
         }
-        RemoteDisk.onRequest = request -> {
-            if (request.matches("open .*hour=10/.*")) {
-                throw new IOException("it is archived");
-            }
-        };
+        RemoteDisk.onRequest =
+                request -> {
+                    if (request.matches("open .*hour=10/.*")) {
+                        throw new IOException("it is archived");
+                    }
+                };
 
         Run run = Run.of("compact", RemoteDisk.uri(folder));
 

@@ -38,37 +38,48 @@ public final class SyntheticFleet {
         }
     }
 
-    /** Arguments: the folder, the number of hosts, and the number of minutes. */
+    /**
+     * Arguments: the folder, the numbers of hosts and of minutes, and perhaps the minutes per file.
+     */
     public static void main(String[] arguments) throws IOException {
         write(
                 Path.of(arguments[0]),
                 Integer.parseInt(arguments[1]),
-                Integer.parseInt(arguments[2]));
+                Integer.parseInt(arguments[2]),
+                arguments.length > 3 ? Integer.parseInt(arguments[3]) : 1);
     }
 
     public static void write(Path folder, int hosts, int minutes) throws IOException {
+        write(folder, hosts, minutes, 1);
+    }
+
+    private static void write(Path folder, int hosts, int minutes, int minutesPerFile)
+            throws IOException {
         SyntheticFleet fleet = new SyntheticFleet(new SyntheticOutput(folder));
         for (int minute = 0; minute < minutes; minute++) {
-            try (SyntheticOutput out = fleet.out) {
-                List<SyntheticOutput.Process> processes =
-                        IntStream.range(0, hosts)
-                                .mapToObj(host -> out.process("web-%04d".formatted(host)))
-                                .toList();
-                int first = minute * WINDOWS_PER_MINUTE;
-                processes.forEach(
-                        process ->
-                                out.add(
-                                        process.segment(first, WINDOWS_PER_MINUTE)
-                                                .set("detail", "notable")));
-                // The watermark fires one window on every host before the next.
-                for (int window = first; window < first + WINDOWS_PER_MINUTE; window++) {
-                    for (int host = 0; host < hosts; host++) {
-                        fleet.window(
-                                processes.get(host),
-                                window,
-                                host % 97 == 13 && minute >= minutes / 2);
-                    }
-                }
+            fleet.minute(minute, hosts, minute >= minutes / 2);
+            if ((minute + 1) % minutesPerFile == 0) {
+                fleet.out.close();
+            }
+        }
+        fleet.out.close();
+    }
+
+    private void minute(int minute, int hosts, boolean faulty) {
+        List<SyntheticOutput.Process> processes =
+                IntStream.range(0, hosts)
+                        .mapToObj(host -> out.process("web-%04d".formatted(host)))
+                        .toList();
+        int first = minute * WINDOWS_PER_MINUTE;
+        processes.forEach(
+                process ->
+                        out.add(
+                                process.segment(first, WINDOWS_PER_MINUTE)
+                                        .set("detail", "notable")));
+        // The watermark fires one window on every host before the next.
+        for (int window = first; window < first + WINDOWS_PER_MINUTE; window++) {
+            for (int host = 0; host < hosts; host++) {
+                window(processes.get(host), window, faulty && host % 97 == 13);
             }
         }
     }

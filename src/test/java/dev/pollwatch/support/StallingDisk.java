@@ -1,14 +1,14 @@
 package dev.pollwatch.support;
 
-import java.util.concurrent.locks.ReentrantLock;
-import org.apache.flink.core.fs.RecoverableWriter;
 import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.FileSystemFactory;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
+import org.apache.flink.core.fs.RecoverableWriter;
 import org.apache.flink.core.fs.local.LocalFileSystem;
 import org.apache.flink.core.fs.local.LocalRecoverableWriter;
 
@@ -38,14 +38,16 @@ public final class StallingDisk extends LocalFileSystem {
             @Override
             public RecoverableFsDataOutputStream open(Path file) throws IOException {
                 PERMITS.acquireUninterruptibly();
-                return super.open(file); }
+                return super.open(file);
+            }
 
- @Override
- public RecoverableFsDataOutputStream.Committer recoverForCommit(RecoverableWriter.CommitRecoverable file) throws IOException {
-   COMMITS.lock();
-   COMMITS.unlock();
-   return super.recoverForCommit(file);
- }
+            @Override
+            public RecoverableFsDataOutputStream.Committer recoverForCommit(
+                    RecoverableWriter.CommitRecoverable file) throws IOException {
+                COMMITS.lock();
+                COMMITS.unlock();
+                return super.recoverForCommit(file);
+            }
         };
     }
 }

@@ -1,15 +1,18 @@
 package dev.pollwatch.job.config;
 
 import dev.pollwatch.assess.SiteUrl;
-import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.configuration.Configuration;
+import org.jspecify.annotations.Nullable;
 
 /** Where findings go as they arise. */
 public record AlertSettings(
-        PollwatchOptions.AlertFormat format, List<AlertmanagerPeer> peers, @Nullable SiteUrl site, Duration maxAge)
+        PollwatchOptions.AlertFormat format,
+        List<AlertmanagerPeer> peers,
+        @Nullable SiteUrl site,
+        Duration maxAge)
         implements Serializable {
 
     static AlertSettings of(Configuration options) {
@@ -19,7 +22,9 @@ public record AlertSettings(
                         .distinct()
                         .map(url -> AlertmanagerPeer.of(url, options))
                         .toList(),
-                options.getOptional(PollwatchOptions.SITE_URL).map(url -> SiteUrl.parse(PollwatchOptions.SITE_URL.key(), url)).orElse(null),
-options.get(PollwatchOptions.ALERT_MAX_AGE));
+                options.getOptional(PollwatchOptions.SITE_URL)
+                        .map(url -> SiteUrl.parse(PollwatchOptions.SITE_URL.key(), url))
+                        .orElse(null),
+                options.get(PollwatchOptions.ALERT_MAX_AGE));
     }
 }

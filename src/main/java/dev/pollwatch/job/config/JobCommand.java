@@ -66,8 +66,11 @@ public abstract class JobCommand {
                 description = "Also post findings to this Alertmanager. Repeat it for each peer.")
         private @Nullable List<String> alertmanager;
 
- @Option(names = "--site-url", paramLabel = "URL", description = "Link each alert to its incident on this 'pollwatch serve'.")
- private @Nullable String siteUrl;
+        @Option(
+                names = "--site-url",
+                paramLabel = "URL",
+                description = "Link each alert to its incident on this 'pollwatch serve'.")
+        private @Nullable String siteUrl;
 
         @Override
         public boolean continuous() {
@@ -81,8 +84,11 @@ public abstract class JobCommand {
                 loaded.set(PollwatchOptions.ALERT_FORMAT, format);
             }
             if (alertmanager != null) {
-                loaded.set(PollwatchOptions.ALERTMANAGER_URL, alertmanager); }
-if (siteUrl != null) { loaded.set(PollwatchOptions.SITE_URL, siteUrl); }
+                loaded.set(PollwatchOptions.ALERTMANAGER_URL, alertmanager);
+            }
+            if (siteUrl != null) {
+                loaded.set(PollwatchOptions.SITE_URL, siteUrl);
+            }
             return loaded;
         }
     }

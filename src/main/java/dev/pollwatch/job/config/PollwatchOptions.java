@@ -229,8 +229,11 @@ public final class PollwatchOptions {
                             "Further headers for each post, as in `pollwatch.alerts.http-headers.X-Scope-OrgID=shop`.");
 
     public static final ConfigOption<String> SITE_URL =
-            key("pollwatch.alerts.site-url").stringType().noDefaultValue()
-                    .withDescription("The address of `pollwatch serve`, so that each alert links to its incident. Flag: `--site-url`.");
+            key("pollwatch.alerts.site-url")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "The address of `pollwatch serve`, so that each alert links to its incident. Flag: `--site-url`.");
 
     public static final ConfigOption<Duration> ALERT_MAX_AGE =
             key("pollwatch.alerts.max-age")
@@ -296,7 +299,9 @@ public final class PollwatchOptions {
                                 ALERT_BASIC_AUTH,
                                 ALERT_BEARER_TOKEN,
                                 ALERT_BEARER_TOKEN_FILE,
-                                ALERT_HEADERS, SITE_URL, ALERT_MAX_AGE,
+                                ALERT_HEADERS,
+                                SITE_URL,
+                                ALERT_MAX_AGE,
                                 FALLBACK_TELEMETRY,
                                 STRUCTURE_KEY_PROVIDER));
         options.addAll(FindingOptions.all(PREFIX));

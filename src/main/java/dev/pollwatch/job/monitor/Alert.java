@@ -1,8 +1,8 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.assess.SiteUrl;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.pollwatch.assess.Findings;
+import dev.pollwatch.assess.SiteUrl;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -51,7 +51,7 @@ record Alert(
 
     /** In the form of Alertmanager's API, version 2. */
     void write(JsonGenerator json, long endsMs, @Nullable SiteUrl site) throws IOException {
-String link = site == null ? null : site.incidentOf(worst);
+        String link = site == null ? null : site.incidentOf(worst);
         json.writeStartObject();
         json.writeObjectFieldStart("labels");
         json.writeStringField(
@@ -67,10 +67,10 @@ String link = site == null ? null : site.incidentOf(worst);
         writeIfKnown(json, "summary", worst.get("message"));
         writeIfKnown(json, "segment", worst.get("segment_key"));
         writeColumns(json, "finding_id", "cause", "blame", "route", "function");
-writeIfKnown(json, "incident_url", link);
-json.writeEndObject();
+        writeIfKnown(json, "incident_url", link);
+        json.writeEndObject();
 
-writeIfKnown(json, "generatorURL", link);
+        writeIfKnown(json, "generatorURL", link);
 
         json.writeStringField("startsAt", Instant.ofEpochMilli(startsMs).toString());
         json.writeStringField("endsAt", Instant.ofEpochMilli(endsMs).toString());

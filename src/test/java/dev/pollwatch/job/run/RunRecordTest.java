@@ -44,7 +44,8 @@ class RunRecordTest {
     }
 
     @Test
-    void aRunOfTheFirstReleaseThatWasKilledAtItsEndIsResumedOnlyWhileItsLastCheckpointIsThere() throws IOException {
+    void aRunOfTheFirstReleaseThatWasKilledAtItsEndIsResumedOnlyWhileItsLastCheckpointIsThere()
+            throws IOException {
         checkpoint("first-job/chk-3/_metadata");
         Path last = checkpoint("second-job/chk-7/_metadata");
         out.write("run", "finished 7\n" + run.id() + "\n" + run.signature());
