@@ -33,7 +33,8 @@ class LayeringTest {
             segment:   io trace
             format1:   segment
             load:      io stack trace segment config
-            discovery: io trace segment load
+            ledger:    io segment
+            discovery: io trace segment load ledger
             timeline:  config trace segment
             stats:     stack config trace segment timeline
             evidence:  trace segment timeline stats
@@ -42,10 +43,10 @@ class LayeringTest {
             pipeline:  config trace segment timeline stats findings span
             table:     io config trace segment stats findings
             parquet:   trace segment timeline table span
-            output:    io trace segment discovery table parquet
+            output:    io trace segment ledger table parquet
             assess:    segment findings table
             analyze:   config trace segment load discovery timeline stats findings pipeline table assess
-            job:       format1 io config trace segment load discovery timeline stats findings pipeline table parquet output assess span
+            job:       format1 io config trace segment load discovery timeline stats findings pipeline table parquet output assess span ledger
             query:     io config trace segment findings table output assess
             cli:       io config trace segment load discovery stats findings table output assess analyze job query
             """;

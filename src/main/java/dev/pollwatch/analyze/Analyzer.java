@@ -6,7 +6,6 @@ import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.findings.Finding;
 import dev.pollwatch.load.LoadedSplit;
 import dev.pollwatch.load.SplitLoader;
@@ -56,9 +55,9 @@ public final class Analyzer {
 
     /** Hands over each process as it is finished, in order of service, host and time. */
     public void run(DiscoverySettings input, IOConsumer<Analysis> out) throws IOException {
-        Discovery discovery = new Discovery(input);
+
         Map<Long, List<SegmentSplit>> timelines = new TreeMap<>();
-        for (SegmentSplit split : discovery.apply(discovery.listOrRefuse(), new Ledger())) {
+        for (SegmentSplit split : Discovery.planAll(input)) {
             timelines.computeIfAbsent(split.timeline(), unseen -> new ArrayList<>()).add(split);
         }
         List<List<SegmentSplit>> ordered = new ArrayList<>(timelines.values());

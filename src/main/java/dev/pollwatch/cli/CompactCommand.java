@@ -47,10 +47,6 @@ final class CompactCommand implements Callable<Integer> {
         boolean troubled = false;
         try (Compaction compaction = new Compaction(folder, scope.scope(), Instant.now(), dryRun)) {
             for (Table table : Table.values()) {
-                if (table == Table.SEGMENTS) {
-                    // The next run reads these files to learn what has been read.
-                    continue;
-                }
                 Compaction.Result result = compaction.compact(table);
                 for (String line : lines(result)) {
                     out.println(table.tableName() + ": " + line);

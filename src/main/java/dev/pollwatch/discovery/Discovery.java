@@ -1,109 +1,99 @@
 package dev.pollwatch.discovery;
 
+import dev.pollwatch.discovery.HistoryWalk.Position;
 import dev.pollwatch.io.Locations;
+import dev.pollwatch.ledger.Ledger;
+import dev.pollwatch.ledger.PageCache;
 import dev.pollwatch.load.SegmentStore;
+import dev.pollwatch.load.Witnesses;
+import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.text.UsageException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
+import java.util.LongSummaryStatistics;
+import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the inputs, and says what to read next.
+ * Follows the inputs, and says what to read next: for a watch what is new, and for a backfill the
+ * next slice of history.
  *
  * <p>{@link #list} does the slow I/O and changes nothing that is stored. {@link #apply} takes its
  * result into state. They may run on different threads, but take turns, so a snapshot between them
  * loses nothing: the next listing finds the same files.
  */
 public final class Discovery {
-    private static final int VERSION = 1;
+    /** The small files that a backfill plans at a time. */
+    public static final int SLICE_FILES = 2_000;
 
-    /** A local file younger than this may be half copied. */
-    private static final long SETTLE_MS = 1_000;
-
-    /**
-     * A {@code .bin.gz} beside its {@code .bin} is unfinished, until it has lain still this long.
-     */
-    private static final long REPLACE_MS = 10_000;
+    private static final int VERSION = 2;
+    private static final String DOUBLE_SLASH =
+            "If there are some, DIAL9_S3_PREFIX may end in a slash: keys with '//' cannot be listed.";
 
     private final DiscoverySettings settings;
+    private final long sliceFiles;
+    private final Ledger.Source ledgerPages;
+    private final List<Lister> inputs;
+    private final Witnesses witnesses = new Witnesses();
+    private final NewFiles newFiles;
+    private final FailedReads failedReads = new FailedReads();
     private final Planner planner;
-    private final SeenFiles seen = new SeenFiles();
-    private final Map<String, Long> newestFolders = new HashMap<>();
-    private Set<String> knownDays = Set.of();
-    private RecentFolders.Slice slice = RecentFolders.Slice.WHOLE;
-    private long sweepBeganMs;
+    private @Nullable HistoryWalk history;
+    private Position position = Position.START;
     private boolean started;
+    private boolean sawFiles;
+    private long inScope;
 
     /** What one listing found. */
     public static final class Listing {
         private final long startedMs;
-        private final List<SegmentFile> tooOld = new ArrayList<>();
-        private List<SegmentFile> taken = List.of();
-        private List<ListedSegment> found = List.of();
-        private @Nullable RecentFolders recent;
-        private int unrelated;
-        private int outOfScope;
+        private final List<ListedSegment> found;
+        private final Ledger ledger;
+        private NewFiles.@Nullable Look look;
+        private List<ListedSegment> retried = List.of();
+        private Position reached = Position.START;
 
-        private Listing(long startedMs) {
+        private Listing(long startedMs, List<ListedSegment> found, Ledger ledger) {
             this.startedMs = startedMs;
-        }
-
-        private @Nullable String whyEmpty() {
-            if (found.stream().anyMatch(ListedSegment::wanted)) {
-                return null;
-            } else if (outOfScope > 0 || !taken.isEmpty()) {
-                return "no segment matches --service, --host, --from and --to";
-            }
-            return unrelated == 0
-                    ? "no files there"
-                    : "none of the "
-                            + unrelated
-                            + " files there is a finished segment (*.bin or *.bin.gz)";
-        }
-
-        /** Segments in scope, whether or not an earlier run has read them. */
-        public long segmentsInScope() {
-            return found.stream().filter(ListedSegment::wanted).count();
+            this.found = found;
+            this.ledger = ledger;
         }
     }
 
-    public Discovery(DiscoverySettings settings) {
+    public Discovery(DiscoverySettings settings, Ledger.Source ledger) {
+        this(settings, ledger, SLICE_FILES);
+    }
+
+    Discovery(DiscoverySettings settings, Ledger.Source ledger, long sliceFiles) {
         this.settings = settings;
+        this.sliceFiles = sliceFiles;
+        this.ledgerPages = new PageCache(ledger);
+        this.inputs = listers(settings);
+        this.newFiles = new NewFiles(settings, inputs, witnesses);
         this.planner = new Planner(settings);
     }
 
-    /** Whether a listing has been applied, which for input that is not continuous is all. */
-    public boolean started() {
-        return started;
+    /** Every split of inputs that are not continuous, for a command that runs no job. */
+    public static List<SegmentSplit> planAll(DiscoverySettings settings) {
+        return new Discovery(settings, Ledger.Source.EMPTY, Long.MAX_VALUE).planOrRefuse();
     }
 
-    /**
-     * A first listing for a command, to which an unreadable input, or one with no segments, is bad
-     * usage.
-     */
-    public Listing listOrRefuse() {
-        try {
-            Listing listing = list(System.currentTimeMillis());
-            String whyEmpty = listing.whyEmpty();
-            if (whyEmpty != null) {
-                throw new UsageException(String.join(", ", settings.inputs()) + ": " + whyEmpty);
+    /** The number and sizes of the files that their keys do not rule out. It reads none of them. */
+    public static LongSummaryStatistics measure(DiscoverySettings settings) throws IOException {
+        LongSummaryStatistics sizes = new LongSummaryStatistics();
+        HistoryWalk walk = new HistoryWalk(listers(settings), Position.START);
+        try (SegmentStore store = new SegmentStore(settings.maxSegmentBytes())) {
+            while (!walk.reached().equals(Position.END)) {
+                walk.next(SLICE_FILES, store).forEach(file -> sizes.accept(file.sizeBytes()));
             }
-            return listing;
-        } catch (IOException e) {
-            throw new UsageException(String.valueOf(e.getMessage()));
         }
+        return sizes;
     }
 
     /** Refuses inputs that cannot be reached, without listing them. They may still be empty. */
@@ -118,93 +108,149 @@ public final class Discovery {
         }
     }
 
-    public Listing list(long nowMs) throws IOException {
-        Listing listing = new Listing(nowMs);
-        if (settings.continuous()) {
-            listing.recent =
-                    new RecentFolders(Map.copyOf(newestFolders), knownDays, nowMs, slice, settings);
-        }
-        List<SegmentFile> fresh = new ArrayList<>();
-        try (SegmentStore store = new SegmentStore(settings.maxSegmentBytes())) {
-            Lister lister =
-                    new Lister(settings.scope(), store, file -> consider(file, listing, fresh));
-            for (String input : settings.inputs()) {
-                try {
-                    lister.list(input, listing.recent);
-                } catch (IOException e) {
-                    throw new IOException(
-                            Locations.unusable(Locations.resolve(input), e).getMessage(), e);
-                }
+    /** Whether a listing has been applied. */
+    public boolean started() {
+        return started;
+    }
+
+    /** Whether a backfill has planned its last split. */
+    public boolean finished() {
+        return !settings.continuous() && position.equals(Position.END);
+    }
+
+    /** A time before which a backfill expects to plan no more segments. */
+    public long plannedUntilMs() {
+        return settings.continuous() || finished()
+                ? Long.MAX_VALUE
+                : position.seconds() * 1000 - Planner.QUIET_HISTORY_MS;
+    }
+
+    /** The segments in scope that it has found, whether or not an earlier run has read them. */
+    public long segmentsInScope() {
+        return inScope;
+    }
+
+    /**
+     * The first splits of a backfill, or none if all was read before. To a command, an unreadable
+     * input, or one with no segments, is bad usage.
+     */
+    public List<SegmentSplit> planOrRefuse() {
+        List<SegmentSplit> splits = List.of();
+        try {
+            while (splits.isEmpty() && !finished()) {
+                splits = apply(list(System.currentTimeMillis()));
             }
-            listing.unrelated = lister.unrelated;
-            listing.outOfScope += lister.pruned;
-            listing.taken = settled(fresh, nowMs);
-            listing.found = new Identifier(settings.scope(), store).identify(listing.taken);
+        } catch (IOException e) {
+            throw new UsageException(String.valueOf(e.getMessage()));
         }
+        if (inScope == 0) {
+            throw new UsageException(whyEmpty());
+        }
+        return splits;
+    }
+
+    /** What the user should know about the inputs, as far as they have been listed. */
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        if (settings.continuous() && started && !sawFiles) {
+            warnings.add(whyEmpty());
+        }
+        for (Lister input : inputs) {
+            if (!input.listsFlat()) {
+                warnings.add(
+                        input.root()
+                                + ": its file system cannot list a prefix at once, so each segment costs several requests."
+                                + " Those built on Hadoop can, such as flink-s3-fs-hadoop.");
+            }
+        }
+        return warnings;
+    }
+
+    public Listing list(long nowMs) throws IOException {
+        try (SegmentStore store = new SegmentStore(settings.maxSegmentBytes())) {
+            Identifier identifier = new Identifier(settings.scope(), store, witnesses);
+            return settings.continuous()
+                    ? listNew(nowMs, store, identifier)
+                    : listSlice(nowMs, store, identifier);
+        }
+    }
+
+    private Listing listNew(long nowMs, SegmentStore store, Identifier identifier)
+            throws IOException {
+        inputs.forEach(input -> input.unrelated.set(0));
+        NewFiles.Look look = newFiles.look(nowMs, !started, store);
+        sawFiles |= look.listed > 0;
+        List<ListedSegment> found = identifier.identify(look.fresh);
+        List<ListedSegment> retried = identifier.identify(dueAgain(nowMs));
+        Listing listing = new Listing(nowMs, found, ledgerAbout(found, retried));
+        listing.look = look;
+        listing.retried = retried;
+        return listing;
+    }
+
+    private Listing listSlice(long nowMs, SegmentStore store, Identifier identifier)
+            throws IOException {
+        HistoryWalk walk = history != null ? history : new HistoryWalk(inputs, position);
+        history = null;
+        List<SegmentFile> files = walk.next(sliceFiles, store);
+        sawFiles |= !files.isEmpty();
+        List<ListedSegment> found = identifier.identify(files);
+        Listing listing = new Listing(nowMs, found, ledgerAbout(found, List.of()));
+        listing.reached = walk.reached();
+        history = walk;
         return listing;
     }
 
     /** The splits that follow from a listing, and from the time that has passed. */
-    public synchronized List<SegmentSplit> apply(Listing listing, Ledger ledger) {
+    public synchronized List<SegmentSplit> apply(Listing listing) {
         started = true;
-        if (listing.recent == null) {
-            return planner.plan(listing.found, ledger, listing.startedMs);
+        inScope += listing.found.stream().filter(ListedSegment::wanted).count();
+        if (listing.look == null) {
+            boolean anyLoose = position.seconds() == 0;
+            position = listing.reached;
+            return finished()
+                    ? planner.planLast(listing.found, listing.ledger)
+                    : planner.planSlice(
+                            listing.found, listing.ledger, position.seconds() * 1000, anyLoose);
         }
         List<ListedSegment> found =
-                listing.found.stream().filter(one -> seen.isNew(key(one), openedMs(one))).toList();
-        remember(listing);
-        newestFolders.putAll(listing.recent.newest());
-        knownDays = listing.recent.days();
-        advanceSweep(listing.startedMs);
-        return planner.plan(found, ledger, listing.startedMs);
+                new ArrayList<>(listing.found.stream().filter(newFiles::isNew).toList());
+        newFiles.accept(listing.look, listing.found);
+        for (ListedSegment again : listing.retried) {
+            if (!again.file().isUnreadable()) {
+                failedReads.handedOn(again.file());
+                planner.forget(again.segment());
+                found.add(again);
+            }
+        }
+        Stream.concat(found.stream(), listing.retried.stream())
+                .map(ListedSegment::file)
+                .filter(file -> file.isUnreadable() && file.sizeBytes() > 0)
+                .forEach(file -> failedReads.failed(file, listing.startedMs));
+        failedReads.forgetOld(listing.startedMs);
+        return planner.planNew(found, listing.ledger, listing.startedMs);
     }
 
-    private void remember(Listing listing) {
-        for (SegmentFile file : listing.tooOld) {
-            SegmentKey key = file.parseKey();
-            seen.add(key, file.modifiedMs(), listing.startedMs);
-            seen.opened(key, file.modifiedMs());
-        }
-        listing.taken.forEach(
-                file -> seen.add(file.parseKey(), file.modifiedMs(), listing.startedMs));
-        listing.found.forEach(one -> seen.opened(key(one), openedMs(one)));
-    }
-
-    /** Only a whole sweep shows that a series is out of reach. */
-    private void advanceSweep(long nowMs) {
-        if (slice.number() == 0) {
-            sweepBeganMs = nowMs;
-        }
-        if (slice.isLast()) {
-            seen.forgetUnlistedSince(sweepBeganMs - settings.forgetAfter().toMillis());
-            slice =
-                    new RecentFolders.Slice(
-                            0,
-                            Math.max(1, settings.sweepInterval().dividedBy(settings.interval())));
-        } else {
-            slice = new RecentFolders.Slice(slice.number() + 1, slice.count());
+    /** A reader could not read a file whose head was fine. A watch tries it again later. */
+    public synchronized void readFailed(SegmentFile file, long nowMs) {
+        if (settings.continuous()) {
+            failedReads.failed(file, nowMs);
         }
     }
 
-    private static SegmentKey key(ListedSegment found) {
-        return Objects.requireNonNull(found.segment().file()).parseKey();
-    }
-
-    private static long openedMs(ListedSegment found) {
-        return found.segment().dated() ? found.segment().openedWallNs() / 1_000_000 : 0;
+    /** A restored reader will read a file again, whatever it said of it before. */
+    public synchronized void readAgain(SegmentFile file) {
+        failedReads.handedOn(file);
     }
 
     public synchronized void write(WireWriter out) {
         out.part(
                 VERSION,
                 fields -> {
-                    fields.flag(started)
-                            .list(
-                                    newestFolders.entrySet(),
-                                    (newest, to) ->
-                                            to.text(newest.getKey()).i64(newest.getValue()));
-                    seen.write(fields);
+                    newFiles.write(fields.flag(started));
                     planner.write(fields);
+                    position.write(fields);
+                    failedReads.write(fields);
                 });
     }
 
@@ -214,55 +260,51 @@ public final class Discovery {
                 VERSION,
                 version -> {
                     started = in.flag();
-                    in.each(() -> newestFolders.put(in.text(), in.i64()));
-                    seen.restore(in);
+                    newFiles.restore(in);
                     planner.restore(in);
+                    if (version >= 2) {
+                        position = Position.read(in);
+                        failedReads.restore(in);
+                    } else if (started && !settings.continuous()) {
+                        position = Position.END;
+                    }
                 });
     }
 
-    private synchronized void consider(SegmentFile file, Listing listing, List<SegmentFile> fresh) {
-        SegmentKey key = file.parseKey();
-        boolean opening = settings.continuous() && !started && !settings.scope().hasFrom();
-        if (!key.mayBeIn(settings.scope())) {
-            listing.outOfScope++;
-        } else if (opening
-                && file.modifiedMs() < listing.startedMs - settings.initialAge().toMillis()) {
-            listing.tooOld.add(file);
-        } else if (!seen.contains(key, listing.startedMs)
-                // On disk, a recorder that restarts may number its files from 0 again.
-                || (file.isLocal() && seen.isRewritten(key, file.modifiedMs()))) {
-            fresh.add(file);
-        }
+    private static List<Lister> listers(DiscoverySettings settings) {
+        return settings.inputs().stream()
+                .map(input -> new Lister(input, settings.scope()))
+                .toList();
     }
 
-    /** Leaves local files that may still be changing for a later listing. */
-    private List<SegmentFile> settled(List<SegmentFile> files, long nowMs) {
-        Map<String, List<SegmentFile>> twins = new LinkedHashMap<>();
-        for (SegmentFile file : files) {
-            SegmentFile gzip = file.isGzipByName() ? file : file.twin();
-            twins.computeIfAbsent(gzip.location() + "/" + gzip.member(), name -> new ArrayList<>())
-                    .add(file);
+    private synchronized List<SegmentFile> dueAgain(long nowMs) {
+        return failedReads.due(nowMs);
+    }
+
+    private Ledger ledgerAbout(List<ListedSegment> found, List<ListedSegment> retried)
+            throws IOException {
+        List<Segment> segments = new ArrayList<>();
+        Stream.concat(found.stream(), retried.stream()).forEach(one -> segments.add(one.segment()));
+        synchronized (this) {
+            segments.addAll(planner.heldBeside(segments));
         }
-        List<SegmentFile> settled = new ArrayList<>();
-        for (List<SegmentFile> copies : twins.values()) {
-            SegmentFile file = copies.get(0);
-            long waitMs =
-                    copies.size() > 1
-                            ? REPLACE_MS
-                            : file.isGzipByName()
-                                    ? SETTLE_MS
-                                    : Math.max(SETTLE_MS, settings.symbolWait().toMillis());
-            // A time far ahead comes from a wrong clock, and would be waited for in vain.
-            boolean changing =
-                    copies.stream()
-                            .anyMatch(
-                                    copy ->
-                                            copy.modifiedMs() > nowMs - waitMs
-                                                    && copy.modifiedMs() < nowMs + 6 * REPLACE_MS);
-            if (!(settings.continuous() && file.isLocal() && changing)) {
-                settled.addAll(copies);
-            }
+        return Ledger.about(segments, ledgerPages);
+    }
+
+    private String whyEmpty() {
+        long unrelated = inputs.stream().mapToLong(input -> input.unrelated.get()).sum();
+        String why;
+        if (sawFiles || inputs.stream().anyMatch(input -> input.outOfScope.get() > 0)) {
+            why = "no segment matches --service, --host, --from and --to";
+        } else {
+            why =
+                    unrelated == 0
+                            ? "no files there"
+                            : "none of the "
+                                    + unrelated
+                                    + " files there is a finished segment (*.bin or *.bin.gz)";
+            why += inputs.stream().allMatch(Lister::isLocal) ? "" : ". " + DOUBLE_SLASH;
         }
-        return settled;
+        return String.join(", ", settings.inputs()) + ": " + why;
     }
 }

@@ -21,6 +21,8 @@ record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
     private static final Pattern PLAIN =
             Pattern.compile("(?s).*/(\\d{4}-\\d\\d-\\d\\d)/()(\\d\\d)(\\d\\d)");
 
+    private static final Pattern DAY = Pattern.compile("(?:date=)?(\\d{4}-\\d\\d-\\d\\d)");
+
     enum Level {
         DAY,
         MINUTE
@@ -51,10 +53,15 @@ record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
                                 + 60L * Integer.parseInt(folder.group(4)));
     }
 
-    /** The start of the day that a folder's name stands for, with or without {@code date=}. */
-    static @Nullable Long daySeconds(String name) {
+    /** The start of the day that a folder's own name stands for, with or without {@code date=}. */
+    static @Nullable Long dayOf(String folder) {
+        Matcher name = DAY.matcher(folder.substring(folder.lastIndexOf('/') + 1));
+        return name.matches() ? daySeconds(name.group(1)) : null;
+    }
+
+    private static @Nullable Long daySeconds(String date) {
         try {
-            return LocalDate.parse(name.replaceFirst("^date=", "")).toEpochDay() * 86_400;
+            return LocalDate.parse(date).toEpochDay() * 86_400;
         } catch (DateTimeParseException e) {
             return null;
         }

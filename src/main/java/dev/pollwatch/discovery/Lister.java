@@ -9,55 +9,41 @@ import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.file.FileSystemLoopException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Lists the files of one input that look like segments, leaving out folders beyond the scope. */
+/**
+ * Lists the folders of one input. It keeps the files that look like segments, and the folders that
+ * may hold some in the scope. Several threads may list at once.
+ */
 final class Lister {
     private static final int MAX_DEPTH = 64;
 
-    private final Scope scope;
-    private final SegmentStore store;
-    private final Consumer<SegmentFile> found;
-
     /** Files and folders that were passed over, to explain an empty result. */
-    int unrelated;
+    final AtomicLong unrelated = new AtomicLong();
 
-    int pruned;
+    final AtomicLong outOfScope = new AtomicLong();
 
-    Lister(Scope scope, SegmentStore store, Consumer<SegmentFile> found) {
+    private final Path path;
+    private final String root;
+    private final Scope scope;
+    private volatile boolean listsFlat = true;
+    private boolean knownFolder;
+
+    /** What lies directly in a folder. Its folders are in reverse order, so the newest is first. */
+    record Contents(List<String> folders, List<SegmentFile> files) {}
+
+    Lister(String input, Scope scope) {
+        this.path = Locations.resolve(input);
+        this.root = Locations.show(path);
         this.scope = scope;
-        this.store = store;
-        this.found = found;
-    }
-
-    /** Lists all of an input. With {@code recent}, only a bucket's recent folders. */
-    void list(String input, @Nullable RecentFolders recent) throws IOException {
-        Path path = Locations.resolve(input);
-        FileStatus status = status(path, recent != null);
-        if (status == null) {
-            return;
-        }
-        if (!status.isDir()) {
-            listFile(path, status);
-        } else if (Locations.isLocal(path)) {
-            walkLocal(Locations.toLocal(path));
-        } else {
-            walkRemote(path, recent, 0);
-        }
     }
 
     /** Null for a prefix that holds no object yet, in a bucket that exists. */
@@ -73,120 +59,183 @@ final class Lister {
         }
     }
 
+    String root() {
+        return root;
+    }
+
+    boolean isLocal() {
+        return Locations.isLocal(path);
+    }
+
+    /** False once the file system has turned out to have no flat listing. */
+    boolean listsFlat() {
+        return listsFlat;
+    }
+
+    /** The input's segments if it is a file or a bundle, or null if it is a folder. */
+    @Nullable List<SegmentFile> named(SegmentStore store, boolean mayBeEmpty) throws IOException {
+        if (knownFolder) {
+            return null;
+        }
+        try {
+            FileStatus status = status(path, mayBeEmpty);
+            // Asking again would cost a bucket two requests for each listing.
+            knownFolder = status != null && status.isDir() && !isLocal();
+            return status == null ? List.of() : status.isDir() ? null : listFile(status, store);
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    /** A folder that cannot be listed, while its input can, stands as one unreadable file. */
+    Contents children(String folder) throws IOException {
+        try {
+            return sort(entries(folder));
+        } catch (IOException e) {
+            return new Contents(List.of(), List.of(unreadable(folder, e)));
+        }
+    }
+
+    /** Every segment below a folder. */
+    void walk(String folder, Consumer<SegmentFile> found) throws IOException {
+        List<SegmentFile> flat = flat(folder, Integer.MAX_VALUE);
+        Contents contents = flat == null ? children(folder) : new Contents(List.of(), flat);
+        contents.files.forEach(found);
+        for (String child : contents.folders) {
+            walk(child, found);
+        }
+    }
+
+    /** The same at a thousand keys a request. Null if that cannot be done, or past the limit. */
+    @Nullable List<SegmentFile> flat(String folder, int mostKeys) throws IOException {
+        if (isLocal() || !listsFlat) {
+            return null;
+        }
+        List<Entry> keys = new ArrayList<>();
+        try {
+            listsFlat =
+                    FileTree.walkFlat(
+                            Locations.resolve(folder),
+                            file -> keys.add(Entry.of(file)) && keys.size() <= mostKeys);
+        } catch (IOException e) {
+            return List.of(unreadable(folder, e));
+        }
+        return listsFlat && keys.size() <= mostKeys ? sort(keys).files : null;
+    }
+
     /**
      * A file that is named outright is read whatever it is called, unless it is still being
      * written.
      */
-    private void listFile(Path path, FileStatus status) throws IOException {
-        String location = Locations.show(path);
+    private List<SegmentFile> listFile(FileStatus status, SegmentStore store) throws IOException {
         SegmentFile file =
                 new SegmentFile(
-                        location,
-                        Locations.isLocal(path) ? path.getName() : location,
+                        root,
+                        isLocal() ? path.getName() : root,
                         status.getLen(),
                         status.getModificationTime());
-        if (location.endsWith(".active")) {
-            unrelated++;
-        } else if (Bundle.isBundle(path)) {
-            store.bundle(location).list(file).forEach(found);
-        } else {
-            found.accept(file);
+        if (root.endsWith(".active")) {
+            unrelated.incrementAndGet();
+            return List.of();
+        }
+        List<SegmentFile> files = new ArrayList<>();
+        for (SegmentFile one : isBundle() ? store.bundle(root).list(file) : List.of(file)) {
+            addIfInScope(one, files);
+        }
+        return files;
+    }
+
+    private boolean isBundle() throws IOException {
+        try {
+            return Bundle.isBundle(path);
+        } catch (IOException e) {
+            if (SegmentKey.isSegmentName(path.getName())) {
+                // Reading its head will tell a failure of its own from an outage.
+                return false;
+            }
+            throw e;
         }
     }
 
-    private void walkLocal(java.nio.file.Path root) throws IOException {
-        Files.walkFileTree(
-                root,
-                Set.of(FileVisitOption.FOLLOW_LINKS),
-                MAX_DEPTH,
-                new SimpleFileVisitor<>() {
-                    @Override
-                    public FileVisitResult preVisitDirectory(
-                            java.nio.file.Path folder, BasicFileAttributes attributes) {
-                        return enters(folder.toString())
-                                ? FileVisitResult.CONTINUE
-                                : FileVisitResult.SKIP_SUBTREE;
-                    }
-
-                    @Override
-                    public FileVisitResult visitFile(
-                            java.nio.file.Path file, BasicFileAttributes attributes) {
-                        if (attributes.isRegularFile()
-                                && SegmentKey.isSegmentName(file.getFileName().toString())) {
-                            found.accept(
-                                    new SegmentFile(
-                                            file.toString(),
-                                            root.relativize(file).toString(),
-                                            attributes.size(),
-                                            attributes.lastModifiedTime().toMillis()));
-                        } else {
-                            unrelated++;
-                        }
-                        return FileVisitResult.CONTINUE;
-                    }
-
-                    @Override
-                    public FileVisitResult visitFileFailed(java.nio.file.Path file, IOException e)
-                            throws IOException {
-                        if (e instanceof NoSuchFileException
-                                || e instanceof FileSystemLoopException) {
-                            return FileVisitResult.CONTINUE;
-                        }
-                        throw e;
-                    }
-                });
+    private List<Entry> entries(String folder) throws IOException {
+        return isLocal() ? Entry.inLocal(folder) : Entry.inRemote(folder);
     }
 
-    private void walkRemote(Path folder, @Nullable RecentFolders recent, int depth)
-            throws IOException {
-        String location = Locations.show(folder);
-        if (depth > MAX_DEPTH
-                || !enters(location)
-                || (recent != null && !recent.enters(location))) {
-            return;
-        }
-        LayoutFolder layout = LayoutFolder.parse(location);
-        if (layout != null && layout.level() == LayoutFolder.Level.MINUTE) {
-            FileTree.walk(folder, this::addRemote);
-            return;
-        }
-        // Newest first, so that a service's newest folder is known before its older ones are
-        // judged.
-        List<FileStatus> entries = new ArrayList<>(FileTree.children(folder));
-        entries.sort(
-                Comparator.comparing((FileStatus entry) -> entry.getPath().getName()).reversed());
-        for (FileStatus entry : entries) {
-            if (entry.isDir()) {
-                walkRemote(entry.getPath(), recent, depth + 1);
-            } else {
-                addRemote(entry);
+    private Contents sort(List<Entry> entries) {
+        List<String> folders = new ArrayList<>();
+        List<SegmentFile> files = new ArrayList<>();
+        boolean isPrefix = entries.stream().anyMatch(Lister::beginsLayout);
+        for (Entry entry : entries) {
+            if (entry.failure() != null) {
+                files.add(file(entry).unreadable(SegmentStore.describe(entry.failure())));
+            } else if (!entry.isFolder() && SegmentKey.isSegmentName(entry.name())) {
+                addIfInScope(file(entry), files);
+            } else if (!entry.isFolder() || (isPrefix && entry.name().equals("dumps"))) {
+                unrelated.incrementAndGet();
+            } else if (enters(entry.location())) {
+                folders.add(entry.location());
             }
         }
+        folders.sort(Comparator.reverseOrder());
+        return new Contents(folders, files);
     }
 
-    private void addRemote(FileStatus file) {
-        if (SegmentKey.isSegmentName(file.getPath().getName())) {
-            String location = Locations.show(file.getPath());
-            found.accept(
-                    new SegmentFile(location, location, file.getLen(), file.getModificationTime()));
+    /** The manifests of triggered dumps lie beside such a folder. */
+    private static boolean beginsLayout(Entry entry) {
+        return entry.isFolder()
+                && (entry.name().equals("version=1")
+                        || LayoutFolder.dayOf(entry.location()) != null);
+    }
+
+    private void addIfInScope(SegmentFile file, List<SegmentFile> files) {
+        if (scope.equals(Scope.ALL) || file.parseKey().mayBeIn(scope)) {
+            files.add(file);
         } else {
-            unrelated++;
+            outOfScope.incrementAndGet();
         }
+    }
+
+    private SegmentFile file(Entry entry) {
+        String location = entry.location();
+        return new SegmentFile(
+                location,
+                isLocal()
+                        ? location.substring(root.length() + (root.equals("/") ? 0 : 1))
+                        : location,
+                entry.sizeBytes(),
+                entry.modifiedMs());
+    }
+
+    /** On an object store only a denial can be about one folder. Anything else is an outage. */
+    private SegmentFile unreadable(String folder, IOException cause) throws IOException {
+        if (folder.equals(root) || !(isLocal() || cause instanceof AccessDeniedException)) {
+            throw failure(cause);
+        }
+        try {
+            entries(root);
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        return file(new Entry(folder, true, 0, 0, cause))
+                .unreadable("the folder cannot be listed: " + SegmentStore.describe(cause));
+    }
+
+    private IOException failure(IOException cause) {
+        return new IOException(Locations.unusable(path, cause).getMessage(), cause);
     }
 
     private boolean enters(String folder) {
-        if (holdsResults(folder)) {
+        if (holdsResults(folder)
+                || folder.chars().skip(root.length()).filter(c -> c == '/').count() >= MAX_DEPTH) {
             return false;
         }
         LayoutFolder layout = scope.equals(Scope.ALL) ? null : LayoutFolder.parse(folder);
         boolean enters = layout == null || layout.mayBeIn(scope);
-        pruned += enters ? 0 : 1;
+        outOfScope.addAndGet(enters ? 0 : 1);
         return enters;
     }
 
-    /**
-     * The viewer's output, dump manifests and our own tables may share the bucket, and be large.
-     */
+    /** The viewer's output and our own tables may share the bucket, and be large. */
     private static boolean holdsResults(String folder) {
         int slash = folder.lastIndexOf('/');
         String name = folder.substring(slash + 1);

@@ -3,15 +3,18 @@ package dev.pollwatch.discovery;
 import com.carrotsearch.hppc.LongHashSet;
 import com.carrotsearch.hppc.LongLongHashMap;
 import com.carrotsearch.hppc.cursors.LongLongCursor;
+import dev.pollwatch.ledger.Fingerprints;
+import dev.pollwatch.ledger.Ledger;
+import dev.pollwatch.ledger.PageCache;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
-import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -19,19 +22,37 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the segments that listings find into splits: in order per process, each segment once. */
 final class Planner {
-    private static final int VERSION = 1;
+    /** A backfill ends a process that has filed nothing for this much of history. */
+    static final long QUIET_HISTORY_MS = Duration.ofHours(2).toMillis();
+
+    private static final int VERSION = 2;
+
+    /** It keeps the process's place for longer, to report a gap. */
+    private static final long KEPT_PLACE_MS = Duration.ofDays(2).toMillis();
+
+    /** A clock that is set back files a segment before the one that it follows. */
+    private static final long DISORDER_MS = Duration.ofMinutes(10).toMillis();
+
+    /** The time for a segment to be read and committed, and to show in the ledger. */
+    private static final long LEDGER_DELAY_MS = PageCache.MAX_AGE.plusMinutes(10).toMillis();
 
     private final DiscoverySettings settings;
-    private final Map<String, ProcessCursor> logs = new LinkedHashMap<>();
+    private final Map<String, ProcessCursor> cursors = new LinkedHashMap<>();
 
     /** When each recent segment was taken, by fingerprint, to know a second copy of it. */
     private final LongLongHashMap takenMs = new LongLongHashMap();
+
+    /**
+     * Fingerprints from the slices that had files outside a bucket layout. Inside one, all copies
+     * of a segment are filed under the same minute, and so come in one slice.
+     */
+    private final LongHashSet loose = new LongHashSet();
 
     private long nextTimeline;
 
@@ -44,7 +65,7 @@ final class Planner {
             for (ListedSegment one : found) {
                 Segment segment = one.segment();
                 if (segment.index() != SegmentKey.NONE && segment.hasHead()) {
-                    openings.add(Ledger.opening(segment.process(), segment.openedNs()));
+                    openings.add(Fingerprints.opening(segment.process(), segment.openedNs()));
                     indexes.add(List.of(segment.process(), segment.index()));
                 }
             }
@@ -52,7 +73,8 @@ final class Planner {
 
         boolean holdsOriginalOf(Segment renamed) {
             return renamed.index() == SegmentKey.NONE
-                    && openings.contains(Ledger.opening(renamed.process(), renamed.openedNs()));
+                    && openings.contains(
+                            Fingerprints.opening(renamed.process(), renamed.openedNs()));
         }
 
         boolean holdsBetterThan(Segment unreadable) {
@@ -65,9 +87,112 @@ final class Planner {
         this.settings = settings;
     }
 
-    /** Plans what a listing that began at {@code nowMs} found, and what has fallen due. */
-    List<SegmentSplit> plan(List<ListedSegment> found, Ledger ledger, long nowMs) {
+    /** Plans what a watch's listing found, and what has fallen due by the time that it began. */
+    List<SegmentSplit> planNew(List<ListedSegment> found, Ledger ledger, long nowMs) {
         List<SegmentSplit> splits = new ArrayList<>();
+        addAll(found, ledger, nowMs, splits);
+        long forgetMs = settings.forgetAfter().toMillis();
+        for (Iterator<ProcessCursor> all = cursors.values().iterator(); all.hasNext(); ) {
+            ProcessCursor cursor = all.next();
+            cursor.advance(
+                    nowMs - settings.lateness().toMillis(),
+                    false,
+                    settings.scope(),
+                    ledger,
+                    splits);
+            if (cursor.isQuietSince(nowMs - forgetMs)) {
+                cursor.end(Ending.END, splits);
+                all.remove();
+            } else if (cursor.isQuietSince(nowMs - settings.flushAfter().toMillis())) {
+                cursor.end(Ending.FLUSH, splits);
+            }
+        }
+        long inLedgerMs = nowMs - Math.max(forgetMs, LEDGER_DELAY_MS);
+        takenMs.removeAll((long fingerprint, long sinceMs) -> sinceMs < inLedgerMs);
+        return splits;
+    }
+
+    /**
+     * Plans a slice of a backfill that has more.
+     *
+     * @param reachedMs how far into history it goes, or 0 if it lies outside a bucket layout
+     */
+    List<SegmentSplit> planSlice(
+            List<ListedSegment> found, Ledger ledger, long reachedMs, boolean anyLoose) {
+        List<SegmentSplit> splits = new ArrayList<>();
+        addAll(found, ledger, reachedMs, splits);
+        takenMs.clear();
+        Set<ProcessId> active = new HashSet<>();
+        for (ListedSegment one : found) {
+            Segment segment = one.segment();
+            active.add(segment.process());
+            if (anyLoose && segment.hasHead()) {
+                loose.addAll(
+                        Fingerprints.of(segment),
+                        Fingerprints.opening(segment.process(), segment.openedNs()));
+            }
+        }
+        for (Map.Entry<String, ProcessCursor> entry : cursors.entrySet()) {
+            ProcessCursor cursor = entry.getValue();
+            if (active.contains(cursor.highest().process())
+                    || cursor.arrivedMs() > Math.max(0, reachedMs - QUIET_HISTORY_MS)) {
+                boolean crowded = cursor.waiting().size() > Discovery.SLICE_FILES;
+                cursor.advance(
+                        crowded ? Long.MAX_VALUE : reachedMs - DISORDER_MS,
+                        true,
+                        settings.scope(),
+                        ledger,
+                        splits);
+            } else if (!cursor.isIdle()) {
+                finish(cursor, ledger, splits);
+                entry.setValue(cursor.successor(nextTimeline++));
+            }
+        }
+        cursors.values()
+                .removeIf(
+                        cursor ->
+                                cursor.isIdle()
+                                        && cursor.arrivedMs()
+                                                <= Math.max(0, reachedMs - KEPT_PLACE_MS));
+        return splits;
+    }
+
+    /** Plans a backfill's last slice, and ends every process. */
+    List<SegmentSplit> planLast(List<ListedSegment> found, Ledger ledger) {
+        List<SegmentSplit> splits = new ArrayList<>();
+        addAll(found, ledger, 0, splits);
+        cursors.values().forEach(cursor -> finish(cursor, ledger, splits));
+        cursors.clear();
+        takenMs.release();
+        loose.release();
+        return splits;
+    }
+
+    /** Lets a segment that gave no events be planned again. */
+    void forget(Segment segment) {
+        takenMs.remove(Fingerprints.of(segment));
+    }
+
+    /** The segments that the next plan may ask the ledger about, beside those that were found. */
+    List<Segment> heldBeside(List<Segment> found) {
+        Set<ProcessId> active = found.stream().map(Segment::process).collect(Collectors.toSet());
+        List<Segment> held = new ArrayList<>();
+        for (ProcessCursor cursor : cursors.values()) {
+            held.addAll(cursor.waiting());
+            if (active.contains(cursor.highest().process())) {
+                held.add(cursor.highest());
+            }
+        }
+        return held;
+    }
+
+    private void finish(ProcessCursor cursor, Ledger ledger, List<SegmentSplit> splits) {
+        cursor.advance(Long.MAX_VALUE, false, settings.scope(), ledger, splits);
+        cursor.end(Ending.END, splits);
+    }
+
+    private void addAll(
+            List<ListedSegment> found, Ledger ledger, long nowMs, List<SegmentSplit> splits) {
         List<ListedSegment> inOrder = new ArrayList<>(found);
         // Of two copies the larger is read, since the other may be cut or lack its symbols.
         inOrder.sort(
@@ -79,25 +204,6 @@ final class Planner {
         for (ListedSegment one : inOrder) {
             add(one, numbered, ledger, nowMs, splits);
         }
-        for (Iterator<ProcessCursor> all = logs.values().iterator(); all.hasNext(); ) {
-            ProcessCursor log = all.next();
-            log.advance(
-                    settings.continuous() ? nowMs - settings.lateness().toMillis() : Long.MAX_VALUE,
-                    settings.scope(),
-                    ledger,
-                    splits);
-            if (log.isQuietSince(nowMs - settings.forgetAfter().toMillis())
-                    || !settings.continuous()) {
-                log.end(Ending.END, splits);
-                all.remove();
-            } else if (log.isQuietSince(nowMs - settings.flushAfter().toMillis())) {
-                log.end(Ending.FLUSH, splits);
-            }
-        }
-        long forgetBeforeMs =
-                settings.continuous() ? nowMs - settings.forgetAfter().toMillis() : Long.MAX_VALUE;
-        takenMs.removeAll((long fingerprint, long sinceMs) -> sinceMs < forgetBeforeMs);
-        return splits;
     }
 
     private void add(
@@ -107,20 +213,30 @@ final class Planner {
             long nowMs,
             List<SegmentSplit> splits) {
         Segment segment = found.segment();
-        SegmentFile file = Objects.requireNonNull(segment.file());
-        boolean wanted = found.wanted() && !ledger.wasRead(segment);
-        if (!takenMs.putIfAbsent(Ledger.fingerprint(segment), nowMs)
-                || numbered.holdsOriginalOf(segment)) {
-            if (wanted) {
-                alone(
-                        segment,
-                        SegmentStatus.DUPLICATE,
-                        "another copy of it is read",
-                        ledger,
-                        splits);
-            }
+        // A file that has been archived since it was read can be known only by its index.
+        boolean read =
+                ledger.wasRead(segment)
+                        || (found.file().isUnreadable()
+                                && segment.index() != SegmentKey.NONE
+                                && ledger.hasIndexBefore(segment, segment.index()));
+        boolean copyInListing =
+                !takenMs.putIfAbsent(Fingerprints.of(segment), nowMs)
+                        || numbered.holdsOriginalOf(segment);
+        boolean copyInEarlierSlice = isInEarlierSlice(segment);
+        // To a backfill that runs again, files that have been moved or repacked are nothing new.
+        boolean isCopy =
+                read
+                        ? (settings.continuous() || copyInEarlierSlice)
+                                && segment.hasHead()
+                                && !ledger.wasReadByName(segment)
+                        : copyInListing || copyInEarlierSlice;
+        if (found.wanted() && isCopy) {
+            alone(segment, SegmentStatus.DUPLICATE, "another copy of it is read", ledger, splits);
+        }
+        if (copyInListing) {
             return;
         }
+        boolean wanted = found.wanted() && !read && !copyInEarlierSlice;
         if (wanted && found.hasTwin()) {
             alone(
                     segment,
@@ -135,18 +251,11 @@ final class Planner {
             }
             return;
         }
-        String name = logName(segment, file.parseKey());
-        ProcessCursor log = logs.get(name);
-        if (log != null && log.isRestartedBy(segment)) {
-            log.advance(Long.MAX_VALUE, settings.scope(), ledger, splits);
-            log.end(Ending.END, splits);
-            log = null;
-        }
-        if (log == null) {
-            log = new ProcessCursor(nextTimeline++, segment);
-            logs.put(name, log);
-        }
-        if (!log.add(segment, wanted, file.modifiedMs(), nowMs) && wanted) {
+        long sinceMs =
+                settings.continuous()
+                        ? Math.min(found.file().modifiedMs(), nowMs)
+                        : segment.openedWallNs() / 1_000_000;
+        if (!cursorFor(found, ledger, splits).add(segment, wanted, sinceMs, nowMs) && wanted) {
             alone(
                     segment,
                     SegmentStatus.LATE,
@@ -156,8 +265,39 @@ final class Planner {
         }
     }
 
+    private boolean isInEarlierSlice(Segment segment) {
+        ProcessId process = segment.process();
+        return !loose.isEmpty()
+                && segment.hasHead()
+                && (loose.contains(Fingerprints.of(segment))
+                        || loose.contains(
+                                segment.index() == SegmentKey.NONE
+                                        ? Fingerprints.opening(process, segment.openedNs())
+                                        : Fingerprints.content(
+                                                process, SegmentKey.NONE, segment.openedNs())));
+    }
+
+    private ProcessCursor cursorFor(ListedSegment found, Ledger ledger, List<SegmentSplit> splits) {
+        Segment segment = found.segment();
+        String name = cursorName(segment, found.file().parseKey());
+        ProcessCursor cursor = cursors.get(name);
+        if (cursor != null
+                && (cursor.isRestartedBy(segment)
+                        || (!settings.continuous()
+                                && cursor.isIdle()
+                                && cursor.hasPassed(segment)))) {
+            finish(cursor, ledger, splits);
+            cursor = null;
+        }
+        if (cursor == null) {
+            cursor = new ProcessCursor(nextTimeline++, segment);
+            cursors.put(name, cursor);
+        }
+        return cursor;
+    }
+
     /** A folder's name is a weak boot id: recorders in two places may share it and nothing else. */
-    private static String logName(Segment segment, SegmentKey key) {
+    private static String cursorName(Segment segment, SegmentKey key) {
         ProcessId process = segment.process();
         boolean weak =
                 key.service() == null
@@ -196,12 +336,14 @@ final class Planner {
                 fields -> {
                     fields.i64(nextTimeline)
                             .list(
-                                    logs.entrySet(),
-                                    (log, to) -> log.getValue().write(to.text(log.getKey())));
+                                    cursors.entrySet(),
+                                    (cursor, to) ->
+                                            cursor.getValue().write(to.text(cursor.getKey())));
                     fields.count(takenMs.size());
                     for (LongLongCursor taken : takenMs) {
                         fields.i64(taken.key).i64(taken.value);
                     }
+                    fields.i64s(loose.toArray());
                 });
     }
 
@@ -211,8 +353,11 @@ final class Planner {
                 VERSION,
                 version -> {
                     nextTimeline = in.i64();
-                    in.each(() -> logs.put(in.text(), ProcessCursor.read(in)));
+                    in.each(() -> cursors.put(in.text(), ProcessCursor.read(in)));
                     in.each(() -> takenMs.put(in.i64(), in.i64()));
+                    if (version >= 2) {
+                        loose.addAll(in.i64s());
+                    }
                 });
     }
 }

@@ -1,5 +1,6 @@
 package dev.pollwatch.discovery;
 
+import dev.pollwatch.ledger.Ledger;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.Segment;
@@ -10,6 +11,7 @@ import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -62,22 +64,32 @@ final class ProcessCursor {
     }
 
     /** Returns false if its turn has passed or is taken, so that it has to be read on its own. */
-    boolean add(Segment segment, boolean wanted, long modifiedMs, long nowMs) {
+    boolean add(Segment segment, boolean wanted, long sinceMs, long nowMs) {
         if (segment.index() < nextIndex || waiting.containsKey(segment.index())) {
             return false;
         }
-        waiting.put(segment.index(), new Waiting(segment, wanted, Math.min(modifiedMs, nowMs)));
+        waiting.put(segment.index(), new Waiting(segment, wanted, sinceMs));
         highest = segment.index() >= highest.index() ? segment : highest;
         arrivedMs = nowMs;
         return true;
     }
 
-    /** Hands on each segment whose turn has come, or that has waited since {@code deadlineMs}. */
-    void advance(long deadlineMs, Scope scope, Ledger ledger, List<SegmentSplit> splits) {
+    /**
+     * Hands on each segment whose turn has come, or that has waited since {@code deadlineMs}.
+     *
+     * @param needsFollower whether a segment stays until it is known what follows it, so that its
+     *     split can carry the ending
+     */
+    void advance(
+            long deadlineMs,
+            boolean needsFollower,
+            Scope scope,
+            Ledger ledger,
+            List<SegmentSplit> splits) {
         while (!waiting.isEmpty()) {
             Waiting next = waiting.firstEntry().getValue();
             Segment segment = next.segment;
-            boolean seam = ledger.hasIndex(segment.process(), segment.index() - 1);
+            boolean seam = ledger.hasIndexBefore(segment, segment.index() - 1);
             if (segment.index() != Math.max(nextIndex, 0)) {
                 if (next.sinceMs > deadlineMs && next.wanted && !seam) {
                     return;
@@ -89,6 +101,10 @@ final class ProcessCursor {
                 if (inRange) {
                     reportMissingBefore(segment, ledger, splits);
                 }
+                nextIndex = segment.index();
+            }
+            if (needsFollower && next.wanted && !hasFollower(segment.index(), deadlineMs)) {
+                return;
             }
             waiting.remove(segment.index());
             nextIndex = segment.index() + 1;
@@ -113,6 +129,41 @@ final class ProcessCursor {
                 end(Ending.BREAK, splits);
             }
         }
+    }
+
+    private boolean hasFollower(long index, long deadlineMs) {
+        Map.Entry<Long, Waiting> follower = waiting.higherEntry(index);
+        return follower != null
+                && (follower.getKey() == index + 1 || follower.getValue().sinceMs <= deadlineMs);
+    }
+
+    /** What stays of an ended timeline: its place, so that a gap after it is still reported. */
+    ProcessCursor successor(long newTimeline) {
+        ProcessCursor successor = new ProcessCursor(newTimeline, highest);
+        successor.nextIndex = nextIndex;
+        successor.arrivedMs = arrivedMs;
+        return successor;
+    }
+
+    /** Whether it holds nothing but its place. */
+    boolean isIdle() {
+        return nextSplit == 0 && waiting.isEmpty();
+    }
+
+    boolean hasPassed(Segment segment) {
+        return segment.index() < nextIndex;
+    }
+
+    long arrivedMs() {
+        return arrivedMs;
+    }
+
+    Segment highest() {
+        return highest;
+    }
+
+    List<Segment> waiting() {
+        return waiting.values().stream().map(Waiting::segment).toList();
     }
 
     /** Whether nothing waits, and nothing has arrived since a time. */
@@ -151,7 +202,7 @@ final class ProcessCursor {
                             ? "no file has this index, or any after it up to "
                                     + (segment.index() - 1)
                             : "no file has this index";
-            if (!ledger.hasIndex(segment.process(), index) && ledger.reported(missing).isEmpty()) {
+            if (!ledger.hasIndexBefore(segment, index) && ledger.reported(missing).isEmpty()) {
                 splits.add(
                         new SegmentSplit(
                                 timeline,
@@ -187,18 +238,18 @@ final class ProcessCursor {
                 ProcessCursor.class,
                 VERSION,
                 version -> {
-                    ProcessCursor log = new ProcessCursor(in.i64(), Segment.read(in));
-                    log.nextIndex = in.i64();
-                    log.nextSplit = in.i64();
-                    log.joined = in.flag();
-                    log.flushed = in.flag();
-                    log.arrivedMs = in.i64();
+                    ProcessCursor cursor = new ProcessCursor(in.i64(), Segment.read(in));
+                    cursor.nextIndex = in.i64();
+                    cursor.nextSplit = in.i64();
+                    cursor.joined = in.flag();
+                    cursor.flushed = in.flag();
+                    cursor.arrivedMs = in.i64();
                     in.each(
                             () -> {
                                 Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
-                                log.waiting.put(next.segment.index(), next);
+                                cursor.waiting.put(next.segment.index(), next);
                             });
-                    return log;
+                    return cursor;
                 });
     }
 }

@@ -10,8 +10,9 @@ import java.util.Set;
  * Keeps the listing of a bucket to each service's recent minutes, however long its history is.
  *
  * <p>A listing reaches back from where the service's newest folder was at the last one that
- * succeeded, so nothing is skipped after an outage. It also takes one slice of the older minutes,
- * so that the sweep for late uploads never holds up fresh segments for long.
+ * succeeded, so nothing is skipped after an outage. It also takes the older minutes whose turn has
+ * come: the sweep for late uploads goes by the clock, so it comes round however long a listing
+ * takes.
  *
  * <p>Folders dated in the future never count as the newest, or one host with a wrong clock would
  * hide all the others. Each unbroken run of them is followed from its own newest folder.
@@ -27,21 +28,10 @@ final class RecentFolders {
     private final Set<String> days = new HashSet<>();
     private final long nowSeconds;
     private final long depthSeconds;
-    private final Slice slice;
+    private final long lastListedMs;
+    private final long nowMs;
+    private final long sweepMs;
     private final boolean toTheStart;
-
-    /** One listing's share of a sweep: every {@code count}th minute. */
-    record Slice(long number, long count) {
-        static final Slice WHOLE = new Slice(0, 1);
-
-        boolean isLast() {
-            return number == count - 1;
-        }
-
-        private boolean holds(long seconds) {
-            return Math.floorMod(seconds / 60, count) == number;
-        }
-    }
 
     private record FutureRun(long newestSeconds, long oldestSeconds) {}
 
@@ -53,15 +43,17 @@ final class RecentFolders {
     RecentFolders(
             Map<String, Long> newestBefore,
             Set<String> knownDays,
+            long lastListedMs,
             long nowMs,
-            Slice slice,
             DiscoverySettings settings) {
         this.newestBefore = newestBefore;
         this.newest = new HashMap<>(newestBefore);
         this.knownDays = knownDays;
         this.nowSeconds = nowMs / 1000;
         this.depthSeconds = settings.sweepDepth().toSeconds();
-        this.slice = slice;
+        this.lastListedMs = lastListedMs;
+        this.nowMs = nowMs;
+        this.sweepMs = settings.sweepInterval().toMillis();
         this.toTheStart = settings.scope().hasFrom();
     }
 
@@ -77,7 +69,7 @@ final class RecentFolders {
     /** Must be asked about newer folders first. */
     boolean enters(String folder) {
         LayoutFolder layout = LayoutFolder.parse(folder);
-        Long day = LayoutFolder.daySeconds(folder.substring(folder.lastIndexOf('/') + 1));
+        Long day = LayoutFolder.dayOf(folder);
         if (day != null) {
             days.add(folder);
             // Days of the old layouts hold no services to discover.
@@ -123,7 +115,15 @@ final class RecentFolders {
 
     private boolean reaches(long anchor, long minute) {
         return minute >= anchor - depthSeconds
-                && (minute >= anchor - RECENT_SECONDS || slice.holds(minute));
+                && (minute >= anchor - RECENT_SECONDS || isSwept(minute));
+    }
+
+    /** Each minute of the hour has its own moment in every sweep. */
+    private boolean isSwept(long minute) {
+        long momentMs = sweepMs * Math.floorMod(minute / 60, 60) / 60;
+        return sweepMs == 0
+                || Math.floorDiv(nowMs - momentMs, sweepMs)
+                        != Math.floorDiv(lastListedMs - momentMs, sweepMs);
     }
 
     private long anchor(String service) {

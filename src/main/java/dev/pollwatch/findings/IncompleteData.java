@@ -86,7 +86,9 @@ final class IncompleteData {
 
     /** No row is written twice, so a later run skips a segment that has given events. */
     private static String remedy(SegmentReport damaged) {
-        if (damaged.status() != SegmentStatus.TRUNCATED
+        if (damaged.status() == SegmentStatus.UNREADABLE) {
+            return " A watch tries it again for two days, and a backfill at its next run.";
+        } else if (damaged.status() != SegmentStatus.TRUNCATED
                 && damaged.status() != SegmentStatus.CORRUPT) {
             return "";
         }

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.TemporaryClassLoaderContext;
@@ -38,7 +39,13 @@ public final class FileTree {
 
     /** Visits every file below a folder. */
     public static void walk(Path folder, Consumer<FileStatus> visitor) throws IOException {
-        if (!Locations.isLocal(folder) && walkFlat(folder, visitor)) {
+        if (!Locations.isLocal(folder)
+                && walkFlat(
+                        folder,
+                        file -> {
+                            visitor.accept(file);
+                            return true;
+                        })) {
             return;
         }
         for (FileStatus entry : children(folder)) {
@@ -53,9 +60,10 @@ public final class FileTree {
     /**
      * Lists a whole prefix at a thousand keys a request, where folder by folder would take two
      * requests per segment. Flink's API has no such call, and the Hadoop file system behind its
-     * plugins is in another class loader, hence the reflection. Returns false if there is none.
+     * plugins is in another class loader, hence the reflection. Returns false if there is none. It
+     * stops when the visitor returns false.
      */
-    public static boolean walkFlat(Path folder, Consumer<FileStatus> visitor) throws IOException {
+    public static boolean walkFlat(Path folder, Predicate<FileStatus> visitor) throws IOException {
         Object flink = folder.getFileSystem();
         while (flink instanceof WrappingProxy<?> proxy) {
             flink = proxy.getWrappedDelegate();
@@ -79,8 +87,8 @@ public final class FileTree {
                             unwrap.invoke(flink),
                             pathType.getConstructor(URI.class).newInstance(folder.toUri()),
                             true);
-            while ((Boolean) hasNext.invoke(files)) {
-                visitor.accept((FileStatus) adapter.newInstance(next.invoke(files)));
+            for (boolean more = true; more && (Boolean) hasNext.invoke(files); ) {
+                more = visitor.test((FileStatus) adapter.newInstance(next.invoke(files)));
             }
             return true;
         } catch (InvocationTargetException e) {

@@ -160,6 +160,7 @@ public final class PollwatchJob {
                         .uid("stacks")
                         .name("stacks");
         write("tables", rows, sinks.smallTables());
+        write("ledger", rows, sinks.ledger());
 
         DataStream<Row> monitored =
                 stages.getSideOutput(SideOutputs.MONITOR)

@@ -159,7 +159,7 @@ public final class Bundle implements Closeable {
                             self.key(),
                             self.sizeBytes(),
                             self.modifiedMs(),
-                            "the bundle is damaged: " + problem));
+                            new Damage(Damage.Kind.CORRUPT, "the bundle is damaged: " + problem)));
         }
         return files;
     }

@@ -43,14 +43,14 @@ public final class SegmentStore implements Closeable {
         return maxSegmentBytes;
     }
 
-    /** What the first bytes say. A file that cannot be opened says nothing, until it is read. */
+    /** What the first bytes say. A file that is gone says nothing. */
     public TraceFacts head(SegmentFile file) throws IOException {
         for (int bytes = HEAD_BYTES; ; bytes = LONG_HEAD_BYTES) {
             byte[] head;
             try (InputStream in = open(file)) {
                 head = Gunzip.head(in, bytes);
             } catch (IOException e) {
-                if (!isGone(e) && !isRefused(file, e)) {
+                if (!isGone(e)) {
                     throw e;
                 }
                 head = new byte[0];
@@ -64,8 +64,8 @@ public final class SegmentStore implements Closeable {
 
     /** The plain bytes, which stay valid until they are {@linkplain #recycle recycled}. */
     public Gunzip.Plain read(SegmentFile file, FallbackTelemetry telemetry) throws IOException {
-        if (file.problem() != null) {
-            return refusal(new Damage(Damage.Kind.CORRUPT, file.problem()));
+        if (file.damage() != null) {
+            return refusal(file.damage());
         }
         try (InputStream in = open(file)) {
             int length =
@@ -83,10 +83,7 @@ public final class SegmentStore implements Closeable {
             return plain;
         } catch (IOException e) {
             if (isRefused(file, e)) {
-                String reason =
-                        Objects.requireNonNullElse(
-                                ((FileSystemException) e).getReason(), "permission denied");
-                return refusal(new Damage(Damage.Kind.UNSUPPORTED, "cannot be read: " + reason));
+                return refusal(new Damage(Damage.Kind.UNREADABLE, describe(e)));
             }
             throw e;
         }
@@ -111,6 +108,38 @@ public final class SegmentStore implements Closeable {
         return bundle;
     }
 
+    /** Whether the start of a file can be read just now. */
+    boolean opens(SegmentFile file) {
+        try (InputStream in = open(file)) {
+            return in.read() >= 0;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    /**
+     * Whether an error can only be about this file. On an object store a plain denial is not, since
+     * it may be an expired token.
+     */
+    public static boolean isRefused(SegmentFile file, IOException e) {
+        return isArchived(e) || (e instanceof AccessDeniedException && file.isLocal());
+    }
+
+    /** Why a read failed, in one line. */
+    public static String describe(IOException e) {
+        if (isArchived(e)) {
+            return "it is archived (InvalidObjectState), and must be restored first";
+        }
+        String why =
+                e instanceof FileSystemException failure ? failure.getReason() : e.getMessage();
+        String otherwise = e instanceof AccessDeniedException ? "permission denied" : e.toString();
+        return Objects.toString(why, "").lines().findFirst().orElse(otherwise);
+    }
+
+    private static boolean isArchived(IOException e) {
+        return String.valueOf(e.getMessage()).contains("InvalidObjectState");
+    }
+
     public static boolean isGone(IOException e) {
         return e instanceof FileNotFoundException || e instanceof NoSuchFileException;
     }
@@ -121,11 +150,6 @@ public final class SegmentStore implements Closeable {
             bundle.close();
             bundle = null;
         }
-    }
-
-    /** On an object store a denial may be an expired token, so there it counts as passing. */
-    private static boolean isRefused(SegmentFile file, IOException e) {
-        return e instanceof AccessDeniedException && (file.isLocal() || file.member() != null);
     }
 
     private static Gunzip.Plain refusal(Damage damage) {

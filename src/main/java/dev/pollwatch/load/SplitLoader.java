@@ -103,12 +103,13 @@ public final class SplitLoader implements Closeable {
         return new LoadedSplit(split, report, read.trace, () -> store.recycle(read.plain.data()));
     }
 
-    public static LoadedSplit tooLargeForHeap(SegmentSplit split) {
-        return unread(
-                split,
-                Objects.requireNonNull(split.segment()),
-                SegmentStatus.TOO_LARGE,
-                "it does not fit in the heap; give the JVM more, and run again");
+    /** A split whose file is reported, and not read. */
+    public static LoadedSplit refuse(SegmentSplit split, SegmentStatus status, String problem) {
+        return unread(split, Objects.requireNonNull(split.segment()), status, problem);
+    }
+
+    public boolean isStorageUp(SegmentFile failing, Witnesses witnesses) {
+        return witnesses.isStorageUp(failing, store);
     }
 
     @Override
@@ -123,9 +124,7 @@ public final class SplitLoader implements Closeable {
         } else if (segment.ambiguousKey()) {
             return "the key is ambiguous: its last folder is taken as part of the host, but could be a boot id";
         }
-        return clock.source() == SegmentClock.Source.SYNC
-                ? null
-                : "no clock sync, so wall time is only an estimate";
+        return clock.source() == SegmentClock.Source.SYNC ? null : SegmentClock.NO_SYNC;
     }
 
     private static LoadedSplit unread(
@@ -147,7 +146,9 @@ public final class SplitLoader implements Closeable {
      * .bin}. So try the first, then the second, and the first again in case it was finished since.
      */
     private @Nullable Attempt readBest(SegmentFile listed) throws IOException {
-        if (!listed.isLocal() || !SegmentKey.isSegmentName(listed.key())) {
+        if (!listed.isLocal()
+                || listed.damage() != null
+                || !SegmentKey.isSegmentName(listed.key())) {
             return read(listed);
         }
         SegmentFile gzip = listed.isGzipByName() ? listed : listed.twin();

@@ -2,6 +2,7 @@ package dev.pollwatch.output;
 
 import dev.pollwatch.io.FileTree;
 import dev.pollwatch.io.Locations;
+import dev.pollwatch.ledger.LedgerFiles;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
 import java.io.FileNotFoundException;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class OutputFolder {
     /** The version of everything stored here. A later release reads every earlier one. */
     public static final int FORMAT_VERSION = 2;
+
+    static final String LEDGER = "ledger";
 
     private static final String OWN = "_pollwatch";
     private static final String FORMAT = "format-version";
@@ -47,6 +50,10 @@ public final class OutputFolder {
     /** A file or folder under {@code _pollwatch}. */
     public Path own(String name) {
         return Locations.child(root, OWN + "/" + name);
+    }
+
+    public LedgerFiles ledger() {
+        return new LedgerFiles(own(LEDGER));
     }
 
     /** A table's finished files. */
@@ -118,7 +125,8 @@ public final class OutputFolder {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
         if (isLocal()) {
             java.nio.file.Path target = Locations.toLocal(own(name));
-            java.nio.file.Path draft = target.resolveSibling(name + "." + UUID.randomUUID());
+            java.nio.file.Path draft =
+                    target.resolveSibling(target.getFileName() + "." + UUID.randomUUID());
             Files.createDirectories(target.getParent());
             Files.move(Files.write(draft, bytes), target, StandardCopyOption.ATOMIC_MOVE);
         } else {

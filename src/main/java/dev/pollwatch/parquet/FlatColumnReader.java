@@ -1,6 +1,8 @@
 package dev.pollwatch.parquet;
 
 import com.github.luben.zstd.Zstd;
+import dev.pollwatch.table.Partition;
+import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -8,10 +10,10 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnReader;
@@ -23,26 +25,30 @@ import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.column.page.PageReader;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Type;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.io.api.PrimitiveConverter;
-import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads flat columns of a small Parquet file that pollwatch wrote. parquet-java's own file reader
- * needs Hadoop, so this finds the pages and leaves their decoding to the library.
+ * Reads flat columns of a small Parquet file that a job or a compaction wrote, only to build a
+ * ledger where there is none. parquet-java's own file reader needs Hadoop, so this finds the pages
+ * and leaves their decoding to the library.
  */
 public final class FlatColumnReader {
     private static final int TRAILER_BYTES = 8;
 
     private final byte[] file;
     private final FileMetaData footer;
-    private final MessageType schema;
 
-    public FlatColumnReader(Table table, byte[] file) throws IOException {
+    public FlatColumnReader(byte[] file) throws IOException {
         int footerBytes =
                 ByteBuffer.wrap(file)
                         .order(ByteOrder.LITTLE_ENDIAN)
@@ -52,21 +58,35 @@ public final class FlatColumnReader {
                 Util.readFileMetaData(
                         new ByteArrayInputStream(
                                 file, file.length - TRAILER_BYTES - footerBytes, footerBytes));
-        this.schema = ParquetSchemas.of(table);
     }
 
-    public List<@Nullable Long> numbers(String column) throws IOException {
-        return read(column, ColumnReader::getLong);
-    }
-
-    public List<@Nullable String> texts(String column) throws IOException {
-        return read(column, reader -> reader.getBinary().toStringUsingUTF8());
-    }
-
-    private <T> List<@Nullable T> read(String column, Function<ColumnReader, T> value)
+    /** Every row, with only some columns set. They must hold text or 64-bit numbers. */
+    public List<Row> rows(Table table, Partition partition, List<String> columns)
             throws IOException {
-        ColumnDescriptor descriptor = schema.getColumnDescription(new String[] {column});
-        List<@Nullable T> values = new ArrayList<>();
+        List<Row> rows =
+                Stream.generate(() -> new Row(table, partition))
+                        .limit(footer.getNum_rows())
+                        .toList();
+        for (String column : columns) {
+            read(column, rows.iterator());
+        }
+        return rows;
+    }
+
+    private void read(String column, Iterator<Row> rows) throws IOException {
+        SchemaElement field =
+                footer.getSchema().stream()
+                        .filter(one -> one.getName().equals(column))
+                        .findFirst()
+                        .orElseThrow();
+        boolean isText = field.getType() == Type.BYTE_ARRAY;
+        ColumnDescriptor descriptor =
+                new ColumnDescriptor(
+                        new String[] {column},
+                        Types.optional(isText ? PrimitiveTypeName.BINARY : PrimitiveTypeName.INT64)
+                                .named(column),
+                        0,
+                        field.getRepetition_type() == FieldRepetitionType.OPTIONAL ? 1 : 0);
         for (RowGroup group : footer.getRow_groups()) {
             ColumnMetaData chunk =
                     group.getColumns().stream()
@@ -78,14 +98,15 @@ public final class FlatColumnReader {
                     new ColumnReaderImpl(
                             descriptor, new Pages(chunk), new PrimitiveConverter() {}, null);
             for (long left = chunk.getNum_values(); left > 0; left--) {
-                values.add(
-                        reader.getCurrentDefinitionLevel() == descriptor.getMaxDefinitionLevel()
-                                ? value.apply(reader)
-                                : null);
+                Row row = rows.next();
+                if (reader.getCurrentDefinitionLevel() == descriptor.getMaxDefinitionLevel()) {
+                    row.set(
+                            column,
+                            isText ? reader.getBinary().toStringUsingUTF8() : reader.getLong());
+                }
                 reader.consume();
             }
         }
-        return values;
     }
 
     private final class Pages implements PageReader {

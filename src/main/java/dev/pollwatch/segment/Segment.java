@@ -25,9 +25,9 @@ public record Segment(
         boolean ambiguousKey) {
     private static final int VERSION = 1;
 
-    /** Identifies a file by its head, and by metadata that may be borrowed from a sibling. */
-    public static Segment of(SegmentFile file, TraceFacts head, Map<String, String> metadata) {
-        SegmentKey key = file.parseKey();
+    /** Identifies a file by its key and its head. */
+    public static Segment of(SegmentFile file, SegmentKey key, TraceFacts head) {
+        Map<String, String> metadata = head.metadata();
         SegmentClock clock = SegmentClock.of(head, key, file.modifiedMs());
         long openedWallNs = Math.max(head.openedNs(), 0) + clock.offsetNs();
         return new Segment(
@@ -37,6 +37,18 @@ public record Segment(
                 head.openedNs(),
                 openedWallNs,
                 clock.source() != SegmentClock.Source.FILE_TIME,
+                key.isAmbiguous(metadata));
+    }
+
+    /** The same segment under the process that a sibling's metadata names. */
+    public Segment namedBy(SegmentKey key, Map<String, String> metadata) {
+        return new Segment(
+                key.process(metadata),
+                file,
+                index,
+                openedNs,
+                openedWallNs,
+                dated,
                 key.isAmbiguous(metadata));
     }
 

@@ -8,6 +8,9 @@ import java.util.concurrent.TimeUnit;
 
 /** A segment's own idea of wall time: the offset to add to its monotonic times, and its source. */
 public record SegmentClock(Source source, long offsetNs) {
+    /** The problem of a segment whose offset has another source than {@link Source#SYNC}. */
+    public static final String NO_SYNC = "no clock sync, so wall time is only an estimate";
+
     private static final int VERSION = 1;
 
     // 2000 and 2200. A clock that lands outside them was never set, or is damaged.

@@ -1,5 +1,6 @@
 package dev.pollwatch.segment;
 
+import dev.pollwatch.trace.Damage;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.function.UnaryOperator;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param location a local path or a URI; for a member, the bundle's
  * @param key how tables and messages name it
- * @param problem why a bundle could not be listed to its end, on the entry that stands for the rest
+ * @param damage why it is not to be opened: it could not be, or stands for a bundle's lost rest
  */
 public record SegmentFile(
         String location,
@@ -18,15 +19,38 @@ public record SegmentFile(
         String key,
         long sizeBytes,
         long modifiedMs,
-        @Nullable String problem) {
-    private static final int VERSION = 1;
+        @Nullable Damage damage) {
+    private static final int VERSION = 2;
+    private static final long LARGE_BYTES = 1 << 20;
 
     public SegmentFile(String location, String key, long sizeBytes, long modifiedMs) {
         this(location, null, key, sizeBytes, modifiedMs, null);
     }
 
     public SegmentKey parseKey() {
-        return SegmentKey.parse(member == null ? location : location + "/" + member);
+        return SegmentKey.parse(name());
+    }
+
+    /** Its location, and for a member its name there too. */
+    public String name() {
+        return member == null ? location : location + "/" + member;
+    }
+
+    /** Whether reading it costs far more than planning it, or than a Parquet file for its rows. */
+    public boolean isLarge() {
+        return sizeBytes >= LARGE_BYTES;
+    }
+
+    public SegmentFile withDamage(@Nullable Damage found) {
+        return new SegmentFile(location, member, key, sizeBytes, modifiedMs, found);
+    }
+
+    public SegmentFile unreadable(String why) {
+        return withDamage(new Damage(Damage.Kind.UNREADABLE, why));
+    }
+
+    public boolean isUnreadable() {
+        return damage != null && damage.kind() == Damage.Kind.UNREADABLE;
     }
 
     public boolean isLocal() {
@@ -59,7 +83,10 @@ public record SegmentFile(
                                 .text(key)
                                 .i64(sizeBytes)
                                 .i64(modifiedMs)
-                                .optionalText(problem));
+                                .optional(
+                                        damage,
+                                        (found, to) ->
+                                                to.text(found.problem()).name(found.kind())));
     }
 
     public static SegmentFile read(WireReader in) {
@@ -73,6 +100,11 @@ public record SegmentFile(
                                 in.text(),
                                 in.i64(),
                                 in.i64(),
-                                in.optionalText()));
+                                in.optional(from -> readDamage(from, version))));
+    }
+
+    private static Damage readDamage(WireReader in, int version) {
+        String problem = in.text();
+        return new Damage(version >= 2 ? in.name(Damage.Kind.class) : Damage.Kind.CORRUPT, problem);
     }
 }

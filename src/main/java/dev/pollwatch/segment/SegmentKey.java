@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +64,7 @@ public record SegmentKey(
                 wasUploaded
                         ? Long.parseLong(uploaded.group(2))
                         : rotated.matches() ? Long.parseLong(rotated.group(2)) : NONE;
-        String ownSeries = path.replaceFirst("\\.gz$", "");
+        String ownSeries = path.endsWith(".gz") ? path.substring(0, path.length() - 3) : path;
 
         List<String> hive = hiveValues(folders);
         if (hive != null) {
@@ -94,6 +96,18 @@ public record SegmentKey(
         String series = String.join("/", folders) + "/" + (wasUploaded ? "" : rotated.group(1));
         return new SegmentKey(
                 null, List.of(folders.get(folders.size() - 1)), true, epoch, index, series);
+    }
+
+    /** The part of a segment's metadata that has a say in whose it is. */
+    public static Map<String, String> identifying(Map<String, String> metadata) {
+        return Stream.of(
+                        "boot_id",
+                        "service_name",
+                        "service",
+                        "instance_path",
+                        "cpu.profile.machine_hostname")
+                .filter(metadata::containsKey)
+                .collect(Collectors.toUnmodifiableMap(key -> key, metadata::get));
     }
 
     /** The process, once the metadata inside the segment has had its say. */

@@ -10,6 +10,7 @@ public enum SegmentStatus {
     CORRUPT,
     UNSUPPORTED,
     TOO_LARGE,
+    UNREADABLE,
     DUPLICATE,
     MISSING,
     LATE;
@@ -20,7 +21,11 @@ public enum SegmentStatus {
 
     /** Whether the file itself was damaged or refused. */
     public boolean isDamage() {
-        return this == TRUNCATED || this == CORRUPT || this == UNSUPPORTED || this == TOO_LARGE;
+        return this == TRUNCATED
+                || this == CORRUPT
+                || this == UNSUPPORTED
+                || this == TOO_LARGE
+                || this == UNREADABLE;
     }
 
     @Override

@@ -102,7 +102,7 @@ public enum Table {
             column(
                     "status",
                     TEXT,
-                    "`ok`, `truncated`, `corrupt`, `unsupported`, `too_large`, `duplicate`, `missing` or `late`."),
+                    "`ok`, `truncated`, `corrupt`, `unsupported`, `too_large`, `unreadable`, `duplicate`, `missing` or `late`."),
             column("problem", TEXT, "What is wrong with it.").orNull(),
             column("size_bytes", INT64, "Its size as stored.").orNull(),
             column("inflated_bytes", INT64, "Its size after gzip is undone.").orNull(),

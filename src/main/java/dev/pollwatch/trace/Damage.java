@@ -8,6 +8,7 @@ public record Damage(Kind kind, String problem) {
         TRUNCATED,
         CORRUPT,
         UNSUPPORTED,
-        TOO_LARGE
+        TOO_LARGE,
+        UNREADABLE
     }
 }

@@ -61,7 +61,7 @@ class S3IT {
         assertThat(
                         FileTree.walkFlat(
                                 Locations.resolve("s3://fleet/traces"),
-                                file -> listed.incrementAndGet()))
+                                file -> listed.incrementAndGet() > 0))
                 .as("the plugin lists a prefix flat")
                 .isTrue();
         assertThat(listed).hasValue(HOSTS);

@@ -2,6 +2,7 @@ package dev.pollwatch.discovery;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.ledger.Ledger;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentSplit;
@@ -32,13 +33,13 @@ final class Following {
             options.setString(given[i], given[i + 1]);
         }
         settings = JobSettings.of(options, true, false).discovery();
-        discovery = new Discovery(settings);
+        discovery = new Discovery(settings, Ledger.Source.EMPTY);
     }
 
     /** Lists once, some seconds later, and describes the splits that follow. */
     List<String> after(long seconds) throws IOException {
         nowMs += seconds * 1000;
-        List<SegmentSplit> planned = discovery.apply(discovery.list(nowMs), new Ledger());
+        List<SegmentSplit> planned = discovery.apply(discovery.list(nowMs));
         splits.addAll(planned);
         return planned.stream().map(Following::describe).toList();
     }
@@ -60,7 +61,7 @@ final class Following {
 
     void restore(byte[] snapshot) {
         WireReader in = new WireReader(snapshot);
-        discovery = new Discovery(settings);
+        discovery = new Discovery(settings, Ledger.Source.EMPTY);
         discovery.restore(in);
         in.finish();
     }

@@ -72,7 +72,7 @@ class LayoutsTest {
         assertThat(LocalRun.of(folder).polls)
                 .extracting(poll -> poll.process().host())
                 .containsExactly("us-east-1/i-1", "us-east-1/i-2");
-        assertThat(Results.read(second, new Ledger(), folder).polls)
+        assertThat(Results.read(second, folder).polls)
                 .extracting(poll -> poll.process().host())
                 .containsExactly("us-east-1/i-2");
     }
@@ -239,7 +239,7 @@ class LayoutsTest {
         Scope scope = Scope.of(List.of(), List.of(), from, to, Instant.ofEpochSecond(EPOCH + 600));
 
         for (String input : List.of("bucket", "local")) {
-            assertThat(Results.statuses(Results.read(scope, new Ledger(), folder.resolve(input))))
+            assertThat(Results.statuses(Results.read(scope, folder.resolve(input))))
                     .as(input)
                     .containsExactly(statuses.split(","));
         }
@@ -260,9 +260,7 @@ class LayoutsTest {
 
         LocalRun run =
                 Results.read(
-                        Scope.of(List.of("cart"), List.of(), null, null, Instant.EPOCH),
-                        new Ledger(),
-                        folder);
+                        Scope.of(List.of("cart"), List.of(), null, null, Instant.EPOCH), folder);
 
         assertThat(run.polls)
                 .extracting(poll -> poll.process().toString())

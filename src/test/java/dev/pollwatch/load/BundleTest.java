@@ -2,7 +2,6 @@ package dev.pollwatch.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentReport;
@@ -118,7 +117,7 @@ class BundleTest {
         Scope shop =
                 Scope.of(List.of("shop"), List.of(), "2026-06-01", "2026-06-02", Instant.EPOCH);
 
-        LocalRun run = Results.read(shop, new Ledger(), write(Arrays.copyOf(zip, zip.length - 30)));
+        LocalRun run = Results.read(shop, write(Arrays.copyOf(zip, zip.length - 30)));
 
         assertThat(run.segments)
                 .extracting(SegmentReport::problem)

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentSplit;
@@ -128,8 +127,7 @@ class RandomTimelinesTest {
             }
             Collections.shuffle(files, random);
             List<SegmentSplit> splits =
-                    new ArrayList<>(
-                            Results.plan(Scope.ALL, new Ledger(), files.toArray(Path[]::new)));
+                    new ArrayList<>(Results.plan(Scope.ALL, files.toArray(Path[]::new)));
             Collections.shuffle(splits, random);
             return run.run(splits);
         }

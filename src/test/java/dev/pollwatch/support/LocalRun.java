@@ -4,9 +4,9 @@ import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.findings.Finding;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.ledger.Ledger;
 import dev.pollwatch.load.SplitLoader;
 import dev.pollwatch.pipeline.LocalPipeline;
 import dev.pollwatch.segment.Anomalies;
@@ -94,8 +94,8 @@ public class LocalRun extends LocalPipeline {
         DiscoverySettings settings =
                 DiscoverySettings.once(
                         Arrays.stream(inputs).map(Path::toString).toList(), Scope.ALL, 1 << 30);
-        Discovery discovery = new Discovery(settings);
-        return run(discovery.apply(discovery.list(System.currentTimeMillis()), new Ledger()));
+        Discovery discovery = new Discovery(settings, Ledger.Source.EMPTY);
+        return run(discovery.apply(discovery.list(System.currentTimeMillis())));
     }
 
     public LocalRun run(List<SegmentSplit> splits) throws IOException {

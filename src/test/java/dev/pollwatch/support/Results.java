@@ -3,7 +3,6 @@ package dev.pollwatch.support;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.SegmentSplit;
@@ -16,19 +15,14 @@ import java.util.List;
 public final class Results {
     private Results() {}
 
-    public static List<SegmentSplit> plan(Scope scope, Ledger ledger, Path... inputs) {
-        Discovery discovery =
-                new Discovery(
-                        DiscoverySettings.once(
-                                Arrays.stream(inputs).map(Path::toString).toList(),
-                                scope,
-                                1 << 30));
-        return discovery.apply(discovery.listOrRefuse(), ledger);
+    public static List<SegmentSplit> plan(Scope scope, Path... inputs) {
+        return Discovery.planAll(
+                DiscoverySettings.once(
+                        Arrays.stream(inputs).map(Path::toString).toList(), scope, 1 << 30));
     }
 
-    public static LocalRun read(Scope scope, Ledger ledger, Path... inputs) throws IOException {
-        return new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS)
-                .run(plan(scope, ledger, inputs));
+    public static LocalRun read(Scope scope, Path... inputs) throws IOException {
+        return new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS).run(plan(scope, inputs));
     }
 
     /** Writes traces as the segments of one boot. A null leaves its index out. */

@@ -4,15 +4,12 @@ import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.LedgerReader;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.text.UsageException;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.StructureKeyProvider;
-import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,7 +42,8 @@ public record JobSettings(
     /** Savepoints depend on this, so it can never change. */
     public static final int MAX_PARALLELISM = 360;
 
-    private static final Duration LEDGER_AGE = Duration.ofDays(2);
+    /** Each listing of a bucket is paid for, and its uploads take seconds anyway. */
+    private static final Duration BUCKET_INTERVAL = Duration.ofSeconds(5);
 
     /** How the decoder's slow paths are recorded. */
     public record Telemetry(FallbackTelemetry.Mode mode, String keyProvider)
@@ -121,7 +119,9 @@ public record JobSettings(
                         options.get(PollwatchOptions.FLUSH_AFTER),
                         options.get(PollwatchOptions.FORGET_AFTER),
                         options.get(PollwatchOptions.INITIAL_AGE),
-                        options.get(PollwatchOptions.DISCOVERY_INTERVAL),
+                        inputs.stream().allMatch(input -> input.startsWith("/"))
+                                ? options.get(PollwatchOptions.DISCOVERY_INTERVAL)
+                                : options.get(PollwatchOptions.DISCOVERY_INTERVAL, BUCKET_INTERVAL),
                         options.get(PollwatchOptions.SWEEP_INTERVAL),
                         options.get(PollwatchOptions.SWEEP_DEPTH),
                         options.get(PollwatchOptions.SYMBOL_WAIT));
@@ -136,7 +136,8 @@ public record JobSettings(
                         options.get(PollwatchOptions.STRUCTURE_KEY_PROVIDER));
         telemetry.create();
 
-        // A watch may change its scope as it goes on, but a backfill planned all its work at once.
+        // A watch may change its scope as it goes on, but a backfill's position holds only for its
+        // own.
         StringJoiner signature =
                 new StringJoiner(" ")
                         .add(continuous ? "watch" : "backfill")
@@ -172,19 +173,5 @@ public record JobSettings(
 
     public OutputFolder outputFolder() {
         return new OutputFolder(output);
-    }
-
-    /**
-     * What earlier runs have read. A watch meets nothing older than its start, so it reads only
-     * lately written files.
-     */
-    public Ledger readLedger() throws IOException {
-        Scope scope = discovery.scope();
-        long recentMs = System.currentTimeMillis() - LEDGER_AGE.toMillis();
-        long sinceMs =
-                scope.hasFrom()
-                        ? Math.min(recentMs, scope.fromNs() / 1_000_000 - LEDGER_AGE.toMillis())
-                        : recentMs;
-        return LedgerReader.read(outputFolder(), continuous() ? sinceMs : Long.MIN_VALUE);
     }
 }

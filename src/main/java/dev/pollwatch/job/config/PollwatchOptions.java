@@ -156,7 +156,8 @@ public final class PollwatchOptions {
             key("pollwatch.watch.interval")
                     .durationType()
                     .defaultValue(Duration.ofSeconds(2))
-                    .withDescription("The pause between listings.");
+                    .withDescription(
+                            "The pause between listings. Unless it is set, it is 5 s if an input is a bucket.");
 
     public static final ConfigOption<Duration> SWEEP_INTERVAL =
             key("pollwatch.watch.sweep-interval")

@@ -2,6 +2,7 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.text.Human;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,7 @@ public final class JobFollower {
 
     private final PrintWriter out;
     private final PrintWriter err;
+    private volatile WorkEstimate.@Nullable Total total;
 
     public JobFollower(PrintWriter out, PrintWriter err) {
         this.out = out;
@@ -36,6 +38,8 @@ public final class JobFollower {
             throws ExecutionException, InterruptedException {
         long startNs = System.nanoTime();
         CompletableFuture<JobExecutionResult> result = job.getJobExecutionResult();
+        total = plan == null ? null : plan.total();
+        boolean uncounted = plan != null && total == null;
         while (true) {
             try {
                 JobExecutionResult finished =
@@ -44,15 +48,38 @@ public final class JobFollower {
                 Objects.requireNonNullElse(summary, List.<String>of()).forEach(out::println);
                 return count(finished.getAllAccumulatorResults(), Monitor.DAMAGED);
             } catch (TimeoutException e) {
+                if (uncounted) {
+                    uncounted = false;
+                    countMeanwhile(settings);
+                }
                 if (!settings.continuous()) {
-                    showProgress(job, plan, System.nanoTime() - startNs);
+                    showProgress(job, System.nanoTime() - startNs);
                 }
             }
         }
     }
 
-    private void showProgress(JobClient job, @Nullable WorkEstimate plan, long elapsedNs)
-            throws InterruptedException {
+    /** Progress has a total once this is done. The job neither waits for it nor fails with it. */
+    private void countMeanwhile(JobSettings settings) {
+        Thread counter =
+                new Thread(
+                        () -> {
+                            try {
+                                total = WorkEstimate.Total.count(settings);
+                            } catch (IOException e) {
+                                err.println(
+                                        Human.printable(
+                                                "The segments could not be counted: "
+                                                        + e.getMessage()));
+                            }
+                        },
+                        "pollwatch-counter");
+        counter.setDaemon(true);
+        counter.start();
+    }
+
+    private void showProgress(JobClient job, long elapsedNs) throws InterruptedException {
+        WorkEstimate.Total plan = total;
         Map<String, Object> counts;
         try {
             counts = job.getAccumulators().get(PROGRESS_EVERY.toMillis(), TimeUnit.MILLISECONDS);
@@ -74,7 +101,10 @@ public final class JobFollower {
                                     + " left";
             err.println(
                     Human.count(count(counts, Monitor.SEGMENTS))
-                            + (plan == null ? "" : " of " + Human.count(plan.segments()))
+                            + (plan == null
+                                    ? ""
+                                    : (plan.exact() ? " of " : " of at most ")
+                                            + Human.count(plan.segments()))
                             + " segments, "
                             + Human.count((long) (count(counts, Monitor.EVENTS) * 1e9 / elapsedNs))
                             + " events/s"

@@ -2,20 +2,39 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.output.LedgerImport;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.text.Human;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a job is about to read, as the client sees it before it starts one.
  *
  * @param hasWork whether there is anything to read or to report
+ * @param total null for a backfill of more than one slice, which starts without being counted
  */
-public record WorkEstimate(long segments, long bytes, long skipped, boolean hasWork) {
+public record WorkEstimate(boolean hasWork, @Nullable Total total) {
+
+    /**
+     * The segments to read, and their size as stored.
+     *
+     * @param exact false if they may include some that were read before, or copies
+     */
+    public record Total(long segments, long bytes, boolean exact) {
+
+        /** Lists all of the inputs, which may take long. */
+        static Total count(JobSettings settings) throws IOException {
+            LongSummaryStatistics sizes = Discovery.measure(settings.discovery());
+            return new Total(sizes.getCount(), sizes.getSum(), false);
+        }
+    }
 
     /** Checks the inputs, and says what will be read. A watch has no plan. */
     public static @Nullable WorkEstimate announce(JobSettings settings, PrintWriter err)
@@ -27,33 +46,36 @@ public record WorkEstimate(long segments, long bytes, long skipped, boolean hasW
                             "Watching " + String.join(", ", settings.discovery().inputs()) + "."));
             return null;
         }
-        WorkEstimate plan = of(settings);
-        err.println(plan.describe());
-        return plan;
-    }
-
-    private static WorkEstimate of(JobSettings settings) throws IOException {
-        Discovery discovery = new Discovery(settings.discovery());
-        Discovery.Listing listing = discovery.listOrRefuse();
-        List<SegmentSplit> splits = discovery.apply(listing, settings.readLedger());
+        OutputFolder out = settings.outputFolder();
+        LedgerImport earlierRows = new LedgerImport(out);
+        if (earlierRows.catchUp() && RunRecord.unfinished(out) == null) {
+            earlierRows.finish();
+        }
+        Discovery discovery = new Discovery(settings.discovery(), out.ledger());
+        List<SegmentSplit> splits = discovery.planOrRefuse();
+        if (!discovery.finished()) {
+            err.println("Reading the segments as they are listed.");
+            return new WorkEstimate(true, null);
+        }
         long segments = splits.stream().filter(split -> split.file() != null).count();
         long copies =
                 splits.stream().filter(split -> split.verdict() == SegmentStatus.DUPLICATE).count();
-        return new WorkEstimate(
-                segments,
-                splits.stream().mapToLong(SegmentSplit::bytesToRead).sum(),
-                Math.max(0, listing.segmentsInScope() - segments - copies),
-                !splits.isEmpty());
+        long skipped = Math.max(0, discovery.segmentsInScope() - segments - copies);
+        Total total =
+                new Total(
+                        segments, splits.stream().mapToLong(SegmentSplit::bytesToRead).sum(), true);
+        err.println(
+                splits.isEmpty()
+                        ? "Nothing new: " + Human.count(skipped, "segment") + " read before."
+                        : describe(total, skipped));
+        return new WorkEstimate(!splits.isEmpty(), total);
     }
 
-    private String describe() {
-        if (!hasWork) {
-            return "Nothing new: " + Human.count(skipped, "segment") + " read before.";
-        }
+    private static String describe(Total total, long skipped) {
         return "Reading "
-                + Human.count(segments, "segment")
+                + Human.count(total.segments, "segment")
                 + " ("
-                + Human.bytes(bytes)
+                + Human.bytes(total.bytes)
                 + ")"
                 + (skipped == 0 ? "." : ", and skipping " + Human.count(skipped) + " read before.");
     }

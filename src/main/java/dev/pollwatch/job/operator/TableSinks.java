@@ -27,7 +27,8 @@ public record TableSinks(
         Sink<PollRows> polls,
         Sink<SampleRows> samples,
         Sink<SpanRows> spans,
-        Sink<Row> smallTables) {
+        Sink<Row> smallTables,
+        Sink<Row> ledger) {
     /** Each open file of polls, samples or spans holds a row group in memory. */
     private static final int MOST_OPEN_LARGE_FILES = 4;
 
@@ -61,7 +62,8 @@ public record TableSinks(
                         out.root(),
                         AnyTableWriter::new,
                         row -> new HourlyFileSink.Folder(row.table(), row.partition()),
-                        MOST_OPEN_SMALL_FILES));
+                        MOST_OPEN_SMALL_FILES),
+                new LedgerSink(out.toString()));
     }
 
     private static <T> BulkWriter<T> columnar(

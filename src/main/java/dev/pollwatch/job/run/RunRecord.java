@@ -3,6 +3,7 @@ package dev.pollwatch.job.run;
 import dev.pollwatch.io.FileTree;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.output.LedgerImport;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
@@ -68,6 +69,10 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
                     out,
                     "restore it from its last checkpoint or savepoint (flink run -s PATH, or the same pollwatch command if it ran embedded)");
         } else if (unfinished != null) {
+            if (settings.abandonUnfinished()) {
+                // Its last commit may have reached the tables and not the ledger.
+                LedgerImport.distrust(out);
+            }
             unfinished.removeCheckpoints(out);
         }
         return begin(settings);

@@ -2,9 +2,13 @@ package dev.pollwatch.job.source;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.load.LoadedSplit;
+import dev.pollwatch.load.SegmentStore;
 import dev.pollwatch.load.SplitLoader;
+import dev.pollwatch.load.Witnesses;
+import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Rows;
 import dev.pollwatch.text.UsageException;
@@ -31,6 +35,7 @@ import org.slf4j.LoggerFactory;
 final class Prefetcher {
     private static final Logger LOG = LoggerFactory.getLogger(Prefetcher.class);
     private static final int TRIES_WITHOUT_MEMORY = 3;
+    private static final int FAILURES_BEFORE_PROBING = 3;
     private static final int MOST_REMEMBERED_STACKS = 100_000;
 
     private final ExecutorService thread =
@@ -38,6 +43,7 @@ final class Prefetcher {
     private final FallbackTelemetry telemetry;
     private final SplitLoader loader;
     private final RetryPolicy retries;
+    private final Witnesses witnesses = new Witnesses();
     private final Counter readErrors;
 
     /** Spares the shuffle most repeats. Keyed state further on removes the rest. */
@@ -46,8 +52,10 @@ final class Prefetcher {
     /**
      * A split that is ready to emit, with its rows for {@code stacks} and {@code
      * decoder_fallbacks}.
+     *
+     * @param worthRetrying whether it was not read, for a reason that may pass
      */
-    record Fetched(LoadedSplit split, List<Row> rows) {}
+    record Fetched(LoadedSplit split, List<Row> rows, boolean worthRetrying) {}
 
     Prefetcher(JobSettings settings, MetricGroup metrics) {
         this.telemetry = createTelemetry(settings);
@@ -60,9 +68,16 @@ final class Prefetcher {
         this.readErrors = metrics.counter("numReadErrors");
     }
 
+    /** Notes a split that will be fetched. */
+    void expect(SegmentSplit split) {
+        SegmentFile file = split.file();
+        if (file != null) {
+            witnesses.add(file);
+        }
+    }
+
     CompletableFuture<Fetched> fetch(SegmentSplit split) {
-        return CompletableFuture.supplyAsync(
-                CheckedSupplier.unchecked(() -> withRows(load(split))), thread);
+        return CompletableFuture.supplyAsync(CheckedSupplier.unchecked(() -> load(split)), thread);
     }
 
     void close() throws IOException {
@@ -70,28 +85,53 @@ final class Prefetcher {
         loader.close();
     }
 
-    private LoadedSplit load(SegmentSplit split) throws InterruptedException {
-        for (int withoutMemory = 0; ; ) {
+    private Fetched load(SegmentSplit split) throws InterruptedException {
+        boolean storageWasUp = false;
+        for (int failures = 0, withoutMemory = 0; ; ) {
             try {
                 LoadedSplit loaded = loader.load(split);
                 retries.succeeded();
-                return loaded;
+                return withRows(loaded);
             } catch (IOException e) {
-                String key = Objects.requireNonNull(split.file()).key();
+                SegmentFile file = Objects.requireNonNull(split.file());
                 readErrors.inc();
-                long pauseMs = retries.failed("reading " + key, e);
-                if (retries.justBegan() && !thread.isShutdown()) {
-                    LOG.warn("Reading {} failed, and is being retried: {}", key, e.getMessage());
+                boolean storageIsUp =
+                        (++failures >= FAILURES_BEFORE_PROBING || retries.isExhausted())
+                                && loader.isStorageUp(file, witnesses);
+                // An outage that ends just after a failure does not pass this twice.
+                if (storageWasUp && storageIsUp) {
+                    return giveUp(split, SegmentStatus.UNREADABLE, SegmentStore.describe(e));
+                } else if (!storageIsUp) {
+                    pause(file, e);
                 }
-                Thread.sleep(pauseMs);
+                storageWasUp = storageIsUp;
             } catch (OutOfMemoryError e) {
                 // One large buffer could not be had. A neighbour may be about to give its own back.
                 if (++withoutMemory == TRIES_WITHOUT_MEMORY) {
-                    return SplitLoader.tooLargeForHeap(split);
+                    return giveUp(
+                            split,
+                            SegmentStatus.TOO_LARGE,
+                            "the heap had no room for it; give the JVM more");
                 }
                 TimeUnit.SECONDS.sleep(2);
             }
         }
+    }
+
+    private void pause(SegmentFile file, IOException failure) throws InterruptedException {
+        long pauseMs = retries.failed("reading " + file.key(), failure);
+        if (retries.justBegan() && !thread.isShutdown()) {
+            LOG.warn(
+                    "Reading {} failed, and is being retried: {}",
+                    file.key(),
+                    failure.getMessage());
+        }
+        Thread.sleep(pauseMs);
+    }
+
+    private Fetched giveUp(SegmentSplit split, SegmentStatus status, String problem) {
+        retries.succeeded();
+        return new Fetched(SplitLoader.refuse(split, status, problem), List.of(), true);
     }
 
     private Fetched withRows(LoadedSplit loaded) {
@@ -117,7 +157,14 @@ final class Prefetcher {
                 rows.add(Rows.fallback(cell, telemetry.detailed(), report));
             }
         }
-        return new Fetched(loaded, rows);
+        // Discovery knows already of the files that it could not open itself.
+        SegmentFile file = loaded.split().file();
+        boolean refusedNow =
+                report != null
+                        && report.status() == SegmentStatus.UNREADABLE
+                        && file != null
+                        && !file.isUnreadable();
+        return new Fetched(loaded, rows, refusedNow);
     }
 
     private static FallbackTelemetry createTelemetry(JobSettings settings) {

@@ -19,10 +19,7 @@ final class RetryPolicy {
 
     /** Returns the pause before the next try, or fails the job for good with the cause. */
     long failed(String what, Throwable cause) {
-        if (pauseMs == 0) {
-            failingSinceNs = System.nanoTime();
-        }
-        if (System.nanoTime() - failingSinceNs >= timeout.toNanos()) {
+        if (isExhausted()) {
             // Restarting would only hide a lasting error behind a job that looks alive.
             throw new SuppressRestartsException(
                     new GaveUpException(
@@ -33,8 +30,16 @@ final class RetryPolicy {
                                     + cause.getMessage(),
                             cause));
         }
+        if (pauseMs == 0) {
+            failingSinceNs = System.nanoTime();
+        }
         pauseMs = Math.min(LONGEST_PAUSE_MS, Math.max(FIRST_PAUSE_MS, 2 * pauseMs));
         return pauseMs;
+    }
+
+    /** Whether the next failure would fail the job. */
+    boolean isExhausted() {
+        return (pauseMs == 0 ? 0 : System.nanoTime() - failingSinceNs) >= timeout.toNanos();
     }
 
     /** Whether the last failure was the first of its run. */

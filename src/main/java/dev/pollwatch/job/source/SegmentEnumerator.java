@@ -1,11 +1,12 @@
 package dev.pollwatch.job.source;
 
 import dev.pollwatch.discovery.Discovery;
-import dev.pollwatch.discovery.Ledger;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.output.LedgerImport;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.WriterLock;
+import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.text.UsageException;
 import dev.pollwatch.wire.WireWriter;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.metrics.Counter;
@@ -57,11 +59,15 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     private final Counter listingErrors = new SimpleCounter();
     private final CountDownLatch closed = new CountDownLatch(1);
     private volatile @Nullable WriterLock lock;
-    private volatile @Nullable Ledger ledger;
+    private final LedgerImport earlierRows;
+    private final Set<String> warned = new HashSet<>();
+    private volatile boolean ready;
+    private volatile boolean checkpointed;
     private volatile long listedMs = System.currentTimeMillis();
     private long watermarkMs = Long.MIN_VALUE;
     private long announcedAtMs;
     private boolean listing;
+    private boolean awaitsRoom;
 
     SegmentEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context,
@@ -73,6 +79,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         this.discovery = discovery;
         this.retries = new RetryPolicy(settings.retryTimeout());
         this.assigner = assigner;
+        this.earlierRows = new LedgerImport(settings.outputFolder());
     }
 
     @Override
@@ -94,12 +101,18 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         if (closed.await(pauseMs, TimeUnit.MILLISECONDS)) {
             return null;
         }
-        if (ledger == null) {
+        // A restore from format 1 commits rows that the ledger lacks, before its first checkpoint.
+        boolean allCommitted = checkpointed || !discovery.started();
+        if (!ready || allCommitted) {
             claimOutput();
-            ledger = settings.readLedger();
+            earlierRows.catchUp();
+            if (allCommitted) {
+                earlierRows.finish();
+            }
+            ready = true;
         }
         boolean needless =
-                settings.continuous() ? assigner.count() >= PAUSE_LISTING_AT : discovery.started();
+                settings.continuous() ? assigner.count() >= PAUSE_LISTING_AT : discovery.finished();
         return needless ? null : discovery.list(System.currentTimeMillis());
     }
 
@@ -143,12 +156,33 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         requireLock();
         if (listed != null) {
             listedMs = System.currentTimeMillis();
-            discovery.apply(listed, Objects.requireNonNull(ledger)).forEach(assigner::add);
+            discovery.apply(listed).forEach(assigner::add);
+            warn();
         }
+        awaitsRoom = !settings.continuous() && !discovery.finished();
         assign();
         if (settings.continuous()) {
             listAfter(settings.discovery().interval().toMillis());
         }
+    }
+
+    /** Says each thing once. A count in it may have changed. */
+    private void warn() {
+        for (String warning : discovery.warnings()) {
+            if (warned.add(warning.replaceAll("\\d", ""))) {
+                LOG.warn("{}", warning);
+            }
+        }
+    }
+
+    @Override
+    public void handleSourceEvent(int reader, SourceEvent event) {
+        discovery.readFailed(((ReadFailed) event).file(), System.currentTimeMillis());
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) {
+        checkpointed = true;
     }
 
     @Override
@@ -159,7 +193,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     @Override
     public void addSplitsBack(List<SegmentSourceSplit> splits, int reader) {
-        splits.forEach(split -> assigner.addBack(split.split()));
+        splits.forEach(this::takeBack);
         waitingReaders.remove(reader);
 
         // The readers have gone back to a checkpoint, and this has not.
@@ -172,7 +206,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         // A restored reader hands in its splits, since a rescale gives them other owners.
         Objects.requireNonNull(context.registeredReaders().get(reader))
                 .<SegmentSourceSplit>getReportedSplitsOnRegistration()
-                .forEach(split -> assigner.addBack(split.split()));
+                .forEach(this::takeBack);
         // After every reader has finished, Flink restores a job with a new enumerator and no
         // readers.
         // Beginning only now keeps that one from taking the last commits for a second run.
@@ -182,9 +216,17 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         }
     }
 
+    private void takeBack(SegmentSourceSplit split) {
+        assigner.addBack(split.split());
+        SegmentFile file = split.split().file();
+        if (file != null && !file.isUnreadable()) {
+            discovery.readAgain(file);
+        }
+    }
+
     private void assign() {
         // A reader that has yet to register may hold the earliest splits of any process.
-        if (ledger == null
+        if (!ready
                 || !discovery.started()
                 || context.registeredReaders().size() < context.currentParallelism()) {
             return;
@@ -194,6 +236,10 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         for (boolean served = true; served; ) {
             served = waitingReaders.removeIf(this::serve);
         }
+        if (awaitsRoom && assigner.count() < Discovery.SLICE_FILES) {
+            awaitsRoom = false;
+            listAfter(0);
+        }
         long nowMs = System.currentTimeMillis();
         if (nowMs >= announcedAtMs + ANNOUNCE_EVERY_MS) {
             announcedAtMs = nowMs;
@@ -201,7 +247,9 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
                     Math.max(
                             watermarkMs,
                             Math.min(
-                                    assigner.oldestMs(watermarkMs),
+                                    Math.min(
+                                            assigner.oldestMs(watermarkMs),
+                                            discovery.plannedUntilMs()),
                                     listedMs - settings.discovery().lateness().toMillis()));
             context.registeredReaders().keySet().stream()
                     .filter(reader -> !finishedReaders.contains(reader))
@@ -225,8 +273,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         if (split != null) {
             context.assignSplit(new SegmentSourceSplit(split), reader);
         }
-        boolean exhausted =
-                split == null && !settings.continuous() && assigner.hasNothingFor(reader);
+        boolean exhausted = split == null && discovery.finished() && assigner.hasNothingFor(reader);
         if (exhausted) {
             context.signalNoMoreSplits(reader);
             finishedReaders.add(reader);

@@ -2,6 +2,7 @@ package dev.pollwatch.job.source;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
+import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentSplit;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -53,7 +54,10 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
         if (next != null && next.isDone()) {
             Prefetcher.Fetched fetched = next.get();
             next = null;
-            queue.remove();
+            SegmentFile file = queue.remove().file();
+            if (fetched.worthRetrying() && file != null) {
+                context.sendSourceEventToCoordinator(new ReadFailed(file));
+            }
             refill();
             fetched.rows().forEach(row -> output.collect(new SourceItem(null, row)));
             fetched.split().emit(part -> output.collect(new SourceItem(part, null)));
@@ -92,7 +96,10 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
 
     @Override
     public void addSplits(List<SegmentSourceSplit> splits) {
-        splits.forEach(split -> queue.add(split.split()));
+        for (SegmentSourceSplit split : splits) {
+            queue.add(split.split());
+            prefetcher.expect(split.split());
+        }
         requested = false;
         refill();
         woken.complete(null);

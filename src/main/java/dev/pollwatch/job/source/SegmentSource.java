@@ -44,14 +44,14 @@ public final class SegmentSource
         return new SegmentEnumerator(
                 context,
                 settings,
-                new Discovery(settings.discovery()),
+                new Discovery(settings.discovery(), settings.outputFolder().ledger()),
                 new SplitAssigner(context.currentParallelism(), new long[0]));
     }
 
     @Override
     public SplitEnumerator<SegmentSourceSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context, EnumeratorState state) {
-        Discovery discovery = new Discovery(settings.discovery());
+        Discovery discovery = new Discovery(settings.discovery(), settings.outputFolder().ledger());
         WireReader in = new WireReader(state.discovery());
         discovery.restore(in);
         in.finish();

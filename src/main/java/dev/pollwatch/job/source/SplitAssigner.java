@@ -2,17 +2,21 @@ package dev.pollwatch.job.source;
 
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.segment.Ending;
+import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.TimelineKey;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
@@ -27,37 +31,57 @@ import org.jspecify.annotations.Nullable;
  */
 final class SplitAssigner {
     private static final int SALT_SHIFT = 40;
+    private static final Comparator<Pending> BY_TURN =
+            Comparator.comparingLong((Pending splits) -> splits.turn)
+                    .thenComparingLong(splits -> splits.timeline);
 
     /** The salted id of each timeline that has begun and not ended, by its plain id. */
     private final Map<Long, Long> salted = new HashMap<>();
 
-    /**
-     * Pending splits by plain id and number: of timelines that have not begun, and of each reader.
-     */
-    private final Map<Long, NavigableMap<Long, SegmentSplit>> unplaced = new LinkedHashMap<>();
+    /** The timelines that have pending splits, by plain id. */
+    private final Map<Long, Pending> pending = new HashMap<>();
 
-    private final List<Map<Long, NavigableMap<Long, SegmentSplit>>> byReader = new ArrayList<>();
+    /**
+     * The same in the order of their turns: those that have not begun, and those of each reader.
+     */
+    private final NavigableSet<Pending> unplaced = new TreeSet<>(BY_TURN);
+
+    private final List<NavigableSet<Pending>> byReader = new ArrayList<>();
     private final int[] timelinesByReader;
     private volatile long count;
     private volatile long bytes;
 
+    /** One timeline's splits, by number. */
+    private static final class Pending {
+        final long timeline;
+        final NavigableMap<Long, SegmentSplit> splits = new TreeMap<>();
+        long turn;
+
+        Pending(long timeline) {
+            this.timeline = timeline;
+        }
+
+        SegmentSplit first() {
+            return splits.firstEntry().getValue();
+        }
+    }
+
     SplitAssigner(int readers, long[] saltedTimelines) {
         timelinesByReader = new int[readers];
-        IntStream.range(0, readers).forEach(reader -> byReader.add(new LinkedHashMap<>()));
+        IntStream.range(0, readers).forEach(reader -> byReader.add(new TreeSet<>(BY_TURN)));
         Arrays.stream(saltedTimelines).forEach(this::place);
     }
 
     /** Takes a split from the planner. */
     void add(SegmentSplit split) {
         long timeline = plain(split.timeline());
-        Long key = salted.get(timeline);
-        NavigableMap<Long, SegmentSplit> splits =
-                (key == null ? unplaced : byReader.get(readerOf(key)))
-                        .computeIfAbsent(timeline, first -> new TreeMap<>());
+        Pending splits = pending.computeIfAbsent(timeline, Pending::new);
+        queueOf(timeline).remove(splits);
         // After two failures in a row, a split comes back from a reader and from Flink.
-        if (splits.put(split.number(), split.in(timeline)) == null) {
+        if (splits.splits.put(split.number(), split.in(timeline)) == null) {
             account(split, 1);
         }
+        enqueue(splits);
     }
 
     /** Takes back a split that a reader was given. */
@@ -66,31 +90,32 @@ final class SplitAssigner {
         add(split);
     }
 
-    /**
-     * A reader stays with a timeline while it has splits, so that few hold events in state at once.
-     */
     @Nullable SegmentSplit next(int reader) {
-        Map<Long, NavigableMap<Long, SegmentSplit>> own = byReader.get(reader);
-        if (own.isEmpty() && !unplaced.isEmpty() && hasFewestTimelines(reader)) {
-            long key = unplaced.keySet().iterator().next();
+        NavigableSet<Pending> own = byReader.get(reader);
+        if (!unplaced.isEmpty()
+                && (own.isEmpty() || unplaced.first().turn < own.first().turn)
+                && hasFewestTimelines(reader)) {
+            long key = unplaced.first().timeline;
             while (readerOf(key) != reader) {
                 key += 1L << SALT_SHIFT;
             }
             place(key);
         }
-        if (own.isEmpty()) {
+        Pending first = own.pollFirst();
+        if (first == null) {
             return null;
         }
-        Map.Entry<Long, NavigableMap<Long, SegmentSplit>> first = own.entrySet().iterator().next();
-        long timeline = first.getKey();
+        long timeline = first.timeline;
         SegmentSplit split =
-                first.getValue()
+                first.splits
                         .pollFirstEntry()
                         .getValue()
                         .in(Objects.requireNonNull(salted.get(timeline)));
         account(split, -1);
-        if (first.getValue().isEmpty()) {
-            own.remove(timeline);
+        if (first.splits.isEmpty()) {
+            pending.remove(timeline);
+        } else {
+            enqueue(first);
         }
         if (split.ending() == Ending.END) {
             salted.remove(timeline);
@@ -107,14 +132,14 @@ final class SplitAssigner {
     /** Segments from before {@code floorMs} are behind the watermark anyway, and cannot hold it. */
     long oldestMs(long floorMs) {
         return timelines()
-                .mapToLong(splits -> SegmentSourceSplit.openedMs(splits.firstEntry().getValue()))
+                .mapToLong(splits -> SegmentSourceSplit.openedMs(splits.first()))
                 .filter(openedMs -> openedMs >= floorMs)
                 .min()
                 .orElse(Long.MAX_VALUE);
     }
 
     List<SegmentSplit> pending() {
-        return timelines().flatMap(splits -> splits.values().stream()).toList();
+        return timelines().flatMap(splits -> splits.splits.values().stream()).toList();
     }
 
     long[] saltedTimelines() {
@@ -132,11 +157,33 @@ final class SplitAssigner {
     private void place(long key) {
         if (salted.putIfAbsent(plain(key), key) == null) {
             timelinesByReader[readerOf(key)]++;
-            NavigableMap<Long, SegmentSplit> splits = unplaced.remove(plain(key));
+            Pending splits = pending.get(plain(key));
             if (splits != null) {
-                byReader.get(readerOf(key)).put(plain(key), splits);
+                unplaced.remove(splits);
+                enqueue(splits);
             }
         }
+    }
+
+    /**
+     * Turns go by the hour, so that an hour's files can be closed once they are passed. But a
+     * reader stays with a process whose segments are large: those fill files by themselves, and
+     * each process that has begun holds events in state.
+     */
+    private void enqueue(Pending splits) {
+        SegmentFile file = splits.first().file();
+        boolean atOnce = salted.containsKey(splits.timeline) && (file == null || file.isLarge());
+        splits.turn =
+                atOnce
+                        ? Long.MIN_VALUE
+                        : TimeUnit.MILLISECONDS.toHours(
+                                SegmentSourceSplit.openedMs(splits.first()));
+        queueOf(splits.timeline).add(splits);
+    }
+
+    private NavigableSet<Pending> queueOf(long timeline) {
+        Long key = salted.get(timeline);
+        return key == null ? unplaced : byReader.get(readerOf(key));
     }
 
     private boolean hasFewestTimelines(int reader) {
@@ -153,9 +200,8 @@ final class SplitAssigner {
         return key & ((1L << SALT_SHIFT) - 1);
     }
 
-    private Stream<NavigableMap<Long, SegmentSplit>> timelines() {
-        return Stream.concat(byReader.stream(), Stream.of(unplaced))
-                .flatMap(timelines -> timelines.values().stream());
+    private Stream<Pending> timelines() {
+        return pending.values().stream();
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes, and only gauges read.

@@ -1,0 +1,134 @@
+package dev.pollwatch.discovery;
+
+import dev.pollwatch.io.Parallel;
+import dev.pollwatch.load.SegmentStore;
+import dev.pollwatch.load.Witnesses;
+import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentFile;
+import dev.pollwatch.segment.SegmentKey;
+import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.trace.TraceScanner;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the first bytes of files. One that keeps failing while others open is unreadable. */
+final class Heads {
+    private static final int TRIES = 3;
+    private static final TraceFacts NOTHING = TraceScanner.facts(new byte[0], 0, 0);
+
+    private final SegmentStore store;
+    private final Witnesses witnesses;
+
+    /**
+     * The little that is kept of a head, whose metadata may be large.
+     *
+     * @param own the segment as it names itself
+     * @param metadata the part that names its process
+     * @param failure why it could not be read, unless the file is known to be the cause
+     */
+    record Head(
+            Segment own,
+            SegmentKey key,
+            Map<String, String> metadata,
+            @Nullable IOException failure) {
+
+        SegmentFile file() {
+            return Objects.requireNonNull(own.file());
+        }
+
+        Segment segment(Map<String, String> ofSiblings) {
+            return metadata.isEmpty() ? own.namedBy(key, ofSiblings) : own;
+        }
+    }
+
+    Heads(SegmentStore store, Witnesses witnesses) {
+        this.store = store;
+        this.witnesses = witnesses;
+    }
+
+    /**
+     * A head for each file, in any order.
+     *
+     * @throws IOException in an outage
+     */
+    List<Head> read(List<SegmentFile> files) throws IOException {
+        List<Head> heads = new ArrayList<>();
+        List<SegmentFile> left = files;
+        for (int tries = 1; !left.isEmpty(); tries++) {
+            List<Head> failed = new ArrayList<>();
+            for (Head head : readEach(left)) {
+                if (head.failure == null) {
+                    heads.add(head);
+                    witnesses.add(head.file());
+                } else {
+                    failed.add(head);
+                }
+            }
+            requireStorageUp(failed);
+            if (tries == TRIES) {
+                failed.forEach(
+                        head ->
+                                heads.add(
+                                        unreadable(
+                                                head.file(),
+                                                Objects.requireNonNull(head.failure))));
+                break;
+            }
+            left = failed.stream().map(Head::file).toList();
+        }
+        return heads;
+    }
+
+    /** An object store answers slowly but in parallel. A bundle has one reader. */
+    private List<Head> readEach(List<SegmentFile> files) throws IOException {
+        List<Head> heads = new ArrayList<>();
+        List<SegmentFile> remote = new ArrayList<>();
+        for (SegmentFile file : files) {
+            if (file.isLocal() || file.member() != null) {
+                heads.add(readOne(file));
+            } else {
+                remote.add(file);
+            }
+        }
+        heads.addAll(Parallel.map(remote, this::readOne));
+        return heads;
+    }
+
+    private Head readOne(SegmentFile file) {
+        try {
+            return head(file, file.damage() == null ? store.head(file) : NOTHING, null);
+        } catch (IOException e) {
+            return SegmentStore.isRefused(file, e) ? unreadable(file, e) : head(file, NOTHING, e);
+        }
+    }
+
+    private void requireStorageUp(List<Head> failed) throws IOException {
+        Map<String, Head> onePerStorage = new HashMap<>();
+        failed.forEach(head -> onePerStorage.putIfAbsent(Witnesses.storageOf(head.file()), head));
+        for (Head head : onePerStorage.values()) {
+            if (!witnesses.isStorageUp(head.file(), store)) {
+                IOException cause = Objects.requireNonNull(head.failure);
+                throw new IOException(
+                        head.file().name() + ": " + SegmentStore.describe(cause), cause);
+            }
+        }
+    }
+
+    private static Head unreadable(SegmentFile file, IOException cause) {
+        return head(file.unreadable(SegmentStore.describe(cause)), NOTHING, null);
+    }
+
+    private static Head head(SegmentFile file, TraceFacts facts, @Nullable IOException failure) {
+        SegmentKey key = file.parseKey();
+        return new Head(
+                Segment.of(file, key, facts),
+                key,
+                SegmentKey.identifying(facts.metadata()),
+                failure);
+    }
+}
