@@ -59,6 +59,10 @@ public final class Analysis {
         lastWakes = new LastWakes(lists);
     }
 
+    public ProcessId process() {
+        return process;
+    }
+
     /** Only to be asked for once the process has been read. */
     public Assessment assessment() {
         if (assessment == null) {

@@ -45,11 +45,9 @@ public final class AssessmentText {
                         + "): "
                         + verdict.headline());
         Stream.concat(
-                        shown.stream()
-                                .filter(one -> one.isProblem() && !one.kind().isSymptom())
-                                .map(Incident::headline),
+                        causes(shown).map(Incident::headline),
                         assessment.changes().stream().map(Change::headline))
-                .filter(headline -> !headline.equals(verdict.headline()))
+                .filter(headline -> !verdict.headline().startsWith(headline))
                 .limit(FURTHER_HEADLINES)
                 .forEach(headline -> out.line("  Also: " + headline));
 
@@ -64,6 +62,17 @@ public final class AssessmentText {
         changes();
         routes();
         coverage();
+    }
+
+    /** Long waits for a lock are long polls too, and the contention says more. */
+    private static Stream<Incident> causes(List<Incident> shown) {
+        Set<String> waiters = new HashSet<>();
+        shown.stream()
+                .filter(one -> one.kind() == Kind.LOCK_CONTENTION && one.function() != null)
+                .forEach(one -> waiters.add(one.function()));
+        return shown.stream()
+                .filter(one -> one.isProblem() && !one.kind().isSymptom())
+                .filter(one -> !"off_cpu".equals(one.cause()) || !waiters.contains(one.function()));
     }
 
     /** The worst of every kind comes before a second of any, so that no kind hides another. */
@@ -103,10 +112,11 @@ public final class AssessmentText {
                 "    ",
                 (incident.occurrences() > 1 ? "In the worst window: " : "") + incident.message());
         if (incident.workerLostNs() != null && incident.occurrences() > 1) {
+            // A stalled runtime drives no I/O and issues no wakes, so a zero proves nothing.
             out.line(
-                    "    In all: worker time lost "
+                    "    In all windows: worker time lost "
                             + Terminal.time(incident.workerLostNs())
-                            + (incident.othersWaitedNs() == null
+                            + (Objects.requireNonNullElse(incident.othersWaitedNs(), 0L) == 0
                                     ? ""
                                     : ", other tasks waited "
                                             + Terminal.time(incident.othersWaitedNs())));
@@ -228,7 +238,15 @@ public final class AssessmentText {
             out.labelled("", spot.remedy());
         }
         if (!counts.anomalies().isEmpty()) {
-            out.labelled("Counted", list(counts.anomalies()));
+            out.labelled(
+                    "Counted",
+                    counts.anomalies().entrySet().stream()
+                            .map(
+                                    one ->
+                                            one.getKey().replace('_', ' ')
+                                                    + ": "
+                                                    + Human.count(one.getValue()))
+                            .collect(Collectors.joining(", ")));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.pollwatch.assess;
 
+import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.wire.WireReader;
@@ -38,17 +39,26 @@ public final class Assessor {
     }
 
     public Assessment assess() {
+        return assess(Scope.ALL, List.of());
+    }
+
+    /** For the rows of a scope, of which some names, such as {@code --host x}, matched nothing. */
+    public Assessment assess(Scope scope, List<String> unmatched) {
         List<Incident> incidents = Incidents.ranked(findings.worstFirst());
         List<Route> routes = requests.routes(coverage);
         List<Change> changes = requests.changes();
         return new Assessment(
-                Verdict.of(incidents, changes, coverage),
+                Verdict.of(
+                        incidents,
+                        changes,
+                        coverage,
+                        new Examined(scope, unmatched, !routes.isEmpty(), requests.isTooShort())),
                 incidents,
                 findings.dropped(),
                 routes,
                 requests.droppedSpans(),
                 changes,
-                BlindSpot.in(coverage, !routes.isEmpty()),
+                BlindSpot.in(coverage, !routes.isEmpty(), requests.isTooShort()),
                 coverage.counts());
     }
 

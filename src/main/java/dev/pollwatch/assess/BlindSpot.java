@@ -21,11 +21,17 @@ public record BlindSpot(String name, String what, String remedy) {
 
     private static final double MOSTLY_UNNAMED = 0.5;
 
-    static List<BlindSpot> in(Coverage coverage, boolean hasRequests) {
+    static List<BlindSpot> in(Coverage coverage, boolean hasRequests, boolean tooShort) {
         Coverage.Counts read = coverage.counts();
         long samples = coverage.count("cpu_samples");
         long kernelWaitRate = coverage.count(Coverage.KERNEL_WAIT_RATE);
+        boolean unstable = coverage.count(Coverage.OWN_SPAWNS_ONLY) == 0;
         return Stream.of(
+                        when(
+                                read.events() > 0 && read.polls() == 0,
+                                "runtime",
+                                "anything about Tokio, as no poll was recorded",
+                                "build the runtime with attach_tokio_runtime, and with --cfg tokio_unstable"),
                         when(
                                 read.missing() > 0,
                                 "missing_segments",
@@ -33,7 +39,7 @@ public record BlindSpot(String name, String what, String remedy) {
                                         + Human.count(read.missing(), "missing segment"),
                                 "check the host's disk budget and upload errors, and read again once they are there"),
                         when(
-                                coverage.count(Coverage.OWN_SPAWNS_ONLY) > 0,
+                                !unstable,
                                 "polls",
                                 "the polls of tasks that dial9 did not spawn",
                                 "build with --cfg tokio_unstable"),
@@ -79,13 +85,24 @@ public record BlindSpot(String name, String what, String remedy) {
                                 read.polls() > 0 && coverage.count("spawns") == 0,
                                 "spawns",
                                 "where tasks start and end, as no spawn was recorded",
-                                "attach the runtime with task_tracking_enabled(true)"
+                                (unstable ? "" : "build with --cfg tokio_unstable, and ")
+                                        + "attach the runtime with task_tracking_enabled(true)"
                                         + orFromEnvironment("DIAL9_TASK_TRACKING_ENABLED")),
                         when(
                                 read.polls() > 0 && !hasRequests,
                                 "requests",
                                 "routes and their steps, as no span was recorded",
                                 "add dial9's tracing layer, and give each request a span with a route attribute"),
+                        when(
+                                tooShort,
+                                "trends",
+                                "slowdowns and leaks, as there are too few windows for a trend",
+                                "read a longer time, or give analyze or backfill a shorter --window, such as 2s"),
+                        when(
+                                read.polls() > 0 && coverage.count(Coverage.HEAP_SAMPLED) == 0,
+                                "allocations",
+                                "what allocates memory, as no allocations are sampled",
+                                "build with dial9's memory-profiling feature, frame pointers and Dial9Allocator, and call with_memory_profiling with track_liveset(true)"),
                         when(
                                 read.polls() > 0,
                                 "blocking_pool",

@@ -28,9 +28,14 @@ public record Change(
         long addedNs) {
     private static final int LONGEST_NAME = 40;
 
-    /** Longer polls or delays alone do not tell code and load from a busy machine. */
-    Blame blame() {
-        return part == Part.WAITING ? Blame.WAITING : Blame.UNKNOWN;
+    /**
+     * Longer polls or delays alone do not tell code and load from a busy machine. Without wakes,
+     * time between polls is no delay if the workers had time to spare.
+     */
+    Blame blame(boolean workersHadTime) {
+        return part == Part.WAITING || (part == Part.UNKNOWN && workersHadTime)
+                ? Blame.WAITING
+                : Blame.UNKNOWN;
     }
 
     String headline() {

@@ -31,6 +31,7 @@ public final class Coverage {
             List.of(
                     "cpu.profile.enabled",
                     "cpu.profile.start_error",
+                    "memory.sample_rate_bytes",
                     "sched.profile.enabled",
                     "sched.profile.start_error",
                     "sched.wait_sample_rate",
@@ -45,6 +46,10 @@ public final class Coverage {
     static final String OWN_SPAWNS_ONLY = "own_spawns_only";
     static final String NO_SWITCH_SAMPLES = "no_switch_samples";
 
+    static final String HEAP_SAMPLED = "heap_sampled";
+
+    private static final String BUSIEST_PERCENT = "busiest_percent";
+    private static final int SPARE_BELOW_PERCENT = 60;
     private static final int VERSION = 2;
     private static final int NAMED_DAMAGE = 5;
     private static final int LONGEST_ERROR = 300;
@@ -96,6 +101,10 @@ public final class Coverage {
             SPAWN_SUMS.forEach(column -> add(column, row.number(column)));
         } else if (row.table() == Table.WORKER_WINDOWS) {
             WORKER_SUMS.forEach(column -> add(column, row.number(column)));
+            counts.merge(
+                    BUSIEST_PERCENT,
+                    100 * row.number("busy_ns") / Math.max(1, row.number("window_ns")),
+                    Math::max);
         } else if (row.table() == Table.STACK_WINDOWS && row.text("source").equals("cpu")) {
             // Before dial9 0.5, only a sample shows that the profiler is on.
             profiled.add(processOf(row));
@@ -145,6 +154,7 @@ public final class Coverage {
             profiled.add(process);
             add(NO_SWITCH_SAMPLES, runs("sched", metadata) ? 0 : 1);
         }
+        add(HEAP_SAMPLED, metadata.containsKey("memory.sample_rate_bytes") ? 1 : 0);
         add(
                 OWN_SPAWNS_ONLY,
                 "dial9-spawns-only".equals(metadata.get("tokio.poll_coverage")) ? 1 : 0);
@@ -212,6 +222,12 @@ public final class Coverage {
         boolean overlaps = firstNs < toNs && lastNs > fromNs;
         return Math.max(
                 1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
+    }
+
+    /** Whether every poll was recorded, and no worker was close to full in any window. */
+    boolean workersHadTime() {
+        return count(OWN_SPAWNS_ONLY) == 0
+                && counts.getOrDefault(BUSIEST_PERCENT, 100L) < SPARE_BELOW_PERCENT;
     }
 
     long processesWithoutProfiler() {

@@ -16,8 +16,8 @@ import java.util.Set;
 import java.util.function.BinaryOperator;
 
 /**
- * Rows of {@code findings}, added up per host, kind and subject. A sum has the columns of its worst
- * row, with the time span, the occurrences and the harms of all its rows.
+ * Rows of {@code findings}, added up per host, kind, subject and route. A sum has the columns of
+ * its worst row, with the time span, the occurrences and the harms of all its rows.
  */
 public final class Findings {
     /** The columns that add up. */
@@ -35,7 +35,7 @@ public final class Findings {
 
     private static final int VERSION = 1;
 
-    private final Map<List<String>, Row> sums = new HashMap<>();
+    private final Map<List<Object>, Row> sums = new HashMap<>();
     private final int kept;
     private boolean dropped;
 
@@ -73,7 +73,7 @@ public final class Findings {
         return Objects.toString(finding.get(column), "");
     }
 
-    /** The same for all rows that add up. */
+    /** The same for all rows about one problem on one host. */
     public static List<String> identity(Row finding) {
         return List.of(
                 finding.partition().service(),
@@ -82,15 +82,19 @@ public final class Findings {
                 subject(finding));
     }
 
+    private static List<Object> key(Row finding) {
+        return List.of(identity(finding), Objects.toString(finding.get("route"), ""));
+    }
+
     void add(Row finding) {
-        sums.merge(identity(finding), finding, Findings::plus);
+        sums.merge(key(finding), finding, Findings::plus);
         if (sums.size() / 2 >= kept) {
             // The worst of each kind stays, so that a flood of one kind hides no other.
             Set<Kind> kinds = EnumSet.noneOf(Kind.class);
             List<Row> worstFirst = worstFirst();
             for (int rank = 0; rank < worstFirst.size(); rank++) {
                 if (!kinds.add(kind(worstFirst.get(rank))) && rank >= kept) {
-                    sums.remove(identity(worstFirst.get(rank)));
+                    sums.remove(key(worstFirst.get(rank)));
                     dropped = true;
                 }
             }

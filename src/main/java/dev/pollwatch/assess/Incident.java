@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.findings.IncidentFacts;
 import dev.pollwatch.findings.Kind;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.text.Human;
@@ -34,6 +35,8 @@ public record Incident(
         @Nullable String runtime,
         @Nullable String spawnLoc,
         @Nullable String function,
+        @Nullable String callPath,
+        @Nullable String culprit,
         @Nullable String route,
         long occurrences,
         long worst,
@@ -48,19 +51,23 @@ public record Incident(
         @JsonIgnore List<Row> findings) {
     private static final int MAX_HOSTS = 100;
 
+    private static final long NOISE_BELOW_NS = 1_000_000_000;
+
     static Incident of(List<Row> findings) {
         List<String> hosts = findings.stream().map(row -> row.text("host")).distinct().toList();
         Row sum = addUp(findings);
         Kind kind = Findings.kind(sum);
-        Kind.Facts facts =
-                new Kind.Facts(
+        IncidentFacts facts =
+                new IncidentFacts(
                         sum.number("occurrences"),
                         findings.stream().mapToLong(row -> row.number("worst")).max().orElseThrow(),
                         sum.number("longest_stall_ns"),
                         (String) sum.get("cause"),
-                        sum.table().has("route") ? (String) sum.get("route") : null,
+                        routeOf(findings),
                         (String) sum.get("spawn_loc"),
-                        (String) sum.get("function"));
+                        (String) sum.get("function"),
+                        (String) sum.get("call_path"),
+                        (String) sum.get("culprit"));
         return new Incident(
                 kind,
                 facts.longestStallNs() >= Kind.FROZEN_NS
@@ -76,6 +83,8 @@ public record Incident(
                 (String) sum.get("runtime"),
                 facts.location(),
                 facts.function(),
+                facts.callPath(),
+                facts.culprit(),
                 facts.route(),
                 facts.occurrences(),
                 facts.worst(),
@@ -88,6 +97,26 @@ public record Incident(
                 (Long) sum.get("longest_stall_ns"),
                 sum.text("message"),
                 findings);
+    }
+
+    /** That of two thirds of the occurrences. A fault in shared code has none. */
+    private static @Nullable String routeOf(List<Row> findings) {
+        Map<String, Long> routes = new HashMap<>();
+        long all = 0;
+        for (Row row : findings) {
+            // A row that only extends something has no occurrence of its own.
+            long weight = Math.max(1, row.number("occurrences"));
+            all += weight;
+            if (row.get("route") instanceof String route) {
+                routes.merge(route, weight, Long::sum);
+            }
+        }
+        for (Map.Entry<String, Long> route : routes.entrySet()) {
+            if (3 * route.getValue() >= 2 * all) {
+                return route.getKey();
+            }
+        }
+        return null;
     }
 
     /** A stuck poll that ends is reported under two kinds, so a host counts the larger of them. */
@@ -125,10 +154,17 @@ public record Incident(
         return severity != Severity.INFO && kind != Kind.INCOMPLETE_DATA;
     }
 
-    /** The time that it took from workers and from other tasks. */
+    /** The time that it took from workers and from other tasks: at least that of its worst case. */
     long harmNs() {
-        return Objects.requireNonNullElse(workerLostNs, 0L)
-                + Objects.requireNonNullElse(othersWaitedNs, 0L);
+        if (workerLostNs != null) {
+            return workerLostNs + Objects.requireNonNullElse(othersWaitedNs, 0L);
+        }
+        return unit.equals("ns") ? worst : 0;
+    }
+
+    /** Any shared host has some of this, and it must not hide a fault that cost less so far. */
+    boolean isMachineNoise() {
+        return blame == Blame.MACHINE && harmNs() < NOISE_BELOW_NS;
     }
 
     /** The longest stall, if that counts as a frozen runtime, or else 0. */

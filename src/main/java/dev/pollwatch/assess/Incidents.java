@@ -22,6 +22,7 @@ final class Incidents {
                     .thenComparingLong(Incident::frozenNs)
                     .thenComparing(incident -> incident.kind() == Kind.STUCK_WORKER)
                     .thenComparing(Incident::severity)
+                    .thenComparing(incident -> !incident.isMachineNoise())
                     .thenComparingLong(Incident::harmNs)
                     .thenComparing(Incident::kind, Comparator.reverseOrder())
                     .thenComparingLong(Incident::worst)
@@ -101,7 +102,11 @@ final class Incidents {
     }
 
     private static boolean explains(Incident cause, Incident symptom) {
-        return symptom.kind().isSymptom()
+        // Whatever else the machine did to a process, its pauses say most plainly.
+        return (symptom.kind().isSymptom()
+                        || (cause.kind() == Kind.PROCESS_PAUSED
+                                && symptom.kind() != Kind.PROCESS_PAUSED
+                                && symptom.blame() == Blame.MACHINE))
                 && (symptom.blame() == cause.blame() || symptom.blame() == Blame.UNKNOWN)
                 && cause.sinceNs() <= symptom.untilNs()
                 && symptom.sinceNs() <= cause.untilNs();

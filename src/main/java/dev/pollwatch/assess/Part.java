@@ -7,7 +7,7 @@ public enum Part {
     RUNNING("running"),
     DELAY("waiting for a worker"),
     WAITING("waiting"),
-    UNKNOWN("outside measured polls");
+    UNKNOWN("between polls");
 
     private final String phrase;
 

@@ -29,6 +29,7 @@ public final class Requests {
     /** Enough for each window of an hour to have its own. */
     private static final int MAX_SLOTS = 512;
 
+    private static final int LEAST_SLOTS = 5;
     private static final int MAX_SUMS = 200_000;
     private static final int VERSION = 1;
 
@@ -115,6 +116,11 @@ public final class Requests {
             routes.values()
                     .forEach(all -> all.values().forEach(one -> one.coarsen(slotBits - before)));
         }
+    }
+
+    /** Whether there are requests, but too few windows to tell a change from noise. */
+    boolean isTooShort() {
+        return series > 0 && slots.size() < LEAST_SLOTS;
     }
 
     /** Spans that are in no route, since there were too many series. */

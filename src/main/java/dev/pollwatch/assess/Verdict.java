@@ -3,9 +3,9 @@ package dev.pollwatch.assess;
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.findings.Kind;
-import dev.pollwatch.text.Human;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 
 /** How bad it is, whose fault, and what happened, in one line. */
 public record Verdict(Level level, Blame blame, String headline) {
@@ -25,15 +25,17 @@ public record Verdict(Level level, Blame blame, String headline) {
     /** By how much a slowdown must exceed all that the incidents could have cost. */
     private static final int FAR_MORE = 10;
 
-    static Verdict of(List<Incident> ranked, List<Change> changes, Coverage coverage) {
+    static Verdict of(
+            List<Incident> ranked, List<Change> changes, Coverage coverage, Examined examined) {
+        boolean spare = coverage.workersHadTime();
         Coverage.Counts read = coverage.counts();
         List<Incident> problems = ranked.stream().filter(Incident::isProblem).toList();
         Level level =
                 problems.stream().anyMatch(one -> one.severity() == Severity.CRITICAL)
                         ? Level.CRITICAL
                         : Level.WARNING;
-        if (!changes.isEmpty() && (problems.isEmpty() || outweighs(changes, problems))) {
-            return new Verdict(level, changes.get(0).blame(), changes.get(0).headline());
+        if (!changes.isEmpty() && (problems.isEmpty() || outweighs(changes, problems, spare))) {
+            return new Verdict(level, changes.get(0).blame(spare), changes.get(0).headline());
         } else if (!problems.isEmpty()) {
             return new Verdict(level, problems.get(0).blame(), problems.get(0).headline());
         } else if (read.polls() == 0) {
@@ -43,8 +45,11 @@ public record Verdict(Level level, Blame blame, String headline) {
                     read.segments().isEmpty()
                             ? "no data in this scope"
                             : "no polls were read, so there is no data on Tokio");
+        } else if (examined.lacksItsRoutes()) {
+            return new Verdict(
+                    Level.UNKNOWN, Blame.UNKNOWN, "no request in this scope matches --route");
         }
-        String seen = "no warning in " + Human.count(read.polls(), "poll") + coverage.where();
+        String seen = examined.noWarning(coverage);
         if (read.damaged() + read.missing() > 0) {
             return new Verdict(Level.UNKNOWN, Blame.UNKNOWN, seen + ", but the data has gaps");
         }
@@ -55,14 +60,15 @@ public record Verdict(Level level, Blame blame, String headline) {
                         + (read.measuredPolls() == 0
                                 ? ", but scheduling delay was not measured"
                                 : "")
-                        + "; the blocking pool was not examined");
+                        + examined.notExamined());
     }
 
     /**
      * A held or preempted worker also makes requests wait, since it does not drive I/O meanwhile.
-     * So waiting takes the blame only where the incidents are far too slight to explain it.
+     * So waiting takes the blame only where the incidents are far too slight to explain it, and
+     * another slowdown leads only if they are the machine's noise as well.
      */
-    private static boolean outweighs(List<Change> changes, List<Incident> problems) {
+    private static boolean outweighs(List<Change> changes, List<Incident> problems, boolean spare) {
         double costNs = 0;
         for (Incident problem : problems) {
             if (!problem.unit().equals("ns")
@@ -75,11 +81,10 @@ public record Verdict(Level level, Blame blame, String headline) {
                             (double) problem.occurrences() * problem.worst(),
                             (double) problem.harmNs());
         }
-        return changes.get(0).part() == Part.WAITING
-                && changes.stream()
-                                .filter(one -> one.part() == Part.WAITING)
-                                .mapToDouble(Change::addedNs)
-                                .sum()
+        boolean onlyNoise = problems.stream().allMatch(Incident::isMachineNoise);
+        Predicate<Change> counts = change -> onlyNoise || change.blame(spare) == Blame.WAITING;
+        return counts.test(changes.get(0))
+                && changes.stream().filter(counts).mapToDouble(Change::addedNs).sum()
                         > FAR_MORE * costNs;
     }
 }

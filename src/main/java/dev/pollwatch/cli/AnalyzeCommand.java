@@ -16,15 +16,18 @@ import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.job.config.SettingsArguments;
+import dev.pollwatch.segment.Scope;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.Terminal;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -117,6 +120,9 @@ final class AnalyzeCommand implements Callable<Integer> {
         PrintWriter out = new PrintWriter(new BufferedWriter(spec.commandLine().getOut()));
         PrintWriter err = spec.commandLine().getErr();
         List<Analysis> forText = new ArrayList<>();
+        Set<String> unmatched = new LinkedHashSet<>();
+        input.scope().services().forEach(service -> unmatched.add("--service " + service));
+        input.scope().hosts().forEach(host -> unmatched.add("--host " + host));
         new Analyzer(
                         FindingOptions.rules(options, Detail.ALL),
                         JobSettings.holdLimits(options),
@@ -125,6 +131,8 @@ final class AnalyzeCommand implements Callable<Integer> {
                         input,
                         analysis -> {
                             Coverage.Counts coverage = analysis.assessment().coverage();
+                            unmatched.remove("--service " + analysis.process().service());
+                            unmatched.remove("--host " + analysis.process().host());
                             damaged |= coverage.damaged() > 0;
                             if (json) {
                                 AnalysisJson.print(analysis, out);
@@ -140,6 +148,8 @@ final class AnalyzeCommand implements Callable<Integer> {
                         });
         AnalysisText.print(forText, new Terminal(out));
         out.flush();
+        unmatched.forEach(
+                name -> err.println("pollwatch: " + Human.printable(Scope.matchesNothing(name))));
         return damaged ? ExitCode.ATTENTION : ExitCode.DONE;
     }
 

@@ -64,6 +64,7 @@ final class CompareCommand implements Callable<Integer> {
         Comparison comparison;
         try (Database database = arguments.open(only.routes)) {
             comparison = Comparison.of(database, earlier, later);
+            QueryArguments.warnOfUnmatched(database, spec.commandLine().getErr());
         }
         if (json) {
             spec.commandLine().getOut().println(Json.indented(comparison));

@@ -98,6 +98,7 @@ final class ProfileCommand implements Callable<Integer> {
         Profile profile;
         try (Database database = arguments.open(only.routes)) {
             profile = Profile.read(database, selection, err::println);
+            QueryArguments.warnOfUnmatched(database, err);
         }
         if (output != null) {
             ResultFile.write(output, encode(profile));

@@ -2,8 +2,11 @@ package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.ScopeCheck;
+import dev.pollwatch.text.Human;
 import dev.pollwatch.text.UsageException;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.configuration.MemorySize;
@@ -39,6 +42,12 @@ final class QueryArguments {
                 scope.scope().withRoutes(routes),
                 cache != null ? cache : defaultCache(),
                 cacheBytes());
+    }
+
+    /** Says which names of the scope have no data. */
+    static void warnOfUnmatched(Database database, PrintWriter err) {
+        ScopeCheck.warnings(database)
+                .forEach(warning -> err.println("pollwatch: " + Human.printable(warning)));
     }
 
     private long cacheBytes() {

@@ -5,7 +5,6 @@ import dev.pollwatch.query.report.HtmlReport;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.TextReport;
 import dev.pollwatch.query.report.ViewerLinks;
-import dev.pollwatch.text.Human;
 import dev.pollwatch.text.Json;
 import dev.pollwatch.text.Terminal;
 import java.io.IOException;
@@ -60,8 +59,7 @@ final class ReportCommand implements Callable<Integer> {
                 TextReport.print(report, new Terminal(out));
             }
             out.flush();
-            Report.scopeWarnings(database)
-                    .forEach(warning -> err.println("pollwatch: " + Human.printable(warning)));
+            QueryArguments.warnOfUnmatched(database, err);
             if (report != null && html != null) {
                 ResultFile.write(html, HtmlReport.render(report).getBytes(StandardCharsets.UTF_8));
                 err.println("Open " + html.toAbsolutePath().normalize().toUri() + " in a browser.");

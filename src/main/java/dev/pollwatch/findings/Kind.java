@@ -1,7 +1,6 @@
 package dev.pollwatch.findings;
 
 import dev.pollwatch.text.Human;
-import dev.pollwatch.trace.StackTag;
 import java.util.Locale;
 import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What can be wrong, with all that is said about each kind.
  *
  * <p>A message describes one finding, and its detector gives the values of its placeholders. A
- * headline describes an incident, and may use those of {@link Facts}.
+ * headline describes an incident, and may use those of {@link IncidentFacts}.
  */
 public enum Kind {
     STUCK_WORKER(
@@ -27,14 +26,14 @@ public enum Kind {
             "ns",
             "long poll",
             "Long polls",
-            "${occurrences}${where}, up to ${worst}${function}",
+            "${occurrences}${where}, up to ${worst}${activity}",
             "${polls} from ${location}${route} held a worker for ${time}${harm}. ${cause}"),
     SCHEDULING_DELAY(
             Blame.LOAD,
             "ns",
             "poll",
             "Ready tasks waited for a worker",
-            "tasks${where} waited up to ${worst} for a worker",
+            "tasks${spawned} waited up to ${worst} for a worker${behind}",
             "${slow} of ${polls} from ${location} waited over ${threshold} for a worker, the worst ${worst}. ${cause}"),
     QUEUE_DEPTH(
             Blame.LOAD,
@@ -80,7 +79,7 @@ public enum Kind {
             "tasks",
             "window",
             "Task leak",
-            "tasks${where} leak, and ${worst} or more are alive",
+            "tasks${where} leak, and at least ${worst} are alive",
             "${what} rose from ${first} to ${last} over ${windows} in a row. ${who}"),
     INCOMPLETE_DATA(
             Blame.UNKNOWN,
@@ -109,7 +108,7 @@ public enum Kind {
             "ns",
             "wait",
             "Lock contention",
-            "polls${where} waited up to ${worst} for a lock${function}",
+            "polls${where} waited up to ${worst} for a lock${function}${holder}",
             "Polls${route} waited ${times} for a lock${function}, for up to ${total} in all. ${holder} "
                     + "Do the slow work before taking the lock, shard it, or let readers share a snapshot; spawn_blocking would only move the wait."),
     TASKS_NEVER_RAN(
@@ -138,24 +137,12 @@ public enum Kind {
     /** From this long, one stall makes an incident critical, and is what its headline quotes. */
     public static final long FROZEN_NS = 1_000_000_000;
 
-    private static final int LONGEST_NAME = 64;
-
     private final Blame blame;
     private final String unit;
     private final String noun;
     private final String title;
     private final String headline;
     private final String message;
-
-    /** What is known of an incident. */
-    public record Facts(
-            long occurrences,
-            long worst,
-            long longestStallNs,
-            @Nullable String cause,
-            @Nullable String route,
-            @Nullable String location,
-            @Nullable String function) {}
 
     /**
      * Declares a kind.
@@ -212,41 +199,26 @@ public enum Kind {
     }
 
     /** A few words to head an incident. */
-    public String title(Facts facts) {
+    public String title(IncidentFacts facts) {
         return facts.longestStallNs() >= FROZEN_NS ? "Frozen runtime" : title;
     }
 
     /** An incident in one clause. */
-    public String headline(Facts facts) {
-        String where =
-                facts.route() != null
-                        ? " in " + brief(facts.route())
-                        : facts.location() != null ? " from " + brief(facts.location()) : "";
-        // A preempted poll stops anywhere, so a library's function would only mislead here.
-        String function =
-                facts.function() != null && StackTag.isApplication(facts.function())
-                        ? ", in " + brief(facts.function())
-                        : "";
-        return fill(
-                facts.longestStallNs() >= FROZEN_NS
-                        ? "a runtime stalled for ${stall} behind a poll${where}${function}"
-                        : headline,
-                Map.of(
-                        "occurrences", occurrences(facts.occurrences()),
-                        "worst", value(facts.worst()),
-                        "stall", Human.duration(facts.longestStallNs()),
-                        "cause", String.valueOf(facts.cause()),
-                        "where", where,
-                        "function", function));
+    public String headline(IncidentFacts facts) {
+        String stall =
+                switch (this) {
+                    case STUCK_WORKER, LONG_POLL ->
+                            "a runtime stalled for ${stall} behind a poll${where}${function}";
+                    case UNPOLLED_WORK ->
+                            "a runtime stalled for ${stall} behind work outside any poll${function}";
+                    default -> headline;
+                };
+        return fill(facts.longestStallNs() >= FROZEN_NS ? stall : headline, facts.phrases(this));
     }
 
     /** What happened and what to try. */
     String message(Map<String, ?> values) {
         return fill(message, values);
-    }
-
-    private static String brief(String name) {
-        return StringUtils.abbreviateMiddle(name, "…", LONGEST_NAME);
     }
 
     private static String fill(String template, Map<String, ?> values) {

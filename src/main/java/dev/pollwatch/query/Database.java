@@ -93,6 +93,12 @@ public final class Database implements AutoCloseable {
         }
     }
 
+    void attachOnce(Table table) {
+        if (!attached.containsKey(table)) {
+            attach(table);
+        }
+    }
+
     /** The same for only some of the scope's partitions. */
     void attach(Table table, PartitionFilter filter) {
         List<TableFile> files =

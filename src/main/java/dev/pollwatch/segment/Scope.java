@@ -99,6 +99,11 @@ public record Scope(
         return now.minusSeconds(Long.parseLong(relative.group(1)) * unitSeconds);
     }
 
+    /** The warning for a name, such as {@code --host web4}, that has no data. */
+    public static String matchesNothing(String name) {
+        return name + " matches nothing in this scope.";
+    }
+
     public boolean hasService(String service) {
         return services.isEmpty() || services.contains(service);
     }

@@ -169,7 +169,12 @@ class AnalysisTest {
         assertThat(json(boot).at("/scheduling_delays/max_ns").isNull()).isTrue();
         assertThat(json(boot).at("/coverage/not_measured").findValuesAsText("name"))
                 .containsExactly(
-                        "scheduling_delay", "cpu_profile", "spawns", "requests", "blocking_pool");
+                        "scheduling_delay",
+                        "cpu_profile",
+                        "spawns",
+                        "requests",
+                        "allocations",
+                        "blocking_pool");
         assertThat(text(boot))
                 .contains(
                         "scheduling delay was not measured",
@@ -197,7 +202,7 @@ class AnalysisTest {
                                 .at("/coverage")
                                 .required("not_measured")
                                 .findValuesAsText("name"))
-                .containsExactly("requests", "blocking_pool");
+                .containsExactly("requests", "allocations", "blocking_pool");
     }
 
     @Test

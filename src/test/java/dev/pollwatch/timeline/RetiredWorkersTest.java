@@ -36,6 +36,7 @@ class RetiredWorkersTest {
         assertThat(run.keys.get(SEGMENTS - 2)).isEqualTo(run.keys.get(SEGMENTS / 3));
         assertThat(run.workers.get(SEGMENTS - 2)).isLessThan(25);
         assertThat(run.polls).hasSize(SEGMENTS * 20 + 1);
+        assertThat(workerRows(run)).hasSizeLessThan(SEGMENTS * 7);
         assertThat(workerRows(run)).allMatch(row -> "main".equals(row.get("runtime")));
     }
 

@@ -103,7 +103,7 @@ class UnseenBreaksTest {
     void theJobCountsBothProcessesOfAFolder() throws IOException {
         twoRuns(200, 201, 0, 3000);
 
-        assertThat(Recorded.of(folder).summary()).contains("2 processes", "2 ok", "1 restarts");
+        assertThat(Recorded.of(folder).summary()).contains("2 processes", "2 ok", "restarts: 1");
     }
 
     /** The first segment ends inside a poll, and the second has an end with no start. */

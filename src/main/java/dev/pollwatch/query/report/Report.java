@@ -5,6 +5,7 @@ import dev.pollwatch.assess.Assessment;
 import dev.pollwatch.assess.Incident;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
+import dev.pollwatch.query.ScopeCheck;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
@@ -97,7 +98,7 @@ public record Report(
     }
 
     private static List<String> notes(Database database, WindowSample sample) {
-        List<String> notes = new ArrayList<>(scopeWarnings(database));
+        List<String> notes = new ArrayList<>(ScopeCheck.warnings(database));
         if (!database.scope().routes().isEmpty()) {
             notes.add(
                     "Incidents of other routes are left out. The figures of polls, workers and processes cover all routes.");
@@ -110,32 +111,6 @@ public record Report(
                             + " of the windows; all other figures are exact. Narrow the scope to use every window.");
         }
         return notes;
-    }
-
-    /** Names the services, hosts and routes of the scope that have no data, as after a typo. */
-    public static List<String> scopeWarnings(Database database) {
-        record Absent(String flag, String name) {}
-        String sql =
-                """
-                SELECT '--service' AS flag, unnest(?) AS name EXCEPT SELECT '--service', service FROM segments
-                UNION ALL (SELECT '--host', unnest(?) EXCEPT SELECT '--host', host FROM segments)
-                UNION ALL (SELECT '--route', unnest(?) EXCEPT SELECT '--route', route FROM span_sums) ORDER BY ALL""";
-        Scope scope = database.scope();
-        return database
-                .list(
-                        Absent.class,
-                        sql,
-                        List.copyOf(scope.services()),
-                        List.copyOf(scope.hosts()),
-                        scope.routes())
-                .stream()
-                .map(
-                        absent ->
-                                absent.flag()
-                                        + " "
-                                        + absent.name()
-                                        + " matches nothing in this scope.")
-                .toList();
     }
 
     private static String source(Database database) {

@@ -5,6 +5,7 @@ import dev.pollwatch.assess.Assessor;
 import dev.pollwatch.assess.Coverage;
 import dev.pollwatch.assess.Findings;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.ScopeCheck;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.ColumnType;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class StoredRows {
     /** The columns of {@code findings} that a row's subject and rank depend on. */
     static final String FINDING_KEY =
-            "service, host, kind, severity, subject, cause, spawn_loc, runtime, worker_id";
+            "service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id";
 
     private static final int KEPT_FINDINGS = 100_000;
 
@@ -46,7 +47,9 @@ final class StoredRows {
         forEach(
                 database,
                 Table.WORKER_WINDOWS,
-                "SELECT " + sums(Coverage.WORKER_SUMS, "") + " FROM raw_worker_windows",
+                "SELECT "
+                        + sums(Coverage.WORKER_SUMS, "")
+                        + ", window_ns, max(busy_ns) AS busy_ns FROM raw_worker_windows GROUP BY ALL",
                 assessor::add);
         forEach(
                 database,
@@ -69,7 +72,7 @@ final class StoredRows {
                 QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1"""
                         .formatted(sums(Findings.SUMS, " OVER alike"), FINDING_KEY),
                 assessor::add);
-        return assessor.assess();
+        return assessor.assess(database.scope(), ScopeCheck.unmatched(database));
     }
 
     /** One row stands for all the whole segments of a process that has the same settings. */

@@ -58,7 +58,7 @@ class ReportTest {
 
         assertThat(all.lines().findFirst().orElseThrow())
                 .startsWith("CRITICAL (blame: code): a runtime stalled for 24.0 s")
-                .endsWith("in shop::faults::wait_for_lock, on web-4");
+                .endsWith("in shop::faults::wait_for_lock (from stuck), on web-4");
         assertThat(all)
                 .contains(
                         " 1. critical stuck_worker on shop/web-4: 1 poll",
@@ -152,7 +152,7 @@ class ReportTest {
                         new Verdict(
                                 Verdict.Level.WARNING,
                                 Blame.CODE,
-                                "70 long polls from x, up to 15.0 ms, on a"));
+                                "70 long polls from x, up to 15.0 ms, computing, on a"));
     }
 
     @Test
