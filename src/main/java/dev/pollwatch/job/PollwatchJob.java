@@ -156,7 +156,7 @@ public final class PollwatchJob {
                                 parts.getSideOutput(SideOutputs.ROWS),
                                 stages.getSideOutput(SideOutputs.ROWS))
                         .keyBy(row -> row.partition().service(), Types.STRING)
-                        .process(new StackDeduplicator(), WireType.ROW)
+                        .process(new StackDeduplicator(!settings.continuous()), WireType.ROW)
                         .uid("stacks")
                         .name("stacks");
         write("tables", rows, sinks.smallTables());

@@ -28,6 +28,7 @@ public final class SegmentStore implements Closeable {
     private static final int HEAD_BYTES = 8 << 10;
     private static final int LONG_HEAD_BYTES = 1 << 20;
     private static final int SPARE_BUFFERS = 2;
+    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
     private final long maxSegmentBytes;
     private final BlockingQueue<byte[]> spare = new ArrayBlockingQueue<>(SPARE_BUFFERS);
@@ -35,8 +36,9 @@ public final class SegmentStore implements Closeable {
     private @Nullable String bundleLocation;
     private @Nullable Bundle bundle;
 
+    /** A segment may take a third of the heap at most, and as much again to decode. */
     public SegmentStore(long maxSegmentBytes) {
-        this.maxSegmentBytes = maxSegmentBytes;
+        this.maxSegmentBytes = Math.min(maxSegmentBytes, HEAP_BYTES / 3);
     }
 
     public long maxSegmentBytes() {
@@ -94,7 +96,7 @@ public final class SegmentStore implements Closeable {
      * heap.
      */
     public void recycle(byte[] buffer) {
-        if (buffer.length > 0 && !spare.offer(buffer)) {
+        if (buffer.length > 0 && buffer.length <= HEAP_BYTES / 6 && !spare.offer(buffer)) {
             spare.clear();
         }
     }

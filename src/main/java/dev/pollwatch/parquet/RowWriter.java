@@ -31,6 +31,8 @@ public final class RowWriter {
                 .withCodecFactory(new ZstdCodecs())
                 .withCompressionCodec(CompressionCodecName.ZSTD)
                 .withRowGroupSize(ROW_GROUP_BYTES)
+                // By default a hundred rows pass unmeasured, and one may hold a megabyte.
+                .withMinRowCountForPageSizeCheck(4)
                 .build();
     }
 

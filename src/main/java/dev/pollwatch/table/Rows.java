@@ -201,6 +201,11 @@ public final class Rows {
                 + stack.partition().service();
     }
 
+    /** The day, since the epoch, in a {@link #stackIdentity}. */
+    public static long stackDay(String identity) {
+        return Long.parseLong(identity.split("/", 3)[1]);
+    }
+
     public static Row fallback(
             FallbackTelemetry.Cell cell, boolean detailed, SegmentReport segment) {
         Row row =

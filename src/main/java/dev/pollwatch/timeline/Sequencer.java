@@ -133,6 +133,10 @@ public final class Sequencer {
         if (!lastBeforeBreak) {
             forceDownToSize(arrivedUntilNs, out);
         }
+        // Behind the frontier nothing is forced. Only the look-ahead of samples gets shorter.
+        while (backlog.heldBytes() > limits.maxBytes() && backlog.firstNs() < arrivedUntilNs) {
+            release(Math.min(arrivedUntilNs, backlog.endOfFirstBlockNs()), out);
+        }
     }
 
     private void close(Ending ending, Output out) {

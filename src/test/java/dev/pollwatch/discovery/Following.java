@@ -20,12 +20,22 @@ final class Following {
 
     final List<SegmentSplit> splits = new ArrayList<>();
     long nowMs = START_MS;
+    Discovery discovery;
 
     private final DiscoverySettings settings;
-    private Discovery discovery;
+    private final Ledger.Source ledger;
 
     /** Options are keys and values in turn. */
     Following(Object input, String... given) {
+        this(Ledger.Source.EMPTY, input, given);
+    }
+
+    Following(Ledger.Source ledger, String input) {
+        this(ledger, input, new String[0]);
+    }
+
+    private Following(Ledger.Source ledger, Object input, String[] given) {
+        this.ledger = ledger;
         Configuration options = new Configuration();
         options.set(PollwatchOptions.INPUT, List.of(input.toString()));
         options.set(PollwatchOptions.OUTPUT, "unused");
@@ -33,7 +43,7 @@ final class Following {
             options.setString(given[i], given[i + 1]);
         }
         settings = JobSettings.of(options, true, false).discovery();
-        discovery = new Discovery(settings, Ledger.Source.EMPTY);
+        discovery = new Discovery(settings, ledger);
     }
 
     /** Lists once, some seconds later, and describes the splits that follow. */
@@ -61,7 +71,7 @@ final class Following {
 
     void restore(byte[] snapshot) {
         WireReader in = new WireReader(snapshot);
-        discovery = new Discovery(settings, Ledger.Source.EMPTY);
+        discovery = new Discovery(settings, ledger);
         discovery.restore(in);
         in.finish();
     }

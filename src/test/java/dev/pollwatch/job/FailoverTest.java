@@ -8,6 +8,7 @@ import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.support.Await;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SmallFleet;
@@ -122,6 +123,7 @@ class FailoverTest {
         job.finish();
         assertThat(OutputDigest.of(out)).isEqualTo(clean);
         assertThat(RunRecord.unfinished(new OutputFolder(out.toString()))).isNull();
+        assertThat(CliRun.of("backfill", bucket.uri(), "--out", out).err()).contains("Nothing new");
     }
 
     @ParameterizedTest

@@ -122,6 +122,7 @@ class UpgradeTest {
         assertThat(compared(out)).isEqualTo(expected);
         assertThat(pollsLine(resumed)).isEqualTo(pollsLine(uninterrupted));
         assertThat(out.resolve("_pollwatch/format-version")).hasContent("2");
+        assertThat(CliRun.of("backfill", bucket.uri(), "--out", out).err()).contains("Nothing new");
     }
 
     @Test

@@ -12,6 +12,7 @@ import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
+import dev.pollwatch.support.TraceWriter;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -22,6 +23,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -166,6 +168,57 @@ class WatchTest {
     }
 
     @Test
+    void aWatchThatIsResumedWithAllDetailKeepsTheNotableRowsThatItHeld() throws Exception {
+        bucket.put(host.key(0), eightLongPolls(0), nowMs);
+        String checkpoint;
+        try (TestCluster.Job job =
+                cluster.watch(
+                        bucket.uri(), out, "pollwatch.detail=notable", "pollwatch.window=1h")) {
+            job.commitUntil("it is read", () -> OutputDigest.count(out, Table.SEGMENTS) == 1);
+            checkpoint = job.checkpoint();
+        }
+        assertThat(OutputDigest.count(out, Table.POLLS)).isZero();
+        bucket.put(host.key(1), eightLongPolls(1), nowMs);
+        try (TestCluster.Job job =
+                cluster.watch(
+                        bucket.uri(),
+                        out,
+                        "pollwatch.window=1h",
+                        "pollwatch.watch.flush-after=1s",
+                        "execution.state-recovery.path=" + checkpoint)) {
+            job.commitUntilEqual(16L, () -> OutputDigest.count(out, Table.POLLS));
+        }
+    }
+
+    @Test
+    void nothingOvertakesAStalledReadAndOtherReadersGoOn() throws Exception {
+        ToyHost other = ToyHost.of("b", host.bootMs());
+        for (int index = 0; index < 3; index++) {
+            host.upload(bucket, index, nowMs);
+            other.upload(bucket, index, nowMs);
+        }
+        Semaphore stall = new Semaphore(0);
+        AtomicInteger loads = new AtomicInteger();
+        bucket.onOpen =
+                key -> {
+                    if (MockBucket.isLoading()
+                            && key.contains("instance=a")
+                            && loads.incrementAndGet() == 1) {
+                        stall.acquireUninterruptibly();
+                    }
+                };
+        try (TestCluster.Job job = cluster.watch(bucket.uri(), out)) {
+            try {
+                job.commitUntilEqual(3L, () -> OutputDigest.count(out, Table.SEGMENTS));
+                assertThat(loads).hasValue(1);
+            } finally {
+                stall.release();
+            }
+            job.commitUntilEqual(6L, () -> OutputDigest.count(out, Table.SEGMENTS));
+        }
+    }
+
+    @Test
     void flinksMetricsPerSplitDoNotGrowWithTheSegments() throws Exception {
         for (int index = 0; index < 10; index++) {
             host.upload(bucket, index, nowMs);
@@ -258,6 +311,17 @@ class WatchTest {
         assertThat(String.join("", bodies))
                 .contains("\"host\":\"a\"", "PollwatchStuckWorker")
                 .doesNotContain("\"host\":\"old\"");
+    }
+
+    private static byte[] eightLongPolls(int index) {
+        long secondNs = 1_000_000_000L;
+        long openedNs = (1 + 60 * index) * secondNs;
+        TraceWriter trace = TraceWriter.opened(openedNs, "boot_id", "boot-1");
+        for (int poll = 1; poll <= 8; poll++) {
+            long startNs = openedNs + poll * secondNs;
+            trace.poll(startNs, startNs + secondNs / 20, 0, 7, "src/main.rs:1:1");
+        }
+        return trace.seal(openedNs + 60 * secondNs - 1, true).bytes();
     }
 
     private long windowSum(String column) throws IOException {

@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.MapState;
+import org.apache.flink.streaming.api.TimeDomain;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 
@@ -16,7 +17,14 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
     private static final long serialVersionUID = 1L;
     private static final long DAY_MS = Duration.ofDays(1).toMillis();
 
+    private final boolean replaysHistory;
+
     private transient MapState<String, Long> written;
+
+    /** A backfill also forgets the days that its watermark has passed, as they go by so quickly. */
+    public StackDeduplicator(boolean replaysHistory) {
+        this.replaysHistory = replaysHistory;
+    }
 
     /** When a stack that was written on some day is forgotten. */
     public static long expiryMs(long day) {
@@ -38,6 +46,10 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
             long today = context.timerService().currentProcessingTime() / DAY_MS;
             written.put(identity, today);
             context.timerService().registerProcessingTimeTimer(expiryMs(today));
+            long passedMs = expiryMs(Rows.stackDay(identity));
+            if (replaysHistory && passedMs > context.timerService().currentWatermark()) {
+                context.timerService().registerEventTimeTimer(passedMs);
+            }
         }
         out.collect(row);
     }
@@ -45,7 +57,12 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
     @Override
     public void onTimer(long timeMs, OnTimerContext context, Collector<Row> out) throws Exception {
         for (Iterator<Map.Entry<String, Long>> stacks = written.iterator(); stacks.hasNext(); ) {
-            if (expiryMs(stacks.next().getValue()) <= timeMs) {
+            Map.Entry<String, Long> stack = stacks.next();
+            boolean due =
+                    context.timeDomain() == TimeDomain.EVENT_TIME
+                            ? expiryMs(Rows.stackDay(stack.getKey())) == timeMs
+                            : expiryMs(stack.getValue()) <= timeMs;
+            if (due) {
                 stacks.remove();
             }
         }
