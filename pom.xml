@@ -180,6 +180,21 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-server</artifactId>
+      <version>12.1.15</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+      <version>3.2.4</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.webjars.npm</groupId>
       <artifactId>echarts</artifactId>
       <version>5.3.1</version>
@@ -446,6 +461,7 @@
                       <excludes>
                         <exclude>dev/pollwatch/cli/**</exclude>
                         <exclude>dev/pollwatch/query/**</exclude>
+                        <exclude>dev/pollwatch/serve/**</exclude>
                       </excludes>
                     </filter>
                     <filter>

@@ -49,5 +49,6 @@ spec:
       - --out=s3://my-results/pollwatch
       - --format=json
       - --alertmanager=http://alertmanager:9093
+      - --site-url=https://ops.example.com/pollwatch
     parallelism: 4
     upgradeMode: savepoint

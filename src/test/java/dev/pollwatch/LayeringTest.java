@@ -47,8 +47,9 @@ class LayeringTest {
             assess:    segment findings table
             analyze:   config trace segment load discovery timeline stats findings pipeline table assess
             job:       format1 io config trace segment load discovery timeline stats findings pipeline table parquet output assess span ledger
-            query:     io config trace segment findings table output assess
-            cli:       io config trace segment load discovery stats findings table output assess analyze job query
+            query:     stack io config trace segment findings table output assess
+            serve:     segment assess query
+            cli:       serve io config trace segment load discovery stats findings table output assess analyze job query
             """;
 
     private static final List<String> FOR_ALL = List.of("wire", "text");
@@ -100,7 +101,7 @@ class LayeringTest {
     void whatRunsOnAClusterNeitherExitsNorNeedsDuckDb() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages(ROOT + "query..", ROOT + "cli..")
+                .resideOutsideOfPackages(ROOT + "query..", ROOT + "serve..", ROOT + "cli..")
                 .should()
                 .callMethod(System.class, "exit", int.class)
                 .orShould()

@@ -11,6 +11,7 @@ final class QueryCommands {
                 new SqlCommand(),
                 new SchemaCommand(),
                 new ReportCommand(),
+                new ServeCommand(),
                 new ProfileCommand(),
                 new CompareCommand(),
                 new CompactCommand());

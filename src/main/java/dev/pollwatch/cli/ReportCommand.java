@@ -61,7 +61,8 @@ final class ReportCommand implements Callable<Integer> {
             out.flush();
             QueryArguments.warnOfUnmatched(database, err);
             if (report != null && html != null) {
-                ResultFile.write(html, HtmlReport.render(report).getBytes(StandardCharsets.UTF_8));
+                ResultFile.write(
+                        html, HtmlReport.render(database, report).getBytes(StandardCharsets.UTF_8));
                 err.println("Open " + html.toAbsolutePath().normalize().toUri() + " in a browser.");
             }
         }

@@ -37,10 +37,12 @@ public final class Database implements AutoCloseable {
     private final OutputFolder out;
     private final Scope scope;
     private final FileCache cache;
+    private final Path cacheRoot;
     private final long cacheBytes;
     private final Path spillFolder;
     private final Connection connection;
     private final Map<Table, AttachedTable> attached = new EnumMap<>(Table.class);
+    private Cancellation cancellation = new Cancellation();
 
     /** Work that can be repeated, since a failure leaves nothing behind. */
     interface Attempt<T> {
@@ -53,6 +55,7 @@ public final class Database implements AutoCloseable {
         this.scope = scope;
         this.spillFolder = Files.createTempDirectory("pollwatch-duckdb");
         this.cache = new FileCache(out.isLocal() ? spillFolder : cacheRoot, out);
+        this.cacheRoot = cacheRoot;
         this.cacheBytes = cacheBytes;
         this.connection = DuckDb.connect(spillFolder);
     }
@@ -78,6 +81,18 @@ public final class Database implements AutoCloseable {
         }
     }
 
+    /** Opens another scope of the same output. Cancelling either database cancels both. */
+    public Database reopen(Scope other) throws IOException {
+        Database database = open(out, other, cacheRoot, cacheBytes);
+        database.cancellation = cancellation;
+        return database;
+    }
+
+    /** Makes the running statement fail, and all later ones. Any thread may call it. */
+    public void cancel() {
+        cancellation.cancel();
+    }
+
     public OutputFolder output() {
         return out;
     }
@@ -100,7 +115,7 @@ public final class Database implements AutoCloseable {
     }
 
     /** The same for only some of the scope's partitions. */
-    void attach(Table table, PartitionFilter filter) {
+    public void attach(Table table, PartitionFilter filter) {
         List<TableFile> files =
                 TableListing.files(out, table, ScopeFilter.partitions(table, scope).and(filter));
         attached.put(
@@ -197,7 +212,7 @@ public final class Database implements AutoCloseable {
     private boolean transaction(String sql) throws SQLException {
         connection.setAutoCommit(false);
         try (Statement statement = connection.createStatement()) {
-            return statement.execute(sql);
+            return cancellation.run(statement, () -> statement.execute(sql));
         } catch (SQLException e) {
             connection.rollback();
             throw e;
@@ -217,7 +232,7 @@ public final class Database implements AutoCloseable {
                             ? connection.createArrayOf("varchar", texts.toArray())
                             : parameters[i]);
         }
-        return statement.executeQuery();
+        return cancellation.run(statement, statement::executeQuery);
     }
 
     private static RuntimeException failure(SQLException e) {

@@ -35,13 +35,15 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
     private static final Pattern RUNTIME_CRATE =
             Pattern.compile(
                     "(dial9|futures|tracing|parking_lot)(_\\w+)?|tokio(_util|_stream)?"
-                            + "|mio|lock_api|libc|nix|rustix|socket2|sharded_slab|backtrace");
+                            + "|mio|lock_api|libc|nix|rustix|socket2|sharded_slab|backtrace"
+                            + "|blazesym|gimli|rustc_demangle|perf_event_\\w+");
 
     /** Crates that call a service's code, or that a task may run without any. */
     private static final Pattern WELL_KNOWN_CRATE =
             Pattern.compile(
                     "(hyper|http|axum|tower|tonic|actix|rocket|poem|salvo|ntex|tokio|serde|sqlx|rayon)"
                             + "(_(core|util|utils|extra|body|body_util|service|layer|http|web|rt|server|router|rustls|tls|json))?"
+                            + "|flate2|zlib_rs|miniz_oxide|matchit"
                             + "|(aws_(sdk|smithy)|crossbeam|opentelemetry|metrique)\\w*|h2|httparse|warp|reqwest|rustls|prost|bytes|log");
 
     /** Whose code a symbol is, from the bottom up. */

@@ -2,6 +2,9 @@ package dev.pollwatch.query;
 
 import static dev.pollwatch.query.SyntheticOutput.MS;
 
+import dev.pollwatch.assess.Part;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -28,7 +31,7 @@ public final class HostileOutput {
                         process.segment(0, 3)
                                 .set("status", "truncated")
                                 .set("problem", NAME)
-                                .set("metadata", Map.of(NAME, host))
+                                .set("metadata", Map.of(NAME, host, "version", NAME + host))
                                 .set("anomalies", Map.of(NAME, 1L)));
                 for (int window = 0; window < 3; window++) {
                     out.add(process.polls(window, NAME, Map.of(pollNs, 200L), Map.of(MS, 200L)));
@@ -46,6 +49,35 @@ public final class HostileOutput {
                             .set("stack_id", process.stack(NAME))
                             .set("segment_key", NAME)
                             .set("clock_offset_ns", 0L));
+        }
+        return root;
+    }
+
+    /** The same, with a request whose route, step, attribute and awaited future have the name. */
+    public static Path withRequests(Path parent) throws IOException {
+        Path root = write(parent);
+        try (SyntheticOutput out = new SyntheticOutput(root)) {
+            SyntheticOutput.Process process = out.process(SERVICE, NAME, NAME);
+            out.add(process.requests(0, NAME, 1, Part.WAITING, MS));
+            out.add(process.spans(0, NAME, NAME, "request", 1, Part.WAITING, MS));
+            for (long id = 1; id <= 2; id++) {
+                out.add(
+                        process.row(Table.SPANS, 0)
+                                .set("span_id", id)
+                                .set("parent_id", id == 1 ? null : 1L)
+                                .set("request_id", 1L)
+                                .set("name", NAME)
+                                .set("route", NAME)
+                                .set("start_ns", SyntheticOutput.START_NS)
+                                .set("end_ns", SyntheticOutput.START_NS + MS)
+                                .set("elapsed_ns", MS)
+                                .set("start_proven", true)
+                                .set("attributes", Map.of(NAME, NAME)));
+            }
+            Row dumps = process.row(Table.WAIT_WINDOWS, 0).set("stack_id", process.stack(NAME));
+            List.of("route", "step", "awaits", "function")
+                    .forEach(column -> dumps.set(column, NAME));
+            out.add(dumps.set("dumps", 1L));
         }
         return root;
     }

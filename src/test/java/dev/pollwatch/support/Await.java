@@ -27,7 +27,12 @@ public final class Await {
     }
 
     public static void until(String what, Callable<Boolean> condition) throws Exception {
-        long deadlineNs = System.nanoTime() + LIMIT.toNanos();
+        until(what, LIMIT, condition);
+    }
+
+    public static void until(String what, Duration limit, Callable<Boolean> condition)
+            throws Exception {
+        long deadlineNs = System.nanoTime() + limit.toNanos();
         for (long pauseMs = 10; ; pauseMs = Math.min(2 * pauseMs, 200)) {
             long askedNs = System.nanoTime();
             if (condition.call()) {

@@ -2,6 +2,7 @@ package dev.pollwatch.support;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -9,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.flink.util.IOUtils;
 
@@ -23,6 +25,17 @@ public final class Programs {
                 !program.isEmpty() && Files.isExecutable(Path.of(program)),
                 "-Dpollwatch.test." + name + " names no program");
         return program;
+    }
+
+    /** The program of some name on the PATH. */
+    public static Path onPath(String name) {
+        Optional<Path> program =
+                Stream.of(System.getenv("PATH").split(File.pathSeparator))
+                        .map(folder -> Path.of(folder, name))
+                        .filter(Files::isExecutable)
+                        .findFirst();
+        require(program.isPresent(), name + " is not on the PATH");
+        return program.orElseThrow();
     }
 
     /** Skips the test, or fails it where every test has to run. */

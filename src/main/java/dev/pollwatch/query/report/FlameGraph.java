@@ -2,109 +2,154 @@ package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.Profile;
+import dev.pollwatch.stack.OwnCode;
+import dev.pollwatch.stack.Symbol;
 import dev.pollwatch.text.Json;
-import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.text.ShortNames;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A tree of samples whose first level is the spawn location. Branches too thin to see are cut off,
- * and their samples stay with their caller.
+ * A tree of stacks under their service, spawn location and route. Branches too thin to see are cut
+ * off, and their weight stays with their caller.
  *
- * @param nodes three numbers per node, parents first: depth, index of its name, samples
- * @param leastSamples the size below which branches were cut off
+ * @param total the weight of all stacks: samples, nanoseconds or bytes
+ * @param nodes four numbers per node, parents first: depth, index of its name, weight, and the
+ *     weight that it is compared with
+ * @param least the weight below which branches were cut off
  */
-record FlameGraph(long samples, List<Name> names, List<Long> nodes, long leastSamples) {
+public record FlameGraph(long total, List<Name> names, List<Long> nodes, long least) {
     private static final int MAX_NODES = 30_000;
     private static final int MAX_NAME_BYTES = 1_000_000;
     private static final int MAX_NAME_LENGTH = 300;
     private static final int MAX_DEPTH = 256;
+    private static final int NUMBERS_PER_NODE = 4;
 
-    /** {@code own} marks the application's functions. */
-    record Name(String text, boolean own) {}
+    /** SQL for where a row of {@code stack_windows} comes from. */
+    public static final String LOCATION =
+            """
+            CASE WHEN in_poll THEN coalesce(spawn_loc, '(unknown location)')
+              WHEN on_worker THEN '(workers, outside any poll)' ELSE '(other threads)' END""";
 
-    private record Stack(String origin, List<String> frames, long samples) {}
-
-    static FlameGraph onCpu(Database database) {
-        return read(database, "source = 'cpu'");
+    enum Role {
+        SERVICE,
+        LOCATION,
+        ROUTE,
+        OWN,
+        LIBRARY
     }
 
-    /** A context switch outside a poll is nearly always an idle thread going to sleep. */
-    static FlameGraph offCpu(Database database) {
-        return read(database, "source = 'sched' AND in_poll");
-    }
+    record Name(String text, Role role) {}
 
-    private static FlameGraph read(Database database, String condition) {
-        String sql =
-                """
-                SELECT %s AS frames, samples, CASE
-                  WHEN in_poll THEN coalesce(spawn_loc, '(unknown location)')
-                  WHEN on_worker THEN '(workers, outside any poll)'
-                  ELSE '(other threads)' END AS origin
-                FROM (
-                  SELECT stack_id, spawn_loc, in_poll, on_worker, sum(samples) AS samples
-                  FROM raw_stack_windows WHERE %s GROUP BY ALL)
-                LEFT JOIN stacks USING (stack_id)"""
-                        .formatted(Profile.FRAMES, condition);
+    private record Stack(
+            String service,
+            @Nullable String location,
+            @Nullable String route,
+            List<String> frames,
+            long weight,
+            long baseline) {}
+
+    /**
+     * Draws the rows of a query. They have a {@code service}, {@code location}, {@code route},
+     * {@code stack_id}, {@code weight} and {@code baseline}.
+     */
+    public static FlameGraph read(Database database, String rows) {
         Node root = new Node();
-        database.forEach(Stack.class, root::add, sql);
-        for (long leastSamples = 1; ; leastSamples *= 2) {
-            Flattener flat = new Flattener(leastSamples);
+        FrameNames frames = new FrameNames();
+        database.forEach(
+                Stack.class,
+                stack -> root.add(path(stack, frames), stack),
+                "SELECT * EXCLUDE (frames), %s AS frames FROM (%s) LEFT JOIN stacks USING (stack_id) ORDER BY service, location, route, stack_id"
+                        .formatted(Profile.FRAMES, rows));
+        for (long least = 1; ; least *= 2) {
+            Flattener flat = new Flattener(least);
             if (flat.addChildren(root, 0)) {
-                return new FlameGraph(root.samples, flat.names, flat.nodes, leastSamples);
+                return new FlameGraph(root.weight, flat.names, flat.nodes, least);
             }
+        }
+    }
+
+    private static List<Name> path(Stack stack, FrameNames frames) {
+        List<Name> path = new ArrayList<>(List.of(new Name(stack.service(), Role.SERVICE)));
+        if (stack.location() != null) {
+            path.add(new Name(ShortNames.location(stack.location()), Role.LOCATION));
+        }
+        if (stack.route() != null) {
+            path.add(new Name(stack.route(), Role.ROUTE));
+        }
+        path.addAll(frames.rootFirst(stack.service(), stack.frames()));
+        return path.subList(0, Math.min(path.size(), MAX_DEPTH));
+    }
+
+    /** Shortens symbols, and tells own code from libraries as the findings do. */
+    private static final class FrameNames {
+        private final Map<String, Symbol> symbols = new HashMap<>();
+
+        List<Name> rootFirst(String service, List<String> frames) {
+            List<Symbol> leafFirst =
+                    frames.stream()
+                            .map(
+                                    frame ->
+                                            symbols.computeIfAbsent(
+                                                    frame, unseen -> Symbol.of(frame, "")))
+                            .toList();
+            Predicate<Symbol> own = OwnCode.likely(List.of(service)).ownIn(leafFirst);
+            List<Name> names = new ArrayList<>();
+            for (int i = leafFirst.size() - 1; i >= 0; i--) {
+                Symbol symbol = leafFirst.get(i);
+                // A function and its closures have one short name.
+                if (i == 0 || !symbol.name().equals(leafFirst.get(i - 1).name())) {
+                    names.add(new Name(symbol.name(), own.test(symbol) ? Role.OWN : Role.LIBRARY));
+                }
+            }
+            return names;
         }
     }
 
     private static final class Node {
-        private final Map<String, Node> children = new TreeMap<>();
-        private long samples;
+        private final Map<Name, Node> children = new LinkedHashMap<>();
+        private long weight;
+        private long baseline;
 
-        void add(Stack stack) {
-            samples += stack.samples();
-            Node node = child(stack.origin(), stack.samples());
-            List<String> frames = stack.frames();
-            for (int i = frames.size() - 1; i >= Math.max(0, frames.size() - MAX_DEPTH); i--) {
-                node = node.child(frames.get(i), stack.samples());
+        void add(List<Name> path, Stack stack) {
+            weight += stack.weight();
+            Node node = this;
+            for (Name name : path) {
+                node = node.children.computeIfAbsent(name, unseen -> new Node());
+                node.weight += stack.weight();
+                node.baseline += stack.baseline();
             }
-        }
-
-        private Node child(String name, long added) {
-            Node child = children.computeIfAbsent(name, ignored -> new Node());
-            child.samples += added;
-            return child;
         }
     }
 
     private static final class Flattener {
-        private final long leastSamples;
-        private final Map<String, Integer> indexes = new HashMap<>();
+        private final long least;
+        private final Map<Name, Integer> indexes = new HashMap<>();
         private final List<Name> names = new ArrayList<>();
         private final List<Long> nodes = new ArrayList<>();
         private long nameBytes;
 
-        Flattener(long leastSamples) {
-            this.leastSamples = leastSamples;
+        Flattener(long least) {
+            this.least = least;
         }
 
         /** Returns false as soon as the graph is too large for the page. */
         boolean addChildren(Node parent, long depth) {
-            for (Map.Entry<String, Node> entry : parent.children.entrySet()) {
+            for (Map.Entry<Name, Node> entry : parent.children.entrySet()) {
                 Node child = entry.getValue();
-                if (child.samples < leastSamples) {
+                if (Math.max(child.weight, child.baseline) < least) {
                     continue;
                 }
-                Collections.addAll(
-                        nodes,
-                        depth,
-                        (long) indexes.computeIfAbsent(entry.getKey(), this::addName),
-                        child.samples);
-                if (nodes.size() > 3 * MAX_NODES
+                long name = indexes.computeIfAbsent(entry.getKey(), this::addName);
+                Collections.addAll(nodes, depth, name, child.weight, child.baseline);
+                if (nodes.size() > NUMBERS_PER_NODE * MAX_NODES
                         || nameBytes > MAX_NAME_BYTES
                         || !addChildren(child, depth + 1)) {
                     return false;
@@ -113,11 +158,11 @@ record FlameGraph(long samples, List<Name> names, List<Long> nodes, long leastSa
             return true;
         }
 
-        private int addName(String frame) {
+        private int addName(Name whole) {
             Name name =
                     new Name(
-                            StringUtils.abbreviateMiddle(frame, "…", MAX_NAME_LENGTH),
-                            StackTag.isApplication(frame));
+                            StringUtils.abbreviateMiddle(whole.text(), "…", MAX_NAME_LENGTH),
+                            whole.role());
             names.add(name);
             nameBytes += Json.compact(name).length();
             return names.size() - 1;

@@ -1,62 +1,40 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.query.Resources;
-import dev.pollwatch.text.Json;
-import java.util.Base64;
+import dev.pollwatch.assess.Incident;
+import dev.pollwatch.query.Database;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import org.apache.commons.codec.digest.DigestUtils;
 
-/**
- * The report as one page that needs nothing else. All text from traces reaches it as JSON, which
- * the scripts put in text nodes. Its security policy allows those scripts and no request.
- */
+/** The report as one file, which holds what the site would be asked for in the same scope. */
 public final class HtmlReport {
-    private static final String ECHARTS =
-            "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.min.js";
-    private static final List<String> SCRIPTS =
-            List.of("text.js", "charts.js", "heat-map.js", "flame-graph.js", "page.js");
-    private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
+    private static final int INCIDENTS_WITH_EVIDENCE = 10;
+
+    private record Data(
+            Report overview,
+            List<String> warnings,
+            List<HostStatus> attention,
+            FlameGraphs code,
+            List<IncidentPage> incidents) {}
 
     private HtmlReport() {}
 
-    public static String render(Report report) {
-        String library = resource(ECHARTS);
-        String script =
-                SCRIPTS.stream()
-                        .map(HtmlReport::resource)
-                        .collect(Collectors.joining("\n", "'use strict';\n", ""));
-        Map<String, String> parts =
-                Map.of(
-                        "hashes",
-                        hash(library) + " " + hash(script),
-                        "style",
-                        resource("report.css"),
-                        "data",
-                        Json.compact(report),
-                        "library",
-                        library,
-                        "script",
-                        script);
-        // One pass, so that a placeholder inside the data stays text.
-        return PLACEHOLDER
-                .matcher(resource("report.html"))
-                .replaceAll(
-                        match ->
-                                Matcher.quoteReplacement(
-                                        Objects.requireNonNull(parts.get(match.group(1)))));
-    }
-
-    /** Browsers hash a script after they have normalised its line ends. */
-    private static String resource(String name) {
-        return Resources.text(HtmlReport.class, name).replace("\r\n", "\n");
-    }
-
-    private static String hash(String script) {
-        return "'sha256-" + Base64.getEncoder().encodeToString(DigestUtils.sha256(script)) + "'";
+    /** Takes the database that the report was read from. */
+    public static String render(Database database, Report report) throws IOException {
+        PageHead head = PageHead.of(database, report.assessment(), null);
+        FlameGraphs code = FlameGraphs.read(database);
+        List<IncidentPage> pages = new ArrayList<>();
+        for (int rank = 0; rank < report.details().size(); rank++) {
+            Incident incident = report.assessment().incidents().get(rank);
+            IncidentPage.Evidence evidence =
+                    rank < INCIDENTS_WITH_EVIDENCE
+                            ? IncidentPage.Evidence.read(database, incident)
+                            : null;
+            pages.add(
+                    IncidentPage.of(
+                            incident, head, report.axis(), report.details().get(rank), evidence));
+        }
+        return PageFiles.selfContained(
+                new Data(report, head.warnings(), head.attention(), code, pages));
     }
 }

@@ -15,7 +15,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that the summary and the page show.
+ * Everything that the summary shows, and the page's overview apart from its flame graphs.
  *
  * @param details those of the first incidents, in their order
  * @param notes how the data was cut down or estimated, and what the scope names in vain
@@ -32,9 +32,7 @@ public record Report(
         Timeline timeline,
         HeatMap heatMap,
         Outliers outliers,
-        SpawnLocations locations,
-        FlameGraph onCpu,
-        FlameGraph offCpu) {
+        SpawnLocations locations) {
 
     private static final int DETAILED_INCIDENTS = 50;
 
@@ -92,9 +90,7 @@ public record Report(
                 Timeline.read(database),
                 HeatMap.read(database, axis),
                 Outliers.read(database),
-                SpawnLocations.read(database),
-                FlameGraph.onCpu(database),
-                FlameGraph.offCpu(database));
+                SpawnLocations.read(database));
     }
 
     private static List<String> notes(Database database, WindowSample sample) {

@@ -1,6 +1,8 @@
 package dev.pollwatch.query.report;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.text.ShortNames;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +20,13 @@ record SpawnLocations(List<Location> busiest, long total) {
             @Nullable Long maxDurationNs,
             long measuredPolls,
             @Nullable Long p99DelayNs,
-            @Nullable Long maxDelayNs) {}
+            @Nullable Long maxDelayNs) {
+        /** As the flame graphs call it. */
+        @JsonProperty
+        String name() {
+            return spawnLoc == null ? "(unknown location)" : ShortNames.location(spawnLoc);
+        }
+    }
 
     private record Total(long total) {}
 

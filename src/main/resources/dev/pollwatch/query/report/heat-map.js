@@ -1,101 +1,80 @@
-// Hosts by time, worst first, a page of rows at a time.
+// Hosts by time, worst first, a page of rows at a time. A cell leads to its host and time.
 
 const HOSTS_PER_PAGE = 25;
-const HEAT_ROW_PX = 22;
 
 // The scales are fixed, so that a healthy fleet stays cold.
 const microseconds = (us) => duration(us * 1e3);
 const HEAT_MEASURES = [
-  { name: 'Longest poll', key: 'duration_us', format: microseconds, steps: [1e3, 1e4, 1e5, 1e6] },
-  { name: 'Longest scheduling delay', key: 'delay_us', format: microseconds, steps: [1e3, 5e3, 5e4, 1e6] },
-  { name: 'Busy share', key: 'busy_permille', format: (permille) => percent(permille / 1e3), steps: [100, 300, 600, 850] },
+  { id: 'poll', name: 'Longest poll', key: 'duration_us', format: microseconds, steps: [1e3, 1e4, 1e5, 1e6] },
+  { id: 'delay', name: 'Longest scheduling delay', key: 'delay_us', format: microseconds, steps: [1e3, 5e3, 5e4, 1e6] },
+  { id: 'busy', name: 'Busy share', key: 'busy_permille', format: (permille) => percent(permille / 1e3), steps: [100, 300, 600, 850] },
 ];
 
-function heatOptions(hosts, measure, width) {
-  const step = (i) => measure.format(measure.steps[i]).replace(/\.0+(?=\D)/, '');
-  const labelWidth = Math.min(width / 3, 220, 16 + 7 * Math.max(4, ...hosts.map((host) => hostName(host).length)));
-  return {
-    grid: { left: labelWidth + 8, right: 4, top: 34, bottom: 42 },
-    tooltip: tooltip('item', ({ value: [slot, row, value] }) =>
-      [hostName(hosts[row]), [['From', dateTime(slotStart(slot))], [measure.name, measure.format(value)]]]),
-    xAxis: timeAxis(),
-    yAxis: {
-      type: 'category',
-      inverse: true,
-      data: hosts.map((host) => printable(hostName(host))),
-      axisLabel: { color: colour('text'), interval: 0, width: labelWidth, overflow: 'truncate' },
-      axisLine: { show: false },
-      axisTick: { show: false },
-    },
-    visualMap: {
-      type: 'piecewise',
-      orient: 'horizontal',
-      top: 0,
-      right: 0,
-      itemWidth: 10,
-      itemHeight: 10,
-      itemGap: width < 500 ? 5 : 14,
-      textGap: 4,
-      textStyle: { color: colour('muted'), fontSize: width < 500 ? 10 : 11 },
-      pieces: [0, 1, 2, 3, 4].map((i) => ({
-        gte: measure.steps[i - 1] ?? 0,
-        lt: measure.steps[i] ?? Infinity,
-        label: i === 0 ? `< ${step(0)}` : `≥ ${step(i - 1)}`,
-        color: colour(`heat-${i}`),
-      })),
-    },
-    series: [{
-      type: 'heatmap',
-      progressive: 0,
-      itemStyle: { borderColor: colour('card'), borderWidth: width / report.axis.slots > 8 ? 2 : 0.5 },
-      label: { show: width / report.axis.slots > 90, fontSize: 11, formatter: ({ value }) => measure.format(value[2]) },
-      data: hosts.flatMap((host, row) =>
-        host[measure.key].flatMap((value, slot) => (value == null ? [] : [[slot, row, value]]))),
-    }],
-  };
+const hostKey = (row) => JSON.stringify([row.service, row.host]);
+const hostBadge = (status) => status && (status.stuck ? badge('stuck', 'critical') : badge('silent', 'warning'));
+
+function heatGrid(rows, { axis, totals }, shown, status) {
+  const slots = slotsInRange(axis);
+  const cells = rows.map(({ host, name, state }) => {
+    const row = slots.map((slot) => {
+      const value = host[shown.key][slot];
+      const silent = value == null && state?.silent && slotStart(axis, slot + 1) > state.last_ns;
+      const text = value != null ? shown.format(value) : silent ? 'no upload' : NOT_MEASURED;
+      const heat = value != null ? `heat-${shown.steps.filter((step) => value >= step).length}` : silent ? 'silent' : '';
+      const cell = link(toHost(host, during(slotStart(axis, slot), slotStart(axis, slot + 1))), `a.cell.${heat}`, slots.length <= 12 && value != null && el('span', text));
+      const description = `${name} · ${dateTime(slotStart(axis, slot))} · ${text}`;
+      return set(cell, { ariaLabel: printable(description), onmouseenter: () => fill(status, description), onfocus: () => fill(status, description) });
+    });
+    return [link(toHost(host), 'a.host', longName(totals.services.length > 1 ? name : host.host), hostBadge(state)), ...row];
+  });
+  const ticks = [...new Set([slots[0], slots[slots.length >> 1], slots.at(-1)])];
+  const grid = el('div.heat', cells.map(([host, ...row]) => [host, el('div', row)]),
+    el('span'), el('div.ticks.muted', ticks.map((slot) => el('span', slotLabel(axis, slot)))));
+  arrowKeys(grid, cells.flat(), cells[0][0], (cell, key) => {
+    const row = cells.findIndex((one) => one.includes(cell));
+    const [down, right] = { Up: [-1, 0], Down: [1, 0], Left: [0, -1], Right: [0, 1] }[key];
+    return cells[row + down]?.[cells[row].indexOf(cell) + right];
+  });
+  return grid;
 }
 
-function showHeatMap(card) {
-  const { hosts, total } = report.heat_map;
-  if (hosts.length === 0) {
-    fill(card, el('h3', 'Hosts over time'), el('p.empty', 'No windows in this scope.'));
-    return;
-  }
-  let page = 0;
-  let shown = [];
-  const measure = () => HEAT_MEASURES[choice.selectedIndex];
-  const turnTo = (next) => {
-    page = next;
-    select();
-    draw();
-  };
-  const choice = Object.assign(el('select', HEAT_MEASURES.map(({ name }) => el('option', name))),
-    { ariaLabel: 'Measure', onchange: () => turnTo(0) });
-  const search = searchBox('Find a host', () => turnTo(0));
-  const previous = button('Previous', () => turnTo(page - 1));
-  const next = button('Next', () => turnTo(page + 1));
-  const position = el('span');
-  const box = el('div');
+function heatMap(overview, attention) {
+  const { hosts, total } = overview.heat_map;
+  const slots = slotsInRange(overview.axis);
+  if (hosts.length === 0 || slots.length === 0) return card('Hosts over time', null, empty('No windows in this scope.'));
+  const shown = HEAT_MEASURES.find(({ id }) => id === param('measure')) ?? HEAT_MEASURES[0];
+  const states = new Map(attention.map((state) => [hostKey(state), state]));
+  const ranked = hosts
+    .map((host) => ({
+      host,
+      name: `${host.service} / ${host.host}`,
+      state: states.get(hostKey(host)),
+      worst: Math.max(...slots.map((slot) => host[shown.key][slot] ?? -1)),
+    }))
+    .sort((a, b) => Boolean(b.state?.stuck) - Boolean(a.state?.stuck) || b.worst - a.worst);
+  const [position, box, status] = [el('span'), el('div'), el('p.status.muted', 'A blank cell has no measurement.')];
+  const page = () => Math.max(1, parseInt(param('page'), 10) || 1);
+  const turn = (changes) => { remember(changes); draw(); };
+  const previous = button('Previous', () => turn({ page: page() - 1 }));
+  const next = button('Next', () => turn({ page: page() + 1 }));
 
-  function select() {
-    const matching = hosts
-      .filter((host) => hostName(host).toLowerCase().includes(search.value.toLowerCase()))
-      .map((host) => ({ host, worst: Math.max(...host[measure().key].map((value) => value ?? -1)) }))
-      .sort((a, b) => b.worst - a.worst);
-    const first = page * HOSTS_PER_PAGE;
-    shown = matching.slice(first, first + HOSTS_PER_PAGE).map(({ host }) => host);
-    previous.disabled = page === 0;
-    next.disabled = first + shown.length >= matching.length;
-    fill(position, shown.length === 0 ? 'No host matches.'
-      : `${number(first + 1)}–${number(first + shown.length)} of ${count(matching.length, 'host')}, worst first.`);
-    box.style.height = `${76 + HEAT_ROW_PX * Math.max(1, shown.length)}px`;
+  function draw() {
+    const wanted = (param('hosts') ?? '').trim().toLowerCase();
+    const matching = ranked.filter(({ name }) => name.toLowerCase().includes(wanted));
+    const first = HOSTS_PER_PAGE * Math.max(0, Math.min(page(), Math.ceil(matching.length / HOSTS_PER_PAGE)) - 1);
+    const rows = matching.slice(first, first + HOSTS_PER_PAGE);
+    previous.disabled = first === 0;
+    next.disabled = first + rows.length >= matching.length;
+    fill(position, rows.length > 0 && `${number(first + 1)}–${number(first + rows.length)} of ${count(matching.length, 'host')}, worst first.`);
+    fill(box, rows.length > 0 ? heatGrid(rows, overview, shown, status) : empty('No host matches.'));
   }
 
-  const leftOut = total > hosts.length && ` Left out: ${count(total - hosts.length, 'host')} with shorter polls.`;
-  fill(card,
-    toolbar('Hosts over time', [position, ' A blank cell has no measurement.', leftOut],
-      choice, ...(hosts.length > HOSTS_PER_PAGE ? [search, previous, next] : [])),
-    box);
-  select();
-  const draw = mountChart(box, () => heatOptions(shown, measure(), box.clientWidth));
+  draw();
+  const step = (i) => round(shown.format)(shown.steps[i]);
+  const scale = legend([0, 1, 2, 3, 4].map((i) => ({ name: i === 0 ? `< ${step(0)}` : `≥ ${step(i - 1)}`, colour: `heat-${i}` })));
+  return el('div.card.heat-map',
+    toolbar('Hosts over time', [position, total > hosts.length && ` Left out: ${count(total - hosts.length, 'host')} with shorter polls.`],
+      choice('Measure', HEAT_MEASURES.map(({ id, name }) => [id, name]), shown.id, (id) => go(here({ measure: id, page: null }))),
+      hosts.length > HOSTS_PER_PAGE && [searchBox('Find a host', param('hosts'), (text) => turn({ hosts: text || null, page: null })), previous, next]),
+    box, el('div.toolbar', status, el('span.muted', scale)));
 }

@@ -1,8 +1,6 @@
 // Builds elements and formats values. Nothing in the page is ever set as HTML.
 
-const report = JSON.parse(document.getElementById('data').textContent);
 const NOT_MEASURED = 'not measured';
-
 const $ = (selector) => document.querySelector(selector);
 
 /** Spells out the characters that would be invisible, or would reorder the text around them. */
@@ -15,72 +13,163 @@ function printable(text) {
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split('.');
   const element = document.createElement(tag);
-  element.classList.add(...classes);
+  element.classList.add(...classes.filter(Boolean));
   return fill(element, ...children);
 }
 
 function fill(element, ...children) {
   element.replaceChildren(
-    ...children.flat(2).filter(Boolean).map((child) => (typeof child === 'string' ? printable(child) : child)));
+    ...children.flat(Infinity).filter(Boolean).map((child) => (typeof child === 'string' ? printable(child) : child)));
   return element;
 }
 
-function button(label, onclick, selector = 'button') {
-  return Object.assign(el(selector, label), { type: 'button', onclick });
+const set = Object.assign;
+const titled = (element, title) => set(element, { title: printable(title) });
+const link = (href, selector, ...children) => set(el(selector, ...children), { href });
+const button = (label, onclick, selector = 'button') => set(el(selector, label), { type: 'button', onclick });
+const badge = (text, tone) => el(`span.badge.${tone}`, text);
+const empty = (...text) => el('p.empty', ...text);
+const joined = (parts, separator = ' · ') => parts.filter(Boolean).map((part, i) => [i > 0 && separator, part]);
+
+/** Names an element, so that it keeps the focus, and stays open, when its section is drawn again. */
+function keyed(key, element) {
+  element.dataset.key = key;
+  return element;
 }
 
-function searchBox(placeholder, oninput) {
-  return Object.assign(el('input'), { type: 'search', placeholder, ariaLabel: placeholder, oninput });
+/** Places a bar in its track, by shares of the track's width. */
+function placed(element, left, width) {
+  const start = Math.min(1, Math.max(0, left));
+  set(element.style, { left: `${100 * start}%`, width: `${100 * Math.max(0, Math.min(1, left + width) - start)}%` });
+  return element;
 }
 
-function toolbar(title, note, ...controls) {
-  return el('div.toolbar', el('div', el('h3', title), el('p.muted', note)), controls);
+function searchBox(placeholder, value, oninput) {
+  const box = set(el('input'), { type: 'search', placeholder, ariaLabel: placeholder, value: value ?? '' });
+  box.oninput = () => oninput(box.value);
+  return keyed(placeholder, box);
 }
+
+/** `options` are pairs of a value and its label. */
+function choice(label, options, value, onchange) {
+  const select = el('select', options.map(([key, text]) => set(el('option', text), { value: key, selected: key === value })));
+  return keyed(label, set(select, { ariaLabel: label, onchange: () => onchange(select.value) }));
+}
+
+const heading = (title, ...note) => el('div.heading', el('h2', title), el('p.muted', note));
+const toolbar = (title, note, ...controls) => el('div.toolbar', el('div', el('h3', title), el('p.muted', note)), controls);
+const card = (title, note, ...content) => el('div.card', toolbar(title, note), content);
+
+/** Pairs of a label and a value, with an optional note. */
+function tiles(...figures) {
+  return el('div.tiles', figures.filter(Boolean).map(([label, value, note]) =>
+    el('div', el('span.muted', label), el(value === NOT_MEASURED ? 'b.absent' : 'b', value), el('span.muted', note))));
+}
+
+const sortings = new Map();
 
 /** Columns have a `title`, a `cell(row)`, a `value(row)` to sort by, and `number` to align right. */
-function table(columns, rows, sortedBy) {
+function table(name, allColumns, rows) {
+  const columns = allColumns.filter(Boolean);
   const box = el('div.scroll');
-  const draw = (sorted, descending) => {
+  const draw = () => {
+    const { title, descending } = sortings.get(name) ?? {};
+    const sorted = columns.find((column) => column.title === title);
     const order = (a, b) => (a < b ? -1 : a > b ? 1 : 0) * (descending ? -1 : 1);
-    const ordered = sorted ? [...rows].sort((a, b) => order(sorted.value(a) ?? -1, sorted.value(b) ?? -1)) : rows;
+    const ordered = sorted ? rows.toSorted((a, b) => order(sorted.value(a) ?? -1, sorted.value(b) ?? -1)) : rows;
     const headings = columns.map((column) => {
-      const sort = () => draw(column, column === sorted ? !descending : Boolean(column.number));
-      const heading = el(column.number ? 'th.number' : 'th',
-        column.value ? button(column.title, sort, 'button.link') : el('span.muted', column.title));
-      if (column === sorted) heading.ariaSort = descending ? 'descending' : 'ascending';
-      return heading;
+      const sort = () => {
+        sortings.set(name, { title: column.title, descending: column === sorted ? !descending : Boolean(column.number) });
+        keepingPlace(box, draw);
+      };
+      const cell = el(column.number ? 'th.number' : 'th', column.value ? keyed(column.title, button(column.title, sort, 'button.link')) : column.title);
+      if (column === sorted) cell.ariaSort = descending ? 'descending' : 'ascending';
+      return cell;
     });
     fill(box, el('table', el('thead', el('tr', headings)), el('tbody', ordered.map((row) =>
       el('tr', columns.map((column) => el(column.number ? 'td.number' : 'td', column.cell(row))))))));
   };
-  draw(sortedBy, true);
+  draw();
   return box;
 }
 
+/** A sortable column of numbers. */
+function measure(title, key, format = duration) {
+  return { title, number: true, value: (row) => row[key], cell: (row) => (row[key] == null ? el('span.muted', NOT_MEASURED) : format(row[key])) };
+}
+
+/** Changes a part of the page, and then gives back the focus and reopens what was open. */
+function keepingPlace(part, change) {
+  const nameOf = (element) => element.dataset.key ?? element.getAttribute('href');
+  const focused = part.contains(document.activeElement) && nameOf(document.activeElement);
+  const open = new Map([...part.querySelectorAll('summary[data-key]')].map((summary) => [nameOf(summary), summary.parentElement.open]));
+  change();
+  for (const summary of part.querySelectorAll('summary[data-key]')) {
+    summary.parentElement.open = open.get(nameOf(summary)) ?? summary.parentElement.open;
+  }
+  if (focused) {
+    [...part.querySelectorAll('[data-key], a')].find((element) => nameOf(element) === focused)?.focus({ preventScroll: true });
+  }
+}
+
+/** Makes many items one tab stop. `next(item, key)` gives the item that an arrow key leads to. */
+function arrowKeys(container, items, first, next) {
+  let current = first;
+  items.forEach((item) => { item.tabIndex = item === first ? 0 : -1; });
+  container.addEventListener('focusin', ({ target }) => {
+    current.tabIndex = -1;
+    current = set(target, { tabIndex: 0 });
+  });
+  container.addEventListener('keydown', (event) => {
+    if (event.key.startsWith('Arrow') && !event.altKey && !event.metaKey) {
+      event.preventDefault();
+      next(current, event.key.slice('Arrow'.length))?.focus();
+    }
+  });
+}
+
+const digits = (value) => value.toFixed(value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+
 function duration(ns) {
   if (ns == null) return NOT_MEASURED;
-  const [unit, size] = [['h', 3.6e12, 7.2e12], ['min', 6e10, 1.2e11], ['s', 1e9, 999.5e6], ['ms', 1e6, 999.5e3], ['µs', 1e3, 1e3]]
-    .find(([, , from]) => ns >= from) ?? ['ns', 1];
-  const value = ns / size;
-  return `${value.toFixed(unit === 'ns' || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2)} ${unit}`;
+  const [unit, size] = [['d', 86.4e12, 172.8e12], ['h', 3.6e12, 7.2e12], ['min', 6e10, 1.2e11], ['s', 1e9, 999.5e6], ['ms', 1e6, 999.5e3], ['µs', 1e3, 1e3]]
+    .find(([, , from]) => ns >= from) ?? [];
+  return unit ? `${digits(ns / size)} ${unit}` : `${Math.round(ns)} ns`;
+}
+
+function bytes(size) {
+  if (size == null) return NOT_MEASURED;
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, size)) / 10));
+  return power === 0 ? `${Math.round(size)} B` : `${digits(size / 1024 ** power)} ${' KMGT'[power]}iB`;
 }
 
 /** For the ticks of an axis, which need no trailing zeros. */
-const roundDuration = (ns) => duration(ns).replace(/\.0+ /, ' ');
+const round = (format) => (value) => format(value).replace(/\.0+(?=\D)|(?<=\.\d)0(?=\D)/, '');
+const roundDuration = round(duration);
+const age = (ns) => (ns < 1e9 ? '1 s' : duration(ns).replace(/\.\d+/, ''));
 const number = (value) => value.toLocaleString('en-US');
-const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
+const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : /(s|ch)$/.test(noun) ? 'es' : 's'}`;
 const percent = (share) => (share == null ? NOT_MEASURED : `${(100 * share).toFixed(1)}%`);
-const dateTime = (ns) => new Date(ns / 1e6).toISOString().slice(0, 19).replace('T', ' ');
-const slotStart = (slot) => report.axis.start_ns + slot * report.axis.step_ns;
+const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 
-/** As much of a slot's time as tells it from the others. */
-function slotLabel(slot) {
-  const { step_ns: step, slots } = report.axis;
-  // Doubles hold these times to a fraction of a microsecond, so round before cutting digits off.
-  const time = new Date(Math.round(slotStart(slot) / 1e6)).toISOString().replace('T', ' ');
-  if (step * slots > 86400e9) return time.slice(step >= 86400e9 ? 0 : 5, step >= 86400e9 ? 10 : 16);
-  return time.slice(11, step % 60e9 === 0 ? 16 : step % 1e9 === 0 ? 19 : 21);
+/** Doubles hold these times to a fraction of a microsecond, so round before cutting digits off. */
+const isoTime = (ns) => new Date(Math.round(ns / 1e6)).toISOString().replace('.000', '');
+const dateTime = (ns) => isoTime(ns).slice(0, 19).replace('T', ' ');
+const clock = (ns) => dateTime(ns).slice(11);
+const period = (fromNs, toNs) => `${dateTime(fromNs)} to ${dateTime(toNs).replace(dateTime(fromNs).slice(0, 11), '')}`;
+
+/** A short, stable name for some text, to put in an address. */
+function hash(text) {
+  return [...text].reduce((sum, character) => Math.imul(sum ^ character.codePointAt(0), 16777619) >>> 0, 2166136261).toString(36);
 }
 
-/** A host's name, with its service when there are several. */
-const hostName = (row) => (report.totals.services.length > 1 ? `${row.service} / ${row.host}` : row.host);
+/** A name that loses its middle where it does not fit, since pods differ at the end. */
+function longName(name) {
+  const characters = [...name];
+  return titled(el('span.long-name', el('span', characters.slice(0, -8).join('')), el('span', characters.slice(-8).join(''))), name);
+}
+
+function stackOf(key, frames) {
+  return frames.length > 0 && el('details.stack', keyed(key, el('summary.muted', 'Stack, innermost first')),
+    set(el('pre'), { textContent: frames.map(printable).join('\n') }));
+}

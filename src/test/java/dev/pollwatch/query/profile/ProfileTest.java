@@ -3,10 +3,10 @@ package dev.pollwatch.query.profile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.query.HostileOutput;
-import dev.pollwatch.query.Programs;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.support.Programs;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -66,7 +66,7 @@ class ProfileTest {
 
     @Test
     void goToolPprofShowsTheSameTotals() throws IOException, InterruptedException {
-        Path go = Programs.require("go");
+        Path go = Programs.onPath("go");
         Path profile = folder.resolve("cpu.pb.gz");
         Run.ok("profile", Recorded.fleet(), "--format", "pprof", "--to", profile);
 

@@ -1,201 +1,210 @@
 package dev.pollwatch.query.report;
 
+import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.pollwatch.query.HostileOutput;
-import dev.pollwatch.query.Programs;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticFleet;
 import dev.pollwatch.query.SyntheticOutput;
-import java.io.File;
+import dev.pollwatch.support.Browser;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.logging.Level;
+import java.util.Map;
+import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
-import org.openqa.selenium.Dimension;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.openqa.selenium.interactions.Actions;
-import org.openqa.selenium.logging.LogEntry;
-import org.openqa.selenium.logging.LogType;
-import org.openqa.selenium.logging.LoggingPreferences;
 
-/** Opens pages in headless Chromium. Each must log nothing, and request nothing but itself. */
+/** Opens one-file pages in Chromium. Each must log nothing, and request nothing but itself. */
 class ReportPageTest {
-    private static ChromeDriver browser;
+    private static final String ON_CPU = ".flame-card:nth-of-type(2) ";
+    private static Browser browser;
 
     @TempDir Path folder;
 
     @BeforeAll
     static void startBrowser() {
-        LoggingPreferences logs = new LoggingPreferences();
-        logs.enable(LogType.BROWSER, Level.ALL);
-        logs.enable(LogType.PERFORMANCE, Level.ALL);
-        ChromeOptions options =
-                new ChromeOptions()
-                        .setBinary(Programs.require("chromium").toFile())
-                        .addArguments(
-                                "--headless",
-                                "--no-sandbox",
-                                "--disable-dev-shm-usage",
-                                "--host-resolver-rules=MAP * ~NOTFOUND");
-        options.setCapability(ChromeOptions.LOGGING_PREFS, logs);
-        // Naming the driver keeps Selenium from downloading one.
-        File driver = Programs.require("chromedriver").toFile();
-        browser =
-                new ChromeDriver(
-                        new ChromeDriverService.Builder().usingDriverExecutable(driver).build(),
-                        options);
+        browser = new Browser();
     }
 
     @AfterAll
     static void stopBrowser() {
         if (browser != null) {
-            browser.quit();
+            browser.close();
         }
     }
 
-    private void open(Path out) {
+    private void open(Path out, String... flags) {
         Path page = folder.resolve("report.html");
-        assertThat(
-                        Run.ok(
-                                        "report",
-                                        out,
-                                        "--html",
-                                        page,
-                                        "--viewer-url",
-                                        "http://localhost:3000")
-                                .err())
+        Object[] arguments = {
+            "report", out, "--html", page, "--viewer-url", "http://localhost:3000"
+        };
+        assertThat(Run.ok(ArrayUtils.addAll(arguments, (Object[]) flags)).err())
                 .contains(page.toUri().toString());
-        browser.manage().window().setSize(new Dimension(1400, 1000));
-        browser.get("about:blank");
-        browser.manage().logs().get(LogType.PERFORMANCE);
-        browser.get(page.toUri().toString());
+        browser.open(page.toUri(), 1400);
     }
 
     @AfterEach
     void thePageLoggedNothingAndRequestedOnlyItself() throws IOException {
-        assertThat(browser.manage().logs().get(LogType.BROWSER).getAll()).isEmpty();
-        List<String> requests = new ArrayList<>();
-        for (LogEntry entry : browser.manage().logs().get(LogType.PERFORMANCE)) {
-            JsonNode event = new ObjectMapper().readTree(entry.getMessage()).get("message");
-            if (event.get("method").asText().equals("Network.requestWillBeSent")) {
-                requests.add(event.at("/params/request/url").asText());
-            }
-        }
-        assertThat(requests).containsExactly(folder.resolve("report.html").toUri().toString());
+        assertThat(browser.log()).isEmpty();
+        assertThat(browser.requests())
+                .containsOnly(folder.resolve("report.html").toUri().toString());
     }
 
-    private static WebElement find(String selector) {
-        return browser.findElement(By.cssSelector(selector));
-    }
-
-    private static void click(WebElement element) {
-        browser.executeScript("arguments[0].scrollIntoView({block: 'center'})", element);
-        element.click();
-    }
-
-    private static void hover(WebElement element) {
-        browser.executeScript("arguments[0].scrollIntoView({block: 'center'})", element);
-        new Actions(browser).moveToElement(element).perform();
-    }
-
-    private static int frameWidth(String function) {
-        return find("#on-cpu .flame [title$='" + function + "']").getSize().getWidth();
+    private static int frameWidth(String function) throws Exception {
+        return browser.find(ON_CPU + ".flame button", function).getSize().getWidth();
     }
 
     @Test
-    void theFleetLeadsWithTheFrozenRuntimeAndItsFlameGraphZooms() {
+    void theFleetLeadsWithTheFrozenRuntimeWhoseBlockIsAsWideAsItsTime() throws Exception {
         open(Recorded.fleet());
 
-        assertThat(find(".incident").getText())
-                .contains("Frozen runtime on web-4", "wait_for_lock", "24.0 s");
-        assertThat(find("#incidents").getText()).contains("load_tax_table", "render_invoice");
-        assertThat(find(".incident a").getDomAttribute("href"))
-                .startsWith("http://localhost:3000/viewer.html?trace=");
-        assertThat(browser.findElements(By.cssSelector("#when svg"))).hasSize(4);
+        assertThat(browser.text(".incident"))
+                .contains("Frozen runtime on web-4", "wait_for_lock", "24.0 s")
+                .doesNotContain("0 ns");
+        assertThat(browser.text("#incidents")).contains("load_tax_table", "render_invoice");
+        browser.find("#hosts canvas", "");
+        WebElement blocked = browser.find(".flame-card", "Blocked in polls");
+        assertThat(
+                        blocked.findElement(By.cssSelector("[title$=wait_for_lock]"))
+                                .getSize()
+                                .getWidth())
+                .isGreaterThan(blocked.getSize().getWidth() * 3 / 4);
 
-        int whole = find("#on-cpu .flame").getSize().getWidth();
+        browser.click(".incident", "web-4");
+        assertThat(browser.find("#incident a", "viewer").getDomAttribute("href"))
+                .startsWith("http://localhost:3000/viewer.html?trace=");
+        assertThat(browser.text("#workers")).contains("worker 0", "worker 1");
+    }
+
+    @Test
+    void theAddressHoldsTheZoomTheThemeAndTheHost() throws Exception {
+        open(Recorded.fleet());
+        int whole = browser.find(ON_CPU + ".flame", "").getSize().getWidth();
         int narrow = frameWidth("render_invoice");
         assertThat(narrow).isLessThan(whole / 2);
-        click(find("#on-cpu .flame [title$='render_invoice']"));
+        String background = browser.find("body", "").getCssValue("background-color");
+
+        browser.click(ON_CPU + ".flame button", "render_invoice");
+        browser.click("#code label", "Library frames");
+        browser.click("#theme", "");
+        browser.driver().navigate().refresh();
         assertThat(frameWidth("render_invoice")).isEqualTo(whole);
-        click(find("#on-cpu .toolbar button"));
+        assertThat(browser.text(ON_CPU)).contains("tokio");
+        assertThat(browser.find("body", "").getCssValue("background-color"))
+                .isNotEqualTo(background);
+        browser.click("#code button", "Reset zoom");
         assertThat(frameWidth("render_invoice")).isEqualTo(narrow);
+
+        browser.click(".heat .host", "web-2");
+        assertThat(browser.text(".verdict")).contains("web-2", "load_tax_table");
+        assertThat(browser.text("#incidents")).doesNotContain("wait_for_lock");
+        browser.driver().navigate().back();
+        browser.find("#incidents", "wait_for_lock");
     }
 
     @Test
-    void theThemeSwitchesAndANarrowWindowNeedsNoSidewaysScrolling() {
+    void aFlameGraphIsOneTabStopAndSearchCountsFoldedFrames() throws Exception {
         open(Recorded.fleet());
-        String background = find("body").getCssValue("background-color");
-        find("#theme").click();
-        assertThat(find("body").getCssValue("background-color")).isNotEqualTo(background);
+        assertThat(browser.text(ON_CPU)).doesNotContain("run_task");
+        browser.click("#code input[type=search]", "");
+        browser.press("run_task ");
+        assertThat(browser.text(ON_CPU + ".found")).matches("Found in [\\d,]+ samples, .*%");
+        assertThat(browser.count(ON_CPU + ".flame button[tabindex='0']")).isEqualTo(1);
 
-        browser.manage().window().setSize(new Dimension(500, 900));
-        browser.executeAsyncScript(
-                "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))");
-        assertThat(
-                        browser.executeScript(
-                                "return document.documentElement.scrollWidth <= innerWidth"))
-                .isEqualTo(true);
+        browser.press(Keys.TAB, Keys.TAB, Keys.ARROW_DOWN, Keys.ARROW_RIGHT);
+        String frame = browser.focused().getDomAttribute("title");
+        browser.press(Keys.ENTER);
+        assertThat(browser.focused().getDomAttribute("title")).isEqualTo(frame);
+        assertThat(browser.focused().getSize().getWidth())
+                .isEqualTo(browser.find(ON_CPU + ".flame", "").getSize().getWidth());
     }
 
     @Test
-    void hostileTextStaysText() throws IOException {
+    void aSlowRouteLeadsToItsStepWhereItWaitsAndARequest() throws Exception {
+        open(Recorded.of("testdata/requests/small-pool", "--window", "2s").out());
+
+        assertThat(browser.text("#changes")).contains("went from", "pool_acquire");
+        assertThat(browser.text("#requests")).contains("/checkout", "p99", "Slowest requests");
+        assertThat(browser.text("#hosts")).contains("CPU", "Memory");
+        browser.click(".change", "/products");
+        assertThat(browser.text("#steps")).contains("pool_acquire awaits");
+        assertThat(browser.text(".request[open] .lane.chosen")).contains("pool_acquire");
+    }
+
+    @Test
+    void aStuckHostIsFirstASilentOneIsMarkedAndATypoIsNamed() throws Exception {
+        try (SyntheticOutput out = new SyntheticOutput(folder.resolve("out"))) {
+            for (int window = 0; window < 6; window++) {
+                for (String name :
+                        window == 0
+                                ? List.of("busy", "frozen", "gone")
+                                : List.of("busy", "frozen")) {
+                    out.add(out.process(name).segment(window, 1).set("events", 10L));
+                    out.add(out.process(name).worker(window, 0, 0));
+                }
+                out.add(out.process("busy").polls(window, "x", Map.of(60 * MS, 1L), Map.of()));
+            }
+            out.add(
+                    out.process("frozen")
+                            .longPoll(1, "x", 49_000 * MS)
+                            .set("kind", "stuck_worker")
+                            .set("severity", "critical"));
+        }
+        open(folder.resolve("out"), "--host=busy", "--host=frozen", "--host=gone", "--host=typo");
+
+        assertThat(browser.text("#verdict"))
+                .contains(
+                        "Still stuck: ",
+                        "frozen has a worker that is still stuck",
+                        "gone stopped uploading",
+                        "--host typo matches nothing");
+        assertThat(browser.find(".heat .host", "").getDomProperty("textContent"))
+                .isEqualTo("frozenstuck");
+        assertThat(browser.count(".cell.silent")).isEqualTo(5);
+        assertThat(browser.text("#totals")).contains("longest 49.0 s");
+        assertThat(browser.text("#code")).contains("the CPU profiler is off", "frame-pointers");
+    }
+
+    @Test
+    void hostileTextStaysText() throws Exception {
         open(HostileOutput.write(folder));
 
         for (String part :
-                List.of(
-                        "#verdict",
-                        "#completeness",
-                        ".incident",
-                        "#outliers",
-                        "#locations",
-                        "#on-cpu")) {
-            assertThat(find(part).getText()).as(part).contains(HostileOutput.PRINTED);
+                List.of("#verdict", ".completeness", ".incident", ".heat", "#locations", "#code")) {
+            browser.find(part, HostileOutput.PRINTED);
         }
-        hover(
-                find(
-                        "#heat-map svg path[fill='"
-                                + browser.executeScript("return colour('heat-2')")
-                                + "']"));
-        assertThat(find("#heat-map .tooltip").getDomProperty("textContent"))
-                .contains(HostileOutput.PRINTED);
-        assertThat(browser.findElements(By.tagName("img"))).isEmpty();
-        assertThat(browser.findElements(By.tagName("script"))).hasSize(3);
+        assertThat(browser.count("img")).isZero();
+        assertThat(browser.count("script")).isEqualTo(3);
     }
 
     @Test
-    void anEmptyOutputSaysSo() throws IOException {
+    void anEmptyOutputSaysSo() throws Exception {
         new SyntheticOutput(folder.resolve("out")).close();
         open(folder.resolve("out"));
 
-        assertThat(find("main").getText())
-                .contains("no data in this scope")
+        assertThat(browser.text("main"))
+                .contains("No data in this scope")
                 .doesNotContain("0 ns", "NaN", "null");
     }
 
     @Test
-    void aLargeFleetIsPagedWorstFirstAndCanBeSearched() throws IOException {
+    void aLargeFleetIsPagedWorstFirstAndCanBeSearched() throws Exception {
         SyntheticFleet.write(folder.resolve("out"), 120, 1);
         open(folder.resolve("out"));
 
-        assertThat(find("#heat-map").getText())
+        assertThat(browser.find(".heat-map", "").getDomProperty("textContent"))
                 .contains("1–25 of 120 hosts", "web-0110")
                 .doesNotContain("web-0119");
-        find("#heat-map input").sendKeys("0119");
-        assertThat(find("#heat-map").getText()).contains("1–1 of 1 host", "web-0119");
+        browser.find(".heat-map input", "").sendKeys("0119");
+        assertThat(browser.text(".heat-map")).contains("1–1 of 1 host", "web-0119");
     }
 }

@@ -20,6 +20,7 @@ import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -224,24 +225,43 @@ class ReportTest {
         Report report = report();
 
         assertThat(report.assessment().verdict().headline()).contains("no polls");
-        assertThat(report.onCpu().names())
+        assertThat(graphs().onCpu().names())
                 .extracting(FlameGraph.Name::text)
-                .containsExactly("(workers, outside any poll)", "work");
-        assertThat(report.offCpu().samples()).isEqualTo(2);
-        assertThat(report.offCpu().names())
+                .containsExactly("shop", "(workers, outside any poll)", "work");
+        assertThat(graphs().switches().total()).isEqualTo(2);
+        assertThat(graphs().switches().names())
                 .extracting(FlameGraph.Name::text)
-                .containsExactly("x", "read");
+                .containsExactly("shop", "x", "read");
     }
 
     @Test
     void aFlameGraphTooLargeForThePageKeepsItsTotalAndItsWideBranches() throws IOException {
         out.add(host.samples(0, "x", 500, "hot"));
-        IntStream.range(0, 4000)
-                .forEach(i -> out.add(host.samples(0, "x", 1, i + "y".repeat(400))));
-        FlameGraph graph = report().onCpu();
+        IntStream.range(0, 9000)
+                .forEach(i -> out.add(host.samples(0, "x", 1, "y".repeat(400) + "z" + i + "z")));
+        FlameGraph graph = graphs().onCpu();
 
-        assertThat(graph.leastSamples()).isEqualTo(2);
-        assertThat(graph.nodes()).containsExactly(0L, 0L, 4500L, 1L, 1L, 500L);
+        assertThat(graph.least()).isEqualTo(2);
+        assertThat(graph.nodes())
+                .containsExactly(0L, 0L, 9500L, 0L, 1L, 1L, 9500L, 0L, 2L, 2L, 500L, 0L);
+    }
+
+    @Test
+    void servicesThatShareASpawnLocationAndAStackStayApart() throws IOException {
+        out.add(out.process("a", "h", "boot").samples(0, "x", 37, "work"));
+        out.add(out.process("b", "h", "boot").samples(0, "x", 12, "work"));
+        List<Long> nodes = graphs().onCpu().nodes();
+
+        assertThat(IntStream.range(0, nodes.size() / 4).mapToObj(i -> nodes.get(4 * i + 2)))
+                .containsExactly(37L, 37L, 37L, 12L, 12L, 12L);
+    }
+
+    private FlameGraphs graphs() throws IOException {
+        out.close();
+        try (Database database =
+                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+            return FlameGraphs.read(database);
+        }
     }
 
     @Test

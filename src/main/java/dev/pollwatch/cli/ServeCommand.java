@@ -1,0 +1,111 @@
+package dev.pollwatch.cli;
+
+import dev.pollwatch.assess.SiteUrl;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.query.report.ViewerLinks;
+import dev.pollwatch.serve.Site;
+import dev.pollwatch.text.Human;
+import dev.pollwatch.text.UsageException;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.util.TimeUtils;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "serve",
+        description = "Serves the report as a live, read-only site.",
+        footer = {"", "Example:", "  pollwatch serve out --listen 127.0.0.1:8080"})
+final class ServeCommand implements Callable<Integer> {
+    @Spec private CommandSpec spec;
+    @Mixin private OutputArguments output;
+    @Mixin private CacheArguments cache;
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Where to listen. The site has no login. Default: ${DEFAULT-VALUE}.")
+    private String listen = "127.0.0.1:8080";
+
+    @Option(
+            names = "--site-url",
+            paramLabel = "URL",
+            description =
+                    "An address under which a proxy offers the site, with its host name and path prefix. Can be repeated.")
+    private List<String> urls = new ArrayList<>();
+
+    @Option(
+            names = "--time-limit",
+            paramLabel = "DURATION",
+            description = "How long one query may run. Default: ${DEFAULT-VALUE}.")
+    private String timeLimit = "60s";
+
+    @Option(
+            names = "--viewer-url",
+            paramLabel = "URL",
+            description =
+                    "Where 'dial9 serve' shows the same segments. Each example then links to its moment.")
+    private @Nullable String viewerUrl;
+
+    @Override
+    public Integer call() throws Exception {
+        Site.Settings settings =
+                new Site.Settings(
+                        address(),
+                        urls.stream().map(url -> SiteUrl.parse("--site-url", url)).toList(),
+                        timeLimit(),
+                        viewerUrl == null ? null : new ViewerLinks(viewerUrl));
+        OutputFolder folder = output.folder();
+        PrintWriter out = spec.commandLine().getOut();
+        PrintWriter err = spec.commandLine().getErr();
+        try (Site site = new Site(cache.opener(folder)::apply, settings)) {
+            settings.warning().ifPresent(warning -> err.println("pollwatch: warning: " + warning));
+            try {
+                folder.requireReadable();
+            } catch (UsageException e) {
+                err.println(
+                        "pollwatch: "
+                                + Human.printable(e.getMessage() + " (serving it all the same)"));
+            }
+            err.flush();
+            out.println("Serving " + Human.printable(folder.toString()) + " at " + site.address());
+            out.flush();
+            site.join();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        return ExitCode.DONE;
+    }
+
+    private InetSocketAddress address() {
+        Matcher parts = Pattern.compile("(.+):(\\d{1,5})").matcher(listen);
+        if (parts.matches() && Integer.parseInt(parts.group(2)) <= 0xFFFF) {
+            InetSocketAddress address =
+                    new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
+            if (!address.isUnresolved()) {
+                return address;
+            }
+        }
+        throw new UsageException(
+                "--listen " + listen + ": expected a host and a port, such as 127.0.0.1:8080");
+    }
+
+    private Duration timeLimit() {
+        try {
+            return TimeUtils.parseDuration(timeLimit);
+        } catch (IllegalArgumentException e) {
+            throw new UsageException(
+                    "--time-limit " + timeLimit + ": expected a duration such as 30s");
+        }
+    }
+}

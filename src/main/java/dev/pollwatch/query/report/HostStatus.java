@@ -1,0 +1,46 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.query.Database;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A host that needs a look: a worker is stuck at the end of its data, or it has stopped uploading.
+ *
+ * @param lastNs the end of its newest segment
+ */
+record HostStatus(String service, String host, long lastNs, boolean stuck, boolean silent) {
+    /** SQL for how long a group of segments may go without another: three rotations, or 30 s. */
+    static final String QUIET_NS = "greatest(3 * max(end_ns - start_ns), 30e9::bigint)";
+
+    /** The polls that were reported as stuck, from their start to when they were last seen. */
+    static final String STUCK_POLLS =
+            """
+            SELECT service, host, boot_id, example_start_ns AS start_ns, max(end_ns) AS end_ns, max(worst) AS stuck_ns
+            FROM findings WHERE kind = 'stuck_worker' GROUP BY ALL""";
+
+    /**
+     * Stuck ones first. Silence is measured up to a time, or else up to the scope's newest data.
+     */
+    static List<HostStatus> read(Database database, @Nullable Long newestNs) {
+        String sql =
+                """
+                WITH hosts AS (
+                  SELECT service, host, max(start_ns) AS last_start_ns, max(end_ns) AS last_ns, %s AS quiet_ns
+                  FROM segments WHERE end_ns IS NOT NULL GROUP BY ALL
+                ), unfinished AS (
+                  SELECT service, host, max(p.end_ns) AS seen_ns FROM (%s) p
+                  ANTI JOIN (
+                    SELECT service, host, boot_id, example_start_ns AS start_ns FROM findings WHERE kind = 'long_poll')
+                  USING (service, host, boot_id, start_ns) GROUP BY ALL)
+                SELECT service, host, last_ns, coalesce(seen_ns >= last_start_ns, false) AS stuck,
+                  least(%s, ?::bigint) - last_ns > quiet_ns AS silent
+                FROM hosts LEFT JOIN unfinished USING (service, host)
+                QUALIFY stuck OR silent ORDER BY stuck DESC, last_ns DESC, service, host"""
+                        .formatted(
+                                QUIET_NS,
+                                STUCK_POLLS,
+                                newestNs == null ? "max(last_ns) OVER ()" : newestNs);
+        return database.list(HostStatus.class, sql, database.scope().toNs());
+    }
+}

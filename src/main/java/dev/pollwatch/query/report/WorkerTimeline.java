@@ -1,0 +1,142 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.assess.Findings;
+import dev.pollwatch.findings.Kind;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Sql;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.table.Table;
+import dev.pollwatch.text.ShortNames;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the workers of one process did around a finding's worst example. Times count from the
+ * example's start, since a page's numbers cannot hold wall time to the nanosecond.
+ *
+ * @param worker the one that the example is about
+ * @param isPoll whether the example is one poll of that worker
+ * @param polls the longest in the range
+ * @param heldUp the polls that were ready during the example, and waited longest
+ * @param requests those that waited for a worker during the example, most delayed first
+ * @param notable whether {@code --detail notable} has left polls and requests out
+ */
+record WorkerTimeline(
+        String host,
+        long startNs,
+        long lengthNs,
+        long marginNs,
+        @Nullable Object worker,
+        boolean isPoll,
+        List<Long> workers,
+        List<Poll> polls,
+        long pollCount,
+        List<Poll> heldUp,
+        List<Request> requests,
+        boolean notable) {
+    private static final long LEAST_MARGIN_NS = 5_000_000;
+    private static final long LONGEST_NS = 60_000_000_000L;
+    private static final long LEAST_WAIT_NS = 1_000_000;
+    private static final int MAX_POLLS = 500;
+    private static final int MAX_HELD_UP = 8;
+
+    record Poll(
+            int worker,
+            long atNs,
+            long durationNs,
+            @Nullable Long delayNs,
+            @Nullable String location) {
+        Poll shortened() {
+            return new Poll(
+                    worker,
+                    atNs,
+                    durationNs,
+                    delayNs,
+                    location == null ? null : ShortNames.location(location));
+        }
+    }
+
+    /** With its longest wait for a worker during the example. */
+    record Request(String route, long atNs, long elapsedNs, long readyAtNs, long delayNs) {}
+
+    private record Summary(List<Long> workers, long polls, boolean notable) {}
+
+    /** Opens a database of its own, so that only that moment's polls are listed and read. */
+    static WorkerTimeline read(Database parent, Row finding) throws IOException {
+        long startNs = finding.number("example_start_ns");
+        long lengthNs = Math.min(finding.number("example_end_ns") - startNs, LONGEST_NS);
+        long marginNs = Math.max(LEAST_MARGIN_NS, lengthNs / 3);
+        Scope moment =
+                new Scope(
+                        List.of(finding.partition().service()),
+                        List.of(finding.text("host")),
+                        startNs - marginNs,
+                        startNs + lengthNs + marginNs);
+        String boot = finding.text("boot_id");
+        try (Database database = parent.reopen(moment)) {
+            database.attach(Table.POLLS, Table.SPANS, Table.SEGMENTS, Table.WORKER_WINDOWS);
+            database.execute(
+                    """
+                    CREATE TABLE nearby AS
+                    SELECT worker_id AS worker, start_ns - %s AS at_ns, duration_ns, spawn_loc AS location,
+                      CASE WHEN delay_proven THEN scheduling_delay_ns END AS delay_ns
+                    FROM polls WHERE boot_id = %s AND end_proven"""
+                            .formatted(startNs, Sql.literal(boot)));
+            Summary summary =
+                    database.one(
+                            Summary.class,
+                            """
+                            SELECT (SELECT count(*) FROM nearby) AS polls,
+                              EXISTS (FROM segments WHERE detail = 'notable') AS notable,
+                              coalesce(list_sort(list(DISTINCT worker_id::bigint)), []) AS workers
+                            FROM raw_worker_windows WHERE boot_id = ?""",
+                            boot);
+            List<Poll> heldUp =
+                    polls(
+                            database,
+                            "FROM nearby WHERE least(at_ns, ?) - greatest(at_ns - delay_ns, 0) >= ? AND delay_ns IS NOT NULL ORDER BY delay_ns DESC LIMIT ?",
+                            lengthNs,
+                            LEAST_WAIT_NS,
+                            MAX_HELD_UP);
+            return new WorkerTimeline(
+                    finding.text("host"),
+                    startNs,
+                    lengthNs,
+                    marginNs,
+                    finding.get("worker_id"),
+                    Set.of(Kind.STUCK_WORKER, Kind.LONG_POLL).contains(Findings.kind(finding)),
+                    summary.workers(),
+                    polls(database, "FROM nearby ORDER BY duration_ns DESC LIMIT ?", MAX_POLLS),
+                    summary.polls(),
+                    heldUp,
+                    requests(database, boot, startNs, lengthNs),
+                    summary.notable());
+        }
+    }
+
+    private static List<Poll> polls(Database database, String sql, Object... parameters) {
+        return database.list(Poll.class, sql, parameters).stream().map(Poll::shortened).toList();
+    }
+
+    /**
+     * A request was held up if a poll of its task, the first included, waited during the example.
+     */
+    private static List<Request> requests(
+            Database database, String boot, long startNs, long lengthNs) {
+        String sql =
+                """
+                SELECT coalesce(route, request_name) AS route, s.start_ns - $2 AS at_ns, elapsed_ns,
+                  ready_at_ns - $2 AS ready_at_ns, p.start_ns - ready_at_ns AS delay_ns
+                FROM spans s JOIN polls p USING (boot_id, task_id)
+                WHERE boot_id = $1 AND parent_id IS NULL AND delay_proven AND p.ready_at_ns IS NOT NULL
+                  AND p.end_ns >= s.start_ns AND p.start_ns <= s.end_ns
+                  AND least(p.start_ns, $2 + $3) - greatest(p.ready_at_ns, $2) >= $4
+                QUALIFY row_number() OVER (PARTITION BY span_id ORDER BY p.start_ns - p.ready_at_ns DESC) = 1
+                ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $5""";
+        return database.list(
+                Request.class, sql, boot, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
+    }
+}

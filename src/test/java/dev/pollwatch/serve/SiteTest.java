@@ -1,0 +1,239 @@
+package dev.pollwatch.serve;
+
+import static dev.pollwatch.query.SyntheticOutput.MS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.pollwatch.io.Parallel;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Recorded;
+import dev.pollwatch.query.Run;
+import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.segment.Scope;
+import dev.pollwatch.table.Table;
+import java.io.IOException;
+import java.io.PipedInputStream;
+import java.io.PipedOutputStream;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SiteTest {
+    private static Served site;
+
+    @TempDir Path folder;
+
+    @BeforeAll
+    static void start() throws Exception {
+        site =
+                Served.start(
+                        Recorded.fleet(), "--site-url", "https://ops.example.com/tools/pollwatch");
+    }
+
+    @AfterAll
+    static void stop() throws InterruptedException {
+        site.close();
+    }
+
+    @Test
+    void theReportIsWhatTheCommandPrints() throws Exception {
+        assertThat(site.get("api/report").body())
+                .isEqualTo(Run.ok("report", Recorded.fleet(), "--json").out());
+        assertThat(
+                        site.get(
+                                        "api/report?service=shop&host=web-2&host=web-3&route=%2Fa&from=2020-01-01&to=now")
+                                .body())
+                .contains("load_tax_table")
+                .isEqualTo(
+                        Run.ok(
+                                        "report",
+                                        Recorded.fleet(),
+                                        "--json",
+                                        "--service=shop",
+                                        "--host=web-2",
+                                        "--host=web-3",
+                                        "--route=/a",
+                                        "--from=2020-01-01",
+                                        "--to=now")
+                                .out());
+        assertThat(site.err().toString()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "report?from=yesterday, from",
+        "report?to=9999-01-01, to",
+        "report?from=-1h&to=-2h, from",
+        "report?from=-1h&from=-2h, from",
+        "report?hosts=web-1, hosts",
+        "report?host=%zz, host",
+        "head?last=forever, last",
+        "head?last=1h&to=now, last",
+        "incident, incident",
+        "incident?incident=web-4, incident",
+        "compare?before=host=web-1, after",
+        "compare?before=web-1&after=host=web-2, before"
+    })
+    void aBadParameterIsNamed(String query, String name) throws IOException {
+        assertThat(site.raw("GET /api/" + query, "localhost"))
+                .startsWith("HTTP/1.1 400")
+                .contains("parameter '" + name + "'");
+    }
+
+    @Test
+    void aNameWithQuotesIsOnlyAName() throws Exception {
+        JsonNode head =
+                new ObjectMapper()
+                        .readTree(
+                                site.get("api/head?host=x')%20OR%20true--&service=..%2Fshop")
+                                        .body());
+        assertThat(head.at("/assessment/verdict/headline").asText())
+                .isEqualTo("no data in this scope");
+        assertThat(head.at("/warnings/0").asText()).contains("x') OR true--");
+    }
+
+    @Test
+    void itAnswersOnlyToItsOwnNamesAndOnlyWithItsOwnFiles() throws IOException {
+        assertThat(site.raw("GET /", "localhost:1234"))
+                .startsWith("HTTP/1.1 200")
+                .contains(
+                        "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'")
+                .doesNotContain("unsafe");
+        assertThat(site.raw("GET /api/status", "other.example.com"))
+                .startsWith("HTTP/1.1 421")
+                .doesNotContain("shop");
+        assertThat(site.raw("POST /api/report", "localhost")).startsWith("HTTP/1.1 405");
+        assertThat(site.raw("GET /report.html", "localhost")).startsWith("HTTP/1.1 404");
+        assertThat(site.raw("GET /api/sql", "localhost")).startsWith("HTTP/1.1 404");
+    }
+
+    @Test
+    void aProxyMayKeepThePrefixOrTakeItOff() throws IOException {
+        assertThat(site.raw("GET /tools/pollwatch/api/status", "OPS.example.com"))
+                .contains("[\"shop\"]");
+        assertThat(site.raw("GET /api/status", "ops.example.com")).contains("[\"shop\"]");
+        assertThat(site.raw("GET /tools/pollwatch", "ops.example.com"))
+                .startsWith("HTTP/1.1 302")
+                .contains("Location: /tools/pollwatch/");
+    }
+
+    @Test
+    void badFlagsAreRefusedAndAnyAddressButLoopbackGetsAWarning() {
+        assertThat(Run.refused("serve", folder, "--listen", "8080")).contains("--listen 8080");
+        assertThat(Run.refused("serve", folder, "--site-url", "javascript:1"))
+                .contains("--site-url");
+        assertThat(Run.refused("serve", folder, "--listen", site.address().getAuthority()))
+                .contains("cannot listen");
+        assertThat(
+                        new Site.Settings(
+                                        new InetSocketAddress(8080), List.of(), Duration.ZERO, null)
+                                .warning())
+                .hasValueSatisfying(warning -> assertThat(warning).contains("no login"));
+    }
+
+    @Test
+    void theLastHourEndsWithTheNewestDataAndAQuietServiceIsListed() throws Exception {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(out.process("old", "a", "boot").segment(0, 1));
+            out.add(out.process("a").segment(0, 1));
+            out.add(out.process("a").longPoll(0, "x", 20 * MS));
+            out.add(out.process("a").segment(1000, 1));
+            out.add(out.process("a").polls(1000, "x", Map.of(MS, 7L), Map.of(MS, 7L)));
+            out.add(out.process("gone").segment(900, 1));
+            out.add(
+                    out.process("wrong-clock")
+                            .row(Table.SEGMENTS, 1000)
+                            .set("status", "ok")
+                            .set("start_ns", Long.MAX_VALUE - 1)
+                            .set("end_ns", Long.MAX_VALUE - 1));
+        }
+        try (Served served = Served.start(folder)) {
+            JsonNode fleet = new ObjectMapper().readTree(served.get("api/fleet?last=1h").body());
+            assertThat(
+                            fleet.valueStream()
+                                    .map(
+                                            one ->
+                                                    one.get("service").asText()
+                                                            + " "
+                                                            + one.at("/verdict/level").asText()))
+                    .containsExactly("old unknown", "shop healthy");
+            assertThat(fleet.at("/1/attention").findValuesAsText("host")).containsExactly("gone");
+            JsonNode day = new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
+            assertThat(day.at("/0/ended_count").asInt()).isEqualTo(1);
+            assertThat(day.at("/0/open")).isEmpty();
+        }
+    }
+
+    @Test
+    void hugeQueriesAreCutOffTheQueueIsBoundedAndVerdictsPassThem() throws Exception {
+        new SyntheticOutput(folder).close();
+        Site.Opener opener =
+                scope -> Database.open(new OutputFolder(folder.toString()), scope, folder);
+        Semaphore proceed = new Semaphore(0);
+        try (Queries queries = new Queries(opener, Duration.ofMillis(200))) {
+            List<CompletableFuture<Body>> waiting = new ArrayList<>();
+            for (int i = 0; i < Queries.THREADS_PER_LANE + Queries.MOST_WAITING; i++) {
+                waiting.add(
+                        queries.answer(
+                                i,
+                                Queries.Lane.DETAILS,
+                                ignored -> {
+                                    proceed.acquireUninterruptibly();
+                                    return "1";
+                                }));
+            }
+            assertThatThrownBy(
+                            () -> queries.answer("one more", Queries.Lane.DETAILS, ignored -> "2"))
+                    .hasMessageContaining("Too many");
+            CompletableFuture<Body> same = queries.answer(0, Queries.Lane.DETAILS, ignored -> "3");
+
+            Body endless =
+                    queries.answer(
+                                    "endless",
+                                    Queries.Lane.VERDICTS,
+                                    databases -> {
+                                        try (Database database = databases.open(Scope.ALL);
+                                                Database other = database.reopen(Scope.ALL)) {
+                                            other.execute(
+                                                    "SELECT sum(hash(range)) FROM range(1000000000000000)");
+                                            return "4";
+                                        }
+                                    })
+                            .get(1, TimeUnit.MINUTES);
+            assertThat(endless.status()).isEqualTo(504);
+            Body download =
+                    queries.answer(
+                                    "download",
+                                    Queries.Lane.VERDICTS,
+                                    ignored ->
+                                            Parallel.map(
+                                                            List.of(1, 2),
+                                                            file ->
+                                                                    new PipedInputStream(
+                                                                                    new PipedOutputStream())
+                                                                            .read())
+                                                    .toString())
+                            .get(1, TimeUnit.MINUTES);
+            assertThat(download.status()).isEqualTo(504);
+
+            proceed.release(waiting.size());
+            assertThat(same.get().bytes()).asString().isEqualTo("1");
+            assertThat(waiting).allMatch(answer -> answer.join().status() == 200);
+        }
+    }
+}
