@@ -32,6 +32,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -257,12 +258,15 @@ public final class Compaction implements AutoCloseable {
     /** The file appears whole and durable, or not at all. */
     private static void store(Path draft, org.apache.flink.core.fs.Path target) throws IOException {
         FileSystem files = target.getFileSystem();
-        RecoverableFsDataOutputStream.Committer upload;
-        try (RecoverableFsDataOutputStream stream = files.createRecoverableWriter().open(target)) {
+        RecoverableFsDataOutputStream stream = files.createRecoverableWriter().open(target);
+        try {
             Files.copy(draft, stream);
-            upload = stream.closeForCommit();
+        } catch (IOException e) {
+            IOUtils.closeQuietly(stream);
+            throw e;
         }
-        upload.commit();
+        // This closes it, and S3's stream fails if it is closed again.
+        stream.closeForCommit().commit();
         if (Locations.isLocal(target)) {
             // Or a power cut could keep the deletions and lose the new name.
             try (FileChannel folder = FileChannel.open(Locations.toLocal(target.getParent()))) {

@@ -10,6 +10,7 @@ import dev.pollwatch.support.FileEventKiller;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SmallFleet;
+import dev.pollwatch.support.StallingDisk;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.table.Table;
@@ -19,9 +20,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -41,6 +44,25 @@ class KillTest {
             new SplittableRandom(Long.getLong("pollwatch.test.seed", 1));
 
     @TempDir Path folder;
+
+    /**
+     * The real command, which dies before it commits its Nth file. A signal would come too late.
+     */
+    public static final class HaltsInCommit {
+        private HaltsInCommit() {}
+
+        public static void main(String[] arguments) {
+            AtomicInteger left = new AtomicInteger(Integer.parseInt(arguments[0]));
+            StallingDisk.PERMITS.release(Integer.MAX_VALUE);
+            StallingDisk.beforeCommit =
+                    () -> {
+                        if (left.decrementAndGet() <= 0) {
+                            Runtime.getRuntime().halt(FileEventKiller.KILLED);
+                        }
+                    };
+            Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
+        }
+    }
 
     @Test
     void compactBesideAWatchAndAReader() throws Exception {
@@ -86,10 +108,7 @@ class KillTest {
                                 .as("beside compact")
                                 .isEqualTo(expected(settled));
                     }
-                    assertThat(compact.exitCode())
-                            .as(compact.err())
-                            .isIn(ExitCode.DONE, FileEventKiller.KILLED);
-                    kills += compact.exitCode() == FileEventKiller.KILLED ? 1 : 0;
+                    kills += wasKilled(compact) ? 1 : 0;
                 }
                 assertThat(sums(out, settled))
                         .as("after change %d", point)
@@ -117,22 +136,12 @@ class KillTest {
         for (int round = 0; kills < KILLS; round++) {
             assertThat(round).as("rounds for %d kills", kills).isLessThan(MOST_ROUNDS);
             Path out = Files.createDirectory(folder.resolve("out-" + round));
-            // With no checkpoint before the end, every commit is the last.
             boolean atTheEnd = kills % 2 == 1;
-            List<Object> command = backfill(in, out, atTheEnd ? "1d" : "100ms");
             int point = 1 + random.nextInt(atTheEnd ? files : 8 * files);
-            try (FileEventKiller killer = new FileEventKiller(out);
-                    Launched job = Launched.pollwatch(command)) {
-                killer.kill(
-                        job,
-                        point,
-                        (name, came) -> !atTheEnd || (came && name.startsWith("part-")));
-                assertThat(job.exitCode())
-                        .as(job.err())
-                        .isIn(ExitCode.DONE, FileEventKiller.KILLED);
-                kills += job.exitCode() == FileEventKiller.KILLED ? 1 : 0;
+            if (atTheEnd ? haltInLastCommit(in, out, point) : killAfterChanges(in, out, point)) {
+                kills++;
+                inLastCommit += atTheEnd ? 1 : 0;
             }
-            inLastCommit += atTheEnd && countFiles(out, "\\.part-.*") > 0 ? 1 : 0;
             if (random.nextBoolean() && countFiles(out, "part-.*") > 0) {
                 CliRun.of("compact", out).assertExit(ExitCode.DONE);
             }
@@ -143,11 +152,42 @@ class KillTest {
                     .as("after change %d of round %d", point, round)
                     .isEqualTo(clean);
             System.out.printf(
-                    "backfill: %d kills, %d left its last commit half done%n", kills, inLastCommit);
+                    "backfill: %d kills, %d inside its last commit%n", kills, inLastCommit);
         }
     }
 
-    private static List<Object> backfill(Path in, Path out, String checkpointInterval) {
+    private static boolean killAfterChanges(Path in, Path out, int changes) throws Exception {
+        try (FileEventKiller killer = new FileEventKiller(out);
+                Launched job = Launched.pollwatch(backfill(in, out, "100ms"))) {
+            killer.kill(job, changes, (name, came) -> true);
+            return wasKilled(job);
+        }
+    }
+
+    /** With no checkpoint before the end, every commit is the last. */
+    private static boolean haltInLastCommit(Path in, Path out, int file) throws Exception {
+        try (Launched job =
+                new Launched(
+                        Launched.java(
+                                HaltsInCommit.class,
+                                file,
+                                backfill(in, "stalling://" + out, "1d")))) {
+            boolean killed = wasKilled(job);
+            assertThat(countFiles(out, "\\.part-.*") > 0)
+                    .as("some files are yet to be committed")
+                    .isEqualTo(killed);
+            return killed;
+        }
+    }
+
+    private static boolean wasKilled(Launched command) throws Exception {
+        assertThat(command.exitCode())
+                .as(command.err())
+                .isIn(ExitCode.DONE, FileEventKiller.KILLED);
+        return command.exitCode() == FileEventKiller.KILLED;
+    }
+
+    private static List<Object> backfill(Path in, Object out, String checkpointInterval) {
         return List.of(
                 "backfill",
                 in,

@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -207,8 +208,9 @@ class FailoverTest {
         SmallFleet.upload(keys.subList(0, 2), bucket);
         OutputFolder folder = new OutputFolder(out.toString());
         StallingDisk.PERMITS.release(1_000_000);
+        CompletableFuture<Void> mayCommit = new CompletableFuture<>();
+        StallingDisk.beforeCommit = mayCommit::join;
         try (TestCluster.Job job = cluster.backfill(bucket.uri(), "stalling://" + out)) {
-            StallingDisk.COMMITS.lock();
             try {
                 Await.until(
                         "the input has ended",
@@ -218,7 +220,7 @@ class FailoverTest {
                 assertThat(folder.files(Table.POLLS)).isEmpty();
                 assertThat(RunRecord.unfinished(folder)).isNotNull();
             } finally {
-                StallingDisk.COMMITS.unlock();
+                mayCommit.complete(null);
             }
             job.finish();
         }

@@ -3,7 +3,6 @@ package dev.pollwatch.support;
 import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.locks.ReentrantLock;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.FileSystemFactory;
 import org.apache.flink.core.fs.Path;
@@ -16,8 +15,8 @@ import org.apache.flink.core.fs.local.LocalRecoverableWriter;
 public final class StallingDisk extends LocalFileSystem {
     public static final Semaphore PERMITS = new Semaphore(0);
 
-    /** A commit waits while a test holds this. */
-    public static final ReentrantLock COMMITS = new ReentrantLock();
+    /** Runs before each file is committed. */
+    public static volatile Runnable beforeCommit = () -> {};
 
     /** Flink finds this as a service. */
     public static final class Factory implements FileSystemFactory {
@@ -44,8 +43,7 @@ public final class StallingDisk extends LocalFileSystem {
             @Override
             public RecoverableFsDataOutputStream.Committer recoverForCommit(
                     RecoverableWriter.CommitRecoverable file) throws IOException {
-                COMMITS.lock();
-                COMMITS.unlock();
+                beforeCommit.run();
                 return super.recoverForCommit(file);
             }
         };
