@@ -1,5 +1,6 @@
 package dev.pollwatch.evidence;
 
+import java.util.Optional;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Comparator;
@@ -50,26 +51,26 @@ public final class Trend {
     }
 
     /**
-     * The largest steady rise up to a point, if the level was still rising there.
+     * The largest steady rise of some length up to a point, if the level was still rising there.
      *
      * @param skipped how many of the latest points to leave out
      */
-    public @Nullable Rise steadyRise(int skipped) {
+    public Optional<Rise> steadyRise(int skipped, long leastNs) {
         List<Map.Entry<Long, Long>> all = List.copyOf(points.entrySet());
         int last = all.size() - 1 - skipped;
-        if (last < PARTS || all.get(last).getValue() <= all.get(last - 1).getValue()) {
-            return null;
-        }
-        Rise largest = null;
-        for (int first = 0; first <= last - PARTS; first++) {
-            Rise rise = between(all.get(first), all.get(last));
-            if (rise.size() > (largest == null ? 0 : largest.size())
-                    && isSteady(rise)
-                    && startsAtOnce(rise, all.get(first + 1))) {
-                largest = rise;
-            }
-        }
-        return largest;
+        return IntStream.rangeClosed(0, last - PARTS)
+                .mapToObj(first -> between(all.get(first), all.get(last)))
+                .filter(rise -> rise.size() > 0 && rise.toNs - rise.fromNs >= leastNs && isSteady(rise))
+                .max(Comparator.comparingLong(Rise::size).thenComparingLong(Rise::fromNs));
+    }
+
+    /** By how much the level changed. Beyond the points it is taken to stay where it was. */
+    public double change(long fromNs, long toNs) {
+        return isEmpty() ? 0 : at(toNs) - at(fromNs);
+    }
+
+    public boolean isEmpty() {
+        return points.isEmpty();
     }
 
     public void clear() {
@@ -83,30 +84,21 @@ public final class Trend {
     private boolean isSteady(Rise rise) {
         long partNs = (rise.toNs - rise.fromNs) / PARTS;
         for (int part = 0; part < PARTS; part++) {
-            double risen = at(rise.fromNs + (part + 1) * partNs) - at(rise.fromNs + part * partNs);
-            if (risen < LEAST_SHARE * rise.size() || risen > MOST_SHARE * rise.size()) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    /** So that a flat stretch before the rise does not count as its beginning. */
-    private static boolean startsAtOnce(Rise rise, Map.Entry<Long, Long> second) {
-        double expected =
-                (double) rise.size() * (second.getKey() - rise.fromNs) / (rise.toNs - rise.fromNs);
-        return second.getValue() - rise.from >= expected / 4;
+            double risen = change(rise.fromNs + part * partNs, rise.fromNs + (part + 1) * partNs);
+            if (risen < LEAST_SHARE * rise.size() || risen > MOST_SHARE * rise.size()) { return false; } }
+        // A flat stretch is neither its beginning nor its end.
+        double leastAtEnds = LEAST_SHARE / 4 * rise.size();
+        return change(rise.fromNs, rise.fromNs + partNs / 2) >= leastAtEnds && change(rise.toNs - partNs / 2, rise.toNs) >= leastAtEnds;
     }
 
     private double at(long timeNs) {
-        Map.Entry<Long, Long> before = Objects.requireNonNull(points.floorEntry(timeNs));
+        Map.Entry<Long, Long> before = points.floorEntry(timeNs);
         Map.Entry<Long, Long> after = points.higherEntry(timeNs);
-        return after == null
-                ? before.getValue()
-                : before.getValue()
-                        + (double) (after.getValue() - before.getValue())
-                                * (timeNs - before.getKey())
-                                / (after.getKey() - before.getKey());
+        if (before == null || after == null) {
+            return Objects.requireNonNull(before == null ? after : before).getValue();
+        }
+        double share = (double) (timeNs - before.getKey()) / (after.getKey() - before.getKey());
+        return before.getValue() + share * (after.getValue() - before.getValue());
     }
 
     public void write(WireWriter out) {

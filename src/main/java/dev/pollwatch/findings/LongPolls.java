@@ -1,5 +1,6 @@
 package dev.pollwatch.findings;
 
+import dev.pollwatch.stats.LockWait;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
@@ -28,6 +29,10 @@ import java.util.stream.Stream;
  */
 final class LongPolls {
     private static final int VERSION = 2;
+
+// A few long waits show which polls held a lock as well as all would.
+private static final long LOCK_WAIT_FROM_NS = 1_000_000;
+private static final int MAX_LOCK_WAITS = 64;
 
     private final Map<PollId, WatchedPoll> watched = new LinkedHashMap<>();
     private final PollJudge judge = new PollJudge();
@@ -69,14 +74,16 @@ final class LongPolls {
 
         List<WatchedPoll> unsettled =
                 watched.values().stream().filter(one -> !one.settled).toList();
-        for (WatchedPoll one : unsettled) {
+        List<LockWait> lockWaits = stats.lockWaits.stream().filter(wait -> wait.example().value() >= LOCK_WAIT_FROM_NS).limit(MAX_LOCK_WAITS).toList();
+for (WatchedPoll one : unsettled) {
             PollEvidence poll = one.poll;
             one.waitedNs +=
                     stats.waits
                             .index(runtimeOf(one, context))
                             .overlap(poll.startNs(), poll.endNs());
             one.pausedNs += context.machine().newlyPausedNs(poll.startNs(), poll.endNs());
-            WorkerActivity activity = stats.workers.get(poll.worker());
+            one.releasedLock |= !poll.open() && lockWaits.stream().anyMatch(wait -> wait.endedWith(poll));
+WorkerActivity activity = stats.workers.get(poll.worker());
             if (one.period == null && activity != null) {
                 one.period = activity.periodAround(poll.startNs(), poll.endNs());
             }

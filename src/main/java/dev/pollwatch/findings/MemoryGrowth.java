@@ -3,6 +3,7 @@ package dev.pollwatch.findings;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.evidence.Trend;
 import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.findings.LiveHeap.Growth;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.stats.Allocation;
 import dev.pollwatch.stats.Example;
@@ -17,10 +18,12 @@ import dev.pollwatch.wire.WireWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Raises {@code memory_growth}. A cache that warms looks like a leak until it levels off, so a rise
- * must last for some windows, unless the process ends while it is still rising.
+ * must last for a while, unless the input ends while it is still rising.
  */
 final class MemoryGrowth {
     private static final int VERSION = 1;
@@ -28,94 +31,71 @@ final class MemoryGrowth {
     /** A process's resident size creeps by itself, in proportion to it. */
     private static final double LEAST_SHARE = 0.1;
 
-    private final Trend heap = new Trend();
+    /** Any process rises for a few seconds after it starts. */
+    private static final long LEAST_AT_END_NS = 8_000_000_000L;
+
+    private final LiveHeap heap = new LiveHeap();
     private final Trend rss = new Trend();
-    private final Allocators allocators = new Allocators();
-    private long liveBytes;
-    private boolean seesFrees;
     private long judgedUntilNs = Long.MIN_VALUE;
     private long raisedUntilNs = Long.MIN_VALUE;
 
     void add(List<Allocation> allocations, DetectorContext context) {
-        allocators.add(allocations, context.ownCode());
+        heap.add(allocations, context.ownCode());
     }
 
     void judge(Window window, DetectorContext context) {
-        window.forEach(
-                Subject.Type.HEAP,
-                (stack, stats) -> {
-                    liveBytes +=
-                            stats.get(Measure.ALLOCATED_BYTES) - stats.get(Measure.FREED_BYTES);
-                    seesFrees |= stats.get(Measure.FREE_READINGS) > 0;
-                });
-        if (window.startNs() < judgedUntilNs) {
-            // A late part of a window has no level of its own.
+        Stats process = window.subjects().get(Subject.PROCESS);
+        // A late part of a window has no level of its own.
+        if (process == null || window.startNs() < judgedUntilNs) {
             return;
         }
         judgedUntilNs = window.endNs();
-        heap.add(window.endNs(), liveBytes);
-        Stats process = window.subjects().get(Subject.PROCESS);
-        Long peakBytes = process == null ? null : process.value(Measure.MAX_RSS_BYTES);
+        long untilNs = Math.min(window.endNs(), context.segments().lastEndWallNs());
+        heap.moveTo(untilNs);
+        Long peakBytes = process.value(Measure.MAX_RSS_BYTES);
         if (peakBytes != null) {
-            rss.add(window.endNs(), peakBytes);
+            rss.add(untilNs, peakBytes);
         }
-        raiseIfRising(
-                0,
-                context.thresholds().whole(Threshold.MEMORY_GROWTH_WINDOWS) * window.lengthNs(),
-                context);
+        raiseIfRising(0, context.thresholds().whole(Threshold.MEMORY_GROWTH_TIME), context);
     }
 
     /** Ends a report. */
     void advance(DetectorContext context) {
         Ending ending = context.round().ending();
-        // The last window is cut short, and has the frees of a clean exit.
-        if ((ending == Ending.FLUSH || ending == Ending.END) && !raiseIfRising(0, 0, context)) {
-            raiseIfRising(1, 0, context);
+        long leastNs = Math.min(LEAST_AT_END_NS, context.thresholds().whole(Threshold.MEMORY_GROWTH_TIME));
+        // The last level may have the frees of a clean exit.
+        if ((ending == Ending.FLUSH || ending == Ending.END) && !raiseIfRising(0, leastNs, context)) {
+            raiseIfRising(1, leastNs, context);
         }
         if (context.round().breaks()) {
             heap.clear();
             rss.clear();
-            allocators.clear();
         }
     }
 
     private boolean raiseIfRising(int skipped, long leastNs, DetectorContext context) {
         long leastBytes = context.thresholds().whole(Threshold.MEMORY_GROWTH) << 20;
-        for (Cause cause : seesFrees ? List.of(Cause.HEAP, Cause.RSS) : List.of(Cause.RSS)) {
-            Trend.Rise rise = (cause == Cause.HEAP ? heap : rss).steadyRise(skipped);
-            if (rise != null
-                    && rise.size() >= Math.max((double) leastBytes, LEAST_SHARE * rise.from())
-                    && rise.toNs() - rise.fromNs() >= leastNs) {
-                if (rise.toNs() > raisedUntilNs) {
-                    raise(cause, rise, context);
-                }
-                return true;
-            }
-        }
-        return false;
+        Function<Trend, Optional<Trend.Rise>> riseOf =
+                trend -> trend.steadyRise(skipped, leastNs).filter(rise -> rise.size() >= leastBytes && rise.size() >= LEAST_SHARE * rise.from());
+        Optional<Growth> ofHeap = heap.growth(riseOf, context.ownCode());
+        Optional<Growth> growth = ofHeap.or(() -> riseOf.apply(rss).map(rise -> new Growth(rise, heap.behind(rise, context.ownCode()))));
+        growth.filter(found -> found.rise().toNs() > raisedUntilNs)
+                .ifPresent(found -> raise(ofHeap.isPresent() ? Cause.HEAP : Cause.RSS, found.rise(), found.suspect(), context));
+        return growth.isPresent();
     }
 
-    private void raise(Cause cause, Trend.Rise rise, DetectorContext context) {
+    private void raise(Cause cause, Trend.Rise rise, Suspect suspect, DetectorContext context) {
         raisedUntilNs = rise.toNs();
-        Suspect suspect = allocators.behind(rise, seesFrees, context.ownCode());
-        Example example =
-                new Example(
-                        rise.size(), rise.fromNs(), rise.toNs(), Example.NO_WORKER, null, 0, null);
+        Example example = new Example(rise.size(), rise.fromNs(), rise.toNs(), Example.NO_WORKER, null, 0, null);
         context.finding(Kind.MEMORY_GROWTH, Severity.WARNING, Occurrences.of(example))
                 .window(context.rules().windowOf(rise.toNs() - 1))
                 .subject(Objects.requireNonNullElse(suspect.function(), "memory"))
                 .cause(cause)
                 .suspect(suspect)
-                .raise(
-                        Map.of(
-                                "what",
-                                        cause == Cause.HEAP
-                                                ? "The live heap"
-                                                : "The peak resident size",
-                                "time", Human.duration(rise.toNs() - rise.fromNs()),
-                                "who",
-                                        Advice.onMemory(
-                                                suspect, !allocators.isEmpty() && seesFrees)));
+                .raise(Map.of(
+                        "what", cause == Cause.HEAP ? "The live heap" : "The peak resident size",
+                        "time", Human.duration(rise.toNs() - rise.fromNs()),
+                        "who", Advice.onMemory(suspect, heap.seesFrees())));
     }
 
     void write(WireWriter out) {
@@ -124,8 +104,7 @@ final class MemoryGrowth {
                 fields -> {
                     heap.write(fields);
                     rss.write(fields);
-                    allocators.write(fields);
-                    fields.i64(liveBytes).flag(seesFrees).i64(judgedUntilNs).i64(raisedUntilNs);
+                    fields.i64(judgedUntilNs).i64(raisedUntilNs);
                 });
     }
 
@@ -136,9 +115,6 @@ final class MemoryGrowth {
                 version -> {
                     heap.restore(in);
                     rss.restore(in);
-                    allocators.restore(in);
-                    liveBytes = in.i64();
-                    seesFrees = in.flag();
                     judgedUntilNs = in.i64();
                     raisedUntilNs = in.i64();
                 });

@@ -1,5 +1,7 @@
 package dev.pollwatch.findings;
 
+import dev.pollwatch.text.ShortNames;
+import java.util.stream.Stream;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.findings.Finding.Harm;
 import dev.pollwatch.findings.Finding.Severity;
@@ -51,7 +53,7 @@ final class PollFindings {
         long longestNs = Math.max(one.longestStallNs, ongoingStallNs);
         Example example = poll.until(untilNs);
         Suspect suspect = Suspect.of(reading.stacks(), poll.route(), context.ownCode());
-        String entry = suspect.path() == null ? null : suspect.path().entry();
+        String entry = reading.entries(context.ownCode()).winner();
         String held = poll.isPoll() ? "stuck for" : "held for";
         context.finding(
                         poll.isPoll() ? Kind.STUCK_WORKER : Kind.UNPOLLED_WORK,
@@ -89,7 +91,7 @@ final class PollFindings {
                                                         longestNs,
                                                         context),
                                                 1),
-                                "cause", Advice.onPolls(cause, reading, suspect, 1, context)));
+                                "cause", Advice.onPolls(cause, reading, suspect, List.of(one), context)));
         one.reportedLostNs = lostNs;
         one.reportedWaitedNs = one.waitedNs;
         one.reportedStalledNs = stalledNs;
@@ -104,13 +106,13 @@ final class PollFindings {
                     .stacks()
                     .forEach((stack, weight) -> stacks.merge(stack, weight, Long::sum));
         }
-        String route = polls.get(0).poll.route();
+        String route = routesOf(polls).majority();
         if (entry != null) {
             stacks.keySet()
                     .removeIf(
                             stack -> {
                                 CallPath path = context.ownCode().pathOf(stack.calls());
-                                return path == null || !path.entry().equals(entry);
+                                return path == null || !(path.entry().equals(entry) || path.function().equals(entry));
                             });
             if (stacks.isEmpty()) {
                 return new Suspect(
@@ -125,20 +127,15 @@ final class PollFindings {
         if (cause.blame() == Blame.MACHINE) {
             return cause.toString();
         }
-        // A wait has one exact stack, so it can be told from another under the same entry.
-        String waiter =
-                cause == Cause.OFF_CPU && one.poll.isPoll()
-                        ? suspectOf(List.of(one), one.entry, context).function()
-                        : null;
-        return FindingBuilder.subjectOf(
-                cause,
-                context.view().location(one.poll.origin()),
-                one.poll.route(),
-                one.entry,
-                Objects.equals(waiter, one.entry) ? null : waiter);
-    }
+        // One function is one fault, however many routes go through it.
+return FindingBuilder.subjectOf(cause, context.view().location(one.poll.origin()), one.entry != null ? one.entry : one.poll.route()); }
 
-    private static void raiseSplit(
+private static Votes<String> routesOf(List<WatchedPoll> polls) {
+Votes<String> routes = new Votes<>();
+polls.forEach(one -> routes.add(one.poll.route(), 1));
+return routes; }
+
+private static void raiseSplit(
             List<WatchedPoll> group, boolean isRest, DetectorContext context) {
         WatchedPoll first = group.get(0);
         Cause cause = Objects.requireNonNull(first.cause);
@@ -197,8 +194,9 @@ final class PollFindings {
                         .findFirst()
                         .orElseThrow();
         Cause cause = Objects.requireNonNull(worst.cause);
-        PollReading reading = readingOf(worst, context);
-        boolean byMachine = cause.blame() == Blame.MACHINE;
+        PollReading reading = Stream.concat(Stream.of(worst), polls.stream()).map(one -> readingOf(one, context)).filter(one -> !one.stacks().isEmpty()).findFirst().orElseGet(() -> readingOf(worst, context));
+List<String> routes = routesOf(polls).candidates();
+boolean byMachine = cause.blame() == Blame.MACHINE;
         Harm harm =
                 harm(
                         cases.sum(),
@@ -223,6 +221,7 @@ final class PollFindings {
                 .raise(
                         Map.of(
                                 "polls", Human.count(cases.count(), "poll"),
+"route", byMachine || routes.isEmpty() ? "" : " in " + Human.andMore(ShortNames.route(routes.get(0)), routes.size(), "route"),
                                 "held",
                                         cases.count() == 1
                                                 ? "was held for"
@@ -233,7 +232,7 @@ final class PollFindings {
                                 "harm", describe(harm, cases.count()),
                                 "cause",
                                         Advice.onPolls(
-                                                cause, reading, suspect, cases.count(), context)));
+                                                cause, reading, suspect, polls, context)));
     }
 
     private static Severity severity(

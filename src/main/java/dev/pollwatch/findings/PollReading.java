@@ -1,5 +1,7 @@
 package dev.pollwatch.findings;
 
+import dev.pollwatch.stack.OwnCode;
+import dev.pollwatch.stack.CallPath;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.evidence.Machine;
@@ -60,7 +62,16 @@ record PollReading(Cause cause, Doubt doubt, Wait waitsFor, Map<StackTag, Long> 
                 && stacks.keySet().stream().anyMatch(stack -> stack.calls().leaf() != null);
     }
 
-    /** Its cause if no polls like it turn up. */
+    /**
+ * The own code that its stacks point at. CPU samples fall anywhere in a slow call and share only its {@linkplain CallPath#entry entry}, while a wait has one exact place.
+ */
+Votes<String> entries(OwnCode own) {
+Votes<String> entries = new Votes<>();
+stacks.forEach((stack, weight) -> { CallPath path = own.pathOf(stack.calls());
+ if (path != null) { entries.add(cause == Cause.OFF_CPU ? path.function() : path.entry(), weight); } });
+return entries; }
+
+/** Its cause if no polls like it turn up. */
     Cause causeIfAlone() {
         return switch (doubt) {
             case NONE -> cause;

@@ -52,15 +52,6 @@ public record Suspect(
         return new Suspect(route, shared, leaves.majority(), ids.winner(), null);
     }
 
-    /** The {@linkplain CallPath#entry entries} of the stacks that show own code. */
-    static Votes<String> entries(Map<StackTag, Long> stacks, OwnCode own) {
-        Votes<String> entries = new Votes<>();
-        pathsOf(stacks, own::pathOf)
-                .forEach(
-                        (stack, path) -> entries.add(path.entry(), stacks.getOrDefault(stack, 0L)));
-        return entries;
-    }
-
     public @Nullable String function() {
         return path == null ? null : path.function();
     }

@@ -21,7 +21,10 @@ final class WatchedPoll {
     long longestStallNs;
     final Map<Victims, Long> delayedNs = new LinkedHashMap<>();
 
-    // What the machine did meanwhile.
+    /** Whether a poll on another worker waited for a lock until about its end. */
+boolean releasedLock;
+
+// What the machine did meanwhile.
     long pausedNs;
     long machineWaitNs;
 
@@ -37,7 +40,7 @@ final class WatchedPoll {
     /** Null for as long as it depends on whether such polls recur. */
     @Nullable Cause cause;
 
-    /** The {@linkplain CallPath#entry entry} that it is grouped under. */
+    /** The {@linkplain PollReading#entries own code} that it is grouped under. */
     @Nullable String entry;
 
     boolean raised;
@@ -84,7 +87,7 @@ final class WatchedPoll {
         out.i64(longestStallNs)
                 .i64(pausedNs)
                 .i64(machineWaitNs)
-                .flag(oneOfMany)
+                .flag(releasedLock).flag(oneOfMany)
                 .flag(raised)
                 .optionalText(entry);
         out.optional(cause, (why, to) -> to.name(why));
@@ -123,7 +126,7 @@ final class WatchedPoll {
         longestStallNs = in.i64();
         pausedNs = in.i64();
         machineWaitNs = in.i64();
-        oneOfMany = in.flag();
+        releasedLock = in.flag(); oneOfMany = in.flag();
         raised = in.flag();
         entry = in.optionalText();
         cause = in.optional(from -> from.name(Cause.class));

@@ -20,7 +20,10 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
     private static final Pattern LIBC_DECORATION =
             Pattern.compile("^_*(GI_+)?(libc_)?|(_nocancel|_chk|_time64|64|@.*)$");
 
-    /** A source file's crate, and its path inside it. */
+    /** The compiler puts these in the file that declares the global allocator. */
+private static final Pattern ALLOCATOR = Pattern.compile("^__(rust|rg|rdl)_(re|de)?alloc|::GlobalAlloc>::");
+
+/** A source file's crate, and its path inside it. */
     private static final Pattern CRATE_FILE =
             Pattern.compile(
                     "(?:^|/)([^/]+?)(?:-\\d+\\.\\d+\\.\\d+[^/]*)?/src/((?!.*/src/).+)\\.rs$");
@@ -124,7 +127,8 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
             return new Symbol(
                     symbol, "", kernel ? Layer.KERNEL_ADDRESS : Layer.UNRESOLVED, Set.of());
         }
-        String file = sourceFile.replace('\\', '/');
+        if (ALLOCATOR.matcher(symbol).find()) { return new Symbol(ShortNames.function(symbol), "", Layer.STANDARD, Set.of()); }
+String file = sourceFile.replace('\\', '/');
         String path = ShortNames.path(symbol);
         int crateEnd = path.indexOf("::");
         if (crateEnd >= 0) {

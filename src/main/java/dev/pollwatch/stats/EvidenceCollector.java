@@ -84,7 +84,7 @@ final class EvidenceCollector {
                 addInPoll(rows, row);
                 if (!samples.onCpu(row)
                         && calls.waitsFor() == Wait.LOCK
-                        && !calls.inBlockInPlace()
+                        && !calls.isRuntimeAlone() && !calls.inBlockInPlace()
                         && rows.pollDurationNs(row) != SampleRows.NONE) {
                     lockWaits.add(row);
                 }

@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param meanwhile samples of the threads that may have held the lock
  */
 public record LockWait(long timeNs, Example example, Sampled waiter, List<Sampled> meanwhile) {
-    /** A stack, and the route of the request that it served. */
+    /** Whether it began during another worker's poll, and ended at about the same time. */
+public boolean endedWith(PollEvidence poll) {
+long lengthNs = example.value();
+return example.worker() != poll.worker() && timeNs > poll.startNs() && Math.abs(timeNs + lengthNs - poll.endNs()) < lengthNs / 4; }
+
+/** A stack, and the route of the request that it served. */
     public record Sampled(StackTag stack, @Nullable String route) {}
 }
