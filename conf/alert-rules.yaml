@@ -1,4 +1,4 @@
-# Prometheus rules for pollwatch watch. Only the first two page; route on the severity label.
+# Prometheus rules for pollwatch watch. Only the first three page; route on the severity label.
 # A ServiceMonitor without honorLabels renames our service label, so the fleet's rules rename it back.
 groups:
   - name: pollwatch-fleet
@@ -12,16 +12,35 @@ groups:
           severity: page
         annotations:
           summary: "{{ $labels.service }} has a Tokio worker that is stuck in one poll"
+      - alert: TokioTasksNeverRan
+        expr: |
+          sum by (service) (label_replace(
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{kind="tasks_never_ran"},
+            "service", "$1", "exported_service", "(.+)")) > 0
+        labels:
+          severity: page
+        annotations:
+          summary: "{{ $labels.service }} has ready tasks that its parked workers do not run"
       - alert: TokioCriticalFindings
         expr: |
           sum by (service, kind) (label_replace(
-            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind!="stuck_worker"},
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind!~"stuck_worker|tasks_never_ran"},
             "service", "$1", "exported_service", "(.+)")) > 0
         for: 10m
         labels:
           severity: page
         annotations:
           summary: "{{ $labels.service }} has had critical {{ $labels.kind }} findings for 10 minutes"
+      - alert: TokioLastingWarnings
+        expr: |
+          sum by (service, kind) (label_replace(
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="warning", kind=~"process_paused|busy_loop|lock_contention|unpolled_work|memory_growth|task_leak"},
+            "service", "$1", "exported_service", "(.+)")) > 0
+        for: 30m
+        labels:
+          severity: ticket
+        annotations:
+          summary: "{{ $labels.service }} has had {{ $labels.kind }} findings for 30 minutes"
 
   - name: pollwatch-health
     rules:

@@ -111,8 +111,12 @@ public enum Threshold {
             Unit.COUNT,
             32,
             "The least number of MiB by which memory must have risen."),
-    MEMORY_GROWTH_TIME("memory-growth", Unit.TIME, 120e9, "For how long it must have risen, unless the input ends while it is still rising."),
-LEAST_COUNT(
+    MEMORY_GROWTH_TIME(
+            "memory-growth",
+            Unit.TIME,
+            120e9,
+            "For how long it must have risen, unless the input ends while it is still rising."),
+    LEAST_COUNT(
             "least-count",
             Unit.COUNT,
             10,

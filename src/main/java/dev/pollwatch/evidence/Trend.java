@@ -1,15 +1,14 @@
 package dev.pollwatch.evidence;
 
-import java.util.Optional;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A level over time, in a few points that thin out with age, so that a rise shows whether it takes
@@ -60,7 +59,11 @@ public final class Trend {
         int last = all.size() - 1 - skipped;
         return IntStream.rangeClosed(0, last - PARTS)
                 .mapToObj(first -> between(all.get(first), all.get(last)))
-                .filter(rise -> rise.size() > 0 && rise.toNs - rise.fromNs >= leastNs && isSteady(rise))
+                .filter(
+                        rise ->
+                                rise.size() > 0
+                                        && rise.toNs - rise.fromNs >= leastNs
+                                        && isSteady(rise))
                 .max(Comparator.comparingLong(Rise::size).thenComparingLong(Rise::fromNs));
     }
 
@@ -85,10 +88,14 @@ public final class Trend {
         long partNs = (rise.toNs - rise.fromNs) / PARTS;
         for (int part = 0; part < PARTS; part++) {
             double risen = change(rise.fromNs + part * partNs, rise.fromNs + (part + 1) * partNs);
-            if (risen < LEAST_SHARE * rise.size() || risen > MOST_SHARE * rise.size()) { return false; } }
+            if (risen < LEAST_SHARE * rise.size() || risen > MOST_SHARE * rise.size()) {
+                return false;
+            }
+        }
         // A flat stretch is neither its beginning nor its end.
         double leastAtEnds = LEAST_SHARE / 4 * rise.size();
-        return change(rise.fromNs, rise.fromNs + partNs / 2) >= leastAtEnds && change(rise.toNs - partNs / 2, rise.toNs) >= leastAtEnds;
+        return change(rise.fromNs, rise.fromNs + partNs / 2) >= leastAtEnds
+                && change(rise.toNs - partNs / 2, rise.toNs) >= leastAtEnds;
     }
 
     private double at(long timeNs) {

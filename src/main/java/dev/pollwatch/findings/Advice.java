@@ -1,26 +1,45 @@
 package dev.pollwatch.findings;
 
+import dev.pollwatch.stack.CallPath;
 import dev.pollwatch.stack.Wait;
 import java.util.List;
-import dev.pollwatch.stack.CallPath;
 
 /** What each {@link Cause} means and what to try, for the messages of {@link Kind}. */
 final class Advice {
     private static final String CHECK_HOST =
             "Check the CPU limit (nr_throttled in cpu.stat), steal time and the host's other programs.";
 
-    private static final String RELEASE_LOCK = " That was probably under a lock, which other polls waited for: do it before taking the lock, or after releasing it.";
+    private static final String RELEASE_LOCK =
+            " That was probably under a lock, which other polls waited for: do it before taking the lock, or after releasing it.";
 
-private Advice() {}
+    private Advice() {}
 
     /** For one poll or several with the same cause and code. */
-    static String onPolls(Cause cause, PollReading reading, Suspect suspect, List<WatchedPoll> polls, DetectorContext context) {
-String subject = polls.size() == 1 ? "It was " : "They were ";
-return switch (cause) {
-case CPU -> subject + "computing" + suspect.inFunction() + beneath(suspect, ", mostly inside ") + "." + unnamed(suspect, reading)
- + (heldLock(polls) ? RELEASE_LOCK : " Move that to spawn_blocking or a thread pool, or cut it up with yield_now.");
-case OFF_CPU -> subject + blocked(reading, suspect) + (reading.waitsFor() != Wait.LOCK && heldLock(polls) ? RELEASE_LOCK : cureForWait(reading));
-case PREEMPTED ->
+    static String onPolls(
+            Cause cause,
+            PollReading reading,
+            Suspect suspect,
+            List<WatchedPoll> polls,
+            DetectorContext context) {
+        String subject = polls.size() == 1 ? "It was " : "They were ";
+        return switch (cause) {
+            case CPU ->
+                    subject
+                            + "computing"
+                            + suspect.inFunction()
+                            + beneath(suspect, ", mostly inside ")
+                            + "."
+                            + unnamed(suspect, reading)
+                            + (heldLock(polls)
+                                    ? RELEASE_LOCK
+                                    : " Move that to spawn_blocking or a thread pool, or cut it up with yield_now.");
+            case OFF_CPU ->
+                    subject
+                            + blocked(reading, suspect)
+                            + (reading.waitsFor() != Wait.LOCK && heldLock(polls)
+                                    ? RELEASE_LOCK
+                                    : cureForWait(reading));
+            case PREEMPTED ->
                     subject
                             + "preempted: the kernel gave the CPU to something else, so no function is to blame. "
                             + CHECK_HOST;
@@ -52,10 +71,14 @@ case PREEMPTED ->
         };
     }
 
-    static String onContention(Cause cause) {
+    static String onContention(Cause cause, Suspect suspect) {
         return switch (cause) {
             case BLOCKED ->
-                    "It was in many short blocking calls: see where with profile --source sched.";
+                    "It was in many short blocking calls"
+                            + (suspect.path() == null
+                                    ? ""
+                                    : ", most of them" + suspect.inFunction())
+                            + ". Use their async forms; profile --source sched shows them all.";
             case PREEMPTED -> "It was preempted or throttled. " + CHECK_HOST;
             default ->
                     "Without context-switch samples the trace cannot tell blocking calls from preemption. "
@@ -89,26 +112,37 @@ case PREEMPTED ->
                         + (suspect.leaf() == null ? "" : ", at " + suspect.leaf())
                         + ".";
         return switch (reading.waitsFor()) {
-case SLEEP, OTHER -> "blocked" + where + unnamed(suspect, reading);
-case LOCK -> "waiting for a lock" + where;
-case OUTPUT -> "blocked writing a log" + where;
-case NONE -> "off the CPU" + suspect.inFunction() + ", for too long or too often in one place to be preemption.";
-}; }
+            case SLEEP, OTHER -> "blocked" + where + unnamed(suspect, reading);
+            case LOCK -> "waiting for a lock" + where;
+            case OUTPUT -> "blocked writing a log" + where;
+            case NONE ->
+                    "off the CPU"
+                            + suspect.inFunction()
+                            + ", for too long or too often in one place to be preemption.";
+        };
+    }
 
-private static String cureForWait(PollReading reading) {
-return switch (reading.waitsFor()) {
-case SLEEP -> " Await tokio::time::sleep instead, or move the call to spawn_blocking.";
-case LOCK -> " Shorten what its holder does under it, or use an async lock; spawn_blocking would only move the wait.";
-case OUTPUT -> " Its reader is too slow: log less, or through a non-blocking writer such as tracing-appender's.";
-case OTHER -> " Use the call's async form, or move it to spawn_blocking.";
-case NONE -> reading.stacks().isEmpty() ? " Look for a blocking call or a lock there; dial9's context-switch samples would name it." : " Look for a blocking call or page faults there.";
-}; }
+    private static String cureForWait(PollReading reading) {
+        return switch (reading.waitsFor()) {
+            case SLEEP -> " Await tokio::time::sleep instead, or move the call to spawn_blocking.";
+            case LOCK ->
+                    " Shorten what its holder does under it, or use an async lock; spawn_blocking would only move the wait.";
+            case OUTPUT ->
+                    " Its reader is too slow: log less, or through a non-blocking writer such as tracing-appender's.";
+            case OTHER -> " Use the call's async form, or move it to spawn_blocking.";
+            case NONE ->
+                    reading.stacks().isEmpty()
+                            ? " Look for a blocking call or a lock there; dial9's context-switch samples would name it."
+                            : " Look for a blocking call or page faults there.";
+        };
+    }
 
-/** Not every holder has a waiter. */
-private static boolean heldLock(List<WatchedPoll> polls) {
-return 8 * polls.stream().filter(one -> one.releasedLock).count() >= polls.size(); }
+    /** Not every holder has a waiter. */
+    private static boolean heldLock(List<WatchedPoll> polls) {
+        return 8 * polls.stream().filter(one -> one.releasedLock).count() >= polls.size();
+    }
 
-private static String unknown(PollReading reading, DetectorContext context) {
+    private static String unknown(PollReading reading, DetectorContext context) {
         if (reading.doubt() != PollReading.Doubt.NO_EVIDENCE) {
             return "The trace cannot tell whether the code or the machine did that; look again if it recurs.";
         }

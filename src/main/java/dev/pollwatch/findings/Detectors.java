@@ -6,6 +6,7 @@ import dev.pollwatch.evidence.Machine;
 import dev.pollwatch.evidence.QueueBacklogs;
 import dev.pollwatch.evidence.SpinTracker;
 import dev.pollwatch.evidence.UnpolledStretches;
+import dev.pollwatch.stats.BriefWaits;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.Routes;
 import dev.pollwatch.timeline.Round;
@@ -19,6 +20,7 @@ final class Detectors {
     private static final int VERSION = 1;
 
     final Machine machine = new Machine();
+    final BriefWaits briefWaits = new BriefWaits();
     private final SpinTracker spins = new SpinTracker();
     private final QueueBacklogs backlogs = new QueueBacklogs();
     private final UnpolledStretches unpolled = new UnpolledStretches();
@@ -38,6 +40,7 @@ final class Detectors {
     void judge(PartialStats stats, LongPolls longPolls, DetectorContext context) {
         Round round = context.round();
         machine.absorb(stats.workers.values());
+        briefWaits.addAll(stats.briefWaits);
         boolean trustsParks = machine.heartbeat().isSteady() && context.view().hasLocalQueues();
         unpolled.keepOnly(context.view().runtimes().keySet());
         longPolls.update(stats, unpolled.update(stats.workers, round, trustsParks), context);
@@ -59,6 +62,7 @@ final class Detectors {
                     loops.write(fields);
                     lockWaits.write(fields);
                     neverRan.write(fields);
+                    briefWaits.write(fields);
                 });
     }
 
@@ -75,6 +79,7 @@ final class Detectors {
                     loops.restore(in);
                     lockWaits.restore(in);
                     neverRan.restore(in);
+                    briefWaits.restore(in);
                 });
     }
 }

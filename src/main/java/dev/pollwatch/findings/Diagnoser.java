@@ -144,7 +144,7 @@ public final class Diagnoser {
         List<Window> closed = new ArrayList<>();
         for (Window gathered : windows.takeEndingBy(context.closedWallNs())) {
             Window window = withRuntimes(gathered, context);
-            WindowDetectors.judge(window, longPolls, context);
+            WindowDetectors.judge(window, longPolls, detectors.briefWaits, context);
             leaks.judge(window, context);
             memory.judge(window, context);
             closed.add(window);

@@ -71,8 +71,8 @@ public enum Kind {
             Blame.MACHINE,
             "ns",
             "period",
-            "Workers were starved of CPU",
-            "a worker was kept off the CPU for up to ${worst}",
+            "Workers were kept off the CPU",
+            "a worker was kept off the CPU for up to ${worst}${function}",
             "Worker ${worker} was off the CPU for most of ${starved} of its ${periods}, ${total} in all. ${cause}"),
     TASK_LEAK(
             Blame.CODE,

@@ -66,7 +66,8 @@ final class LiveHeap {
         }
 
         Suspect suspect(OwnCode own) {
-            return Suspect.of(Map.of(stack, 1L), 3 * bytesOfOtherRoutes < liveBytes ? route : null, own);
+            return Suspect.of(
+                    Map.of(stack, 1L), 3 * bytesOfOtherRoutes < liveBytes ? route : null, own);
         }
     }
 
@@ -77,10 +78,17 @@ final class LiveHeap {
             seesFrees |= change.bytes() < 0;
             String function = own.functionOf(change.stack().calls());
             if (function != null && (change.bytes() > 0 || holders.containsKey(function))) {
-                holders.computeIfAbsent(function, unseen -> new Holder(change.stack(), change.route())).add(change);
+                holders.computeIfAbsent(
+                                function, unseen -> new Holder(change.stack(), change.route()))
+                        .add(change);
             }
             if (holders.size() > MAX_FUNCTIONS) {
-                holders.values().remove(Collections.min(holders.values(), Comparator.comparingDouble(holder -> holder.interest(change.wallNs()))));
+                holders.values()
+                        .remove(
+                                Collections.min(
+                                        holders.values(),
+                                        Comparator.comparingDouble(
+                                                holder -> holder.interest(change.wallNs()))));
             }
         }
     }
@@ -102,20 +110,32 @@ final class LiveHeap {
         return seesFrees;
     }
 
-    /** The largest rise of one function that the whole heap shares in, or else that of the whole. */
+    /**
+     * The largest rise of one function that the whole heap shares in, or else that of the whole.
+     */
     Optional<Growth> growth(Function<Trend, Optional<Trend.Rise>> riseOf, OwnCode own) {
         if (!seesFrees) {
             return Optional.empty();
         }
         return holders.values().stream()
-                .flatMap(holder -> riseOf.apply(holder.trend)
-                        .filter(rise -> trend.change(rise.fromNs(), rise.toNs()) >= rise.size() / 2.0)
-                        .map(rise -> new Growth(rise, holder.suspect(own))).stream())
+                .flatMap(
+                        holder ->
+                                riseOf
+                                        .apply(holder.trend)
+                                        .filter(
+                                                rise ->
+                                                        trend.change(rise.fromNs(), rise.toNs())
+                                                                >= rise.size() / 2.0)
+                                        .map(rise -> new Growth(rise, holder.suspect(own)))
+                                        .stream())
                 .max(Comparator.comparingLong(growth -> growth.rise.size()))
                 .or(() -> riseOf.apply(trend).map(rise -> new Growth(rise, behind(rise, own))));
     }
 
-    /** The function that gained much of a rise meanwhile. Without frees, far more than that is churn. */
+    /**
+     * The function that gained much of a rise meanwhile. Without frees, far more than that is
+     * churn.
+     */
     Suspect behind(Trend.Rise rise, OwnCode own) {
         Function<Holder, Double> gain = holder -> holder.trend.change(rise.fromNs(), rise.toNs());
         return holders.values().stream()

@@ -1,11 +1,11 @@
 package dev.pollwatch.findings;
 
-import dev.pollwatch.stats.LockWait;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.findings.WatchedPoll.Victims;
 import dev.pollwatch.stack.CallStack;
+import dev.pollwatch.stats.LockWait;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.PollEvidence;
 import dev.pollwatch.stats.PollId;
@@ -30,9 +30,9 @@ import java.util.stream.Stream;
 final class LongPolls {
     private static final int VERSION = 2;
 
-// A few long waits show which polls held a lock as well as all would.
-private static final long LOCK_WAIT_FROM_NS = 1_000_000;
-private static final int MAX_LOCK_WAITS = 64;
+    // A few long waits show which polls held a lock as well as all would.
+    private static final long LOCK_WAIT_FROM_NS = 1_000_000;
+    private static final int MAX_LOCK_WAITS = 64;
 
     private final Map<PollId, WatchedPoll> watched = new LinkedHashMap<>();
     private final PollJudge judge = new PollJudge();
@@ -74,16 +74,21 @@ private static final int MAX_LOCK_WAITS = 64;
 
         List<WatchedPoll> unsettled =
                 watched.values().stream().filter(one -> !one.settled).toList();
-        List<LockWait> lockWaits = stats.lockWaits.stream().filter(wait -> wait.example().value() >= LOCK_WAIT_FROM_NS).limit(MAX_LOCK_WAITS).toList();
-for (WatchedPoll one : unsettled) {
+        List<LockWait> lockWaits =
+                stats.lockWaits.stream()
+                        .filter(wait -> wait.example().value() >= LOCK_WAIT_FROM_NS)
+                        .limit(MAX_LOCK_WAITS)
+                        .toList();
+        for (WatchedPoll one : unsettled) {
             PollEvidence poll = one.poll;
             one.waitedNs +=
                     stats.waits
                             .index(runtimeOf(one, context))
                             .overlap(poll.startNs(), poll.endNs());
             one.pausedNs += context.machine().newlyPausedNs(poll.startNs(), poll.endNs());
-            one.releasedLock |= !poll.open() && lockWaits.stream().anyMatch(wait -> wait.endedWith(poll));
-WorkerActivity activity = stats.workers.get(poll.worker());
+            one.releasedLock |=
+                    !poll.open() && lockWaits.stream().anyMatch(wait -> wait.endedWith(poll));
+            WorkerActivity activity = stats.workers.get(poll.worker());
             if (one.period == null && activity != null) {
                 one.period = activity.periodAround(poll.startNs(), poll.endNs());
             }

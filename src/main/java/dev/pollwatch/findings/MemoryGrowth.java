@@ -62,9 +62,11 @@ final class MemoryGrowth {
     /** Ends a report. */
     void advance(DetectorContext context) {
         Ending ending = context.round().ending();
-        long leastNs = Math.min(LEAST_AT_END_NS, context.thresholds().whole(Threshold.MEMORY_GROWTH_TIME));
+        long leastNs =
+                Math.min(LEAST_AT_END_NS, context.thresholds().whole(Threshold.MEMORY_GROWTH_TIME));
         // The last level may have the frees of a clean exit.
-        if ((ending == Ending.FLUSH || ending == Ending.END) && !raiseIfRising(0, leastNs, context)) {
+        if ((ending == Ending.FLUSH || ending == Ending.END)
+                && !raiseIfRising(0, leastNs, context)) {
             raiseIfRising(1, leastNs, context);
         }
         if (context.round().breaks()) {
@@ -76,26 +78,53 @@ final class MemoryGrowth {
     private boolean raiseIfRising(int skipped, long leastNs, DetectorContext context) {
         long leastBytes = context.thresholds().whole(Threshold.MEMORY_GROWTH) << 20;
         Function<Trend, Optional<Trend.Rise>> riseOf =
-                trend -> trend.steadyRise(skipped, leastNs).filter(rise -> rise.size() >= leastBytes && rise.size() >= LEAST_SHARE * rise.from());
+                trend ->
+                        trend.steadyRise(skipped, leastNs)
+                                .filter(
+                                        rise ->
+                                                rise.size() >= leastBytes
+                                                        && rise.size()
+                                                                >= LEAST_SHARE * rise.from());
         Optional<Growth> ofHeap = heap.growth(riseOf, context.ownCode());
-        Optional<Growth> growth = ofHeap.or(() -> riseOf.apply(rss).map(rise -> new Growth(rise, heap.behind(rise, context.ownCode()))));
+        Optional<Growth> growth =
+                ofHeap.or(
+                        () ->
+                                riseOf.apply(rss)
+                                        .map(
+                                                rise ->
+                                                        new Growth(
+                                                                rise,
+                                                                heap.behind(
+                                                                        rise, context.ownCode()))));
         growth.filter(found -> found.rise().toNs() > raisedUntilNs)
-                .ifPresent(found -> raise(ofHeap.isPresent() ? Cause.HEAP : Cause.RSS, found.rise(), found.suspect(), context));
+                .ifPresent(
+                        found ->
+                                raise(
+                                        ofHeap.isPresent() ? Cause.HEAP : Cause.RSS,
+                                        found.rise(),
+                                        found.suspect(),
+                                        context));
         return growth.isPresent();
     }
 
     private void raise(Cause cause, Trend.Rise rise, Suspect suspect, DetectorContext context) {
         raisedUntilNs = rise.toNs();
-        Example example = new Example(rise.size(), rise.fromNs(), rise.toNs(), Example.NO_WORKER, null, 0, null);
+        Example example =
+                new Example(
+                        rise.size(), rise.fromNs(), rise.toNs(), Example.NO_WORKER, null, 0, null);
         context.finding(Kind.MEMORY_GROWTH, Severity.WARNING, Occurrences.of(example))
                 .window(context.rules().windowOf(rise.toNs() - 1))
                 .subject(Objects.requireNonNullElse(suspect.function(), "memory"))
                 .cause(cause)
                 .suspect(suspect)
-                .raise(Map.of(
-                        "what", cause == Cause.HEAP ? "The live heap" : "The peak resident size",
-                        "time", Human.duration(rise.toNs() - rise.fromNs()),
-                        "who", Advice.onMemory(suspect, heap.seesFrees())));
+                .raise(
+                        Map.of(
+                                "what",
+                                        cause == Cause.HEAP
+                                                ? "The live heap"
+                                                : "The peak resident size",
+                                "time", Human.duration(rise.toNs() - rise.fromNs()),
+                                "who", Advice.onMemory(suspect, heap.seesFrees())));
     }
 
     void write(WireWriter out) {

@@ -1,7 +1,5 @@
 package dev.pollwatch.findings;
 
-import dev.pollwatch.text.ShortNames;
-import java.util.stream.Stream;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.findings.Finding.Harm;
 import dev.pollwatch.findings.Finding.Severity;
@@ -10,6 +8,7 @@ import dev.pollwatch.stats.Example;
 import dev.pollwatch.stats.Occurrences;
 import dev.pollwatch.stats.PollEvidence;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.trace.StackTag;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes findings of judged polls. */
@@ -91,7 +91,9 @@ final class PollFindings {
                                                         longestNs,
                                                         context),
                                                 1),
-                                "cause", Advice.onPolls(cause, reading, suspect, List.of(one), context)));
+                                "cause",
+                                        Advice.onPolls(
+                                                cause, reading, suspect, List.of(one), context)));
         one.reportedLostNs = lostNs;
         one.reportedWaitedNs = one.waitedNs;
         one.reportedStalledNs = stalledNs;
@@ -112,7 +114,9 @@ final class PollFindings {
                     .removeIf(
                             stack -> {
                                 CallPath path = context.ownCode().pathOf(stack.calls());
-                                return path == null || !(path.entry().equals(entry) || path.function().equals(entry));
+                                return path == null
+                                        || !(path.entry().equals(entry)
+                                                || path.function().equals(entry));
                             });
             if (stacks.isEmpty()) {
                 return new Suspect(
@@ -128,14 +132,19 @@ final class PollFindings {
             return cause.toString();
         }
         // One function is one fault, however many routes go through it.
-return FindingBuilder.subjectOf(cause, context.view().location(one.poll.origin()), one.entry != null ? one.entry : one.poll.route()); }
+        return FindingBuilder.subjectOf(
+                cause,
+                context.view().location(one.poll.origin()),
+                one.entry != null ? one.entry : one.poll.route());
+    }
 
-private static Votes<String> routesOf(List<WatchedPoll> polls) {
-Votes<String> routes = new Votes<>();
-polls.forEach(one -> routes.add(one.poll.route(), 1));
-return routes; }
+    private static Votes<String> routesOf(List<WatchedPoll> polls) {
+        Votes<String> routes = new Votes<>();
+        polls.forEach(one -> routes.add(one.poll.route(), 1));
+        return routes;
+    }
 
-private static void raiseSplit(
+    private static void raiseSplit(
             List<WatchedPoll> group, boolean isRest, DetectorContext context) {
         WatchedPoll first = group.get(0);
         Cause cause = Objects.requireNonNull(first.cause);
@@ -194,9 +203,14 @@ private static void raiseSplit(
                         .findFirst()
                         .orElseThrow();
         Cause cause = Objects.requireNonNull(worst.cause);
-        PollReading reading = Stream.concat(Stream.of(worst), polls.stream()).map(one -> readingOf(one, context)).filter(one -> !one.stacks().isEmpty()).findFirst().orElseGet(() -> readingOf(worst, context));
-List<String> routes = routesOf(polls).candidates();
-boolean byMachine = cause.blame() == Blame.MACHINE;
+        PollReading reading =
+                Stream.concat(Stream.of(worst), polls.stream())
+                        .map(one -> readingOf(one, context))
+                        .filter(one -> !one.stacks().isEmpty())
+                        .findFirst()
+                        .orElseGet(() -> readingOf(worst, context));
+        List<String> routes = routesOf(polls).candidates();
+        boolean byMachine = cause.blame() == Blame.MACHINE;
         Harm harm =
                 harm(
                         cases.sum(),
@@ -220,19 +234,27 @@ boolean byMachine = cause.blame() == Blame.MACHINE;
                 .harm(harm)
                 .raise(
                         Map.of(
-                                "polls", Human.count(cases.count(), "poll"),
-"route", byMachine || routes.isEmpty() ? "" : " in " + Human.andMore(ShortNames.route(routes.get(0)), routes.size(), "route"),
+                                "polls",
+                                Human.count(cases.count(), "poll"),
+                                "route",
+                                byMachine || routes.isEmpty()
+                                        ? ""
+                                        : " in "
+                                                + Human.andMore(
+                                                        ShortNames.route(routes.get(0)),
+                                                        routes.size(),
+                                                        "route"),
                                 "held",
-                                        cases.count() == 1
-                                                ? "was held for"
-                                                : "was held " + cases.count() + " times for",
+                                cases.count() == 1
+                                        ? "was held for"
+                                        : "was held " + cases.count() + " times for",
                                 "time",
-                                        (cases.count() == 1 ? "" : "up to ")
-                                                + Human.duration(cases.worst().value()),
-                                "harm", describe(harm, cases.count()),
+                                (cases.count() == 1 ? "" : "up to ")
+                                        + Human.duration(cases.worst().value()),
+                                "harm",
+                                describe(harm, cases.count()),
                                 "cause",
-                                        Advice.onPolls(
-                                                cause, reading, suspect, polls, context)));
+                                Advice.onPolls(cause, reading, suspect, polls, context)));
     }
 
     private static Severity severity(

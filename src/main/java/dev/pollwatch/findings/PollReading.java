@@ -1,11 +1,11 @@
 package dev.pollwatch.findings;
 
-import dev.pollwatch.stack.OwnCode;
-import dev.pollwatch.stack.CallPath;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.evidence.Machine;
+import dev.pollwatch.stack.CallPath;
 import dev.pollwatch.stack.CallStack;
+import dev.pollwatch.stack.OwnCode;
 import dev.pollwatch.stack.Wait;
 import dev.pollwatch.stats.StackCounts;
 import dev.pollwatch.stats.WorkerActivity;
@@ -63,15 +63,23 @@ record PollReading(Cause cause, Doubt doubt, Wait waitsFor, Map<StackTag, Long> 
     }
 
     /**
- * The own code that its stacks point at. CPU samples fall anywhere in a slow call and share only its {@linkplain CallPath#entry entry}, while a wait has one exact place.
- */
-Votes<String> entries(OwnCode own) {
-Votes<String> entries = new Votes<>();
-stacks.forEach((stack, weight) -> { CallPath path = own.pathOf(stack.calls());
- if (path != null) { entries.add(cause == Cause.OFF_CPU ? path.function() : path.entry(), weight); } });
-return entries; }
+     * The own code that its stacks point at. CPU samples fall anywhere in a slow call and share
+     * only its {@linkplain CallPath#entry entry}, while a wait has one exact place.
+     */
+    Votes<String> entries(OwnCode own) {
+        Votes<String> entries = new Votes<>();
+        stacks.forEach(
+                (stack, weight) -> {
+                    CallPath path = own.pathOf(stack.calls());
+                    if (path != null) {
+                        entries.add(
+                                cause == Cause.OFF_CPU ? path.function() : path.entry(), weight);
+                    }
+                });
+        return entries;
+    }
 
-/** Its cause if no polls like it turn up. */
+    /** Its cause if no polls like it turn up. */
     Cause causeIfAlone() {
         return switch (doubt) {
             case NONE -> cause;

@@ -22,9 +22,9 @@ final class WatchedPoll {
     final Map<Victims, Long> delayedNs = new LinkedHashMap<>();
 
     /** Whether a poll on another worker waited for a lock until about its end. */
-boolean releasedLock;
+    boolean releasedLock;
 
-// What the machine did meanwhile.
+    // What the machine did meanwhile.
     long pausedNs;
     long machineWaitNs;
 
@@ -87,7 +87,8 @@ boolean releasedLock;
         out.i64(longestStallNs)
                 .i64(pausedNs)
                 .i64(machineWaitNs)
-                .flag(releasedLock).flag(oneOfMany)
+                .flag(releasedLock)
+                .flag(oneOfMany)
                 .flag(raised)
                 .optionalText(entry);
         out.optional(cause, (why, to) -> to.name(why));
@@ -126,7 +127,8 @@ boolean releasedLock;
         longestStallNs = in.i64();
         pausedNs = in.i64();
         machineWaitNs = in.i64();
-        releasedLock = in.flag(); oneOfMany = in.flag();
+        releasedLock = in.flag();
+        oneOfMany = in.flag();
         raised = in.flag();
         entry = in.optionalText();
         cause = in.optional(from -> from.name(Cause.class));

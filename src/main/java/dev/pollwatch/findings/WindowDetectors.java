@@ -3,6 +3,7 @@ package dev.pollwatch.findings;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.config.Thresholds;
 import dev.pollwatch.findings.Finding.Severity;
+import dev.pollwatch.stats.BriefWaits;
 import dev.pollwatch.stats.Example;
 import dev.pollwatch.stats.Measure;
 import dev.pollwatch.stats.Occurrences;
@@ -11,6 +12,7 @@ import dev.pollwatch.stats.Subject;
 import dev.pollwatch.stats.Symptom;
 import dev.pollwatch.stats.Window;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.trace.StackTag;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -35,14 +37,17 @@ final class WindowDetectors {
         this.longPolls = longPolls;
     }
 
-    static void judge(Window window, LongPolls longPolls, DetectorContext context) {
+    static void judge(
+            Window window, LongPolls longPolls, BriefWaits briefWaits, DetectorContext context) {
+        Map<StackTag, Long> waits = briefWaits.take(window.startNs());
         WindowDetectors detectors = new WindowDetectors(context, window, longPolls);
         window.forEach(Subject.Type.LOCATION, detectors::schedulingDelay);
         window.forEach(Subject.Type.RUNTIME, detectors::queueDepth);
         window.forEach(Subject.Type.RUNTIME, detectors::idleWithWork);
         window.forEach(Subject.Type.RUNTIME, detectors::imbalance);
         window.forEach(Subject.Type.WORKER, detectors::kernelWait);
-        window.forEach(Subject.Type.WORKER, detectors::contention);
+        window.forEach(
+                Subject.Type.WORKER, (worker, stats) -> detectors.contention(worker, stats, waits));
     }
 
     private void schedulingDelay(Subject location, Stats stats) {
@@ -177,14 +182,29 @@ final class WindowDetectors {
         }
     }
 
-    private void contention(Subject worker, Stats stats) {
+    private void contention(Subject worker, Stats stats, Map<StackTag, Long> briefWaits) {
         Occurrences starved = stats.cases(Symptom.CPU_CONTENTION);
         long periods = stats.get(Measure.ACTIVE_PERIODS);
-        if (starved != null && context.isCommon(starved, periods, Threshold.CONTENTION_SHARE)) {
-            Cause cause = causeOfContention(starved, stats);
+        if (starved == null || !context.isCommon(starved, periods, Threshold.CONTENTION_SHARE)) {
+            return;
+        }
+        Cause cause = causeOfContention(starved, stats);
+        // Long polls and waits for locks have findings of their own.
+        boolean reportedElsewhere =
+                cause == Cause.BLOCKED
+                        ? 2 * stats.get(Measure.BRIEFLY_BLOCKED_NS) < stats.get(Measure.BLOCKED_NS)
+                        : cause == Cause.UNKNOWN
+                                && starved.sum() / starved.count()
+                                        >= thresholds.whole(Threshold.LONG_POLL);
+        if (!reportedElsewhere) {
+            Suspect suspect =
+                    cause == Cause.BLOCKED
+                            ? Suspect.of(briefWaits, null, context.ownCode())
+                            : Suspect.NONE;
             finding(Kind.CPU_CONTENTION, Severity.WARNING, starved)
                     .subject(worker.worker(), cause)
                     .cause(cause)
+                    .suspect(suspect)
                     .raise(
                             Map.of(
                                     "starved",
@@ -192,7 +212,7 @@ final class WindowDetectors {
                                     "periods",
                                     Human.count(periods, "active period"),
                                     "cause",
-                                    Advice.onContention(cause)));
+                                    Advice.onContention(cause, suspect)));
         }
     }
 

@@ -21,9 +21,10 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
             Pattern.compile("^_*(GI_+)?(libc_)?|(_nocancel|_chk|_time64|64|@.*)$");
 
     /** The compiler puts these in the file that declares the global allocator. */
-private static final Pattern ALLOCATOR = Pattern.compile("^__(rust|rg|rdl)_(re|de)?alloc|::GlobalAlloc>::");
+    private static final Pattern ALLOCATOR =
+            Pattern.compile("^__(rust|rg|rdl)_(re|de)?alloc|::GlobalAlloc>::");
 
-/** A source file's crate, and its path inside it. */
+    /** A source file's crate, and its path inside it. */
     private static final Pattern CRATE_FILE =
             Pattern.compile(
                     "(?:^|/)([^/]+?)(?:-\\d+\\.\\d+\\.\\d+[^/]*)?/src/((?!.*/src/).+)\\.rs$");
@@ -127,8 +128,10 @@ private static final Pattern ALLOCATOR = Pattern.compile("^__(rust|rg|rdl)_(re|d
             return new Symbol(
                     symbol, "", kernel ? Layer.KERNEL_ADDRESS : Layer.UNRESOLVED, Set.of());
         }
-        if (ALLOCATOR.matcher(symbol).find()) { return new Symbol(ShortNames.function(symbol), "", Layer.STANDARD, Set.of()); }
-String file = sourceFile.replace('\\', '/');
+        if (ALLOCATOR.matcher(symbol).find()) {
+            return new Symbol(ShortNames.function(symbol), "", Layer.STANDARD, Set.of());
+        }
+        String file = sourceFile.replace('\\', '/');
         String path = ShortNames.path(symbol);
         int crateEnd = path.indexOf("::");
         if (crateEnd >= 0) {

@@ -20,9 +20,11 @@ final class EvidenceCollector {
 
     private final Rules rules;
     private final PartialStats partial;
+    private final long longPollNs;
     private final Map<PollId, PollEvidence> longPolls = new HashMap<>();
 
-    EvidenceCollector(Rules rules, PartialStats partial) {
+    EvidenceCollector(Rules rules, Thresholds thresholds, PartialStats partial) {
+        longPollNs = thresholds.whole(Threshold.LONG_POLL);
         this.rules = rules;
         this.partial = partial;
     }
@@ -84,7 +86,8 @@ final class EvidenceCollector {
                 addInPoll(rows, row);
                 if (!samples.onCpu(row)
                         && calls.waitsFor() == Wait.LOCK
-                        && !calls.isRuntimeAlone() && !calls.inBlockInPlace()
+                        && !calls.isRuntimeAlone()
+                        && !calls.inBlockInPlace()
                         && rows.pollDurationNs(row) != SampleRows.NONE) {
                     lockWaits.add(row);
                 }
@@ -117,10 +120,15 @@ final class EvidenceCollector {
             partial.preemptions++;
             partial.preemptedNs += untilNextNs;
         } else if (calls.leaf() != null) {
-            partial.windows
-                    .at(rows.wallNs(row), rules)
-                    .stats(Subject.worker(samples.worker(row), null))
-                    .add(Measure.BLOCKED_NS, untilNextNs);
+            Window window = partial.windows.at(rows.wallNs(row), rules);
+            Stats worker = window.stats(Subject.worker(samples.worker(row), null));
+            worker.add(Measure.BLOCKED_NS, untilNextNs);
+            if (rows.pollDurationNs(row) < longPollNs
+                    && calls.waitsFor() != Wait.LOCK
+                    && !calls.inBlockInPlace()) {
+                worker.add(Measure.BRIEFLY_BLOCKED_NS, untilNextNs);
+                partial.briefWaits.add(window.startNs(), samples.stack(row), untilNextNs);
+            }
         }
     }
 }

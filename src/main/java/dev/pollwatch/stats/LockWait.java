@@ -12,10 +12,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record LockWait(long timeNs, Example example, Sampled waiter, List<Sampled> meanwhile) {
     /** Whether it began during another worker's poll, and ended at about the same time. */
-public boolean endedWith(PollEvidence poll) {
-long lengthNs = example.value();
-return example.worker() != poll.worker() && timeNs > poll.startNs() && Math.abs(timeNs + lengthNs - poll.endNs()) < lengthNs / 4; }
+    public boolean endedWith(PollEvidence poll) {
+        long lengthNs = example.value();
+        return example.worker() != poll.worker()
+                && timeNs > poll.startNs()
+                && Math.abs(timeNs + lengthNs - poll.endNs()) < lengthNs / 4;
+    }
 
-/** A stack, and the route of the request that it served. */
+    /** A stack, and the route of the request that it served. */
     public record Sampled(StackTag stack, @Nullable String route) {}
 }

@@ -68,6 +68,9 @@ public enum Measure {
     /** A worker's time in calls that can block. */
     BLOCKED_NS,
 
+    /** The part of that which is in no long poll, and no wait for a lock. */
+    BRIEFLY_BLOCKED_NS,
+
     // The slow delays that no single poll was in the way of.
     DELAY_IN_PAUSES_NS,
     DELAY_ON_CROWDED_HOST_NS,

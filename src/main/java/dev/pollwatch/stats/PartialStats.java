@@ -30,6 +30,7 @@ public final class PartialStats {
 
     public final List<SlowDelay> slowDelays = new ArrayList<>();
     public final List<LockWait> lockWaits = new ArrayList<>();
+    public final BriefWaits briefWaits = new BriefWaits();
     public final Map<Integer, WorkerActivity> workers = new TreeMap<>();
     public final ReadyTasks readyTasks = new ReadyTasks();
 

@@ -43,7 +43,7 @@ public final class PollReducer implements TaskShard.Listener {
         byLocation = new Stats[view.names().size()];
         Thresholds thresholds = rules.thresholds(view.process().service());
         longPollNs = EvidenceCollector.judgedFromNs(thresholds);
-        evidence = new EvidenceCollector(rules, partial);
+        evidence = new EvidenceCollector(rules, thresholds, partial);
         slowDelayNs = thresholds.whole(Threshold.DELAY);
         noteworthyNs =
                 Math.min(

@@ -46,6 +46,16 @@ public final class Scene {
         return run.findings.stream().filter(finding -> finding.kind() == kind).toList();
     }
 
+    static List<Finding> problems(List<Finding> findings) {
+        return findings.stream()
+                .filter(finding -> finding.severity() != Finding.Severity.INFO)
+                .toList();
+    }
+
+    static long occurrences(List<Finding> findings) {
+        return findings.stream().mapToLong(finding -> finding.cases().count()).sum();
+    }
+
     /** The severity of the one finding of a kind, or null if there is none. */
     static Finding.Severity severity(LocalRun run, Kind kind) {
         List<Finding> found = findings(run, kind);

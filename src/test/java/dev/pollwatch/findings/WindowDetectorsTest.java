@@ -245,5 +245,8 @@ class WindowDetectorsTest {
                         tuple("missing", Severity.WARNING),
                         tuple("empty", Severity.INFO),
                         tuple("truncated", Severity.WARNING));
+        assertThat(findings(run, Kind.INCOMPLETE_DATA).get(0).cases().startNs())
+                .as("the gap began after the first segment")
+                .isBetween(TraceWriter.WALL_NS + S, TraceWriter.WALL_NS + 10 * S);
     }
 }

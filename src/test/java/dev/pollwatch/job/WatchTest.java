@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.pollwatch.findings.Scene;
+import dev.pollwatch.findings.Service;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.WriterLock;
@@ -322,6 +324,20 @@ class WatchTest {
             trace.poll(startNs, startNs + secondNs / 20, 0, 7, "src/main.rs:1:1");
         }
         return trace.seal(openedNs + 60 * secondNs - 1, true).bytes();
+    }
+
+    @Test
+    void tasksThatNeverRunAreRaisedWhileTheProcessStillUploads(@TempDir Path folder)
+            throws Exception {
+        Service service = new Service(2, 30_000).traffic(0, 5000, 10).spawn(6000, 99, Scene.HERE);
+        Scene.boot(folder, service.segments());
+        try (TestCluster.Job job =
+                cluster.watch(folder.toString(), out, "pollwatch.watch.flush-after=1h")) {
+            job.commitUntil(
+                    "it has been raised again", () -> OutputDigest.count(out, Table.FINDINGS) >= 2);
+        }
+        assertThat(OutputDigest.query(out, "SELECT DISTINCT kind || ' ' || severity FROM findings"))
+                .containsExactly("tasks_never_ran critical");
     }
 
     private long windowSum(String column) throws IOException {

@@ -32,6 +32,27 @@ tests:
           - exp_labels: {service: shop, kind: long_poll, severity: page}
             exp_annotations: {summary: shop has had critical long_poll findings for 10 minutes}
 
+  - name: tasks that never ran page at once, and pauses only file a ticket if they go on
+    interval: 1m
+    input_series:
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="shop", kind="tasks_never_ran", severity="critical"}
+        values: 1x40
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="shop", kind="process_paused", severity="warning"}
+        values: 1x40
+    alert_rule_test:
+      - eval_time: 0m
+        alertname: TokioTasksNeverRan
+        exp_alerts:
+          - exp_labels: {service: shop, severity: page}
+            exp_annotations: {summary: shop has ready tasks that its parked workers do not run}
+      - {eval_time: 20m, alertname: TokioCriticalFindings}
+      - {eval_time: 20m, alertname: TokioLastingWarnings}
+      - eval_time: 31m
+        alertname: TokioLastingWarnings
+        exp_alerts:
+          - exp_labels: {service: shop, kind: process_paused, severity: ticket}
+            exp_annotations: {summary: shop has had process_paused findings for 30 minutes}
+
   - name: a ServiceMonitor's label does not hide the service
     interval: 1m
     input_series:
