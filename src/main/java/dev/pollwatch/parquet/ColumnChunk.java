@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class ColumnChunk implements Chunk {
     private static final int MAX_DICTIONARY_BYTES = 512 << 10;
     private static final int CACHED_CODES = 512;
-    private static final int RECENT_TEXTS = 256;
 
     /** A span's id is close to the time of its start. */
     private static final Set<String> TIME_LIKE = Set.of("span_id", "parent_id", "request_id");
@@ -93,26 +92,14 @@ final class ColumnChunk implements Chunk {
         }
     }
 
-    /** Adds texts that have no numbers. They are quick if a few of them repeat. */
+    /** Adds texts that have no numbers. */
     void addTexts(int count, IntFunction<@Nullable String> textOf) {
-        String[] texts = new String[RECENT_TEXTS];
-        int[] numbers = new int[count];
-        List<@Nullable String> distinct = new ArrayList<>();
-        distinct.add(null);
-        int[] numbersBySlot = new int[RECENT_TEXTS];
+        int[] codes = new int[count];
         for (int row = 0; row < count; row++) {
             String text = textOf.apply(row);
-            if (text != null) {
-                int slot = text.hashCode() & (RECENT_TEXTS - 1);
-                if (!text.equals(texts[slot])) {
-                    texts[slot] = text;
-                    numbersBySlot[slot] = distinct.size();
-                    distinct.add(text);
-                }
-                numbers[row] = numbersBySlot[slot];
-            }
+            codes[row] = text == null ? OpenPage.NULL_CODE : dictionary.code(text);
         }
-        addTexts(numbers, -1, count, distinct::get);
+        page.addCodes(codes, count);
     }
 
     void repeat(long number, int count) {

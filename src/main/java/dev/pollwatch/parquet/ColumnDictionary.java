@@ -12,12 +12,17 @@ import java.util.Map;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.page.DictionaryPage;
+import org.jspecify.annotations.Nullable;
 
 /** The distinct numbers or texts of one column chunk, in Parquet's plain encoding. */
 final class ColumnDictionary {
+    private static final int RECENT_TEXTS = 256;
+
     private final int numberBytes;
     private final LongIntHashMap numberCodes = new LongIntHashMap();
     private final Map<String, Integer> textCodes = new HashMap<>();
+    private final @Nullable String[] recentTexts = new String[RECENT_TEXTS];
+    private final int[] recentCodes = new int[RECENT_TEXTS];
     private ByteBuffer entries = ByteBuffer.allocate(64).order(ByteOrder.LITTLE_ENDIAN);
 
     ColumnDictionary(ColumnType type) {
@@ -34,7 +39,17 @@ final class ColumnDictionary {
         return numberCodes.size() - 1;
     }
 
+    /** A few names and stacks make up most rows, and spare the hash map. */
     int code(String text) {
+        int slot = text.hashCode() & (RECENT_TEXTS - 1);
+        if (!text.equals(recentTexts[slot])) {
+            recentTexts[slot] = text;
+            recentCodes[slot] = lookUp(text);
+        }
+        return recentCodes[slot];
+    }
+
+    private int lookUp(String text) {
         return textCodes.computeIfAbsent(
                 text,
                 unseen -> {
@@ -70,6 +85,7 @@ final class ColumnDictionary {
                         Encoding.PLAIN);
         numberCodes.clear();
         textCodes.clear();
+        Arrays.fill(recentTexts, null);
         entries.clear();
         return page;
     }

@@ -104,6 +104,21 @@ final class OpenPage {
         return i;
     }
 
+    /** Adds codes that are all known. */
+    void addCodes(int[] codes, int more) {
+        if (isConstant(codes, -1, more)) {
+            repeat(codes[0] != NULL_CODE, Math.max(codes[0], 0), more);
+            return;
+        }
+        reserve(more);
+        for (int i = 0; i < more; i++) {
+            int present = ~codes[i] >>> 31;
+            values[count] = codes[i];
+            defined[rows++] = (byte) present;
+            count += present;
+        }
+    }
+
     /** Makes room for more rows, and spells out the run if the page was one. */
     void reserve(int more) {
         if (rows + more + PADDING > values.length) {

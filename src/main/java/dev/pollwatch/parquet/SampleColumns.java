@@ -52,7 +52,6 @@ public final class SampleColumns {
                     }
                     return work;
                 };
-        int[] rowNumbers = IntStream.range(0, count).toArray();
         int[] known = new int[count];
         Arrays.setAll(
                 known,
@@ -67,11 +66,10 @@ public final class SampleColumns {
         file.column("source").addTexts(known, ON_CPU, count, onCpu -> Samples.source(onCpu != 0));
         file.column("tid")
                 .add(values.apply(row -> Integer.toUnsignedLong(samples.thread(row))), count);
-        file.column("thread_name").addTexts(rowNumbers, -1, count, samples::threadName);
+        file.column("thread_name").addTexts(count, samples::threadName);
         file.column("worker_id").addWhere(values.apply(samples::worker), known, ON_WORKER, count);
         file.column("task_id").addWhere(values.apply(rows::task), known, IN_POLL, count);
-        file.column("spawn_loc")
-                .addTexts(rowNumbers, -1, count, row -> rows.view.location(rows.origin(row)));
+        file.column("spawn_loc").addTexts(count, row -> rows.view.location(rows.origin(row)));
         file.column("poll_start_ns")
                 .addWhere(
                         values.apply(row -> rows.pollStartNs(row) + rows.offsetNs(row)),
@@ -80,7 +78,7 @@ public final class SampleColumns {
                         count);
         file.column("poll_duration_ns")
                 .addWhere(values.apply(rows::pollDurationNs), known, HAS_DURATION, count);
-        file.column("stack_id").addTexts(rowNumbers, -1, count, row -> samples.stack(row).id());
+        file.column("stack_id").addTexts(count, row -> samples.stack(row).id());
         file.column("clock_offset_ns").add(values.apply(rows::offsetNs), count);
         file.column("route").addTexts(count, rows::route);
         file.endRows(count);

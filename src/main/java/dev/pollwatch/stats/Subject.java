@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,6 +72,36 @@ public record Subject(
 
     public static Subject runtime(String runtime) {
         return new Subject(Type.RUNTIME, ProcessView.nameOrNull(runtime), 0, null, List.of());
+    }
+
+    // Every span and sample looks its subject up, and a list's own methods make iterators.
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        if (!(other instanceof Subject that)) {
+            return false;
+        }
+        boolean same =
+                type == that.type
+                        && worker == that.worker
+                        && Objects.equals(name, that.name)
+                        && Objects.equals(stack, that.stack)
+                        && labels.size() == that.labels.size();
+        for (int i = 0; same && i < labels.size(); i++) {
+            same = Objects.equals(labels.get(i), that.labels.get(i));
+        }
+        return same;
+    }
+
+    @Override
+    public int hashCode() {
+        int hash = 31 * (type.hashCode() + worker) + (name == null ? 0 : name.hashCode());
+        hash = 31 * hash + (stack == null ? 0 : stack.id.hashCode());
+        for (int i = 0; i < labels.size(); i++) {
+            String label = labels.get(i);
+            hash = 31 * hash + (label == null ? 0 : label.hashCode());
+        }
+        return hash;
     }
 
     void write(WireWriter out) {

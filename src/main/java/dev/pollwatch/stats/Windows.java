@@ -5,9 +5,11 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** A process's open windows. */
 public final class Windows {
@@ -20,13 +22,23 @@ public final class Windows {
     private final TreeMap<Span, Window> open =
             new TreeMap<>(Comparator.comparingLong(Span::endNs).thenComparingLong(Span::startNs));
 
+    /** The window that was asked for last, which is most often the next one too. */
+    private @Nullable Window recent;
+
     private record Span(long startNs, long endNs) {}
 
     public Window at(long wallNs, Rules rules) {
-        long startNs = rules.windowOf(wallNs);
-        return open.computeIfAbsent(
-                new Span(startNs, startNs + rules.windowNs()),
-                span -> new Window(startNs, rules.windowNs()));
+        if (recent == null
+                || wallNs < recent.startNs()
+                || wallNs >= recent.endNs()
+                || recent.lengthNs() != rules.windowNs()) {
+            long startNs = rules.windowOf(wallNs);
+            recent =
+                    open.computeIfAbsent(
+                            new Span(startNs, startNs + rules.windowNs()),
+                            span -> new Window(startNs, rules.windowNs()));
+        }
+        return recent;
     }
 
     /** Adds to each window the part of a span that lies inside it. */
@@ -42,7 +54,7 @@ public final class Windows {
     }
 
     public Collection<Window> all() {
-        return open.values();
+        return Collections.unmodifiableCollection(open.values());
     }
 
     public void absorb(Window window) {
@@ -51,6 +63,7 @@ public final class Windows {
 
     /** Removes the windows that end by a time, oldest first. */
     public List<Window> takeEndingBy(long wallNs) {
+        recent = null;
         List<Window> taken = new ArrayList<>();
         while (!open.isEmpty() && open.firstKey().endNs <= wallNs) {
             taken.add(open.pollFirstEntry().getValue());

@@ -87,6 +87,7 @@ final class SpanLabels {
         private final int[] routeRanks = new int[MAX_FIELDS];
         private boolean tooManyFields;
         private boolean cut;
+        private @Nullable Cached last;
 
         private OfSchema(
                 String kind,
@@ -127,8 +128,15 @@ final class SpanLabels {
                             unseen -> callsites.size());
         }
 
-        /** The label of the event that was just read. */
+        /** The label of the event that was just read. Most spans have only their name. */
         SpanLabel current() {
+            if (last == null || !matches(last)) {
+                last = lookUp();
+            }
+            return last.label;
+        }
+
+        private Cached lookUp() {
             long hash = callsite;
             long setFields = 0;
             for (int i = 0; i < fields.length; i++) {
@@ -137,7 +145,7 @@ final class SpanLabels {
             }
             int slot = (int) ((hash + setFields * MIXER) >>> (Long.SIZE - CACHE_BITS));
             Cached cached = cache[slot];
-            if (cached == null || cached.setFields != setFields || !matches(cached)) {
+            if (cached == null || cached.callsite != callsite || !matches(cached)) {
                 long[] values = new long[fields.length];
                 for (int i = 0; i < fields.length; i++) {
                     values[i] = fields[i].value();
@@ -152,14 +160,15 @@ final class SpanLabels {
                 cache[slot] = cached;
                 scan.appEvents.chargeForDetail(cached.label.sizeInBytes());
             }
-            return cached.label;
+            return cached;
         }
 
         private boolean matches(Cached cached) {
-            boolean same =
-                    cached.callsite == callsite && cached.poolVersion == scan.frames.poolVersion;
+            boolean same = cached.poolVersion == scan.frames.poolVersion;
             for (int i = 0; same && i < fields.length; i++) {
-                same = cached.values[i] == fields[i].value();
+                same =
+                        cached.values[i] == fields[i].value()
+                                && ((cached.setFields >>> i & 1) != 0) == fields[i].isSet();
             }
             return same;
         }

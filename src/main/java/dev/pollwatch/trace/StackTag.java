@@ -6,11 +6,8 @@ import dev.pollwatch.stack.Symbol;
 import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.nio.charset.StandardCharsets;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import org.apache.commons.codec.digest.Blake3;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,11 +24,10 @@ public record StackTag(String id, String function, CallStack calls) {
         return Symbol.of(frame, "").isApplication();
     }
 
-    static StackTag of(List<String> frames, List<Symbol> symbols) {
-        byte[] joined = String.join("\0", frames).getBytes(StandardCharsets.UTF_8);
+    static StackTag of(String id, List<String> frames, List<Symbol> symbols) {
         CallStack calls = CallStack.of(symbols);
         return new StackTag(
-                HexFormat.of().formatHex(Blake3.initHash().update(joined).doFinalize(16)),
+                id,
                 Objects.requireNonNullElseGet(
                         OwnCode.UNNAMED.functionOf(calls), () -> mostTelling(frames)),
                 calls);

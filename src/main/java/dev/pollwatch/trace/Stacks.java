@@ -2,6 +2,7 @@ package dev.pollwatch.trace;
 
 import com.carrotsearch.hppc.IntIntHashMap;
 import com.carrotsearch.hppc.LongObjectHashMap;
+import dev.pollwatch.trace.StackTags.Function;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,9 +28,9 @@ final class Stacks {
     private final IntIntHashMap numbersByPosition = new IntIntHashMap();
 
     /** For each address its functions, the deepest inlined one first. */
-    private final LongObjectHashMap<SortedMap<Long, Function>> symbols = new LongObjectHashMap<>();
+    private final LongObjectHashMap<SortedMap<Long, Entry>> symbols = new LongObjectHashMap<>();
 
-    private record Function(String name, String file) {}
+    private record Entry(String name, String file) {}
 
     Stacks(Frames frames, Cursor in, MemoryBudget budget) {
         this.frames = frames;
@@ -62,40 +63,46 @@ final class Stacks {
         if (!symbols.containsKey(address)) {
             symbols.put(address, new TreeMap<>(Comparator.reverseOrder()));
         }
-        symbols.get(address).putIfAbsent(inlineDepth, new Function(name, file));
+        symbols.get(address).putIfAbsent(inlineDepth, new Entry(name, file));
     }
 
     /** Returns the tags by number, and puts each one's frames in a map, leaf first. */
     List<StackTag> resolve(StackTags known, Map<StackTag, List<String>> stacks) {
         List<StackTag> tags = new ArrayList<>();
-        for (LongBuffer addresses : numbers.keySet()) {
-            List<String> names = new ArrayList<>();
-            List<String> files = new ArrayList<>();
-            for (Function function : functionsAt(addresses.array())) {
-                names.add(function.name);
-                files.add(function.file);
-            }
-            StackTag tag = known.of(names, files);
-            stacks.put(tag, names);
-            tags.add(tag);
-        }
-        return tags;
-    }
-
-    private List<Function> functionsAt(long[] addresses) {
+        LongObjectHashMap<Function[]> byAddress = new LongObjectHashMap<>();
         List<Function> stack = new ArrayList<>();
-        for (long address : addresses) {
-            SortedMap<Long, Function> inlined = symbols.get(address);
-            if (inlined == null) {
-                stack.add(new Function("0x" + Long.toHexString(address), ""));
-            } else {
-                for (Function function : inlined.values()) {
+        for (LongBuffer addresses : numbers.keySet()) {
+            stack.clear();
+            for (long address : addresses.array()) {
+                Function[] functions = byAddress.get(address);
+                if (functions == null) {
+                    functions = functionsAt(address, known);
+                    byAddress.put(address, functions);
+                }
+                for (Function function : functions) {
                     budget.charge(8 + function.name.length() / 8);
                     stack.add(function);
                 }
             }
+            if (stack.isEmpty()) {
+                stack.add(known.function(Frames.UNRESOLVED, ""));
+            }
+            StackTags.Named named = known.of(stack);
+            stacks.put(named.tag(), named.frames());
+            tags.add(named.tag());
         }
-        return stack.isEmpty() ? List.of(new Function(Frames.UNRESOLVED, "")) : stack;
+        return tags;
+    }
+
+    private Function[] functionsAt(long address, StackTags known) {
+        SortedMap<Long, Entry> inlined = symbols.get(address);
+        if (inlined == null) {
+            budget.charge(250);
+            return new Function[] {known.function("0x" + Long.toHexString(address), "")};
+        }
+        return inlined.values().stream()
+                .map(entry -> known.function(entry.name, entry.file))
+                .toArray(Function[]::new);
     }
 
     private int numberAt(int position) {

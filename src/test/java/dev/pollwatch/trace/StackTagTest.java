@@ -2,7 +2,6 @@ package dev.pollwatch.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,6 +44,7 @@ class StackTagTest {
 
     private static StackTag tag(String frames) {
         List<String> names = List.of(frames.split("\\|"));
-        return new StackTags().of(names, Collections.nCopies(names.size(), ""));
+        StackTags tags = new StackTags();
+        return tags.of(names.stream().map(name -> tags.function(name, "")).toList()).tag();
     }
 }
