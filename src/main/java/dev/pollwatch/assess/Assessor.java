@@ -25,8 +25,20 @@ public final class Assessor {
         findings = new Findings(keptFindings);
     }
 
+    /** Whether a row has a say in the assessment. The others need not be sent to it. */
+    public static boolean reads(Row row) {
+        return switch (row.table()) {
+            case RUNTIME_WINDOWS, PROCESS_WINDOWS, HEAP_WINDOWS -> false;
+            case STACK_WINDOWS -> "cpu".equals(row.get("source"));
+            default -> true;
+        };
+    }
+
     /** Takes a row of any table. */
     public void add(Row row) {
+        if (!reads(row)) {
+            return;
+        }
         coverage.add(row);
         requests.add(row);
         if (row.table() == Table.FINDINGS) {

@@ -14,15 +14,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the first bytes of files. One that keeps failing while others open is unreadable. */
 final class Heads {
     private static final int TRIES = 3;
+    private static final int FAILURES_PER_PROBE = 32;
     private static final TraceFacts NOTHING = TraceScanner.facts(new byte[0], 0, 0);
 
     private final SegmentStore store;
     private final Witnesses witnesses;
+    private final AtomicInteger failures = new AtomicInteger();
 
     /**
      * The little that is kept of a head, whose metadata may be large.
@@ -64,7 +67,6 @@ final class Heads {
             for (Head head : readEach(left)) {
                 if (head.failure == null) {
                     heads.add(head);
-                    witnesses.add(head.file());
                 } else {
                     failed.add(head);
                 }
@@ -99,12 +101,27 @@ final class Heads {
         return heads;
     }
 
-    private Head readOne(SegmentFile file) {
+    private Head readOne(SegmentFile file) throws IOException {
         try {
-            return head(file, file.damage() == null ? store.head(file) : NOTHING, null);
+            Head head = head(file, file.damage() == null ? store.head(file) : NOTHING, null);
+            witnesses.add(file);
+            return head;
         } catch (IOException e) {
-            return SegmentStore.isRefused(file, e) ? unreadable(file, e) : head(file, NOTHING, e);
+            if (SegmentStore.isRefused(file, e)) {
+                return unreadable(file, e);
+            }
+            // In an outage each of thousands of requests would wait for its own timeout.
+            if (failures.incrementAndGet() % FAILURES_PER_PROBE == 0
+                    && file.member() == null
+                    && witnesses.isStorageDown(file, store)) {
+                throw outage(file, e);
+            }
+            return head(file, NOTHING, e);
         }
+    }
+
+    private static IOException outage(SegmentFile file, IOException cause) {
+        return new IOException(file.name() + ": " + SegmentStore.describe(cause), cause);
     }
 
     private void requireStorageUp(List<Head> failed) throws IOException {
@@ -112,9 +129,7 @@ final class Heads {
         failed.forEach(head -> onePerStorage.putIfAbsent(Witnesses.storageOf(head.file()), head));
         for (Head head : onePerStorage.values()) {
             if (!witnesses.isStorageUp(head.file(), store)) {
-                IOException cause = Objects.requireNonNull(head.failure);
-                throw new IOException(
-                        head.file().name() + ": " + SegmentStore.describe(cause), cause);
+                throw outage(head.file(), Objects.requireNonNull(head.failure));
             }
         }
     }

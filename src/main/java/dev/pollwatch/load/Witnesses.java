@@ -34,6 +34,11 @@ public final class Witnesses {
         return beside(failing).stream().anyMatch(store::opens);
     }
 
+    /** Whether it has witnesses, and none of them opens. */
+    public boolean isStorageDown(SegmentFile failing, SegmentStore store) {
+        return !beside(failing).isEmpty() && !isStorageUp(failing, store);
+    }
+
     /** A bucket, or the folder that a local file's key starts from. */
     public static String storageOf(SegmentFile file) {
         String location = file.location();

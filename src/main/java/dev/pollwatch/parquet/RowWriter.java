@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.conf.ParquetConfiguration;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.ParquetWriter;
@@ -18,6 +19,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.RecordConsumer;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /** Writes {@link Row}s through parquet-java, a record at a time: for small and nested tables. */
 public final class RowWriter {
@@ -26,7 +28,14 @@ public final class RowWriter {
     private RowWriter() {}
 
     public static ParquetWriter<Row> open(Table table, OutputFile file) throws IOException {
-        return new Builder(table, file)
+        Builder builder = new Builder(table, file);
+        for (ColumnDescriptor leaf : ParquetSchemas.of(table).getColumns()) {
+            // Sums and times seldom repeat, and zstd takes out those that do.
+            builder.withDictionaryEncoding(
+                    String.join(".", leaf.getPath()),
+                    leaf.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.INT64);
+        }
+        return builder.withSizeStatisticsEnabled(false)
                 .withConf(new PlainParquetConfiguration())
                 .withCodecFactory(new ZstdCodecs())
                 .withCompressionCodec(CompressionCodecName.ZSTD)

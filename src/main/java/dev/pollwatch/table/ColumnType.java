@@ -19,6 +19,11 @@ public enum ColumnType {
     /** A {@code Map<Long, Long>} from the middle of a bucket, in nanoseconds, to its count. */
     HISTOGRAM;
 
+    /** Whether it is a list or a map. */
+    public boolean isNested() {
+        return compareTo(TEXT_LIST) >= 0;
+    }
+
     /** The type of a map's keys. */
     public ColumnType keyType() {
         return this == HISTOGRAM ? INT64 : TEXT;

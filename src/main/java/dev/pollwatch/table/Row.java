@@ -2,7 +2,6 @@ package dev.pollwatch.table;
 
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +26,10 @@ public final class Row {
         return this;
     }
 
+    void set(int position, @Nullable Object value) {
+        values[position] = value;
+    }
+
     public @Nullable Object get(String column) {
         return values[table.position(column)];
     }
@@ -44,9 +47,10 @@ public final class Row {
     /** A copy without the lists and maps. */
     public Row scalars() {
         Row copy = new Row(table, partition);
-        Arrays.setAll(
-                copy.values,
-                i -> values[i] instanceof Map || values[i] instanceof List ? null : values[i]);
+        List<Column> columns = table.columns();
+        for (int i = 0; i < values.length; i++) {
+            copy.values[i] = columns.get(i).type().isNested() ? null : values[i];
+        }
         return copy;
     }
 
@@ -68,8 +72,11 @@ public final class Row {
                 .i64(partition.hoursSinceEpoch())
                 .count(values.length);
         for (int i = 0; i < values.length; i++) {
-            ColumnType type = table.columns().get(i).type();
-            out.optional(values[i], (value, to) -> write(type, value, to));
+            Object value = values[i];
+            out.flag(value != null);
+            if (value != null) {
+                write(table.columns().get(i).type(), value, out);
+            }
         }
     }
 
@@ -77,8 +84,7 @@ public final class Row {
         Row row = new Row(in.name(Table.class), new Partition(in.text(), in.i64()));
         int columns = in.length(1);
         for (int i = 0; i < columns; i++) {
-            ColumnType type = row.table.columns().get(i).type();
-            row.values[i] = in.optional(from -> read(type, from));
+            row.values[i] = in.flag() ? read(row.table.columns().get(i).type(), in) : null;
         }
         return row;
     }

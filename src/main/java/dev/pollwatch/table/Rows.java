@@ -29,14 +29,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
-import java.util.stream.Collectors;
 
 /** Makes the rows of the small tables. */
 public final class Rows {
     private static final long DAY_NS = 24 * Partition.HOUR_NS;
 
     /** The columns of each window table that are measures of the same name. */
-    private static final Map<Table, Map<String, Measure>> MEASURES = new EnumMap<>(Table.class);
+    private static final Map<Table, List<MeasureColumn>> MEASURES = new EnumMap<>(Table.class);
 
     static {
         for (Table table :
@@ -56,15 +55,18 @@ public final class Rows {
                                     column ->
                                             column.merge() != Column.Merge.KEY
                                                     && column.type() == ColumnType.INT64)
-                            .collect(
-                                    Collectors.toMap(
-                                            Column::name,
-                                            column ->
+                            .map(
+                                    column ->
+                                            new MeasureColumn(
+                                                    table.position(column.name()),
                                                     Measure.valueOf(
                                                             column.name()
-                                                                    .toUpperCase(Locale.ROOT)))));
+                                                                    .toUpperCase(Locale.ROOT))))
+                            .toList());
         }
     }
+
+    private record MeasureColumn(int position, Measure measure) {}
 
     private Rows() {}
 
@@ -158,12 +160,14 @@ public final class Rows {
                             for (int i = 0; i < subject.labels().size(); i++) {
                                 row.set(subject.type().labels().get(i), subject.labels().get(i));
                             }
-                            Map<String, Measure> measures =
-                                    MEASURES.getOrDefault(row.table(), Map.of());
-                            measures.forEach(
-                                    (column, measure) -> row.set(column, stats.value(measure)));
-                            if (measures.keySet().stream()
-                                    .anyMatch(column -> row.get(column) != null)) {
+                            boolean measured = false;
+                            for (MeasureColumn column :
+                                    MEASURES.getOrDefault(row.table(), List.of())) {
+                                Long value = stats.value(column.measure);
+                                row.set(column.position, value);
+                                measured |= value != null;
+                            }
+                            if (measured) {
                                 out.accept(row);
                             }
                         });

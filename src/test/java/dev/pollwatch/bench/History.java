@@ -111,6 +111,7 @@ public final class History {
                                         "--out",
                                         out,
                                         "--parallelism=2",
+                                        "--window=1h",
                                         "-Dexecution.checkpointing.interval=2s"));
         long heapBytes = 0;
         long checkpointBytes = 0;

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
 /** A watch of a bucket that is slow, or refuses some things. */
@@ -58,6 +60,24 @@ class BucketTroubleTest {
         bucket.onOpen = deny(".gz", "Status Code: 403; Error Code: InvalidObjectState");
         watch.after(2);
         assertThat(rows()).hasSize(2).allMatch(row -> row.startsWith("unreadable: it is archived"));
+    }
+
+    @Test
+    void anOutageEndsAListingBeforeEveryFileHasFailed() throws IOException {
+        upload(0);
+        watch.after(0);
+        for (int number = 0; number < 1000; number++) {
+            ToyHost.of("host-" + number, host.bootMs()).upload(bucket, 0, watch.nowMs);
+        }
+        AtomicInteger opens = new AtomicInteger();
+        bucket.onOpen =
+                key -> {
+                    opens.incrementAndGet();
+                    LockSupport.parkNanos(20_000_000);
+                    throw new IOException("timed out");
+                };
+        assertThatThrownBy(() -> watch.after(2)).hasMessageContaining("timed out");
+        assertThat(opens).hasValueLessThan(1000);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.pollwatch.job.operator;
 
+import dev.pollwatch.assess.Assessor;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.TimelineKey;
 import dev.pollwatch.stats.ClosedWindows;
@@ -110,9 +111,7 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
                 window,
                 row -> {
                     out.collect(row);
-                    if (summarised
-                            && (row.table() != Table.STACK_WINDOWS
-                                    || "cpu".equals(row.get("source")))) {
+                    if (summarised && Assessor.reads(row)) {
                         context.output(
                                 SideOutputs.MONITOR,
                                 row.table() == Table.SPAN_WINDOWS ? row : row.scalars());
