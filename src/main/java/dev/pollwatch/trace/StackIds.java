@@ -58,24 +58,18 @@ final class StackIds {
         int at = from;
         int flags = CHUNK_START;
         for (; to - at > BLOCK_BYTES; at += BLOCK_BYTES, flags = 0) {
-            compress(hash, load(data, at, block), from / CHUNK_BYTES, BLOCK_BYTES, flags);
+            for (int i = 0; i < block.length; i++) {
+                block[i] = Cursor.intAt(data, at + i * Integer.BYTES);
+            }
+            compress(hash, block, from / CHUNK_BYTES, BLOCK_BYTES, flags);
         }
-        byte[] padded = new byte[BLOCK_BYTES];
-        System.arraycopy(data, at, padded, 0, to - at);
-        compress(
-                hash,
-                load(padded, 0, block),
-                from / CHUNK_BYTES,
-                to - at,
-                flags | CHUNK_END | root);
+        // A byte at a time: JDK 17's optimising compiler misreads words from a small, padded copy.
+        Arrays.fill(block, 0);
+        for (int i = 0; i < to - at; i++) {
+            block[i / Integer.BYTES] |= (data[at + i] & 0xFF) << (i % Integer.BYTES * Byte.SIZE);
+        }
+        compress(hash, block, from / CHUNK_BYTES, to - at, flags | CHUNK_END | root);
         return hash;
-    }
-
-    private static int[] load(byte[] data, int at, int[] block) {
-        for (int i = 0; i < block.length; i++) {
-            block[i] = Cursor.intAt(data, at + i * Integer.BYTES);
-        }
-        return block;
     }
 
     /** Every index into the state is a constant, so the compiler keeps it out of memory. */
