@@ -154,10 +154,13 @@ public record Incident(
         return severity != Severity.INFO && kind != Kind.INCOMPLETE_DATA;
     }
 
-    /** The time that it took from workers and from other tasks: at least that of its worst case. */
+    /** The time that it took from workers and from other tasks, or an estimate of it. */
     long harmNs() {
         if (workerLostNs != null) {
             return workerLostNs + Objects.requireNonNullElse(othersWaitedNs, 0L);
+        } else if (kind == Kind.PROCESS_PAUSED) {
+            // A quota's pauses are all about as long, and their sum is not stored.
+            return occurrences * worst;
         }
         return unit.equals("ns") ? worst : 0;
     }

@@ -102,11 +102,7 @@ final class Incidents {
     }
 
     private static boolean explains(Incident cause, Incident symptom) {
-        // Whatever else the machine did to a process, its pauses say most plainly.
-        return (symptom.kind().isSymptom()
-                        || (cause.kind() == Kind.PROCESS_PAUSED
-                                && symptom.kind() != Kind.PROCESS_PAUSED
-                                && symptom.blame() == Blame.MACHINE))
+        return symptom.kind().isSymptom()
                 && (symptom.blame() == cause.blame() || symptom.blame() == Blame.UNKNOWN)
                 && cause.sinceNs() <= symptom.untilNs()
                 && symptom.sinceNs() <= cause.untilNs();

@@ -5,7 +5,6 @@ import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.findings.Kind;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Predicate;
 
 /** How bad it is, whose fault, and what happened, in one line. */
 public record Verdict(Level level, Blame blame, String headline) {
@@ -65,10 +64,13 @@ public record Verdict(Level level, Blame blame, String headline) {
 
     /**
      * A held or preempted worker also makes requests wait, since it does not drive I/O meanwhile.
-     * So waiting takes the blame only where the incidents are far too slight to explain it, and
-     * another slowdown leads only if they are the machine's noise as well.
+     * So waiting takes the blame only where the incidents are far too slight to explain it.
      */
     private static boolean outweighs(List<Change> changes, List<Incident> problems, boolean spare) {
+        if (changes.get(0).part() == Part.RUNNING) {
+            // A few preemptions do not keep a route's median running time up.
+            return problems.stream().allMatch(Incident::isMachineNoise);
+        }
         double costNs = 0;
         for (Incident problem : problems) {
             if (!problem.unit().equals("ns")
@@ -81,10 +83,11 @@ public record Verdict(Level level, Blame blame, String headline) {
                             (double) problem.occurrences() * problem.worst(),
                             (double) problem.harmNs());
         }
-        boolean onlyNoise = problems.stream().allMatch(Incident::isMachineNoise);
-        Predicate<Change> counts = change -> onlyNoise || change.blame(spare) == Blame.WAITING;
-        return counts.test(changes.get(0))
-                && changes.stream().filter(counts).mapToDouble(Change::addedNs).sum()
-                        > FAR_MORE * costNs;
+        double waitedNs =
+                changes.stream()
+                        .filter(one -> one.blame(spare) == Blame.WAITING)
+                        .mapToDouble(Change::addedNs)
+                        .sum();
+        return changes.get(0).blame(spare) == Blame.WAITING && waitedNs > FAR_MORE * costNs;
     }
 }

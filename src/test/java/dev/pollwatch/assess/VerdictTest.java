@@ -70,6 +70,28 @@ class VerdictTest {
                 .containsExactly(Kind.PROCESS_PAUSED, Kind.MEMORY_GROWTH, Kind.LONG_POLL);
     }
 
+    @Test
+    void manyShortPausesComeBeforeThePollsThatTheyStretched() {
+        rows.add(host.longPoll(0, "x", 180 * MS).set("cause", "preempted"));
+        rows.add(finding("process_paused", "repeated_pauses", 60 * MS).set("occurrences", 50L));
+
+        assertThat(assess().verdict().headline()).startsWith("the whole process stood still");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"90, UNKNOWN", "5000, MACHINE"})
+    void aRouteThatRunsLongerIsNotBlamedOnAFewPreemptions(long lostMs, Blame blame) {
+        rows.add(
+                host.longPoll(6, "x", 30 * MS)
+                        .set("cause", "preempted")
+                        .set("worker_lost_ns", lostMs * MS));
+        for (int window = 0; window < 10; window++) {
+            rows.add(host.requests(window, "/pay", 10, Part.RUNNING, window < 5 ? MS : 6 * MS));
+        }
+
+        assertThat(assess().verdict().blame()).isEqualTo(blame);
+    }
+
     @ParameterizedTest
     @CsvSource({"9, /pay", "1,"})
     void aFaultInSharedCodeHasNoRoute(long inPay, String route) throws IOException {

@@ -41,6 +41,19 @@ class RetiredWorkersTest {
     }
 
     @Test
+    void deadIdsDoNotThinOutTheBusyShare() throws IOException {
+        List<Row> rows =
+                workerRows(LocalRun.of(Results.boot(folder, tenMinutes(true)))).stream()
+                        .filter(row -> row.number("worker_id") >= 2)
+                        .toList();
+
+        assertThat(
+                        (double) rows.stream().mapToLong(row -> row.number("busy_ns")).sum()
+                                / rows.stream().mapToLong(row -> row.number("observed_ns")).sum())
+                .isBetween(0.78, 0.82);
+    }
+
+    @Test
     void aWorkerThatIsStuckOrIdleStays() throws IOException {
         LocalRun changing = LocalRun.of(Results.boot(folder.resolve("a"), tenMinutes(true)));
         LocalRun steady = LocalRun.of(Results.boot(folder.resolve("b"), tenMinutes(false)));
