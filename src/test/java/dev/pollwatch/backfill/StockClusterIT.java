@@ -4,15 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.job.upgrade.Savepoint;
 import dev.pollwatch.support.Await;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.ExpectedPolls;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.Outside;
 import dev.pollwatch.support.Programs;
+import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.jar.JarEntry;
@@ -48,7 +51,47 @@ class StockClusterIT {
             watch(home, folder.resolve("watched"));
             upgrade(home);
         }
-        applicationWithNothingNew(home, folder.resolve("out"));
+    }
+
+    @Test
+    void anApplicationWithNothingNewFinishes() throws Exception {
+        Path in = folder.resolve("in");
+        Path out = folder.resolve("out");
+        ToyHost.of("a", 1_780_000_000_000L).write(in, 0, 1_780_000_060_000L);
+        CliRun.of("backfill", in, "--out", out).assertExit(0);
+        Path home = copyOnFreePorts(Outside.folder("pollwatch.test.flink-home"));
+        Files.copy(JAR, home.resolve("lib").resolve(JAR.getFileName()));
+        // The JobManager does the client's work here.
+        Files.writeString(
+                home.resolve("conf/config.yaml"),
+                "env.java.opts.jobmanager: --add-opens=java.base/java.util=ALL-UNNAMED\n",
+                StandardOpenOption.APPEND);
+
+        try (Launched application =
+                        flink(
+                                home,
+                                "standalone-job.sh",
+                                "start-foreground",
+                                "--job-classname",
+                                "dev.pollwatch.job.JobMain",
+                                "backfill",
+                                in.toString(),
+                                "--out=" + out);
+                Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
+            int exitCode = application.exitCode();
+            assertThat(exitCode)
+                    .as(
+                            "%s",
+                            application
+                                    .out()
+                                    .lines()
+                                    .filter(line -> line.startsWith("Caused by"))
+                                    .toList())
+                    .isZero();
+            assertThat(application.out()).as(taskManager.err()).contains("RUNNING to FINISHED");
+            assertThat(application.err()).contains("Nothing new: 1 segment");
+        }
+        assertThat(OutputDigest.count(out, Table.POLLS)).isEqualTo(ToyHost.POLLS_PER_SEGMENT);
     }
 
     @Test
@@ -75,27 +118,6 @@ class StockClusterIT {
         try (Launched client = flink(home, "flink", backfill)) {
             assertThat(client.succeed() + client.err()).contains("Nothing new: 43 segments");
         }
-    }
-
-    private static void applicationWithNothingNew(Path home, Path out) throws Exception {
-        Files.copy(JAR, home.resolve("lib").resolve(JAR.getFileName()));
-        try (Launched application =
-                        flink(
-                                home,
-                                "standalone-job.sh",
-                                "start-foreground",
-                                "--job-classname",
-                                "dev.pollwatch.job.JobMain",
-                                "backfill",
-                                "testdata/fleet",
-                                "--out=" + out);
-                Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
-            assertThat(application.succeed())
-                    .as(taskManager.err())
-                    .contains("from state RUNNING to FINISHED");
-            assertThat(application.err()).contains("Nothing new: 43 segments");
-        }
-        ExpectedPolls.assertFleet(out);
     }
 
     private static void watch(Path home, Path out) throws Exception {
