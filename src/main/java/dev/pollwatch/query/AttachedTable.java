@@ -1,6 +1,11 @@
 package dev.pollwatch.query;
 
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.ResultSet;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import dev.pollwatch.io.Locations;
@@ -22,6 +27,28 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
 
     static AttachedTable copied(Table table, List<TableFile> files, FileCache cache) {
         return new AttachedTable(table, files, cache.fetch(table, files));
+    }
+
+    /**
+     * Segments and findings may be long, so a day of their files is listed around a range of time.
+     * Few of those reach into it, and one look here saves every later statement from opening all.
+     */
+    AttachedTable overlapping(Scope scope, Connection duckdb) throws SQLException {
+        if ((table != Table.SEGMENTS && table != Table.FINDINGS) || !(scope.hasFrom() || scope.hasTo()) || paths.size() < 2) {
+            return this;
+        }
+        String sql =
+                """
+                SELECT DISTINCT filename FROM read_parquet([%s], filename = true, hive_partitioning = false)
+                WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename"""
+                        .formatted(paths.stream().map(path -> Sql.literal(Sql.escapeGlob(path.toString()))).collect(joining(", ")), scope.fromNs(), scope.toNs());
+        List<Path> overlapping = new ArrayList<>();
+        try (Statement statement = duckdb.createStatement(); ResultSet rows = statement.executeQuery(sql)) {
+            while (rows.next()) {
+                overlapping.add(Path.of(rows.getString(1)));
+            }
+        }
+        return new AttachedTable(table, files, overlapping);
     }
 
     boolean hasLostFiles() {
