@@ -1,9 +1,5 @@
 package dev.pollwatch.query;
 
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
-import java.sql.ResultSet;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -14,6 +10,10 @@ import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,16 +34,24 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
      * Few of those reach into it, and one look here saves every later statement from opening all.
      */
     AttachedTable overlapping(Scope scope, Connection duckdb) throws SQLException {
-        if ((table != Table.SEGMENTS && table != Table.FINDINGS) || !(scope.hasFrom() || scope.hasTo()) || paths.size() < 2) {
+        if ((table != Table.SEGMENTS && table != Table.FINDINGS)
+                || !(scope.hasFrom() || scope.hasTo())
+                || paths.size() < 2) {
             return this;
         }
         String sql =
                 """
                 SELECT DISTINCT filename FROM read_parquet([%s], filename = true, hive_partitioning = false)
                 WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename"""
-                        .formatted(paths.stream().map(path -> Sql.literal(Sql.escapeGlob(path.toString()))).collect(joining(", ")), scope.fromNs(), scope.toNs());
+                        .formatted(
+                                paths.stream()
+                                        .map(path -> Sql.literal(Sql.escapeGlob(path.toString())))
+                                        .collect(joining(", ")),
+                                scope.fromNs(),
+                                scope.toNs());
         List<Path> overlapping = new ArrayList<>();
-        try (Statement statement = duckdb.createStatement(); ResultSet rows = statement.executeQuery(sql)) {
+        try (Statement statement = duckdb.createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
             while (rows.next()) {
                 overlapping.add(Path.of(rows.getString(1)));
             }

@@ -124,10 +124,15 @@ public final class Database implements AutoCloseable {
                         ? AttachedTable.inPlace(table, files)
                         : AttachedTable.copied(table, files, cache));
         try {
-            retrying(() -> {
- attached.put(table, Objects.requireNonNull(attached.get(table)).overlapping(scope, connection));
- return defineViews(table);
- }); } catch (SQLException e) {
+            retrying(
+                    () -> {
+                        attached.put(
+                                table,
+                                Objects.requireNonNull(attached.get(table))
+                                        .overlapping(scope, connection));
+                        return defineViews(table);
+                    });
+        } catch (SQLException e) {
             throw failure(e);
         }
     }

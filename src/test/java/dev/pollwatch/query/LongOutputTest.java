@@ -1,11 +1,11 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.support.Duck;
-import dev.pollwatch.table.Table;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.cli.Main;
+import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.RemoteDisk;
+import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -76,19 +76,32 @@ class LongOutputTest {
     }
 
     @Test
-    void longAndUntimedSegmentsOfEitherReleaseAreFoundAmongThoseAroundARange(@TempDir Path around) throws Exception {
+    void longAndUntimedSegmentsOfEitherReleaseAreFoundAmongThoseAroundARange(@TempDir Path around)
+            throws Exception {
         try (SyntheticOutput out = new SyntheticOutput(around)) {
             out.add(out.process("long").segment(0, 6 * WINDOWS_PER_HOUR));
             out.add(out.process("before").segment(WINDOWS_PER_HOUR, 6));
             out.add(out.process("untimed").row(Table.SEGMENTS, 5 * WINDOWS_PER_HOUR));
         }
-        Path fewerColumns = Files.createDirectories(around.resolve("segments/service=shop/date=2026-01-05/hour=12")).resolve("part-old.parquet");
+        Path fewerColumns =
+                Files.createDirectories(
+                                around.resolve("segments/service=shop/date=2026-01-05/hour=12"))
+                        .resolve("part-old.parquet");
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:")) {
-            DuckDb.execute(duckdb, "COPY (SELECT end_ns, start_ns, 'old' AS host FROM %s WHERE host = 'long') TO '%s'".formatted(Duck.table(around, "segments"), fewerColumns));
+            DuckDb.execute(
+                    duckdb,
+                    "COPY (SELECT end_ns, start_ns, 'old' AS host FROM %s WHERE host = 'long') TO '%s'"
+                            .formatted(Duck.table(around, "segments"), fewerColumns));
         }
 
-        assertThat(Run.rows(around, "SELECT host FROM segments ORDER BY host", "--from=2026-01-05T15:10:00Z")).containsExactly("long", "old", "untimed");
-        assertThat(Run.rows(around, "SELECT count(*) FROM segments", "--to=2026-01-05T15:00:00Z")).containsExactly("3");
+        assertThat(
+                        Run.rows(
+                                around,
+                                "SELECT host FROM segments ORDER BY host",
+                                "--from=2026-01-05T15:10:00Z"))
+                .containsExactly("long", "old", "untimed");
+        assertThat(Run.rows(around, "SELECT count(*) FROM segments", "--to=2026-01-05T15:00:00Z"))
+                .containsExactly("3");
     }
 
     @Test
