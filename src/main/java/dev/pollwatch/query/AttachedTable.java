@@ -82,9 +82,12 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
         return new AttachedTable(table, files, safe);
     }
 
+    List<String> globs() {
+        return paths.stream().map(path -> Sql.escapeGlob(path.toString())).toList();
+    }
+
     String views(Scope scope) {
-        List<String> globs = paths.stream().map(path -> Sql.escapeGlob(path.toString())).toList();
-        return Views.raw(table, globs, ScopeFilter.condition(table, scope))
+        return Views.raw(table, globs(), ScopeFilter.condition(table, scope))
                 + ";\n"
                 + Views.summed(table, Engine.DUCKDB);
     }

@@ -137,6 +137,33 @@ public final class Database implements AutoCloseable {
         }
     }
 
+    /**
+     * The rows in those row groups of an attached table that may hold the scope's hosts, or 0 if it
+     * names none. Until a compaction orders them by host, that is nearly all.
+     */
+    public long rowsAroundHosts(Table table) {
+        if (scope.hosts().isEmpty() || Objects.requireNonNull(attached.get(table)).paths().isEmpty()) {
+            return 0;
+        }
+        String sql =
+                """
+                SELECT coalesce(sum(row_group_num_rows), 0) AS total FROM parquet_metadata(?)
+                WHERE path_in_schema = 'host'
+                  AND EXISTS (FROM unnest(?) AS _(host) WHERE host BETWEEN stats_min_value AND stats_max_value)""";
+        Attempt<Long> count = () -> {
+            List<String> globs = Objects.requireNonNull(attached.get(table)).globs();
+            try (ResultSet rows = query(sql, globs, List.copyOf(scope.hosts()))) {
+                rows.next();
+                return rows.getLong(1);
+            }
+        };
+        try {
+            return retrying(count);
+        } catch (SQLException e) {
+            throw failure(e);
+        }
+    }
+
     /** Leaves a table's views to the caller. */
     void detach(Table table) {
         attached.remove(table);

@@ -84,7 +84,7 @@ final class Api {
     private Reader reader(String name, Parameters parameters) {
         return switch (name) {
             case "head" -> (database, end) -> PageHead.read(database, end.newestNs());
-            case "overview" -> (database, end) -> Report.read(database, viewer);
+            case "overview" -> (database, end) -> Report.readQuickly(database, viewer);
             case "code" -> (database, end) -> FlameGraphs.read(database);
             case "route" -> (database, end) -> RoutePage.read(database);
             case "releases" -> (database, end) -> ComparisonPage.choices(database);

@@ -1,6 +1,8 @@
 package dev.pollwatch.serve;
 
 import dev.pollwatch.text.UsageException;
+import java.io.IOException;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.eclipse.jetty.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +26,10 @@ final class Refusal extends RuntimeException {
     /** What to tell a client of any failure. */
     static Refusal of(Throwable failure) {
         Refusal refusal = ExceptionUtils.throwableOfType(failure, Refusal.class);
-        UsageException unreadable = ExceptionUtils.throwableOfType(failure, UsageException.class);
+        Throwable unreadable =
+                ObjectUtils.firstNonNull(
+                        ExceptionUtils.throwableOfType(failure, UsageException.class),
+                        ExceptionUtils.throwableOfType(failure, IOException.class));
         if (refusal != null) {
             return refusal;
         } else if (unreadable != null) {

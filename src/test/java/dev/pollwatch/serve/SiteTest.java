@@ -13,11 +13,13 @@ import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.segment.Scope;
+import dev.pollwatch.support.RemoteDisk;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.io.PipedInputStream;
 import java.io.PipedOutputStream;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -130,6 +132,37 @@ class SiteTest {
         assertThat(site.raw("GET /tools/pollwatch", "ops.example.com"))
                 .startsWith("HTTP/1.1 302")
                 .contains("Location: /tools/pollwatch/");
+    }
+
+    @Test
+    void theKubernetesExampleAnswersWhereItsAlertsLink() throws Exception {
+        String[] flags =
+                Files.readAllLines(Path.of("jobs/site.yaml")).stream()
+                        .map(String::strip)
+                        .filter(line -> line.startsWith("- --") && !line.contains("--listen"))
+                        .map(line -> line.substring(2))
+                        .toArray(String[]::new);
+        try (Served served = Served.start(Recorded.fleet(), flags)) {
+            assertThat(served.raw("GET /pollwatch/", "ops.example.com")).startsWith("HTTP/1.1 200");
+        }
+        assertThat(Path.of("jobs/flink-deployment.yaml")).content().contains(flags[0]);
+    }
+
+    @Test
+    void aRemoteOutputIsServedAgainAfterAnOutage() throws Exception {
+        try (Served served = Served.start(RemoteDisk.uri(Recorded.fleet()), "--cache", folder.toString())) {
+            RemoteDisk.onRequest =
+                    request -> {
+                        throw new IOException("connection refused");
+                    };
+            try {
+                assertThat(served.raw("GET /api/head", "localhost")).startsWith("HTTP/1.1 503").contains("connection refused");
+            } finally {
+                RemoteDisk.onRequest = request -> {};
+            }
+            assertThat(served.get("api/head").body()).contains("wait_for_lock");
+            assertThat(served.get("api/overview?host=web-2").body()).contains("load_tax_table");
+        }
     }
 
     @Test

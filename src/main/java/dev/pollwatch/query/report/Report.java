@@ -68,6 +68,11 @@ public record Report(
         return read(database, viewer, WindowSample.Budget.DEFAULT);
     }
 
+    /** The same, but one host of a large fleet has its quantiles estimated, as the fleet has. */
+    public static Report readQuickly(Database database, @Nullable ViewerLinks viewer) {
+        return read(database, viewer, WindowSample.Budget.SITE);
+    }
+
     static Report read(
             Database database, @Nullable ViewerLinks viewer, WindowSample.Budget budget) {
         Assessment assessment = assess(database);
@@ -104,7 +109,7 @@ public record Report(
             notes.add(
                     "p50 and p99 are estimated from a sample of "
                             + Human.percent((double) sample.rowsRead(), (double) sample.rows())
-                            + " of the windows; all other figures are exact. Narrow the scope to use every window.");
+                            + " of the windows; all other figures are exact. Narrow the time to use every window.");
         }
         return notes;
     }

@@ -4,6 +4,7 @@ import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
 import java.util.ArrayList;
 import java.util.List;
+import dev.pollwatch.table.Table;
 import java.util.stream.Collectors;
 
 /**
@@ -16,9 +17,18 @@ import java.util.stream.Collectors;
  * Both choices go by a hash, so a report can be repeated.
  */
 record WindowSample(long rowsRead, long rows) {
-    /** How many rows may be decoded, and how many of those added up. */
-    record Budget(long decoded, long merged) {
+    /**
+     * How many rows may be decoded, and how many of those added up.
+     *
+     * @param countsOtherHosts whether to count the rows that are decoded only to get past them
+     */
+    record Budget(long decoded, long merged, boolean countsOtherHosts) {
         static final Budget DEFAULT = new Budget(600_000, 100_000);
+        static final Budget SITE = new Budget(DEFAULT.decoded, DEFAULT.merged, true);
+
+        Budget(long decoded, long merged) {
+            this(decoded, merged, false);
+        }
     }
 
     private static final long LEAST_ROWS_PER_LOCATION = 1_000;
@@ -37,7 +47,7 @@ record WindowSample(long rowsRead, long rows) {
                 ), runs AS (
                   SELECT window_start_ns,
                     (row_number() OVER (slot ORDER BY window_start_ns) + hash(%1$s) %% 997) %% count(*) OVER slot
-                      < count(*) OVER slot * %2$s / sum(sum(n)) OVER () AS in_run
+                      < count(*) OVER slot * %2$s / greatest(sum(sum(n)) OVER (), %5$s) AS in_run
                   FROM cells GROUP BY window_start_ns WINDOW slot AS (PARTITION BY %1$s)
                 ), picked AS (
                   SELECT *, sum(n) OVER location AS location_rows, dense_rank() OVER (ORDER BY service, spawn_loc) AS location
@@ -49,7 +59,7 @@ record WindowSample(long rowsRead, long rows) {
                   greatest(1, least(ceil(sum(n) OVER () / %3$s), picked_rows // %4$s))::ubigint AS stride
                 FROM picked"""
                         .formatted(
-                                slot, budget.decoded(), budget.merged(), LEAST_ROWS_PER_LOCATION));
+                                slot, budget.decoded(), budget.merged(), LEAST_ROWS_PER_LOCATION, budget.countsOtherHosts() ? database.rowsAroundHosts(Table.SPAWN_WINDOWS) : 0));
         database.execute(
                 """
                 CREATE TABLE sampled_windows AS
@@ -60,7 +70,9 @@ record WindowSample(long rowsRead, long rows) {
                         .formatted(slot, scanFilter(database, "picks")));
         return database.one(
                 WindowSample.class,
-                "SELECT (SELECT count(*) FROM sampled_windows) AS rows_read, count(*) AS \"rows\" FROM raw_spawn_windows");
+                """
+                SELECT (SELECT count(*) FROM sampled_windows) AS rows_read, coalesce(sum(location_rows), 0) AS "rows"
+                FROM (SELECT DISTINCT location, location_rows FROM picks)""");
     }
 
     /**

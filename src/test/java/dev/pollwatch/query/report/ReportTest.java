@@ -247,6 +247,25 @@ class ReportTest {
     }
 
     @Test
+    void theSiteSamplesOneHostsWindowsOnlyWhereOtherHostsLieBetweenThem() throws IOException {
+        for (String name : List.of("a", "b", "c", "z")) {
+            IntStream.range(0, 180).forEach(window -> out.add(out.process(name).polls(window, "x", Map.of(MS, 1L), Map.of())));
+            if (name.equals("c")) {
+                out.close();
+            }
+        }
+        out.close();
+        for (String name : List.of("b", "z")) {
+            Scope scope = new Scope(List.of(), List.of(name), Long.MIN_VALUE, Long.MAX_VALUE);
+            try (Database database = Database.open(new OutputFolder(folder.toString()), scope, folder)) {
+                Report report = Report.read(database, null, new WindowSample.Budget(180, 180, true));
+                assertThat(report.totals().polls()).isEqualTo(180);
+                assertThat(report.notes().toString().contains("estimated")).isEqualTo(name.equals("b"));
+            }
+        }
+    }
+
+    @Test
     void servicesThatShareASpawnLocationAndAStackStayApart() throws IOException {
         out.add(out.process("a", "h", "boot").samples(0, "x", 37, "work"));
         out.add(out.process("b", "h", "boot").samples(0, "x", 12, "work"));
