@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A cut payload, trailing bytes, a flag other than 0 or 1, and a length past the end all raise
  * {@link WireException}. A length is checked before anything is allocated for it.
  */
-public final class WireReader {
+public class WireReader {
     private final ByteBuffer buffer;
 
     /** Reads one value of some type. */
@@ -44,6 +44,10 @@ public final class WireReader {
         T value = decoder.read(this);
         finish();
         return value;
+    }
+
+    int position() {
+        return buffer.position();
     }
 
     /** Refuses trailing bytes. */
