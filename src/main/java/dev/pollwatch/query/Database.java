@@ -142,7 +142,8 @@ public final class Database implements AutoCloseable {
      * names none. Until a compaction orders them by host, that is nearly all.
      */
     public long rowsAroundHosts(Table table) {
-        if (scope.hosts().isEmpty() || Objects.requireNonNull(attached.get(table)).paths().isEmpty()) {
+        if (scope.hosts().isEmpty()
+                || Objects.requireNonNull(attached.get(table)).paths().isEmpty()) {
             return 0;
         }
         String sql =
@@ -150,13 +151,14 @@ public final class Database implements AutoCloseable {
                 SELECT coalesce(sum(row_group_num_rows), 0) AS total FROM parquet_metadata(?)
                 WHERE path_in_schema = 'host'
                   AND EXISTS (FROM unnest(?) AS _(host) WHERE host BETWEEN stats_min_value AND stats_max_value)""";
-        Attempt<Long> count = () -> {
-            List<String> globs = Objects.requireNonNull(attached.get(table)).globs();
-            try (ResultSet rows = query(sql, globs, List.copyOf(scope.hosts()))) {
-                rows.next();
-                return rows.getLong(1);
-            }
-        };
+        Attempt<Long> count =
+                () -> {
+                    List<String> globs = Objects.requireNonNull(attached.get(table)).globs();
+                    try (ResultSet rows = query(sql, globs, List.copyOf(scope.hosts()))) {
+                        rows.next();
+                        return rows.getLong(1);
+                    }
+                };
         try {
             return retrying(count);
         } catch (SQLException e) {

@@ -75,7 +75,7 @@ final class AppEventBuffer {
                         chunk.details[row] =
                                 awaited.of(tag, Objects.requireNonNull(frames.get(tag)));
                     }
-                    if (used.add(chunk.times[row] / HOUR_NS << Integer.SIZE | number)) {
+                    if (used.add(((chunk.times[row] / HOUR_NS) << Integer.SIZE) | number)) {
                         uses.add(new OrderedAppEvents.StackUse(tag, chunk.times[row]));
                     }
                 }

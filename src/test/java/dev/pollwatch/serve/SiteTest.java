@@ -150,13 +150,16 @@ class SiteTest {
 
     @Test
     void aRemoteOutputIsServedAgainAfterAnOutage() throws Exception {
-        try (Served served = Served.start(RemoteDisk.uri(Recorded.fleet()), "--cache", folder.toString())) {
+        try (Served served =
+                Served.start(RemoteDisk.uri(Recorded.fleet()), "--cache", folder.toString())) {
             RemoteDisk.onRequest =
                     request -> {
                         throw new IOException("connection refused");
                     };
             try {
-                assertThat(served.raw("GET /api/head", "localhost")).startsWith("HTTP/1.1 503").contains("connection refused");
+                assertThat(served.raw("GET /api/head", "localhost"))
+                        .startsWith("HTTP/1.1 503")
+                        .contains("connection refused");
             } finally {
                 RemoteDisk.onRequest = request -> {};
             }

@@ -2,9 +2,9 @@ package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
+import dev.pollwatch.table.Table;
 import java.util.ArrayList;
 import java.util.List;
-import dev.pollwatch.table.Table;
 import java.util.stream.Collectors;
 
 /**
@@ -59,7 +59,13 @@ record WindowSample(long rowsRead, long rows) {
                   greatest(1, least(ceil(sum(n) OVER () / %3$s), picked_rows // %4$s))::ubigint AS stride
                 FROM picked"""
                         .formatted(
-                                slot, budget.decoded(), budget.merged(), LEAST_ROWS_PER_LOCATION, budget.countsOtherHosts() ? database.rowsAroundHosts(Table.SPAWN_WINDOWS) : 0));
+                                slot,
+                                budget.decoded(),
+                                budget.merged(),
+                                LEAST_ROWS_PER_LOCATION,
+                                budget.countsOtherHosts()
+                                        ? database.rowsAroundHosts(Table.SPAWN_WINDOWS)
+                                        : 0));
         database.execute(
                 """
                 CREATE TABLE sampled_windows AS

@@ -249,7 +249,12 @@ class ReportTest {
     @Test
     void theSiteSamplesOneHostsWindowsOnlyWhereOtherHostsLieBetweenThem() throws IOException {
         for (String name : List.of("a", "b", "c", "z")) {
-            IntStream.range(0, 180).forEach(window -> out.add(out.process(name).polls(window, "x", Map.of(MS, 1L), Map.of())));
+            IntStream.range(0, 180)
+                    .forEach(
+                            window ->
+                                    out.add(
+                                            out.process(name)
+                                                    .polls(window, "x", Map.of(MS, 1L), Map.of())));
             if (name.equals("c")) {
                 out.close();
             }
@@ -257,10 +262,13 @@ class ReportTest {
         out.close();
         for (String name : List.of("b", "z")) {
             Scope scope = new Scope(List.of(), List.of(name), Long.MIN_VALUE, Long.MAX_VALUE);
-            try (Database database = Database.open(new OutputFolder(folder.toString()), scope, folder)) {
-                Report report = Report.read(database, null, new WindowSample.Budget(180, 180, true));
+            try (Database database =
+                    Database.open(new OutputFolder(folder.toString()), scope, folder)) {
+                Report report =
+                        Report.read(database, null, new WindowSample.Budget(180, 180, true));
                 assertThat(report.totals().polls()).isEqualTo(180);
-                assertThat(report.notes().toString().contains("estimated")).isEqualTo(name.equals("b"));
+                assertThat(report.notes().toString().contains("estimated"))
+                        .isEqualTo(name.equals("b"));
             }
         }
     }
