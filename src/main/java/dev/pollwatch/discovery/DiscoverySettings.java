@@ -46,4 +46,21 @@ public record DiscoverySettings(
                 none,
                 none);
     }
+
+    /** The same settings for another range of time. */
+    public DiscoverySettings between(long fromNs, long toNs) {
+        return new DiscoverySettings(
+                inputs,
+                new Scope(scope.services(), scope.hosts(), fromNs, toNs),
+                continuous,
+                maxSegmentBytes,
+                lateness,
+                flushAfter,
+                forgetAfter,
+                initialAge,
+                interval,
+                sweepInterval,
+                sweepDepth,
+                symbolWait);
+    }
 }

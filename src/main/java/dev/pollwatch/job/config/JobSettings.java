@@ -24,6 +24,7 @@ import org.apache.flink.configuration.CoreOptions;
  * The options, checked and in the form that the job's parts take them. Paths are absolute.
  *
  * @param signature what must be the same for a run to resume this one
+ * @param typedRange {@code --from} and {@code --to} as they were given
  * @param lockedByClient whether the launcher holds the lock on the output, so the job need not
  */
 public record JobSettings(
@@ -36,6 +37,7 @@ public record JobSettings(
         AlertSettings alerts,
         Telemetry telemetry,
         String signature,
+        String typedRange,
         boolean lockedByClient)
         implements Serializable {
 
@@ -136,8 +138,7 @@ public record JobSettings(
                         options.get(PollwatchOptions.STRUCTURE_KEY_PROVIDER));
         telemetry.create();
 
-        // A watch may change its scope as it goes on, but a backfill's position holds only for its
-        // own.
+        // A watch may resume with another scope. A backfill's stored position depends on it.
         StringJoiner signature =
                 new StringJoiner(" ")
                         .add(continuous ? "watch" : "backfill")
@@ -158,6 +159,7 @@ public record JobSettings(
                 AlertSettings.of(options),
                 telemetry,
                 signature.toString(),
+                Objects.toString(from, "") + "/" + Objects.toString(to, ""),
                 lockedByClient);
     }
 

@@ -4,6 +4,7 @@ import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the enumerator stores.
@@ -11,24 +12,38 @@ import java.util.List;
  * @param discovery a position per process, and no path per file
  * @param saltedTimelines the key of each timeline that has begun and not ended
  * @param pending splits that no reader has been given
+ * @param range null in state that release 0.1.0 wrote
  */
 public record EnumeratorState(
-        byte[] discovery, long[] saltedTimelines, List<SegmentSplit> pending) {
-    private static final int VERSION = 1;
+        byte[] discovery,
+        long[] saltedTimelines,
+        List<SegmentSplit> pending,
+        @Nullable TimeRange range) {
+    private static final int VERSION = 2;
 
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.bytes(discovery)
-                                .i64s(saltedTimelines)
-                                .list(pending, SegmentSplit::write));
+                fields -> {
+                    fields.bytes(discovery)
+                            .i64s(saltedTimelines)
+                            .list(pending, SegmentSplit::write);
+                    fields.flag(range != null);
+                    if (range != null) {
+                        range.write(fields);
+                    }
+                });
     }
 
     static EnumeratorState read(WireReader in) {
         return in.part(
                 EnumeratorState.class,
                 VERSION,
-                version -> new EnumeratorState(in.bytes(), in.i64s(), in.list(SegmentSplit::read)));
+                version ->
+                        new EnumeratorState(
+                                in.bytes(),
+                                in.i64s(),
+                                in.list(SegmentSplit::read),
+                                version >= 2 && in.flag() ? TimeRange.read(in) : null));
     }
 }

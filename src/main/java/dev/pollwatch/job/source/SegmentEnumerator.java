@@ -48,6 +48,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     private final SplitEnumeratorContext<SegmentSourceSplit> context;
     private final JobSettings settings;
+    private final TimeRange range;
     private final Discovery discovery;
     private final SplitAssigner assigner;
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
@@ -72,10 +73,12 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     SegmentEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context,
             JobSettings settings,
+            TimeRange range,
             Discovery discovery,
             SplitAssigner assigner) {
         this.context = context;
         this.settings = settings;
+        this.range = range;
         this.discovery = discovery;
         this.retries = new RetryPolicy(settings.retryTimeout());
         this.assigner = assigner;
@@ -287,7 +290,8 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         return new EnumeratorState(
                 WireWriter.encode(discovery::write),
                 assigner.saltedTimelines(),
-                assigner.pending());
+                assigner.pending(),
+                range);
     }
 
     @Override

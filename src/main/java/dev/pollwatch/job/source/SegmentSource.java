@@ -44,6 +44,7 @@ public final class SegmentSource
         return new SegmentEnumerator(
                 context,
                 settings,
+                TimeRange.of(settings),
                 new Discovery(settings.discovery(), settings.outputFolder().ledger()),
                 new SplitAssigner(context.currentParallelism(), new long[0]));
     }
@@ -51,14 +52,22 @@ public final class SegmentSource
     @Override
     public SplitEnumerator<SegmentSourceSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context, EnumeratorState state) {
-        Discovery discovery = new Discovery(settings.discovery(), settings.outputFolder().ledger());
+        TimeRange stored = state.range();
+        TimeRange range =
+                stored != null && stored.typed().equals(settings.typedRange())
+                        ? stored
+                        : TimeRange.of(settings);
+        Discovery discovery =
+                new Discovery(
+                        settings.discovery().between(range.fromNs(), range.toNs()),
+                        settings.outputFolder().ledger());
         WireReader in = new WireReader(state.discovery());
         discovery.restore(in);
         in.finish();
         SplitAssigner assigner =
                 new SplitAssigner(context.currentParallelism(), state.saltedTimelines());
         state.pending().forEach(assigner::add);
-        return new SegmentEnumerator(context, settings, discovery, assigner);
+        return new SegmentEnumerator(context, settings, range, discovery, assigner);
     }
 
     @Override

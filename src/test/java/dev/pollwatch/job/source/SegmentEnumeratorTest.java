@@ -6,14 +6,18 @@ import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.support.ToyHost;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.api.connector.source.ReaderInfo;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.mocks.MockSplitEnumeratorContext;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SegmentEnumeratorTest {
     @TempDir Path folder;
@@ -58,6 +62,54 @@ class SegmentEnumeratorTest {
             assertThat(assigned(context)).isEqualTo(queued);
             assertThat(IntStream.range(0, 3).filter(context::hasNoMoreSplits)).hasSize(2);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, -2h, 1", "true, -2h, 1", "true, -1h, 0"})
+    void anAgeKeepsItsMeaningWhenARunIsResumedHoursLater(
+            boolean watch, String resumedFrom, int segments) throws Throwable {
+        ToyHost host = ToyHost.of("toy", System.currentTimeMillis() - 4 * 3_600_000);
+        host.write(folder.resolve("in"), 0, host.bootMs());
+        EnumeratorState begun;
+        try (MockSplitEnumeratorContext<SegmentSourceSplit> context =
+                        new MockSplitEnumeratorContext<>(1);
+                SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator =
+                        source(watch, "-2h").createEnumerator(context)) {
+            begun = enumerator.snapshotState(1);
+        }
+        TimeRange range = begun.range();
+        EnumeratorState begunThreeHoursAgo =
+                new EnumeratorState(
+                        begun.discovery(),
+                        begun.saltedTimelines(),
+                        begun.pending(),
+                        new TimeRange(
+                                range.typed(),
+                                range.fromNs() - Duration.ofHours(3).toNanos(),
+                                range.toNs()));
+
+        SegmentSource resumed = source(watch, resumedFrom);
+        SimpleVersionedSerializer<EnumeratorState> bytes =
+                resumed.getEnumeratorCheckpointSerializer();
+        EnumeratorState state =
+                bytes.deserialize(bytes.getVersion(), bytes.serialize(begunThreeHoursAgo));
+        try (MockSplitEnumeratorContext<SegmentSourceSplit> context =
+                        new MockSplitEnumeratorContext<>(1);
+                SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator =
+                        resumed.restoreEnumerator(context, state)) {
+            enumerator.start();
+            register(context, enumerator, 0, List.of());
+            context.runNextOneTimeCallable();
+            assertThat(assigned(context)).hasSize(segments);
+        }
+    }
+
+    private SegmentSource source(boolean watch, String from) {
+        Configuration options = new Configuration();
+        options.set(PollwatchOptions.INPUT, List.of(folder.resolve("in").toString()));
+        options.set(PollwatchOptions.OUTPUT, folder.resolve("out").toString());
+        options.set(PollwatchOptions.FROM, from);
+        return new SegmentSource(JobSettings.of(options, watch, false));
     }
 
     private static void register(
