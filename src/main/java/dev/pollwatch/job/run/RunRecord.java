@@ -64,7 +64,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
     public static RunRecord beginAfresh(JobSettings settings) throws IOException {
         OutputFolder out = settings.outputFolder();
         RunRecord unfinished = unfinished(out);
-        if (unfinished != null && !settings.abandonUnfinished() && hasWrittenSinceRecord(out)) {
+        if (unfinished != null && !settings.abandonUnfinished() && unfinished.hasWritten(out)) {
             throw unfinished.refusal(
                     out,
                     "restore it from its last checkpoint or savepoint (flink run -s PATH, or the same pollwatch command if it ran embedded)");
@@ -164,7 +164,11 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
                         + signature);
     }
 
-    private static boolean hasWrittenSinceRecord(OutputFolder out) throws IOException {
+    private boolean hasWritten(OutputFolder out) throws IOException {
+        if (lastCheckpoint > 0) {
+            // The record was rewritten at the end of the input, so the run's files predate it.
+            return true;
+        }
         long beganMs =
                 out.root().getFileSystem().getFileStatus(out.own(FILE)).getModificationTime();
         for (Table table : Table.values()) {

@@ -9,6 +9,7 @@ import dev.pollwatch.output.OutputFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,10 +19,11 @@ import org.junit.jupiter.api.io.TempDir;
 class RunRecordTest {
     private OutputFolder out;
     private RunRecord run;
+    private JobSettings settings;
 
     @BeforeEach
     void begin(@TempDir Path folder) throws IOException {
-        JobSettings settings =
+        settings =
                 JobSettings.of(
                         Configuration.fromMap(
                                 Map.of(
@@ -58,6 +60,21 @@ class RunRecordTest {
     void aJobThatIsStoppedBeforeTheEndOfItsInputLeavesItsRunUnfinished() throws IOException {
         RunRecord.finishIfInputEnded(out);
         assertThat(RunRecord.unfinished(out)).isNotNull();
+    }
+
+    @Test
+    void aFreshStartIsRefusedOverARunThatDiedInItsLastCommit() throws IOException {
+        Path table =
+                Locations.toLocal(out.root())
+                        .resolve("polls/service=shop/date=2026-06-01/hour=12/part-1.parquet");
+        Files.createDirectories(table.getParent());
+        Files.setLastModifiedTime(Files.writeString(table, "rows"), FileTime.fromMillis(0));
+        Path last = checkpoint("first-job/chk-3/_metadata");
+        RunRecord.inputEnded(out, 3);
+
+        assertThatThrownBy(() -> RunRecord.beginAfresh(settings))
+                .hasMessageContaining("holds an unfinished run");
+        assertThat(last).exists();
     }
 
     @Test
