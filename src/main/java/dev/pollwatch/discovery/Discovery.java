@@ -56,6 +56,7 @@ public final class Discovery {
         private final List<ListedSegment> found;
         private final Ledger ledger;
         private NewFiles.@Nullable Look look;
+        private List<SegmentFile> due = List.of();
         private List<ListedSegment> retried = List.of();
         private Position reached = Position.START;
 
@@ -181,9 +182,11 @@ public final class Discovery {
         NewFiles.Look look = newFiles.look(nowMs, !started, store);
         sawFiles |= look.listed > 0;
         List<ListedSegment> found = identifier.identify(look.fresh);
-        List<ListedSegment> retried = identifier.identify(dueAgain(nowMs));
+        List<SegmentFile> due = dueAgain(nowMs);
+        List<ListedSegment> retried = identifier.identify(due);
         Listing listing = new Listing(nowMs, found, ledgerAbout(found, retried));
         listing.look = look;
+        listing.due = due;
         listing.retried = retried;
         return listing;
     }
@@ -216,9 +219,10 @@ public final class Discovery {
         List<ListedSegment> found =
                 new ArrayList<>(listing.found.stream().filter(newFiles::isNew).toList());
         newFiles.accept(listing.look, listing.found);
+        // A file that now opens may be out of scope, and is then not among the retried.
+        listing.due.forEach(failedReads::suspend);
         for (ListedSegment again : listing.retried) {
             if (!again.file().isUnreadable()) {
-                failedReads.handedOn(again.file());
                 planner.forget(again.segment());
                 found.add(again);
             }
@@ -240,7 +244,7 @@ public final class Discovery {
 
     /** A restored reader will read a file again, whatever it said of it before. */
     public synchronized void readAgain(SegmentFile file) {
-        failedReads.handedOn(file);
+        failedReads.suspend(file);
     }
 
     public synchronized void write(WireWriter out) {

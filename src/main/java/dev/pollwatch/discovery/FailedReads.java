@@ -31,8 +31,8 @@ final class FailedReads {
         }
     }
 
-    /** A reader has it now. It stays listed, so that another failure keeps the first one's time. */
-    void handedOn(SegmentFile file) {
+    /** Stops the retries until the next failure, which still counts from the first one's time. */
+    void suspend(SegmentFile file) {
         byName.computeIfPresent(
                 file.name(),
                 (name, failure) -> new Failure(failure.file, failure.sinceMs, NOT_DUE));

@@ -8,6 +8,7 @@ import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.ToyHost;
+import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.AccessDeniedException;
@@ -88,6 +89,24 @@ class BucketTroubleTest {
         watch.discovery.readFailed(watch.splits.get(1).file(), watch.nowMs);
         watch.discovery.readAgain(watch.splits.get(0).file());
         assertThat(watch.after(601)).containsExactly("a 1 late END", "FLUSH");
+    }
+
+    @Test
+    void aDeniedFileThatTurnsOutToBeOutOfScopeIsNotOpenedAgain() throws IOException {
+        Following scoped = new Following(bucket.uri(), "pollwatch.services", "shop");
+        upload(0);
+        bucket.put(
+                "boot-9/trace.0.bin",
+                TraceWriter.opened(1, "service", "cart", "boot_id", "boot-9").bytes(),
+                scoped.nowMs);
+        bucket.onOpen = deny("trace.0.bin", "403 Forbidden");
+        assertThat(scoped.after(0)).hasSize(2);
+
+        List<String> opened = new CopyOnWriteArrayList<>();
+        bucket.onOpen = opened::add;
+        scoped.after(601);
+        scoped.sweep();
+        assertThat(opened).containsExactly("/traces/boot-9/trace.0.bin");
     }
 
     @Test
