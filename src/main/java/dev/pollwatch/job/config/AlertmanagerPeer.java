@@ -27,6 +27,7 @@ public record AlertmanagerPeer(
         implements Serializable {
     private static final String API = "/api/v2/alerts";
     private static final String AUTHORIZATION = "Authorization";
+    private static final int HIGHEST_PORT = 65_535;
 
     static AlertmanagerPeer of(String url, Configuration options) {
         URI given = parse(url);
@@ -82,17 +83,16 @@ public record AlertmanagerPeer(
             // A slash, ? or # in a password would make the user's name the host.
             if (uri.getRawPath().contains("@")
                     || uri.getRawQuery() != null
-                    || uri.getRawFragment() != null) {
+                    || uri.getRawFragment() != null
+                    || uri.getPort() > HIGHEST_PORT) {
                 throw new IllegalArgumentException();
             }
             return uri;
         } catch (IllegalArgumentException e) {
+            // The URL is not shown: in a malformed one, any part may be the password.
             throw new UsageException(
                     PollwatchOptions.ALERTMANAGER_URL.key()
-                            + " must be an http or https URL with no query, not '"
-                            + url.replaceFirst("(?s)^(\\w+://)?.*@", "$1***@")
-                                    .replaceFirst("(?s)\\?.*", "?***")
-                            + (url.contains("@") ? "'; percent-encode the password" : "'"));
+                            + " must be an http or https URL with a valid host and port, and no query; percent-encode a password in it");
         }
     }
 

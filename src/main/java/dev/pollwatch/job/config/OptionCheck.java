@@ -65,7 +65,8 @@ public final class OptionCheck {
         try {
             return settings.get(option);
         } catch (IllegalArgumentException e) {
-            if (GlobalConfiguration.isSensitive(option.key())) {
+            if (GlobalConfiguration.isSensitive(option.key())
+                    || option.equals(PollwatchOptions.ALERTMANAGER_URL)) {
                 throw new UsageException(option.key() + " has a value that cannot be read");
             }
             String cause =

@@ -74,7 +74,7 @@ final class Alertmanager implements AutoCloseable {
                     send(settings.peers().get(peer), posts);
                     queue.delivered(peer, posts);
                     failing = false;
-                } catch (IOException e) {
+                } catch (IOException | RuntimeException e) {
                     errors.inc();
                     if (!failing) {
                         LOG.warn(
