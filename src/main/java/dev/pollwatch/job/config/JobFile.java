@@ -3,17 +3,19 @@ package dev.pollwatch.job.config;
 import dev.pollwatch.text.UsageException;
 import java.io.File;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
@@ -32,6 +34,9 @@ final class JobFile {
     private static final int MAX_BYTES = 1 << 20;
     private static final int MAX_NESTING = 16;
     private static final int MAX_KEYS = 100_000;
+
+    /** In a line's indentation, or after its key. */
+    private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^ *+([\\w.-]++:)?\\xA0");
 
     private final File file;
     private final Configuration settings = new Configuration();
@@ -53,9 +58,12 @@ final class JobFile {
         } else if (file.length() > MAX_BYTES) {
             throw refuse("a job file may have at most 1 MiB");
         }
-        try {
+        try (Reader reader = new YamlUnicodeReader(Files.newInputStream(file.toPath()))) {
+            StringWriter text = new StringWriter();
+            reader.transferTo(text);
+            requirePlainSpaces(text.toString());
             return new Compose(LoadSettings.builder().setLabel(file.getName()).build())
-                    .composeString(decode(Files.readAllBytes(file.toPath())));
+                    .composeString(text.toString());
         } catch (CharacterCodingException e) {
             throw refuse("is not UTF-8; save it in that encoding");
         } catch (MarkedYamlEngineException e) {
@@ -75,12 +83,13 @@ final class JobFile {
         }
     }
 
-    /** Windows editors save UTF-8 or UTF-16 behind a byte order mark. */
-    private static String decode(byte[] bytes) throws CharacterCodingException {
-        boolean wide = bytes.length > 1 && (bytes[0] & 0xFE) == 0xFE && (bytes[1] & 0xFE) == 0xFE;
-        Charset charset = wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
-        String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    /** YAML takes a no-break space for part of a key, and an unknown key may go unnoticed. */
+    private void requirePlainSpaces(String text) {
+        Matcher space = NO_BREAK_SPACE.matcher(text);
+        if (space.find()) {
+            long line = text.substring(0, space.end()).lines().count();
+            throw refuse("line " + line + " has a no-break space; type a plain one");
+        }
     }
 
     private void addDocument(Node document) {

@@ -145,6 +145,14 @@ class OptionsTest {
                 .hasMessageNotContaining("\n");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"\u00A0\u00A0window: 5s", "  window:\u00A05s"})
+    void aNoBreakSpaceFromAWebPageIsNamed(String line) {
+        assertThatThrownBy(() -> settings("# a\u00A0comment\npollwatch:\n  detail: all\n" + line))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining("line 4 has a no-break space");
+    }
+
     @Test
     void microsecondsMayBeSpelledInAscii() throws IOException {
         assertThat(settings("pollwatch.frontier.max-delay: 500us").limits())
