@@ -43,6 +43,7 @@ class ProfileTest {
                 "--source=sched | source = 'sched'",
                 "--source=sched --in-poll | source = 'sched' AND poll_start_ns IS NOT NULL",
                 "--min-poll=10ms | source = 'cpu' AND poll_duration_ns >= 10e6",
+                "--min-poll=500us | source = 'cpu' AND poll_duration_ns >= 500e3",
                 "--spawn-loc=src/faults.rs:28:29 | source = 'cpu' AND spawn_loc = 'src/faults.rs:28:29'",
                 "--host=web-5 | source = 'cpu' AND host = 'web-5'"
             })
