@@ -55,7 +55,7 @@ public final class Discovery {
         private final long startedMs;
         private final List<ListedSegment> found;
         private final Ledger ledger;
-        private NewFiles.@Nullable Look look;
+        private NewFiles.@Nullable Scan scan;
         private List<SegmentFile> due = List.of();
         private List<ListedSegment> retried = List.of();
         private Position reached = Position.START;
@@ -132,8 +132,9 @@ public final class Discovery {
     }
 
     /**
-     * The first splits of a backfill, or none if all was read before. To a command, an unreadable
-     * input, or one with no segments, is bad usage.
+     * The first splits of a backfill, or none if all was read before.
+     *
+     * @throws UsageException if an input is unreadable, or has no segments
      */
     public List<SegmentSplit> planOrRefuse() {
         List<SegmentSplit> splits = List.of();
@@ -179,13 +180,13 @@ public final class Discovery {
     private Listing listNew(long nowMs, SegmentStore store, Identifier identifier)
             throws IOException {
         inputs.forEach(input -> input.unrelated.set(0));
-        NewFiles.Look look = newFiles.look(nowMs, !started, store);
-        sawFiles |= look.listed > 0;
-        List<ListedSegment> found = identifier.identify(look.fresh);
+        NewFiles.Scan scan = newFiles.scan(nowMs, !started, store);
+        sawFiles |= scan.listed > 0;
+        List<ListedSegment> found = identifier.identify(scan.fresh);
         List<SegmentFile> due = dueAgain(nowMs);
         List<ListedSegment> retried = identifier.identify(due);
         Listing listing = new Listing(nowMs, found, ledgerAbout(found, retried));
-        listing.look = look;
+        listing.scan = scan;
         listing.due = due;
         listing.retried = retried;
         return listing;
@@ -208,7 +209,7 @@ public final class Discovery {
     public synchronized List<SegmentSplit> apply(Listing listing) {
         started = true;
         inScope += listing.found.stream().filter(ListedSegment::wanted).count();
-        if (listing.look == null) {
+        if (listing.scan == null) {
             boolean anyLoose = position.seconds() == 0;
             position = listing.reached;
             return finished()
@@ -218,7 +219,7 @@ public final class Discovery {
         }
         List<ListedSegment> found =
                 new ArrayList<>(listing.found.stream().filter(newFiles::isNew).toList());
-        newFiles.accept(listing.look, listing.found);
+        newFiles.accept(listing.scan, listing.found);
         // A file that now opens may be out of scope, and is then not among the retried.
         listing.due.forEach(failedReads::suspend);
         for (ListedSegment again : listing.retried) {
@@ -242,7 +243,7 @@ public final class Discovery {
         }
     }
 
-    /** A restored reader will read a file again, whatever it said of it before. */
+    /** Cancels the retries of a file that a restored reader is about to read anyway. */
     public synchronized void readAgain(SegmentFile file) {
         failedReads.suspend(file);
     }

@@ -27,8 +27,8 @@ final class HistoryWalk {
     private static final int FOLDERS_AT_ONCE = 32;
 
     /**
-     * A large segment counts for this much less. Keeping its name costs little, beside the events
-     * that each process holds in state from one slice to the next.
+     * A slice takes this many large files in place of one small one. Their names cost less memory
+     * than the events that every unfinished process holds from one slice to the next.
      */
     private static final int LARGE_FILES_PER_SMALL = 50;
 
@@ -48,7 +48,7 @@ final class HistoryWalk {
 
         private static final int VERSION = 1;
 
-        /** After the folders of its day, which have the same time as its first minute. */
+        /** Sorts a minute after its day's folders, which have the time of the first minute. */
         private static final String WHOLE_MINUTE = "\uffff";
 
         @Override
@@ -160,7 +160,7 @@ final class HistoryWalk {
             Position at = new Position(node.at.seconds, inOrder(folder, file));
             children.add(new Node(at, node.input, null, List.of(file)));
         }
-        // Only its minutes show that a bare date is a layout's day. It then waits for its time.
+        // A date with minute folders in it is a layout's day, so queue it again under that date.
         Long day = LayoutFolder.dayOf(folder);
         if (node.at.seconds == 0
                 && day != null

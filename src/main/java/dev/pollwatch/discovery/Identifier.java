@@ -22,7 +22,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the heads of new files to learn whose they are, and holds them against the scope. */
+/** Reads the heads of new files to learn whose they are, and filters them by the scope. */
 final class Identifier {
     private final Scope scope;
     private final SegmentStore store;
@@ -91,7 +91,7 @@ final class Identifier {
         } else if (!scope.hasFrom() && !scope.hasTo()) {
             return true;
         }
-        // Nothing but its own events can say when it ends.
+        // It has no successor to show when it ends, so read its events.
         try {
             Gunzip.Plain plain = store.read(file, FallbackTelemetry.off());
             TraceFacts facts =

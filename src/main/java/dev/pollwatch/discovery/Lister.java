@@ -106,7 +106,8 @@ final class Lister {
         }
     }
 
-    /** The same at a thousand keys a request. Null if that cannot be done, or past the limit. */
+    /** Every segment below a folder, from one flat listing. Null if the file system has no such
+     * listing, or the folder has more than {@code mostKeys} keys. */
     @Nullable List<SegmentFile> flat(String folder, int mostKeys) throws IOException {
         if (isLocal() || !listsFlat) {
             return null;
@@ -180,7 +181,7 @@ final class Lister {
         return new Contents(folders, files);
     }
 
-    /** The manifests of triggered dumps lie beside such a folder. */
+    /** Whether it is a layout's top folder. Only beside one is {@code dumps} dial9's own folder. */
     private static boolean beginsLayout(Entry entry) {
         return entry.isFolder()
                 && (entry.name().equals("version=1")

@@ -32,8 +32,8 @@ final class NewFiles {
     private Set<String> knownDays = Set.of();
     private long listedMs;
 
-    /** One look at the inputs, which counts only once it is {@linkplain #accept accepted}. */
-    static final class Look {
+    /** One pass over the inputs. It takes effect when it is {@linkplain #accept accepted}. */
+    static final class Scan {
         private final long startedMs;
         private final boolean first;
         private final RecentFolders recent;
@@ -41,7 +41,7 @@ final class NewFiles {
         List<SegmentFile> fresh = new ArrayList<>();
         long listed;
 
-        private Look(long startedMs, boolean first, RecentFolders recent) {
+        private Scan(long startedMs, boolean first, RecentFolders recent) {
             this.startedMs = startedMs;
             this.first = first;
             this.recent = recent;
@@ -54,15 +54,15 @@ final class NewFiles {
         this.witnesses = witnesses;
     }
 
-    Look look(long nowMs, boolean first, SegmentStore store) throws IOException {
+    Scan scan(long nowMs, boolean first, SegmentStore store) throws IOException {
         RecentFolders recent =
                 new RecentFolders(Map.copyOf(newestFolders), knownDays, listedMs, nowMs, settings);
-        Look look = new Look(nowMs, first, recent);
+        Scan scan = new Scan(nowMs, first, recent);
         for (RecentWalk input : inputs) {
-            input.list(recent, store, file -> consider(file, look));
+            input.list(recent, store, file -> consider(file, scan));
         }
-        look.fresh = settled(look.fresh, nowMs);
-        return look;
+        scan.fresh = settled(scan.fresh, nowMs);
+        return scan;
     }
 
     /** False for a copy of a segment that was seen, and true for a later run's use of its name. */
@@ -70,13 +70,13 @@ final class NewFiles {
         return seen.isNew(found.file().parseKey(), openedMs(found));
     }
 
-    synchronized void accept(Look look, List<ListedSegment> found) {
-        seen = look.first ? look.tooOld : seen;
-        look.fresh.forEach(file -> seen.add(file.parseKey(), file.modifiedMs(), look.startedMs));
+    synchronized void accept(Scan scan, List<ListedSegment> found) {
+        seen = scan.first ? scan.tooOld : seen;
+        scan.fresh.forEach(file -> seen.add(file.parseKey(), file.modifiedMs(), scan.startedMs));
         found.forEach(one -> seen.opened(one.file().parseKey(), openedMs(one)));
-        newestFolders.putAll(look.recent.newest());
-        knownDays = look.recent.days();
-        listedMs = look.startedMs;
+        newestFolders.putAll(scan.recent.newest());
+        knownDays = scan.recent.days();
+        listedMs = scan.startedMs;
         // Only a whole sweep shows that a series is out of reach.
         seen.forgetUnlistedSince(
                 listedMs - settings.sweepInterval().plus(settings.forgetAfter()).toMillis());
@@ -98,20 +98,20 @@ final class NewFiles {
         return found.segment().dated() ? found.segment().openedWallNs() / 1_000_000 : 0;
     }
 
-    private synchronized void consider(SegmentFile file, Look look) {
+    private synchronized void consider(SegmentFile file, Scan scan) {
         SegmentKey key = file.parseKey();
-        look.listed++;
+        scan.listed++;
         witnesses.add(file);
-        if (look.first
+        if (scan.first
                 && !settings.scope().hasFrom()
                 && file.damage() == null
-                && file.modifiedMs() < look.startedMs - settings.initialAge().toMillis()) {
-            look.tooOld.add(key, file.modifiedMs(), look.startedMs);
-            look.tooOld.opened(key, file.modifiedMs());
-        } else if (!seen.contains(key, look.startedMs)
+                && file.modifiedMs() < scan.startedMs - settings.initialAge().toMillis()) {
+            scan.tooOld.add(key, file.modifiedMs(), scan.startedMs);
+            scan.tooOld.opened(key, file.modifiedMs());
+        } else if (!seen.contains(key, scan.startedMs)
                 // On disk, a recorder that restarts may number its files from 0 again.
                 || (file.isLocal() && seen.isRewritten(key, file.modifiedMs()))) {
-            look.fresh.add(file);
+            scan.fresh.add(file);
         }
     }
 

@@ -33,7 +33,7 @@ final class Planner {
 
     private static final int VERSION = 2;
 
-    /** It keeps the process's place for longer, to report a gap. */
+    /** How long an ended process's next index is kept, so that a later gap is still reported. */
     private static final long KEPT_PLACE_MS = Duration.ofDays(2).toMillis();
 
     /** A clock that is set back files a segment before the one that it follows. */
@@ -56,7 +56,7 @@ final class Planner {
 
     private long nextTimeline;
 
-    /** A listing's files that have both an index and a readable head, and so the best claim. */
+    /** A listing's files that have an index and a readable head. They win over other copies. */
     private static final class Numbered {
         private final LongHashSet openings = new LongHashSet();
         private final Set<List<Object>> indexes = new HashSet<>();
@@ -231,14 +231,15 @@ final class Planner {
                                 && !ledger.wasReadByName(segment)
                         : copyInListing || copyInEarlierSlice;
         if (found.wanted() && isCopy) {
-            alone(segment, SegmentStatus.DUPLICATE, "another copy of it is read", ledger, splits);
+            addStandalone(
+                    segment, SegmentStatus.DUPLICATE, "another copy of it is read", ledger, splits);
         }
         if (copyInListing) {
             return;
         }
         boolean wanted = found.wanted() && !read && !copyInEarlierSlice;
         if (wanted && found.hasTwin()) {
-            alone(
+            addStandalone(
                     segment,
                     SegmentStatus.DUPLICATE,
                     "it is read once, from this or from its .bin.gz",
@@ -247,7 +248,7 @@ final class Planner {
         }
         if (segment.index() == SegmentKey.NONE || numbered.holdsBetterThan(segment)) {
             if (wanted) {
-                alone(segment, SegmentStatus.OK, null, ledger, splits);
+                addStandalone(segment, SegmentStatus.OK, null, ledger, splits);
             }
             return;
         }
@@ -256,7 +257,7 @@ final class Planner {
                         ? Math.min(found.file().modifiedMs(), nowMs)
                         : segment.openedWallNs() / 1_000_000;
         if (!cursorFor(found, ledger, splits).add(segment, wanted, sinceMs, nowMs) && wanted) {
-            alone(
+            addStandalone(
                     segment,
                     SegmentStatus.LATE,
                     "it came after its turn, so it is read on its own",
@@ -296,7 +297,7 @@ final class Planner {
         return cursor;
     }
 
-    /** A folder's name is a weak boot id: recorders in two places may share it and nothing else. */
+    /** Where a folder's name stands in for the boot id, the path tells recorders apart. */
     private static String cursorName(Segment segment, SegmentKey key) {
         ProcessId process = segment.process();
         boolean weak =
@@ -311,7 +312,8 @@ final class Planner {
                 weak ? key.series() : "");
     }
 
-    private void alone(
+    /** Adds a split that is a timeline of its own, and so joins no other segment. */
+    private void addStandalone(
             Segment segment,
             SegmentStatus verdict,
             @Nullable String note,

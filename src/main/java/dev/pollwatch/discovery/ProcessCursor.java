@@ -29,7 +29,10 @@ final class ProcessCursor {
     private Segment highest;
     private long nextIndex = NOT_STARTED;
     private long nextSplit;
+
+    /** Whether the next segment continues the one before, with no break between. */
     private boolean joined;
+
     private boolean flushed = true;
     private long arrivedMs;
 
@@ -52,8 +55,8 @@ final class ProcessCursor {
         // After the wall clock was set back, an older segment looks later by that clock alone.
         boolean clockAgrees =
                 segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
-        // dial9's own boot ids hardly ever repeat, so under one of them a first index 0 is just
-        // that.
+        // dial9's own boot ids hardly ever repeat. So if nothing has been read under one, index 0
+        // is a late upload and not a restart.
         boolean beginsAgain =
                 segment.index() == 0
                         && (nextIndex != NOT_STARTED

@@ -118,7 +118,7 @@ final class RecentFolders {
                 && (minute >= anchor - RECENT_SECONDS || isSwept(minute));
     }
 
-    /** Each minute of the hour has its own moment in every sweep. */
+    /** Spreads the sweep: each minute folder is due at a fixed offset into every sweep interval. */
     private boolean isSwept(long minute) {
         long momentMs = sweepMs * Math.floorMod(minute / 60, 60) / 60;
         return sweepMs == 0

@@ -30,7 +30,7 @@ final class SeenFiles {
             return range != null && range.getValue() >= index;
         }
 
-        /** A key that is dated ahead comes back into reach when its time comes. */
+        /** A key dated in the future is listed again at that time, so it is kept until then. */
         void listed(SegmentKey key, long nowMs) {
             listedMs = Math.max(listedMs, Math.max(nowMs, key.epochSeconds() * 1000));
         }

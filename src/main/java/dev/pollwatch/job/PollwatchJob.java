@@ -42,10 +42,10 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * The job graph. Uids and state names are part of every savepoint, and never change.
  *
  * <pre>
- * segments ─▶ sequence ─▶ workers ─▶ tasks ─▶ findings ─▶ windows, polls, samples    one chain
- *    │                                           │           │
- *    └──────────▶ stacks ─▶ small tables ◀───────┴───────────┤
- *                                monitor ◀───────┴───────────┘
+ * segments ─▶ sequence ─▶ workers ─▶ tasks ─▶ spans ─▶ findings ─▶ windows        one chain
+ * findings                     ─▶ polls, samples, span-files                      in that chain
+ * segments, findings, windows  ─▶ stacks ─▶ tables, ledger                        keyed by service
+ * findings, windows            ─▶ monitor ─▶ finish                               one subtask
  * </pre>
  *
  * <p>The enumerator sends a process to the reader that owns its key group. So the keyed operators

@@ -51,7 +51,7 @@ public final class LedgerFiles implements Ledger.Source {
 
     @Override
     public Map<Page, long[]> read(Set<Page> pages) throws IOException {
-        // A listing can miss both a file and its replacement, so it counts when the next agrees.
+        // During a merge a listing can miss both a file and its replacement, so two must agree.
         for (List<PageFile> files = list(pages), again; ; files = again) {
             List<long[]> contents = Parallel.map(files, this::contents);
             again = list(pages);

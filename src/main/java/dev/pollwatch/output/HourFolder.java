@@ -65,7 +65,7 @@ public record HourFolder(Path path, List<TableFile> live, List<Path> leftovers) 
                 && MergedFiles.isMerged(name.substring(1, suffix));
     }
 
-    /** A disk lists in no order, so it may pass over both a file and its replacement. */
+    /** A disk lists in any order, so a listing may miss both a file and its replacement. */
     private static boolean hasNewMergedFile(Path path, List<FileStatus> entries) {
         Set<String> listed =
                 entries.stream().map(entry -> entry.getPath().getName()).collect(toSet());

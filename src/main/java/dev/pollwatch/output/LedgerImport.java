@@ -54,11 +54,7 @@ public final class LedgerImport {
 
     /** What a row of the segments table adds to the ledger. */
     public static void add(Row segment, Entries entries) {
-        ProcessId process =
-                new ProcessId(
-                        segment.partition().service(),
-                        segment.text("host"),
-                        segment.text("boot_id"));
+        ProcessId process = segment.process();
         String key = (String) segment.get("key");
         long index =
                 (Long) Objects.requireNonNullElse(segment.get("segment_index"), SegmentKey.NONE);
@@ -90,8 +86,8 @@ public final class LedgerImport {
     }
 
     /**
-     * Takes in the files that it has not yet, unless the ledger is built. Returns whether there
-     * have been any.
+     * Imports the table's files that it has not imported yet, unless the ledger is complete.
+     * Returns whether this or an earlier call imported any.
      */
     public boolean catchUp() throws IOException {
         built = built || out.read(BUILT) != null;
@@ -116,7 +112,7 @@ public final class LedgerImport {
         return !imported.isEmpty();
     }
 
-    /** Says that no file can be left to take in, because no commit of format 1 is pending. */
+    /** Marks the ledger complete. Call it only when no commit of format 1 can be pending. */
     public void finish() throws IOException {
         if (!built) {
             // Release 0.1.0 would add rows that the ledger never heard of.

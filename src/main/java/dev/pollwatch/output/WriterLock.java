@@ -42,9 +42,9 @@ public abstract class WriterLock implements Closeable {
     }
 
     /** The same, but gives another holder some time to let go. */
-    public static WriterLock acquire(OutputFolder out, Duration patience)
+    public static WriterLock acquire(OutputFolder out, Duration timeout)
             throws IOException, InterruptedException {
-        long deadlineNs = System.nanoTime() + patience.toNanos();
+        long deadlineNs = System.nanoTime() + timeout.toNanos();
         while (true) {
             try {
                 return acquire(out);

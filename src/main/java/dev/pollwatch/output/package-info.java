@@ -1,2 +1,2 @@
-/** The output folder: its layout, its format version, and what earlier runs wrote there. */
+/** The output folder: its layout, its format version, its locks, and the files of its tables. */
 package dev.pollwatch.output;

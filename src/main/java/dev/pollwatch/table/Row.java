@@ -1,5 +1,6 @@
 package dev.pollwatch.table;
 
+import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.LinkedHashMap;
@@ -64,6 +65,11 @@ public final class Row {
 
     public Partition partition() {
         return partition;
+    }
+
+    /** Only for a table that has {@code host} and {@code boot_id}. */
+    public ProcessId process() {
+        return new ProcessId(partition.service(), text("host"), text("boot_id"));
     }
 
     public void write(WireWriter out) {

@@ -107,23 +107,23 @@ public final class Rows {
     }
 
     public static Row finding(Finding finding) {
-        Occurrences cases = finding.cases();
-        Example worst = cases.worst();
+        Occurrences occurrences = finding.cases();
+        Example worst = occurrences.worst();
         Row row =
-                about(Table.FINDINGS, finding.process(), cases.endNs())
+                about(Table.FINDINGS, finding.process(), occurrences.endNs())
                         .set("finding_id", finding.id())
                         .set("kind", finding.kind().toString())
                         .set("severity", finding.severity().toString())
                         .set("cause", finding.cause())
-                        .set("start_ns", cases.startNs())
-                        .set("end_ns", cases.endNs())
+                        .set("start_ns", occurrences.startNs())
+                        .set("end_ns", occurrences.endNs())
                         .set("runtime", finding.runtime())
                         .set(
                                 "worker_id",
                                 worst.worker() == Example.NO_WORKER ? null : worst.worker())
                         .set("task_id", worst.task())
                         .set("spawn_loc", finding.location())
-                        .set("occurrences", cases.count())
+                        .set("occurrences", occurrences.count())
                         .set("worst", worst.value())
                         .set("unit", finding.kind().unit())
                         .set("example_start_ns", worst.startNs())

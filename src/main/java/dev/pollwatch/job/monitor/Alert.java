@@ -40,8 +40,8 @@ record Alert(
     }
 
     /**
-     * The same alert after a further finding. A worse one that came before {@code sinceMs} gives
-     * way.
+     * The same alert after a further finding. It keeps the worse of the two findings, unless the
+     * old one came before {@code sinceMs}.
      */
     Alert renewed(Row finding, long nowMs, long sinceMs) {
         return worstMs >= sinceMs && Findings.WORST_FIRST.compare(worst, finding) < 0

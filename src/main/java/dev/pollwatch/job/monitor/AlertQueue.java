@@ -27,7 +27,7 @@ final class AlertQueue {
     private static final int MOST_PER_REQUEST = 200;
     private static final Duration LONGEST_WAIT = Duration.ofDays(1);
 
-    /** An alert fires for so many times as long as its problem counts as active. */
+    /** An alert fires for this multiple of the time that its problem counts as active. */
     private static final int ACTIVE_TIMES = 2;
 
     private final Rotations rotations;
@@ -104,7 +104,7 @@ final class AlertQueue {
                 .filter(
                         entry ->
                                 !entry.isOver(nowMs)
-                                        && Rotations.processOf(entry.alert.worst()).equals(process))
+                                        && entry.alert.worst().process().equals(process))
                 .toList()
                 .forEach(entry -> enqueue(entry.alert));
     }
@@ -195,7 +195,7 @@ final class AlertQueue {
     }
 
     private long firesForMs(Alert alert) {
-        return ACTIVE_TIMES * rotations.activeMs(Rotations.processOf(alert.worst()));
+        return ACTIVE_TIMES * rotations.activeMs(alert.worst().process());
     }
 
     private static Severity severity(Alert alert) {

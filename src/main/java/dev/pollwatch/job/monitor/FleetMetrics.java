@@ -42,8 +42,8 @@ final class FleetMetrics {
 
         synchronized void see(String problem, Row finding) {
             seen.remove(problem);
-            seen.put(problem, new Sighting(Rotations.processOf(finding), clockMs.getAsLong()));
-            // Nothing may ever read the gauge.
+            seen.put(problem, new Sighting(finding.process(), clockMs.getAsLong()));
+            // Expire here too, since without a reporter the gauge is never read.
             for (Iterator<Sighting> eldestFirst = seen.values().iterator();
                     eldestFirst.hasNext() && isOver(eldestFirst.next()); ) {
                 eldestFirst.remove();

@@ -93,7 +93,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
         if (row.table() == Table.SEGMENTS) {
             fleetMetrics.segment(row);
             if (settings.continuous() && rotations.learn(row) && alertmanager != null) {
-                alertmanager.queue().extend(Rotations.processOf(row));
+                alertmanager.queue().extend(row.process());
             }
             count(SEGMENTS, RunSummary.wasRead(row) ? 1 : 0);
             count(BYTES, RunSummary.wasRead(row) ? row.number("size_bytes") : 0);

@@ -20,7 +20,7 @@ final class Rotations {
     private static final Duration LONGEST_ROTATION = Duration.ofHours(1);
     private static final int MOST_PROCESSES = 20_000;
 
-    /** Only those that need more than the least, the one that was heard of longest ago first. */
+    /** The processes that need more than {@link #LEAST_ACTIVE}, least recently seen first. */
     private final Map<ProcessId, Lengths> slow = new LinkedHashMap<>();
 
     /** Of a process's last two segments, since one may have been closed early on size. */
@@ -34,17 +34,13 @@ final class Rotations {
         }
     }
 
-    static ProcessId processOf(Row row) {
-        return new ProcessId(row.partition().service(), row.text("host"), row.text("boot_id"));
-    }
-
     /** Returns whether the segment is its process's first sign of a slow rotation. */
     synchronized boolean learn(Row segment) {
         if (segment.get("start_ns") == null || segment.get("end_ns") == null) {
             return false;
         }
         long lengthMs = (segment.number("end_ns") - segment.number("start_ns")) / 1_000_000;
-        ProcessId process = processOf(segment);
+        ProcessId process = segment.process();
         Lengths before = slow.remove(process);
         Lengths now =
                 new Lengths(

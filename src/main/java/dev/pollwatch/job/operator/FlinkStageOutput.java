@@ -92,7 +92,7 @@ final class FlinkStageOutput implements StageOutput {
         }
     }
 
-    private <T> void send(OutputTag<T> lane, T message) {
-        output.collect(lane, new StreamRecord<>(message));
+    private <T> void send(OutputTag<T> tag, T message) {
+        output.collect(tag, new StreamRecord<>(message));
     }
 }

@@ -33,10 +33,10 @@ import org.apache.flink.streaming.api.functions.sink.filesystem.WriterProperties
 import org.apache.flink.util.function.SerializableFunction;
 
 /**
- * Writes each record into a file of its folder, exactly once. It is Flink's {@code FileSink} for
- * bulk formats, with the same committables, and two differences. That one keeps every file open
- * until the next checkpoint, which in a backfill is thousands. And it fails to recover if a
- * compaction has merged a file that it committed just before it stopped.
+ * Writes each record into a file of its folder, exactly once. It has the committables of Flink's
+ * {@code FileSink}, which is not used for two reasons. That sink keeps every file open until the
+ * next checkpoint, which in a backfill is thousands. And it cannot recover once a compaction has
+ * merged a file of its last commit.
  */
 final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkCommittable> {
     private static final long serialVersionUID = 1L;

@@ -1,2 +1,2 @@
-/** A run's hold on its output: the lock, the record of whether it finished, and its checkpoints. */
+/** Whether the last run on an output finished, and where its checkpoints are. */
 package dev.pollwatch.job.run;

@@ -7,8 +7,8 @@ import java.util.function.UnaryOperator;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * A serializer for the state that Flink's source API keeps. The upgrade cannot rewrite that state,
- * so format 1 is converted here.
+ * A serializer for splits, the enumerator's state and the ledger's committables. The upgrade cannot
+ * rewrite a source's state, so format 1 is converted here.
  */
 public record SourceStateSerializer<T>(
         WireWriter.Encoder<T> encoder,

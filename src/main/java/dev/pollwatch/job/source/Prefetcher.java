@@ -98,7 +98,7 @@ final class Prefetcher {
                 boolean storageIsUp =
                         (++failures >= FAILURES_BEFORE_PROBING || retries.isExhausted())
                                 && loader.isStorageUp(file, witnesses);
-                // An outage that ends just after a failure does not pass this twice.
+                // Two failures with the storage up rule out an outage that had only just ended.
                 if (storageWasUp && storageIsUp) {
                     return giveUp(split, SegmentStatus.UNREADABLE, SegmentStore.describe(e));
                 } else if (!storageIsUp) {

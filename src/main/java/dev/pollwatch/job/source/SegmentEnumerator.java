@@ -98,7 +98,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         context.callAsync(() -> list(pauseMs), this::onListed);
     }
 
-    /** Runs on the I/O thread. Returns null if there was no call to list. */
+    /** Runs on the I/O thread. Returns null if no listing is needed now. */
     private Discovery.@Nullable Listing list(long pauseMs)
             throws IOException, InterruptedException {
         if (closed.await(pauseMs, TimeUnit.MILLISECONDS)) {
@@ -169,7 +169,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         }
     }
 
-    /** Says each thing once. A count in it may have changed. */
+    /** Logs each warning once, even if a count in it changes. */
     private void warn() {
         for (String warning : discovery.warnings()) {
             if (warned.add(warning.replaceAll("\\d", ""))) {
@@ -210,9 +210,8 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         Objects.requireNonNull(context.registeredReaders().get(reader))
                 .<SegmentSourceSplit>getReportedSplitsOnRegistration()
                 .forEach(this::takeBack);
-        // After every reader has finished, Flink restores a job with a new enumerator and no
-        // readers.
-        // Beginning only now keeps that one from taking the last commits for a second run.
+        // Listing begins here and not in start(). Once all readers have finished, Flink restores
+        // with a new enumerator and no readers, which would be refused as a second run.
         if (!listing) {
             listing = true;
             listAfter(0);

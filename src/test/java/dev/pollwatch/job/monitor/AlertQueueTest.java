@@ -116,7 +116,7 @@ class AlertQueueTest {
                         .set("start_ns", 0L)
                         .set("end_ns", Duration.ofMinutes(5).toNanos());
         assertThat(rotations.learn(segment)).isTrue();
-        queue.extend(Rotations.processOf(segment));
+        queue.extend(segment.process());
         restart();
 
         assertThat(deliverOne(0).get("endsAt").asText()).isEqualTo("2026-01-05T10:15:00Z");
