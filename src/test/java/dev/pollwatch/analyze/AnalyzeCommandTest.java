@@ -14,6 +14,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pollwatch.config.Threshold;
 import dev.pollwatch.findings.Kind;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -135,8 +136,8 @@ class AnalyzeCommandTest {
 
     @Test
     void aDamagedSegmentIsSummarisedAndAsksForAttention() throws IOException {
-        Printed printed =
-                Printed.by(
+        CliRun printed =
+                CliRun.of(
                         "analyze", boot(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE).raw(2)));
         assertThat(printed.exitCode()).isEqualTo(3);
         assertThat(printed.out()).contains("long_poll", "trace.0.bin is truncated");
@@ -151,7 +152,7 @@ class AnalyzeCommandTest {
         "no-such-folder,no such file"
     })
     void badUsageGetsOneLine(String argument, String reason) {
-        Printed printed = Printed.by("analyze", FLEET, argument);
+        CliRun printed = CliRun.of("analyze", FLEET, argument);
         assertThat(printed.exitCode()).isEqualTo(2);
         assertThat(printed.err()).hasLineCount(1).contains(reason);
         assertThat(printed.out()).isEmpty();

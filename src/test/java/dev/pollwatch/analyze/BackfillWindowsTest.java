@@ -3,6 +3,7 @@ package dev.pollwatch.analyze;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Table;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -28,8 +29,8 @@ class BackfillWindowsTest {
     static void backfill() {
         for (String run : RUNS) {
             String[] settings = run.split("-");
-            Printed printed =
-                    Printed.by(
+            CliRun printed =
+                    CliRun.of(
                             "backfill",
                             "testdata/fleet",
                             "--out",
@@ -180,7 +181,7 @@ class BackfillWindowsTest {
 
     /** A query's rows as sorted lines of CSV, of which there must be some. */
     private static List<String> rows(String run, String query) {
-        Printed printed = Printed.by("sql", folder.resolve(run), query, "--format", "csv");
+        CliRun printed = CliRun.of("sql", folder.resolve(run), query, "--format", "csv");
         assertThat(printed.exitCode()).as(printed.err()).isZero();
         List<String> rows = printed.out().lines().skip(1).sorted().toList();
         assertThat(rows).as(query).isNotEmpty();

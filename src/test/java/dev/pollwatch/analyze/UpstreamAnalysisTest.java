@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -177,7 +178,7 @@ class UpstreamAnalysisTest {
     private static List<JsonNode> dump(String date) throws IOException {
         return new ObjectMapper()
                 .readerFor(JsonNode.class)
-                .<JsonNode>readValues(Printed.by("dump", trace(date)).out())
+                .<JsonNode>readValues(CliRun.of("dump", trace(date)).out())
                 .readAll();
     }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Outside;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -41,8 +41,8 @@ class OneAssessmentTest {
     @ParameterizedTest
     @ValueSource(strings = {"web-1", "web-2", "web-3", "web-4", "web-5"})
     void wordForWordOnOneProcess(String host) throws IOException {
-        JsonNode analysis = Run.ok("analyze", "testdata/fleet", "--host", host, "--json").json();
-        JsonNode report = Run.ok("report", Recorded.fleet(), "--host", host, "--json").json();
+        JsonNode analysis = CliRun.ok("analyze", "testdata/fleet", "--host", host, "--json").json();
+        JsonNode report = CliRun.ok("report", Recorded.fleet(), "--host", host, "--json").json();
         assertThat(report.required("verdict")).isEqualTo(analysis.required("verdict"));
         assertThat(report.required("incidents")).isEqualTo(analysis.required("incidents"));
         assertThat(report.required("not_measured"))
@@ -54,14 +54,14 @@ class OneAssessmentTest {
      */
     static void assertAgree(Object input, Recorded.Backfill backfill, String... flags)
             throws IOException {
-        String report = Run.ok("report", backfill.out()).out();
+        String report = CliRun.ok("report", backfill.out()).out();
         assertThat(StringUtils.substringBefore(backfill.summary(), "Coverage"))
                 .contains("(blame: ")
                 .isEqualTo(StringUtils.substringBefore(report, "Coverage"));
 
         // Of several processes, analyze prints the worst first. Only sums can differ then.
         List<String> analysis =
-                Run.ok(ArrayUtils.addAll(new Object[] {"analyze", input}, (Object[]) flags))
+                CliRun.ok(ArrayUtils.addAll(new Object[] {"analyze", input}, (Object[]) flags))
                         .out()
                         .lines()
                         .toList();

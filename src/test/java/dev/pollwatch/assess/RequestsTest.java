@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.findings.Blame;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Json;
@@ -176,7 +176,7 @@ class RequestsTest {
 
         rows.forEach(out::add);
         out.close();
-        JsonNode report = Run.ok("report", folder, "--json").json();
+        JsonNode report = CliRun.ok("report", folder, "--json").json();
         assertThat(Json.compact(report.required("changes")))
                 .isEqualTo(Json.compact(inOrder.changes()));
         assertThat(Json.compact(report.required("routes")))

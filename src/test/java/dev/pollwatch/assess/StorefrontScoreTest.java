@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.Outside;
 import dev.pollwatch.support.TestCluster;
@@ -214,11 +214,11 @@ class StorefrontScoreTest {
         SCORE.put(fault.name, false);
         Recorded.Backfill backfill = Recorded.of(input, WINDOW);
         Map<String, String> answers = new LinkedHashMap<>();
-        answers.put("report", Json.compact(Run.ok("report", backfill.out(), "--json").json()));
-        answers.put("analyze", Run.ok("analyze", input, "--json", "--window", "2s").out());
+        answers.put("report", Json.compact(CliRun.ok("report", backfill.out(), "--json").json()));
+        answers.put("analyze", CliRun.ok("analyze", input, "--json", "--window", "2s").out());
         if (!fault.trend) {
             answers.put(
-                    "analyze with the default window", Run.ok("analyze", input, "--json").out());
+                    "analyze with the default window", CliRun.ok("analyze", input, "--json").out());
         }
         SoftAssertions softly = new SoftAssertions();
         for (Map.Entry<String, String> command : answers.entrySet()) {
@@ -253,7 +253,7 @@ class StorefrontScoreTest {
                     .isNotEqualTo("regressed");
             assertThat(compare(backfill, "host=old-2", "host=old-1").get("verdict").asText())
                     .isNotEqualTo("regressed");
-            assertThat(Run.ok("report", backfill.out(), "--host", "old-1", "--host", "old-2").out())
+            assertThat(CliRun.ok("report", backfill.out(), "--host", "old-1", "--host", "old-2").out())
                     .startsWith("HEALTHY");
         }
         SCORE.put("releases", true);
@@ -261,7 +261,7 @@ class StorefrontScoreTest {
 
     private static JsonNode compare(Recorded.Backfill backfill, String before, String after)
             throws IOException {
-        return Run.ok("compare", backfill.out(), "--before", before, "--after", after, "--json")
+        return CliRun.ok("compare", backfill.out(), "--before", before, "--after", after, "--json")
                 .json();
     }
 
@@ -303,9 +303,9 @@ class StorefrontScoreTest {
         Recorded.Backfill backfill = Recorded.of(input, WINDOW);
         for (String summary :
                 List.of(
-                        Run.ok("analyze", input).out(),
+                        CliRun.ok("analyze", input).out(),
                         backfill.summary(),
-                        Run.ok("report", backfill.out()).out())) {
+                        CliRun.ok("report", backfill.out()).out())) {
             assertThat(summary.lines().limit(10).collect(Collectors.joining("\n")))
                     .contains(
                             "/checkout",

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.findings.Scene;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -64,16 +64,16 @@ class UnhelpfulSymbolsTest {
                                 + "> as tower_service::Service<shop::Request>>::call::{closure#0}",
                         RUN_TASK);
 
-        assertThat(Run.ok("analyze", input, "--json").json().at("/verdict/headline").asText())
+        assertThat(CliRun.ok("analyze", input, "--json").json().at("/verdict/headline").asText())
                 .contains("computing in shop::pricing::quote (from Checkout::call)")
                 .hasSizeLessThan(200);
         assertThat(summary(input)).doesNotContain("MapResponse", "…");
-        assertThat(Run.rows(Recorded.of(input).out(), "SELECT length(frames[2]) FROM stacks"))
+        assertThat(CliRun.rows(Recorded.of(input).out(), "SELECT length(frames[2]) FROM stacks"))
                 .containsExactly(String.valueOf(quote.length()));
     }
 
     private static String summary(Path input) {
-        return Run.ok("analyze", input).out();
+        return CliRun.ok("analyze", input).out();
     }
 
     /** Ten polls compute for 40 ms in these frames. */

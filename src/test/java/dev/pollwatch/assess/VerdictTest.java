@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.findings.Kind;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Row;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -129,15 +129,15 @@ class VerdictTest {
                         "HEALTHY (blame: none): no warning for /pay in 10 polls on a of shop; nothing matches --host b;"
                                 + " the blocking pool and slowdowns were not examined\n")
                 .contains("a shorter --window");
-        assertThat(Run.ok("report", folder, "--route", "/typo").out()).startsWith("UNKNOWN");
-        assertThat(Run.ok("profile", folder, "--service", "shop", "--service", "shpo").err())
+        assertThat(CliRun.ok("report", folder, "--route", "/typo").out()).startsWith("UNKNOWN");
+        assertThat(CliRun.ok("profile", folder, "--service", "shop", "--service", "shpo").err())
                 .contains("--service shpo matches nothing")
                 .doesNotContain("--service shop");
     }
 
     @Test
     void analyzeWarnsOfAHostThatMatchesNothing() {
-        assertThat(Run.ok("analyze", "testdata/fleet", "--host", "web-1", "--host", "web4").err())
+        assertThat(CliRun.ok("analyze", "testdata/fleet", "--host", "web-1", "--host", "web4").err())
                 .isEqualToIgnoringNewLines("pollwatch: --host web4 matches nothing in this scope.");
     }
 
@@ -163,11 +163,11 @@ class VerdictTest {
         return assessor.assess();
     }
 
-    private Run report(String... flags) throws IOException {
+    private CliRun report(String... flags) throws IOException {
         rows.forEach(out::add);
         out.close();
         List<Object> command = new ArrayList<>(List.of("report", folder));
         command.addAll(List.of(flags));
-        return Run.ok(command.toArray());
+        return CliRun.ok(command.toArray());
     }
 }

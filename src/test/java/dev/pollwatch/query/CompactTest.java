@@ -6,6 +6,7 @@ import dev.pollwatch.io.Locations;
 import dev.pollwatch.output.MergedFiles;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.Scope;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.RemoteDisk;
@@ -51,12 +52,12 @@ class CompactTest {
 
     @Test
     void anHourBecomesOneFileInTheOrderOfItsHostsAndLateFilesJoinIt() throws Exception {
-        assertThat(Run.ok("compact", folder).out())
+        assertThat(CliRun.ok("compact", folder).out())
                 .matches("worker_windows: merged 4 files \\(.*\\) of 1 hour into 1\n");
-        assertThat(Run.ok("compact", folder).out()).isEqualTo("Nothing to merge.\n");
+        assertThat(CliRun.ok("compact", folder).out()).isEqualTo("Nothing to merge.\n");
         addFile("aa");
-        assertThat(Run.rows(folder, SUM)).containsExactly("50,5");
-        Run.ok("compact", folder);
+        assertThat(CliRun.rows(folder, SUM)).containsExactly("50,5");
+        CliRun.ok("compact", folder);
 
         assertThat(names()).hasSize(1);
         assertThat(Duck.rows("SELECT host FROM " + Duck.table(folder, "worker_windows")))
@@ -94,7 +95,7 @@ class CompactTest {
     void aDryRunAndAnHourThatHasJustEndedChangeNothing() throws Exception {
         List<String> before = names();
 
-        assertThat(Run.ok("compact", folder, "--dry-run").out()).contains("would merge 4 files");
+        assertThat(CliRun.ok("compact", folder, "--dry-run").out()).contains("would merge 4 files");
         try (Compaction compaction =
                 new Compaction(
                         new OutputFolder(folder.toString()),
@@ -102,7 +103,7 @@ class CompactTest {
                         Instant.parse("2026-01-05T11:59:59Z"),
                         false)) {
             assertThat(compaction.compact(Table.WORKER_WINDOWS).hours()).isZero();
-            assertThat(Run.refused("compact", folder)).contains("another compact is running");
+            assertThat(CliRun.refused("compact", folder)).contains("another compact is running");
         }
 
         assertThat(names()).isEqualTo(before);
@@ -112,7 +113,7 @@ class CompactTest {
     void aDamagedFileLeavesItsHourAlone() throws IOException {
         Files.writeString(folder.resolve(HOUR).resolve("part-cut.parquet"), "PAR1");
 
-        Run run = Run.of("compact", folder);
+        CliRun run = CliRun.of("compact", folder);
 
         assertThat(run.exitCode()).isEqualTo(3);
         assertThat(run.err()).contains("part-cut.parquet");
@@ -123,7 +124,7 @@ class CompactTest {
     @ValueSource(booleans = {false, true})
     void anObjectThatCannotBeReadCostsOnlyItsOwnHour(boolean merged) throws IOException {
         if (merged) {
-            Run.ok("compact", folder);
+            CliRun.ok("compact", folder);
             addFile("late");
         }
         List<String> before = names();
@@ -139,7 +140,7 @@ class CompactTest {
                     }
                 };
 
-        Run run = Run.of("compact", RemoteDisk.uri(folder));
+        CliRun run = CliRun.of("compact", RemoteDisk.uri(folder));
 
         assertThat(run.exitCode()).isEqualTo(3);
         assertThat(run.err()).hasLineCount(1).contains("hour=10", "it is archived");
@@ -158,7 +159,7 @@ class CompactTest {
                         throw new IOException("gone");
                     }
                 };
-        assertThat(Run.of("compact", RemoteDisk.uri(folder)).exitCode()).isEqualTo(1);
+        assertThat(CliRun.of("compact", RemoteDisk.uri(folder)).exitCode()).isEqualTo(1);
         RemoteDisk.onRequest = request -> {};
         assertThat(names()).hasSizeGreaterThan(2);
         Files.writeString(
@@ -166,12 +167,12 @@ class CompactTest {
                 "PAR1");
         addFile("late");
 
-        assertThat(Run.rows(folder, SUM)).containsExactly("50,5");
-        assertThat(Run.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
+        assertThat(CliRun.rows(folder, SUM)).containsExactly("50,5");
+        assertThat(CliRun.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
                 .containsExactly("50,5");
-        assertThat(Run.ok("compact", folder).out()).contains("that an interrupted run left");
+        assertThat(CliRun.ok("compact", folder).out()).contains("that an interrupted run left");
         assertThat(names()).hasSize(1);
-        assertThat(Run.rows(folder, SUM)).containsExactly("50,5");
+        assertThat(CliRun.rows(folder, SUM)).containsExactly("50,5");
     }
 
     @Test
@@ -179,7 +180,7 @@ class CompactTest {
         try (Database database =
                 Database.open(new OutputFolder(folder.toString()), Scope.ALL, cache)) {
             database.attach(Table.WORKER_WINDOWS);
-            Run.ok("compact", folder);
+            CliRun.ok("compact", folder);
 
             database.execute(
                     "CREATE TABLE one AS SELECT 1; CREATE TABLE two AS FROM worker_windows");
@@ -195,12 +196,12 @@ class CompactTest {
                 request -> {
                     synchronized (first) {
                         if (request.matches("open .*parquet") && first.getAndSet(false)) {
-                            Run.ok("compact", folder);
+                            CliRun.ok("compact", folder);
                         }
                     }
                 };
 
-        assertThat(Run.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
+        assertThat(CliRun.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
                 .containsExactly("40,4");
         assertThat(first).isFalse();
     }

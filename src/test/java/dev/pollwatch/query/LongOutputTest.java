@@ -3,6 +3,7 @@ package dev.pollwatch.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.cli.Main;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.RemoteDisk;
 import dev.pollwatch.table.Table;
@@ -95,12 +96,12 @@ class LongOutputTest {
         }
 
         assertThat(
-                        Run.rows(
+                        CliRun.rows(
                                 around,
                                 "SELECT host FROM segments ORDER BY host",
                                 "--from=2026-01-05T15:10:00Z"))
                 .containsExactly("long", "old", "untimed");
-        assertThat(Run.rows(around, "SELECT count(*) FROM segments", "--to=2026-01-05T15:00:00Z"))
+        assertThat(CliRun.rows(around, "SELECT count(*) FROM segments", "--to=2026-01-05T15:00:00Z"))
                 .containsExactly("3");
     }
 
@@ -168,8 +169,8 @@ class LongOutputTest {
 
     @Test
     void anErrorAfterTheFirstRowsOfAStreamIsReported() {
-        Run run =
-                Run.of(
+        CliRun run =
+                CliRun.of(
                         "sql",
                         folder,
                         "SELECT CASE WHEN i < 60000 THEN repeat('x', 1000) ELSE error('late') END, [i, i]::hugeint[] FROM range(70000) t(i)",
@@ -193,13 +194,13 @@ class LongOutputTest {
         }
         String query = "SELECT route, samples FROM stack_windows ORDER BY route";
 
-        assertThat(Run.rows(mixed, query)).containsExactly("/cart,5", ",5");
-        Run.ok("compact", mixed);
-        assertThat(Run.rows(mixed, query)).containsExactly("/cart,5", ",5");
+        assertThat(CliRun.rows(mixed, query)).containsExactly("/cart,5", ",5");
+        CliRun.ok("compact", mixed);
+        assertThat(CliRun.rows(mixed, query)).containsExactly("/cart,5", ",5");
     }
 
     private List<String> remote(String query, String... flags) {
-        return Run.rows(RemoteDisk.uri(folder), query, ArrayUtils.add(flags, "--cache=" + cache));
+        return CliRun.rows(RemoteDisk.uri(folder), query, ArrayUtils.add(flags, "--cache=" + cache));
     }
 
     private List<Path> cached() throws IOException {

@@ -2,6 +2,7 @@ package dev.pollwatch.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,7 +86,7 @@ class RecipesTest {
                                                             ? Recorded.fleet()
                                                             : Recorded.of("testdata/requests")
                                                                     .out();
-                                            assertThat(Run.rows(out, recipes.get(question)).get(0))
+                                            assertThat(CliRun.rows(out, recipes.get(question)).get(0))
                                                     .containsPattern(answers.get(question));
                                         }));
     }
@@ -109,22 +110,22 @@ class RecipesTest {
         assertThat(rows)
                 .hasSize(6)
                 .isEqualTo(
-                        Run.rows(
+                        CliRun.rows(
                                 Recorded.fleet(),
                                 "SELECT host, count(*) FROM polls WHERE end_proven GROUP BY 1 ORDER BY 1"));
     }
 
     @Test
     void aQueryOnCutDownRowsSaysSo() {
-        assertThat(Run.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM polls").err())
+        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM polls").err())
                 .contains("43 of 43 segments", "--detail notable");
         assertThat(
-                        Run.ok(
+                        CliRun.ok(
                                         "sql",
                                         Recorded.notableFleet(),
                                         "SELECT sum(polls) FROM spawn_windows")
                                 .err())
                 .isEmpty();
-        assertThat(Run.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls").err()).isEmpty();
+        assertThat(CliRun.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls").err()).isEmpty();
     }
 }

@@ -1,5 +1,6 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.support.CliRun;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -44,8 +45,8 @@ public final class Recorded {
                     Runtime.getRuntime()
                             .addShutdownHook(
                                     new Thread(() -> FileUtils.deleteQuietly(out.toFile())));
-                    Run run =
-                            Run.ok(
+                    CliRun run =
+                            CliRun.ok(
                                     Stream.concat(
                                                     Stream.of("backfill", "--out", out),
                                                     arguments.stream())

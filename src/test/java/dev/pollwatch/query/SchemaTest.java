@@ -2,6 +2,7 @@ package dev.pollwatch.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,7 +24,7 @@ class SchemaTest {
     @ParameterizedTest
     @EnumSource(names = {"ATHENA", "TRINO", "SPARK"})
     void everyTableHasADefinitionWithItsColumnsAndAView(Engine engine) throws IOException {
-        String script = Run.ok("schema", HostileOutput.write(folder), "--engine", engine).out();
+        String script = CliRun.ok("schema", HostileOutput.write(folder), "--engine", engine).out();
 
         assertThat(script.lines().findFirst().orElseThrow()).contains("not tried");
         for (Table table : Table.values()) {
@@ -50,7 +51,7 @@ class SchemaTest {
 
     @Test
     void athenaProjectsTheServicesAndDaysThatExist() throws IOException {
-        assertThat(Run.ok("schema", HostileOutput.write(folder)).out())
+        assertThat(CliRun.ok("schema", HostileOutput.write(folder)).out())
                 .contains(
                         "'projection.service.values' = 'it%27s a%2Fb%3Dc%252F+é'",
                         "'projection.date.range' = '2026-01-04,NOW'");
@@ -58,7 +59,7 @@ class SchemaTest {
 
     @Test
     void trinoGetsTheServicesUnescaped() throws IOException {
-        assertThat(Run.ok("schema", HostileOutput.write(folder), "--engine=trino").out())
+        assertThat(CliRun.ok("schema", HostileOutput.write(folder), "--engine=trino").out())
                 .contains("partition_projection_values = ARRAY['it''s a/b=c%2F+é']");
     }
 
@@ -68,7 +69,7 @@ class SchemaTest {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(out.process("a,b", "host", "boot").segment(0, 1));
         }
-        assertThat(Run.ok("schema", folder, "--engine", engine).out())
+        assertThat(CliRun.ok("schema", folder, "--engine", engine).out())
                 .contains(
                         "'injected'",
                         "needs WHERE service =",
@@ -77,7 +78,7 @@ class SchemaTest {
 
     @Test
     void theDuckDbScriptWorksWithoutPollwatch() throws IOException, SQLException {
-        String script = Run.ok("schema", HostileOutput.write(folder), "--engine", "duckdb").out();
+        String script = CliRun.ok("schema", HostileOutput.write(folder), "--engine", "duckdb").out();
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = duckdb.createStatement()) {
             statement.execute(script);

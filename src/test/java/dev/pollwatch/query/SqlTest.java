@@ -4,6 +4,7 @@ import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Column;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
@@ -26,12 +27,12 @@ class SqlTest {
     void everyTableIsAViewWithItsColumnsEvenWhenEmpty() throws IOException {
         for (Table table : Table.values()) {
             String header =
-                    Run.ok("sql", empty(), "FROM " + table.tableName(), "--format", "csv").out();
+                    CliRun.ok("sql", empty(), "FROM " + table.tableName(), "--format", "csv").out();
             assertThat(header).hasLineCount(1);
             assertThat(header.strip().split(","))
                     .startsWith(table.columns().stream().map(Column::name).toArray(String[]::new));
         }
-        assertThat(Run.rows(folder, "SHOW TABLES"))
+        assertThat(CliRun.rows(folder, "SHOW TABLES"))
                 .contains("polls", "raw_polls")
                 .hasSize(2 * Table.values().length);
     }
@@ -55,12 +56,12 @@ class SqlTest {
         out.close();
 
         assertThat(
-                        Run.rows(
+                        CliRun.rows(
                                 folder,
                                 "SELECT polls, max_duration_ns, delay_sum_ns, duration_histogram::varchar, delay_histogram::varchar"
                                         + " FROM spawn_windows ORDER BY window_start_ns"))
                 .containsExactly("8,30,,\"{10=2, 20=5, 30=1}\",{}", "1,40,7,{40=1},{7=1}");
-        assertThat(Run.rows(folder, "SELECT alive_tasks, min_alive_tasks FROM runtime_windows"))
+        assertThat(CliRun.rows(folder, "SELECT alive_tasks, min_alive_tasks FROM runtime_windows"))
                 .containsExactly("9,2");
     }
 
@@ -72,7 +73,7 @@ class SqlTest {
             }
         }
         assertThat(
-                        Run.rows(
+                        CliRun.rows(
                                 folder,
                                 "SELECT count(*), (SELECT count(*) FROM raw_stacks) FROM stacks"))
                 .containsExactly("1,3");
@@ -87,7 +88,7 @@ class SqlTest {
                   histogram_count_from(h, 20), utc(1767607200000000001), ns('2026-01-05 10:00:00'),
                   ms(2000000), human(60100000), human(24e9), human(NULL)
                 FROM (SELECT MAP {30: 1, 10: 50, 20: 49}::MAP(BIGINT, BIGINT) AS h)""";
-        assertThat(Run.rows(empty(), query))
+        assertThat(CliRun.rows(empty(), query))
                 .containsExactly(
                         "10,10,20,20,30,,50,2026-01-05T10:00:00.000000001,1767607200000000000,2.0,60.1 ms,24.0 s,");
     }
@@ -112,9 +113,9 @@ class SqlTest {
             "--to",
             "2026-01-05T10:00:30"
         };
-        assertThat(Run.rows(folder, "SELECT busy_ns FROM worker_windows ORDER BY 1", scope))
+        assertThat(CliRun.rows(folder, "SELECT busy_ns FROM worker_windows ORDER BY 1", scope))
                 .containsExactly("1", "2");
-        assertThat(Run.rows(folder, "SELECT status FROM segments", scope))
+        assertThat(CliRun.rows(folder, "SELECT status FROM segments", scope))
                 .containsExactly("missing");
     }
 
@@ -132,10 +133,10 @@ class SqlTest {
                         .resolve("part-1.parquet");
         Files.writeString(damaged, "not Parquet at all");
 
-        assertThat(Run.rows(folder, "SELECT host, polls FROM spawn_windows"))
+        assertThat(CliRun.rows(folder, "SELECT host, polls FROM spawn_windows"))
                 .containsExactly("a,3");
-        assertThat(Run.refused("sql", folder, "FROM polls")).contains(damaged.toString());
-        assertThat(Run.refused("sql", folder, "FROM query_table('spawn' || '_windows')"))
+        assertThat(CliRun.refused("sql", folder, "FROM polls")).contains(damaged.toString());
+        assertThat(CliRun.refused("sql", folder, "FROM query_table('spawn' || '_windows')"))
                 .contains("name the table spawn_windows");
     }
 
@@ -145,7 +146,7 @@ class SqlTest {
         String query = "SELECT host, service, -1 AS n FROM segments";
 
         JsonNode rows =
-                Run.ok(
+                CliRun.ok(
                                 "sql",
                                 out,
                                 query,
@@ -160,35 +161,35 @@ class SqlTest {
         assertThat(rows.get(0).get("host").asText()).isEqualTo(HostileOutput.NAME);
         assertThat(rows.get(0).get("service").asText()).isEqualTo(HostileOutput.SERVICE);
 
-        assertThat(Run.ok("sql", out, query).out()).contains(HostileOutput.PRINTED).hasLineCount(5);
-        assertThat(Run.ok("sql", out, query, "--format", "csv").out())
+        assertThat(CliRun.ok("sql", out, query).out()).contains(HostileOutput.PRINTED).hasLineCount(5);
+        assertThat(CliRun.ok("sql", out, query, "--format", "csv").out())
                 .contains(
                         "\n\"'=cmd|'\"\"</script>",
                         ";\n\\u001b[31m",
                         "\\\"," + HostileOutput.SERVICE + ",-1\n");
         for (ResultFormat format : ResultFormat.values()) {
-            assertThat(Run.ok("sql", out, "FROM segments", "--format", format).out())
+            assertThat(CliRun.ok("sql", out, "FROM segments", "--format", format).out())
                     .doesNotContainPattern(HostileOutput.controlCharacters());
         }
     }
 
     @Test
     void aLongResultIsPrintedWhole() throws IOException {
-        assertThat(Run.ok("sql", empty(), "FROM range(25000)").out())
+        assertThat(CliRun.ok("sql", empty(), "FROM range(25000)").out())
                 .hasLineCount(25_002)
                 .endsWith("24999\n");
     }
 
     @Test
     void mistakesGetOneLine() throws IOException {
-        assertThat(Run.refused("sql", folder, "SELECT 1"))
+        assertThat(CliRun.refused("sql", folder, "SELECT 1"))
                 .contains(folder.toString(), "not a pollwatch output");
-        assertThat(Run.refused("sql", empty(), "SELECT hots FROM polls")).contains("hots", "host");
-        assertThat(Run.refused("sql", folder, "SELEKT")).contains("syntax error");
-        assertThat(Run.refused("sql", folder, " ")).contains("empty");
+        assertThat(CliRun.refused("sql", empty(), "SELECT hots FROM polls")).contains("hots", "host");
+        assertThat(CliRun.refused("sql", folder, "SELEKT")).contains("syntax error");
+        assertThat(CliRun.refused("sql", folder, " ")).contains("empty");
         Files.writeString(
                 Files.createDirectories(folder.resolve("findings")).resolve("mine.parquet"), "");
-        assertThat(Run.refused("sql", folder, "FROM findings"))
+        assertThat(CliRun.refused("sql", folder, "FROM findings"))
                 .contains("mine.parquet", "service=");
     }
 
@@ -196,13 +197,13 @@ class SqlTest {
     void anErrorLateInAResultIsNotTakenForItsEnd() throws IOException {
         String query =
                 "SELECT CASE WHEN i < 900000 THEN i ELSE error('late') END FROM range(1000000) t(i)";
-        assertThat(Run.refused("sql", empty(), query, "--format", "csv")).contains("late");
+        assertThat(CliRun.refused("sql", empty(), query, "--format", "csv")).contains("late");
     }
 
     @Test
     void noExtensionIsFetchedOnDemand() throws IOException {
         assertThat(
-                        Run.rows(
+                        CliRun.rows(
                                 empty(),
                                 "SELECT current_setting('autoinstall_known_extensions'), current_setting('autoload_known_extensions')"))
                 .containsExactly("false,false");

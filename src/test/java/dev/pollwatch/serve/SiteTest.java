@@ -10,9 +10,9 @@ import dev.pollwatch.io.Parallel;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.segment.Scope;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.RemoteDisk;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
@@ -55,14 +55,14 @@ class SiteTest {
     @Test
     void theReportIsWhatTheCommandPrints() throws Exception {
         assertThat(site.get("api/report").body())
-                .isEqualTo(Run.ok("report", Recorded.fleet(), "--json").out());
+                .isEqualTo(CliRun.ok("report", Recorded.fleet(), "--json").out());
         assertThat(
                         site.get(
                                         "api/report?service=shop&host=web-2&host=web-3&route=%2Fa&from=2020-01-01&to=now")
                                 .body())
                 .contains("load_tax_table")
                 .isEqualTo(
-                        Run.ok(
+                        CliRun.ok(
                                         "report",
                                         Recorded.fleet(),
                                         "--json",
@@ -170,10 +170,10 @@ class SiteTest {
 
     @Test
     void badFlagsAreRefusedAndAnyAddressButLoopbackGetsAWarning() {
-        assertThat(Run.refused("serve", folder, "--listen", "8080")).contains("--listen 8080");
-        assertThat(Run.refused("serve", folder, "--site-url", "javascript:1"))
+        assertThat(CliRun.refused("serve", folder, "--listen", "8080")).contains("--listen 8080");
+        assertThat(CliRun.refused("serve", folder, "--site-url", "javascript:1"))
                 .contains("--site-url");
-        assertThat(Run.refused("serve", folder, "--listen", site.address().getAuthority()))
+        assertThat(CliRun.refused("serve", folder, "--listen", site.address().getAuthority()))
                 .contains("cannot listen");
         assertThat(
                         new Site.Settings(

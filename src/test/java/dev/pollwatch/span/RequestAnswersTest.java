@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.ExpectedSpans;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.Outside;
@@ -36,7 +36,7 @@ class RequestAnswersTest {
         String onset = Files.readAllLines(recording.resolve("web-1.truth.tsv")).get(0);
         long onsetNs = Long.parseLong(onset.replaceAll("\\D", "")) * 1_000_000;
 
-        JsonNode changes = Run.ok("report", output(name), "--json").json().required("changes");
+        JsonNode changes = CliRun.ok("report", output(name), "--json").json().required("changes");
 
         assertThat(changes)
                 .map(change -> change.get("route").asText() + " " + change.get("step").asText())
@@ -45,13 +45,13 @@ class RequestAnswersTest {
             assertThat(change.get("since_ns").asLong()).isCloseTo(onsetNs, within(WINDOW_NS));
             assertThat(change.get("part").asText()).isEqualTo("waiting");
         }
-        assertThat(Run.ok("analyze", recording, "--window", "2s", "--json").json().get("changes"))
+        assertThat(CliRun.ok("analyze", recording, "--window", "2s", "--json").json().get("changes"))
                 .isEqualTo(changes);
     }
 
     @Test
     void aHealthyServiceHasRoutesAndNoChange() throws IOException {
-        JsonNode report = Run.ok("report", output("healthy"), "--json").json();
+        JsonNode report = CliRun.ok("report", output("healthy"), "--json").json();
 
         assertThat(report.required("routes")).hasSize(7);
         assertThat(report.required("changes")).isEmpty();
@@ -72,7 +72,7 @@ class RequestAnswersTest {
     @Test
     void theHeapProfileHasTheLeak() {
         long leakedBytes =
-                Run.ok("profile", output("memory-leak"), "--source", "heap")
+                CliRun.ok("profile", output("memory-leak"), "--source", "heap")
                         .out()
                         .lines()
                         .filter(stack -> stack.contains("leak_cart_snapshot"))
@@ -87,7 +87,7 @@ class RequestAnswersTest {
     @Test
     void aServiceWithoutSpansIsToldOnceHowToAddThem() {
         List<String> report =
-                Run.ok("report", Recorded.fleet(), "--host", "web-2").out().lines().toList();
+                CliRun.ok("report", Recorded.fleet(), "--host", "web-2").out().lines().toList();
 
         assertThat(report).filteredOn(line -> line.contains("tracing layer")).hasSize(1);
         assertThat(report).noneMatch(line -> line.matches("(Routes|Slowest requests).*"));
@@ -136,7 +136,7 @@ class RequestAnswersTest {
     }
 
     private static JsonNode compare(String before, String after) throws IOException {
-        return Run.ok("compare", output("releases"), "--before", before, "--after", after, "--json")
+        return CliRun.ok("compare", output("releases"), "--before", before, "--after", after, "--json")
                 .json();
     }
 

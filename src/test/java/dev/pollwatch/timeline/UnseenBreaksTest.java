@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.segment.Anomaly;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.LocalRun.Poll;
 import dev.pollwatch.support.Results;
@@ -78,7 +78,7 @@ class UnseenBreaksTest {
                 .filteredOn(row -> row.table() == Table.WORKER_WINDOWS)
                 .extracting(row -> row.get("window_start_ns"), row -> row.get("observed_ns"))
                 .containsExactly(tuple(WALL_NS + 600 * S, 10 * S), tuple(wallNs, 10 * S));
-        assertThat(Run.ok("analyze", folder).out())
+        assertThat(CliRun.ok("analyze", folder).out())
                 .startsWith("unknown on unknown (abcd-1), 9.51 s");
     }
 
@@ -96,7 +96,7 @@ class UnseenBreaksTest {
         twoRuns(thread, otherThread, cpuMs, gapMs);
 
         assertThat(LocalRun.of(folder).polls).as(situation).hasSize(processes == 1 ? 1 : 0);
-        assertThat(Run.ok("analyze", folder, "--json").out()).hasLineCount(processes);
+        assertThat(CliRun.ok("analyze", folder, "--json").out()).hasLineCount(processes);
     }
 
     @Test

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.assess.Part;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -46,7 +46,7 @@ class CompareRoutesTest {
     }
 
     private JsonNode compare(Object... flags) throws IOException {
-        return Run.ok(
+        return CliRun.ok(
                         ArrayUtils.addAll(
                                 new Object[] {
                                     "compare", folder, "--before", "v=1", "--after", "v=2", "--json"

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.ShortNames;
 import java.io.IOException;
@@ -30,7 +30,7 @@ class CompareTest {
     @TempDir Path folder;
 
     private static JsonNode releases(String before, String after) throws IOException {
-        return Run.ok(
+        return CliRun.ok(
                         "compare",
                         Recorded.releases(),
                         "--before",
@@ -106,15 +106,15 @@ class CompareTest {
                 "/cargo/registry/src/mirror-1949cf8c6b5b557f" + file,
                 histogram(2000, 125_000, 0.3),
                 DELAYS);
-        assertThat(Run.ok("compare", folder, "--before", "v=1", "--after", "v=2").out())
+        assertThat(CliRun.ok("compare", folder, "--before", "v=1", "--after", "v=2").out())
                 .containsPattern("regressed +hyper-1.6.0/src/rt.rs:115:9 +cost per poll");
     }
 
     @Test
     void theGateFailsOnlyOnARegression() {
-        Function<String, Run> gate =
+        Function<String, CliRun> gate =
                 version ->
-                        Run.of(
+                        CliRun.of(
                                 "compare",
                                 Recorded.releases(),
                                 "--before",
@@ -163,7 +163,7 @@ class CompareTest {
     }
 
     private JsonNode compare(String... flags) throws IOException {
-        return Run.ok(
+        return CliRun.ok(
                         Stream.concat(Stream.of("compare", folder, "--json"), Stream.of(flags))
                                 .toArray())
                 .json();
@@ -239,14 +239,14 @@ class CompareTest {
     @Test
     void mistakesGetOneLine() throws IOException {
         against(LOCATION, USUAL, DELAYS);
-        assertThat(Run.refused("compare", folder, "--before", "1.0", "--after", "v=2"))
+        assertThat(CliRun.refused("compare", folder, "--before", "1.0", "--after", "v=2"))
                 .contains("KEY=VALUE");
-        assertThat(Run.refused("compare", folder, "--before", "v=2", "--after", "v=2"))
+        assertThat(CliRun.refused("compare", folder, "--before", "v=2", "--after", "v=2"))
                 .contains("same windows");
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(out.process("other", "h0", "boot").polls(0, LOCATION, USUAL, DELAYS));
         }
-        assertThat(Run.refused("compare", folder, "--before", "host=h0", "--after", "host=h1"))
+        assertThat(CliRun.refused("compare", folder, "--before", "host=h0", "--after", "host=h1"))
                 .contains("other, shop", "--service");
     }
 
@@ -254,7 +254,7 @@ class CompareTest {
     void hostileKeysValuesAndNamesStayText() throws IOException {
         String name = HostileOutput.NAME;
         assertThat(
-                        Run.ok(
+                        CliRun.ok(
                                         "compare",
                                         HostileOutput.write(folder),
                                         "--before",
@@ -271,7 +271,7 @@ class CompareTest {
                                         ShortNames.function("app::" + HostileOutput.NAME)))
                 .doesNotContainPattern(HostileOutput.controlCharacters());
         assertThat(
-                        Run.ok(
+                        CliRun.ok(
                                         "compare",
                                         HostileOutput.write(folder),
                                         "--before",

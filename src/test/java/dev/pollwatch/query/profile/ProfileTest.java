@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Programs;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -29,7 +29,7 @@ class ProfileTest {
     private static long samples(String condition) {
         String query =
                 "SELECT count(*) FROM samples JOIN stacks USING (stack_id) WHERE " + condition;
-        long samples = Long.parseLong(Run.rows(Recorded.fleet(), query).get(0));
+        long samples = Long.parseLong(CliRun.rows(Recorded.fleet(), query).get(0));
         assertThat(samples).isPositive();
         return samples;
     }
@@ -51,16 +51,16 @@ class ProfileTest {
         Object[] arguments =
                 Stream.concat(Stream.of("profile", Recorded.fleet()), Stream.of(flags.split(" ")))
                         .toArray();
-        assertThat(total(Run.ok(arguments).out())).isEqualTo(samples(condition));
+        assertThat(total(CliRun.ok(arguments).out())).isEqualTo(samples(condition));
     }
 
     @Test
     void notableDetailGivesTheSameProfileAndSaysWhenItCannot() {
-        Run whole = Run.ok("profile", Recorded.notableFleet());
-        assertThat(whole.out()).isEqualTo(Run.ok("profile", Recorded.fleet()).out());
+        CliRun whole = CliRun.ok("profile", Recorded.notableFleet());
+        assertThat(whole.out()).isEqualTo(CliRun.ok("profile", Recorded.fleet()).out());
         assertThat(whole.err()).doesNotContain("notable");
 
-        Run longPolls = Run.ok("profile", Recorded.notableFleet(), "--min-poll", "10ms");
+        CliRun longPolls = CliRun.ok("profile", Recorded.notableFleet(), "--min-poll", "10ms");
         assertThat(longPolls.out()).contains("render_invoice");
         assertThat(longPolls.err()).contains("--detail notable");
     }
@@ -69,7 +69,7 @@ class ProfileTest {
     void goToolPprofShowsTheSameTotals() throws IOException, InterruptedException {
         Path go = Programs.onPath("go");
         Path profile = folder.resolve("cpu.pb.gz");
-        Run.ok("profile", Recorded.fleet(), "--format", "pprof", "--to", profile);
+        CliRun.ok("profile", Recorded.fleet(), "--format", "pprof", "--to", profile);
 
         Process pprof =
                 new ProcessBuilder(
@@ -103,7 +103,7 @@ class ProfileTest {
 
     @Test
     void aHostileSymbolStaysOneFrame() throws IOException {
-        assertThat(Run.ok("profile", HostileOutput.write(folder)).out())
+        assertThat(CliRun.ok("profile", HostileOutput.write(folder)).out())
                 .isEqualTo("main;app::" + HostileOutput.PRINTED.replace(';', ',') + " 1320\n");
     }
 
@@ -112,18 +112,18 @@ class ProfileTest {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(out.process("a").samples(0, "x", 7, "leaf").set("stack_id", "later"));
         }
-        assertThat(Run.ok("profile", folder).out()).isEqualTo("[unknown stack] 7\n");
+        assertThat(CliRun.ok("profile", folder).out()).isEqualTo("[unknown stack] 7\n");
     }
 
     @Test
     void toIsATimeUnlessItIsPlainlyAFile() throws IOException {
         Path out = HostileOutput.write(folder);
         Path file = folder.resolve("stacks.txt");
-        Run.ok("profile", out, "--to", "2026-01-05T10:00:09.5Z", "--to=" + file);
+        CliRun.ok("profile", out, "--to", "2026-01-05T10:00:09.5Z", "--to=" + file);
         assertThat(total(Files.readString(file))).isEqualTo(440);
-        assertThat(Run.refused("profile", out, "--to", "yesterday")).contains("not a time");
-        assertThat(Run.refused("profile", out, "--min-poll", "long")).contains("not a duration");
-        assertThat(Run.refused("profile", out, "-o", folder.resolve("absent/x")))
+        assertThat(CliRun.refused("profile", out, "--to", "yesterday")).contains("not a time");
+        assertThat(CliRun.refused("profile", out, "--min-poll", "long")).contains("not a duration");
+        assertThat(CliRun.refused("profile", out, "-o", folder.resolve("absent/x")))
                 .contains("cannot write", "absent/x");
     }
 }

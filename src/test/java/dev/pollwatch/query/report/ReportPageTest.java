@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticFleet;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.support.Browser;
+import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,7 +47,7 @@ class ReportPageTest {
         Object[] arguments = {
             "report", out, "--html", page, "--viewer-url", "http://localhost:3000"
         };
-        assertThat(Run.ok(ArrayUtils.addAll(arguments, (Object[]) flags)).err())
+        assertThat(CliRun.ok(ArrayUtils.addAll(arguments, (Object[]) flags)).err())
                 .contains(page.toUri().toString());
         browser.open(page.toUri(), 1400);
     }

@@ -14,9 +14,9 @@ import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.segment.Scope;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,8 +54,8 @@ class ReportTest {
 
     @Test
     void theFleetLeadsWithItsFrozenRuntimeAtEitherDetail() {
-        String all = Run.ok("report", Recorded.fleet()).out();
-        String notable = Run.ok("report", Recorded.notableFleet()).out();
+        String all = CliRun.ok("report", Recorded.fleet()).out();
+        String notable = CliRun.ok("report", Recorded.notableFleet()).out();
 
         assertThat(all.lines().findFirst().orElseThrow())
                 .startsWith("CRITICAL (blame: code): a runtime stalled for 24.0 s")
@@ -137,7 +137,7 @@ class ReportTest {
                                 + "&trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%25252Fb%252F1.bin"
                                 + "&start=94000000000&end=118000000000&highlight=100000000000-112000000000@1"
                                 + "&task=7&poll=100000000000:7&inspector=poll");
-        assertThat(Run.refused("report", folder, "--viewer-url", "javascript:alert(1)"))
+        assertThat(CliRun.refused("report", folder, "--viewer-url", "javascript:alert(1)"))
                 .contains("--viewer-url");
     }
 
@@ -161,7 +161,7 @@ class ReportTest {
         out.add(host.segment(0, 1));
         out.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
         out.close();
-        Run run = Run.ok("report", folder, "--json", "--host", "a", "--host", "typo");
+        CliRun run = CliRun.ok("report", folder, "--json", "--host", "a", "--host", "typo");
         assertThat(run.json().at("/verdict/headline").asText()).contains("10 polls on a");
         assertThat(run.err()).hasLineCount(1).contains("--host typo matches nothing");
     }
@@ -175,7 +175,7 @@ class ReportTest {
         assertThat(report().heatMap().hosts())
                 .extracting(row -> row.busyPermille().get(0).intValue())
                 .containsExactly(63, 250);
-        assertThat(Run.ok("report", folder).out())
+        assertThat(CliRun.ok("report", folder).out())
                 .contains("15.6% of 2.67 min of observed worker time");
     }
 
@@ -188,7 +188,7 @@ class ReportTest {
                         .set("kernel_wait_ns", 5 * MS)
                         .set("max_kernel_wait_ns", 5 * MS));
         out.close();
-        assertThat(Run.ok("report", folder).out())
+        assertThat(CliRun.ok("report", folder).out())
                 .contains("mean 5.00 ms, longest 5.00 ms; measured on 10.0% of unparks");
     }
 
@@ -200,7 +200,7 @@ class ReportTest {
         assertThat(report.totals().p99DelayNs()).isNull();
         assertThat(report.assessment().verdict().headline())
                 .contains("scheduling delay was not measured");
-        assertThat(Run.ok("report", folder).out())
+        assertThat(CliRun.ok("report", folder).out())
                 .contains("Poll delay    not measured", "coverage 0.0%", "dial9::spawn");
     }
 
@@ -344,7 +344,7 @@ class ReportTest {
     @Test
     void hostileTextStaysTextInTheTerminal() throws IOException {
         assertThat(
-                        Run.ok(
+                        CliRun.ok(
                                         "report",
                                         HostileOutput.write(folder),
                                         "--viewer-url",

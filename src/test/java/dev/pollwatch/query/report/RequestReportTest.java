@@ -13,9 +13,9 @@ import dev.pollwatch.assess.Route;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
-import dev.pollwatch.query.Run;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.segment.Scope;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
@@ -109,7 +109,7 @@ class RequestReportTest {
 
     @Test
     void aSlowRequestHasItsWaterfallAndThePollThatHeldItUp() throws IOException {
-        JsonNode requests = Run.ok("report", folder, "--json").json().required("slowest_requests");
+        JsonNode requests = CliRun.ok("report", folder, "--json").json().required("slowest_requests");
         assertThat(requests.at("/0/spans").valueStream())
                 .extracting(
                         span -> span.get("name").asText(),
@@ -122,7 +122,7 @@ class RequestReportTest {
                         tuple("render", 1, 38L));
         assertThat(requests.at("/0/spans/0/attributes/user").asText())
                 .isEqualTo(HostileOutput.NAME);
-        assertThat(Run.ok("report", folder).out())
+        assertThat(CliRun.ok("report", folder).out())
                 .contains(
                         "Held up by another task's poll of 30.0 ms in /search, in shop::rank",
                         "Held up by its own poll of 30.0 ms",
@@ -132,14 +132,14 @@ class RequestReportTest {
 
     @Test
     void aStepsWaitsLeaveOutTheIdleConnectionAndResourcesAreShown() {
-        assertThat(Run.ok("report", folder).out())
+        assertThat(CliRun.ok("report", folder).out())
                 .contains("Acquire::poll in shop::acquire", "0.50 cores", "7.00 MB")
                 .doesNotContain("TcpStream");
     }
 
     @Test
     void aRouteNarrowsIncidentsAndRequestsAndATypoIsNamed() throws IOException {
-        Run run = Run.ok("report", folder, "--json", "--route", "/cart", "--route", "/typo");
+        CliRun run = CliRun.ok("report", folder, "--json", "--route", "/cart", "--route", "/typo");
         assertThat(run.json().findValuesAsText("route")).containsOnly("/cart", "null");
         assertThat(run.json().required("incidents")).isEmpty();
         assertThat(run.err()).hasLineCount(1).contains("--route /typo matches nothing");
@@ -171,14 +171,14 @@ class RequestReportTest {
 
     @Test
     void profilesGiveBytesAndDumps() {
-        assertThat(Run.ok("profile", folder, "--source", "alloc", "--route", "/cart").out().lines())
+        assertThat(CliRun.ok("profile", folder, "--source", "alloc", "--route", "/cart").out().lines())
                 .containsExactly("shop::leak 900", "shop::untracked 70");
-        Run heap = Run.ok("profile", folder, "--source", "heap");
+        CliRun heap = CliRun.ok("profile", folder, "--source", "heap");
         assertThat(heap.out().lines()).containsExactly("shop::leak 800");
         assertThat(heap.err()).contains("1 process with no recorded free", "800 B still live");
-        assertThat(Run.ok("profile", folder, "--source", "wait").out())
+        assertThat(CliRun.ok("profile", folder, "--source", "wait").out())
                 .contains("Acquire::poll 5\n");
-        assertThat(Run.refused("profile", folder, "--source", "heap", "--in-poll"))
+        assertThat(CliRun.refused("profile", folder, "--source", "heap", "--in-poll"))
                 .contains("--route");
     }
 }
