@@ -36,11 +36,11 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
                 SELECT service, host, last_ns, coalesce(seen_ns >= last_start_ns, false) AS stuck,
                   least(%s, ?::bigint) - last_ns > quiet_ns AS silent
                 FROM hosts LEFT JOIN unfinished USING (service, host)
-                QUALIFY stuck OR silent ORDER BY stuck DESC, last_ns DESC, service, host"""
+                WHERE stuck OR silent ORDER BY stuck DESC, last_ns DESC, service, host"""
                         .formatted(
                                 QUIET_NS,
                                 STUCK_POLLS,
-                                newestNs == null ? "max(last_ns) OVER ()" : newestNs);
+                                newestNs == null ? "(SELECT max(last_ns) FROM hosts)" : newestNs);
         return database.list(HostStatus.class, sql, database.scope().toNs());
     }
 }
