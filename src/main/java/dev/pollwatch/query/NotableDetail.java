@@ -3,7 +3,7 @@ package dev.pollwatch.query;
 import dev.pollwatch.text.Human;
 import java.util.Optional;
 
-/** Says when {@code polls} and {@code samples} are not whole. */
+/** Says when {@code polls}, {@code samples} and {@code spans} are not whole. */
 public final class NotableDetail {
     private NotableDetail() {}
 
@@ -22,7 +22,7 @@ public final class NotableDetail {
                 Human.count(segments.notable())
                         + " of "
                         + Human.count(segments.total(), "segment")
-                        + " were read with --detail notable: for those, the tables polls and samples"
-                        + " hold only the longest polls and delays. Windows and findings are whole.");
+                        + " were read with --detail notable: for those, the tables polls, samples and spans"
+                        + " hold only the longest polls, delays and requests. Windows and findings are whole.");
     }
 }

@@ -65,7 +65,7 @@ public final class UserQuery {
 
     private List<String> notes(QueryPlan plan) {
         Optional<PartitionFilter> read =
-                Stream.of(Table.POLLS, Table.SAMPLES)
+                Stream.of(Table.POLLS, Table.SAMPLES, Table.SPANS)
                         .filter(this::names)
                         .map(plan::partitions)
                         .reduce(PartitionFilter::or);

@@ -119,6 +119,8 @@ class RecipesTest {
     void aQueryOnCutDownRowsSaysSo() {
         assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM polls").err())
                 .contains("43 of 43 segments", "--detail notable");
+        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM spans").err())
+                .contains("--detail notable", "spans");
         assertThat(
                         CliRun.ok(
                                         "sql",
