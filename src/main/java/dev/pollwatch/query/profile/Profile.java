@@ -64,6 +64,13 @@ public record Profile(Source source, List<Stack> stacks) {
      */
     public static final String FRAMES = "coalesce(frames, ['[unknown stack]'])";
 
+    /** What a row of {@code heap_windows} adds to the live heap, where {@link #TRACKS_FREES}. */
+    public static final String LIVE_BYTES = "allocated_bytes - coalesce(freed_bytes, 0)";
+
+    /** Without frees, all that a process ever allocated would look like a leak. */
+    public static final String TRACKS_FREES =
+            "(service, host, boot_id) IN (SELECT (service, host, boot_id) FROM raw_heap_windows WHERE freed_bytes IS NOT NULL)";
+
     private record Count(long samples) {}
 
     /** Reads a profile, and tells {@code notes} of samples that it cannot hold. */
@@ -105,23 +112,14 @@ public record Profile(Source source, List<Stack> stacks) {
                 .formatted(amount, table.tableName(), condition);
     }
 
-    /** Without frees, all that a process ever allocated would look like a leak. */
     private static String liveBytes(
             Database database, Selection selection, Consumer<String> notes) {
-        String tracksFrees =
-                "(service, host, boot_id) IN (SELECT (service, host, boot_id) FROM raw_heap_windows WHERE freed_bytes IS NOT NULL)";
-        String sql =
-                sums(
-                        database,
-                        selection,
-                        Table.HEAP_WINDOWS,
-                        "allocated_bytes - coalesce(freed_bytes, 0)",
-                        tracksFrees);
+        String sql = sums(database, selection, Table.HEAP_WINDOWS, LIVE_BYTES, TRACKS_FREES);
         long without =
                 database.one(
                                 Count.class,
                                 "SELECT count(DISTINCT (service, host, boot_id)) AS samples FROM raw_heap_windows WHERE NOT "
-                                        + tracksFrees)
+                                        + TRACKS_FREES)
                         .samples();
         if (without > 0) {
             notes.accept(

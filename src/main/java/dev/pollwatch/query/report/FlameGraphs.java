@@ -4,6 +4,7 @@ import dev.pollwatch.assess.Incident;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeFilter;
 import dev.pollwatch.query.Sql;
+import dev.pollwatch.query.profile.Profile;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
 import java.util.List;
@@ -79,8 +80,11 @@ public record FlameGraphs(
                         database,
                         """
                         SELECT service, NULL::varchar AS location, route, stack_id,
-                          sum(allocated_bytes - freed_bytes) AS weight, 0 AS baseline
-                        FROM raw_heap_windows WHERE %s GROUP BY ALL HAVING weight > 0"""
-                                .formatted(filter.apply(Table.HEAP_WINDOWS))));
+                          sum(%s) AS weight, 0 AS baseline
+                        FROM raw_heap_windows WHERE %s AND %s GROUP BY ALL HAVING weight > 0"""
+                                .formatted(
+                                        Profile.LIVE_BYTES,
+                                        Profile.TRACKS_FREES,
+                                        filter.apply(Table.HEAP_WINDOWS))));
     }
 }

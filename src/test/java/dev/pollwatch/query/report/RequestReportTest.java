@@ -170,6 +170,19 @@ class RequestReportTest {
     }
 
     @Test
+    void theLiveHeapCountsWhatCameBeforeTheFirstFreeOnThePageAsInAProfile() throws IOException {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(heap(out.process("a"), "/cart", "shop::leak", 3000));
+        }
+        assertThat(CliRun.ok("profile", folder, "--source", "heap").out().lines())
+                .containsExactly("shop::leak 3800");
+        try (Database database =
+                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+            assertThat(FlameGraphs.read(database).heap().total()).isEqualTo(3800);
+        }
+    }
+
+    @Test
     void profilesGiveBytesAndDumps() {
         assertThat(CliRun.ok("profile", folder, "--source", "alloc", "--route", "/cart").out().lines())
                 .containsExactly("shop::leak 900", "shop::untracked 70");
