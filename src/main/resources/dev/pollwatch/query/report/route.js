@@ -9,7 +9,7 @@ const forRoute = (draw, absent = () => null) => (page, ...rest) => {
 function routeHead(route, { assessment, axis, route_timelines: timelines }) {
   const changes = assessment.changes.filter(sameRoute(route));
   const incidents = assessment.incidents.filter(sameRoute(route)).slice(0, INCIDENTS_AT_FIRST);
-  const points = (timelines.find(sameRoute(route))?.points ?? []).map((point) => ({ ...point, rate: (1e9 * point.requests) / axis.step_ns }));
+  const points = timelines.find(sameRoute(route))?.points ?? [];
   const absent = 'The timeline of this route was left out.';
   return [
     el('p.eyebrow.muted', `A route of ${route.service}`),
@@ -24,7 +24,7 @@ function routeHead(route, { assessment, axis, route_timelines: timelines }) {
         series: PARTS.map((part) => ({ ...part, key: `${part.key}_ns` })),
       }),
       timeChart({ title: 'Slowest request', axis, points, absent, format: duration, series: [{ name: 'longest', colour: 'max', key: 'max_ns' }] }),
-      timeChart({ title: 'Rate', axis, points, absent, format: rate, series: [{ name: 'requests', colour: 'p99', key: 'rate' }] })),
+      timeChart({ title: 'Rate', axis, points, absent, format: rate, series: [{ name: 'requests', colour: 'p99', key: 'requests_per_second' }] })),
   ];
 }
 

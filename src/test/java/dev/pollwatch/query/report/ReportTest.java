@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.pollwatch.assess.Incident;
+import dev.pollwatch.assess.Part;
 import dev.pollwatch.assess.Verdict;
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.output.OutputFolder;
@@ -327,6 +328,18 @@ class ReportTest {
         assertThat(sampled.locations().busiest())
                 .hasSize(7)
                 .allMatch(location -> location.p50DurationNs() != null);
+    }
+
+    @Test
+    void aSteadyRateStaysLevelWhereTheDataEndsInsideASlot() throws IOException {
+        out.add(host.segment(0, 2).set("end_ns", START_NS + 12 * SECOND - 1));
+        for (int window = 0; window < 2; window++) {
+            out.add(host.worker(window, 0, MS));
+            out.add(host.requests(window, "/cart", window == 0 ? 500 : 100, Part.RUNNING, MS));
+        }
+        assertThat(report().routeTimelines().get(0).points())
+                .extracting(RouteTimeline.Point::requestsPerSecond)
+                .containsExactly(50.0, 50.0);
     }
 
     @Test
