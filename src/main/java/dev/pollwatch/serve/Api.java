@@ -141,7 +141,8 @@ final class Api {
         NewestData end = newest(opener);
         Scope scope = asked.apply(end);
         List<ServiceStatus> services = new ArrayList<>();
-        for (String service : end.services().stream().filter(scope::hasService).toList()) {
+        for (String service :
+                end.servicesSince(scope.fromNs()).stream().filter(scope::hasService).toList()) {
             try (Database database =
                     opener.open(
                             new Scope(

@@ -216,6 +216,21 @@ class SiteTest {
     }
 
     @Test
+    void aRetiredServiceIsInTheFleetOfItsOwnTimeOnly() throws Exception {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(out.process("retired", "a", "boot").segment(0, 1));
+            out.add(out.process("a").segment(30 * 8640, 1));
+        }
+        try (Served served = Served.start(folder)) {
+            assertThat(served.get("api/fleet?last=1h").body())
+                    .contains("shop")
+                    .doesNotContain("retired");
+            assertThat(served.get("api/fleet?from=2026-01-05T10:00&to=2026-01-05T11:00").body())
+                    .contains("retired");
+        }
+    }
+
+    @Test
     void hugeQueriesAreCutOffTheQueueIsBoundedAndVerdictsPassThem() throws Exception {
         new SyntheticOutput(folder).close();
         Site.Opener opener =

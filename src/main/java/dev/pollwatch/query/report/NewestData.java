@@ -1,15 +1,18 @@
 package dev.pollwatch.query.report;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.pollwatch.output.PartitionFilter;
 import dev.pollwatch.output.TableListing;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableMap;
+import java.util.Map;
+import java.util.NavigableSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +20,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param newestNs null if the output is empty
  * @param services those with segments in its last week
+ * @param lastDays the first hour of the last day of every service
  */
-public record NewestData(String source, @Nullable Long newestNs, List<String> services) {
+public record NewestData(
+        String source,
+        @Nullable Long newestNs,
+        List<String> services,
+        @JsonIgnore Map<String, Long> lastDays) {
     private static final long WEEK_HOURS = 7 * 24;
 
     private record End(@Nullable Long endNs) {}
@@ -28,27 +36,36 @@ public record NewestData(String source, @Nullable Long newestNs, List<String> se
         long thisHour = Math.floorDiv(nowNs, Partition.HOUR_NS);
         PartitionFilter past =
                 new PartitionFilter(service -> true, hour -> hour.hoursSinceEpoch() <= thisHour);
-        NavigableMap<Long, List<TableListing.Day>> days = new TreeMap<>();
+        NavigableSet<Long> days = new TreeSet<>();
+        Map<String, Long> lastDays = new TreeMap<>();
         for (TableListing.Day day : TableListing.days(database.output(), Table.SEGMENTS, past)) {
-            days.computeIfAbsent(day.firstHour().hoursSinceEpoch(), unseen -> new ArrayList<>())
-                    .add(day);
+            days.add(day.firstHour().hoursSinceEpoch());
+            lastDays.merge(day.firstHour().service(), day.firstHour().hoursSinceEpoch(), Math::max);
         }
         String source = database.output().toString();
-        for (long firstHour : days.descendingKeySet()) {
+        for (long firstHour : days.descendingSet()) {
             Long endNs = endOfDay(database, firstHour, Math.min(firstHour + 23, thisHour), nowNs);
             if (endNs != null) {
                 return new NewestData(
-                        source,
-                        endNs,
-                        days.tailMap(firstHour - WEEK_HOURS).values().stream()
-                                .flatMap(List::stream)
-                                .map(day -> day.firstHour().service())
-                                .distinct()
-                                .sorted()
-                                .toList());
+                        source, endNs, activeSince(lastDays, firstHour - WEEK_HOURS), lastDays);
             }
         }
-        return new NewestData(source, null, List.of());
+        return new NewestData(source, null, List.of(), Map.of());
+    }
+
+    /** Those of the last week, and any older ones that may have segments from some time on. */
+    public List<String> servicesSince(long fromNs) {
+        long firstHour = 24 * Math.floorDiv(fromNs, 24 * Partition.HOUR_NS);
+        return Stream.concat(services.stream(), activeSince(lastDays, firstHour).stream())
+                .distinct()
+                .toList();
+    }
+
+    private static List<String> activeSince(Map<String, Long> lastDays, long firstHour) {
+        return lastDays.entrySet().stream()
+                .filter(last -> last.getValue() >= firstHour)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     private static @Nullable Long endOfDay(
