@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -101,11 +102,17 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     private Duration timeLimit() {
+        String problem = "--time-limit " + timeLimit + ": expected a duration such as 30s";
+        Duration limit;
         try {
-            return TimeUtils.parseDuration(timeLimit);
+            limit = TimeUtils.parseDuration(timeLimit);
         } catch (IllegalArgumentException e) {
-            throw new UsageException(
-                    "--time-limit " + timeLimit + ": expected a duration such as 30s");
+            throw new UsageException(problem);
         }
+        // Flink's parser takes a bare number as milliseconds, in which no query finishes.
+        if (limit.isZero() || StringUtils.isNumeric(timeLimit.strip())) {
+            throw new UsageException(problem);
+        }
+        return limit;
     }
 }

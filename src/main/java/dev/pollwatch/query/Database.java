@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.commons.io.file.PathUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An in-memory DuckDB with views over one scope of an output. A table's files are listed once, when
@@ -43,6 +44,7 @@ public final class Database implements AutoCloseable {
     private final Connection connection;
     private final Map<Table, AttachedTable> attached = new EnumMap<>(Table.class);
     private Cancellation cancellation = new Cancellation();
+    private @Nullable String memoryLimit;
 
     /** Work that can be repeated, since a failure leaves nothing behind. */
     interface Attempt<T> {
@@ -81,11 +83,23 @@ public final class Database implements AutoCloseable {
         }
     }
 
-    /** Opens another scope of the same output. Cancelling either database cancels both. */
+    /**
+     * Opens another scope of the same output, with the same memory limit. Cancelling either
+     * database cancels both.
+     */
     public Database reopen(Scope other) throws IOException {
         Database database = open(out, other, cacheRoot, cacheBytes);
+        if (memoryLimit != null) {
+            database.limitMemory(memoryLimit);
+        }
         database.cancellation = cancellation;
         return database;
+    }
+
+    /** Makes DuckDB spill to disk beyond a size such as {@code 1GB}. */
+    public void limitMemory(String size) {
+        execute("SET memory_limit = " + Sql.literal(size));
+        memoryLimit = size;
     }
 
     /** Makes the running statement fail, and all later ones. Any thread may call it. */

@@ -115,7 +115,7 @@ final class Queries implements AutoCloseable {
 
     private Database open(Scope scope, Deadline deadline) throws IOException {
         Database database = opener.open(scope);
-        database.execute("SET memory_limit = '" + MEMORY_PER_QUERY + "'");
+        database.limitMemory(MEMORY_PER_QUERY);
         deadline.cover(database);
         return database;
     }

@@ -171,6 +171,8 @@ class SiteTest {
     @Test
     void badFlagsAreRefusedAndAnyAddressButLoopbackGetsAWarning() {
         assertThat(CliRun.refused("serve", folder, "--listen", "8080")).contains("--listen 8080");
+        assertThat(CliRun.refused("serve", folder, "--time-limit", "60")).contains("such as 30s");
+        assertThat(CliRun.refused("serve", folder, "--time-limit", "0s")).contains("such as 30s");
         assertThat(CliRun.refused("serve", folder, "--site-url", "javascript:1"))
                 .contains("--site-url");
         assertThat(CliRun.refused("serve", folder, "--listen", site.address().getAuthority()))
@@ -227,6 +229,20 @@ class SiteTest {
                     .doesNotContain("retired");
             assertThat(served.get("api/fleet?from=2026-01-05T10:00&to=2026-01-05T11:00").body())
                     .contains("retired");
+        }
+    }
+
+    @Test
+    void aQuerysSecondDatabaseHasItsMemoryLimitToo() throws Exception {
+        record Setting(String value) {}
+        String sql = "SELECT current_setting('memory_limit') AS value";
+        new SyntheticOutput(folder).close();
+        try (Database database =
+                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+            database.limitMemory("123MiB");
+            try (Database other = database.reopen(Scope.ALL)) {
+                assertThat(other.one(Setting.class, sql).value()).isEqualTo("123.0 MiB");
+            }
         }
     }
 
