@@ -29,7 +29,14 @@ import picocli.CommandLine.ParameterException;
             JobCommands.Watch.class,
             JobCommands.Upgrade.class,
             AnalyzeCommand.class,
-            DumpCommand.class
+            DumpCommand.class,
+            SqlCommand.class,
+            SchemaCommand.class,
+            ReportCommand.class,
+            ServeCommand.class,
+            ProfileCommand.class,
+            CompareCommand.class,
+            CompactCommand.class
         })
 public final class Main {
     private static final Logger LOG = LoggerFactory.getLogger(Main.class);
@@ -44,9 +51,8 @@ public final class Main {
     /** Runs one command, and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... arguments) {
         try {
-            CommandLine commands = new CommandLine(new Main());
-            QueryCommands.all().forEach(commands::addSubcommand);
-            return commands.setOut(out)
+            return new CommandLine(new Main())
+                    .setOut(out)
                     .setErr(err)
                     .setExpandAtFiles(false)
                     .setCaseInsensitiveEnumValuesAllowed(true)

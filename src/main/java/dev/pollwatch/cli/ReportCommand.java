@@ -27,6 +27,7 @@ final class ReportCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;
     @Mixin private QueryArguments arguments;
     @Mixin private RouteArguments only;
+    @Mixin private ViewerArguments viewer;
 
     @Option(names = "--json", description = "Print JSON, and not text.")
     private boolean json;
@@ -37,20 +38,14 @@ final class ReportCommand implements Callable<Integer> {
             description = "Also write one self-contained page, with charts and flame graphs.")
     private @Nullable Path html;
 
-    @Option(
-            names = "--viewer-url",
-            paramLabel = "URL",
-            description =
-                    "Where 'dial9 serve' shows the same segments. Each example then links to its moment.")
-    private @Nullable String viewerUrl;
-
     @Override
     public Integer call() throws IOException {
-        ViewerLinks viewer = viewerUrl == null ? null : new ViewerLinks(viewerUrl);
+        ViewerLinks links = viewer.links();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         try (Database database = arguments.open(only.routes)) {
-            Report report = json && html == null ? null : Report.read(database, viewer);
+            // JSON alone needs no charts, which are most of the cost.
+            Report report = json && html == null ? null : Report.read(database, links);
             if (report == null || json) {
                 out.println(
                         Json.indented(

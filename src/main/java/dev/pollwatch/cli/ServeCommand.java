@@ -2,7 +2,6 @@ package dev.pollwatch.cli;
 
 import dev.pollwatch.assess.SiteUrl;
 import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.query.report.ViewerLinks;
 import dev.pollwatch.serve.Site;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.UsageException;
@@ -16,7 +15,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.util.TimeUtils;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -31,6 +29,7 @@ final class ServeCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;
     @Mixin private OutputArguments output;
     @Mixin private CacheArguments cache;
+    @Mixin private ViewerArguments viewer;
 
     @Option(
             names = "--listen",
@@ -51,13 +50,6 @@ final class ServeCommand implements Callable<Integer> {
             description = "How long one query may run. Default: ${DEFAULT-VALUE}.")
     private String timeLimit = "60s";
 
-    @Option(
-            names = "--viewer-url",
-            paramLabel = "URL",
-            description =
-                    "Where 'dial9 serve' shows the same segments. Each example then links to its moment.")
-    private @Nullable String viewerUrl;
-
     @Override
     public Integer call() throws Exception {
         Site.Settings settings =
@@ -65,7 +57,7 @@ final class ServeCommand implements Callable<Integer> {
                         address(),
                         urls.stream().map(url -> SiteUrl.parse("--site-url", url)).toList(),
                         timeLimit(),
-                        viewerUrl == null ? null : new ViewerLinks(viewerUrl));
+                        viewer.links());
         OutputFolder folder = output.folder();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();

@@ -197,7 +197,7 @@ public final class TableDefinitions {
                                         Math.floorDiv(partition.hoursSinceEpoch(), 24)))
                 .min(Comparator.naturalOrder())
                 .orElseGet(() -> LocalDate.now(ZoneOffset.UTC))
-                // A segment may begin on the day before the one that it is filed under.
+                // A window may begin on the day before its first segment.
                 .minusDays(1);
     }
 

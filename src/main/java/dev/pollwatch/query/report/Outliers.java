@@ -23,7 +23,7 @@ record Outliers(List<Outlier> hosts, long total) {
             String median,
             String ratio) {}
 
-    private record Found(
+    private record Measured(
             String service, String host, String measure, double value, double median, long total) {}
 
     static Outliers read(Database database) {
@@ -42,30 +42,30 @@ record Outliers(List<Outlier> hosts, long total) {
                   SELECT *, median(value) OVER fleet AS median, count(*) OVER fleet AS peers
                   FROM hosts UNPIVOT (value FOR measure IN ("longest poll", "mean poll", "mean delay", "busy share"))
                   WINDOW fleet AS (PARTITION BY service, measure)
-                ), found AS (
+                ), outlying AS (
                   FROM compared JOIN floors USING (measure)
                   WHERE peers >= ? AND value >= least_value AND value >= ? * median
                   QUALIFY row_number() OVER (PARTITION BY service, host ORDER BY value / median DESC, measure) = 1)
-                SELECT *, count(*) OVER () AS total FROM found ORDER BY value / median DESC, service, host LIMIT ?""";
-        List<Found> found = database.list(Found.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
+                SELECT *, count(*) OVER () AS total FROM outlying ORDER BY value / median DESC, service, host LIMIT ?""";
+        List<Measured> measured = database.list(Measured.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
         return new Outliers(
-                found.stream().map(Outliers::describe).toList(),
-                found.isEmpty() ? 0 : found.get(0).total());
+                measured.stream().map(Outliers::describe).toList(),
+                measured.isEmpty() ? 0 : measured.get(0).total());
     }
 
-    private static Outlier describe(Found found) {
+    private static Outlier describe(Measured measured) {
         DoubleFunction<String> format =
-                found.measure().equals("busy share")
+                measured.measure().equals("busy share")
                         ? share -> Human.percent(share, 1)
                         : ns -> Human.duration(Math.round(ns));
         return new Outlier(
-                found.service(),
-                found.host(),
-                found.measure(),
-                format.apply(found.value()),
-                format.apply(found.median()),
-                found.median() == 0
+                measured.service(),
+                measured.host(),
+                measured.measure(),
+                format.apply(measured.value()),
+                format.apply(measured.median()),
+                measured.median() == 0
                         ? "n/a"
-                        : Human.count(Math.round(found.value() / found.median())) + "×");
+                        : Human.count(Math.round(measured.value() / measured.median())) + "×");
     }
 }

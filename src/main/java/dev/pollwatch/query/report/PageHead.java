@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The verdict and incidents, which a page shows before its charts have been read.
  *
- * @param warnings what the scope names in vain
+ * @param warnings the scope's names that match nothing
  */
 public record PageHead(Assessment assessment, List<String> warnings, List<HostStatus> attention) {
     /** Hosts count as silent up to {@code newestNs}, or else up to the scope's newest data. */

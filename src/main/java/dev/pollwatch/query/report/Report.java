@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Everything that the summary shows, and the page's overview apart from its flame graphs.
  *
  * @param details those of the first incidents, in their order
- * @param notes how the data was cut down or estimated, and what the scope names in vain
+ * @param notes how the data was cut down or estimated, and the scope's names that match nothing
  */
 public record Report(
         String source,

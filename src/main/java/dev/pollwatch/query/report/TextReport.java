@@ -5,10 +5,8 @@ import static dev.pollwatch.text.Terminal.time;
 import dev.pollwatch.assess.AssessmentText;
 import dev.pollwatch.assess.Incident;
 import dev.pollwatch.text.Human;
-import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.text.Terminal;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The report's summary, for a terminal. */
@@ -58,8 +56,7 @@ public final class TextReport {
                                 time(one.maxDurationNs()),
                                 time(one.p99DelayNs()),
                                 one.service(),
-                                ShortNames.location(
-                                        Objects.toString(one.spawnLoc(), "(unknown location)"))));
+                                one.name()));
         out.more(report.locations().total() - MAX_LOCATIONS, "location");
     }
 
