@@ -14,7 +14,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the workers of one process did around a finding's worst example. Times count from the
+ * What the workers of one runtime did around a finding's worst example. Times count from the
  * example's start, since a page's numbers cannot hold wall time to the nanosecond.
  *
  * @param worker the one that the example is about
@@ -76,6 +76,12 @@ record WorkerTimeline(
                         startNs - marginNs,
                         startNs + lengthNs + marginNs);
         String boot = finding.text("boot_id");
+        // A worker of another runtime could not have taken its work, and would look idle.
+        String ofRuntime =
+                finding.get("runtime") instanceof String name
+                        ? "boot_id = %s AND coalesce(runtime = %s, true)"
+                                .formatted(Sql.literal(boot), Sql.literal(name))
+                        : "boot_id = " + Sql.literal(boot);
         try (Database database = parent.reopen(moment)) {
             database.attach(Table.POLLS, Table.SPANS, Table.SEGMENTS, Table.WORKER_WINDOWS);
             database.execute(
@@ -83,8 +89,8 @@ record WorkerTimeline(
                     CREATE TABLE nearby AS
                     SELECT worker_id AS worker, start_ns - %s AS at_ns, duration_ns, spawn_loc AS location,
                       CASE WHEN delay_proven THEN scheduling_delay_ns END AS delay_ns
-                    FROM polls WHERE boot_id = %s AND end_proven"""
-                            .formatted(startNs, Sql.literal(boot)));
+                    FROM polls WHERE %s AND end_proven"""
+                            .formatted(startNs, ofRuntime));
             Summary summary =
                     database.one(
                             Summary.class,
@@ -92,8 +98,8 @@ record WorkerTimeline(
                             SELECT (SELECT count(*) FROM nearby) AS polls,
                               EXISTS (FROM segments WHERE detail = 'notable') AS notable,
                               coalesce(list_sort(list(DISTINCT worker_id::bigint)), []) AS workers
-                            FROM raw_worker_windows WHERE boot_id = ?""",
-                            boot);
+                            FROM raw_worker_windows WHERE %s"""
+                                    .formatted(ofRuntime));
             List<Poll> heldUp =
                     polls(
                             database,
@@ -112,7 +118,7 @@ record WorkerTimeline(
                     polls(database, "FROM nearby ORDER BY duration_ns DESC LIMIT ?", MAX_POLLS),
                     summary.polls(),
                     heldUp,
-                    requests(database, boot, startNs, lengthNs),
+                    requests(database, ofRuntime, startNs, lengthNs),
                     summary.notable());
         }
     }
@@ -125,18 +131,19 @@ record WorkerTimeline(
      * A request was held up if a poll of its task, the first included, waited during the example.
      */
     private static List<Request> requests(
-            Database database, String boot, long startNs, long lengthNs) {
+            Database database, String ofRuntime, long startNs, long lengthNs) {
         String sql =
                 """
-                SELECT coalesce(route, request_name) AS route, s.start_ns - $2 AS at_ns, elapsed_ns,
-                  ready_at_ns - $2 AS ready_at_ns, p.start_ns - ready_at_ns AS delay_ns
-                FROM spans s JOIN polls p USING (boot_id, task_id)
-                WHERE boot_id = $1 AND parent_id IS NULL AND delay_proven AND p.ready_at_ns IS NOT NULL
+                SELECT coalesce(route, request_name) AS route, s.start_ns - $1 AS at_ns, elapsed_ns,
+                  ready_at_ns - $1 AS ready_at_ns, p.start_ns - ready_at_ns AS delay_ns
+                FROM spans s JOIN (FROM polls WHERE %s) p USING (boot_id, task_id)
+                WHERE parent_id IS NULL AND delay_proven AND p.ready_at_ns IS NOT NULL
                   AND p.end_ns >= s.start_ns AND p.start_ns <= s.end_ns
-                  AND least(p.start_ns, $2 + $3) - greatest(p.ready_at_ns, $2) >= $4
+                  AND least(p.start_ns, $1 + $2) - greatest(p.ready_at_ns, $1) >= $3
                 QUALIFY row_number() OVER (PARTITION BY span_id ORDER BY p.start_ns - p.ready_at_ns DESC) = 1
-                ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $5""";
+                ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $4"""
+                        .formatted(ofRuntime);
         return database.list(
-                Request.class, sql, boot, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
+                Request.class, sql, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
     }
 }

@@ -34,7 +34,9 @@ function incidentHead({ incident, axis, details, attention }) {
 }
 
 function workerTimeline({ incident, evidence: { workers: timeline }, details }) {
-  const { length_ns: lengthNs, margin_ns: marginNs, polls, held_up: heldUp, requests } = timeline;
+  const { length_ns: lengthNs, margin_ns: marginNs, polls, requests } = timeline;
+  const heldUp = timeline.held_up.filter((poll) => !requests.some((request) => request.ready_at_ns + request.delay_ns === poll.at_ns));
+  const thinned = timeline.poll_count > polls.length;
   const wholeNs = lengthNs + 2 * marginNs;
   const bar = (selector, atNs, ns, title) => titled(placed(el(selector), (atNs + marginNs) / wholeNs, ns / wholeNs), `${title} · ${duration(ns)}`);
   const band = () => bar('i.example-band', 0, lengthNs, 'The example');
@@ -46,7 +48,7 @@ function workerTimeline({ incident, evidence: { workers: timeline }, details }) 
     const own = polls.filter((poll) => poll.worker === worker);
     // A poll that has not ended has no row.
     const open = worker === timeline.worker && timeline.is_poll && !own.some(isExample) && bar('i.poll.long', 0, lengthNs, 'The example');
-    return lane(`worker ${worker}`, [band(), open, own.map(pollBar)], count(own.length + Boolean(open), 'poll'));
+    return lane(`worker ${worker}`, [band(), open, own.map(pollBar)], !thinned && count(own.length + Boolean(open), 'poll'));
   };
   const viewer = details.examples[0].link;
   return card(`The workers of ${timeline.host} around the worst example`,
@@ -60,14 +62,14 @@ function workerTimeline({ incident, evidence: { workers: timeline }, details }) 
       requests.map((request) => lane(link(toRoute({ service: param('service'), route: request.route }), 'a', el('code', request.route)), [band(),
         bar('i.span', request.at_ns, request.elapsed_ns, request.route),
         bar('i.ready', request.ready_at_ns, request.delay_ns, 'Ready')], duration(request.delay_ns))),
-      heldUp.length > 0 && el('h4', 'Polls that waited meanwhile'),
+      heldUp.length > 0 && el('h4', requests.length > 0 ? 'Other polls that waited meanwhile' : 'Polls that waited meanwhile'),
       heldUp.map((poll) => lane(longName(place(poll)),
         [band(), bar('i.ready', poll.at_ns - poll.delay_ns, poll.delay_ns, 'Ready'), pollBar(poll)], duration(poll.delay_ns)))),
     el('p.muted.more',
-      heldUp.length === 0 && 'No stored poll was measured to wait a millisecond meanwhile. ',
+      timeline.held_up.length + requests.length === 0 && 'No stored poll was measured to wait a millisecond meanwhile. ',
       incident.longest_stall_ns > 0 && 'While no worker drives I/O and timers, tasks are not even woken, so that wait is not shown. ',
       workers.length > MOST_WORKER_LANES && `${count(workers.length - MOST_WORKER_LANES, 'more worker')} left out. `,
-      timeline.poll_count > polls.length && `The longest ${number(polls.length)} of ${count(timeline.poll_count, 'poll')}. `,
+      thinned && `Only the longest ${number(polls.length)} of ${count(timeline.poll_count, 'poll')} are drawn, so a gap may not be idle time. `,
       timeline.notable && 'These segments were read with --detail notable, which keeps only the longest polls and delays and the slowest requests: a gap here is not idle time. ',
       viewer ? viewerLink(viewer, "See every event in dial9's viewer ↗") : "With --viewer-url, this links to every event in dial9's viewer."));
 }

@@ -86,6 +86,16 @@ class ReportPageTest {
     }
 
     @Test
+    void aDelaysTimelineHasItsOwnRuntimeOnlyAndSaysThatGapsMayBeBusy() throws Exception {
+        open(Recorded.fleet());
+        assertThat(browser.text("#incidents")).doesNotContainPattern("\\b1\\s+occurrences");
+        browser.click(".incident", "Ready tasks waited");
+        assertThat(browser.text("#workers"))
+                .contains("worker 0", "worker 1", "a gap may not be idle time")
+                .doesNotContain("worker 2");
+    }
+
+    @Test
     void theAddressHoldsTheZoomTheThemeAndTheHost() throws Exception {
         open(Recorded.fleet());
         int whole = browser.find(ON_CPU + ".flame", "").getSize().getWidth();
