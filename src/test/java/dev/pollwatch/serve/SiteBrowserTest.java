@@ -165,6 +165,17 @@ class SiteBrowserTest {
     }
 
     @Test
+    void theFleetLeadsToARouteThatIsSlowerThoughNoIncidentIsOpen() throws Exception {
+        open(storefront("small-pool"), User.DESKTOP);
+        assertThat(browser.text(".service .headline")).matches(".*, since \\d\\d:\\d\\d:\\d\\d");
+        browser.click(".service .change", "/products");
+        assertThat(browser.text("#steps")).contains("pool_acquire awaits");
+
+        browser.click("nav a", "Overview");
+        assertThat(browser.text("main")).containsSubsequence("What became slower", "Incidents");
+    }
+
+    @Test
     void draggingAcrossAChartNarrowsTheTime() throws Exception {
         open(storefront("two-faults"), User.DESKTOP);
         browser.click("nav a", "Overview");

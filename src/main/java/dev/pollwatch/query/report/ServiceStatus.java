@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.assess.Assessment;
+import dev.pollwatch.assess.Change;
 import dev.pollwatch.assess.Incident;
 import dev.pollwatch.assess.Verdict;
 import dev.pollwatch.query.Database;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lastNs the end of its newest segment in the scope
  * @param open the first of the incidents that its newest data still shows
+ * @param slower the first of the routes that became slower, and still are
  * @param attention the first of its hosts that are stuck or silent
  */
 public record ServiceStatus(
@@ -24,13 +26,15 @@ public record ServiceStatus(
         List<Incident> open,
         int openCount,
         int endedCount,
+        List<Change> slower,
+        int slowerCount,
         List<HostStatus> attention,
         int attentionCount,
         long silentCount) {
     /** By level, and then by what is still going on. */
     public static final Comparator<ServiceStatus> WORST_FIRST =
             Comparator.comparing((ServiceStatus status) -> status.verdict().level())
-                    .thenComparing(status -> status.openCount() == 0)
+                    .thenComparing(status -> status.openCount() + status.slowerCount() == 0)
                     .thenComparing(status -> status.attention().isEmpty())
                     .thenComparing(ServiceStatus::service);
 
@@ -52,6 +56,8 @@ public record ServiceStatus(
                 assessment.incidents().stream().filter(Incident::isProblem).toList();
         List<Incident> open =
                 problems.stream().filter(incident -> incident.untilNs() >= openFromNs).toList();
+        List<Change> slower =
+                assessment.changes().stream().filter(change -> change.untilNs() == null).toList();
         List<HostStatus> attention = HostStatus.read(database, newestNs);
         return new ServiceStatus(
                 database.scope().services().get(0),
@@ -61,6 +67,8 @@ public record ServiceStatus(
                 open.stream().limit(MAX_INCIDENTS).toList(),
                 open.size(),
                 problems.size() - open.size(),
+                slower.stream().limit(MAX_INCIDENTS).toList(),
+                slower.size(),
                 attention.stream().limit(MAX_HOSTS).toList(),
                 attention.size(),
                 attention.stream().filter(HostStatus::silent).count());

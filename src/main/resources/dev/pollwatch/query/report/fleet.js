@@ -8,10 +8,14 @@ const BLAME = {
   unknown: 'the data cannot tell',
 };
 
-/** Headlines are in the past tense, which is wrong for a poll that has not ended. */
-const headlineOf = ({ headline }, stillStuck) => (stillStuck ? `Still stuck: ${headline}` : sentence(headline));
+/** Headlines are written for a terminal, with ISO times. Their past tense is wrong for a poll that has not ended. */
+function headlineOf({ headline }, stillStuck) {
+  const text = headline.replace(/(?<= )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? moment(1e6 * Date.parse(time)) : time));
+  return stillStuck ? `Still stuck: ${text}` : sentence(text);
+}
+
 const isStillStuck = (incident, states) => incident?.kind === 'stuck_worker'
-  && states.some(({ stuck, service, host }) => stuck && service === incident.service && incident.hosts.includes(host));
+  && states.some(({ stuck, silent, service, host }) => stuck && !silent && service === incident.service && incident.hosts.includes(host));
 
 /** A time of day, with its date unless that is the date of the newest data. */
 const moment = (ns) => dateTime(ns).replace(dateTime(source.get('status')?.data?.newest_ns ?? 0).slice(0, 11), '');
@@ -19,14 +23,15 @@ const moment = (ns) => dateTime(ns).replace(dateTime(source.get('status')?.data?
 function hostStates(states, total) {
   return states.length > 0 && el('ul.states',
     states.map((state) => el('li', hostBadge(state), ' ', link(toHost(state), 'a', state.host),
-      state.stuck ? ' has a worker that is still stuck' : ` stopped uploading at ${moment(state.last_ns)}`)),
+      state.silent ? ` stopped uploading at ${moment(state.last_ns)}${state.stuck ? ', with a worker stuck' : ''}` : ' has a worker that is still stuck')),
     total > states.length && el('li.muted', `and ${count(total - states.length, 'more host')}`));
 }
 
 function serviceCard(status) {
-  const { service, verdict, open, attention } = status;
+  const { service, verdict, open, slower, attention } = status;
   const more = [
     status.open_count > open.length && `${count(status.open_count - open.length, 'more open incident')}`,
+    status.slower_count > slower.length && `${count(status.slower_count - slower.length, 'more slow route')}`,
     status.ended_count > 0 && `${count(status.ended_count, 'incident')} that ended`,
   ].filter(Boolean);
   return el(`article.card.service.${verdict.level}`,
@@ -36,7 +41,7 @@ function serviceCard(status) {
     el('p.headline', headlineOf(verdict, isStillStuck(open[0], attention))),
     BLAME[verdict.blame] && verdict.level !== 'unknown' && el('p.muted', `Blame: ${BLAME[verdict.blame]}`),
     hostStates(attention, status.attention_count),
-    open.length > 0 && el('div.rows', open.map((incident) => incidentRow(incident))),
+    open.length + slower.length > 0 && el('div.rows', open.map(incidentRow), slower.map(changeRow)),
     more.length > 0 && el('p.more', link(to('overview', { service }), 'a', more.join(', and '))));
 }
 
@@ -49,7 +54,8 @@ function fleetHead(services) {
     el('h1', unwell > 0 ? `${of(unwell)} ${unwell === 1 ? 'needs' : 'need'} attention`
       : unknown > 0 ? `The data cannot tell for ${of(unknown)}` : 'No service has a warning'),
     tiles(['Services', number(services.length)], ['Hosts', number(sum((status) => status.hosts))],
-      ['Open incidents', number(sum((status) => status.open_count))], ['Hosts that stopped uploading', number(sum((status) => status.silent_count))]),
+      ['Open incidents', number(sum((status) => status.open_count))], ['Routes that are slower', number(sum((status) => status.slower_count))],
+      ['Hosts that stopped uploading', number(sum((status) => status.silent_count))]),
   ];
 }
 

@@ -131,10 +131,14 @@ function locationCard({ locations: { busiest, total }, totals }) {
   ];
 }
 
+/** Incidents that are only information go below the routes that became slower. */
+const incidentsLead = ({ assessment }) => assessment.changes.length === 0 || assessment.incidents.some(({ severity }) => severity !== 'info');
+
 const overviewView = () => [
   section('verdict', ['head'], verdictCard),
-  section('incidents', ['head'], incidentList, ['incidents']),
+  section('incidents', ['head'], (head) => incidentsLead(head) && incidentList(head), ['incidents']),
   section('changes', ['head'], ({ assessment }) => changeList(assessment.changes)),
+  section('minor-incidents', ['head'], (head) => !incidentsLead(head) && incidentList(head), ['incidents']),
   section('requests', ['overview'], requestsSection),
   section('totals', ['overview'], totalsCard),
   section('hosts', ['overview', 'head'], timeSection, ['measure']),

@@ -94,7 +94,8 @@ function drawSections(sections, status) {
       update(element, 'later', () => null);
     } else if (source.live && status?.data && status.data.newest_ns == null) {
       update(element, 'empty', () => message('There is no data yet', `${status.data.source} holds no segments. This page will show them as they are stored.`));
-    } else if (lacking < 0) {
+    } else if (lacking < 0 && status) {
+      // Times are written relative to the newest data, so nothing is drawn before the status has come.
       update(element, [answers.map(({ version }) => version), valuesOf(keys), page.width], () => draw(...answers.map(({ data }) => data)));
       errors.push(...answers.map(({ error }) => error));
       continue;
