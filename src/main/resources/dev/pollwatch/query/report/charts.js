@@ -153,10 +153,10 @@ function resourceCharts({ axis, requests: { resources } }) {
     const chart = (title, format, ...series) => series.some(({ key }) => points.some((point) => point[key] > 0))
       && timeChart({ title: services.length > 1 ? `${title} of ${service}` : title, axis, points, series, format });
     return [
-      chart('CPU cores', (cores) => cores.toFixed(cores > 0 && cores < 0.1 ? 3 : 2),
+      chart('CPU cores', (cores) => String(Number(cores.toPrecision(3))),
         { name: 'busiest process', colour: 'max', key: 'max_cpu_cores' }, { name: 'mean', colour: 'p99', key: 'cpu_cores' }),
       chart('Memory', bytes, { name: 'highest peak RSS', colour: 'p99', key: 'max_rss_bytes' }),
-      chart('Pauses', duration, { name: 'longest that a process stood still', colour: 'max', key: 'paused_ns' }),
+      chart('Pauses', duration, { name: 'in all, of the process that stood still most', colour: 'max', key: 'paused_ns' }),
     ];
   });
 }

@@ -41,7 +41,7 @@ function measureTable(name, changes) {
     { title: 'Measure', cell: (change) => change.metric.replaceAll('_', ' ').replace('cpu', 'CPU') },
     { title: 'Verdict', cell: (change) => badge(change.verdict, OUTCOME_TONES[change.verdict]) },
     measure('Before', 'before_ns'), measure('After', 'after_ns'), measure('Ratio', 'ratio', times),
-    { title: 'Interval', number: true, cell: ({ interval }) => el('span.muted', `${times(interval.low)} to ${times(interval.high)}`) },
+    { title: '95% interval', number: true, cell: ({ interval }) => el('span.muted', `${times(interval.low)} to ${times(interval.high)}`) },
   ], changes);
 }
 
@@ -49,7 +49,7 @@ function comparisonResult({ comparison: { verdict, before, after, load_ratio: lo
   const side = (label, one) => [label, count(one.hosts, 'host'), `${one.selector} · ${count(one.polls, 'poll')}`];
   const worst = changes.find((change) => change.verdict === verdict);
   const headline = worst
-    ? `${worst.route ?? worst.spawn_loc ?? 'All polls'} ${verdict}: ${worst.metric.replaceAll('_', ' ')} went from ${duration(worst.before_ns)} to ${duration(worst.after_ns)}`
+    ? `${worst.step != null ? `The step ${worst.step} of ` : ''}${worst.route ?? worst.spawn_loc ?? 'All polls'} ${verdict}: ${worst.metric.replaceAll('_', ' ')} went from ${duration(worst.before_ns)} to ${duration(worst.after_ns)}`
     : verdict === 'unchanged' ? 'Nothing moved by more than noise and load explain' : 'The data cannot tell';
   return [
     el(`div.card.verdict.${OUTCOME_TONES[verdict]}`, el('p.eyebrow', el('span.level', verdict)), el('h1', headline), notes.map((note) => el('p.muted', note))),

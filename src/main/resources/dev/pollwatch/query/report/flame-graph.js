@@ -2,9 +2,13 @@
 
 const FRAME_PX = 21;
 const CHARACTER_PX = 7;
+const FEWEST_CHARACTERS = 4;
 const THINNEST_SHARE = 0.002;
 const MOST_THIN_MATCHES = 200;
 const LEAVES_WITHOUT_OWN = 3;
+
+/** Every allocation ends in these, which would hide who asked for it. */
+const ALLOCATOR = /^(alloc::(raw_vec|alloc)::|__rust_|dial9_\w+::memory_profiling::)/;
 
 const isOrigin = (name) => !['own', 'library', 'fold'].includes(name.role);
 
@@ -51,7 +55,8 @@ function folded(names) {
  * A frame's key depends on the origins and own frames above it, and not on the libraries between
  * them. So a zoom outlasts folding, and holds in the other graphs.
  */
-function treeOf(stacks, matches) {
+function treeOf(stacks, matches, plumbing) {
+  const telling = (name) => name.role !== 'library' || matches(name) || !plumbing?.test(name.text);
   const frameOf = (name, parent) => {
     const isLibrary = name.role === 'library' || name.role === 'fold';
     const key = parent ? hash(`${(isLibrary ? parent : parent.anchor).key} ${name.text}`) : '';
@@ -62,7 +67,7 @@ function treeOf(stacks, matches) {
   for (const stack of stacks) {
     let frame = root;
     const matching = stack.names.some(matches);
-    for (const name of [null, ...(param('frames') === 'all' ? stack.names : folded(stack.names))]) {
+    for (const name of [null, ...(param('frames') === 'all' ? stack.names : folded(stack.names.filter(telling)))]) {
       if (name) {
         const id = `${name.role} ${name.text}`;
         if (!frame.children.has(id)) frame.children.set(id, frameOf(name, frame));
@@ -118,7 +123,7 @@ function flameCanvas(root, status, { amount, differential }) {
   let thinMatches = 0;
 
   function draw(frame, depth, left, width) {
-    const element = button(width * canvasPx > 2 * CHARACTER_PX && fitted(frame.text, (width * canvasPx) / CHARACTER_PX),
+    const element = button(width * canvasPx > FEWEST_CHARACTERS * CHARACTER_PX && fitted(frame.text, (width * canvasPx) / CHARACTER_PX),
       () => go(here({ zoom: zoomTo(frame) })), `button.${frame.role}.${frame.match ? 'match' : ''}`);
     placed(element, left, width).style.top = `${depth * FRAME_PX}px`;
     if (differential) {
@@ -170,12 +175,12 @@ function flameGraphs(graphs, suspect) {
   const cards = graphs.map((one) => ({ ...one, stacks: stacksOf(one.graph), box: el('div.card.flame-card') }))
     .filter(({ stacks, absent }) => stacks.length > 0 || absent);
 
-  function draw({ graph, stacks, box, title, note, absent, ...options }) {
+  function draw({ graph, stacks, box, title, note, absent, plumbing, ...options }) {
     if (stacks.length === 0) return fill(box, toolbar(title), empty(absent));
     const text = wanted();
     const found = new Set(text === '' ? [] : graph.names.filter((name) => name.text.toLowerCase().includes(text)));
     const matches = (name) => found.has(name);
-    const root = treeOf(stacks, matches);
+    const root = treeOf(stacks, matches, plumbing);
     const weight = stacks.filter((stack) => stack.names.some(matches)).reduce((total, stack) => total + stack.weight, 0);
     const status = keyed(title, el('p.status.muted'));
     const cut = graph.least > 1 && ` Branches under ${options.amount(graph.least)} count with their caller.`;
@@ -214,7 +219,7 @@ function codeGraphs(code, blindSpots, { first, suspect } = {}) {
       amount: (n) => count(n, 'switch'),
       absent: why('sched_profile'),
     },
-    heap: { title: 'Live heap', note: 'Width is the bytes that were allocated and not freed, scaled up from samples.', amount: bytes },
+    heap: { title: 'Live heap', note: 'Width is the bytes that were allocated and not freed, scaled up from samples.', amount: bytes, plumbing: ALLOCATOR },
   };
   const best = first?.find((key) => code[key].total > 0) ?? 'on_cpu';
   return flameGraphs((first ? [best] : Object.keys(graphs)).map((key) => ({ ...graphs[key], graph: code[key] })), suspect);

@@ -27,7 +27,7 @@ function heatGrid(rows, { axis, totals }, shown, status) {
     });
     return [link(toHost(host), 'a.host', longName(totals.services.length > 1 ? name : host.host), hostBadge(state)), ...row];
   });
-  const ticks = [...new Set([slots[0], slots[slots.length >> 1], slots.at(-1)])];
+  const ticks = [0, 0.5, 1].map((share) => slots[0] + share * slots.length);
   const grid = el('div.heat', cells.map(([host, ...row]) => [host, el('div', row)]),
     el('span'), el('div.ticks.muted', ticks.map((slot) => el('span', slotLabel(axis, slot)))));
   arrowKeys(grid, cells.flat(), cells[0][0], (cell, key) => {

@@ -102,7 +102,7 @@ function slowestRequests(requests) {
   return card('Slowest requests', 'A bar shows how much of a span each part took, and not in which order.',
     requests.map((request) => {
       const summary = keyed(idOf(request), el('summary', el('b', duration(request.elapsed_ns)), el('code', request.route),
-        el('span.muted', `${request.host} · ${dateTime(request.start_ns)}`), request.held_up_by && badge('long poll', 'critical')));
+        request.held_up_by && badge('long poll', 'critical'), el('span.muted', `${request.host} · ${dateTime(request.start_ns)}`)));
       const details = set(el('details.request', summary, waterfall(request)), { open: idOf(request) === opened });
       summary.onclick = () => remember({ request: details.open ? 'none' : idOf(request) });
       return details;
