@@ -106,8 +106,10 @@ final class Lister {
         }
     }
 
-    /** Every segment below a folder, from one flat listing. Null if the file system has no such
-     * listing, or the folder has more than {@code mostKeys} keys. */
+    /**
+     * Every segment below a folder, from one flat listing. Null if the file system has no such
+     * listing, or the folder has more than {@code mostKeys} keys.
+     */
     @Nullable List<SegmentFile> flat(String folder, int mostKeys) throws IOException {
         if (isLocal() || !listsFlat) {
             return null;

@@ -253,7 +253,15 @@ class StorefrontScoreTest {
                     .isNotEqualTo("regressed");
             assertThat(compare(backfill, "host=old-2", "host=old-1").get("verdict").asText())
                     .isNotEqualTo("regressed");
-            assertThat(CliRun.ok("report", backfill.out(), "--host", "old-1", "--host", "old-2").out())
+            assertThat(
+                            CliRun.ok(
+                                            "report",
+                                            backfill.out(),
+                                            "--host",
+                                            "old-1",
+                                            "--host",
+                                            "old-2")
+                                    .out())
                     .startsWith("HEALTHY");
         }
         SCORE.put("releases", true);

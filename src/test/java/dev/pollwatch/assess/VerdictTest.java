@@ -137,7 +137,9 @@ class VerdictTest {
 
     @Test
     void analyzeWarnsOfAHostThatMatchesNothing() {
-        assertThat(CliRun.ok("analyze", "testdata/fleet", "--host", "web-1", "--host", "web4").err())
+        assertThat(
+                        CliRun.ok("analyze", "testdata/fleet", "--host", "web-1", "--host", "web4")
+                                .err())
                 .isEqualToIgnoringNewLines("pollwatch: --host web4 matches nothing in this scope.");
     }
 

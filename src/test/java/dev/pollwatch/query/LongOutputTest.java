@@ -101,7 +101,11 @@ class LongOutputTest {
                                 "SELECT host FROM segments ORDER BY host",
                                 "--from=2026-01-05T15:10:00Z"))
                 .containsExactly("long", "old", "untimed");
-        assertThat(CliRun.rows(around, "SELECT count(*) FROM segments", "--to=2026-01-05T15:00:00Z"))
+        assertThat(
+                        CliRun.rows(
+                                around,
+                                "SELECT count(*) FROM segments",
+                                "--to=2026-01-05T15:00:00Z"))
                 .containsExactly("3");
     }
 
@@ -200,7 +204,8 @@ class LongOutputTest {
     }
 
     private List<String> remote(String query, String... flags) {
-        return CliRun.rows(RemoteDisk.uri(folder), query, ArrayUtils.add(flags, "--cache=" + cache));
+        return CliRun.rows(
+                RemoteDisk.uri(folder), query, ArrayUtils.add(flags, "--cache=" + cache));
     }
 
     private List<Path> cached() throws IOException {

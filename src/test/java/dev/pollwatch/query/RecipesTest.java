@@ -86,7 +86,9 @@ class RecipesTest {
                                                             ? Recorded.fleet()
                                                             : Recorded.of("testdata/requests")
                                                                     .out();
-                                            assertThat(CliRun.rows(out, recipes.get(question)).get(0))
+                                            assertThat(
+                                                            CliRun.rows(out, recipes.get(question))
+                                                                    .get(0))
                                                     .containsPattern(answers.get(question));
                                         }));
     }
@@ -128,6 +130,7 @@ class RecipesTest {
                                         "SELECT sum(polls) FROM spawn_windows")
                                 .err())
                 .isEmpty();
-        assertThat(CliRun.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls").err()).isEmpty();
+        assertThat(CliRun.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls").err())
+                .isEmpty();
     }
 }

@@ -78,7 +78,8 @@ class SchemaTest {
 
     @Test
     void theDuckDbScriptWorksWithoutPollwatch() throws IOException, SQLException {
-        String script = CliRun.ok("schema", HostileOutput.write(folder), "--engine", "duckdb").out();
+        String script =
+                CliRun.ok("schema", HostileOutput.write(folder), "--engine", "duckdb").out();
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = duckdb.createStatement()) {
             statement.execute(script);

@@ -161,7 +161,9 @@ class SqlTest {
         assertThat(rows.get(0).get("host").asText()).isEqualTo(HostileOutput.NAME);
         assertThat(rows.get(0).get("service").asText()).isEqualTo(HostileOutput.SERVICE);
 
-        assertThat(CliRun.ok("sql", out, query).out()).contains(HostileOutput.PRINTED).hasLineCount(5);
+        assertThat(CliRun.ok("sql", out, query).out())
+                .contains(HostileOutput.PRINTED)
+                .hasLineCount(5);
         assertThat(CliRun.ok("sql", out, query, "--format", "csv").out())
                 .contains(
                         "\n\"'=cmd|'\"\"</script>",
@@ -184,7 +186,8 @@ class SqlTest {
     void mistakesGetOneLine() throws IOException {
         assertThat(CliRun.refused("sql", folder, "SELECT 1"))
                 .contains(folder.toString(), "not a pollwatch output");
-        assertThat(CliRun.refused("sql", empty(), "SELECT hots FROM polls")).contains("hots", "host");
+        assertThat(CliRun.refused("sql", empty(), "SELECT hots FROM polls"))
+                .contains("hots", "host");
         assertThat(CliRun.refused("sql", folder, "SELEKT")).contains("syntax error");
         assertThat(CliRun.refused("sql", folder, " ")).contains("empty");
         Files.writeString(

@@ -45,7 +45,10 @@ class RequestAnswersTest {
             assertThat(change.get("since_ns").asLong()).isCloseTo(onsetNs, within(WINDOW_NS));
             assertThat(change.get("part").asText()).isEqualTo("waiting");
         }
-        assertThat(CliRun.ok("analyze", recording, "--window", "2s", "--json").json().get("changes"))
+        assertThat(
+                        CliRun.ok("analyze", recording, "--window", "2s", "--json")
+                                .json()
+                                .get("changes"))
                 .isEqualTo(changes);
     }
 
@@ -136,7 +139,14 @@ class RequestAnswersTest {
     }
 
     private static JsonNode compare(String before, String after) throws IOException {
-        return CliRun.ok("compare", output("releases"), "--before", before, "--after", after, "--json")
+        return CliRun.ok(
+                        "compare",
+                        output("releases"),
+                        "--before",
+                        before,
+                        "--after",
+                        after,
+                        "--json")
                 .json();
     }
 

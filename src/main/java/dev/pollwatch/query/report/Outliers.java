@@ -47,7 +47,8 @@ record Outliers(List<Outlier> hosts, long total) {
                   WHERE peers >= ? AND value >= least_value AND value >= ? * median
                   QUALIFY row_number() OVER (PARTITION BY service, host ORDER BY value / median DESC, measure) = 1)
                 SELECT *, count(*) OVER () AS total FROM outlying ORDER BY value / median DESC, service, host LIMIT ?""";
-        List<Measured> measured = database.list(Measured.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
+        List<Measured> measured =
+                database.list(Measured.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
         return new Outliers(
                 measured.stream().map(Outliers::describe).toList(),
                 measured.isEmpty() ? 0 : measured.get(0).total());

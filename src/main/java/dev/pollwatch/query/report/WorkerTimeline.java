@@ -143,7 +143,6 @@ record WorkerTimeline(
                 QUALIFY row_number() OVER (PARTITION BY span_id ORDER BY p.start_ns - p.ready_at_ns DESC) = 1
                 ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $4"""
                         .formatted(ofRuntime);
-        return database.list(
-                Request.class, sql, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
+        return database.list(Request.class, sql, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
     }
 }

@@ -109,7 +109,8 @@ class RequestReportTest {
 
     @Test
     void aSlowRequestHasItsWaterfallAndThePollThatHeldItUp() throws IOException {
-        JsonNode requests = CliRun.ok("report", folder, "--json").json().required("slowest_requests");
+        JsonNode requests =
+                CliRun.ok("report", folder, "--json").json().required("slowest_requests");
         assertThat(requests.at("/0/spans").valueStream())
                 .extracting(
                         span -> span.get("name").asText(),
@@ -184,7 +185,10 @@ class RequestReportTest {
 
     @Test
     void profilesGiveBytesAndDumps() {
-        assertThat(CliRun.ok("profile", folder, "--source", "alloc", "--route", "/cart").out().lines())
+        assertThat(
+                        CliRun.ok("profile", folder, "--source", "alloc", "--route", "/cart")
+                                .out()
+                                .lines())
                 .containsExactly("shop::leak 900", "shop::untracked 70");
         CliRun heap = CliRun.ok("profile", folder, "--source", "heap");
         assertThat(heap.out().lines()).containsExactly("shop::leak 800");
