@@ -19,6 +19,10 @@ public final class OwnCode {
     /** Goes by the stack alone. */
     public static final OwnCode UNNAMED = likely(List.of());
 
+    /** Unrelated crates begin with these words, as {@code tokio_postgres} and {@code tokio_chat}. */
+    private static final Set<String> COMMON_PREFIXES =
+            Set.of("actix", "async", "aws", "axum", "http", "hyper", "serde", "tokio", "tonic", "tower");
+
     private final Set<String> crates;
     private final boolean exact;
 
@@ -119,7 +123,9 @@ public final class OwnCode {
 
     /** As {@code shop}, {@code shop_api} and {@code shop_db} are. */
     private static boolean areRelated(String crate, String other) {
-        return firstWord(crate).equals(firstWord(other));
+        String prefix = firstWord(crate);
+        return crate.equals(other)
+                || (prefix.equals(firstWord(other)) && !COMMON_PREFIXES.contains(prefix));
     }
 
     private static String firstWord(String crate) {

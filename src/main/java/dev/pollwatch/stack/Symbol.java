@@ -29,10 +29,13 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
             Pattern.compile(
                     "(?:^|/)([^/]+?)(?:-\\d+\\.\\d+\\.\\d+[^/]*)?/src/((?!.*/src/).+)\\.rs$");
 
+    /** A vendored crate has its own {@code src}, unlike a module that is called {@code vendor}. */
     private static final Pattern LIBRARY_FILE =
             Pattern.compile(
-                    "registry/src/|git/checkouts/|(^|/)(rustc|rustlib|rust/deps|vendor|external)/"
+                    "registry/src/|git/checkouts/|(^|/)(rustc|rustlib|rust/deps)/"
+                            + "|(^|/)(vendor|external)/.+/src/"
                             + "|^[^/]+-\\d+\\.\\d+\\.\\d+[^/]*/src/");
+
     private static final Pattern STANDARD_CRATE =
             Pattern.compile(
                     "std|core|alloc|__rustc|hashbrown|str|slice|[uif]\\d+|[ui]size|[A-Z]\\w*");

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Frames are given leaf first, each with its source file after an @ if it has one. */
 class OwnCodeTest {
@@ -62,6 +64,32 @@ class OwnCodeTest {
                                         ROOT)
                                 .function())
                 .isEqualTo("keep");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/build/mail/src/vendor/rates.rs, quote",
+        "/build/mail/src/api/external/mod.rs, quote",
+        "/build/mail/vendor/rates/src/lib.rs, send",
+        "external/crates__rates-1.0.0/src/lib.rs, send"
+    })
+    void aModuleCalledVendorIsOwnCodeAndAVendoredCrateIsNot(String file, String function) {
+        assertThat(
+                        pathOf(OwnCode.UNNAMED, "quote@" + file, "send@/build/mail/src/outbox.rs", ROOT)
+                                .function())
+                .isEqualTo(function);
+    }
+
+    @Test
+    void cratesThatShareOnlyAFrameworksPrefixAreUnrelated() {
+        CallPath path =
+                pathOf(
+                        OwnCode.likely(List.of("tokio-chat")),
+                        "tokio_postgres::row::Row::get",
+                        "tokio_chat::history::load",
+                        ROOT);
+        assertThat(path.function()).isEqualTo("tokio_chat::history::load");
+        assertThat(path.beneath()).isEqualTo("tokio_postgres::row::Row::get");
     }
 
     private static CallPath pathOf(OwnCode own, String... frames) {
