@@ -11,7 +11,9 @@ import dev.pollwatch.stats.SlowDelay;
 import dev.pollwatch.stats.Stats;
 import dev.pollwatch.stats.Stretch;
 import dev.pollwatch.stats.Subject;
+import dev.pollwatch.stats.Symptom;
 import dev.pollwatch.stats.Window;
+import dev.pollwatch.timeline.ProcessView;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -91,11 +93,13 @@ final class DelayCauses {
             Stats stats,
             LongPolls longPolls,
             DetectorContext context) {
+        int worker = Objects.requireNonNull(stats.cases(Symptom.SCHEDULING_DELAY)).worst().worker();
+        String runtime = ProcessView.nameOrNull(context.view().runtimeOf(worker));
         Votes<Cause> causes = new Votes<>();
         causes.add(Cause.LOAD, stats.get(Measure.DELAY_BY_LOAD_NS) + 1);
         causes.add(Cause.MACHINE, stats.get(Measure.DELAY_IN_PAUSES_NS));
         causes.add(
-                isSaturated(window) ? Cause.LOAD : Cause.MACHINE,
+                isSaturated(window, runtime) ? Cause.LOAD : Cause.MACHINE,
                 stats.get(Measure.DELAY_ON_CROWDED_HOST_NS));
 
         Votes<Culprit> culprits = new Votes<>();
@@ -200,10 +204,13 @@ final class DelayCauses {
                 && poll.startNs() <= delay.time().fromNs();
     }
 
-    /** Workers that use up the host's cores make its other threads wait too. */
-    private static boolean isSaturated(Window window) {
+    /**
+     * Whether a runtime's workers were full. They then use up the cores themselves, so other
+     * threads' waits for a CPU are no sign of a crowded host.
+     */
+    private static boolean isSaturated(Window window, @Nullable String runtime) {
         Stats workers = new Stats();
-        window.forEach(Subject.Type.WORKER, (worker, stats) -> workers.merge(stats));
+        window.workersOf(runtime).values().forEach(workers::merge);
         return workers.get(Measure.BUSY_NS) >= SATURATED * workers.get(Measure.OBSERVED_NS)
                 && workers.get(Measure.ACTIVE_CPU_NS)
                         >= SATURATED * workers.get(Measure.ACTIVE_WALL_NS);

@@ -18,7 +18,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 
 /**
  * The findings that one closed window decides. A healthy host must be quiet, so each needs a least
@@ -103,7 +102,7 @@ final class WindowDetectors {
     }
 
     private void idleWithWork(Subject runtime, Stats stats) {
-        List<Stats> workers = List.copyOf(workersOf(runtime).values());
+        List<Stats> workers = List.copyOf(window.workersOf(runtime.name()).values());
         Occurrences idle =
                 workers.stream()
                         .map(worker -> worker.cases(Symptom.IDLE_WITH_WORK))
@@ -122,7 +121,7 @@ final class WindowDetectors {
     }
 
     private void imbalance(Subject runtime, Stats stats) {
-        Map<Integer, Stats> workers = workersOf(runtime);
+        Map<Integer, Stats> workers = window.workersOf(runtime.name());
         long observedNs = stats.get(Measure.OBSERVED_NS);
         // An id that was a worker's for only a part of the window cannot be compared.
         workers.values().removeIf(worker -> worker.get(Measure.OBSERVED_NS) < observedNs);
@@ -236,17 +235,5 @@ final class WindowDetectors {
     private Severity above(
             Occurrences cases, Threshold threshold, Severity ifAbove, Severity otherwise) {
         return cases.worst().value() > thresholds.whole(threshold) ? ifAbove : otherwise;
-    }
-
-    private Map<Integer, Stats> workersOf(Subject runtime) {
-        Map<Integer, Stats> workers = new TreeMap<>();
-        window.forEach(
-                Subject.Type.WORKER,
-                (worker, stats) -> {
-                    if (Objects.equals(worker.name(), runtime.name())) {
-                        workers.put(worker.worker(), stats);
-                    }
-                });
-        return workers;
     }
 }

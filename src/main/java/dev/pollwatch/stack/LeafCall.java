@@ -5,6 +5,7 @@ import dev.pollwatch.stack.Symbol.Mark;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,11 @@ import org.jspecify.annotations.Nullable;
  * preempted, one in {@code nanosleep} was not, and one in {@code read} may have been either.
  */
 final class LeafCall {
+    /** The methods that wake a thread, as crates of locks and channels name them. */
+    private static final Pattern WAKING_METHOD =
+            Pattern.compile(
+                    "::(wake|notify|unpark|unlock)(_(one|all|waiters|by_ref|shared|exclusive|\\w*slow))?$");
+
     private final Set<Mark> marks = EnumSet.noneOf(Mark.class);
     private @Nullable String innermost;
     private @Nullable String systemCall;
@@ -116,9 +122,15 @@ final class LeafCall {
         }
     }
 
-    /** The application's names mean little, but a crate of locks or of logging has telling ones. */
+    /**
+     * A crate of locks or of logging has telling names. The service's own mean nothing: a {@code
+     * notify_customer} that reads a socket is waiting, and wakes no thread.
+     */
     private void addMarksOfCaller(Symbol symbol) {
-        for (Mark mark : List.of(Mark.LOCK, Mark.WAKE, Mark.OUTPUT)) {
+        if (marks.contains(Mark.FUTEX) && WAKING_METHOD.matcher(symbol.name()).find()) {
+            marks.add(Mark.WAKE);
+        }
+        for (Mark mark : List.of(Mark.LOCK, Mark.OUTPUT)) {
             if (symbol.has(mark)) {
                 marks.add(mark);
             }

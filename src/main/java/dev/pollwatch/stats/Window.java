@@ -4,7 +4,10 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** One process's numbers for one stretch of wall time, or a part of them: windows are additive. */
 public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) {
@@ -35,6 +38,19 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
                         action.accept(subject, stats);
                     }
                 });
+    }
+
+    /** A runtime's workers by id, in a new map. Only a closed window names their runtimes. */
+    public Map<Integer, Stats> workersOf(@Nullable String runtime) {
+        Map<Integer, Stats> workers = new TreeMap<>();
+        forEach(
+                Subject.Type.WORKER,
+                (worker, stats) -> {
+                    if (Objects.equals(worker.name(), runtime)) {
+                        workers.put(worker.worker(), stats);
+                    }
+                });
+        return workers;
     }
 
     public void write(WireWriter out) {

@@ -130,6 +130,45 @@ class CodeOrMachineTest {
                         tuple(Kind.LONG_POLL, "off_cpu", "shop::rules::load"));
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "recv, mail::orders::notify_customer, off_cpu",
+        "read, mail::Accounts::unlock, off_cpu",
+        "syscall, mail::devices::wake_sleepers, off_cpu",
+        "syscall, event_listener::Event::notify, preempted"
+    })
+    void aWaitIsNotTakenForAWakeUpByItsCallersName(String call, String caller, String cause)
+            throws IOException {
+        Service service = new Service(2, 10_000).traffic(1, 10_000, 10);
+        for (int ms = 1000; ms <= 3000; ms += 1000) {
+            service.switchedOut(ms, 0, HERE, 30, call, caller);
+        }
+        assertThat(service.findings(folder)).extracting(Finding::cause).containsExactly(cause);
+    }
+
+    /** In both, the recorder's thread is late once a second, as it is when cores are short. */
+    @ParameterizedTest
+    @CsvSource({"9, load", "1, machine"})
+    void aFullRuntimeIsOverloadedThoughAnotherIsIdle(int pollsInTenMs, String cause)
+            throws IOException {
+        Service service =
+                new Service(4, 10_000, "runtime.main", "0", "runtime.background", "1,2,3");
+        for (int ms = 500; ms < 10_000; ms += 1000) {
+            service.pause(ms, ms + 1);
+        }
+        for (int ms = 10; ms < 9990; ms += 10) {
+            service.unpark(ms, 0).park(ms + pollsInTenMs + 0.1, 0);
+            for (int poll = 0; poll < pollsInTenMs; poll++) {
+                service.wake(ms + poll - 6, 0, 20 + poll)
+                        .poll(ms + poll + 0.01, 0, 20 + poll, HERE, 0.95, 0.95);
+            }
+        }
+        assertThat(service.findings(folder))
+                .filteredOn(one -> one.kind() == Kind.SCHEDULING_DELAY)
+                .extracting(Finding::cause)
+                .containsExactly(cause);
+    }
+
     @Test
     void aPreemptedPollBesideARealFaultStaysInfo() throws IOException {
         Service service =
