@@ -5,6 +5,7 @@ import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.findings.Kind;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 
 /** How bad it is, whose fault, and what happened, in one line. */
 public record Verdict(Level level, Blame blame, String headline) {
@@ -23,6 +24,13 @@ public record Verdict(Level level, Blame blame, String headline) {
 
     /** By how much a slowdown must exceed all that the incidents could have cost. */
     private static final int FAR_MORE = 10;
+
+    /**
+     * The share of a leak's tasks that waiting requests must account for. As little as half of the
+     * tasks may be new, a queue that grows has half its final length on average, and the requests
+     * still in it have no span yet.
+     */
+    private static final double LEAST_IN_FLIGHT_SHARE = 0.125;
 
     static Verdict of(
             List<Incident> ranked, List<Change> changes, Coverage coverage, Examined examined) {
@@ -71,8 +79,13 @@ public record Verdict(Level level, Blame blame, String headline) {
             // A few preemptions do not keep a route's median running time up.
             return problems.stream().allMatch(Incident::isMachineNoise);
         }
+        List<Change> waits =
+                changes.stream().filter(one -> one.blame(spare) == Blame.WAITING).toList();
         double costNs = 0;
         for (Incident problem : problems) {
+            if (problem.kind() == Kind.TASK_LEAK && areWaitingRequests(problem, waits)) {
+                continue;
+            }
             if (!problem.unit().equals("ns")
                     || problem.frozenNs() > 0
                     || problem.kind() == Kind.STUCK_WORKER) {
@@ -83,11 +96,24 @@ public record Verdict(Level level, Blame blame, String headline) {
                             (double) problem.occurrences() * problem.worst(),
                             (double) problem.harmNs());
         }
-        double waitedNs =
-                changes.stream()
-                        .filter(one -> one.blame(spare) == Blame.WAITING)
-                        .mapToDouble(Change::addedNs)
-                        .sum();
+        double waitedNs = waits.stream().mapToDouble(Change::addedNs).sum();
         return changes.get(0).blame(spare) == Blame.WAITING && waitedNs > FAR_MORE * costNs;
+    }
+
+    /**
+     * Requests that queue for a pool keep their tasks alive, which looks like a leak. By Little's
+     * law, the time added to requests over the time that passed is how many more were in flight.
+     */
+    private static boolean areWaitingRequests(Incident leak, List<Change> waits) {
+        double inFlight = 0;
+        for (Change wait : waits) {
+            long untilNs = Objects.requireNonNullElse(wait.untilNs(), leak.untilNs());
+            if (wait.service().equals(leak.service())
+                    && wait.sinceNs() < leak.untilNs()
+                    && untilNs >= leak.untilNs()) {
+                inFlight += (double) wait.addedNs() / (untilNs - wait.sinceNs());
+            }
+        }
+        return inFlight >= LEAST_IN_FLIGHT_SHARE * leak.worst() * leak.hostCount();
     }
 }

@@ -1,6 +1,7 @@
 package dev.pollwatch.assess;
 
 import static dev.pollwatch.query.SyntheticOutput.MS;
+import static dev.pollwatch.query.SyntheticOutput.START_NS;
 import static dev.pollwatch.query.SyntheticOutput.WINDOW_NS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -90,6 +91,20 @@ class VerdictTest {
         }
 
         assertThat(assess().verdict().blame()).isEqualTo(blame);
+    }
+
+    /** At 100 requests a second, each second of waiting keeps 100 tasks alive. */
+    @ParameterizedTest
+    @CsvSource({"3000, WAITING", "30, CODE"})
+    void tasksThatPileUpBehindASlowStepAreNotBlamedAsALeak(long slowMs, Blame blame) {
+        for (int window = 0; window < 10; window++) {
+            long ns = window < 5 ? MS : slowMs * MS;
+            rows.add(host.requests(window, "/pay", 1000, Part.WAITING, ns));
+        }
+        rows.add(finding("task_leak", null, 400).set("end_ns", START_NS + 10 * WINDOW_NS));
+
+        assertThat(assess().verdict().blame()).isEqualTo(blame);
+        assertThat(assess().incidents()).extracting(Incident::kind).containsExactly(Kind.TASK_LEAK);
     }
 
     @ParameterizedTest
