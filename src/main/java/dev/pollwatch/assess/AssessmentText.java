@@ -108,10 +108,10 @@ public final class AssessmentText {
                                 incident.kind().occurrences(incident.occurrences()),
                                 Human.time(incident.sinceNs()),
                                 Human.time(incident.untilNs())));
-        out.paragraph(
-                "    ",
-                (incident.occurrences() > 1 ? "In the worst window: " : "") + incident.message());
-        if (incident.workerLostNs() != null && incident.occurrences() > 1) {
+        // A busy loop is one occurrence however long it lasts, but each message covers one window.
+        boolean hasMore = incident.occurrences() > 1 || incident.kind() == Kind.BUSY_LOOP;
+        out.paragraph("    ", (hasMore ? "In the worst window: " : "") + incident.message());
+        if (incident.workerLostNs() != null && hasMore) {
             // A stalled runtime drives no I/O and issues no wakes, so a zero proves nothing.
             out.line(
                     "    In all windows: worker time lost "

@@ -165,6 +165,17 @@ class VerdictTest {
         assertThat(report().out()).contains("worker time lost 2.00 s").doesNotContain("waited 0");
     }
 
+    @Test
+    void aBusyLoopOverTwoWindowsShowsItsWholeCost() throws IOException {
+        rows.add(finding("busy_loop", null, 8000 * MS).set("worker_lost_ns", 8000 * MS));
+        rows.add(
+                finding("busy_loop", null, 10_000 * MS)
+                        .set("occurrences", 0L)
+                        .set("worker_lost_ns", 2000 * MS));
+
+        assertThat(report().out()).contains("In the worst window", "worker time lost 10.0 s");
+    }
+
     private Row finding(String kind, String cause, long worst) {
         return host.longPoll(0, "x", worst)
                 .set("kind", kind)
