@@ -104,6 +104,16 @@ class CodeOrMachineTest {
                 .containsExactly(tuple("cpu", "shop::scan::fill"));
     }
 
+    @Test
+    void pageFaultsThatLeavePollsShortRaiseNothing() throws IOException {
+        Service service = new Service(2, 10_000).traffic(1, 10_000, 10);
+        for (int ms = 500; ms < 10_000; ms += 100) {
+            service.turn(ms, 0, 20, HERE, 4, 4)
+                    .sample(ms + 2, 0, true, "__memset_avx2", "shop::scan::fill");
+        }
+        assertThat(service.findings(folder)).isEmpty();
+    }
+
     @ParameterizedTest
     @CsvSource({"1,30,unknown,INFO", "3,30,off_cpu,WARNING", "1,400,off_cpu,CRITICAL"})
     void withoutSwitchSamplesAWaitIsTheCodesIfItRecursOrIsLong(

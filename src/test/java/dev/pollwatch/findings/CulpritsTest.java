@@ -47,6 +47,18 @@ class CulpritsTest {
     }
 
     @Test
+    void theSameTwoCallsRaiseNothingWhileTheyAreBrief() throws IOException {
+        Service service =
+                new Service(2, 10_000)
+                        .traffic(1, 10_000, 10)
+                        .switchedOut(9000, 0, HERE, 4, SLEEPING);
+        for (int ms = 100; ms <= 8000; ms += 100) {
+            service.computing(ms, 0, HERE, 4, "shop::thumbnail::resize");
+        }
+        assertThat(service.findings(folder)).isEmpty();
+    }
+
+    @Test
     void oneFunctionInManyRoutesIsOneFinding() throws IOException {
         Service service = new Service(2, 10_000).traffic(1, 10_000, 10);
         for (int poll = 1; poll <= 9; poll++) {

@@ -82,6 +82,24 @@ class UnseenBreaksTest {
                 .startsWith("unknown on unknown (abcd-1), 9.51 s");
     }
 
+    @Test
+    void aWallClockThatJumpsAloneIsNoBreak() throws IOException {
+        Results.boot(
+                folder,
+                opened(600 * S).start(609 * S, 0, 7, HERE).seal(610 * S, true),
+                new TraceWriter()
+                        .sync(610 * S, WALL_NS + 4200 * S)
+                        .end(611 * S, 0)
+                        .seal(620 * S, true));
+
+        LocalRun run = LocalRun.of(folder);
+
+        assertThat(Results.count(run, Anomaly.CLOCK_RESETS)).isZero();
+        assertThat(run.polls)
+                .extracting(poll -> poll.endNs() - poll.startNs())
+                .containsExactly(2 * S);
+    }
+
     @ParameterizedTest
     @CsvSource({
         "a container with the same thread ids, 100, 101, 0, 3000, 2",
