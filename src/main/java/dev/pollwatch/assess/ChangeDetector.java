@@ -25,7 +25,7 @@ final class ChangeDetector {
     private static final long LEAST_RISE_NS = 1_000_000;
     private static final double LEAST_RATIO = 1.5;
 
-    /** For a stretch that ended, or time on the CPU: a busy neighbour does half as much. */
+    /** Stricter for a stretch that ended, running time or delay, which busy neighbours raise. */
     private static final double LEAST_DOUBTFUL_RATIO = 2;
 
     /** Periods differ by at least 10%, whatever these few show. */
@@ -33,7 +33,7 @@ final class ChangeDetector {
 
     private static final double LEAST_T = 4;
 
-    /** What is added to that with one degree of freedom, and less with more. */
+    /** Divided by the degrees of freedom and added to {@link #LEAST_T}. */
     private static final double MORE_T_FOR_FEW = 6;
 
     private final List<Period> before;

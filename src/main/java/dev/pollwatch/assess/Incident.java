@@ -165,7 +165,7 @@ public record Incident(
         return unit.equals("ns") ? worst : 0;
     }
 
-    /** Any shared host has some of this, and it must not hide a fault that cost less so far. */
+    /** Any shared host causes a little harm, which must not outrank a fault of the service. */
     boolean isMachineNoise() {
         return blame == Blame.MACHINE && harmNs() < NOISE_BELOW_NS;
     }

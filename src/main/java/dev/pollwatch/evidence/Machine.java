@@ -23,7 +23,7 @@ public final class Machine {
 
     private final Heartbeat heartbeat = new Heartbeat();
 
-    /** In order. The first few were known at the last report. */
+    /** In order. The first {@link #knownPauses} were known at the last report. */
     private final List<Stretch> pauses = new ArrayList<>();
 
     private int knownPauses;
@@ -100,8 +100,8 @@ public final class Machine {
     }
 
     /**
-     * Whether a host that caused one wait could have caused another. Few are measured, so a third
-     * will do.
+     * Whether a measured wait for a CPU makes it plausible that the host caused a longer one. Few
+     * waits are measured, so one of a third of the length is enough.
      */
     public static boolean explains(long seenNs, long waitNs) {
         return seenNs * 3 >= waitNs;

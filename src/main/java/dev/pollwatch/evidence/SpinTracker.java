@@ -46,11 +46,11 @@ public final class SpinTracker {
     /** A prime, so that it does not keep step with tasks that take turns. */
     private static final int EXAMINE_EVERY = 13;
 
-    private final Run[] slots = new Run[SLOTS];
+    private final Streak[] slots = new Streak[SLOTS];
     private final List<Spin> spins = new ArrayList<>();
 
     /** One task's latest polls. */
-    private static final class Run {
+    private static final class Streak {
         long task = NO_TASK;
         long startNs;
         long endNs;
@@ -78,7 +78,7 @@ public final class SpinTracker {
     }
 
     public SpinTracker() {
-        Arrays.setAll(slots, slot -> new Run());
+        Arrays.setAll(slots, slot -> new Streak());
     }
 
     public void follow(EventBlock events, PollRows polls, SampleRows samples, Routes routes) {
@@ -86,30 +86,30 @@ public final class SpinTracker {
         for (int row = 0; row < polls.size(); row++) {
             long task = polls.tasks[row];
             long startNs = polls.starts[row];
-            Run run = slotOf(task);
-            long gapNs = startNs - run.endNs;
-            if (run.task != task || gapNs > MAX_GAP_NS) {
-                if (run.candidate != null && gapNs <= MAX_GAP_NS) {
+            Streak streak = slotOf(task);
+            long gapNs = startNs - streak.endNs;
+            if (streak.task != task || gapNs > MAX_GAP_NS) {
+                if (streak.candidate != null && gapNs <= MAX_GAP_NS) {
                     continue;
                 }
-                restart(run, task, startNs);
-            } else if (run.polls >= LEAST_POLLS && run.polls % EXAMINE_EVERY == 0) {
-                examine(run, events, polls, row, routes);
+                restart(streak, task, startNs);
+            } else if (streak.polls >= LEAST_POLLS && streak.polls % EXAMINE_EVERY == 0) {
+                examine(streak, events, polls, row, routes);
             }
-            long fromNs = gapNs < TURNAROUND_NS && run.polls > 0 ? run.endNs : startNs;
-            run.endNs = polls.ends[row];
-            run.heldNs += run.endNs - fromNs;
-            run.polls++;
-            run.worker = polls.workers[row];
+            long fromNs = gapNs < TURNAROUND_NS && streak.polls > 0 ? streak.endNs : startNs;
+            streak.endNs = polls.ends[row];
+            streak.heldNs += streak.endNs - fromNs;
+            streak.polls++;
+            streak.worker = polls.workers[row];
         }
         addSamples(samples, spins.subList(earlierSpins, spins.size()));
     }
 
     /** Ends a report, and returns the spinning that has been completed since the last, in order. */
     public List<Spin> take(Round round) {
-        for (Run run : slots) {
-            if (round.ending().atLeast(Ending.FLUSH) || run.endNs + MAX_GAP_NS < round.untilNs()) {
-                restart(run, NO_TASK, 0);
+        for (Streak streak : slots) {
+            if (round.ending().atLeast(Ending.FLUSH) || streak.endNs + MAX_GAP_NS < round.untilNs()) {
+                restart(streak, NO_TASK, 0);
             }
         }
         List<Spin> taken =
@@ -120,35 +120,35 @@ public final class SpinTracker {
         return taken;
     }
 
-    private Run slotOf(long task) {
+    private Streak slotOf(long task) {
         return slots[(int) task & (SLOTS - 1)];
     }
 
-    private void examine(Run run, EventBlock events, PollRows polls, int row, Routes routes) {
+    private void examine(Streak streak, EventBlock events, PollRows polls, int row, Routes routes) {
         long startNs = polls.starts[row];
-        if (!run.takesMuch() || run.task == 0) {
-            restart(run, run.task, startNs);
+        if (!streak.takesMuch() || streak.task == 0) {
+            restart(streak, streak.task, startNs);
             return;
         }
-        Candidate candidate = run.candidate;
+        Candidate candidate = streak.candidate;
         if (candidate == null) {
             candidate = new Candidate();
-            candidate.loopStartNs = run.startNs;
-            run.candidate = candidate;
+            candidate.loopStartNs = streak.startNs;
+            streak.candidate = candidate;
         }
         candidate.origin = polls.origins[row];
         candidate.offsetNs = polls.offsets[row];
         if (candidate.route == null) {
-            candidate.route = routes.during(run.task, startNs, polls.ends[row]);
+            candidate.route = routes.during(streak.task, startNs, polls.ends[row]);
         }
         candidate.examined++;
-        candidate.immediate += cameStraightBack(run, events, polls, row) ? 1 : 0;
-        if (run.endNs - run.startNs >= PART_NS) {
-            boolean goesOn = complete(run, candidate);
-            run.candidate = goesOn ? candidate : null;
-            run.startNs = startNs;
-            run.heldNs = 0;
-            run.polls = 0;
+        candidate.immediate += cameStraightBack(streak, events, polls, row) ? 1 : 0;
+        if (streak.endNs - streak.startNs >= PART_NS) {
+            boolean goesOn = complete(streak, candidate);
+            streak.candidate = goesOn ? candidate : null;
+            streak.startNs = startNs;
+            streak.heldNs = 0;
+            streak.polls = 0;
         }
     }
 
@@ -156,11 +156,11 @@ public final class SpinTracker {
      * A task that yields is woken by its worker's hidden task, as it would be by I/O or a timer,
      * but before that worker parks or polls anything else.
      */
-    private boolean cameStraightBack(Run run, EventBlock events, PollRows polls, int row) {
+    private boolean cameStraightBack(Streak streak, EventBlock events, PollRows polls, int row) {
         int flags = polls.flags[row];
         long waker = polls.wakers[row];
         if (PollFlags.has(flags, PollFlags.HAS_WAKER)) {
-            if (waker == run.task) {
+            if (waker == streak.task) {
                 return true;
             } else if (waker == 0
                     || slotOf(waker).task == waker
@@ -169,59 +169,59 @@ public final class SpinTracker {
             }
         }
         long readyNs = PollFlags.hasDelay(flags) ? polls.readies[row] : polls.starts[row];
-        for (int next = events.countBefore(run.endNs);
+        for (int next = events.countBefore(streak.endNs);
                 next < events.size() && events.times[next] < readyNs;
                 next++) {
             long head = events.heads[next];
             int kind = EventBlock.kind(head);
             if ((kind == EventBlock.PARK || kind == EventBlock.POLL_START)
-                    && EventBlock.worker(head) == run.worker) {
+                    && EventBlock.worker(head) == streak.worker) {
                 return false;
             }
         }
         return true;
     }
 
-    private void restart(Run run, long task, long startNs) {
-        if (run.candidate != null) {
-            complete(run, run.candidate);
-            run.candidate = null;
+    private void restart(Streak streak, long task, long startNs) {
+        if (streak.candidate != null) {
+            complete(streak, streak.candidate);
+            streak.candidate = null;
         }
-        run.task = task;
-        run.startNs = startNs;
-        run.endNs = startNs;
-        run.heldNs = 0;
-        run.polls = 0;
+        streak.task = task;
+        streak.startNs = startNs;
+        streak.endNs = startNs;
+        streak.heldNs = 0;
+        streak.polls = 0;
     }
 
     /**
-     * Returns whether the run so far was spinning. Two loops on one worker wait for each other half
-     * the time.
+     * Returns whether the streak so far was spinning. It is enough that a third of its examined
+     * polls came straight back, since two loops on one worker take turns.
      */
-    private boolean complete(Run run, Candidate candidate) {
+    private boolean complete(Streak streak, Candidate candidate) {
         if (candidate.examined == 0
                 || candidate.immediate * 3 < candidate.examined
-                || !run.takesMuch()) {
+                || !streak.takesMuch()) {
             return false;
         }
         boolean first = candidate.loopHeldNs == 0;
-        candidate.loopHeldNs += run.heldNs;
+        candidate.loopHeldNs += streak.heldNs;
         Example loop =
                 new Example(
-                        run.endNs - candidate.loopStartNs,
+                        streak.endNs - candidate.loopStartNs,
                         candidate.loopStartNs + candidate.offsetNs,
-                        run.endNs + candidate.offsetNs,
-                        run.worker,
-                        run.task,
+                        streak.endNs + candidate.offsetNs,
+                        streak.worker,
+                        streak.task,
                         candidate.origin,
                         candidate.offsetNs);
         spins.add(
                 new Spin(
-                        new Stretch(run.startNs, run.endNs),
+                        new Stretch(streak.startNs, streak.endNs),
                         loop,
                         first,
-                        run.polls,
-                        run.heldNs,
+                        streak.polls,
+                        streak.heldNs,
                         candidate.loopHeldNs,
                         candidate.stacks,
                         candidate.route));
@@ -245,9 +245,9 @@ public final class SpinTracker {
     }
 
     private @Nullable StackCounts stacksOf(long task, long timeNs, List<Spin> completed) {
-        Run run = slotOf(task);
-        if (run.task == task && run.candidate != null && timeNs >= run.startNs) {
-            return run.candidate.stacks;
+        Streak streak = slotOf(task);
+        if (streak.task == task && streak.candidate != null && timeNs >= streak.startNs) {
+            return streak.candidate.stacks;
         }
         for (Spin spin : completed) {
             if (Objects.equals(spin.loop().task(), task)
@@ -259,19 +259,19 @@ public final class SpinTracker {
     }
 
     public void write(WireWriter out) {
-        List<Run> runs = Arrays.stream(slots).filter(run -> run.task != NO_TASK).toList();
-        out.part(VERSION, fields -> fields.list(runs, SpinTracker::writeRun));
+        List<Streak> streaks = Arrays.stream(slots).filter(streak -> streak.task != NO_TASK).toList();
+        out.part(VERSION, fields -> fields.list(streaks, SpinTracker::writeStreak));
     }
 
-    private static void writeRun(Run run, WireWriter out) {
-        out.i64(run.task)
-                .i64(run.startNs)
-                .i64(run.endNs)
-                .i64(run.heldNs)
-                .i32(run.polls)
-                .i32(run.worker);
+    private static void writeStreak(Streak streak, WireWriter out) {
+        out.i64(streak.task)
+                .i64(streak.startNs)
+                .i64(streak.endNs)
+                .i64(streak.heldNs)
+                .i32(streak.polls)
+                .i32(streak.worker);
         out.optional(
-                run.candidate,
+                streak.candidate,
                 (candidate, to) -> {
                     to.i32(candidate.origin)
                             .i64(candidate.offsetNs)
@@ -285,19 +285,19 @@ public final class SpinTracker {
     }
 
     public void restore(WireReader in) {
-        in.restorePart(SpinTracker.class, VERSION, version -> in.each(() -> restoreRun(in)));
+        in.restorePart(SpinTracker.class, VERSION, version -> in.each(() -> restoreStreak(in)));
     }
 
-    private void restoreRun(WireReader in) {
+    private void restoreStreak(WireReader in) {
         long task = in.i64();
-        Run run = slotOf(task);
-        run.task = task;
-        run.startNs = in.i64();
-        run.endNs = in.i64();
-        run.heldNs = in.i64();
-        run.polls = in.i32();
-        run.worker = in.i32();
-        run.candidate = in.optional(SpinTracker::readCandidate);
+        Streak streak = slotOf(task);
+        streak.task = task;
+        streak.startNs = in.i64();
+        streak.endNs = in.i64();
+        streak.heldNs = in.i64();
+        streak.polls = in.i32();
+        streak.worker = in.i32();
+        streak.candidate = in.optional(SpinTracker::readCandidate);
     }
 
     private static Candidate readCandidate(WireReader in) {

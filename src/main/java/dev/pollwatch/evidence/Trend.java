@@ -36,7 +36,7 @@ public final class Trend {
     public void add(long timeNs, long level) {
         points.put(timeNs, level);
         if (points.size() > MAX_POINTS) {
-            // The point whose neighbours are closest, for its age, is missed least.
+            // Drop the point that leaves the smallest gap relative to its age.
             List<Long> times = List.copyOf(points.keySet());
             IntStream.range(1, times.size() - 1)
                     .boxed()
@@ -92,7 +92,7 @@ public final class Trend {
                 return false;
             }
         }
-        // A flat stretch is neither its beginning nor its end.
+        // It must rise at both ends too, or a flat stretch would count as part of it.
         double leastAtEnds = LEAST_SHARE / 4 * rise.size();
         return change(rise.fromNs, rise.fromNs + partNs / 2) >= leastAtEnds
                 && change(rise.toNs - partNs / 2, rise.toNs) >= leastAtEnds;

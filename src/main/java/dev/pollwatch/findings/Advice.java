@@ -137,7 +137,7 @@ final class Advice {
         };
     }
 
-    /** Not every holder has a waiter. */
+    /** One poll in eight is enough, since often nobody wants the lock while it is held. */
     private static boolean heldLock(List<WatchedPoll> polls) {
         return 8 * polls.stream().filter(one -> one.releasedLock).count() >= polls.size();
     }

@@ -38,7 +38,7 @@ final class DelayCauses {
     private DelayCauses() {}
 
     /** Why the delays of some tasks were slow, and in a few words, behind what. */
-    record Verdict(Cause cause, Suspect suspect, String culprit) {}
+    record Explanation(Cause cause, Suspect suspect, String culprit) {}
 
     /**
      * Returns the polls that were in the way of a report's slow delays, with the time that each
@@ -87,7 +87,7 @@ final class DelayCauses {
     }
 
     /** Gives the cause that accounts for most of a location's slow delays in a closed window. */
-    static Verdict judge(
+    static Explanation judge(
             Window window,
             Subject location,
             Stats stats,
@@ -131,10 +131,10 @@ final class DelayCauses {
         }
         Culprit culprit = culprits.winner();
         if (causes.winner() == Cause.MACHINE) {
-            return new Verdict(Cause.MACHINE, Suspect.NONE, "");
+            return new Explanation(Cause.MACHINE, Suspect.NONE, "");
         } else if (causes.winner() == Cause.LOAD || culprit == null) {
             String busiest = busiestLocation(window);
-            return new Verdict(
+            return new Explanation(
                     Cause.LOAD,
                     Suspect.NONE.withCulprit(busiest),
                     busiest == null ? "" : "from " + DetectorContext.tasksFrom(busiest));
@@ -142,7 +142,7 @@ final class DelayCauses {
         Suspect suspect =
                 PollFindings.suspectOf(polls.getOrDefault(culprit, List.of()), null, context)
                         .withCulprit(culprit.location);
-        return new Verdict(
+        return new Explanation(
                 culprit.isWaker
                         ? Cause.WAKER
                         : culprit.why == Cause.UNKNOWN ? Cause.UNKNOWN : Cause.LONG_POLLS,

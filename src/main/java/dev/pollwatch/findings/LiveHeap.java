@@ -60,7 +60,7 @@ final class LiveHeap {
             }
         }
 
-        /** High for one that holds much and still grows. */
+        /** Decides which holder to drop: high for one that holds much and still grows. */
         double interest(long nowNs) {
             return (double) liveBytes / (Math.max(0, nowNs - lastHighNs) + STEP_NS);
         }
@@ -133,8 +133,8 @@ final class LiveHeap {
     }
 
     /**
-     * The function that gained much of a rise meanwhile. Without frees, far more than that is
-     * churn.
+     * The function whose allocations account for much of a rise. Where frees are not recorded, one
+     * that allocated far more than the rise is only churning, and is left out.
      */
     Suspect behind(Trend.Rise rise, OwnCode own) {
         Function<Holder, Double> gain = holder -> holder.trend.change(rise.fromNs(), rise.toNs());

@@ -22,7 +22,9 @@ final class LockContention {
     private static final String BUSY = " busy";
     private static final String PREEMPTIONS = " preemptions";
 
+    /** The key that counts the waits during which any possible holder was sampled. */
     private static final String SEEN = "";
+
     private static final int LEAST_SIGHTINGS = 3;
 
     private LockContention() {}

@@ -200,8 +200,8 @@ final class LongPolls {
     }
 
     /**
-     * A stuck poll is a long one too, but unpolled work has only one kind, and no row for the
-     * machine's.
+     * A stuck poll is reported again as a long one. Unpolled work is reported only once, and only
+     * if the code is to blame.
      */
     private static boolean makesFinding(WatchedPoll one, DetectorContext context) {
         Cause cause = one.cause;
@@ -221,8 +221,8 @@ final class LongPolls {
 
     /**
      * Under {@code block_in_place} the worker has passed to another thread, so nobody is held up.
-     * And without {@code tokio_unstable} most polls go unrecorded, so only a wait between them is
-     * news.
+     * And without {@code tokio_unstable} most polls go unrecorded, so a stretch between
+     * recorded ones counts only if it is a proven wait.
      */
     private static boolean isBlameworthy(PollEvidence poll, DetectorContext context) {
         return !poll.stacks().anyMatch(CallStack::inBlockInPlace)

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes findings of judged polls. */
 final class PollFindings {
     /** A poll with this many samples, none of them in its group's function, is another fault. */
-    private static final int SPEAKS_FOR_ITSELF_FROM = 5;
+    private static final int LEAST_SAMPLES_TO_SPLIT = 5;
 
     private PollFindings() {}
 
@@ -187,7 +187,7 @@ final class PollFindings {
             }
             samples += path == null ? 0 : stack.getValue();
         }
-        return samples >= SPEAKS_FOR_ITSELF_FROM;
+        return samples >= LEAST_SAMPLES_TO_SPLIT;
     }
 
     private static void raise(

@@ -55,7 +55,7 @@ final class PollJudge {
         String computing = entriesKey(one, Cause.CPU, context);
         boolean open = cause != reading.cause();
         if (reading.cause() == Cause.PREEMPTED && entry != null) {
-            // It may have done what others do at length, and been preempted on top.
+            // If like polls compute for as long in this function, it did too.
             open = !isLike(one, computing + entry, RECURS_FROM);
             cause = open ? cause : Cause.CPU;
         } else if (cause == Cause.CPU

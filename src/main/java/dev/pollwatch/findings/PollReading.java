@@ -56,7 +56,7 @@ record PollReading(Cause cause, Doubt doubt, Wait waitsFor, Map<StackTag, Long> 
         return new Reader(one, untilNs, context).read();
     }
 
-    /** Whether it stopped in a call that can be named, as few preemptions do again and again. */
+    /** Whether it stopped in a named call that can block. Preemptions seldom recur there. */
     boolean isInNamedCall() {
         return waitsFor != Wait.NONE
                 && stacks.keySet().stream().anyMatch(stack -> stack.calls().leaf() != null);
@@ -184,7 +184,7 @@ record PollReading(Cause cause, Doubt doubt, Wait waitsFor, Map<StackTag, Long> 
                     && (one.pausedNs >= ownNs || (durationNs >= longPollNs && ownNs < longPollNs));
         }
 
-        /** One sample can fall into any poll, however briefly it ran. */
+        /** A single CPU sample proves little, as it can land in a poll that hardly ran. */
         private Doubt doubtOfComputing(boolean clockRan) {
             boolean crowded = Machine.explains(one.machineWaitNs, ownNs);
             if (stacks.cpuSamples() >= (crowded && !clockRan ? 3 : 2)

@@ -9,8 +9,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A weighted vote. Ties go to the first in the order of their text, so that merging order is no
- * matter.
+ * A weighted vote. Ties go to the first in the order of their text, so that the order of the votes
+ * does not matter.
  */
 final class Votes<T> {
     private final Map<T, Long> weights = new LinkedHashMap<>();

@@ -53,7 +53,7 @@ final class WindowDetectors {
         Occurrences slow = stats.cases(Symptom.SCHEDULING_DELAY);
         long measured = stats.get(Measure.MEASURED_POLLS);
         if (slow != null && context.isCommon(slow, measured, Threshold.DELAY_SHARE)) {
-            DelayCauses.Verdict why =
+            DelayCauses.Explanation why =
                     DelayCauses.judge(window, location, stats, longPolls, context);
             Blame blame = why.cause().blame();
             Severity severity =

@@ -139,7 +139,7 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
         int crateEnd = path.indexOf("::");
         if (crateEnd >= 0) {
             String crate = path.substring(0, crateEnd);
-            // Inlined code lends its file to the function around it, so a known crate goes first.
+            // A symbol may carry the file of code inlined into it, so a known crate wins over it.
             Symbol named = marked(path, crate, layerOf(crate, file, false));
             if (symbol.contains("::{{closure}}") ? symbol.endsWith("}}") : symbol.endsWith("}")) {
                 named.marks.add(Mark.CLOSURE);

@@ -38,7 +38,7 @@ final class EvidenceCollector {
                 thresholds.whole(Threshold.DELAY) / 2);
     }
 
-    /** A poll's samples stand together, so the next sign of life is the next row or its end. */
+    /** The time from a sample to its poll's next sample, which is the next row, or to its end. */
     static long untilNextNs(SampleRows rows, int row) {
         Samples samples = rows.samples();
         if (row + 1 < rows.size()

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param value what was judged: a time, or a number of tasks
  * @param worker or {@link #NO_WORKER}
  * @param task null unless the case is a poll
- * @param origin the poll's {@link Origin}
+ * @param origin the poll's spawn location, as a {@code LocationRef}
  * @param offsetNs wall time minus monotonic time, if there is a monotonic time
  */
 public record Example(

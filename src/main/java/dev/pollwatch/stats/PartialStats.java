@@ -12,8 +12,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the stages have gathered about a process since its detectors last ran. They run at the end
- * of every split, so none of this is ever in a checkpoint.
+ * What the stages have gathered about a process since its detectors last ran. They run about once a
+ * second and at the end of every split, so none of this is ever in a checkpoint.
  */
 public final class PartialStats {
     public final Windows windows = new Windows();

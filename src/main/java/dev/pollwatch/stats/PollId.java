@@ -2,7 +2,7 @@ package dev.pollwatch.stats;
 
 import dev.pollwatch.timeline.SampleRows;
 
-/** Tells one process's polls apart, as long as they have any length. */
+/** Identifies a poll in its process. Only polls of zero length can share an id. */
 public record PollId(int worker, long startNs) {
 
     static PollId holding(SampleRows samples, int row) {

@@ -140,8 +140,8 @@ public final class ProcessReducer {
     }
 
     /**
-     * Without a branch on the kind of event: any other than a start moves its runtime on by
-     * nothing.
+     * Runs for every event, so it masks by kind and does not branch: for an event that is no poll
+     * start, the time since the last start comes out as zero.
      */
     private void findGaps(EventBlock events, long[] lastStarts) {
         for (int row = 0; row < events.size(); row++) {

@@ -15,17 +15,17 @@ import org.jspecify.annotations.Nullable;
 public final class Windows {
     private static final int VERSION = 1;
 
-    /** A span over more windows than this comes from a wild clock. Its rest goes into the last. */
+    /** A stretch over more windows than this comes from a wild clock. Its rest goes into the last. */
     private static final int MAX_SPLIT = 10_000;
 
     /** A savepoint may bring windows of another length, which are kept apart. */
-    private final TreeMap<Span, Window> open =
-            new TreeMap<>(Comparator.comparingLong(Span::endNs).thenComparingLong(Span::startNs));
+    private final TreeMap<Bounds, Window> open =
+            new TreeMap<>(Comparator.comparingLong(Bounds::endNs).thenComparingLong(Bounds::startNs));
 
     /** The window that was asked for last, which is most often the next one too. */
     private @Nullable Window recent;
 
-    private record Span(long startNs, long endNs) {}
+    private record Bounds(long startNs, long endNs) {}
 
     public Window at(long wallNs, Rules rules) {
         if (recent == null
@@ -35,13 +35,13 @@ public final class Windows {
             long startNs = rules.windowOf(wallNs);
             recent =
                     open.computeIfAbsent(
-                            new Span(startNs, startNs + rules.windowNs()),
-                            span -> new Window(startNs, rules.windowNs()));
+                            new Bounds(startNs, startNs + rules.windowNs()),
+                            bounds -> new Window(startNs, rules.windowNs()));
         }
         return recent;
     }
 
-    /** Adds to each window the part of a span that lies inside it. */
+    /** Adds to each window the part of a stretch that lies inside it. */
     public void split(
             long fromWallNs, long toWallNs, Rules rules, Subject subject, Measure measure) {
         long fromNs = fromWallNs;
@@ -58,7 +58,7 @@ public final class Windows {
     }
 
     public void absorb(Window window) {
-        open.merge(new Span(window.startNs(), window.endNs()), window, Window::absorb);
+        open.merge(new Bounds(window.startNs(), window.endNs()), window, Window::absorb);
     }
 
     /** Removes the windows that end by a time, oldest first. */
