@@ -66,7 +66,7 @@ function totalsCard({ totals, notes, partly, assessment: { coverage, not_measure
   if (totals.hosts === 0) return null;
   const gaps = [...coverage.damage, ...blindSpots.map(blindSpotText)];
   const damaged = coverage.damaged > 0 || coverage.segments.missing > 0;
-  const measuredOn = (part, whole, noun) => whole > 0 && `measured on ${Math.floor((1000 * part) / whole) / 10}% of ${noun}`;
+  const measuredOn = (part, whole, noun) => whole > 0 && `measured on ${percent(part / whole)} of ${noun}`;
   return [
     heading('The data', partly && 'The whole file: ', joined([
       totals.services.length > 4 ? count(totals.services.length, 'service') : totals.services.join(', '),
