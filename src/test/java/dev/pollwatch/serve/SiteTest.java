@@ -106,7 +106,10 @@ class SiteTest {
                                         .body());
         assertThat(head.at("/assessment/verdict/headline").asText())
                 .isEqualTo("no data in this scope");
-        assertThat(head.at("/warnings/0").asText()).contains("x') OR true--");
+        assertThat(head.get("warnings").valueStream().map(JsonNode::asText))
+                .containsExactly(
+                        "--service ../shop matches nothing in this scope.",
+                        "--host x') OR true-- matches nothing in this scope.");
     }
 
     @Test

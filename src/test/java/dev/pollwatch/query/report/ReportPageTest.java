@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.Rectangle;
 import org.openqa.selenium.WebElement;
 
 /** Opens one-file pages in Chromium. Each must log nothing, and request nothing but itself. */
@@ -182,6 +183,42 @@ class ReportPageTest {
         assertThat(browser.count(".cell.silent")).isEqualTo(5);
         assertThat(browser.text("#totals")).contains("longest 49.0 s");
         assertThat(browser.text("#code")).contains("the CPU profiler is off", "frame-pointers");
+    }
+
+    @Test
+    void aLocationZoomsEveryGraphAndTheHeatMapNeedsNoPointer() throws Exception {
+        open(Recorded.fleet());
+        browser.click("#locations td a", "src/faults.rs:27:31");
+        for (String graph : List.of("Blocked in polls", "Context switches in polls")) {
+            WebElement card = browser.find(".flame-card", graph);
+            WebElement frame = card.findElement(By.cssSelector("[title='src/faults.rs:27:31']"));
+            assertThat(frame.getSize().getWidth())
+                    .isEqualTo(card.findElement(By.cssSelector(".flame")).getSize().getWidth());
+        }
+
+        browser.find(".heat .host", "web-4").sendKeys(Keys.ARROW_RIGHT);
+        browser.press(Keys.ARROW_RIGHT);
+        assertThat(browser.text(".heat-map .status")).contains("web-4", "24.0 s");
+        browser.press(Keys.ENTER);
+        assertThat(browser.driver().getCurrentUrl()).contains("host=web-4", "from=", "to=");
+    }
+
+    @Test
+    void aLongPodNameKeepsItsEndOnAPhone() throws Exception {
+        try (SyntheticOutput out = new SyntheticOutput(folder.resolve("out"))) {
+            SyntheticOutput.Process pod = out.process("checkout-api-production-7d9f8b6c54-x2k9q");
+            out.add(pod.segment(0, 1));
+            out.add(pod.worker(0, 0, MS));
+        }
+        open(folder.resolve("out"));
+        browser.open(folder.resolve("report.html").toUri(), 390);
+
+        Rectangle name = browser.find(".heat .host", "").getRect();
+        Rectangle end = browser.find(".heat .long-name > :last-child", "x2k9q").getRect();
+        assertThat(name.getWidth()).isLessThan(390 / 2);
+        assertThat(end.getX() + end.getWidth())
+                .isLessThanOrEqualTo(name.getX() + name.getWidth() + 1);
+        assertThat(browser.scrollsSideways()).isFalse();
     }
 
     @Test

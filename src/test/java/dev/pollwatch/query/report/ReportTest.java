@@ -120,6 +120,18 @@ class ReportTest {
     }
 
     @Test
+    void aHostThatIsStillFrozenStandsOut() throws IOException {
+        for (String name : List.of("a", "b", "c")) {
+            out.add(out.process(name).polls(0, "x", Map.of(60 * MS, 1L), Map.of()));
+        }
+        out.add(host.longPoll(0, "x", 9 * SECOND).set("kind", "stuck_worker"));
+
+        assertThat(report().outliers().hosts())
+                .extracting(one -> one.host() + " " + one.value())
+                .containsExactly("a 9.00 s");
+    }
+
+    @Test
     void aLinkHasMonotonicTimesAndEverySegmentOfThePoll() throws IOException {
         out.add(host.segment(0, 1).set("key", "s3://traces/a b/0.bin"));
         out.add(host.segment(1, 1).set("key", "s3://traces/a%2Fb/1.bin"));
