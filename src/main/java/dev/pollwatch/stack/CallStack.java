@@ -180,6 +180,11 @@ public final class CallStack {
                         .noneMatch(outer -> outer.name().equals(body.name()));
     }
 
+    @Override
+    public String toString() {
+        return frames + " above " + leaf + ", waiting for " + waitsFor + " " + facts;
+    }
+
     public void write(WireWriter out) {
         out.part(
                 VERSION,
