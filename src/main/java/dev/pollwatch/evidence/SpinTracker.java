@@ -108,7 +108,8 @@ public final class SpinTracker {
     /** Ends a report, and returns the spinning that has been completed since the last, in order. */
     public List<Spin> take(Round round) {
         for (Streak streak : slots) {
-            if (round.ending().atLeast(Ending.FLUSH) || streak.endNs + MAX_GAP_NS < round.untilNs()) {
+            if (round.ending().atLeast(Ending.FLUSH)
+                    || streak.endNs + MAX_GAP_NS < round.untilNs()) {
                 restart(streak, NO_TASK, 0);
             }
         }
@@ -259,7 +260,8 @@ public final class SpinTracker {
     }
 
     public void write(WireWriter out) {
-        List<Streak> streaks = Arrays.stream(slots).filter(streak -> streak.task != NO_TASK).toList();
+        List<Streak> streaks =
+                Arrays.stream(slots).filter(streak -> streak.task != NO_TASK).toList();
         out.part(VERSION, fields -> fields.list(streaks, SpinTracker::writeStreak));
     }
 

@@ -221,8 +221,8 @@ final class LongPolls {
 
     /**
      * Under {@code block_in_place} the worker has passed to another thread, so nobody is held up.
-     * And without {@code tokio_unstable} most polls go unrecorded, so a stretch between
-     * recorded ones counts only if it is a proven wait.
+     * And without {@code tokio_unstable} most polls go unrecorded, so a stretch between recorded
+     * ones counts only if it is a proven wait.
      */
     private static boolean isBlameworthy(PollEvidence poll, DetectorContext context) {
         return !poll.stacks().anyMatch(CallStack::inBlockInPlace)

@@ -14,7 +14,9 @@ import java.nio.file.Paths;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
+import org.apache.flink.util.IOUtils;
 
 /** Turns what users type into Flink paths, and those into text. */
 public final class Locations {
@@ -78,6 +80,20 @@ public final class Locations {
         return isLocal(file)
                 ? Files.newInputStream(toLocal(file))
                 : file.getFileSystem().open(file);
+    }
+
+    /** Writes a file that appears whole, or not at all. */
+    public static void writeWhole(Path file, InputStream contents) throws IOException {
+        RecoverableFsDataOutputStream out =
+                file.getFileSystem().createRecoverableWriter().open(file);
+        try {
+            contents.transferTo(out);
+        } catch (IOException e) {
+            IOUtils.closeQuietly(out);
+            throw e;
+        }
+        // This closes it, and S3's stream fails if it is closed again.
+        out.closeForCommit().commit();
     }
 
     /** A local path without its scheme, or the URI. */

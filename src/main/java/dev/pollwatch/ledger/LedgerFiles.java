@@ -8,6 +8,7 @@ import dev.pollwatch.text.UsageException;
 import dev.pollwatch.wire.WireException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.io.ByteArrayInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +26,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
 
 /**
  * The ledger as it is stored. A page is the union of its files.
@@ -142,12 +142,9 @@ public final class LedgerFiles implements Ledger.Source {
     }
 
     private static void write(Path file, long[] fingerprints) throws IOException {
-        try (RecoverableFsDataOutputStream out =
-                file.getFileSystem().createRecoverableWriter().open(file)) {
-            out.write(
-                    WireWriter.encode(to -> to.part(VERSION, fields -> fields.i64s(fingerprints))));
-            out.closeForCommit().commit();
-        }
+        byte[] bytes =
+                WireWriter.encode(out -> out.part(VERSION, fields -> fields.i64s(fingerprints)));
+        Locations.writeWhole(file, new ByteArrayInputStream(bytes));
     }
 
     private static long[] union(long[] some, long[] others) {

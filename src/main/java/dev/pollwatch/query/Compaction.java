@@ -16,6 +16,7 @@ import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,8 +32,6 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.flink.core.fs.FileSystem;
-import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
-import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -258,15 +257,9 @@ public final class Compaction implements AutoCloseable {
     /** The file appears whole and durable, or not at all. */
     private static void store(Path draft, org.apache.flink.core.fs.Path target) throws IOException {
         FileSystem files = target.getFileSystem();
-        RecoverableFsDataOutputStream stream = files.createRecoverableWriter().open(target);
-        try {
-            Files.copy(draft, stream);
-        } catch (IOException e) {
-            IOUtils.closeQuietly(stream);
-            throw e;
+        try (InputStream contents = Files.newInputStream(draft)) {
+            Locations.writeWhole(target, contents);
         }
-        // This closes it, and S3's stream fails if it is closed again.
-        stream.closeForCommit().commit();
         if (Locations.isLocal(target)) {
             // Or a power cut could keep the deletions and lose the new name.
             try (FileChannel folder = FileChannel.open(Locations.toLocal(target.getParent()))) {

@@ -19,9 +19,13 @@ public final class OwnCode {
     /** Goes by the stack alone. */
     public static final OwnCode UNNAMED = likely(List.of());
 
-    /** Unrelated crates begin with these words, as {@code tokio_postgres} and {@code tokio_chat}. */
+    /**
+     * Unrelated crates begin with these words, as {@code tokio_postgres} and {@code tokio_chat}.
+     */
     private static final Set<String> COMMON_PREFIXES =
-            Set.of("actix", "async", "aws", "axum", "http", "hyper", "serde", "tokio", "tonic", "tower");
+            Set.of(
+                    "actix", "async", "aws", "axum", "http", "hyper", "serde", "tokio", "tonic",
+                    "tower");
 
     private final Set<String> crates;
     private final boolean exact;

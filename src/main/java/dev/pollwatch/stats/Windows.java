@@ -15,12 +15,15 @@ import org.jspecify.annotations.Nullable;
 public final class Windows {
     private static final int VERSION = 1;
 
-    /** A stretch over more windows than this comes from a wild clock. Its rest goes into the last. */
+    /**
+     * A stretch over more windows than this comes from a wild clock. Its rest goes into the last.
+     */
     private static final int MAX_SPLIT = 10_000;
 
     /** A savepoint may bring windows of another length, which are kept apart. */
     private final TreeMap<Bounds, Window> open =
-            new TreeMap<>(Comparator.comparingLong(Bounds::endNs).thenComparingLong(Bounds::startNs));
+            new TreeMap<>(
+                    Comparator.comparingLong(Bounds::endNs).thenComparingLong(Bounds::startNs));
 
     /** The window that was asked for last, which is most often the next one too. */
     private @Nullable Window recent;

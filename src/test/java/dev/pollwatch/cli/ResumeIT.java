@@ -167,6 +167,7 @@ class ResumeIT {
 
     @Test
     void aFullDiskIsNamed() throws Exception {
+        SmallFleet.copy(keys.subList(0, 1), in);
         String fillOnceStarted =
                 "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
                         + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";

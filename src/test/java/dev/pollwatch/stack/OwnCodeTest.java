@@ -75,7 +75,11 @@ class OwnCodeTest {
     })
     void aModuleCalledVendorIsOwnCodeAndAVendoredCrateIsNot(String file, String function) {
         assertThat(
-                        pathOf(OwnCode.UNNAMED, "quote@" + file, "send@/build/mail/src/outbox.rs", ROOT)
+                        pathOf(
+                                        OwnCode.UNNAMED,
+                                        "quote@" + file,
+                                        "send@/build/mail/src/outbox.rs",
+                                        ROOT)
                                 .function())
                 .isEqualTo(function);
     }
