@@ -116,7 +116,7 @@ class CompareTest {
         release(1, 3, 6, "/home/ci/.cargo/registry/src/mirror-6f17d22b" + file, USUAL, DELAYS);
         release(2, 3, 6, "/cargo/registry/src/mirror-1949cf8c" + file, USUAL, DELAYS);
         JsonNode comparison =
-                Run.ok("compare", folder, "--before", "v=1", "--after", "v=2", "--json").json();
+                CliRun.ok("compare", folder, "--before", "v=1", "--after", "v=2", "--json").json();
         assertThat(comparison.required("verdict").asText()).isEqualTo("unchanged");
     }
 
