@@ -28,6 +28,10 @@ final class SpanLabels {
     private final Map<Callsite, Integer> callsites = new HashMap<>();
     private final @Nullable Cached[] cache = new Cached[1 << CACHE_BITS];
 
+    // Labels that differ in one value, such as a request's id, share the texts of the others.
+    private final int[] textPositions = new int[1 << CACHE_BITS];
+    private final String[] texts = new String[1 << CACHE_BITS];
+
     /** What a span's enters and exits have in common, so that they can share labels. */
     private record Callsite(
             String kind, String name, @Nullable String target, List<Schema.Field> fields) {}
@@ -88,6 +92,7 @@ final class SpanLabels {
         private boolean tooManyFields;
         private boolean cut;
         private @Nullable Cached last;
+        private List<String> lastKeys = List.of();
 
         private OfSchema(
                 String kind,
@@ -194,12 +199,13 @@ final class SpanLabels {
                 }
             }
             String ownName = fields[0].isSet() ? text(fields[0]) : name;
+            lastKeys = keys.equals(lastKeys) ? lastKeys : List.copyOf(keys);
             return new SpanLabel(
                     kind,
                     ownName.isBlank() || ownName.equals(name) ? name : ownName,
                     target,
-                    keys,
-                    values,
+                    lastKeys,
+                    List.copyOf(values),
                     route,
                     routeRank,
                     cut);
@@ -222,7 +228,12 @@ final class SpanLabels {
             }
             int length = Cursor.intAt(scan.in.data, position);
             cut |= length > MAX_TEXT_BYTES;
-            return decode(scan.in.data, position + Integer.BYTES, length);
+            int slot = (int) (position * MIXER >>> (Long.SIZE - CACHE_BITS));
+            if (textPositions[slot] != position) {
+                textPositions[slot] = position;
+                texts[slot] = decode(scan.in.data, position + Integer.BYTES, length);
+            }
+            return texts[slot];
         }
     }
 }

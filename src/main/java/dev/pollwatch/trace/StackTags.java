@@ -3,85 +3,121 @@ package dev.pollwatch.trace;
 import com.carrotsearch.hppc.ByteArrayList;
 import dev.pollwatch.stack.Symbol;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers recent functions and stacks. A fleet repeats them, and reading their long names is
- * slow. Tens of thousands of stacks are made of a few thousand functions, so they share those.
+ * Remembers recent call sites and stacks. A fleet repeats them, and reading their long names is
+ * slow. Tens of thousands of stacks are made of a few thousand sites, so they share those.
  */
 public final class StackTags {
-    private static final long MAX_FUNCTION_BYTES = 32 << 20;
+    private static final long MAX_SITE_BYTES = 32 << 20;
     private static final long MAX_STACK_BYTES = 96 << 20;
 
-    private final Map<List<String>, Function> functions = new HashMap<>();
-    private final Map<List<Function>, Named> stacks = new HashMap<>();
+    private final Map<List<Function>, Site> sites = new HashMap<>();
+    private final Map<Stack, Named> stacks = new HashMap<>();
     private final ByteArrayList joined = new ByteArrayList();
-    private long functionBytes;
+    private long siteBytes;
     private long stackBytes;
 
     final AwaitedStacks awaited = new AwaitedStacks();
 
-    /** Equal only to itself, so that finding a stack compares no names. */
-    static final class Function {
-        final String name;
-        private final byte[] utf8;
-        private final Symbol symbol;
+    /** The file is empty without debug information. */
+    record Function(String name, String file) {}
 
-        private Function(String name, String file) {
-            this.name = name;
-            this.utf8 = name.getBytes(StandardCharsets.UTF_8);
-            this.symbol = Symbol.of(name, file);
+    /**
+     * The functions at one address, the deepest inlined one first. It is equal only to itself, so
+     * that finding a stack compares no names.
+     */
+    static final class Site {
+        /** What it adds to the cost of each stack that it is in. */
+        final long bytesPerUse;
+
+        private final int hash;
+        private final List<String> names;
+        private final List<Symbol> symbols;
+        private final byte[] joinedNames;
+
+        private Site(List<Function> functions) {
+            hash = functions.hashCode();
+            names = functions.stream().map(Function::name).toList();
+            symbols = functions.stream().map(one -> Symbol.of(one.name, one.file)).toList();
+            joinedNames =
+                    names.stream()
+                            .collect(Collectors.joining("\0", "", "\0"))
+                            .getBytes(StandardCharsets.UTF_8);
+            bytesPerUse = names.stream().mapToLong(name -> 8 + name.length() / 8).sum();
         }
     }
 
     /** A stack's tag, and its frames, leaf first. */
     record Named(StackTag tag, List<String> frames) {}
 
-    /** The file is empty without debug information. */
-    Function function(String name, String file) {
-        if (functionBytes > MAX_FUNCTION_BYTES) {
-            functions.clear();
-            functionBytes = 0;
+    private record Stack(Site[] sites) {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Stack that && Arrays.equals(sites, that.sites);
+        }
+
+        @Override
+        public int hashCode() {
+            int hash = 0;
+            for (Site site : sites) {
+                hash = 31 * hash + site.hash;
+            }
+            return hash;
+        }
+    }
+
+    Site site(String name) {
+        return site(List.of(new Function(name, "")));
+    }
+
+    Site site(List<Function> functions) {
+        if (siteBytes > MAX_SITE_BYTES) {
+            sites.clear();
+            siteBytes = 0;
             forgetStacks();
         }
-        return functions.computeIfAbsent(
-                List.of(name, file),
+        return sites.computeIfAbsent(
+                functions,
                 unseen -> {
-                    functionBytes += 400 + 2L * name.length() + file.length();
-                    return new Function(name, file);
+                    functions.forEach(
+                            one -> siteBytes += 400 + 2L * one.name.length() + one.file.length());
+                    return new Site(functions);
                 });
     }
 
-    /** Takes functions leaf first, in a list that may be used again. */
-    Named of(List<Function> stack) {
-        Named named = stacks.get(stack);
-        if (named == null) {
-            if (stackBytes > MAX_STACK_BYTES) {
-                forgetStacks();
-            }
-            List<String> frames = stack.stream().map(function -> function.name).toList();
-            List<Symbol> symbols = stack.stream().map(function -> function.symbol).toList();
-            named = new Named(StackTag.of(idOf(stack), frames, symbols), frames);
-            stacks.put(List.copyOf(stack), named);
-            stackBytes += 600 + 12L * stack.size();
+    /** Takes sites leaf first, and keeps the array. */
+    Named of(Site... stack) {
+        if (stackBytes > MAX_STACK_BYTES) {
+            forgetStacks();
         }
-        return named;
+        return stacks.computeIfAbsent(new Stack(stack), unseen -> name(stack));
+    }
+
+    private Named name(Site[] stack) {
+        List<String> frames = new ArrayList<>();
+        List<Symbol> symbols = new ArrayList<>();
+        joined.elementsCount = 0;
+        for (Site site : stack) {
+            frames.addAll(site.names);
+            symbols.addAll(site.symbols);
+            joined.add(site.joinedNames, 0, site.joinedNames.length);
+        }
+        stackBytes += 600 + 12L * frames.size();
+        // The viewer's id: a hash of the names, joined by zero bytes.
+        String id = StackIds.of(joined.buffer, joined.size() - 1);
+        return new Named(StackTag.of(id, frames, symbols), List.copyOf(frames));
     }
 
     private void forgetStacks() {
         stacks.clear();
         stackBytes = 0;
-    }
-
-    /** The viewer's id: a hash of the names, joined by zero bytes. */
-    private String idOf(List<Function> stack) {
-        joined.elementsCount = 0;
-        for (Function function : stack) {
-            joined.add(function.utf8, 0, function.utf8.length);
-            joined.add((byte) 0);
-        }
-        return StackIds.of(joined.buffer, joined.size() - 1);
     }
 }

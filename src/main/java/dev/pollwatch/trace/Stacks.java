@@ -3,7 +3,9 @@ package dev.pollwatch.trace;
 import com.carrotsearch.hppc.IntIntHashMap;
 import com.carrotsearch.hppc.LongObjectHashMap;
 import dev.pollwatch.trace.StackTags.Function;
-import java.nio.LongBuffer;
+import dev.pollwatch.trace.StackTags.Site;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -19,18 +21,36 @@ final class Stacks {
     /** The number of a stack without frames. */
     static final int EMPTY = -1;
 
-    private static final LongBuffer UNRESOLVED_STACK = LongBuffer.allocate(0);
+    
 
     private final Frames frames;
     private final Cursor in;
     private final MemoryBudget budget;
-    private final Map<LongBuffer, Integer> numbers = new LinkedHashMap<>();
+    private final Map<Addresses, Integer> numbers = new LinkedHashMap<>();
     private final IntIntHashMap numbersByPosition = new IntIntHashMap();
 
     /** For each address its functions, the deepest inlined one first. */
-    private final LongObjectHashMap<SortedMap<Long, Entry>> symbols = new LongObjectHashMap<>();
+    private final LongObjectHashMap<SortedMap<Long, Function>> symbols = new LongObjectHashMap<>();
 
-    private record Entry(String name, String file) {}
+    
+
+    /** A stack where it lies in the trace, leaf first. */
+    private record Addresses(byte[] data, int from, int to) {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Addresses that
+                    && Arrays.equals(data, from, to, that.data, that.from, that.to);
+        }
+
+        @Override
+        public int hashCode() {
+            long hash = 0;
+            for (int at = from; at < to; at += Long.BYTES) {
+                hash = 31 * hash + Cursor.longAt(data, at);
+            }
+            return Long.hashCode(hash);
+        }
+    }
 
     Stacks(Frames frames, Cursor in, MemoryBudget budget) {
         this.frames = frames;
@@ -63,58 +83,51 @@ final class Stacks {
         if (!symbols.containsKey(address)) {
             symbols.put(address, new TreeMap<>(Comparator.reverseOrder()));
         }
-        symbols.get(address).putIfAbsent(inlineDepth, new Entry(name, file));
+        symbols.get(address).putIfAbsent(inlineDepth, new Function(name, file));
     }
 
     /** Returns the tags by number, and puts each one's frames in a map, leaf first. */
     List<StackTag> resolve(StackTags known, Map<StackTag, List<String>> stacks) {
         List<StackTag> tags = new ArrayList<>();
-        LongObjectHashMap<Function[]> byAddress = new LongObjectHashMap<>();
-        List<Function> stack = new ArrayList<>();
-        for (LongBuffer addresses : numbers.keySet()) {
-            stack.clear();
-            for (long address : addresses.array()) {
-                Function[] functions = byAddress.get(address);
-                if (functions == null) {
-                    functions = functionsAt(address, known);
-                    byAddress.put(address, functions);
+        LongObjectHashMap<Site> byAddress = new LongObjectHashMap<>();
+        for (Addresses addresses : numbers.keySet()) {
+            Site[] stack = new Site[(addresses.to - addresses.from) / Long.BYTES];
+            for (int i = 0; i < stack.length; i++) {
+                long address = Cursor.longAt(in.data, addresses.from + i * Long.BYTES);
+                stack[i] = byAddress.get(address);
+                if (stack[i] == null) {
+                    stack[i] = siteAt(address, known);
+                    byAddress.put(address, stack[i]);
                 }
-                for (Function function : functions) {
-                    budget.charge(8 + function.name.length() / 8);
-                    stack.add(function);
-                }
+                budget.charge(stack[i].bytesPerUse);
             }
-            if (stack.isEmpty()) {
-                stack.add(known.function(Frames.UNRESOLVED, ""));
-            }
-            StackTags.Named named = known.of(stack);
+            StackTags.Named named =
+                    stack.length == 0 ? known.of(known.site(Frames.UNRESOLVED)) : known.of(stack);
             stacks.put(named.tag(), named.frames());
             tags.add(named.tag());
         }
         return tags;
     }
 
-    private Function[] functionsAt(long address, StackTags known) {
-        SortedMap<Long, Entry> inlined = symbols.get(address);
+    private Site siteAt(long address, StackTags known) {
+        SortedMap<Long, Function> inlined = symbols.get(address);
         if (inlined == null) {
             budget.charge(250);
-            return new Function[] {known.function("0x" + Long.toHexString(address), "")};
+            return known.site("0x" + Long.toHexString(address));
         }
-        return inlined.values().stream()
-                .map(entry -> known.function(entry.name, entry.file))
-                .toArray(Function[]::new);
+        return known.site(List.copyOf(inlined.values()));
     }
 
     private int numberAt(int position) {
-        if (position >= 0 && Cursor.intAt(in.data, position) == 0) {
+        int depth = position < 0 ? 0 : Cursor.intAt(in.data, position);
+        if (position >= 0 && depth == 0) {
             return EMPTY;
         }
-        LongBuffer addresses =
-                position < 0 ? UNRESOLVED_STACK : LongBuffer.wrap(in.at(position).addresses());
+        int from = position + Integer.BYTES;
         return numbers.computeIfAbsent(
-                addresses,
+                new Addresses(in.data, from, from + depth * Long.BYTES),
                 unseen -> {
-                    budget.charge(300 + 64L * addresses.capacity());
+                    budget.charge(300 + 64L * depth);
                     return numbers.size();
                 });
     }

@@ -45,6 +45,6 @@ class StackTagTest {
     private static StackTag tag(String frames) {
         List<String> names = List.of(frames.split("\\|"));
         StackTags tags = new StackTags();
-        return tags.of(names.stream().map(name -> tags.function(name, "")).toList()).tag();
+        return tags.of(names.stream().map(tags::site).toArray(StackTags.Site[]::new)).tag();
     }
 }
