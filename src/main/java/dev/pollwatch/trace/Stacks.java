@@ -4,15 +4,15 @@ import com.carrotsearch.hppc.IntIntHashMap;
 import com.carrotsearch.hppc.LongObjectHashMap;
 import dev.pollwatch.trace.StackTags.Function;
 import dev.pollwatch.trace.StackTags.Site;
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Numbers a trace's distinct stacks. Symbols come last, so each stack is named once, at the end.
@@ -20,8 +20,6 @@ import java.util.TreeMap;
 final class Stacks {
     /** The number of a stack without frames. */
     static final int EMPTY = -1;
-
-    
 
     private final Frames frames;
     private final Cursor in;
@@ -31,8 +29,6 @@ final class Stacks {
 
     /** For each address its functions, the deepest inlined one first. */
     private final LongObjectHashMap<SortedMap<Long, Function>> symbols = new LongObjectHashMap<>();
-
-    
 
     /** A stack where it lies in the trace, leaf first. */
     private record Addresses(byte[] data, int from, int to) {
