@@ -20,7 +20,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "compact",
-        description = "Merges the small files of each hour that ended over an hour ago.",
+        description = "Merge the small files of each hour that ended over an hour ago.",
         footer = {
             "",
             "It is safe beside a watch and its readers, and can be stopped at any point.",

@@ -19,7 +19,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "compare",
-        description = "Compares two releases, periods or groups of hosts.",
+        description = "Compare two releases, periods or groups of hosts.",
         footer = {
             "",
             "A KEY is host, service, boot_id, from, to, or any key of the segments' metadata."

@@ -31,7 +31,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "profile",
-        description = "Exports stack samples as folded stacks or pprof.",
+        description = "Export stack samples as folded stacks or pprof.",
         preprocessor = ProfileCommand.ToFile.class,
         footer = {
             "",

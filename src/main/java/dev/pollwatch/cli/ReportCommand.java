@@ -21,7 +21,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "report",
-        description = "Says whose fault it is, and ranks the incidents by harm.",
+        description = "Say whose fault it is, and rank the incidents by harm.",
         footer = {"", "Example:", "  pollwatch report out --from -1h --html report.html"})
 final class ReportCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;

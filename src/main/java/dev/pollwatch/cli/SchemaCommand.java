@@ -11,7 +11,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "schema",
-        description = "Prints table definitions and summing views for another SQL engine.",
+        description = "Print table definitions and summing views for another SQL engine.",
         footer = {
             "",
             "The partition projection lists the services that OUT holds now: define the tables"

@@ -23,7 +23,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "serve",
-        description = "Serves the report as a live, read-only site.",
+        description = "Serve the report as a live, read-only site.",
         footer = {"", "Example:", "  pollwatch serve out --listen 127.0.0.1:8080"})
 final class ServeCommand implements Callable<Integer> {
     @Spec private CommandSpec spec;

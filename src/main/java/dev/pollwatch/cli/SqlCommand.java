@@ -16,7 +16,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "sql",
-        description = "Runs a DuckDB query over the tables.",
+        description = "Run a DuckDB query over the tables.",
         footer = {
             "",
             "Every table is a view; SHOW TABLES and DESCRIBE list them. Window views are summed per"

@@ -35,7 +35,7 @@ public final class JobArguments {
             names = "--detail",
             paramLabel = "all|notable",
             description =
-                    "Store every poll and sample (backfill's default), or each window's worst (watch's).")
+                    "Store every poll, sample and span (backfill's default), or each window's worst (watch's).")
     private @Nullable Detail detail;
 
     @Option(

@@ -27,6 +27,7 @@ public abstract class JobCommand {
             mixinStandardHelpOptions = true,
             sortOptions = false,
             header = "Read the segments that are there into Parquet tables, then stop.",
+            description = "",
             footer = {
                 "",
                 "Run it again on the same OUT to add new segments, or to resume after an interruption.",
@@ -47,6 +48,7 @@ public abstract class JobCommand {
             mixinStandardHelpOptions = true,
             sortOptions = false,
             header = "Follow a folder or a bucket, and print each finding as it arises.",
+            description = "",
             footer = {
                 "",
                 "Without --from it starts with what was modified in the last 15 minutes. Rows appear in OUT at each checkpoint, once a minute. Stop it with Ctrl-C; the same command resumes.",

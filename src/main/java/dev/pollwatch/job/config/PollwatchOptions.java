@@ -42,7 +42,7 @@ public final class PollwatchOptions {
                     .enumType(Detail.class)
                     .noDefaultValue()
                     .withDescription(
-                            "Which polls and samples to store: `all` (the default for `backfill`) or `notable` (for `watch`). Flag: `--detail`.");
+                            "Which polls, samples and spans to store: `all` (the default for `backfill`) or `notable` (for `watch`). Flag: `--detail`.");
 
     public static final ConfigOption<List<String>> SERVICES =
             key("pollwatch.services")

@@ -16,6 +16,7 @@ import picocli.CommandLine.Parameters;
         mixinStandardHelpOptions = true,
         header =
                 "Convert a savepoint or a checkpoint of release 0.1.0, for a cluster to start from.",
+        description = "",
         footer = {
             "",
             "OLD_SAVEPOINT is only read. The launcher's backfill and watch need no such step.",
