@@ -228,7 +228,7 @@ final class SpanLabels {
             }
             int length = Cursor.intAt(scan.in.data, position);
             cut |= length > MAX_TEXT_BYTES;
-            int slot = (int) (position * MIXER >>> (Long.SIZE - CACHE_BITS));
+            int slot = (int) ((position * MIXER) >>> (Long.SIZE - CACHE_BITS));
             if (textPositions[slot] != position) {
                 textPositions[slot] = position;
                 texts[slot] = decode(scan.in.data, position + Integer.BYTES, length);
