@@ -123,13 +123,14 @@ public final class OutputFolder {
     /** Replaces one of the job's own small files, so that a reader sees all of it or none. */
     public void write(String name, String text) throws IOException {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
-        if (isLocal()) {
+        if (!root.getFileSystem().isDistributedFS()) {
             java.nio.file.Path target = Locations.toLocal(own(name));
             java.nio.file.Path draft =
                     target.resolveSibling(target.getFileName() + "." + UUID.randomUUID());
             Files.createDirectories(target.getParent());
             Files.move(Files.write(draft, bytes), target, StandardCopyOption.ATOMIC_MOVE);
         } else {
+            // An object appears only when it is whole.
             try (OutputStream out =
                     root.getFileSystem().create(own(name), FileSystem.WriteMode.OVERWRITE)) {
                 out.write(bytes);

@@ -99,13 +99,14 @@ public final class JobFollower {
                                                             * (plan.bytes() - bytes)
                                                             / bytes))
                                     + " left";
+            long done = count(counts, Monitor.SEGMENTS);
             err.println(
-                    Human.count(count(counts, Monitor.SEGMENTS))
-                            + (plan == null
-                                    ? ""
-                                    : (plan.exact() ? " of " : " of at most ")
-                                            + Human.count(plan.segments()))
-                            + " segments, "
+                    (plan == null
+                                    ? Human.count(done, "segment")
+                                    : Human.count(done)
+                                            + (plan.exact() ? " of " : " of at most ")
+                                            + Human.count(plan.segments(), "segment"))
+                            + ", "
                             + Human.count((long) (count(counts, Monitor.EVENTS) * 1e9 / elapsedNs))
                             + " events/s"
                             + left);
