@@ -44,9 +44,7 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
                 SELECT DISTINCT filename FROM read_parquet([%s], filename = true, hive_partitioning = false)
                 WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename"""
                         .formatted(
-                                paths.stream()
-                                        .map(path -> Sql.literal(Sql.escapeGlob(path.toString())))
-                                        .collect(joining(", ")),
+                                globs().stream().map(Sql::literal).collect(joining(", ")),
                                 scope.fromNs(),
                                 scope.toNs());
         List<Path> overlapping = new ArrayList<>();

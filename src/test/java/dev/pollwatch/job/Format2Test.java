@@ -75,7 +75,7 @@ class Format2Test {
 
     @Test
     void nothingStoredNamesALocalPath() throws IOException {
-        for (Path file : filesIn(STORED)) {
+        for (Path file : UpgradeTest.filesIn(STORED)) {
             String content = Files.readString(file, StandardCharsets.ISO_8859_1);
             assertThat(Stream.of("file:/", "/junit", ".inprogress").filter(content::contains))
                     .as(file.toString())
@@ -108,18 +108,12 @@ class Format2Test {
     private static void upload(String keys) throws IOException {
         for (String recording : List.of("fleet", "requests/memory-leak")) {
             Path input = Path.of("testdata", recording);
-            for (Path file : filesIn(input)) {
+            for (Path file : UpgradeTest.filesIn(input)) {
                 String key = input.relativize(file).toString();
                 if (key.matches(".*(=storefront|=web-4)/.*") && key.matches(keys)) {
                     BUCKET.put(key, Files.readAllBytes(file), System.currentTimeMillis());
                 }
             }
-        }
-    }
-
-    private static List<Path> filesIn(Path folder) throws IOException {
-        try (Stream<Path> files = Files.walk(folder)) {
-            return files.filter(Files::isRegularFile).toList();
         }
     }
 }

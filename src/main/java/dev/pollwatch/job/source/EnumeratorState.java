@@ -24,15 +24,11 @@ public record EnumeratorState(
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields -> {
-                    fields.bytes(discovery)
-                            .i64s(saltedTimelines)
-                            .list(pending, SegmentSplit::write);
-                    fields.flag(range != null);
-                    if (range != null) {
-                        range.write(fields);
-                    }
-                });
+                fields ->
+                        fields.bytes(discovery)
+                                .i64s(saltedTimelines)
+                                .list(pending, SegmentSplit::write)
+                                .optional(range, TimeRange::write));
     }
 
     static EnumeratorState read(WireReader in) {
@@ -44,6 +40,6 @@ public record EnumeratorState(
                                 in.bytes(),
                                 in.i64s(),
                                 in.list(SegmentSplit::read),
-                                version >= 2 && in.flag() ? TimeRange.read(in) : null));
+                                version >= 2 ? in.optional(TimeRange::read) : null));
     }
 }
