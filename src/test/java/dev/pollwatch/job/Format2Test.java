@@ -2,14 +2,14 @@ package dev.pollwatch.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.io.FileTree;
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,17 +17,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
-import org.apache.flink.core.fs.FileStatus;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/**
- * Reads what release 0.2.0 stored: a watch that was stopped amid a stuck poll, spans and a leak.
- */
+/** Reads what release 0.2.0 stored: runs that were stopped amid a stuck poll, spans and a leak. */
 class Format2Test {
     private static final Path STORED = Path.of("testdata", "format-2");
+    private static final Path RUNS = Path.of("testdata", "format-2-runs");
     private static final String NOTABLE = "pollwatch.detail=notable";
     private static final String WINDOW = "pollwatch.window=2s";
     private static final MockBucket BUCKET = MockBucket.named("format-2");
@@ -38,11 +39,8 @@ class Format2Test {
     @TempDir Path uninterrupted;
 
     @BeforeAll
-    static void start(@TempDir Path scratch) throws Exception {
+    static void start() throws Exception {
         cluster = new TestCluster();
-        if (Boolean.getBoolean("pollwatch.test.write-savepoint")) {
-            store(scratch);
-        }
     }
 
     @AfterAll
@@ -53,7 +51,7 @@ class Format2Test {
     @Test
     void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun()
             throws Exception {
-        upload(".*");
+        upload(BUCKET);
         cluster.backfill(BUCKET.uri(), uninterrupted, NOTABLE, WINDOW).finish();
         Map<String, String> expected = OutputDigest.whileWatching(uninterrupted);
         FileUtils.copyDirectory(STORED.resolve("output-at-savepoint").toFile(), out.toFile());
@@ -73,9 +71,46 @@ class Format2Test {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"notable, 1", "all, 3"})
+    void aKilledWatchResumesToTheRowsOfAnUninterruptedRun(String detail, int parallelism)
+            throws Exception {
+        MockBucket bucket = restoreRun("watch-" + detail);
+        cluster.backfill(bucket.uri(), uninterrupted, "pollwatch.detail=" + detail, WINDOW).finish();
+        Map<String, String> expected = OutputDigest.whileWatching(uninterrupted);
+        assertThat(OutputDigest.whileWatching(out)).isNotEqualTo(expected);
+        OutputFolder folder = new OutputFolder(out.toString());
+
+        try (TestCluster.Job job =
+                cluster.watch(
+                        bucket.uri(),
+                        out,
+                        "pollwatch.detail=" + detail,
+                        WINDOW,
+                        "parallelism.default=" + parallelism,
+                        "pollwatch.watch.forget-after=1s",
+                        "execution.state-recovery.path="
+                                + RunRecord.unfinished(folder).latestCheckpoint(folder))) {
+            job.commitUntilEqual(expected, () -> OutputDigest.whileWatching(out));
+        }
+    }
+
     @Test
-    void nothingStoredNamesALocalPath() throws IOException {
-        for (Path file : UpgradeTest.filesIn(STORED)) {
+    void theLauncherFinishesABackfillWithTheSameCommand() throws Exception {
+        MockBucket bucket = restoreRun("backfill");
+        cluster.backfill(bucket.uri(), uninterrupted, WINDOW).finish();
+
+        CliRun resumed =
+                CliRun.ok("backfill", bucket.uri(), "--out", out, "--window=2s", "--parallelism=3");
+
+        assertThat(resumed.err()).contains("Resuming the unfinished run");
+        assertThat(OutputDigest.of(out)).isEqualTo(OutputDigest.of(uninterrupted));
+    }
+
+    @ParameterizedTest
+    @MethodSource("folders")
+    void nothingStoredNamesALocalPath(Path folder) throws IOException {
+        for (Path file : UpgradeTest.filesIn(folder)) {
             String content = Files.readString(file, StandardCharsets.ISO_8859_1);
             assertThat(Stream.of("file:/", "/junit", ".inprogress").filter(content::contains))
                     .as(file.toString())
@@ -83,35 +118,25 @@ class Format2Test {
         }
     }
 
-    /** How the fixture was made. It never overwrites one. */
-    private static void store(Path scratch) throws Exception {
-        Path output = scratch.resolve("out");
-        upload(".*-[0-2]\\.bin\\.gz");
-        try (TestCluster.Job job = cluster.watch(BUCKET.uri(), output, NOTABLE, WINDOW)) {
-            job.commitUntilEqual(6L, () -> OutputDigest.count(output, Table.SEGMENTS));
-            // Its metadata names the folder that it was written to.
-            String savepoint = job.savepoint(MockBucket.named("savepoints").uri() + "/format-2");
-            for (FileStatus file : FileTree.children(Locations.resolve(savepoint))) {
-                Path copy =
-                        Files.createDirectories(STORED.resolve("savepoint"))
-                                .resolve(file.getPath().getName());
-                try (InputStream in = Locations.open(file.getPath())) {
-                    Files.copy(in, copy);
-                }
-            }
-        }
-        FileUtils.deleteDirectory(output.resolve("_pollwatch/checkpoints").toFile());
-        Files.deleteIfExists(output.resolve("_pollwatch/lock"));
-        FileUtils.moveDirectory(output.toFile(), STORED.resolve("output-at-savepoint").toFile());
+    static List<Path> folders() {
+        return List.of(STORED, RUNS);
     }
 
-    private static void upload(String keys) throws IOException {
+    /** Puts a stopped run's output in place, and all of its input, read or not, in its bucket. */
+    private MockBucket restoreRun(String name) throws IOException {
+        FileUtils.copyDirectory(RUNS.resolve(name).toFile(), out.toFile());
+        MockBucket bucket = MockBucket.named("format-2-" + name);
+        upload(bucket);
+        return bucket;
+    }
+
+    private static void upload(MockBucket bucket) throws IOException {
         for (String recording : List.of("fleet", "requests/memory-leak")) {
             Path input = Path.of("testdata", recording);
             for (Path file : UpgradeTest.filesIn(input)) {
                 String key = input.relativize(file).toString();
-                if (key.matches(".*(=storefront|=web-4)/.*") && key.matches(keys)) {
-                    BUCKET.put(key, Files.readAllBytes(file), System.currentTimeMillis());
+                if (key.matches(".*(=storefront|=web-4)/.*")) {
+                    bucket.put(key, Files.readAllBytes(file), System.currentTimeMillis());
                 }
             }
         }
