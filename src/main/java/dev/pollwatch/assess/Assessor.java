@@ -51,11 +51,11 @@ public final class Assessor {
     }
 
     public Assessment assess() {
-        return assess(Scope.ALL, List.of());
+        return assess(Scope.ALL, List.of(), false);
     }
 
     /** For the rows of a scope, of which some names, such as {@code --host x}, matched nothing. */
-    public Assessment assess(Scope scope, List<String> unmatched) {
+    public Assessment assess(Scope scope, List<String> unmatched, boolean lacksRows) {
         List<Incident> incidents = Incidents.ranked(findings.worstFirst());
         List<Route> routes = requests.routes(coverage);
         List<Change> changes = requests.changes();
@@ -64,7 +64,12 @@ public final class Assessor {
                         incidents,
                         changes,
                         coverage,
-                        new Examined(scope, unmatched, !routes.isEmpty(), requests.isTooShort())),
+                        new Examined(
+                                scope,
+                                unmatched,
+                                lacksRows,
+                                !routes.isEmpty(),
+                                requests.isTooShort())),
                 incidents,
                 findings.dropped(),
                 routes,

@@ -8,9 +8,15 @@ import java.util.List;
  * What a verdict is about, so that a clean one claims no more.
  *
  * @param unmatched the parts of the scope that have no data, such as {@code --host web4}
+ * @param lacksRows whether files of its tables could not be read
  * @param tooShort whether there are too few windows for a trend
  */
-record Examined(Scope scope, List<String> unmatched, boolean hasRequests, boolean tooShort) {
+record Examined(
+        Scope scope,
+        List<String> unmatched,
+        boolean lacksRows,
+        boolean hasRequests,
+        boolean tooShort) {
     boolean lacksItsRoutes() {
         return !scope.routes().isEmpty() && !hasRequests;
     }

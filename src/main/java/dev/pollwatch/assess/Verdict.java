@@ -49,7 +49,7 @@ public record Verdict(Level level, Blame blame, String headline) {
             return new Verdict(
                     Level.UNKNOWN,
                     Blame.UNKNOWN,
-                    read.segments().isEmpty()
+                    read.segments().isEmpty() && !examined.lacksRows()
                             ? "no data in this scope"
                             : "no polls were read, so there is no data on Tokio");
         } else if (examined.lacksItsRoutes()) {
@@ -57,7 +57,7 @@ public record Verdict(Level level, Blame blame, String headline) {
                     Level.UNKNOWN, Blame.UNKNOWN, "no request in this scope matches --route");
         }
         String seen = examined.noWarning(coverage);
-        if (read.damaged() + read.missing() > 0) {
+        if (read.damaged() + read.missing() > 0 || examined.lacksRows()) {
             return new Verdict(Level.UNKNOWN, Blame.UNKNOWN, seen + ", but the data has gaps");
         }
         return new Verdict(

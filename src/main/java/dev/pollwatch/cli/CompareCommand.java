@@ -25,6 +25,8 @@ import picocli.CommandLine.Spec;
             "A KEY is host, service, boot_id, from, to, or any key of the segments' metadata."
                     + " Different keys must all match; a repeated key matches any of its values.",
             "",
+            "It exits with 3 if damaged files were left out, with or without --fail-on-regression.",
+            "",
             "Example:",
             "  pollwatch compare out --before application.version=1.0.0 \\",
             "      --after application.version=1.1.0 --fail-on-regression"
@@ -63,7 +65,7 @@ final class CompareCommand implements Callable<Integer> {
         Selector later = new Selector("--after", after, now);
         Comparison comparison;
         try (Database database = arguments.open(only.routes)) {
-            comparison = Comparison.of(database, earlier, later);
+            comparison = database.answer(tables -> Comparison.of(tables, earlier, later));
             QueryArguments.warnOfUnmatched(database, spec.commandLine().getErr());
         }
         if (json) {
@@ -71,7 +73,8 @@ final class CompareCommand implements Callable<Integer> {
         } else {
             ComparisonText.print(comparison, new Terminal(spec.commandLine().getOut()));
         }
-        return failOnRegression && comparison.verdict() == Outcome.REGRESSED
+        return !comparison.leftOut().isEmpty()
+                        || (failOnRegression && comparison.verdict() == Outcome.REGRESSED)
                 ? ExitCode.ATTENTION
                 : ExitCode.DONE;
     }

@@ -1,5 +1,6 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.job.source.GaveUpException;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.UsageException;
@@ -44,8 +45,19 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        PrintWriter err = writer(FileDescriptor.err);
+        for (int i = 0; i < arguments.length; i++) {
+            // A garbled name would match nothing, and the answer would be an empty one.
+            if (!Locations.isEncodable(arguments[i]) || arguments[i].contains("\uFFFD")) {
+                err.println(
+                        "pollwatch: argument "
+                                + (i + 1)
+                                + " did not arrive as UTF-8; give it so, under LC_ALL=C.UTF-8");
+                System.exit(ExitCode.USAGE);
+            }
+        }
         // Thread pools of Flink and its S3 client would keep the JVM alive for another minute.
-        System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
+        System.exit(run(writer(FileDescriptor.out), err, arguments));
     }
 
     /** Runs one command, and returns its exit code. */

@@ -1,6 +1,7 @@
 package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.Durations;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.FoldedStacks;
 import dev.pollwatch.query.profile.Pprof;
@@ -97,8 +98,16 @@ final class ProfileCommand implements Callable<Integer> {
                 new Profile.Selection(source, spawnLocs, inPollOnly, leastPollNs());
         Profile profile;
         try (Database database = arguments.open(only.routes)) {
-            profile = Profile.read(database, selection, err::println);
+            List<String> notes = new ArrayList<>();
+            profile =
+                    database.answer(
+                            tables -> {
+                                notes.clear();
+                                return Profile.read(tables, selection, notes::add);
+                            });
+            notes.forEach(err::println);
             QueryArguments.warnOfUnmatched(database, err);
+            LeftOut.lines(database.leftOut()).forEach(err::println);
         }
         if (output != null) {
             ResultFile.write(output, encode(profile));

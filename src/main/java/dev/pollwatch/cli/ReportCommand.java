@@ -9,6 +9,7 @@ import dev.pollwatch.text.Json;
 import dev.pollwatch.text.Terminal;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -38,29 +39,40 @@ final class ReportCommand implements Callable<Integer> {
             description = "Also write one self-contained page, with charts and flame graphs.")
     private @Nullable Path html;
 
+    /** What to print, and the page if one is wanted. */
+    private record Answer(String text, @Nullable String page) {}
+
     @Override
     public Integer call() throws IOException {
         ViewerLinks links = viewer.links();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         try (Database database = arguments.open(only.routes)) {
-            // JSON alone needs no charts, which are most of the cost.
-            Report report = json && html == null ? null : Report.read(database, links);
-            if (report == null || json) {
-                out.println(
-                        Json.indented(
-                                report == null ? Report.summary(database) : report.summary()));
-            } else {
-                TextReport.print(report, new Terminal(out));
-            }
+            Answer answer = database.answer(tables -> read(tables, links));
+            out.print(answer.text);
             out.flush();
             QueryArguments.warnOfUnmatched(database, err);
-            if (report != null && html != null) {
-                ResultFile.write(
-                        html, HtmlReport.render(database, report).getBytes(StandardCharsets.UTF_8));
+            if (answer.page != null && html != null) {
+                ResultFile.write(html, answer.page.getBytes(StandardCharsets.UTF_8));
                 err.println("Open " + html.toAbsolutePath().normalize().toUri() + " in a browser.");
             }
         }
         return ExitCode.DONE;
+    }
+
+    private Answer read(Database database, @Nullable ViewerLinks links) throws IOException {
+        if (json && html == null) {
+            // JSON alone needs no charts, which are most of the cost.
+            return new Answer(Json.indented(Report.summary(database)) + "\n", null);
+        }
+        Report report = Report.read(database, links);
+        StringWriter text = new StringWriter();
+        if (json) {
+            text.write(Json.indented(report.summary(database.leftOut())) + "\n");
+        } else {
+            TextReport.print(report, database.leftOut(), new Terminal(new PrintWriter(text)));
+        }
+        return new Answer(
+                text.toString(), html == null ? null : HtmlReport.render(database, report));
     }
 }

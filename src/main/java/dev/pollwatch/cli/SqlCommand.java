@@ -1,10 +1,13 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ResultFormat;
 import dev.pollwatch.query.UserQuery;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -23,6 +26,8 @@ import picocli.CommandLine.Spec;
                     + " key, and raw_NAME has the rows as stored. Macros: utc(ns), ns(time), ms(ns),"
                     + " human(ns), histogram_sum(h), histogram_quantile(h, q),"
                     + " histogram_count_from(h, ns).",
+            "",
+            "Exit codes: 0 done, 1 failed, 2 bad usage, 3 done without some damaged files.",
             "",
             "Example:",
             "  pollwatch sql out \"SELECT host, human(max(max_duration_ns)) AS longest",
@@ -50,12 +55,17 @@ final class SqlCommand implements Callable<Integer> {
                 query.equals("-")
                         ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8)
                         : query;
+        PrintWriter out = spec.commandLine().getOut();
+        List<String> notes = new ArrayList<>();
         try (Database database = arguments.open()) {
-            List<String> notes =
-                    new UserQuery(database, sql).print(format, spec.commandLine().getOut());
-            spec.commandLine().getOut().flush();
-            notes.forEach(spec.commandLine().getErr()::println);
+            try {
+                notes.addAll(new UserQuery(database, sql).print(format, out));
+            } finally {
+                out.flush();
+                notes.addAll(LeftOut.lines(database.leftOut()));
+                notes.forEach(spec.commandLine().getErr()::println);
+            }
+            return database.leftOut().isEmpty() ? ExitCode.DONE : ExitCode.ATTENTION;
         }
-        return ExitCode.DONE;
     }
 }

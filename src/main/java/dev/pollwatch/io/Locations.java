@@ -7,12 +7,16 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Paths;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.RecoverableFsDataOutputStream;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
@@ -23,12 +27,36 @@ public final class Locations {
     private static final Pattern SCHEME =
             Pattern.compile("^([a-zA-Z][a-zA-Z0-9+.-]+://|file:/).*", Pattern.DOTALL);
 
+    /** The JVM fixes it from the locale as it starts, for file names and for its arguments. */
+    private static final String NAME_ENCODING = System.getProperty("sun.jnu.encoding", "UTF-8");
+
     private Locations() {}
+
+    /**
+     * Whether this JVM leaves a local name or an argument as it is. Tables and DuckDB hold names as
+     * UTF-8, so under any other encoding a name would miss its files.
+     */
+    public static boolean isEncodable(String name) {
+        return NAME_ENCODING.equals("UTF-8")
+                || StandardCharsets.US_ASCII.newEncoder().canEncode(name);
+    }
+
+    public static void requireEncodable(String name) {
+        if (!isEncodable(name)) {
+            throw new UsageException(
+                    name
+                            + ": this JVM takes names as "
+                            + NAME_ENCODING
+                            + ", and not as UTF-8; start it with LC_ALL=C.UTF-8");
+        }
+    }
 
     /** A URI stays as it is. Anything else is a local path, made absolute for other machines. */
     public static Path resolve(String location) {
         if (location.isBlank()) {
             throw new UsageException("a path is empty");
+        } else if (!SCHEME.matcher(location).matches()) {
+            requireEncodable(new File(location).getAbsolutePath());
         }
         try {
             return SCHEME.matcher(location).matches()
@@ -54,12 +82,15 @@ public final class Locations {
      */
     public static Path child(Path folder, String relative) {
         URI parent = folder.toUri();
+        if (isLocal(folder)) {
+            requireEncodable(parent.getPath() + "/" + relative);
+        }
         try {
             return new Path(
                     new URI(
                             parent.getScheme(),
                             parent.getAuthority(),
-                            parent.getPath().replaceFirst("/$", "") + "/" + relative,
+                            StringUtils.stripEnd(parent.getPath(), "/") + "/" + relative,
                             null,
                             null));
         } catch (URISyntaxException e) {
@@ -72,6 +103,7 @@ public final class Locations {
     }
 
     public static java.nio.file.Path toLocal(Path path) {
+        requireEncodable(path.toUri().getPath());
         return new File(path.toUri().getPath()).toPath();
     }
 
@@ -96,6 +128,15 @@ public final class Locations {
         out.closeForCommit().commit();
     }
 
+    /** Deletes a file, if there is one. Flink's own call answers false to a failure as well. */
+    public static void delete(Path file) throws IOException {
+        if (isLocal(file)) {
+            Files.deleteIfExists(toLocal(file));
+        } else if (!file.getFileSystem().delete(file, false) && file.getFileSystem().exists(file)) {
+            throw new IOException("cannot delete " + show(file));
+        }
+    }
+
     /** A local path without its scheme, or the URI. */
     public static String show(Path path) {
         // Flink prints hdfs:///x as hdfs:/x, which would be read back as a local path.
@@ -104,8 +145,19 @@ public final class Locations {
                 : path.toString().replaceFirst("^([^:/]+):/(?!/)", "$1:///");
     }
 
-    /** One line about a location that cannot be used. */
+    /** One line about a location that cannot be used, or about the file below it that failed. */
     public static UsageException unusable(Path path, Exception cause) {
+        String place =
+                cause instanceof FileSystemException failed
+                                && failed.getFile() != null
+                                && failed.getFile().startsWith(show(path) + "/")
+                        ? failed.getFile()
+                        : show(path);
+        return new UsageException(place + ": " + why(path, cause));
+    }
+
+    /** The cause alone, in a few words. */
+    public static String why(Path path, Exception cause) {
         String why =
                 Objects.toString(cause.getMessage(), cause.toString())
                         .lines()
@@ -123,12 +175,14 @@ public final class Locations {
             why = "found no AWS credentials; set AWS_PROFILE, or s3.access-key and s3.secret-key";
         } else if (cause instanceof AccessDeniedException) {
             why = "permission denied";
+        } else if (cause instanceof NotDirectoryException) {
+            why = "not a folder";
         } else if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException) {
             why =
                     why.contains("Permission denied")
                             ? "permission denied"
                             : "no such file or folder";
         }
-        return new UsageException(show(path) + ": " + why);
+        return why;
     }
 }

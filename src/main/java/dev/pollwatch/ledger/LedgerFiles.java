@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The ledger as it is stored. A page is the union of its files.
@@ -55,9 +56,12 @@ public final class LedgerFiles implements Ledger.Source {
         for (List<PageFile> files = list(pages), again; ; files = again) {
             List<long[]> contents = Parallel.map(files, this::contents);
             again = list(pages);
-            if (files.equals(again) && contents.stream().allMatch(one -> one.length > 0)) {
+            if (files.equals(again)) {
                 Map<Page, long[]> found = new HashMap<>();
                 for (int i = 0; i < files.size(); i++) {
+                    if (contents.get(i).length == 0) {
+                        throw damaged(files.get(i), "it is listed, but cannot be opened");
+                    }
                     found.merge(files.get(i).page, contents.get(i), LedgerFiles::union);
                 }
                 return found;
@@ -131,14 +135,18 @@ public final class LedgerFiles implements Ledger.Source {
         } catch (FileNotFoundException | NoSuchFileException e) {
             return new long[0];
         } catch (WireException e) {
-            throw new UsageException(
-                    Locations.show(file.path)
-                            + ": is damaged ("
-                            + e.getMessage()
-                            + "); remove "
-                            + Locations.show(root)
-                            + ", and it is built again from the segments table");
+            throw damaged(file, e.getMessage());
         }
+    }
+
+    private UsageException damaged(PageFile file, @Nullable String problem) {
+        return new UsageException(
+                Locations.show(file.path)
+                        + ": is damaged ("
+                        + problem
+                        + "); remove "
+                        + Locations.show(root)
+                        + ", and it is built again from the segments table");
     }
 
     private static void write(Path file, long[] fingerprints) throws IOException {

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.pollwatch.io.FileTree;
 import dev.pollwatch.io.Locations;
+import dev.pollwatch.table.Partition;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import org.apache.flink.core.fs.FileStatus;
@@ -18,17 +18,19 @@ import org.apache.flink.core.fs.Path;
  *
  * @param live the files that hold each of its rows once
  * @param leftovers what a compaction has yet to delete: replaced files, and its unfinished ones
+ * @param leftOut the files that are empty, and merged ones that do not say what they replace
  */
-public record HourFolder(Path path, List<TableFile> live, List<Path> leftovers) {
+public record HourFolder(
+        Path path, List<TableFile> live, List<Path> leftovers, List<LeftOut> leftOut) {
     /** Each further try means that a compaction replaced files within one listing. */
     private static final int MOST_TRIES = 10;
 
-    public static HourFolder list(Path path) throws IOException {
+    public static HourFolder list(Path path, Partition partition) throws IOException {
         for (int tries = 1; ; tries++) {
             List<FileStatus> entries = FileTree.children(path);
             try {
                 if (!Locations.isLocal(path) || !hasNewMergedFile(path, entries)) {
-                    return of(path, entries);
+                    return of(path, partition, entries);
                 }
             } catch (FileNotFoundException e) {
                 if (tries >= MOST_TRIES) {
@@ -38,23 +40,25 @@ public record HourFolder(Path path, List<TableFile> live, List<Path> leftovers) 
         }
     }
 
-    /** Takes entries from a listing in the order of their names. */
-    static HourFolder of(Path path, List<FileStatus> entries) throws IOException {
+    static HourFolder of(Path path, Partition partition, List<FileStatus> entries)
+            throws IOException {
         List<TableFile> finished = new ArrayList<>();
         List<Path> leftovers = new ArrayList<>();
+        List<LeftOut> leftOut = new ArrayList<>();
         for (FileStatus entry : entries) {
-            if (TableFile.isFinished(entry)) {
-                finished.add(TableFile.of(entry));
-            } else if (isUnfinishedMerge(entry.getPath().getName())) {
-                leftovers.add(entry.getPath());
+            TableFile file = new TableFile(entry, partition);
+            if (entry.isDir()) {
+                TableListing.reportStrays(entry, partition.service(), leftOut::add);
+            } else if (isUnfinishedMerge(file.name())) {
+                leftovers.add(file.path());
+            } else if (TableFile.isFinished(entry) && file.sizeBytes() == 0) {
+                leftOut.add(LeftOut.of(file, "is empty, or cannot be opened"));
+            } else if (TableFile.isFinished(entry)) {
+                finished.add(file);
             }
         }
-        List<TableFile> live = MergedFiles.live(finished);
-        Set<String> names = live.stream().map(TableFile::name).collect(toSet());
-        finished.stream()
-                .filter(file -> !names.contains(file.name()))
-                .forEach(file -> leftovers.add(file.path()));
-        return new HourFolder(path, live, leftovers);
+        List<TableFile> live = MergedFiles.live(finished, leftovers::add, leftOut::add);
+        return new HourFolder(path, live, leftovers, leftOut);
     }
 
     /** Flink writes a file as {@code .NAME.inprogress.ID} until it is committed. */
@@ -66,12 +70,12 @@ public record HourFolder(Path path, List<TableFile> live, List<Path> leftovers) 
     }
 
     /** A disk lists in any order, so a listing may miss both a file and its replacement. */
-    private static boolean hasNewMergedFile(Path path, List<FileStatus> entries) {
+    private static boolean hasNewMergedFile(Path path, List<FileStatus> entries)
+            throws IOException {
         Set<String> listed =
                 entries.stream().map(entry -> entry.getPath().getName()).collect(toSet());
-        String[] now = Locations.toLocal(path).toFile().list();
-        return now != null
-                && Arrays.stream(now)
-                        .anyMatch(name -> !listed.contains(name) && MergedFiles.isMerged(name));
+        return FileTree.children(path).stream()
+                .map(entry -> entry.getPath().getName())
+                .anyMatch(name -> !listed.contains(name) && MergedFiles.isMerged(name));
     }
 }

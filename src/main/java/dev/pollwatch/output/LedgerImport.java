@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.flink.core.fs.Path;
 
 /**
@@ -82,7 +83,7 @@ public final class LedgerImport {
 
     /** Has the next run check the ledger against the table. */
     public static void distrust(OutputFolder out) throws IOException {
-        out.root().getFileSystem().delete(out.own(BUILT), false);
+        Locations.delete(out.own(BUILT));
     }
 
     /**
@@ -94,9 +95,14 @@ public final class LedgerImport {
         if (built) {
             return false;
         }
+        Consumer<LeftOut> refuse =
+                file -> {
+                    throw unknown(file.toString());
+                };
         LedgerFiles ledger = out.ledger();
-        for (TableListing.Day day : TableListing.days(out, Table.SEGMENTS, PartitionFilter.ALL)) {
-            for (HourFolder hour : TableListing.hours(day, PartitionFilter.ALL)) {
+        for (TableListing.Day day :
+                TableListing.days(out, Table.SEGMENTS, PartitionFilter.ALL, refuse)) {
+            for (HourFolder hour : TableListing.hours(day, PartitionFilter.ALL, refuse)) {
                 List<Path> files =
                         hour.live().stream()
                                 .map(TableFile::path)
@@ -131,11 +137,15 @@ public final class LedgerImport {
         try {
             return new FlatColumnReader(bytes).rows(Table.SEGMENTS, partition, COLUMNS);
         } catch (IOException | RuntimeException e) {
-            throw new UsageException(
-                    Locations.show(file)
-                            + ": not a whole file of the segments table, so what was read before is unknown ("
-                            + e
-                            + ")");
+            throw unknown(
+                    Locations.show(file) + ": not a whole file of the segments table (" + e + ")");
         }
+    }
+
+    private static UsageException unknown(String why) {
+        return new UsageException(
+                why
+                        + ", so what was read before is unknown; restore the file, or move it out of the table,"
+                        + " after which the segments that it listed are read again and their rows stored twice");
     }
 }

@@ -1,9 +1,12 @@
 package dev.pollwatch.output;
 
 import dev.pollwatch.io.FileTree;
+import dev.pollwatch.io.Locations;
 import dev.pollwatch.parquet.ParquetFooter;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -11,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.FileStatus;
@@ -40,33 +44,51 @@ public final class MergedFiles {
     }
 
     /** The size and name of each source. A file that is not merged is its own source. */
-    public static List<String> sources(TableFile file) throws IOException {
-        if (!isMerged(file.name())) {
-            return List.of(file.sizeBytes() + " " + file.name());
+    public static List<String> sources(FileStatus file) throws IOException {
+        Path path = file.getPath();
+        if (!isMerged(path.getName())) {
+            return List.of(file.getLen() + " " + path.getName());
         }
-        try (FSDataInputStream in = file.path().getFileSystem().open(file.path())) {
-            return ParquetFooter.value(in, file.sizeBytes(), SOURCES_KEY).lines().toList();
+        try (FSDataInputStream in = path.getFileSystem().open(path)) {
+            return ParquetFooter.value(in, file.getLen(), SOURCES_KEY).lines().toList();
         } catch (FileNotFoundException e) {
+            // Flink says the same of a local file that it may not read.
+            if (Locations.isLocal(path) && Files.exists(Locations.toLocal(path))) {
+                throw new AccessDeniedException(Locations.show(path));
+            }
             throw e;
-        } catch (IOException e) {
-            throw new IOException(file.relativePath() + ": " + e.getMessage(), e);
+        } catch (RuntimeException e) {
+            throw new IOException("its footer is damaged", e);
         }
     }
 
-    /** Whether a merged file holds the rows of a file that is gone. */
+    /** Whether a merged file holds the rows of a file that is gone. It fails if it cannot tell. */
     public static boolean replaces(Path gone) throws IOException {
+        IOException unknown = null;
         for (FileStatus file : FileTree.children(gone.getParent())) {
-            if (isMerged(file.getPath().getName())
-                    && sources(TableFile.of(file)).stream()
-                            .anyMatch(source -> source.endsWith(" " + gone.getName()))) {
-                return true;
+            try {
+                if (isMerged(file.getPath().getName())
+                        && sources(file).stream()
+                                .anyMatch(source -> source.endsWith(" " + gone.getName()))) {
+                    return true;
+                }
+            } catch (IOException e) {
+                unknown = new IOException(Locations.unusable(file.getPath(), e).getMessage(), e);
             }
+        }
+        if (unknown != null) {
+            throw unknown;
         }
         return false;
     }
 
-    /** Those files of one folder that no other has replaced, by name. */
-    static List<TableFile> live(List<TableFile> folder) throws IOException {
+    /**
+     * Those files of one folder that no other has replaced, by name. One whose sources are unknown
+     * could repeat the rows of any other, so it is neither live nor replaced.
+     */
+    static List<TableFile> live(
+            List<TableFile> folder, Consumer<Path> replaced, Consumer<LeftOut> leftOut)
+            throws FileNotFoundException {
         if (folder.size() == 1) {
             return folder;
         }
@@ -78,8 +100,16 @@ public final class MergedFiles {
         Set<String> held = new HashSet<>();
         List<TableFile> live = new ArrayList<>();
         for (TableFile file : mostSourcesFirst) {
-            if (held.addAll(sources(file))) {
-                live.add(file);
+            try {
+                if (held.addAll(sources(file.status()))) {
+                    live.add(file);
+                } else {
+                    replaced.accept(file.path());
+                }
+            } catch (FileNotFoundException e) {
+                throw e;
+            } catch (IOException e) {
+                leftOut.accept(LeftOut.of(file, Locations.why(file.path(), e)));
             }
         }
         live.sort(Comparator.comparing(TableFile::name));

@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.UUID;
@@ -56,9 +57,9 @@ public final class OutputFolder {
         return new LedgerFiles(own(LEDGER));
     }
 
-    /** A table's finished files. */
+    /** A table's finished files, without those that a listing leaves out. */
     public List<FileStatus> files(Table table) {
-        return TableListing.files(this, table, PartitionFilter.ALL).stream()
+        return TableListing.files(this, table, PartitionFilter.ALL, leftOut -> {}).stream()
                 .map(TableFile::status)
                 .toList();
     }
@@ -113,9 +114,9 @@ public final class OutputFolder {
 
     /** The text of one of the job's own small files, or null if there is none. */
     public @Nullable String read(String name) throws IOException {
-        try (InputStream in = root.getFileSystem().open(own(name))) {
+        try (InputStream in = Locations.open(own(name))) {
             return new String(in.readNBytes(1 << 20), StandardCharsets.UTF_8);
-        } catch (FileNotFoundException e) {
+        } catch (FileNotFoundException | NoSuchFileException e) {
             return null;
         }
     }

@@ -1,23 +1,15 @@
 package dev.pollwatch.output;
 
-import dev.pollwatch.io.HiveEscape;
-import dev.pollwatch.io.Locations;
 import dev.pollwatch.table.Partition;
-import dev.pollwatch.text.UsageException;
-import java.time.DateTimeException;
-import java.time.LocalDate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 
 /** A finished Parquet file of a table, with the partition that its folders name. */
-public record TableFile(FileStatus status, String relativePath, Partition partition) {
-    /** Captures the service, date and hour at the end of a path. DuckDB applies it too. */
+public record TableFile(FileStatus status, Partition partition) {
+    /** Captures the service, date and hour at the end of a path. DuckDB applies it. */
     public static final String LAYOUT =
             "service=([^/]*)/date=(\\d{4}-\\d\\d-\\d\\d)/hour=(\\d\\d)/[^/]+$";
-
-    private static final Pattern LAYOUT_PATTERN = Pattern.compile(LAYOUT);
 
     /** A larger file is worth reading as it is, and is never merged. */
     private static final long SMALL_BYTES = 128L << 20;
@@ -27,26 +19,14 @@ public record TableFile(FileStatus status, String relativePath, Partition partit
         return name.endsWith(".parquet") && !name.startsWith(".") && !name.startsWith("_");
     }
 
-    static TableFile of(FileStatus status) {
-        Matcher folders = LAYOUT_PATTERN.matcher(status.getPath().toUri().getPath());
-        String service = folders.find() ? HiveEscape.unescape(folders.group(1)) : null;
-        if (service == null) {
-            throw misplaced(status);
-        }
-        try {
-            long hours =
-                    LocalDate.parse(folders.group(2)).toEpochDay() * 24
-                            + Integer.parseInt(folders.group(3));
-            return new TableFile(status, folders.group(), new Partition(service, hours));
-        } catch (DateTimeException e) {
-            throw misplaced(status);
-        }
+    /** The end of its path, from the service's folder on. */
+    public String relativePath() {
+        return relativePath(path().toUri().getPath());
     }
 
-    static UsageException misplaced(FileStatus status) {
-        return new UsageException(
-                Locations.show(status.getPath())
-                        + ": not in a service=/date=/hour= folder; move it out of the table");
+    /** The same for any path that ends so, such as that of a copy. */
+    public static String relativePath(String path) {
+        return path.substring(StringUtils.lastOrdinalIndexOf(path, "/", 4) + 1);
     }
 
     public Path path() {

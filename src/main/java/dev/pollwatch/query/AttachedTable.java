@@ -17,6 +17,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** The files that were listed for a table, and where DuckDB finds their rows. */
 record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
@@ -55,6 +56,14 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
             }
         }
         return new AttachedTable(table, files, overlapping);
+    }
+
+    AttachedTable without(Predicate<Path> leftOut) {
+        return new AttachedTable(table, files, paths.stream().filter(leftOut.negate()).toList());
+    }
+
+    long sizeBytes() {
+        return files.stream().mapToLong(TableFile::sizeBytes).sum();
     }
 
     boolean hasLostFiles() {

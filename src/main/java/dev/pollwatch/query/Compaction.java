@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.io.Parallel;
 import dev.pollwatch.output.HourFolder;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.output.MergedFiles;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.PartitionFilter;
@@ -26,9 +27,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.flink.core.fs.FileSystem;
@@ -63,7 +67,7 @@ public final class Compaction implements AutoCloseable {
      * What was done to one table, or would be.
      *
      * @param leftovers files that an earlier run had yet to delete
-     * @param problems one line for each hour that was left as it was
+     * @param problems one line for each hour that was left as it was, or for each file that is why
      */
     public record Result(
             long hours,
@@ -107,43 +111,20 @@ public final class Compaction implements AutoCloseable {
     }
 
     public Result compact(Table table) throws IOException {
+        Set<String> leftOut = new ConcurrentSkipListSet<>();
+        Consumer<LeftOut> note = file -> leftOut.add(file.toString());
         Result result = Result.NOTHING;
-        for (TableListing.Day day : TableListing.days(out, table, filter)) {
-            List<String> problems = new ArrayList<>();
-            for (HourFolder hour : readableHours(day, problems)) {
+        for (TableListing.Day day : TableListing.days(out, table, filter, note)) {
+            for (HourFolder hour : TableListing.hours(day, filter, note)) {
                 result = result.plus(compact(table, hour));
             }
-            result = result.plus(new Result(0, 0, 0, 0, 0, problems));
         }
-        return result;
-    }
-
-    /** A merged file whose footer cannot be read costs its own hour, and no other. */
-    private List<HourFolder> readableHours(TableListing.Day day, List<String> problems) {
-        try {
-            return TableListing.hours(day, filter);
-        } catch (IOException inSomeHour) {
-            List<HourFolder> hours = new ArrayList<>();
-            for (int hour = 0; hour < 24; hour++) {
-                long wanted = day.firstHour().hoursSinceEpoch() + hour;
-                try {
-                    hours.addAll(
-                            TableListing.hours(
-                                    day,
-                                    filter.and(
-                                            new PartitionFilter(
-                                                    service -> true,
-                                                    one -> one.hoursSinceEpoch() == wanted))));
-                } catch (IOException e) {
-                    problems.add(Locations.unusable(day.path(), e).getMessage());
-                }
-            }
-            return hours;
-        }
+        return result.plus(new Result(0, 0, 0, 0, 0, List.copyOf(leftOut)));
     }
 
     private Result compact(Table table, HourFolder hour) throws IOException {
-        List<List<TableFile>> batches = batches(hour.live());
+        // A merged file that cannot be read now may hold the rows of any other.
+        List<List<TableFile>> batches = batches(hour.leftOut().isEmpty() ? hour.live() : List.of());
         if (!dryRun) {
             delete(hour.leftovers());
             for (List<TableFile> batch : batches) {
@@ -195,13 +176,29 @@ public final class Compaction implements AutoCloseable {
             List<Path> inputs =
                     out.isLocal()
                             ? AttachedTable.inPlace(table, batch).paths()
-                            : new FileCache(work, out).fetchExactly(table, batch);
+                            : new FileCache(work, out, leftOut -> {}).fetchExactly(table, batch);
             Set<String> sources = new TreeSet<>();
             for (TableFile file : batch) {
-                sources.addAll(MergedFiles.sources(file));
+                sources.addAll(MergedFiles.sources(file.status()));
             }
             Path draft = work.resolve("merged.parquet");
-            write(table, inputs, sources, draft);
+            try {
+                write(table, inputs, sources, draft);
+            } catch (SQLException e) {
+                Map<Path, String> damaged =
+                        DamageSearch.after(e, List.of(inputs), duckdb, new Cancellation());
+                throw damaged.isEmpty()
+                        ? e
+                        : new SQLException(
+                                damaged.entrySet().stream()
+                                        .map(
+                                                file ->
+                                                        file.getKey().getFileName()
+                                                                + " "
+                                                                + file.getValue())
+                                        .collect(joining("; ")),
+                                e);
+            }
             if (!digest(inputs).equals(digest(List.of(draft)))) {
                 throw new SQLException("the merged file does not hold the same rows");
             }
@@ -212,7 +209,7 @@ public final class Compaction implements AutoCloseable {
             String name = MergedFiles.newName(sources.size());
             store(draft, Locations.child(hour.path(), name));
             // As a reader would see it, so nothing goes that the stored file does not stand for.
-            delete(HourFolder.list(hour.path()).leftovers());
+            delete(HourFolder.list(hour.path(), batch.get(0).partition()).leftovers());
         } finally {
             PathUtils.deleteDirectory(work);
         }
@@ -224,10 +221,10 @@ public final class Compaction implements AutoCloseable {
         DuckDb.execute(
                 duckdb,
                 """
-                COPY (%s ORDER BY %s) TO %s
+                COPY (FROM %s ORDER BY %s) TO %s
                 (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION %s, KV_METADATA {%s: %s})"""
                         .formatted(
-                                scan(inputs),
+                                Sql.readParquet(inputs),
                                 order.isEmpty() ? "ALL" : String.join(", ", order),
                                 Sql.literal(draft.toString()),
                                 // As the job does: delta coding only where times fill the file.
@@ -241,17 +238,8 @@ public final class Compaction implements AutoCloseable {
     /** The same for the same rows in any order. */
     private String digest(List<Path> files) throws SQLException {
         return DuckDb.value(
-                duckdb, "SELECT concat(count(*), ' ', sum(hash(t))) FROM (" + scan(files) + ") t");
-    }
-
-    private static String scan(List<Path> files) {
-        return files.stream()
-                .map(file -> Sql.literal(Sql.escapeGlob(file.toString())))
-                .collect(
-                        joining(
-                                ", ",
-                                "FROM read_parquet([",
-                                "], hive_partitioning = false, union_by_name = true)"));
+                duckdb,
+                "SELECT concat(count(*), ' ', sum(hash(t))) FROM " + Sql.readParquet(files) + " t");
     }
 
     /** The file appears whole and durable, or not at all. */
@@ -276,10 +264,7 @@ public final class Compaction implements AutoCloseable {
         Parallel.map(
                 files,
                 file -> {
-                    if (!file.getFileSystem().delete(file, false)
-                            && file.getFileSystem().exists(file)) {
-                        throw new IOException("cannot delete " + Locations.show(file));
-                    }
+                    Locations.delete(file);
                     return file;
                 });
     }

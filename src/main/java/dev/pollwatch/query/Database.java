@@ -1,5 +1,6 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.PartitionFilter;
 import dev.pollwatch.output.TableFile;
@@ -16,19 +17,23 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An in-memory DuckDB with views over one scope of an output. A table's files are listed once, when
  * it is attached, so a command sees one state of it while {@code watch} goes on writing. If {@code
  * compact} replaces some of them, the statement that misses them is run again on their
- * replacements.
+ * replacements. One that fails on damaged files is run again without them, and whoever shows an
+ * answer must show {@link #leftOut} with it.
  */
 public final class Database implements AutoCloseable {
     public static final long DEFAULT_CACHE_BYTES = 10L << 30;
@@ -43,6 +48,7 @@ public final class Database implements AutoCloseable {
     private final Path spillFolder;
     private final Connection connection;
     private final Map<Table, AttachedTable> attached = new EnumMap<>(Table.class);
+    private Map<String, LeftOut> leftOut = new ConcurrentSkipListMap<>();
     private Cancellation cancellation = new Cancellation();
     private @Nullable String memoryLimit;
 
@@ -56,7 +62,7 @@ public final class Database implements AutoCloseable {
         this.out = out;
         this.scope = scope;
         this.spillFolder = Files.createTempDirectory("pollwatch-duckdb");
-        this.cache = new FileCache(out.isLocal() ? spillFolder : cacheRoot, out);
+        this.cache = new FileCache(out.isLocal() ? spillFolder : cacheRoot, out, this::leaveOut);
         this.cacheRoot = cacheRoot;
         this.cacheBytes = cacheBytes;
         this.connection = DuckDb.connect(spillFolder);
@@ -84,8 +90,8 @@ public final class Database implements AutoCloseable {
     }
 
     /**
-     * Opens another scope of the same output, with the same memory limit. Cancelling either
-     * database cancels both.
+     * Opens another scope of the same output, with the same memory limit and the same files left
+     * out. Cancelling either database cancels both.
      */
     public Database reopen(Scope other) throws IOException {
         Database database = open(out, other, cacheRoot, cacheBytes);
@@ -93,7 +99,46 @@ public final class Database implements AutoCloseable {
             database.limitMemory(memoryLimit);
         }
         database.cancellation = cancellation;
+        database.leftOut = leftOut;
         return database;
+    }
+
+    /**
+     * Does work of several statements, and does it anew if a file was left out on the way. So the
+     * first part of an answer knows of what its last part met, and counts none of its rows.
+     */
+    public <T> T answer(IOFunction<Database, T> work) throws IOException {
+        int known = leftOut.size();
+        T answer = work.apply(this);
+        if (leftOut.size() == known) {
+            return answer;
+        }
+        try (Database again = reopen(scope)) {
+            return again.answer(work);
+        }
+    }
+
+    /** The files that the statements so far had to do without, in the order of their names. */
+    public List<LeftOut> leftOut() {
+        return List.copyOf(leftOut.values());
+    }
+
+    /**
+     * Whether the scope's services may lack rows for that. A stray file outside every service's
+     * folder is not held against one that is asked for by name.
+     */
+    public boolean lacksRows() {
+        return leftOut.values().stream()
+                .anyMatch(file -> file.service() != null || scope.services().isEmpty());
+    }
+
+    private void leaveOut(LeftOut file) {
+        leftOut.putIfAbsent(file.file(), file);
+    }
+
+    /** The scope's days of a table. */
+    public List<TableListing.Day> days(Table table) {
+        return TableListing.days(out, table, ScopeFilter.partitions(table, scope), this::leaveOut);
     }
 
     /** Makes DuckDB spill to disk beyond a size such as {@code 1GB}. */
@@ -131,12 +176,17 @@ public final class Database implements AutoCloseable {
     /** The same for only some of the scope's partitions. */
     public void attach(Table table, PartitionFilter filter) {
         List<TableFile> files =
-                TableListing.files(out, table, ScopeFilter.partitions(table, scope).and(filter));
+                TableListing.files(
+                        out,
+                        table,
+                        ScopeFilter.partitions(table, scope).and(filter),
+                        this::leaveOut);
         attached.put(
                 table,
                 out.isLocal()
                         ? AttachedTable.inPlace(table, files)
                         : AttachedTable.copied(table, files, cache));
+        dropLeftOut();
         try {
             retrying(
                     () -> {
@@ -226,33 +276,71 @@ public final class Database implements AutoCloseable {
         return spillFolder;
     }
 
-    /** Repeats an attempt that failed because files were replaced, or evicted from the cache. */
+    /** Repeats an attempt that failed on files that are damaged, replaced, or out of the cache. */
     <T> T retrying(Attempt<T> attempt) throws SQLException {
-        for (int tries = 1; ; tries++) {
+        int losses = 0;
+        for (boolean first = true; ; first = false) {
             try {
-                if (tries > 1) {
-                    reattach();
+                if (!first) {
+                    dropLeftOut();
+                    for (Table table : attached.keySet()) {
+                        defineViews(table);
+                    }
                 }
                 return attempt.run();
             } catch (SQLException e) {
-                if (tries == MOST_TRIES
-                        || attached.values().stream().noneMatch(AttachedTable::hasLostFiles)) {
-                    throw e;
+                if (hasLostFiles() || !leaveOutDamage(e)) {
+                    if (++losses == MOST_TRIES || !hasLostFiles()) {
+                        throw e;
+                    }
+                    reattach();
                 }
             }
         }
     }
 
+    private boolean hasLostFiles() {
+        return attached.values().stream().anyMatch(AttachedTable::hasLostFiles);
+    }
+
+    /** Returns whether there are damaged files that could explain a failure. */
+    boolean leaveOutDamage(SQLException failure) throws SQLException {
+        List<List<Path>> smallestFirst =
+                attached.values().stream()
+                        .sorted(Comparator.comparingLong(AttachedTable::sizeBytes))
+                        .map(AttachedTable::paths)
+                        .toList();
+        Map<Path, String> damaged =
+                DamageSearch.after(failure, smallestFirst, connection, cancellation);
+        for (AttachedTable one : attached.values()) {
+            for (Path path : one.paths()) {
+                String problem = damaged.get(path);
+                if (problem != null) {
+                    leaveOut(LeftOut.of(out, one.table(), path.toString(), problem));
+                }
+            }
+        }
+        return !damaged.isEmpty();
+    }
+
+    private void dropLeftOut() {
+        if (!leftOut.isEmpty()) {
+            attached.replaceAll(
+                    (table, all) ->
+                            all.without(
+                                    path ->
+                                            leftOut.containsKey(
+                                                    LeftOut.nameOf(out, table, path.toString()))));
+        }
+    }
+
     /** All tables, since a compaction that has reached one will reach the others. */
-    private void reattach() throws SQLException {
+    private void reattach() {
         attached.replaceAll(
                 (table, old) ->
                         out.isLocal()
                                 ? old.safeFromCompaction(cache)
                                 : AttachedTable.copied(table, old.files(), cache));
-        for (Table table : attached.keySet()) {
-            defineViews(table);
-        }
     }
 
     private boolean defineViews(Table table) throws SQLException {

@@ -17,6 +17,8 @@ final class DuckDb {
         Properties settings = new Properties();
         settings.setProperty("autoinstall_known_extensions", "false");
         settings.setProperty("autoload_known_extensions", "false");
+        // It knows a file by its path and its time in seconds, so it can serve another's bytes.
+        settings.setProperty("enable_external_file_cache", "false");
         settings.setProperty("temp_directory", spillFolder.toString());
         Connection connection = DriverManager.getConnection("jdbc:duckdb:", settings);
         execute(connection, "SET TimeZone = 'UTC'");

@@ -3,8 +3,10 @@ package dev.pollwatch.query;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.io.Parallel;
 import dev.pollwatch.output.HourFolder;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.TableFile;
+import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
 import java.io.FileNotFoundException;
@@ -19,14 +21,16 @@ import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.flink.core.fs.FileStatus;
@@ -45,11 +49,14 @@ final class FileCache {
 
     private final Path root;
     private final Path folder;
+    private final Consumer<LeftOut> leftOut;
     private volatile boolean grown;
 
     private record Entry(Path path, long sizeBytes, FileTime used) {}
 
-    FileCache(Path root, OutputFolder out) {
+    /** {@code leftOut} hears of the files that a new listing of an hour cannot use. */
+    FileCache(Path root, OutputFolder out, Consumer<LeftOut> leftOut) {
+        this.leftOut = leftOut;
         this.root = root.toAbsolutePath();
         this.folder = this.root.resolve(DigestUtils.sha256Hex(out.toString()).substring(0, 16));
     }
@@ -61,25 +68,46 @@ final class FileCache {
     List<Path> fetch(Table table, List<TableFile> files) {
         List<Path> copies = new ArrayList<>();
         List<TableFile> wanted = files;
+        if (!files.isEmpty()) {
+            makePrivate();
+        }
         try {
             for (int listings = 1; !wanted.isEmpty(); listings++) {
                 boolean lastTry = listings == MOST_LISTINGS;
                 List<Boolean> copied = Parallel.map(wanted, file -> copy(table, file, lastTry));
-                Set<org.apache.flink.core.fs.Path> changed = new LinkedHashSet<>();
+                Map<org.apache.flink.core.fs.Path, Partition> changed = new LinkedHashMap<>();
                 for (int i = 0; i < wanted.size(); i++) {
                     if (!copied.get(i)) {
-                        changed.add(wanted.get(i).path().getParent());
+                        changed.put(wanted.get(i).path().getParent(), wanted.get(i).partition());
                     }
                 }
                 wanted.stream()
-                        .filter(file -> !changed.contains(file.path().getParent()))
+                        .filter(file -> !changed.containsKey(file.path().getParent()))
                         .forEach(file -> copies.add(pathOf(table, file)));
-                wanted = Parallel.flatMap(changed, hour -> HourFolder.list(hour).live());
+                List<HourFolder> hours =
+                        Parallel.map(
+                                changed.entrySet(),
+                                hour -> HourFolder.list(hour.getKey(), hour.getValue()));
+                hours.forEach(hour -> hour.leftOut().forEach(leftOut));
+                wanted = hours.stream().flatMap(hour -> hour.live().stream()).toList();
             }
         } catch (IOException e) {
             throw Locations.unusable(wanted.get(0).path().getParent(), e);
         }
         return copies;
+    }
+
+    /** The copies must not be open to users whom the bucket keeps out. */
+    private void makePrivate() {
+        try {
+            Files.setPosixFilePermissions(
+                    Files.createDirectories(folder), PosixFilePermissions.fromString("rwx------"));
+        } catch (IOException e) {
+            throw new UsageException(
+                    "cannot copy to "
+                            + Locations.unusable(Locations.resolve(folder.toString()), e)
+                                    .getMessage());
+        }
     }
 
     /** Copies of just these files. */

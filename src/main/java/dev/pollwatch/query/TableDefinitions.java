@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pollwatch.io.HiveEscape;
 import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.PartitionFilter;
 import dev.pollwatch.output.TableListing;
@@ -17,6 +18,8 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.Stream;
 
 /** The statements that make {@code OUT} known to another engine. */
@@ -24,6 +27,8 @@ public final class TableDefinitions {
     private final OutputFolder out;
     private final Engine engine;
     private final Map<Table, List<TableListing.Day>> days = new EnumMap<>(Table.class);
+    private final Set<LeftOut> leftOut =
+            new ConcurrentSkipListSet<>(Comparator.comparing(LeftOut::file));
 
     private TableDefinitions(OutputFolder out, Engine engine) {
         this.out = out;
@@ -58,6 +63,10 @@ public final class TableDefinitions {
                                     : Views.summed(table, engine))
                     .append(";\n");
         }
+        leftOut.forEach(
+                file ->
+                        script.append(
+                                "\n-- Cannot be used: " + Human.printable(file.toString()) + "\n"));
         return script.toString();
     }
 
@@ -208,13 +217,13 @@ public final class TableDefinitions {
 
     private List<TableListing.Day> days(Table table) {
         return days.computeIfAbsent(
-                table, ignored -> TableListing.days(out, table, PartitionFilter.ALL));
+                table, ignored -> TableListing.days(out, table, PartitionFilter.ALL, leftOut::add));
     }
 
     private boolean hasFiles(Table table) {
         try {
             for (TableListing.Day day : days(table)) {
-                if (TableListing.hours(day, PartitionFilter.ALL).stream()
+                if (TableListing.hours(day, PartitionFilter.ALL, leftOut::add).stream()
                         .anyMatch(hour -> !hour.live().isEmpty())) {
                     return true;
                 }

@@ -72,10 +72,20 @@ final class UserResult implements AutoCloseable {
             DuckDb.execute(connection, "SELECT 1");
         } catch (SQLException aborted) {
             endTransaction(connection);
-            // Fails in the same way, and keeps no rows meanwhile.
-            DuckDb.value(
-                    connection,
-                    "SELECT max(hash(COLUMNS(*))) FROM query(" + Sql.literal(sql) + ")");
+            try {
+                // Fails in the same way, and keeps no rows meanwhile.
+                DuckDb.value(
+                        connection,
+                        "SELECT max(hash(COLUMNS(*))) FROM query(" + Sql.literal(sql) + ")");
+            } catch (SQLException cause) {
+                // Rows that are printed cannot be taken back, so there is no second try.
+                if (database.leaveOutDamage(cause)) {
+                    throw new SQLException(
+                            "the result broke off at a damaged file; move that out of the table, and run the query again",
+                            cause);
+                }
+                throw cause;
+            }
             throw new SQLException(
                     "the result broke off before its end; run the query again", aborted);
         }

@@ -8,6 +8,7 @@ import dev.pollwatch.query.report.FlameGraphs;
 import dev.pollwatch.query.report.IncidentPage;
 import dev.pollwatch.query.report.NewestData;
 import dev.pollwatch.query.report.PageHead;
+import dev.pollwatch.query.report.PartialAnswer;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.RoutePage;
 import dev.pollwatch.query.report.ServiceStatus;
@@ -68,7 +69,7 @@ final class Api {
                     case "report" ->
                             opener -> {
                                 try (Database database = opener.open(scope.apply(newest(opener)))) {
-                                    return Json.indented(Report.summary(database)) + "\n";
+                                    return Json.indented(database.answer(Report::summary)) + "\n";
                                 }
                             };
                     case "fleet" -> opener -> Json.compact(fleet(opener, scope));
@@ -99,7 +100,8 @@ final class Api {
         return opener -> {
             NewestData end = newest(opener);
             try (Database database = opener.open(scope.apply(end))) {
-                return Json.compact(reader.read(database, end));
+                Object answer = database.answer(tables -> reader.read(tables, end));
+                return Json.compact(PartialAnswer.of(answer, database));
             }
         };
     }
@@ -151,7 +153,7 @@ final class Api {
                                     scope.fromNs(),
                                     scope.toNs(),
                                     scope.routes()))) {
-                services.add(ServiceStatus.read(database, end.newestNs()));
+                services.add(database.answer(tables -> ServiceStatus.read(tables, end.newestNs())));
             }
         }
         services.sort(ServiceStatus.WORST_FIRST);

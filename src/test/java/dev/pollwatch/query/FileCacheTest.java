@@ -21,10 +21,11 @@ class FileCacheTest {
 
     private List<Path> fetch() {
         OutputFolder out = new OutputFolder(RemoteDisk.uri(remote));
-        return new FileCache(cache, out)
+        return new FileCache(cache, out, leftOut -> {})
                 .fetch(
                         Table.SEGMENTS,
-                        TableListing.files(out, Table.SEGMENTS, PartitionFilter.ALL));
+                        TableListing.files(
+                                out, Table.SEGMENTS, PartitionFilter.ALL, leftOut -> {}));
     }
 
     @Test

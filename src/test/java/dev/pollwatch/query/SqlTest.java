@@ -135,7 +135,9 @@ class SqlTest {
 
         assertThat(CliRun.rows(folder, "SELECT host, polls FROM spawn_windows"))
                 .containsExactly("a,3");
-        assertThat(CliRun.refused("sql", folder, "FROM polls")).contains(damaged.toString());
+        assertThat(CliRun.of("sql", folder, "FROM polls").assertExit(3).err())
+                .hasLineCount(1)
+                .contains(damaged.toString());
         assertThat(CliRun.refused("sql", folder, "FROM query_table('spawn' || '_windows')"))
                 .contains("name the table spawn_windows");
     }
@@ -192,7 +194,8 @@ class SqlTest {
         assertThat(CliRun.refused("sql", folder, " ")).contains("empty");
         Files.writeString(
                 Files.createDirectories(folder.resolve("findings")).resolve("mine.parquet"), "");
-        assertThat(CliRun.refused("sql", folder, "FROM findings"))
+        assertThat(CliRun.of("sql", folder, "FROM findings").assertExit(3).err())
+                .hasLineCount(1)
                 .contains("mine.parquet", "service=");
     }
 

@@ -1,5 +1,6 @@
 package dev.pollwatch.query.compare;
 
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.table.Table;
 import java.util.ArrayList;
@@ -27,7 +28,8 @@ public record Comparison(
         @Nullable Double loadRatio,
         List<Change> changes,
         List<Change> others,
-        List<String> notes) {
+        List<String> notes,
+        List<LeftOut> leftOut) {
 
     /**
      * A location with this much of the poll time must be measured well for any verdict but
@@ -52,7 +54,14 @@ public record Comparison(
             notes.add("No polls match " + empty + ".");
             notes.addAll(empty.hints(database));
             return new Comparison(
-                    Outcome.INCONCLUSIVE, before, after, null, List.of(), List.of(), notes);
+                    Outcome.INCONCLUSIVE,
+                    before,
+                    after,
+                    null,
+                    List.of(),
+                    List.of(),
+                    notes,
+                    database.leftOut());
         }
         Double loadRatio = loadRatio(before, after);
         double load = loadRatio == null ? 1 : loadRatio;
@@ -78,6 +87,10 @@ public record Comparison(
                         load);
         noteLimits(before, after, samples, measures, onlyRoutes, notes);
         Outcome verdict = verdict(subjects, measures, onlyRoutes, notes);
+        if (database.lacksRows() && verdict != Outcome.REGRESSED) {
+            notes.add("A regression may lie in the files that were left out.");
+            verdict = Outcome.INCONCLUSIVE;
+        }
         Map<Boolean, List<Change>> bySignificance =
                 Stream.concat(measures.stream(), functions.stream())
                         .sorted(order(subjects))
@@ -89,7 +102,8 @@ public record Comparison(
                 loadRatio,
                 bySignificance.getOrDefault(true, List.of()),
                 bySignificance.getOrDefault(false, List.of()),
-                notes);
+                notes,
+                database.leftOut());
     }
 
     private static @Nullable Double loadRatio(Side before, Side after) {

@@ -1,5 +1,6 @@
 package dev.pollwatch.query.compare;
 
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.ShortNames;
 import dev.pollwatch.text.Terminal;
@@ -54,6 +55,7 @@ public final class ComparisonText {
                             + "; --json lists them.");
         }
         comparison.notes().forEach(note -> out.paragraph("Note: ", note));
+        LeftOut.lines(comparison.leftOut()).forEach(out::whole);
     }
 
     private static String describe(Side side) {

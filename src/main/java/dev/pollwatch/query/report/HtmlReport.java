@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.assess.Incident;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,7 +16,8 @@ public final class HtmlReport {
             List<String> warnings,
             List<HostStatus> attention,
             FlameGraphs code,
-            List<IncidentPage> incidents) {}
+            List<IncidentPage> incidents,
+            List<LeftOut> leftOut) {}
 
     private HtmlReport() {}
 
@@ -35,6 +37,12 @@ public final class HtmlReport {
                             incident, head, report.axis(), report.details().get(rank), evidence));
         }
         return PageFiles.selfContained(
-                new Data(report, head.warnings(), head.attention(), code, pages));
+                new Data(
+                        report,
+                        head.warnings(),
+                        head.attention(),
+                        code,
+                        pages,
+                        database.leftOut()));
     }
 }

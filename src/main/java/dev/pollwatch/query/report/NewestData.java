@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.output.PartitionFilter;
 import dev.pollwatch.output.TableListing;
 import dev.pollwatch.query.Database;
@@ -20,13 +21,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param newestNs null if the output is empty
  * @param services those with segments in its last week
+ * @param leftOut the files that could not be read, where that is why it has no end
  * @param lastDays the first hour of the last day of every service
  */
 public record NewestData(
         String source,
         @Nullable Long newestNs,
         List<String> services,
+        List<LeftOut> leftOut,
         @JsonIgnore Map<String, Long> lastDays) {
+    /**
+     * SQL for the end of a segment, as far as it can be trusted. dial9 rotates within minutes, so
+     * one of over an hour has a wrong time in it, as earlier releases stored them, or stood idle.
+     */
+    static final String END_NS =
+            "if(end_ns - start_ns > " + Partition.HOUR_NS + ", start_ns, end_ns)";
+
     private static final long WEEK_HOURS = 7 * 24;
 
     private record End(@Nullable Long endNs) {}
@@ -34,23 +44,25 @@ public record NewestData(
     /** What is dated after {@code nowNs} is passed over, so that one wrong clock hides no fleet. */
     public static NewestData read(Database database, long nowNs) throws IOException {
         long thisHour = Math.floorDiv(nowNs, Partition.HOUR_NS);
-        PartitionFilter past =
-                new PartitionFilter(service -> true, hour -> hour.hoursSinceEpoch() <= thisHour);
         NavigableSet<Long> days = new TreeSet<>();
         Map<String, Long> lastDays = new TreeMap<>();
-        for (TableListing.Day day : TableListing.days(database.output(), Table.SEGMENTS, past)) {
+        for (TableListing.Day day : database.days(Table.SEGMENTS)) {
             days.add(day.firstHour().hoursSinceEpoch());
             lastDays.merge(day.firstHour().service(), day.firstHour().hoursSinceEpoch(), Math::max);
         }
         String source = database.output().toString();
-        for (long firstHour : days.descendingSet()) {
+        for (long firstHour : days.headSet(thisHour, true).descendingSet()) {
             Long endNs = endOfDay(database, firstHour, Math.min(firstHour + 23, thisHour), nowNs);
             if (endNs != null) {
                 return new NewestData(
-                        source, endNs, activeSince(lastDays, firstHour - WEEK_HOURS), lastDays);
+                        source,
+                        endNs,
+                        activeSince(lastDays, firstHour - WEEK_HOURS),
+                        List.of(),
+                        lastDays);
             }
         }
-        return new NewestData(source, null, List.of(), Map.of());
+        return new NewestData(source, null, List.of(), database.leftOut(), Map.of());
     }
 
     /** Those of the last week, and any older ones that may have segments from some time on. */
@@ -78,7 +90,8 @@ public record NewestData(
             Long endNs =
                     database.one(
                                     End.class,
-                                    "SELECT max(end_ns) AS end_ns FROM segments WHERE start_ns <= ?",
+                                    "SELECT max(%s) AS end_ns FROM segments WHERE start_ns <= ?"
+                                            .formatted(END_NS),
                                     nowNs)
                             .endNs();
             if (endNs != null) {

@@ -3,6 +3,7 @@ package dev.pollwatch.query.report;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.pollwatch.assess.Assessment;
 import dev.pollwatch.assess.Incident;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.ScopeCheck;
@@ -38,17 +39,20 @@ public record Report(
 
     /** What {@code report --json} prints. */
     public record Summary(
-            @JsonUnwrapped Assessment assessment, @JsonUnwrapped RequestDetails requests) {}
+            @JsonUnwrapped Assessment assessment,
+            @JsonUnwrapped RequestDetails requests,
+            List<LeftOut> leftOut) {}
 
     /** Reads only that. */
     public static Summary summary(Database database) {
         Assessment assessment = assess(database);
-        return new Summary(
-                assessment, RequestDetails.read(database, assessment, TimeAxis.read(database)));
+        RequestDetails requests =
+                RequestDetails.read(database, assessment, TimeAxis.read(database));
+        return new Summary(assessment, requests, database.leftOut());
     }
 
-    public Summary summary() {
-        return new Summary(assessment, requests);
+    public Summary summary(List<LeftOut> leftOut) {
+        return new Summary(assessment, requests, leftOut);
     }
 
     /** Only the assessment, which costs far less than the whole report. */

@@ -4,6 +4,7 @@ import dev.pollwatch.assess.Assessment;
 import dev.pollwatch.assess.Change;
 import dev.pollwatch.assess.Incident;
 import dev.pollwatch.assess.Verdict;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import java.util.Comparator;
 import java.util.List;
@@ -30,7 +31,8 @@ public record ServiceStatus(
         int slowerCount,
         List<HostStatus> attention,
         int attentionCount,
-        long silentCount) {
+        long silentCount,
+        List<LeftOut> leftOut) {
     /** By level, and then by what is still going on. */
     public static final Comparator<ServiceStatus> WORST_FIRST =
             Comparator.comparing((ServiceStatus status) -> status.verdict().level())
@@ -49,8 +51,14 @@ public record ServiceStatus(
         Uploads uploads =
                 database.one(
                         Uploads.class,
-                        "SELECT count(DISTINCT host) AS hosts, max(end_ns) AS last_ns, %s AS quiet_ns FROM segments"
-                                .formatted(HostStatus.QUIET_NS));
+                        // A clock that runs ahead must not make the other hosts' incidents look
+                        // ended.
+                        """
+                        SELECT count(DISTINCT host) AS hosts, %2$s AS quiet_ns,
+                          coalesce(max(%1$s) FILTER (start_ns <= ?), max(%1$s)) AS last_ns
+                        FROM segments"""
+                                .formatted(NewestData.END_NS, HostStatus.QUIET_NS),
+                        Objects.requireNonNullElse(newestNs, Long.MAX_VALUE));
         long openFromNs = Objects.requireNonNullElse(uploads.lastNs(), 0L) - uploads.quietNs();
         List<Incident> problems =
                 assessment.incidents().stream().filter(Incident::isProblem).toList();
@@ -71,6 +79,7 @@ public record ServiceStatus(
                 slower.size(),
                 attention.stream().limit(MAX_HOSTS).toList(),
                 attention.size(),
-                attention.stream().filter(HostStatus::silent).count());
+                attention.stream().filter(HostStatus::silent).count(),
+                database.leftOut());
     }
 }

@@ -72,7 +72,8 @@ final class StoredRows {
                 QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1"""
                         .formatted(sums(Findings.SUMS, " OVER alike"), FINDING_KEY),
                 assessor::add);
-        return assessor.assess(database.scope(), ScopeCheck.unmatched(database));
+        return assessor.assess(
+                database.scope(), ScopeCheck.unmatched(database), database.lacksRows());
     }
 
     /** One row stands for all the whole segments of a process that has the same settings. */

@@ -4,6 +4,7 @@ import static dev.pollwatch.text.Terminal.time;
 
 import dev.pollwatch.assess.AssessmentText;
 import dev.pollwatch.assess.Incident;
+import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.text.Human;
 import dev.pollwatch.text.Terminal;
 import java.util.List;
@@ -15,8 +16,9 @@ public final class TextReport {
 
     private TextReport() {}
 
-    public static void print(Report report, Terminal out) {
+    public static void print(Report report, List<LeftOut> leftOut, Terminal out) {
         new AssessmentText(report.assessment(), out).print(incident -> link(report, incident));
+        LeftOut.lines(leftOut).forEach(line -> out.whole("  " + line));
         report.notes().forEach(note -> out.labelled("Note", note));
         RequestText.print(report.requests(), report.assessment(), out);
         totals(report.totals(), out);

@@ -6,6 +6,7 @@ const VIEWS = new Map(Object.entries({
 }));
 const RANGES = [['15m', '15 minutes'], ['1h', 'hour'], ['6h', '6 hours'], ['1d', 'day'], ['7d', '7 days']];
 const STALE_NS = 600e9;
+const MOST_LEFT_OUT = 5;
 
 /** A change in one of these makes another page, and not just another state of this one. */
 const PAGE_KEYS = ['view', 'route', 'incident', 'before', 'after', ...SCOPE_KEYS];
@@ -82,18 +83,32 @@ function showStatus(status) {
 
 const message = (title, text) => el('div.card.verdict.unknown', el('h1', title), el('p', text));
 
+/** Names the files that the answers on the page had to do without. The fleet's answer is a list of them. */
+function showLeftOut(answers) {
+  const all = answers.flatMap((answer) => answer?.data ?? []).flatMap((data) => data.left_out ?? []);
+  const files = [...new Map(all.map((one) => [one.file, one])).values()];
+  update($('#left-out'), files, () => [
+    el('b', `${count(files.length, 'file')} left out, so figures may be too low.`),
+    files.slice(0, MOST_LEFT_OUT).map(({ file, problem }) => el('div', el('code', file), `: ${problem}`)),
+    files.length > MOST_LEFT_OUT && el('div.muted', `and ${count(files.length - MOST_LEFT_OUT, 'more file')}`),
+  ]);
+  $('#left-out').hidden = files.length === 0;
+}
+
 /** Parts are asked for in the order of their sections, so that the verdict waits for no chart. */
 function drawSections(sections, status) {
   const errors = [];
+  const shown = [status];
   let stopped = false;
   for (const { id, parts, draw, keys } of sections) {
     const element = $(`main > #${id}`);
     const answers = stopped ? [] : parts.map((part) => source.get(part));
+    shown.push(...answers);
     const lacking = answers.findIndex((answer) => answer?.data === undefined);
     if (stopped) {
       update(element, 'later', () => null);
     } else if (source.live && status?.data && status.data.newest_ns == null) {
-      update(element, 'empty', () => message('There is no data yet', `${status.data.source} holds no segments. This page will show them as they are stored.`));
+      update(element, 'empty', () => message('There is no data yet', `${status.data.source} holds no segments that can be read. This page will show them as they are stored.`));
     } else if (lacking < 0 && status) {
       // Times are written relative to the newest data, so nothing is drawn before the status has come.
       update(element, [answers.map(({ version }) => version), valuesOf(keys), page.width], () => draw(...answers.map(({ data }) => data)));
@@ -108,6 +123,7 @@ function drawSections(sections, status) {
   }
   const error = errors.find(Boolean);
   fill($('#trouble'), error && `${error} What is shown may be out of date.`).hidden = !error;
+  showLeftOut(shown);
   $('main').ariaBusy = String($('.loading') != null);
 }
 

@@ -63,7 +63,7 @@ function siteSource(onchange) {
 }
 
 /** Narrows what is listed by service, host or time. Sums over the whole file stay as they are. */
-function fileSource({ overview, warnings, attention, code, incidents }) {
+function fileSource({ overview, warnings, attention, code, incidents, left_out: leftOut }) {
   const { assessment, totals } = overview;
   const matches = (key, names) => param(key) == null || names.includes(param(key));
   const inScope = (row) => matches('service', [row.service]) && (row.host == null || matches('host', [row.host]));
@@ -118,7 +118,7 @@ function fileSource({ overview, warnings, attention, code, incidents }) {
   }
 
   const parts = {
-    status: () => ({ source: overview.source, newest_ns: totals.to_ns, services: totals.services }),
+    status: () => ({ source: overview.source, newest_ns: totals.to_ns, services: totals.services, left_out: leftOut }),
     head: () => ({ assessment: narrowedAssessment(), warnings, attention: attention.filter(inScope) }),
     overview: narrowedOverview,
     route: narrowedOverview,
