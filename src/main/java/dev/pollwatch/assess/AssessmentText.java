@@ -237,6 +237,10 @@ public final class AssessmentText {
             out.labelled("Not measured", spot.what() + ":");
             out.labelled("", spot.remedy());
         }
+        if (!counts.attributesLeftOut().isEmpty()) {
+            out.labelled("Left out", "the attributes " + String.join(", ", counts.attributesLeftOut()) + ":");
+            out.labelled("", "list those that are safe to store in pollwatch.spans.keep-attributes");
+        }
         if (!counts.anomalies().isEmpty()) {
             out.labelled(
                     "Counted",

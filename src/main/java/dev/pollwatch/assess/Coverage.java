@@ -6,6 +6,8 @@ import dev.pollwatch.segment.SegmentStatus;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.Secrets;
+import dev.pollwatch.text.SomeNames;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.nio.charset.StandardCharsets;
@@ -50,7 +52,7 @@ public final class Coverage {
 
     private static final String BUSIEST_PERCENT = "busiest_percent";
     private static final int SPARE_BELOW_PERCENT = 60;
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
     private static final int NAMED_DAMAGE = 5;
     private static final int LONGEST_ERROR = 300;
     private static final String ANOMALY = "anomaly.";
@@ -61,6 +63,7 @@ public final class Coverage {
 
     private final List<String> damage = new ArrayList<>();
     private final Map<String, String> startErrors = new TreeMap<>();
+    private final SomeNames attributesLeftOut = new SomeNames();
     // Hashes, since a fleet has many boots.
     private final LongHashSet processes = new LongHashSet();
     private final LongHashSet profiled = new LongHashSet();
@@ -76,6 +79,7 @@ public final class Coverage {
      * @param damaged segments that were damaged or refused
      * @param damage the first few of those by key, each with its cause
      * @param polls those that have a row, proven or not
+     * @param attributesLeftOut the keys of spans that were not stored
      */
     public record Counts(
             int processes,
@@ -88,7 +92,7 @@ public final class Coverage {
             long uninstrumentedPolls,
             long unparks,
             long kernelWaitReadings,
-            Map<String, Long> anomalies) {
+            Map<String, Long> anomalies, List<String> attributesLeftOut) {
         long missing() {
             return segments.getOrDefault(SegmentStatus.MISSING.toString(), 0L);
         }
@@ -125,6 +129,9 @@ public final class Coverage {
         if (row.get("anomalies") instanceof Map<?, ?> anomalies) {
             anomalies.forEach((name, count) -> addAnomaly(name.toString(), (Long) count));
         }
+        if (row.get("attributes_left_out") instanceof List<?> keys) {
+            keys.forEach(key -> attributesLeftOut.add((String) key));
+        }
         if (SegmentStatus.valueOf(status.toUpperCase(Locale.ROOT)).isDamage()) {
             damage.add(row.get("key") + " is " + status + ": " + row.get("problem"));
             // Rows arrive in any order, and every run should name the same segments.
@@ -146,7 +153,7 @@ public final class Coverage {
             if (metadata.get(profiler + ".profile.start_error") instanceof String error) {
                 startErrors.merge(
                         profiler,
-                        StringUtils.abbreviate(error, LONGEST_ERROR),
+                        StringUtils.abbreviate(Secrets.scrub(error), LONGEST_ERROR),
                         BinaryOperator.minBy(Comparator.<String>naturalOrder()));
             }
         }
@@ -201,7 +208,7 @@ public final class Coverage {
                 count("uninstrumented_polls"),
                 count("unparks"),
                 count("kernel_wait_readings"),
-                anomalies);
+                anomalies, attributesLeftOut.list());
     }
 
     /** The end of a sentence that says where the data is from. */
@@ -260,7 +267,7 @@ public final class Coverage {
                                 .textMap(startErrors)
                                 .optionalText(host)
                                 .i64(firstNs)
-                                .i64(lastNs));
+                                .i64(lastNs).texts(attributesLeftOut.list()));
     }
 
     void restore(WireReader in) {
@@ -279,6 +286,9 @@ public final class Coverage {
                         lastNs = in.i64();
                     } else if (!processes.isEmpty()) {
                         host = SEVERAL_HOSTS;
+                    }
+                    if (version >= 3) {
+                        in.texts().forEach(attributesLeftOut::add);
                     }
                 });
     }

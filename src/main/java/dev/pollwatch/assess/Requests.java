@@ -2,6 +2,7 @@ package dev.pollwatch.assess;
 
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
@@ -98,9 +99,11 @@ public final class Requests {
         routes.computeIfAbsent(
                         route,
                         unseen -> new TreeMap<>(Comparator.comparing(SpanTree.Name::toString)))
-                .put(name, one);
+                .compute(name, (same, known) -> {
+                    series += known == null ? 1 : 0;
+                    return known == null ? one : SpanSeries.merged(List.of(known, one));
+                });
         slots.addAll(one.slots.keySet());
-        series++;
     }
 
     private void coarsen() {
@@ -217,12 +220,12 @@ public final class Requests {
                     slotBits = in.i32();
                     droppedSpans = in.i64();
                     blockingTasksByService.putAll(in.countMap());
-                    joiningSteps.addAll(in.list(WireReader::texts));
+                    joiningSteps.addAll(in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
                     in.each(
                             () ->
                                     put(
-                                            new RouteId(in.text(), in.text()),
-                                            new SpanTree.Name(in.text(), in.optionalText()),
+                                            new RouteId(in.text(), Secrets.scrub(in.text())),
+                                            new SpanTree.Name(Secrets.scrub(in.text()), Secrets.scrubOptional(in.optionalText())),
                                             SpanSeries.read(in)));
                 });
     }

@@ -1,5 +1,6 @@
 package dev.pollwatch.evidence;
 
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
@@ -80,7 +81,7 @@ public final class RecentSums {
     }
 
     private void restoreKey(WireReader in) {
-        String key = in.text();
+        String key = Secrets.scrub(in.text());
         in.each(() -> add(key, in.i64() * SECOND_NS, in.i64(), in.i64()));
     }
 }

@@ -5,6 +5,7 @@ import dev.pollwatch.stats.Example;
 import dev.pollwatch.stats.Routes;
 import dev.pollwatch.stats.StackCounts;
 import dev.pollwatch.stats.Stretch;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.timeline.PollFlags;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.timeline.Round;
@@ -310,7 +311,7 @@ public final class SpinTracker {
         candidate.immediate = in.i32();
         candidate.loopStartNs = in.i64();
         candidate.loopHeldNs = in.i64();
-        candidate.route = in.optionalText();
+        candidate.route = Secrets.scrubOptional(in.optionalText());
         candidate.stacks = StackCounts.read(in);
         return candidate;
     }

@@ -3,6 +3,7 @@ package dev.pollwatch.findings;
 import dev.pollwatch.evidence.RecentSums;
 import dev.pollwatch.stats.Occurrences;
 import dev.pollwatch.stats.StackCounts;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.timeline.Round;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -156,9 +157,9 @@ final class Episodes {
     }
 
     private void restoreTally(WireReader in) {
-        Tally tally = new Tally(in.text(), in.i64(), Occurrences.read(in));
+        Tally tally = new Tally(Secrets.scrub(in.text()), in.i64(), Occurrences.read(in));
         tally.stacks = StackCounts.read(in);
-        tally.routes.putAll(in.countMap());
+        in.countMap().forEach((route, count) -> tally.routes.merge(Secrets.scrub(route), count, Long::sum));
         tally.counts.putAll(in.countMap());
         tally.confirmed = in.flag();
         tallies.computeIfAbsent(tally.subject, unseen -> new TreeMap<>())

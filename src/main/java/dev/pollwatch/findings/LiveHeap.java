@@ -3,6 +3,7 @@ package dev.pollwatch.findings;
 import dev.pollwatch.evidence.Trend;
 import dev.pollwatch.stack.OwnCode;
 import dev.pollwatch.stats.Allocation;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -196,7 +197,7 @@ final class LiveHeap {
 
     private void restoreHolder(WireReader in) {
         String function = in.text();
-        Holder holder = new Holder(StackTag.read(in), in.optionalText());
+        Holder holder = new Holder(StackTag.read(in), Secrets.scrubOptional(in.optionalText()));
         holder.liveBytes = in.i64();
         holder.bytesOfOtherRoutes = in.i64();
         holder.mostBytes = in.i64();

@@ -129,7 +129,7 @@ final class SequenceStage implements Stage<SplitPart> {
                 SequenceStage.class,
                 VERSION,
                 version -> {
-                    sequencer.restore(in);
+                    sequencer.restore(in, rules.attributes());
                     reducer.restore(in);
                     nextSplit = in.i64();
                     in.each(() -> hold(SplitPart.read(in)));

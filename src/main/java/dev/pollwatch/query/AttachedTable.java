@@ -84,8 +84,9 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
         return paths.stream().map(path -> Sql.escapeGlob(path.toString())).toList();
     }
 
-    String views(Scope scope) {
-        return Views.raw(table, globs(), ScopeFilter.condition(table, scope))
+    String views(Scope scope, boolean asStored) {
+        String columns = asStored ? "*" : ShownColumns.of(table);
+        return Views.raw(table, globs(), columns, ScopeFilter.condition(table, scope))
                 + ";\n"
                 + Views.summed(table, Engine.DUCKDB);
     }

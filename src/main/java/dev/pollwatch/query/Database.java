@@ -46,6 +46,9 @@ public final class Database implements AutoCloseable {
     private Cancellation cancellation = new Cancellation();
     private @Nullable String memoryLimit;
 
+    /** Whether tables are attached as they are stored, and not as {@link ShownColumns}. */
+    boolean asStored;
+
     /** Work that can be repeated, since a failure leaves nothing behind. */
     interface Attempt<T> {
         T run() throws SQLException;
@@ -256,7 +259,7 @@ public final class Database implements AutoCloseable {
     }
 
     private boolean defineViews(Table table) throws SQLException {
-        return transaction(Objects.requireNonNull(attached.get(table)).views(scope));
+        return transaction(Objects.requireNonNull(attached.get(table)).views(scope, asStored));
     }
 
     private boolean transaction(String sql) throws SQLException {

@@ -157,7 +157,7 @@ public final class TableDefinitions {
     private String duckdb(Table table) {
         String glob = Sql.escapeGlob(Locations.show(out.folder(table))) + "/*/*/*/*.parquet";
         // DuckDB refuses a glob that matches nothing.
-        return Views.raw(table, hasFiles(table) ? List.of(glob) : List.of(), "true");
+        return Views.raw(table, hasFiles(table) ? List.of(glob) : List.of(), "*", "true");
     }
 
     private static String columns(Table table, Engine engine) {

@@ -28,6 +28,7 @@ public final class UserQuery {
             throw new UsageException("the query is empty");
         }
         this.database = database;
+        database.asStored = true;
         this.sql = sql;
         this.parseTree =
                 new ObjectMapper()

@@ -27,11 +27,12 @@ final class Views {
     }
 
     /** Defines DuckDB's raw view over some files or globs, of which there may be none. */
-    static String raw(Table table, List<String> globs, String condition) {
+    static String raw(Table table, List<String> globs, String columns, String condition) {
         // The empty first branch gives every column its type, even one that no file has.
-        return "CREATE OR REPLACE VIEW %s AS FROM (\n  %s WHERE false%s)\nWHERE %s"
+        return "CREATE OR REPLACE VIEW %s AS FROM (SELECT %s FROM (\n  %s WHERE false%s))\nWHERE %s"
                 .formatted(
                         rawName(table),
+                        columns,
                         typedNulls(table),
                         globs.isEmpty() ? "" : scan(globs),
                         condition);

@@ -1,8 +1,10 @@
 package dev.pollwatch.segment;
 
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +26,11 @@ public record SegmentReport(
         boolean repeated) {
     private static final int VERSION = 1;
 
-    /** What a segment held. Times are monotonic, and {@link TraceFacts#NO_TIME} without events. */
+    /**
+     * What a segment held. Times are monotonic, and {@link TraceFacts#NO_TIME} without events.
+     *
+     * @param attributesListed what the options that it was read with add to the harmless keys
+     */
     public record Content(
             long inflatedBytes,
             long events,
@@ -32,7 +38,14 @@ public record SegmentReport(
             long lastNs,
             @Nullable Boolean complete,
             SegmentClock clock,
-            Map<String, String> metadata) {
+            Map<String, String> metadata,
+            List<String> attributesListed,
+            List<String> attributesLeftOut) {
+        private static final int VERSION = 2;
+
+        public Content {
+            metadata = Secrets.scrubMetadata(metadata);
+        }
 
         void write(WireWriter out) {
             out.part(
@@ -44,7 +57,7 @@ public record SegmentReport(
                                 .i64(lastNs)
                                 .optional(complete, (label, to) -> to.flag(label));
                         clock.write(fields);
-                        fields.textMap(metadata);
+                        fields.textMap(metadata).texts(attributesListed).texts(attributesLeftOut);
                     });
         }
 
@@ -60,7 +73,7 @@ public record SegmentReport(
                                     in.i64(),
                                     in.optional(WireReader::flag),
                                     SegmentClock.read(in),
-                                    in.textMap()));
+                                    in.textMap(), version >= 2 ? in.texts() : List.of(), version >= 2 ? in.texts() : List.of()));
         }
     }
 
@@ -97,7 +110,7 @@ public record SegmentReport(
                                 content.lastNs,
                                 content.complete,
                                 clock,
-                                content.metadata);
+                                content.metadata, content.attributesListed, content.attributesLeftOut);
         return new SegmentReport(segment, status, problem, timed, anomalies, seam, repeated);
     }
 

@@ -1,5 +1,6 @@
 package dev.pollwatch.span;
 
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.LinkedHashMap;
@@ -33,6 +34,6 @@ final class BoundedNames {
     }
 
     void restore(WireReader in) {
-        in.texts().forEach(name -> known.put(name, name));
+        in.texts().stream().map(Secrets::scrub).forEach(name -> known.put(name, name));
     }
 }

@@ -7,6 +7,7 @@ import dev.pollwatch.stats.Measure;
 import dev.pollwatch.stats.PartialStats;
 import dev.pollwatch.stats.Stats;
 import dev.pollwatch.stats.Subject;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -128,7 +129,7 @@ final class HeapTracker {
                                             new Allocation(
                                                     in.i64(),
                                                     stacks.next(),
-                                                    routes.next().orElse(null),
+                                                    routes.next().map(Secrets::scrub).orElse(null),
                                                     in.i64())));
                 });
     }

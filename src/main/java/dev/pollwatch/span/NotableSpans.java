@@ -187,6 +187,7 @@ final class NotableSpans {
     }
 
     void restore(WireReader in) {
+        WireReader.Decoder<Span> span = from -> Span.read(from, rules.attributes());
         in.restorePart(
                 NotableSpans.class,
                 VERSION,
@@ -195,10 +196,10 @@ final class NotableSpans {
                                 () -> {
                                     Request request = new Request(in.i64(), in.i64());
                                     requests.put(request.id, request);
-                                    request.children.addAll(in.list(Span::read));
+                                    request.children.addAll(in.list(span));
                                     request.children.forEach(
                                             child -> childBytes += sizeInBytes(child));
-                                    Span finished = in.optional(Span::read);
+                                    Span finished = in.optional(span);
                                     if (finished != null) {
                                         rank(request, finished);
                                     }

@@ -2,6 +2,7 @@ package dev.pollwatch.span;
 
 import com.carrotsearch.hppc.LongObjectHashMap;
 import com.carrotsearch.hppc.cursors.ObjectCursor;
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.SpanLabel;
@@ -282,7 +283,7 @@ final class OpenSpans {
                 });
     }
 
-    void restore(WireReader in) {
+    void restore(WireReader in, AttributeRules rules) {
         in.restorePart(
                 OpenSpans.class,
                 VERSION,
@@ -290,7 +291,7 @@ final class OpenSpans {
                     lastId = in.i64();
                     enters = in.i32();
                     crates.addAll(in.texts());
-                    List<Span> spans = in.list(Span::read);
+                    List<Span> spans = in.list(from -> Span.read(from, rules));
                     spans.forEach(span -> open.put(span.recordedId, span));
                     routes.restore(in);
                     names.restore(in);

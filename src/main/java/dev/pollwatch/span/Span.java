@@ -1,5 +1,7 @@
 package dev.pollwatch.span;
 
+import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.trace.SpanLabel;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -189,7 +191,7 @@ public final class Span {
                 });
     }
 
-    static Span read(WireReader in) {
+    static Span read(WireReader in, AttributeRules rules) {
         return in.part(
                 Span.class,
                 VERSION,
@@ -201,13 +203,13 @@ public final class Span {
                                     in.i64(),
                                     in.i64(),
                                     in.i64(),
-                                    in.text(),
-                                    SpanLabel.read(in));
+                                    Secrets.scrub(in.text()),
+                                    SpanLabel.read(in).under(rules));
                     span.parentId = in.i64();
                     span.requestId = in.i64();
-                    span.parentName = in.optionalText();
-                    span.requestName = in.text();
-                    span.route = in.optionalText();
+                    span.parentName = Secrets.scrubOptional(in.optionalText());
+                    span.requestName = Secrets.scrub(in.text());
+                    span.route = Secrets.scrubOptional(in.optionalText());
                     span.endNs = in.i64();
                     span.lastEventNs = in.i64();
                     span.runningNs = in.i64();

@@ -197,8 +197,8 @@ final class SpanTracker implements OpenSpans.Listener {
                 SpanTracker.class,
                 VERSION,
                 version -> {
-                    open.restore(in);
-                    closed.addAll(in.list(Span::read));
+                    open.restore(in, rules.attributes());
+                    closed.addAll(in.list(from -> Span.read(from, rules.attributes())));
                     closed.forEach(span -> span.task = tasks.touch(span.taskId));
                     Stream.concat(open.all().stream(), closed.stream())
                             .filter(span -> !span.startSettled)

@@ -1,6 +1,7 @@
 package dev.pollwatch.span;
 
 import com.carrotsearch.hppc.LongObjectHashMap;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
@@ -178,7 +179,7 @@ final class TaskSpans {
                     TaskSpans task = new TaskSpans(in.i64(), 0);
                     task.polls.restore(in);
                     in.each(() -> task.push(Objects.requireNonNull(open.get(in.i64())), in.i64()));
-                    in.each(() -> task.routes.set(in.i64(), in.optionalText()));
+                    in.each(() -> task.routes.set(in.i64(), Secrets.scrubOptional(in.optionalText())));
                     return task;
                 });
     }

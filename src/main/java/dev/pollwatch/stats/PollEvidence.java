@@ -1,5 +1,6 @@
 package dev.pollwatch.stats;
 
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.timeline.OpenPoll;
 import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.wire.WireReader;
@@ -121,6 +122,6 @@ public record PollEvidence(
                                 in.flag(),
                                 in.flag(),
                                 StackCounts.read(in),
-                                version == 1 ? null : in.optionalText()));
+                                version == 1 ? null : Secrets.scrubOptional(in.optionalText())));
     }
 }

@@ -1,5 +1,6 @@
 package dev.pollwatch.stats;
 
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.timeline.ProcessView;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -143,7 +144,7 @@ public record Subject(
                                                             from.flag())),
                                     labels);
                     if (version >= 2) {
-                        in.each(() -> labels.add(in.optionalText()));
+                        in.each(() -> labels.add(Secrets.scrubOptional(in.optionalText())));
                     }
                     labels.addAll(
                             Collections.nCopies(subject.type.labels.size() - labels.size(), null));

@@ -74,7 +74,8 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
                 VERSION,
                 version -> {
                     Window window = new Window(in.i64(), in.i64());
-                    in.each(() -> window.subjects.put(Subject.read(in), Stats.read(in)));
+                    // Routes of release 0.2 that differ only in their queries become one.
+                    in.each(() -> window.subjects.merge(Subject.read(in), Stats.read(in), Stats::merge));
                     return window;
                 });
     }

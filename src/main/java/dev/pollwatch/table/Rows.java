@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the rows of the small tables. */
 public final class Rows {
@@ -101,9 +102,15 @@ public final class Rows {
                     .set("events", content.events())
                     .set("complete", content.complete())
                     .set("clock_source", content.clock().source().toString())
-                    .set("clock_offset_ns", content.clock().offsetNs());
+                    .set("clock_offset_ns", content.clock().offsetNs())
+                    .set("attributes_listed", orNull(content.attributesListed()))
+                    .set("attributes_left_out", orNull(content.attributesLeftOut()));
         }
         return row;
+    }
+
+    private static @Nullable List<String> orNull(List<String> keys) {
+        return keys.isEmpty() ? null : keys;
     }
 
     public static Row finding(Finding finding) {

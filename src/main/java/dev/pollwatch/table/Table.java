@@ -126,8 +126,10 @@ public enum Table {
                             INT64,
                             "The first monotonic time in the file, by which a later run knows it.")
                     .orNull(),
-            column("metadata", TEXT_MAP, "The recorder's metadata."),
-            column("anomalies", COUNT_MAP, "What could not be used, counted by name.")),
+            column("metadata", TEXT_MAP, "The recorder's metadata, without [credentials](setup.md#attributes)."),
+            column("anomalies", COUNT_MAP, "What could not be used, counted by name."),
+            column("attributes_listed", TEXT_LIST, "The keys and patterns that it was told to keep, beyond the harmless ones; null if none.").orNull(),
+            column("attributes_left_out", TEXT_LIST, "The keys of its spans that were not stored: the first 50, and `…` for more; null if none.").orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
             Shared.HOST,
@@ -321,7 +323,7 @@ public enum Table {
                     "start_proven",
                     BOOLEAN,
                     "False if it may have begun before a break, or before reading did."),
-            column("attributes", TEXT_MAP, "The latest value of each field."),
+            column("attributes", TEXT_MAP, "The latest value of each field that is [kept](setup.md#attributes)."),
             Shared.CLOCK_OFFSET),
     SPAN_WINDOWS(
             "Additive rows per span name, parent's name, route and window.",

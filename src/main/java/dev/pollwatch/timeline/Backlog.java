@@ -125,6 +125,10 @@ final class Backlog {
         return taken;
     }
 
+    List<AppEvents> appEvents() {
+        return appEvents.blocks();
+    }
+
     List<AppEvents> takeAppEventsBefore(long timeNs) {
         List<AppEvents> taken = new ArrayList<>();
         for (AppEvents block; (block = appEvents.takeBefore(timeNs)) != null; ) {

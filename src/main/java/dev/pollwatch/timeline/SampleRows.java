@@ -1,6 +1,7 @@
 package dev.pollwatch.timeline;
 
 import com.carrotsearch.hppc.LongArrayList;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -133,7 +134,7 @@ public final class SampleRows {
                                     Samples.read(in),
                                     LongArrayList.from(in.i64s()));
                     for (int row = 0; row < rows.size(); row++) {
-                        rows.routes.add(version >= 2 ? in.optionalText() : null);
+                        rows.routes.add(version >= 2 ? Secrets.scrubOptional(in.optionalText()) : null);
                     }
                     return rows;
                 });

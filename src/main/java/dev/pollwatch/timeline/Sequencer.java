@@ -1,5 +1,6 @@
 package dev.pollwatch.timeline;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.config.HoldLimits;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.Ending;
@@ -260,7 +261,7 @@ public final class Sequencer {
                 });
     }
 
-    public void restore(WireReader in) {
+    public void restore(WireReader in, AttributeRules attributes) {
         in.restorePart(
                 Sequencer.class,
                 VERSION,
@@ -268,6 +269,7 @@ public final class Sequencer {
                     clock.restore(in);
                     splitter.restore(in);
                     backlog = Backlog.read(in);
+                    backlog.appEvents().forEach(events -> events.restrict(attributes));
                     view = in.optional(from -> new ViewBuilder(ProcessView.read(from)));
 
                     reportedUntilNs = in.i64();

@@ -1,9 +1,12 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.wire.WireException;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -114,6 +117,16 @@ public final class AppEvents implements TimedBlock<AppEvents> {
                 int worker = workers.at((int) owners[row], times[row]);
                 kinds[row] = (byte) (kind(row) | (worker == Samples.NO_WORKER ? 0 : BY_WORKER));
                 owners[row] = Math.max(worker, 0);
+            }
+        }
+    }
+
+    /** Puts the labels of restored events {@linkplain SpanLabel#under under} today's rules. */
+    public void restrict(AttributeRules rules) {
+        Map<SpanLabel, SpanLabel> done = new IdentityHashMap<>();
+        for (int row = 0; row < size; row++) {
+            if (details[row] instanceof SpanLabel label) {
+                details[row] = done.computeIfAbsent(label, stored -> stored.under(rules));
             }
         }
     }

@@ -1,5 +1,7 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.ArrayList;
@@ -129,6 +131,28 @@ public final class SpanLabel {
                 routed.route,
                 routed.routeRank,
                 cut || later.cut || full);
+    }
+
+    /** For a label from state, which an earlier release or other options may have made. */
+    public SpanLabel under(AttributeRules rules) {
+        List<String> keptKeys = new ArrayList<>();
+        List<String> keptValues = new ArrayList<>();
+        for (int i = 0; i < keys.size(); i++) {
+            String value = rules.visible(keys.get(i), values.get(i));
+            if (value != null) {
+                keptKeys.add(keys.get(i));
+                keptValues.add(value);
+            }
+        }
+        return new SpanLabel(
+                kind,
+                Secrets.scrub(name),
+                target,
+                keptKeys,
+                keptValues,
+                Secrets.scrubOptional(route),
+                routeRank,
+                cut);
     }
 
     public SpanLabel withoutAttributes() {

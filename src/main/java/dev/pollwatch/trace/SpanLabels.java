@@ -1,6 +1,7 @@
 package dev.pollwatch.trace;
 
 import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.text.Secrets;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,7 +30,7 @@ final class SpanLabels {
     private final @Nullable Cached[] cache = new Cached[1 << CACHE_BITS];
 
     // Labels that differ in one value, such as a request's id, share the texts of the others.
-    private final int[] textPositions = new int[1 << CACHE_BITS];
+    private final int[] textKeys = new int[1 << CACHE_BITS];
     private final String[] texts = new String[1 << CACHE_BITS];
 
     /** What a span's enters and exits have in common, so that they can share labels. */
@@ -88,6 +89,7 @@ final class SpanLabels {
         private final Field[] fields;
 
         private final @Nullable String[] storedKeys = new String[MAX_FIELDS];
+        private final boolean[] listedByName = new boolean[MAX_FIELDS];
         private final int[] routeRanks = new int[MAX_FIELDS];
         private boolean tooManyFields;
         private boolean cut;
@@ -108,6 +110,9 @@ final class SpanLabels {
             for (Field field : attributes) {
                 int rank = rules.routeRank(field.name);
                 boolean stored = FieldType.isScalar(field.type) && rules.stores(field.name);
+                if (FieldType.isScalar(field.type) && !stored) {
+                    scan.facts.attributesLeftOut.add(shortened(field.name));
+                }
                 tooManyFields |= stored && keys.size() == SpanLabel.MAX_ATTRIBUTES;
                 stored =
                         stored
@@ -116,6 +121,7 @@ final class SpanLabels {
                 if ((stored || (rank >= 0 && FieldType.isScalar(field.type)))
                         && used.size() < MAX_FIELDS) {
                     storedKeys[used.size()] = stored ? shortened(field.name) : null;
+                    listedByName[used.size()] = rules.listsByName(field.name);
                     routeRanks[used.size()] = rank < 0 ? SpanLabel.NO_ROUTE : rank;
                     used.add(field);
                 }
@@ -186,19 +192,20 @@ final class SpanLabels {
             int routeRank = SpanLabel.NO_ROUTE;
             for (int i = 1; i < fields.length; i++) {
                 if (fields[i].isSet()) {
-                    String value = text(fields[i]);
+                    String value = text(fields[i], listedByName[i]);
                     String key = storedKeys[i];
                     if (key != null) {
                         keys.add(key);
                         values.add(value);
                     }
                     if (routeRanks[i] < routeRank && !value.isEmpty()) {
-                        route = value;
+                        // Routes go into alerts, so they are scrubbed whatever is listed.
+                        route = listedByName[i] ? text(fields[i], false) : value;
                         routeRank = routeRanks[i];
                     }
                 }
             }
-            String ownName = fields[0].isSet() ? text(fields[0]) : name;
+            String ownName = fields[0].isSet() ? text(fields[0], false) : name;
             lastKeys = keys.equals(lastKeys) ? lastKeys : List.copyOf(keys);
             return new SpanLabel(
                     kind,
@@ -211,10 +218,10 @@ final class SpanLabels {
                     cut);
         }
 
-        private String text(Field field) {
+        private String text(Field field, boolean asRecorded) {
             return switch (FieldType.base(field.type)) {
                 case FieldType.STRING, FieldType.POOLED_STRING ->
-                        textAt(scan.frames.textPosition(field));
+                        textAt(scan.frames.textPosition(field), asRecorded);
                 case FieldType.BOOL -> String.valueOf(field.value() != 0);
                 case FieldType.F64 -> String.valueOf(Double.longBitsToDouble(field.value()));
                 case FieldType.I64 -> Long.toString(field.value());
@@ -222,16 +229,18 @@ final class SpanLabels {
             };
         }
 
-        private String textAt(int position) {
+        private String textAt(int position, boolean asRecorded) {
             if (position < 0) {
                 return Frames.UNRESOLVED;
             }
             int length = Cursor.intAt(scan.in.data, position);
             cut |= length > MAX_TEXT_BYTES;
-            int slot = (int) ((position * MIXER) >>> (Long.SIZE - CACHE_BITS));
-            if (textPositions[slot] != position) {
-                textPositions[slot] = position;
-                texts[slot] = decode(scan.in.data, position + Integer.BYTES, length);
+            int key = asRecorded ? ~position : position;
+            int slot = (int) ((key * MIXER) >>> (Long.SIZE - CACHE_BITS));
+            if (textKeys[slot] != key) {
+                String recorded = decode(scan.in.data, position + Integer.BYTES, length);
+                textKeys[slot] = key;
+                texts[slot] = asRecorded ? recorded : Secrets.scrub(recorded);
             }
             return texts[slot];
         }

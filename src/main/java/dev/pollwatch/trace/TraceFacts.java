@@ -1,5 +1,7 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.text.SomeNames;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,7 @@ public final class TraceFacts {
 
     final Map<String, String> metadata = new TreeMap<>();
     final Map<String, Long> eventsByName = new TreeMap<>();
+    final SomeNames attributesLeftOut = new SomeNames();
     long events;
     long unreadableEvents;
     long emptyStacks;
@@ -76,6 +79,11 @@ public final class TraceFacts {
     /** The counts of all events but the runtime's own and the samples. */
     public Map<String, Long> otherEventsByName() {
         return eventsByName;
+    }
+
+    /** The keys that its spans declare, and that the rules do not store. */
+    public List<String> attributesLeftOut() {
+        return attributesLeftOut.list();
     }
 
     public long unreadableEvents() {

@@ -1,6 +1,5 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Threshold;
@@ -41,10 +40,7 @@ public final class FindingOptions {
                 detail,
                 defaults,
                 byService,
-                new AttributeRules(
-                        settings.get(PollwatchOptions.ROUTE_KEYS),
-                        settings.get(PollwatchOptions.KEEP_ATTRIBUTES, List.of()),
-                        settings.get(PollwatchOptions.DROP_ATTRIBUTES, List.of())));
+                AttributeOptions.read(settings));
     }
 
     /** The options of the service that a key speaks of, if it speaks of one. */

@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.apache.flink.configuration.ConfigOption;
@@ -29,11 +29,15 @@ public final class OptionCheck {
                     PollwatchOptions.ALERT_MAX_AGE);
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
+    /** Flink ignores a key that it does not know, so a guard is ours under any prefix. */
+    private static final Pattern OURS =
+            Pattern.compile("(?i)^pollwatch\\.|(keep|drop)[-_.]?attributes?$");
+
     private OptionCheck() {}
 
     public static void check(Configuration settings) {
         for (String key : new TreeSet<>(settings.keySet())) {
-            if (key.toLowerCase(Locale.ROOT).strip().startsWith(PollwatchOptions.PREFIX)) {
+            if (OURS.matcher(key.strip()).find()) {
                 ConfigOption<?> option = find(key);
                 if (option.defaultValue() instanceof Duration) {
                     settings.setString(key, Durations.forFlink(settings.getString(key, "")));

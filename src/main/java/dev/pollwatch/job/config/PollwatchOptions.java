@@ -93,7 +93,7 @@ public final class PollwatchOptions {
                     .asList()
                     .noDefaultValue()
                     .withDescription(
-                            "The only span attributes to store; by default all. Case is ignored, and a key may end in `*`.");
+                            "Span attributes to store beside the [harmless ones](setup.md#attributes). `*` stands for any text, but never for a key that looks like a credential. Case is ignored.");
 
     public static final ConfigOption<List<String>> DROP_ATTRIBUTES =
             key("pollwatch.spans.drop-attributes")
@@ -101,7 +101,7 @@ public final class PollwatchOptions {
                     .asList()
                     .noDefaultValue()
                     .withDescription(
-                            "Span attributes never to store, such as `user.*`, or `*` for all. A route key still gives the route.");
+                            "Span attributes never to store, whatever keeps them, such as `user.*`, or `*` for all. A route key still gives the route.");
 
     public static final ConfigOption<MemorySize> MAX_SEGMENT_SIZE =
             key("pollwatch.segment.max-size")

@@ -42,8 +42,12 @@ public final class StageOperator<R extends ChainRecord> extends AbstractStreamOp
     public void open() throws Exception {
         super.open();
         stored = getRuntimeContext().getState(StoredState.stage());
+        // Written back at once, so that no new checkpoint has attributes that are private now.
         StoredState.requireReadable(
-                this, StoredState.stage(), (key, state) -> type.restore(key, state.value()));
+                this,
+                StoredState.stage(),
+                (key, state) ->
+                        state.update(WireWriter.encode(type.restore(key, state.value())::write)));
         decoded = new LinkedHashMap<>(16, 0.75f, true);
         out = new FlinkStageOutput(output, detail, getMetricGroup());
     }

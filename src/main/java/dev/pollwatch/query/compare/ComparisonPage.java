@@ -3,6 +3,7 @@ package dev.pollwatch.query.compare;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.report.FlameGraph;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Secrets;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,12 @@ public record ComparisonPage(Comparison comparison, @Nullable FlameGraph flameGr
     private static final int MAX_VALUES = 50;
 
     /** A key of the segments' metadata that could tell releases apart, with its values by age. */
-    public record Choice(String key, List<String> choices) {}
+    public record Choice(String key, List<String> choices) {
+        /** Release 0.2 stored metadata as it was recorded. */
+        private boolean holdsNoSecret() {
+            return choices.stream().allMatch(one -> Secrets.scrubMetadata(key, one).equals(one));
+        }
+    }
 
     private record Time(@Nullable Double ratio, long sampledSides) {}
 
@@ -63,6 +69,8 @@ public record ComparisonPage(Comparison comparison, @Nullable FlameGraph flameGr
                   GROUP BY ALL)
                 GROUP BY key HAVING count(*) BETWEEN 2 AND ?
                 ORDER BY regexp_matches(key, 'version|release|commit', 'i') DESC, key LIMIT ?""";
-        return database.list(Choice.class, sql, MAX_VALUES, MAX_KEYS);
+        return database.list(Choice.class, sql, MAX_VALUES, MAX_KEYS).stream()
+                .filter(Choice::holdsNoSecret)
+                .toList();
     }
 }

@@ -5,6 +5,7 @@ import dev.pollwatch.query.ScopeFilter;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.text.UsageException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -86,7 +87,7 @@ public final class Selector {
                                     "SELECT coalesce(list_sort(list(DISTINCT v))[:10], []) AS found FROM (SELECT "
                                             + value
                                             + " AS v FROM segments) WHERE v IS NOT NULL")
-                            .found();
+                            .found().stream().map(one -> COLUMNS.contains(key) ? one : Secrets.scrubMetadata(key, one)).toList();
             hints.add(
                     found.isEmpty()
                             ? "No segment has the key " + key + "."

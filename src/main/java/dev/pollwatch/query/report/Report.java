@@ -90,7 +90,7 @@ public record Report(
                 requests,
                 RouteTimeline.read(database, axis),
                 Totals.read(database),
-                notes(database, sample),
+                notes(database, sample, requests),
                 axis,
                 Timeline.read(database),
                 HeatMap.read(database, axis),
@@ -98,13 +98,14 @@ public record Report(
                 SpawnLocations.read(database));
     }
 
-    private static List<String> notes(Database database, WindowSample sample) {
+    private static List<String> notes(Database database, WindowSample sample, RequestDetails requests) {
         List<String> notes = new ArrayList<>(ScopeCheck.warnings(database));
         if (!database.scope().routes().isEmpty()) {
             notes.add(
                     "Incidents of other routes are left out. The figures of polls, workers and processes cover all routes.");
         }
         NotableDetail.note(database).ifPresent(notes::add);
+        SlowRequest.note(requests.slowestRequests()).ifPresent(notes::add);
         if (!sample.isWhole()) {
             notes.add(
                     "p50 and p99 are estimated from a sample of "

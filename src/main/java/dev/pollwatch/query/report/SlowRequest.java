@@ -2,12 +2,18 @@ package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.pollwatch.assess.Route;
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.table.Table;
+import dev.pollwatch.text.SomeNames;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +40,10 @@ record SlowRequest(
     private static final int MAX_SPANS = 100;
     private static final long LONG_POLL_NS = 10_000_000;
 
-    /** A bar of the waterfall. Its offset is from the start of the request. */
+    /** A bar of the waterfall. Its offset is from the start of the request.
+     *
+     * @param attributesHidden keys that release 0.2 stored, and that today's rules would not
+     */
     record Span(
             String name,
             int depth,
@@ -45,7 +54,22 @@ record SlowRequest(
             long waitingNs,
             long unknownNs,
             @Nullable Long startDelayNs,
-            Map<String, String> attributes) {}
+            Map<String, String> attributes,
+            List<String> attributesHidden) {
+        Span under(AttributeRules rules) {
+            Map<String, String> shown = new LinkedHashMap<>();
+            List<String> hidden = new ArrayList<>();
+            attributes.forEach((key, stored) -> {
+                String value = rules.visible(key, stored);
+                if (value == null) {
+                    hidden.add(key);
+                } else {
+                    shown.put(key, value);
+                }
+            });
+            return new Span(name, depth, offsetNs, elapsedNs, runningNs, delayNs, waitingNs, unknownNs, startDelayNs, shown, hidden);
+        }
+    }
 
     /**
      * A poll of the request's own task, or one that held a worker while the request waited for one.
@@ -68,7 +92,8 @@ record SlowRequest(
             String bootId,
             String route,
             long startNs,
-            long elapsedNs) {}
+            long elapsedNs,
+            @Nullable List<String> attributesListed) {}
 
     /** Slowest first. Needs the working table {@code span_sums}. */
     static List<SlowRequest> read(Database database, List<Route> routes) {
@@ -87,14 +112,20 @@ record SlowRequest(
                   JOIN worst USING (service, route) WHERE elapsed_ns >= least_ns OR windows < %1$s
                   QUALIFY row_number() OVER (PARTITION BY service, route ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)"""
                         .formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
+        // A request is shown by the rules of the run that read its end, and so wrote its rows.
         List<Request> requests =
-                database.list(Request.class, "FROM slow_requests ORDER BY request");
+                database.list(Request.class, """
+                        SELECT r.*, s.attributes_listed FROM slow_requests r
+                        LEFT JOIN (FROM segments WHERE events > 0) s
+                        ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
+                        QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""");
         Map<Integer, List<Span>> spans = spans(database, requests);
         Map<Integer, LongPoll> polls = longPolls(database, requests);
         return requests.stream()
                 .map(
                         one -> {
                             List<Span> all = spans.getOrDefault(one.request(), List.of());
+                            AttributeRules rules = AttributeRules.keeping(Objects.requireNonNullElse(one.attributesListed(), List.of()));
                             return new SlowRequest(
                                     one.service(),
                                     one.host(),
@@ -102,15 +133,23 @@ record SlowRequest(
                                     one.route(),
                                     one.startNs(),
                                     one.elapsedNs(),
-                                    all.stream().limit(MAX_SPANS).toList(),
+                                    all.stream().limit(MAX_SPANS).map(span -> span.under(rules)).toList(),
                                     all.size(),
                                     polls.get(one.request()));
                         })
                 .toList();
     }
 
-    private static Map<Integer, List<Span>> spans(Database database, List<Request> requests) {
+    /** Names the attributes that are stored and not shown, if there are any. */
+    static Optional<String> note(List<SlowRequest> requests) {
+        SomeNames hidden = new SomeNames();
+        requests.forEach(one -> one.spans.forEach(span -> span.attributesHidden.forEach(hidden::add)));
+        return Optional.of(String.join(", ", hidden.list()))
+                .filter(keys -> !keys.isEmpty())
+                .map(keys -> "An earlier release stored attributes that are private now, and that only sql shows: " + keys + ".");
+    }
 
+    private static Map<Integer, List<Span>> spans(Database database, List<Request> requests) {
         Map<Integer, List<Span>> spans = new HashMap<>();
         database.execute(
                 """
@@ -123,7 +162,7 @@ record SlowRequest(
                   UNION ALL
                   SELECT m.request, m.span_id, path || [m.offset_ns, m.span_id]
                   FROM members m JOIN tree ON m.request = tree.request AND m.parent_id = tree.span_id WHERE len(path) < 2 * %s)
-                SELECT *, len(path) // 2 - 1 AS depth FROM members JOIN tree USING (request, span_id)"""
+                SELECT *, len(path) // 2 - 1 AS depth, []::varchar[] AS attributes_hidden FROM members JOIN tree USING (request, span_id)"""
                         .formatted(hosts(requests), MAX_SPANS));
         for (Request one : requests) {
             spans.put(

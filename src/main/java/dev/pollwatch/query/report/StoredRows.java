@@ -79,7 +79,7 @@ final class StoredRows {
     private static void segments(Database database, Coverage coverage) {
         String sql =
                 """
-                SELECT service, host, boot_id, status, problem, CASE WHEN problem IS NOT NULL THEN key END AS key,
+                SELECT service, host, boot_id, status, problem, CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
                   map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
                   sum(events) AS events, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) AS segments
                 FROM segments GROUP BY ALL"""

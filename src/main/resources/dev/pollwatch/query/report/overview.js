@@ -65,6 +65,9 @@ function incidentList({ assessment: { incidents, incidents_dropped: dropped } })
 function totalsCard({ totals, notes, partly, assessment: { coverage, not_measured: blindSpots } }) {
   if (totals.hosts === 0) return null;
   const gaps = [...coverage.damage, ...blindSpots.map(blindSpotText)];
+  if (coverage.attributes_left_out.length > 0) {
+    notes = [...notes, `Attributes left out: ${coverage.attributes_left_out.join(', ')}. List those that are safe to store in pollwatch.spans.keep-attributes.`];
+  }
   const damaged = coverage.damaged > 0 || coverage.segments.missing > 0;
   const measuredOn = (part, whole, noun) => whole > 0 && `measured on ${percent(part / whole)} of ${noun}`;
   return [
