@@ -238,8 +238,11 @@ public final class AssessmentText {
             out.labelled("", spot.remedy());
         }
         if (!counts.attributesLeftOut().isEmpty()) {
-            out.labelled("Left out", "the attributes " + String.join(", ", counts.attributesLeftOut()) + ":");
-            out.labelled("", "list those that are safe to store in pollwatch.spans.keep-attributes");
+            out.labelled(
+                    "Left out",
+                    "the attributes " + String.join(", ", counts.attributesLeftOut()) + ":");
+            out.labelled(
+                    "", "list those that are safe to store in pollwatch.spans.keep-attributes");
         }
         if (!counts.anomalies().isEmpty()) {
             out.labelled(

@@ -92,7 +92,8 @@ public final class Coverage {
             long uninstrumentedPolls,
             long unparks,
             long kernelWaitReadings,
-            Map<String, Long> anomalies, List<String> attributesLeftOut) {
+            Map<String, Long> anomalies,
+            List<String> attributesLeftOut) {
         long missing() {
             return segments.getOrDefault(SegmentStatus.MISSING.toString(), 0L);
         }
@@ -208,7 +209,8 @@ public final class Coverage {
                 count("uninstrumented_polls"),
                 count("unparks"),
                 count("kernel_wait_readings"),
-                anomalies, attributesLeftOut.list());
+                anomalies,
+                attributesLeftOut.list());
     }
 
     /** The end of a sentence that says where the data is from. */
@@ -267,7 +269,8 @@ public final class Coverage {
                                 .textMap(startErrors)
                                 .optionalText(host)
                                 .i64(firstNs)
-                                .i64(lastNs).texts(attributesLeftOut.list()));
+                                .i64(lastNs)
+                                .texts(attributesLeftOut.list()));
     }
 
     void restore(WireReader in) {

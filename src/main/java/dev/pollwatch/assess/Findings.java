@@ -3,7 +3,6 @@ package dev.pollwatch.assess;
 import dev.pollwatch.findings.Finding.Severity;
 import dev.pollwatch.findings.Kind;
 import dev.pollwatch.table.Row;
-import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Comparator;
@@ -146,12 +145,7 @@ public final class Findings {
                 Findings.class,
                 VERSION,
                 version -> {
-                    for (Row finding : in.list(Row::read)) {
-                        for (String column : List.of("route", "subject", "message", "culprit")) {
-                            finding.set(column, Secrets.scrubOptional((String) finding.get(column)));
-                        }
-                        add(finding);
-                    }
+                    in.list(Row::restore).forEach(this::add);
                     dropped |= in.flag();
                 });
     }

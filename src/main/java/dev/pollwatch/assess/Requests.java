@@ -99,10 +99,12 @@ public final class Requests {
         routes.computeIfAbsent(
                         route,
                         unseen -> new TreeMap<>(Comparator.comparing(SpanTree.Name::toString)))
-                .compute(name, (same, known) -> {
-                    series += known == null ? 1 : 0;
-                    return known == null ? one : SpanSeries.merged(List.of(known, one));
-                });
+                .compute(
+                        name,
+                        (same, known) -> {
+                            series += known == null ? 1 : 0;
+                            return known == null ? one : SpanSeries.merged(List.of(known, one));
+                        });
         slots.addAll(one.slots.keySet());
     }
 
@@ -220,12 +222,15 @@ public final class Requests {
                     slotBits = in.i32();
                     droppedSpans = in.i64();
                     blockingTasksByService.putAll(in.countMap());
-                    joiningSteps.addAll(in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
+                    joiningSteps.addAll(
+                            in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
                     in.each(
                             () ->
                                     put(
                                             new RouteId(in.text(), Secrets.scrub(in.text())),
-                                            new SpanTree.Name(Secrets.scrub(in.text()), Secrets.scrubOptional(in.optionalText())),
+                                            new SpanTree.Name(
+                                                    Secrets.scrub(in.text()),
+                                                    Secrets.scrubOptional(in.optionalText())),
                                             SpanSeries.read(in)));
                 });
     }

@@ -35,7 +35,6 @@ public record AttributeRules(List<String> routeKeys, List<String> keep, List<Str
     private static final Set<String> HARMLESS =
             Stream.of(
                             "route http.route matched_path rpc.method rpc.service operation",
-                            "uri path url.path http.target",
                             "method http.method http.request.method",
                             "status status_code http.status http.status_code http.response.status_code",
                             "grpc.status grpc.code rpc.grpc.status_code otel.status_code",

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -50,21 +51,27 @@ public final class Trend {
     }
 
     /**
-     * The largest steady rise of some length up to a point, if the level was still rising there.
+     * The largest steady rise that counts, up to a point, if the level was still rising there.
      *
      * @param skipped how many of the latest points to leave out
      */
-    public Optional<Rise> steadyRise(int skipped, long leastNs) {
+    public Optional<Rise> steadyRise(int skipped, Predicate<Rise> counts) {
         List<Map.Entry<Long, Long>> all = List.copyOf(points.entrySet());
         int last = all.size() - 1 - skipped;
         return IntStream.rangeClosed(0, last - PARTS)
                 .mapToObj(first -> between(all.get(first), all.get(last)))
-                .filter(
-                        rise ->
-                                rise.size() > 0
-                                        && rise.toNs - rise.fromNs >= leastNs
-                                        && isSteady(rise))
+                .filter(rise -> rise.size() > 0 && counts.test(rise) && isSteady(rise))
                 .max(Comparator.comparingLong(Rise::size).thenComparingLong(Rise::fromNs));
+    }
+
+    /** What the level did between two times, from when it last was as low as at the first. */
+    public Rise riseWithin(long fromNs, long toNs) {
+        long from = Math.round(at(fromNs));
+        long onsetNs = fromNs;
+        for (Map.Entry<Long, Long> point : points.subMap(fromNs, toNs).entrySet()) {
+            onsetNs = point.getValue() <= from ? point.getKey() : onsetNs;
+        }
+        return new Rise(onsetNs, toNs, from, Math.round(at(toNs)));
     }
 
     /** By how much the level changed. Beyond the points it is taken to stay where it was. */

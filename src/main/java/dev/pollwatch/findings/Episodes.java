@@ -159,7 +159,10 @@ final class Episodes {
     private void restoreTally(WireReader in) {
         Tally tally = new Tally(Secrets.scrub(in.text()), in.i64(), Occurrences.read(in));
         tally.stacks = StackCounts.read(in);
-        in.countMap().forEach((route, count) -> tally.routes.merge(Secrets.scrub(route), count, Long::sum));
+        in.countMap()
+                .forEach(
+                        (route, count) ->
+                                tally.routes.merge(Secrets.scrub(route), count, Long::sum));
         tally.counts.putAll(in.countMap());
         tally.confirmed = in.flag();
         tallies.computeIfAbsent(tally.subject, unseen -> new TreeMap<>())

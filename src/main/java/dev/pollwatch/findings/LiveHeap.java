@@ -14,29 +14,46 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Function;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a process's sampled heap from second to second, as a whole and by function. A leak shows
  * in its own function's level long before it does among the ups and downs of the whole.
+ *
+ * <p>Levels count from where reading began, so the whole may fall below zero. A function's level
+ * lacks the frees whose allocation was not seen.
  */
 final class LiveHeap {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int MAX_FUNCTIONS = 32;
     private static final long STEP_NS = 1_000_000_000;
 
     /** Below this, a function's past is not worth keeping. */
     private static final long FOLLOWED_FROM_BYTES = 2 << 20;
 
+    private static final int NOISE_DEVIATIONS = 4;
+
     private final Map<String, Holder> holders = new TreeMap<>();
     private final Trend trend = new Trend();
+    private final Trend unownedFreed = new Trend();
     private long liveBytes;
+    private long unownedFreedBytes;
+    private long sinceNs = Long.MAX_VALUE;
+
+    /**
+     * What has been freed of the heap from before {@link #sinceNs}, which was at least as large.
+     */
+    private long earlierBytes;
+
+    /** The least that a sample has stood for, which is about the sampling rate. */
+    private long sampleBytes = Long.MAX_VALUE;
+
     private long stepNs = Long.MIN_VALUE;
     private boolean seesFrees;
 
     /** A rise, and the code behind it. */
-    record Growth(Trend.Rise rise, Suspect suspect) {}
+    record Growth(Cause cause, Trend.Rise rise, Suspect suspect) {}
 
     private static final class Holder {
         final Trend trend = new Trend();
@@ -75,12 +92,19 @@ final class LiveHeap {
     void add(List<Allocation> changes, OwnCode own) {
         for (Allocation change : changes) {
             moveTo(change.wallNs());
+            sinceNs = Math.min(sinceNs, change.wallNs());
             liveBytes += change.bytes();
             seesFrees |= change.bytes() < 0;
-            String function = own.functionOf(change.stack().calls());
+            earlierBytes -= change.allocatedNs() < sinceNs ? change.bytes() : 0;
+            sampleBytes = Math.min(sampleBytes, Math.abs(change.bytes()));
+            StackTag stack = change.stack();
+            if (stack == null) {
+                unownedFreedBytes -= change.bytes();
+                continue;
+            }
+            String function = own.functionOf(stack.calls());
             if (function != null && (change.bytes() > 0 || holders.containsKey(function))) {
-                holders.computeIfAbsent(
-                                function, unseen -> new Holder(change.stack(), change.route()))
+                holders.computeIfAbsent(function, unseen -> new Holder(stack, change.route()))
                         .add(change);
             }
             if (holders.size() > MAX_FUNCTIONS) {
@@ -98,7 +122,7 @@ final class LiveHeap {
     void moveTo(long wallNs) {
         long nextNs = wallNs - Math.floorMod(wallNs, STEP_NS);
         if (nextNs > stepNs) {
-            if (stepNs != Long.MIN_VALUE && liveBytes > 0) {
+            if (stepNs != Long.MIN_VALUE && sinceNs != Long.MAX_VALUE) {
                 note(stepNs + STEP_NS);
                 note(nextNs);
             }
@@ -113,49 +137,96 @@ final class LiveHeap {
 
     /**
      * The largest rise of one function that the whole heap shares in, or else that of the whole.
+     *
+     * @param counts takes a rise, and the level that it began from
      */
-    Optional<Growth> growth(Function<Trend, Optional<Trend.Rise>> riseOf, OwnCode own) {
+    Optional<Growth> growth(int skipped, BiPredicate<Trend.Rise, Long> counts, OwnCode own) {
         if (!seesFrees) {
             return Optional.empty();
         }
+        BiPredicate<Trend.Rise, Long> real = counts.and(this::exceedsNoise);
         return holders.values().stream()
                 .flatMap(
                         holder ->
-                                riseOf
-                                        .apply(holder.trend)
+                                holder
+                                        .trend
+                                        .steadyRise(
+                                                skipped,
+                                                rise -> real.test(rise, rise.from()) && isOwn(rise))
                                         .filter(
                                                 rise ->
                                                         trend.change(rise.fromNs(), rise.toNs())
                                                                 >= rise.size() / 2.0)
-                                        .map(rise -> new Growth(rise, holder.suspect(own)))
+                                        .map(
+                                                rise ->
+                                                        new Growth(
+                                                                Cause.HEAP,
+                                                                rise,
+                                                                holder.suspect(own)))
                                         .stream())
                 .max(Comparator.comparingLong(growth -> growth.rise.size()))
-                .or(() -> riseOf.apply(trend).map(rise -> new Growth(rise, behind(rise, own))));
+                .or(
+                        () ->
+                                trend.steadyRise(
+                                                skipped,
+                                                rise -> real.test(rise, rise.from() + earlierBytes))
+                                        .map(rise -> behind(Cause.HEAP, rise, own)));
     }
 
     /**
-     * The function whose allocations account for much of a rise. Where frees are not recorded, one
-     * that allocated far more than the rise is only churning, and is left out.
+     * The function whose allocations account for much of a rise, with its own size and onset. Where
+     * frees are not recorded it has neither, and one that allocated far more is only churning.
      */
-    Suspect behind(Trend.Rise rise, OwnCode own) {
-        Function<Holder, Double> gain = holder -> holder.trend.change(rise.fromNs(), rise.toNs());
+    Growth behind(Cause cause, Trend.Rise whole, OwnCode own) {
         return holders.values().stream()
-                .filter(holder -> gain.apply(holder) >= rise.size() / (seesFrees ? 3.0 : 2.0))
-                .filter(holder -> seesFrees || gain.apply(holder) <= 1.5 * rise.size())
-                .max(Comparator.comparing(gain))
-                .map(holder -> holder.suspect(own))
-                .orElse(Suspect.NONE);
+                .filter(holder -> !holder.trend.isEmpty())
+                .map(
+                        holder ->
+                                new Growth(
+                                        Cause.HEAP,
+                                        holder.trend.riseWithin(whole.fromNs(), whole.toNs()),
+                                        holder.suspect(own)))
+                .filter(part -> part.rise.size() >= whole.size() / (seesFrees ? 3.0 : 2.0))
+                .filter(
+                        part ->
+                                seesFrees
+                                        ? isOwn(part.rise)
+                                        : part.rise.size() <= 1.5 * whole.size())
+                .max(Comparator.comparingLong(part -> part.rise.size()))
+                .map(part -> seesFrees ? part : new Growth(cause, whole, part.suspect))
+                .orElse(new Growth(cause, whole, Suspect.NONE));
+    }
+
+    /** Any of the frees that name no function may have been of this one's allocations. */
+    private boolean isOwn(Trend.Rise rise) {
+        return unownedFreed.change(rise.fromNs(), rise.toNs()) < rise.size() / 2.0;
+    }
+
+    /** A flat heap's samples are a Poisson count, so two levels differ by chance. */
+    private boolean exceedsNoise(Trend.Rise rise, long levelBytes) {
+        return rise.size()
+                > NOISE_DEVIATIONS * Math.sqrt(2.0 * Math.max(0, levelBytes) * sampleBytes);
     }
 
     void clear() {
         holders.clear();
         trend.clear();
+        unownedFreed.clear();
         liveBytes = 0;
+        unownedFreedBytes = 0;
+        sinceNs = Long.MAX_VALUE;
+        earlierBytes = 0;
         stepNs = Long.MIN_VALUE;
     }
 
     private void note(long wallNs) {
         trend.add(wallNs, liveBytes);
+        if (unownedFreedBytes > 0) {
+            if (unownedFreed.isEmpty()) {
+                unownedFreed.add(wallNs - STEP_NS, 0);
+            }
+            unownedFreed.add(wallNs, unownedFreedBytes);
+        }
         for (Holder holder : holders.values()) {
             if (holder.liveBytes < FOLLOWED_FROM_BYTES) {
                 holder.trend.clear();
@@ -172,6 +243,8 @@ final class LiveHeap {
                 fields -> {
                     trend.write(fields.i64(liveBytes).i64(stepNs).flag(seesFrees));
                     fields.list(holders.entrySet(), LiveHeap::writeHolder);
+                    unownedFreed.write(fields.i64(unownedFreedBytes));
+                    fields.i64(sinceNs).i64(earlierBytes).i64(sampleBytes);
                 });
     }
 
@@ -192,6 +265,15 @@ final class LiveHeap {
                     seesFrees = in.flag();
                     trend.restore(in);
                     in.each(() -> restoreHolder(in));
+                    if (version >= 2) {
+                        unownedFreedBytes = in.i64();
+                        unownedFreed.restore(in);
+                        sinceNs = in.i64();
+                        earlierBytes = in.i64();
+                        sampleBytes = in.i64();
+                    } else if (!trend.isEmpty()) {
+                        sinceNs = stepNs;
+                    }
                 });
     }
 

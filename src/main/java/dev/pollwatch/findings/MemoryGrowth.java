@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.BiPredicate;
 
 /**
  * Raises {@code memory_growth}. A cache that warms looks like a leak until it levels off, so a rise
@@ -77,33 +77,25 @@ final class MemoryGrowth {
 
     private boolean raiseIfRising(int skipped, long leastNs, DetectorContext context) {
         long leastBytes = context.thresholds().whole(Threshold.MEMORY_GROWTH) << 20;
-        Function<Trend, Optional<Trend.Rise>> riseOf =
-                trend ->
-                        trend.steadyRise(skipped, leastNs)
-                                .filter(
-                                        rise ->
-                                                rise.size() >= leastBytes
-                                                        && rise.size()
-                                                                >= LEAST_SHARE * rise.from());
-        Optional<Growth> ofHeap = heap.growth(riseOf, context.ownCode());
+        BiPredicate<Trend.Rise, Long> counts =
+                (rise, fromBytes) ->
+                        rise.toNs() - rise.fromNs() >= leastNs
+                                && rise.size() >= Math.max(leastBytes, LEAST_SHARE * fromBytes);
         Optional<Growth> growth =
-                ofHeap.or(
-                        () ->
-                                riseOf.apply(rss)
-                                        .map(
-                                                rise ->
-                                                        new Growth(
-                                                                rise,
+                heap.growth(skipped, counts, context.ownCode())
+                        .or(
+                                () ->
+                                        rss.steadyRise(
+                                                        skipped,
+                                                        rise -> counts.test(rise, rise.from()))
+                                                .map(
+                                                        rise ->
                                                                 heap.behind(
-                                                                        rise, context.ownCode()))));
+                                                                        Cause.RSS,
+                                                                        rise,
+                                                                        context.ownCode())));
         growth.filter(found -> found.rise().toNs() > raisedUntilNs)
-                .ifPresent(
-                        found ->
-                                raise(
-                                        ofHeap.isPresent() ? Cause.HEAP : Cause.RSS,
-                                        found.rise(),
-                                        found.suspect(),
-                                        context));
+                .ifPresent(found -> raise(found.cause(), found.rise(), found.suspect(), context));
         return growth.isPresent();
     }
 

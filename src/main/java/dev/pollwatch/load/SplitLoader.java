@@ -89,7 +89,9 @@ public final class SplitLoader implements Closeable {
                         facts.lastNs(),
                         facts.complete(),
                         clock,
-                        facts.metadata(), attributes.listed(), facts.attributesLeftOut());
+                        facts.metadata(),
+                        attributes.listed(),
+                        facts.attributesLeftOut());
         boolean repeated = facts.events() == 0 && split.reported().contains(status);
         SegmentReport report =
                 new SegmentReport(

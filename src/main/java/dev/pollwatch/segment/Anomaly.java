@@ -42,7 +42,7 @@ public enum Anomaly {
     DROPPED_CHILD_SPANS(
             "Child spans that `notable` had no room to hold. They are still in the windows."),
     FREES_WITHOUT_ALLOCATION(
-            "Frees whose allocation was lost, came before reading began, or was forgotten to keep within the limit."),
+            "Frees whose allocation was lost, came before reading began, or was forgotten to keep within the limit. Their bytes are in `process_windows`."),
     DROPPED_MEMORY_EVENTS("Allocations and frees that the recorder says it dropped."),
     CLOCK_RESETS("Segments that open with the monotonic clock set back. Each follows a break."),
     RESTARTS("Segments with which another process began, in a folder that has no boot id."),

@@ -73,7 +73,9 @@ public record SegmentReport(
                                     in.i64(),
                                     in.optional(WireReader::flag),
                                     SegmentClock.read(in),
-                                    in.textMap(), version >= 2 ? in.texts() : List.of(), version >= 2 ? in.texts() : List.of()));
+                                    in.textMap(),
+                                    version >= 2 ? in.texts() : List.of(),
+                                    version >= 2 ? in.texts() : List.of()));
         }
     }
 
@@ -110,7 +112,9 @@ public record SegmentReport(
                                 content.lastNs,
                                 content.complete,
                                 clock,
-                                content.metadata, content.attributesListed, content.attributesLeftOut);
+                                content.metadata,
+                                content.attributesListed,
+                                content.attributesLeftOut);
         return new SegmentReport(segment, status, problem, timed, anomalies, seam, repeated);
     }
 

@@ -124,7 +124,8 @@ public final class AppTracker {
                             tasks.at(task, timeNs),
                             value,
                             stats);
-            case AppEvents.FREE -> heap.free(timeNs + offsetNs, id, stats);
+            case AppEvents.FREE ->
+                    heap.free(timeNs + offsetNs, id, events.owners[row] + offsetNs, value, stats);
             case AppEvents.TASK_DUMP ->
                     waits.add(timeNs, offsetNs, task, events.detail(row, AwaitedStack.class));
             case AppEvents.USAGE ->

@@ -34,9 +34,11 @@ final class HeapTracker {
     private final Rules rules;
 
     /** The oldest first. */
-    private final Map<Long, Allocation> live = new LinkedHashMap<>();
+    private final Map<Long, Live> live = new LinkedHashMap<>();
 
     private boolean freesRecorded;
+
+    private record Live(long wallNs, StackTag stack, @Nullable String route, long bytes) {}
 
     HeapTracker(Rules rules) {
         this.rules = rules;
@@ -49,56 +51,54 @@ final class HeapTracker {
             @Nullable String route,
             long bytes,
             PartialStats partial) {
-        Allocation allocation = new Allocation(wallNs, stack, route, bytes);
-        Stats stats = record(allocation, partial);
+        Live allocated = new Live(wallNs, stack, route, bytes);
+        Stats stats = record(wallNs, allocated, bytes, partial);
         stats.add(Measure.ALLOCATED_BYTES, bytes);
         stats.add(Measure.SAMPLED_ALLOCATIONS, 1);
-        live.put(id, allocation);
+        live.put(id, allocated);
         if (live.size() > (freesRecorded ? MAX_LIVE : MAX_LIVE_BEFORE_A_FREE)) {
-            Iterator<Allocation> oldest = live.values().iterator();
+            Iterator<Live> oldest = live.values().iterator();
             oldest.next();
             oldest.remove();
         }
     }
 
-    void free(long wallNs, long id, PartialStats partial) {
+    /** A free tells the time and size of its allocation, so it counts even if that was not seen. */
+    void free(long wallNs, long id, long allocatedNs, long bytes, PartialStats partial) {
         freesRecorded = true;
-        Allocation allocation = live.remove(id);
-        if (allocation == null) {
-            partial.anomalies.add(Anomaly.FREES_WITHOUT_ALLOCATION, 1);
-        } else {
-            record(
-                            new Allocation(
-                                    wallNs,
-                                    allocation.stack(),
-                                    allocation.route(),
-                                    -allocation.bytes()),
-                            partial)
-                    .add(Measure.FREED_BYTES, allocation.bytes());
+        Live seen = live.remove(id);
+        if (seen != null) {
+            record(wallNs, seen, -seen.bytes, partial).add(Measure.FREED_BYTES, seen.bytes);
+            return;
+        }
+        partial.anomalies.add(Anomaly.FREES_WITHOUT_ALLOCATION, 1);
+        if (bytes > 0) {
+            partial.allocations.add(new Allocation(wallNs, allocatedNs, null, null, -bytes));
+            Stats stats = partial.windows.at(wallNs, rules).stats(Subject.PROCESS);
+            stats.add(Measure.UNMATCHED_FREES, 1);
+            stats.add(Measure.UNMATCHED_FREED_BYTES, bytes);
+            stats.raise(Measure.UNMATCHED_ALLOCATED_NS, allocatedNs);
         }
     }
 
-    private Stats record(Allocation change, PartialStats partial) {
-        partial.allocations.add(change);
+    private Stats record(long wallNs, Live block, long bytes, PartialStats partial) {
+        partial.allocations.add(
+                new Allocation(wallNs, block.wallNs, block.stack, block.route, bytes));
         Stats stats =
                 partial.windows
-                        .at(change.wallNs(), rules)
-                        .stats(
-                                Subject.labelled(
-                                        Subject.Type.HEAP, change.stack().id(), change.route()));
+                        .at(wallNs, rules)
+                        .stats(Subject.labelled(Subject.Type.HEAP, block.stack.id(), block.route));
         stats.add(Measure.FREE_READINGS, freesRecorded ? 1 : 0);
         return stats;
     }
 
     void write(WireWriter out) {
-        List<Allocation> all = List.copyOf(live.values());
+        List<Live> all = List.copyOf(live.values());
         out.part(
                 VERSION,
                 fields ->
                         fields.flag(freesRecorded)
-                                .dictionary(
-                                        all.stream().map(Allocation::stack).toList(),
-                                        StackTag::write)
+                                .dictionary(all.stream().map(Live::stack).toList(), StackTag::write)
                                 .dictionary(
                                         all.stream()
                                                 .map(one -> Optional.ofNullable(one.route()))
@@ -126,7 +126,7 @@ final class HeapTracker {
                             () ->
                                     live.put(
                                             in.i64(),
-                                            new Allocation(
+                                            new Live(
                                                     in.i64(),
                                                     stacks.next(),
                                                     routes.next().map(Secrets::scrub).orElse(null),

@@ -179,7 +179,10 @@ final class TaskSpans {
                     TaskSpans task = new TaskSpans(in.i64(), 0);
                     task.polls.restore(in);
                     in.each(() -> task.push(Objects.requireNonNull(open.get(in.i64())), in.i64()));
-                    in.each(() -> task.routes.set(in.i64(), Secrets.scrubOptional(in.optionalText())));
+                    in.each(
+                            () ->
+                                    task.routes.set(
+                                            in.i64(), Secrets.scrubOptional(in.optionalText())));
                     return task;
                 });
     }

@@ -61,6 +61,9 @@ public enum Measure {
     SAMPLED_ALLOCATIONS,
     FREE_READINGS,
     FREED_BYTES(FREE_READINGS),
+    UNMATCHED_FREES,
+    UNMATCHED_FREED_BYTES(UNMATCHED_FREES),
+    UNMATCHED_ALLOCATED_NS(Fold.MAX),
     DUMPS,
 
     // These are for the detectors alone, and in no table.

@@ -75,7 +75,10 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
                 version -> {
                     Window window = new Window(in.i64(), in.i64());
                     // Routes of release 0.2 that differ only in their queries become one.
-                    in.each(() -> window.subjects.merge(Subject.read(in), Stats.read(in), Stats::merge));
+                    in.each(
+                            () ->
+                                    window.subjects.merge(
+                                            Subject.read(in), Stats.read(in), Stats::merge));
                     return window;
                 });
     }

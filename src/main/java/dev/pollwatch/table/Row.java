@@ -1,6 +1,7 @@
 package dev.pollwatch.table;
 
 import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.text.Secrets;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.LinkedHashMap;
@@ -84,6 +85,15 @@ public final class Row {
                 write(table.columns().get(i).type(), value, out);
             }
         }
+    }
+
+    /** For a row from state, which an earlier release may have made. */
+    public static Row restore(WireReader in) {
+        Row row = read(in);
+        for (String column : row.table.quotingColumns()) {
+            row.set(column, Secrets.scrubOptional((String) row.get(column)));
+        }
+        return row;
     }
 
     public static Row read(WireReader in) {

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Every table and its columns. Writers, SQL views, table definitions and the reference page all
@@ -126,10 +127,21 @@ public enum Table {
                             INT64,
                             "The first monotonic time in the file, by which a later run knows it.")
                     .orNull(),
-            column("metadata", TEXT_MAP, "The recorder's metadata, without [credentials](setup.md#attributes)."),
+            column(
+                    "metadata",
+                    TEXT_MAP,
+                    "The recorder's metadata, without [credentials](setup.md#attributes)."),
             column("anomalies", COUNT_MAP, "What could not be used, counted by name."),
-            column("attributes_listed", TEXT_LIST, "The keys and patterns that it was told to keep, beyond the harmless ones; null if none.").orNull(),
-            column("attributes_left_out", TEXT_LIST, "The keys of its spans that were not stored: the first 50, and `…` for more; null if none.").orNull()),
+            column(
+                            "attributes_listed",
+                            TEXT_LIST,
+                            "The keys and patterns that it was told to keep, beyond the harmless ones; null if none.")
+                    .orNull(),
+            column(
+                            "attributes_left_out",
+                            TEXT_LIST,
+                            "The keys of its spans that were not stored: the first 50, and `…` for more; null if none.")
+                    .orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
             Shared.HOST,
@@ -323,7 +335,10 @@ public enum Table {
                     "start_proven",
                     BOOLEAN,
                     "False if it may have begun before a break, or before reading did."),
-            column("attributes", TEXT_MAP, "The latest value of each field that is [kept](setup.md#attributes)."),
+            column(
+                    "attributes",
+                    TEXT_MAP,
+                    "The latest value of each field that is [kept](setup.md#attributes)."),
             Shared.CLOCK_OFFSET),
     SPAN_WINDOWS(
             "Additive rows per span name, parent's name, route and window.",
@@ -365,9 +380,12 @@ public enum Table {
             max("max_rss_bytes", "The peak resident memory since the process began."),
             sum("paused_ns", "The time when the whole process stood still.").orNull(),
             max("max_accept_queue", "The most connections that waited for one listener."),
-            max(
-                    "max_accept_queue_percent",
-                    "The fullest accept queue, against its backlog limit.")),
+            max("max_accept_queue_percent", "The fullest accept queue, against its backlog limit."),
+            sum(
+                            "unmatched_freed_bytes",
+                            "Bytes freed whose allocation was not seen, and which `heap_windows` therefore lacks; null if no such free was recorded.")
+                    .orNull(),
+            max("unmatched_allocated_ns", "When the youngest of those had been allocated.")),
     HEAP_WINDOWS(
             "Additive rows per allocating stack, route and window. Bytes are scaled up from the sampling rate.",
             Shared.HOST,
@@ -432,6 +450,21 @@ public enum Table {
     /** Whether readers must combine the rows that share a key. */
     public boolean additive() {
         return columns.stream().anyMatch(column -> column.merge() != Column.Merge.KEY);
+    }
+
+    /** Its columns that may quote a route or a span's name, which release 0.2 did not scrub. */
+    public List<String> quotingColumns() {
+        return Stream.of(
+                        "route",
+                        "name",
+                        "parent_name",
+                        "request_name",
+                        "step",
+                        "subject",
+                        "message",
+                        "culprit")
+                .filter(this::has)
+                .toList();
     }
 
     public boolean has(String column) {

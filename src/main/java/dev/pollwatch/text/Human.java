@@ -22,13 +22,12 @@ public final class Human {
         return ns < 7_200_000_000_000L ? digits(ns / 6e10) + " min" : digits(ns / 3.6e12) + " h";
     }
 
+    /** In powers of 1,024, as the options and the page have them. */
     public static String bytes(long bytes) {
-        if (bytes < 1_000) {
-            return bytes + " B";
-        } else if (bytes < 999_500) {
-            return digits(bytes / 1e3) + " kB";
-        }
-        return bytes < 999_500_000 ? digits(bytes / 1e6) + " MB" : digits(bytes / 1e9) + " GB";
+        int power = Math.min(4, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
+        return power == 0
+                ? bytes + " B"
+                : digits(bytes / Math.pow(1024, power)) + " " + " KMGT".charAt(power) + "iB";
     }
 
     public static String count(long count) {

@@ -24,7 +24,7 @@ public final class Secrets {
                     // Parameters elsewhere: a bare query, a fragment, a connection string.
                     new Rule(
                             "=",
-                            "(?i)((?:(?:^|[&;#])[\\w.%\\[\\]-]+|password|secret|token)=)[^\\s\"&;=][^\\s\"&;]*"),
+                            "(?i)((?:(?:^|[\\s&;#])[\\w.%\\[\\]-]+|password|secret|token)=)[^\\s\"&;=][^\\s\"&;]*"),
                     // A finding quotes only the end of a long route, which may be all query.
                     new Rule(" in …", "( in )…\\S+"));
 

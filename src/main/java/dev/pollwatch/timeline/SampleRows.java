@@ -134,7 +134,8 @@ public final class SampleRows {
                                     Samples.read(in),
                                     LongArrayList.from(in.i64s()));
                     for (int row = 0; row < rows.size(); row++) {
-                        rows.routes.add(version >= 2 ? Secrets.scrubOptional(in.optionalText()) : null);
+                        rows.routes.add(
+                                version >= 2 ? Secrets.scrubOptional(in.optionalText()) : null);
                     }
                     return rows;
                 });

@@ -63,18 +63,18 @@ final class AppEventBuffer {
         double rate = sampleRateBytes();
         for (AppEvents chunk : chunks.subList(inOrderChunks.size(), chunks.size())) {
             for (int row = 0; row < chunk.size; row++) {
+                int kind = chunk.kind(row);
+                long size = chunk.values[row];
+                if ((kind == AppEvents.ALLOCATION || kind == AppEvents.FREE) && size > 0) {
+                    // An allocation is sampled with the probability 1 - exp(-size / rate).
+                    chunk.values[row] = Math.round(size / -Math.expm1(-size / rate));
+                }
                 if (chunk.details[row] instanceof Integer number) {
                     StackTag tag = tags.get(number);
-                    if (chunk.kind(row) == AppEvents.ALLOCATION) {
-                        // An allocation is sampled with the probability 1 - exp(-size / rate).
-                        chunk.values[row] =
-                                Math.round(
-                                        chunk.values[row] / -Math.expm1(-chunk.values[row] / rate));
-                        chunk.details[row] = tag;
-                    } else {
-                        chunk.details[row] =
-                                awaited.of(tag, Objects.requireNonNull(frames.get(tag)));
-                    }
+                    chunk.details[row] =
+                            kind == AppEvents.ALLOCATION
+                                    ? tag
+                                    : awaited.of(tag, Objects.requireNonNull(frames.get(tag)));
                     if (used.add(((chunk.times[row] / HOUR_NS) << Integer.SIZE) | number)) {
                         uses.add(new OrderedAppEvents.StackUse(tag, chunk.times[row]));
                     }

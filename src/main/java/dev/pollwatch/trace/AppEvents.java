@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * SPAN_CLOSE    span
  * SINGLE_START  span         task                           SpanLabel
  * ALLOCATION    allocation   task    scaled bytes           StackTag
- * FREE          allocation
+ * FREE          allocation   its time scaled bytes, or 0
  * TASK_DUMP                  task                           AwaitedStack
  * USAGE                                                     ResourceUsage
  * ACCEPT_QUEUE  connections          backlog limit

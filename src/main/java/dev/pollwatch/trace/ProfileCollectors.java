@@ -33,6 +33,7 @@ final class ProfileCollectors {
 
     static EventCollector frees(EventReader reader, Scan scan) {
         Field address = reader.integer("addr");
+        Field size = reader.integer("size");
         Field allocated = reader.integer("alloc_timestamp_ns");
         return timeNs -> {
             if (!address.isSet() || !allocated.isSet()) {
@@ -44,8 +45,8 @@ final class ProfileCollectors {
                             timeNs,
                             AppEvents.FREE,
                             allocationId(address.value(), allocated.value()),
-                            0,
-                            0,
+                            allocated.value(),
+                            Math.max(0, size.amount()),
                             null);
             return true;
         };

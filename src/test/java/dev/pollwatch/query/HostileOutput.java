@@ -32,6 +32,8 @@ public final class HostileOutput {
                                 .set("status", "truncated")
                                 .set("problem", NAME)
                                 .set("metadata", Map.of(NAME, host, "version", NAME + host))
+                                .set("attributes_listed", List.of(NAME))
+                                .set("attributes_left_out", List.of(NAME))
                                 .set("anomalies", Map.of(NAME, 1L)));
                 for (int window = 0; window < 3; window++) {
                     out.add(process.polls(window, NAME, Map.of(pollNs, 200L), Map.of(MS, 200L)));

@@ -12,6 +12,7 @@ import static dev.pollwatch.support.TraceWriter.varint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.pollwatch.config.AttributeRules;
 import dev.pollwatch.config.Detail;
 import dev.pollwatch.config.Rules;
 import dev.pollwatch.config.Thresholds;
@@ -24,6 +25,7 @@ import dev.pollwatch.trace.FieldType;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -67,7 +69,7 @@ class SpanRulesTest {
                 field("shard", FieldType.I64, -3));
         close(trace, T + 110, id);
 
-        LocalRun run = read(trace.end(T + 120, 0));
+        LocalRun run = readKeeping(trace.end(T + 120, 0), "location", "shard", "completed");
 
         assertThat(run.spans)
                 .extracting(
@@ -105,7 +107,7 @@ class SpanRulesTest {
                         field("rows", FieldType.F64, 0.0))
                 .end(T + 6000, 0);
 
-        LocalRun run = read(trace);
+        LocalRun run = readKeeping(trace, "rows");
 
         assertThat(run.spans)
                 .extracting(
@@ -297,6 +299,17 @@ class SpanRulesTest {
 
     private LocalRun read(TraceWriter... segments) throws IOException {
         return LocalRun.of(boot(folder, segments));
+    }
+
+    private LocalRun readKeeping(TraceWriter segment, String... keys) throws IOException {
+        Rules rules =
+                new Rules(
+                        10 * S,
+                        Detail.ALL,
+                        Thresholds.DEFAULT,
+                        Map.of(),
+                        AttributeRules.keeping(List.of(keys)));
+        return new LocalRun(rules, LocalRun.DEFAULT_LIMITS).read(boot(folder, segment));
     }
 
     private LocalRun readNotable(TraceWriter... segments) throws IOException {

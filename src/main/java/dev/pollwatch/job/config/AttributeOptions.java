@@ -35,10 +35,10 @@ final class AttributeOptions {
         List<String> keys =
                 (typed == null ? List.<String>of() : typed)
                         .stream()
-                        .flatMap(SEPARATOR::splitAsStream)
-                        .map(key -> StringUtils.strip(key, AROUND_A_KEY))
-                        .filter(key -> !key.isEmpty())
-                        .toList();
+                                .flatMap(SEPARATOR::splitAsStream)
+                                .map(key -> StringUtils.strip(key, AROUND_A_KEY))
+                                .filter(key -> !key.isEmpty())
+                                .toList();
         for (String key : keys) {
             OptionCheck.require(
                     KEY.matcher(key).matches(),

@@ -101,7 +101,7 @@ record Alert(
                 in.optionalText(),
                 in.optionalText(),
                 in.i64(),
-                Row.read(in),
+                Row.restore(in),
                 in.i64(),
                 in.i64());
     }

@@ -82,12 +82,20 @@ public final class Selector {
         for (String key : values.keySet()) {
             String value = COLUMNS.contains(key) ? key : "metadata[" + Sql.literal(key) + "]";
             List<String> found =
-                    database.one(
+                    database
+                            .one(
                                     Known.class,
                                     "SELECT coalesce(list_sort(list(DISTINCT v))[:10], []) AS found FROM (SELECT "
                                             + value
                                             + " AS v FROM segments) WHERE v IS NOT NULL")
-                            .found().stream().map(one -> COLUMNS.contains(key) ? one : Secrets.scrubMetadata(key, one)).toList();
+                            .found()
+                            .stream()
+                            .map(
+                                    one ->
+                                            COLUMNS.contains(key)
+                                                    ? one
+                                                    : Secrets.scrubMetadata(key, one))
+                            .toList();
             hints.add(
                     found.isEmpty()
                             ? "No segment has the key " + key + "."

@@ -36,7 +36,9 @@ public record Profile(Source source, List<Stack> stacks) {
             return switch (this) {
                 case CPU, SCHED -> Human.count(amount, this + " sample");
                 case ALLOC -> Human.bytes(amount) + " allocated";
-                case HEAP -> Human.bytes(amount) + " still live";
+                case HEAP ->
+                        Human.bytes(amount)
+                                + " still live, of what was allocated since reading began";
                 case WAIT -> Human.count(amount, "task dump");
             };
         }
@@ -64,13 +66,6 @@ public record Profile(Source source, List<Stack> stacks) {
      */
     public static final String FRAMES = "coalesce(frames, ['[unknown stack]'])";
 
-    /** What a row of {@code heap_windows} adds to the live heap, where {@link #TRACKS_FREES}. */
-    public static final String LIVE_BYTES = "allocated_bytes - coalesce(freed_bytes, 0)";
-
-    /** Without frees, all that a process ever allocated would look like a leak. */
-    public static final String TRACKS_FREES =
-            "(service, host, boot_id) IN (SELECT (service, host, boot_id) FROM raw_heap_windows WHERE freed_bytes IS NOT NULL)";
-
     private record Count(long samples) {}
 
     /** Reads a profile, and tells {@code notes} of samples that it cannot hold. */
@@ -79,15 +74,9 @@ public record Profile(Source source, List<Stack> stacks) {
         String counts =
                 switch (selection.source()) {
                     case CPU, SCHED -> samples(database, selection, notes);
-                    case ALLOC ->
-                            sums(
-                                    database,
-                                    selection,
-                                    Table.HEAP_WINDOWS,
-                                    "allocated_bytes",
-                                    "true");
+                    case ALLOC -> sums(database, selection, Table.HEAP_WINDOWS, "allocated_bytes");
                     case HEAP -> liveBytes(database, selection, notes);
-                    case WAIT -> sums(database, selection, Table.WAIT_WINDOWS, "dumps", "true");
+                    case WAIT -> sums(database, selection, Table.WAIT_WINDOWS, "dumps");
                 };
         String sql =
                 """
@@ -97,8 +86,14 @@ public record Profile(Source source, List<Stack> stacks) {
         return new Profile(selection.source(), database.list(Stack.class, sql));
     }
 
-    private static String sums(
-            Database database, Selection selection, Table table, String amount, String condition) {
+    private static String sums(Database database, Selection selection, Table table, String amount) {
+        refuseFiltersOfPolls(selection);
+        database.attach(table);
+        return "SELECT stack_id, NULL::varchar AS spawn_loc, route, sum(%s) AS samples FROM raw_%s GROUP BY ALL"
+                .formatted(amount, table.tableName());
+    }
+
+    private static void refuseFiltersOfPolls(Selection selection) {
         if (!selection.spawnLocs().isEmpty()
                 || selection.inPollOnly()
                 || selection.leastPollNs() != null) {
@@ -107,19 +102,24 @@ public record Profile(Source source, List<Stack> stacks) {
                             + selection.source()
                             + "; use --route");
         }
-        database.attach(table);
-        return "SELECT stack_id, NULL::varchar AS spawn_loc, route, sum(%s) AS samples FROM raw_%s WHERE %s GROUP BY ALL"
-                .formatted(amount, table.tableName(), condition);
     }
 
     private static String liveBytes(
             Database database, Selection selection, Consumer<String> notes) {
-        String sql = sums(database, selection, Table.HEAP_WINDOWS, LIVE_BYTES, TRACKS_FREES);
+        refuseFiltersOfPolls(selection);
+        HeapInUse.attach(database);
+        HeapInUse heap = HeapInUse.read(database, "true", "true");
+        if (heap.sharedBytes() > 0) {
+            notes.accept(
+                    "Each stack's part of the total is an estimate: "
+                            + Human.bytes(heap.sharedBytes())
+                            + " of frees name no stack, since another run read their allocations or there were too many to hold.");
+        }
         long without =
                 database.one(
                                 Count.class,
                                 "SELECT count(DISTINCT (service, host, boot_id)) AS samples FROM raw_heap_windows WHERE NOT "
-                                        + TRACKS_FREES)
+                                        + HeapInUse.TRACKS_FREES)
                         .samples();
         if (without > 0) {
             notes.accept(
@@ -127,7 +127,8 @@ public record Profile(Source source, List<Stack> stacks) {
                             + Human.count(without, "process")
                             + " with no recorded free: switch on track_liveset in dial9's memory profiler.");
         }
-        return sql;
+        return "SELECT stack_id, NULL::varchar AS spawn_loc, route, sum(bytes) AS samples FROM (%s) GROUP BY ALL"
+                .formatted(heap.sql());
     }
 
     private static String samples(Database database, Selection selection, Consumer<String> notes) {

@@ -4,7 +4,7 @@ import dev.pollwatch.assess.Incident;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeFilter;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.query.profile.Profile;
+import dev.pollwatch.query.profile.HeapInUse;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.table.Table;
 import java.util.List;
@@ -17,13 +17,14 @@ import java.util.stream.Stream;
  * @param onCpu CPU samples
  * @param blocked the time of polls that were found off the CPU, under their commonest stack
  * @param switches context switches inside polls; one outside is nearly always an idle thread
- * @param heap bytes allocated and not freed
+ * @param heap bytes allocated in the scope and not freed
  */
 public record FlameGraphs(
         FlameGraph onCpu, FlameGraph blocked, FlameGraph switches, FlameGraph heap) {
     public static FlameGraphs read(Database database) {
-        database.attach(Table.STACK_WINDOWS, Table.FINDINGS, Table.HEAP_WINDOWS, Table.STACKS);
-        return read(database, table -> "true", "true");
+        database.attach(Table.STACK_WINDOWS, Table.FINDINGS, Table.STACKS);
+        HeapInUse.attach(database);
+        return read(database, table -> "true", "true", HeapInUse.read(database, "true", "true"));
     }
 
     /** Of an incident's hosts, time and route, and of its spawn location. */
@@ -37,17 +38,22 @@ public record FlameGraphs(
                         .withRoutes(Stream.ofNullable(incident.route()).toList());
         return read(
                 database,
-                table ->
-                        Sql.in("service", scope.services())
-                                + " AND "
-                                + ScopeFilter.condition(table, scope),
+                table -> condition(table, scope),
                 incident.spawnLoc() == null
                         ? "true"
-                        : "spawn_loc = " + Sql.literal(incident.spawnLoc()));
+                        : "spawn_loc = " + Sql.literal(incident.spawnLoc()),
+                HeapInUse.read(
+                        database,
+                        condition(Table.HEAP_WINDOWS, scope.withRoutes(List.of())),
+                        condition(Table.HEAP_WINDOWS, scope)));
+    }
+
+    private static String condition(Table table, Scope scope) {
+        return Sql.in("service", scope.services()) + " AND " + ScopeFilter.condition(table, scope);
     }
 
     private static FlameGraphs read(
-            Database database, Function<Table, String> filter, String location) {
+            Database database, Function<Table, String> filter, String location, HeapInUse heap) {
         database.execute(
                 """
                 CREATE OR REPLACE TABLE sampled_stacks AS
@@ -78,13 +84,7 @@ public record FlameGraphs(
                 FlameGraph.read(database, "FROM sampled_stacks WHERE source = 'sched' AND in_poll"),
                 FlameGraph.read(
                         database,
-                        """
-                        SELECT service, NULL::varchar AS location, route, stack_id,
-                          sum(%s) AS weight, 0 AS baseline
-                        FROM raw_heap_windows WHERE %s AND %s GROUP BY ALL HAVING weight > 0"""
-                                .formatted(
-                                        Profile.LIVE_BYTES,
-                                        Profile.TRACKS_FREES,
-                                        filter.apply(Table.HEAP_WINDOWS))));
+                        "SELECT *, NULL::varchar AS location, bytes AS weight, 0 AS baseline FROM (%s)"
+                                .formatted(heap.sql())));
     }
 }

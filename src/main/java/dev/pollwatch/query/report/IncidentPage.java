@@ -7,6 +7,7 @@ import dev.pollwatch.assess.IncidentId;
 import dev.pollwatch.findings.Blame;
 import dev.pollwatch.findings.Kind;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.profile.HeapInUse;
 import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
@@ -70,7 +71,8 @@ public record IncidentPage(
         if (incident == null) {
             return Optional.empty();
         }
-        database.attach(Table.STACKS, Table.HEAP_WINDOWS);
+        database.attach(Table.STACKS);
+        HeapInUse.attach(database);
         TimeAxis axis = TimeAxis.read(database);
         IncidentDetails details =
                 IncidentDetails.read(database, List.of(incident), axis, viewer).get(0);

@@ -98,7 +98,8 @@ public record Report(
                 SpawnLocations.read(database));
     }
 
-    private static List<String> notes(Database database, WindowSample sample, RequestDetails requests) {
+    private static List<String> notes(
+            Database database, WindowSample sample, RequestDetails requests) {
         List<String> notes = new ArrayList<>(ScopeCheck.warnings(database));
         if (!database.scope().routes().isEmpty()) {
             notes.add(

@@ -40,7 +40,8 @@ record SlowRequest(
     private static final int MAX_SPANS = 100;
     private static final long LONG_POLL_NS = 10_000_000;
 
-    /** A bar of the waterfall. Its offset is from the start of the request.
+    /**
+     * A bar of the waterfall. Its offset is from the start of the request.
      *
      * @param attributesHidden keys that release 0.2 stored, and that today's rules would not
      */
@@ -59,15 +60,27 @@ record SlowRequest(
         Span under(AttributeRules rules) {
             Map<String, String> shown = new LinkedHashMap<>();
             List<String> hidden = new ArrayList<>();
-            attributes.forEach((key, stored) -> {
-                String value = rules.visible(key, stored);
-                if (value == null) {
-                    hidden.add(key);
-                } else {
-                    shown.put(key, value);
-                }
-            });
-            return new Span(name, depth, offsetNs, elapsedNs, runningNs, delayNs, waitingNs, unknownNs, startDelayNs, shown, hidden);
+            attributes.forEach(
+                    (key, stored) -> {
+                        String value = rules.visible(key, stored);
+                        if (value == null) {
+                            hidden.add(key);
+                        } else {
+                            shown.put(key, value);
+                        }
+                    });
+            return new Span(
+                    name,
+                    depth,
+                    offsetNs,
+                    elapsedNs,
+                    runningNs,
+                    delayNs,
+                    waitingNs,
+                    unknownNs,
+                    startDelayNs,
+                    shown,
+                    hidden);
         }
     }
 
@@ -114,9 +127,11 @@ record SlowRequest(
                         .formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
         // A request is shown by the rules of the run that read its end, and so wrote its rows.
         List<Request> requests =
-                database.list(Request.class, """
+                database.list(
+                        Request.class,
+                        """
                         SELECT r.*, s.attributes_listed FROM slow_requests r
-                        LEFT JOIN (FROM segments WHERE events > 0) s
+                        LEFT JOIN segments s
                         ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
                         QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""");
         Map<Integer, List<Span>> spans = spans(database, requests);
@@ -125,7 +140,10 @@ record SlowRequest(
                 .map(
                         one -> {
                             List<Span> all = spans.getOrDefault(one.request(), List.of());
-                            AttributeRules rules = AttributeRules.keeping(Objects.requireNonNullElse(one.attributesListed(), List.of()));
+                            AttributeRules rules =
+                                    AttributeRules.keeping(
+                                            Objects.requireNonNullElse(
+                                                    one.attributesListed(), List.of()));
                             return new SlowRequest(
                                     one.service(),
                                     one.host(),
@@ -133,7 +151,10 @@ record SlowRequest(
                                     one.route(),
                                     one.startNs(),
                                     one.elapsedNs(),
-                                    all.stream().limit(MAX_SPANS).map(span -> span.under(rules)).toList(),
+                                    all.stream()
+                                            .limit(MAX_SPANS)
+                                            .map(span -> span.under(rules))
+                                            .toList(),
                                     all.size(),
                                     polls.get(one.request()));
                         })
@@ -143,10 +164,15 @@ record SlowRequest(
     /** Names the attributes that are stored and not shown, if there are any. */
     static Optional<String> note(List<SlowRequest> requests) {
         SomeNames hidden = new SomeNames();
-        requests.forEach(one -> one.spans.forEach(span -> span.attributesHidden.forEach(hidden::add)));
+        requests.forEach(
+                one -> one.spans.forEach(span -> span.attributesHidden.forEach(hidden::add)));
         return Optional.of(String.join(", ", hidden.list()))
                 .filter(keys -> !keys.isEmpty())
-                .map(keys -> "An earlier release stored attributes that are private now, and that only sql shows: " + keys + ".");
+                .map(
+                        keys ->
+                                "An earlier release stored attributes that are private now, and that only sql shows: "
+                                        + keys
+                                        + ".");
     }
 
     private static Map<Integer, List<Span>> spans(Database database, List<Request> requests) {

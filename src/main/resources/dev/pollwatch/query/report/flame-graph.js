@@ -219,7 +219,7 @@ function codeGraphs(code, blindSpots, { first, suspect } = {}) {
       amount: (n) => count(n, 'switch'),
       absent: why('sched_profile'),
     },
-    heap: { title: 'Live heap', note: 'Width is the bytes that were allocated and not freed, scaled up from samples.', amount: bytes, plumbing: ALLOCATOR },
+    heap: { title: 'Live heap', note: 'Width is the bytes allocated less those freed in this time, so what was live before reading began is not in it. They are scaled up from samples, and frees that name no stack are shared out by size.', amount: bytes, plumbing: ALLOCATOR },
   };
   const best = first?.find((key) => code[key].total > 0) ?? 'on_cpu';
   return flameGraphs((first ? [best] : Object.keys(graphs)).map((key) => ({ ...graphs[key], graph: code[key] })), suspect);

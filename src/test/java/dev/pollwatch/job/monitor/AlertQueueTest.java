@@ -51,6 +51,17 @@ class AlertQueueTest {
     }
 
     @Test
+    void anAlertThatAnEarlierReleaseQueuedIsPostedWithoutItsQuery() throws IOException {
+        queue.raise(
+                finding("a", "critical", 9, "f")
+                        .set("route", "/a?token=x")
+                        .set("message", "slow in /a?token=x"));
+        restart();
+
+        assertThat(deliverOne(0).toString()).contains("slow in /a?…").doesNotContain("token");
+    }
+
+    @Test
     void labelsStayWhileAProblemLastsAlsoThroughARestart() throws IOException {
         queue.raise(finding("a", "critical", 9, "first"));
         JsonNode labels = deliverOne(0).get("labels");

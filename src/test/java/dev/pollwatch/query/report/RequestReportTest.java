@@ -20,6 +20,7 @@ import dev.pollwatch.table.Row;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -34,7 +35,7 @@ class RequestReportTest {
     void writeOutput() throws IOException {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             host = out.process("a");
-            out.add(host.segment(0, 1));
+            out.add(host.segment(0, 1).set("attributes_listed", List.of("user")));
             out.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
             out.add(host.requests(0, "/cart", 1, Part.DELAY, 40 * MS));
             out.add(host.requests(0, "/search", 1, Part.RUNNING, 32 * MS));
@@ -134,7 +135,7 @@ class RequestReportTest {
     @Test
     void aStepsWaitsLeaveOutTheIdleConnectionAndResourcesAreShown() {
         assertThat(CliRun.ok("report", folder).out())
-                .contains("Acquire::poll in shop::acquire", "0.50 cores", "7.00 MB")
+                .contains("Acquire::poll in shop::acquire", "0.50 cores", "6.68 MiB")
                 .doesNotContain("TcpStream");
     }
 
