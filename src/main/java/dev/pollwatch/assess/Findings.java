@@ -145,7 +145,7 @@ public final class Findings {
                 Findings.class,
                 VERSION,
                 version -> {
-                    in.list(Row::read).forEach(this::add);
+                    in.list(Row::restore).forEach(this::add);
                     dropped |= in.flag();
                 });
     }
