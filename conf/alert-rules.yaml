@@ -88,6 +88,13 @@ groups:
           severity: ticket
         annotations:
           summary: "Segments keep turning out {{ $labels.status }}; see the segments table"
+      - alert: PollwatchWrongClocks
+        expr: max by (job_name) (flink_taskmanager_job_task_operator_skewedClocks) > 0
+        for: 30m
+        labels:
+          severity: ticket
+        annotations:
+          summary: "Some hosts' clocks are wrong, or their uploads late; the log of {{ $labels.job_name }} names them"
       - alert: PollwatchCannotAlert
         expr: sum by (job_name) (increase(flink_taskmanager_job_task_operator_numAlertErrors[5m])) > 0
         for: 10m

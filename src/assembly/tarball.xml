@@ -14,6 +14,7 @@
     <fileSet>
       <includes>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>conf/**</include>
         <include>docs/**</include>
         <include>jobs/**</include>

@@ -33,7 +33,7 @@ class LayeringTest {
             segment:   io trace
             format1:   segment
             load:      io stack trace segment config
-            ledger:    io segment
+            ledger:    io trace segment
             discovery: io trace segment load ledger
             timeline:  config trace segment
             stats:     stack config trace segment timeline

@@ -1,6 +1,7 @@
 package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.ScopeArguments;
+import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Compaction;
 import dev.pollwatch.table.Table;
@@ -45,7 +46,13 @@ final class CompactCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         boolean idle = true;
         boolean troubled = false;
-        try (Compaction compaction = new Compaction(folder, scope.scope(), Instant.now(), dryRun)) {
+        try (Compaction compaction =
+                new Compaction(
+                        folder,
+                        scope.scope(),
+                        Instant.now(),
+                        dryRun,
+                        () -> RunRecord.deadBeforeMs(folder))) {
             for (Table table : Table.values()) {
                 Compaction.Result result = compaction.compact(table);
                 for (String line : lines(result)) {

@@ -7,15 +7,18 @@ import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
 import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.job.source.Bookmark;
 import dev.pollwatch.job.source.GaveUpException;
 import dev.pollwatch.job.upgrade.Savepoint;
 import dev.pollwatch.job.upgrade.StateUpgrade;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.text.Human;
+import dev.pollwatch.text.UsageException;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.Writer;
 import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.Optional;
@@ -33,6 +36,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.RecoveryClaimMode;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.runtime.checkpoint.CheckpointStatsSnapshot;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
@@ -66,27 +70,44 @@ final class EmbeddedJob {
     int run() throws Exception {
         Configuration jobDefaults = PollwatchJob.flinkSettings(options, settings);
         folder.requireUsable();
-        boolean restores = options.contains(StateRecoveryOptions.SAVEPOINT_PATH);
-        Path checkpoint = restores ? null : checkpointToResume();
-        // Bad inputs are refused before anything is written.
+        boolean resumes =
+                options.contains(StateRecoveryOptions.SAVEPOINT_PATH)
+                        || checkpointToResume() != null;
+        RunRecord earlier = resumes ? toResume() : RunRecord.unfinished(folder);
+        boolean takesOver =
+                resumes && earlier != null && earlier.isWatch() && !settings.continuous();
+        // Bad inputs are refused before anything is written. Over an unfinished run the ledger may
+        // yet change.
         WorkEstimate plan =
-                restores || checkpoint != null ? null : WorkEstimate.announce(settings, err);
+                resumes && !takesOver
+                        ? null
+                        : WorkEstimate.announce(
+                                settings,
+                                earlier == null ? err : new PrintWriter(Writer.nullWriter()));
         folder.prepareForWriting();
         try (WriterLock lock = lock()) {
-
             // Another writer may have come and gone since that first look.
-            checkpoint = restores ? null : checkpointToResume();
+            Path checkpoint = checkpointToResume();
+            resumes = checkpoint != null || options.contains(StateRecoveryOptions.SAVEPOINT_PATH);
             RunRecord run =
-                    restores || checkpoint != null
-                            ? RunRecord.resume(settings)
-                            : RunRecord.beginAfresh(settings);
+                    resumes ? RunRecord.toResume(settings) : RunRecord.beginAfresh(settings);
             if (checkpoint != null) {
                 err.println(
-                        "Resuming the unfinished run from its checkpoint "
+                        (takesOver
+                                        ? "Finishing what the stopped watch held, from"
+                                        : "Resuming the unfinished run from")
+                                + " its checkpoint "
                                 + checkpoint.getName()
                                 + ".");
                 options.set(StateRecoveryOptions.SAVEPOINT_PATH, checkpoint.toString());
                 options.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.CLAIM);
+            }
+            if (resumes) {
+                plan = null;
+            } else {
+                // Before Flink starts, so that a kill then does not move a watch's beginning.
+                Bookmark.open(settings, true);
+                plan = earlier == null ? plan : WorkEstimate.announce(settings, err);
             }
             upgradeFormat1(run);
             if (jobDefaults.contains(CheckpointingOptions.CHECKPOINTS_DIRECTORY)) {
@@ -96,9 +117,7 @@ final class EmbeddedJob {
             }
             options.addAll(jobDefaults);
             int exitCode =
-                    checkpoint == null && plan != null && !plan.hasWork()
-                            ? ExitCode.DONE
-                            : execute(plan, lock);
+                    plan != null && !plan.hasWork() ? ExitCode.DONE : execute(plan, resumes, lock);
             if (exitCode == ExitCode.DONE || exitCode == ExitCode.ATTENTION) {
                 run.close(folder);
                 out.println();
@@ -140,21 +159,35 @@ final class EmbeddedJob {
         }
     }
 
-    private @Nullable Path checkpointToResume() throws IOException, InterruptedException {
+    /** The run's own last checkpoint, unless the user has named later state. */
+    private @Nullable Path checkpointToResume() throws IOException {
         RunRecord unfinished = RunRecord.unfinished(folder);
         Path checkpoint = unfinished == null ? null : unfinished.latestCheckpoint(folder);
-        if (unfinished == null || checkpoint == null || settings.abandonUnfinished()) {
-            return null;
-        } else if (!unfinished.signature().equals(settings.signature())) {
-            lock().close();
-            throw unfinished.refusal(folder, "run that command again to resume it");
+        String named = options.get(StateRecoveryOptions.SAVEPOINT_PATH);
+        if (checkpoint == null || named == null) {
+            return settings.abandonUnfinished() ? null : checkpoint;
         }
-        return checkpoint;
+        // The named one may be gone by now, having served its turn.
+        long namedId = Savepoint.openIfReadable(named).map(Savepoint::checkpointId).orElse(-1L);
+        return Savepoint.open(checkpoint.toString()).checkpointId() > namedId ? checkpoint : null;
+    }
+
+    private RunRecord toResume() throws IOException, InterruptedException {
+        try {
+            return RunRecord.toResume(settings);
+        } catch (UsageException refused) {
+            // That a job is still running there says more.
+            if (folder.requireUsable()) {
+                lock().close();
+            }
+            throw refused;
+        }
     }
 
     @SuppressWarnings(
             "try") // The poller only has to be closed, and Flink's close is interruptible.
-    private int execute(@Nullable WorkEstimate plan, WriterLock lock) throws Exception {
+    private int execute(@Nullable WorkEstimate plan, boolean resumes, WriterLock lock)
+            throws Exception {
         MiniClusterConfiguration.Builder layout =
                 new MiniClusterConfiguration.Builder()
                         .setConfiguration(options)
@@ -181,6 +214,9 @@ final class EmbeddedJob {
                     state -> {
                         if (lock.whyLost() == null) {
                             observers.accept(state);
+                            if (resumes && !settings.continuous() && !hasCheckpointed(state)) {
+                                tryCheckpoint(cluster, id);
+                            }
                         } else {
                             cancel(cluster, id);
                         }
@@ -205,6 +241,12 @@ final class EmbeddedJob {
                 }
             }
         }
+    }
+
+    /** A backfill that takes over from a watch lists nothing until then. */
+    private static boolean hasCheckpointed(AccessExecutionGraph job) {
+        CheckpointStatsSnapshot checkpoints = job.getCheckpointStatsSnapshot();
+        return checkpoints != null && checkpoints.getCounts().getNumberOfCompletedCheckpoints() > 0;
     }
 
     private static void tryCheckpoint(MiniCluster cluster, JobID job) {

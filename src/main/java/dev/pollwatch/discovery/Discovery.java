@@ -3,9 +3,11 @@ package dev.pollwatch.discovery;
 import dev.pollwatch.discovery.HistoryWalk.Position;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.ledger.Ledger;
+import dev.pollwatch.ledger.Neighbours;
 import dev.pollwatch.ledger.PageCache;
 import dev.pollwatch.load.SegmentStore;
 import dev.pollwatch.load.Witnesses;
+import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentSplit;
@@ -14,8 +16,12 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -32,19 +38,25 @@ public final class Discovery {
     /** The small files that a backfill plans at a time. */
     public static final int SLICE_FILES = 2_000;
 
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
     private static final String DOUBLE_SLASH =
             "If there are some, DIAL9_S3_PREFIX may end in a slash: keys with '//' cannot be listed.";
 
     private final DiscoverySettings settings;
-    private final long sliceFiles;
-    private final Ledger.Source ledgerPages;
+    private final int sliceFiles;
+    private final Horizon horizon;
+    private final PageCache ledgerPages;
     private final List<Lister> inputs;
     private final Witnesses witnesses = new Witnesses();
     private final NewFiles newFiles;
-    private final FailedReads failedReads = new FailedReads();
+    private FailedReads failedReads = new FailedReads();
     private final Planner planner;
+
+    /** Files that may be one that is being read, by name. The ledger will tell. */
+    private final Map<String, ListedSegment> undecided = new HashMap<>();
+
     private @Nullable HistoryWalk history;
+    private long checkpointMs = Long.MIN_VALUE;
     private Position position = Position.START;
     private boolean started;
     private boolean sawFiles;
@@ -54,35 +66,42 @@ public final class Discovery {
     public static final class Listing {
         private final long startedMs;
         private final List<ListedSegment> found;
-        private final Ledger ledger;
+        private final Known known;
         private NewFiles.@Nullable Scan scan;
         private List<SegmentFile> due = List.of();
         private List<ListedSegment> retried = List.of();
+        private long checkpointMs;
         private Position reached = Position.START;
 
-        private Listing(long startedMs, List<ListedSegment> found, Ledger ledger) {
+        private Listing(long startedMs, List<ListedSegment> found, Known known) {
             this.startedMs = startedMs;
             this.found = found;
-            this.ledger = ledger;
+            this.known = known;
         }
     }
 
     public Discovery(DiscoverySettings settings, Ledger.Source ledger) {
-        this(settings, ledger, SLICE_FILES);
+        this(settings, Horizon.ALL, ledger);
     }
 
-    Discovery(DiscoverySettings settings, Ledger.Source ledger, long sliceFiles) {
+    public Discovery(DiscoverySettings settings, Horizon horizon, Ledger.Source ledger) {
+        this(settings, horizon, ledger, settings.continuous() ? NewFiles.MOST_FILES : SLICE_FILES);
+    }
+
+    Discovery(DiscoverySettings settings, Horizon horizon, Ledger.Source ledger, int sliceFiles) {
         this.settings = settings;
+        this.horizon = horizon;
         this.sliceFiles = sliceFiles;
         this.ledgerPages = new PageCache(ledger);
         this.inputs = listers(settings);
-        this.newFiles = new NewFiles(settings, inputs, witnesses);
+        this.newFiles = new NewFiles(settings, horizon, inputs, witnesses, ledgerPages, sliceFiles);
         this.planner = new Planner(settings);
     }
 
     /** Every split of inputs that are not continuous, for a command that runs no job. */
     public static List<SegmentSplit> planAll(DiscoverySettings settings) {
-        return new Discovery(settings, Ledger.Source.EMPTY, Long.MAX_VALUE).planOrRefuse();
+        return new Discovery(settings, Horizon.ALL, Ledger.Source.EMPTY, Integer.MAX_VALUE)
+                .planOrRefuse();
     }
 
     /** The number and sizes of the files that their keys do not rule out. It reads none of them. */
@@ -126,6 +145,16 @@ public final class Discovery {
                 : position.seconds() * 1000 - Planner.QUIET_HISTORY_MS;
     }
 
+    /** A time before which it has planned all that the inputs held. */
+    public long listedUntilMs() {
+        return settings.continuous() ? newFiles.listedMs() : plannedUntilMs();
+    }
+
+    /** Whether it is a backfill that was restored from a watch, and has yet to end that. */
+    public boolean inheritsWatch() {
+        return !settings.continuous() && started && position.equals(Position.START);
+    }
+
     /** The segments in scope that it has found, whether or not an earlier run has read them. */
     public long segmentsInScope() {
         return inScope;
@@ -140,7 +169,7 @@ public final class Discovery {
         List<SegmentSplit> splits = List.of();
         try {
             while (splits.isEmpty() && !finished()) {
-                splits = apply(list(System.currentTimeMillis()));
+                splits = apply(list(System.currentTimeMillis(), Long.MIN_VALUE));
             }
         } catch (IOException e) {
             throw new UsageException(String.valueOf(e.getMessage()));
@@ -168,24 +197,39 @@ public final class Discovery {
         return warnings;
     }
 
-    public Listing list(long nowMs) throws IOException {
+    /**
+     * Lists once.
+     *
+     * @param lastCheckpointMs when a checkpoint last completed, with which the ledger changes
+     */
+    public Listing list(long nowMs, long lastCheckpointMs) throws IOException {
+        if (lastCheckpointMs != checkpointMs) {
+            ledgerPages.clear();
+        }
         try (SegmentStore store = new SegmentStore(settings.maxSegmentBytes())) {
             Identifier identifier = new Identifier(settings.scope(), store, witnesses);
-            return settings.continuous()
-                    ? listNew(nowMs, store, identifier)
-                    : listSlice(nowMs, store, identifier);
+            Listing listing =
+                    settings.continuous()
+                            ? listNew(nowMs, lastCheckpointMs != checkpointMs, store, identifier)
+                            : listSlice(nowMs, store, identifier);
+            listing.checkpointMs = lastCheckpointMs;
+            return listing;
         }
     }
 
-    private Listing listNew(long nowMs, SegmentStore store, Identifier identifier)
+    private Listing listNew(
+            long nowMs, boolean ledgerChanged, SegmentStore store, Identifier identifier)
             throws IOException {
         inputs.forEach(input -> input.unrelated.set(0));
-        NewFiles.Scan scan = newFiles.scan(nowMs, !started, store);
+        NewFiles.Scan scan = newFiles.scan(nowMs, store);
         sawFiles |= scan.listed > 0;
-        List<ListedSegment> found = identifier.identify(scan.fresh);
         List<SegmentFile> due = dueAgain(nowMs);
         List<ListedSegment> retried = identifier.identify(due);
-        Listing listing = new Listing(nowMs, found, ledgerAbout(found, retried));
+        Map<String, ListedSegment> byName = new HashMap<>(ledgerChanged ? undecided : Map.of());
+        Stream.concat(retried.stream(), identifier.identify(scan.fresh).stream())
+                .forEach(one -> byName.put(one.file().name(), one));
+        List<ListedSegment> found = List.copyOf(byName.values());
+        Listing listing = new Listing(nowMs, found, knownAbout(found, scan.whole, nowMs));
         listing.scan = scan;
         listing.due = due;
         listing.retried = retried;
@@ -199,7 +243,11 @@ public final class Discovery {
         List<SegmentFile> files = walk.next(sliceFiles, store);
         sawFiles |= !files.isEmpty();
         List<ListedSegment> found = identifier.identify(files);
-        Listing listing = new Listing(nowMs, found, ledgerAbout(found, List.of()));
+        Listing listing =
+                new Listing(
+                        nowMs,
+                        found,
+                        knownAbout(found, walk.reached().equals(Position.END), nowMs));
         listing.reached = walk.reached();
         history = walk;
         return listing;
@@ -208,32 +256,86 @@ public final class Discovery {
     /** The splits that follow from a listing, and from the time that has passed. */
     public synchronized List<SegmentSplit> apply(Listing listing) {
         started = true;
+        checkpointMs = listing.checkpointMs;
         inScope += listing.found.stream().filter(ListedSegment::wanted).count();
         if (listing.scan == null) {
             boolean anyLoose = position.seconds() == 0;
             position = listing.reached;
             return finished()
-                    ? planner.planLast(listing.found, listing.ledger)
+                    ? planner.planLast(listing.found, listing.known)
                     : planner.planSlice(
-                            listing.found, listing.ledger, position.seconds() * 1000, anyLoose);
+                            listing.found, listing.known, position.seconds() * 1000, anyLoose);
         }
-        List<ListedSegment> found =
-                new ArrayList<>(listing.found.stream().filter(newFiles::isNew).toList());
-        newFiles.accept(listing.scan, listing.found);
+
         // A file that now opens may be out of scope, and is then not among the retried.
         listing.due.forEach(failedReads::suspend);
         for (ListedSegment again : listing.retried) {
             if (!again.file().isUnreadable()) {
-                planner.forget(again.segment());
-                found.add(again);
+                planner.inHand.remove(
+                        again.segment(), listing.known.ledger().earlier(again.segment()));
             }
         }
-        Stream.concat(found.stream(), listing.retried.stream())
-                .map(ListedSegment::file)
-                .filter(file -> file.isUnreadable() && file.sizeBytes() > 0)
-                .forEach(file -> failedReads.failed(file, listing.startedMs));
+        Set<ListedSegment> retried = Set.copyOf(listing.retried);
+        List<ListedSegment> found = new ArrayList<>();
+        for (ListedSegment one : listing.found) {
+            SegmentFile file = one.file();
+            undecided.remove(file.name());
+            failedReads.suspend(file);
+            if (file.isUnreadable() && file.sizeBytes() > 0) {
+                failedReads.failed(file, listing.startedMs);
+            }
+            if (!file.isUnreadable() || !retried.contains(one)) {
+                found.add(one);
+            }
+        }
         failedReads.forgetOld(listing.startedMs);
-        return planner.planNew(found, listing.ledger, listing.startedMs);
+        List<SegmentSplit> splits =
+                planner.planNew(
+                        found,
+                        listing.known,
+                        listing.startedMs,
+                        newFiles.isCatchingUp(),
+                        one -> undecided.put(one.file().name(), one));
+        newFiles.accept(listing.scan);
+        planner.inHand.forgetCommittedBy(checkpointMs);
+        return splits;
+    }
+
+    /**
+     * Ends the timelines of the watch that a backfill was restored from.
+     *
+     * @param pending all of its splits that the ledger does not show
+     */
+    public synchronized List<SegmentSplit> endWatch(List<SegmentSplit> pending, long nowMs) {
+        List<SegmentSplit> endings = planner.endAll();
+        pending.forEach(split -> planner.inHand.add(split, nowMs));
+        failedReads = new FailedReads();
+        return endings;
+    }
+
+    /** Notes that a split has yet to be read, so that its file is not planned a second time. */
+    public synchronized void stillWaits(SegmentSplit split, long nowMs) {
+        if (settings.continuous()) {
+            planner.inHand.add(split, nowMs);
+        }
+    }
+
+    /** Whether the ledger shows a segment that this state has yet to read. */
+    public boolean isBehindLedger(List<SegmentSplit> pending) throws IOException {
+        List<Segment> unread =
+                pending.stream()
+                        .filter(split -> split.file() != null)
+                        .map(SegmentSplit::segment)
+                        .toList();
+        List<Segment> expected;
+        synchronized (this) {
+            expected = position.equals(Position.START) ? planner.expected() : List.of();
+        }
+        Ledger ledger =
+                Ledger.about(
+                        Stream.concat(unread.stream(), expected.stream()).toList(), ledgerPages);
+        return unread.stream().anyMatch(ledger::wasRead)
+                || expected.stream().anyMatch(next -> ledger.hasIndex(next, next.index()));
     }
 
     /** A reader could not read a file whose head was fine. A watch tries it again later. */
@@ -265,7 +367,11 @@ public final class Discovery {
                 VERSION,
                 version -> {
                     started = in.flag();
-                    newFiles.restore(in);
+                    if (version >= 3) {
+                        newFiles.restore(in);
+                    } else {
+                        NewFiles.skipSeenFiles(in);
+                    }
                     planner.restore(in);
                     if (version >= 2) {
                         position = Position.read(in);
@@ -286,14 +392,39 @@ public final class Discovery {
         return failedReads.due(nowMs);
     }
 
-    private Ledger ledgerAbout(List<ListedSegment> found, List<ListedSegment> retried)
+    /**
+     * Reads the ledger around a listing's segments.
+     *
+     * @param whole whether nothing later is left to list
+     */
+    private Known knownAbout(List<ListedSegment> found, boolean whole, long nowMs)
             throws IOException {
-        List<Segment> segments = new ArrayList<>();
-        Stream.concat(found.stream(), retried.stream()).forEach(one -> segments.add(one.segment()));
+        List<Segment> segments = found.stream().map(ListedSegment::segment).toList();
+        List<Segment> near = new ArrayList<>(segments);
         synchronized (this) {
-            segments.addAll(planner.heldBeside(segments));
+            near.addAll(planner.heldBeside(segments));
         }
-        return Ledger.about(segments, ledgerPages);
+        Ledger ledger = Ledger.about(near, ledgerPages);
+        List<Segment> beginning;
+        List<Segment> ending;
+        synchronized (this) {
+            beginning = planner.beginning(segments, ledger, newFiles.isCatchingUp());
+            ending =
+                    !whole
+                            ? List.of()
+                            : settings.continuous()
+                                    ? beginning
+                                    : Stream.concat(segments.stream(), planner.highest().stream())
+                                            .toList();
+        }
+        Scope scope = settings.scope();
+        long fromNs =
+                Math.max(scope.listedFromNs(), TimeUnit.MILLISECONDS.toNanos(horizon.sinceMs()));
+        return new Known(
+                ledger,
+                planner.inHand,
+                Neighbours.BEFORE.of(beginning, fromNs, nowMs, ledgerPages),
+                Neighbours.AFTER.of(ending, scope.listedToNs(), nowMs, ledgerPages));
     }
 
     private String whyEmpty() {

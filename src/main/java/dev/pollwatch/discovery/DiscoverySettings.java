@@ -5,6 +5,9 @@ import dev.pollwatch.segment.Scope;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What to read, and how long to wait for it. The options of the same names explain the times.
@@ -45,6 +48,13 @@ public record DiscoverySettings(
                 none,
                 none,
                 none);
+    }
+
+    /** The inputs, services and hosts as text, to tell whether another run lists the same files. */
+    public String coverage() {
+        return Stream.of(inputs, scope.services(), scope.hosts())
+                .map(names -> new TreeSet<>(names).toString())
+                .collect(Collectors.joining(" "));
     }
 
     /** The same settings for another range of time. */

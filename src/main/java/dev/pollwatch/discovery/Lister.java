@@ -175,6 +175,13 @@ final class Lister {
                 addIfInScope(file(entry), files);
             } else if (!entry.isFolder() || (isPrefix && entry.name().equals("dumps"))) {
                 unrelated.incrementAndGet();
+            } else if (depthOf(entry.location()) >= MAX_DEPTH) {
+                files.add(
+                        file(new Entry(entry.location(), true, 0, 0, null))
+                                .unreadable(
+                                        "the folder lies deeper than the limit of "
+                                                + MAX_DEPTH
+                                                + "; give it as an INPUT"));
             } else if (enters(entry.location())) {
                 folders.add(entry.location());
             }
@@ -227,9 +234,12 @@ final class Lister {
         return new IOException(Locations.unusable(path, cause).getMessage(), cause);
     }
 
+    private long depthOf(String folder) {
+        return folder.chars().skip(root.length()).filter(c -> c == '/').count();
+    }
+
     private boolean enters(String folder) {
-        if (holdsResults(folder)
-                || folder.chars().skip(root.length()).filter(c -> c == '/').count() >= MAX_DEPTH) {
+        if (holdsResults(folder)) {
             return false;
         }
         LayoutFolder layout = scope.equals(Scope.ALL) ? null : LayoutFolder.parse(folder);

@@ -1,11 +1,9 @@
 package dev.pollwatch.discovery;
 
 import com.carrotsearch.hppc.LongHashSet;
-import com.carrotsearch.hppc.LongLongHashMap;
-import com.carrotsearch.hppc.cursors.LongLongCursor;
 import dev.pollwatch.ledger.Fingerprints;
 import dev.pollwatch.ledger.Ledger;
-import dev.pollwatch.ledger.PageCache;
+import dev.pollwatch.segment.Earlier;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
@@ -16,13 +14,14 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -39,14 +38,9 @@ final class Planner {
     /** A clock that is set back files a segment before the one that it follows. */
     private static final long DISORDER_MS = Duration.ofMinutes(10).toMillis();
 
-    /** The time for a segment to be read and committed, and to show in the ledger. */
-    private static final long LEDGER_DELAY_MS = PageCache.MAX_AGE.plusMinutes(10).toMillis();
-
+    final InHand inHand = new InHand();
     private final DiscoverySettings settings;
     private final Map<String, ProcessCursor> cursors = new LinkedHashMap<>();
-
-    /** When each recent segment was taken, by fingerprint, to know a second copy of it. */
-    private final LongLongHashMap takenMs = new LongLongHashMap();
 
     /**
      * Fingerprints from the slices that had files outside a bucket layout. Inside one, all copies
@@ -56,59 +50,68 @@ final class Planner {
 
     private long nextTimeline;
 
-    /** A listing's files that have an index and a readable head. They win over other copies. */
-    private static final class Numbered {
-        private final LongHashSet openings = new LongHashSet();
-        private final Set<List<Object>> indexes = new HashSet<>();
-
-        Numbered(List<ListedSegment> found) {
-            for (ListedSegment one : found) {
-                Segment segment = one.segment();
-                if (segment.index() != SegmentKey.NONE && segment.hasHead()) {
-                    openings.add(Fingerprints.opening(segment.process(), segment.openedNs()));
-                    indexes.add(List.of(segment.process(), segment.index()));
-                }
-            }
-        }
-
-        boolean holdsOriginalOf(Segment renamed) {
-            return renamed.index() == SegmentKey.NONE
-                    && openings.contains(
-                            Fingerprints.opening(renamed.process(), renamed.openedNs()));
-        }
-
-        boolean holdsBetterThan(Segment unreadable) {
-            return !unreadable.hasHead()
-                    && indexes.contains(List.of(unreadable.process(), unreadable.index()));
-        }
-    }
-
     Planner(DiscoverySettings settings) {
         this.settings = settings;
     }
 
-    /** Plans what a watch's listing found, and what has fallen due by the time that it began. */
-    List<SegmentSplit> planNew(List<ListedSegment> found, Ledger ledger, long nowMs) {
+    /**
+     * Plans what a watch's listing found, and what has fallen due by the time that it began.
+     *
+     * @param catchingUp whether it also shows what was there before the watch started
+     * @param undecided takes the files that only the ledger will tell from one that is being read
+     */
+    List<SegmentSplit> planNew(
+            List<ListedSegment> found,
+            Known known,
+            long nowMs,
+            boolean catchingUp,
+            Consumer<ListedSegment> undecided) {
         List<SegmentSplit> splits = new ArrayList<>();
-        addAll(found, ledger, nowMs, splits);
-        long forgetMs = settings.forgetAfter().toMillis();
+        Map<ProcessCursor, ProcessCursor> histories = new LinkedHashMap<>();
+        for (Triage.Verdict one : Triage.of(found, known, settings.continuous(), loose)) {
+            Segment segment = one.found().segment();
+            if (one.fate() == Triage.Fate.IN_HAND) {
+                undecided.accept(one.found());
+            }
+            if (!addAlone(one, known, splits) && (one.isWanted() || !one.found().wanted())) {
+                ProcessCursor cursor = cursorFor(one.found(), known, splits);
+                // Old folders are found one by one, so the rest of a backlog there is awaited.
+                long sinceMs =
+                        !catchingUp && OlderFolders.isLate(one.found().file(), settings)
+                                ? nowMs
+                                : Math.min(one.found().file().modifiedMs(), nowMs);
+                boolean placed = cursor.add(segment, one.isWanted(), sinceMs, nowMs);
+                if (!placed && catchingUp && cursor.hasPassed(segment)) {
+                    placed =
+                            histories
+                                    .computeIfAbsent(
+                                            cursor,
+                                            passed -> passed.forHistory(nextTimeline++, segment))
+                                    .add(segment, one.isWanted(), sinceMs, nowMs);
+                }
+                if (!placed && one.isWanted()) {
+                    addLate(segment, known, splits);
+                }
+            }
+        }
+        histories.values().forEach(history -> finish(history, known, splits));
+        // A timeline that goes on where one of these ends has a seam there.
+        splits.forEach(split -> inHand.add(split, nowMs));
         for (Iterator<ProcessCursor> all = cursors.values().iterator(); all.hasNext(); ) {
             ProcessCursor cursor = all.next();
             cursor.advance(
-                    nowMs - settings.lateness().toMillis(),
-                    false,
-                    settings.scope(),
-                    ledger,
-                    splits);
-            if (cursor.isQuietSince(nowMs - forgetMs)) {
+                    nowMs - settings.lateness().toMillis(), false, settings.scope(), known, splits);
+            if (cursor.isQuietSince(nowMs - settings.forgetAfter().toMillis())) {
                 cursor.end(Ending.END, splits);
                 all.remove();
             } else if (cursor.isQuietSince(nowMs - settings.flushAfter().toMillis())) {
                 cursor.end(Ending.FLUSH, splits);
             }
+            cursor.wanted()
+                    .forEach(
+                            segment -> inHand.add(segment, known.ledger().earlier(segment), nowMs));
         }
-        long inLedgerMs = nowMs - Math.max(forgetMs, LEDGER_DELAY_MS);
-        takenMs.removeAll((long fingerprint, long sinceMs) -> sinceMs < inLedgerMs);
+        splits.forEach(split -> inHand.add(split, nowMs));
         return splits;
     }
 
@@ -118,10 +121,8 @@ final class Planner {
      * @param reachedMs how far into history it goes, or 0 if it lies outside a bucket layout
      */
     List<SegmentSplit> planSlice(
-            List<ListedSegment> found, Ledger ledger, long reachedMs, boolean anyLoose) {
-        List<SegmentSplit> splits = new ArrayList<>();
-        addAll(found, ledger, reachedMs, splits);
-        takenMs.clear();
+            List<ListedSegment> found, Known known, long reachedMs, boolean anyLoose) {
+        List<SegmentSplit> splits = addHistory(found, known, reachedMs);
         Set<ProcessId> active = new HashSet<>();
         for (ListedSegment one : found) {
             Segment segment = one.segment();
@@ -141,10 +142,10 @@ final class Planner {
                         crowded ? Long.MAX_VALUE : reachedMs - DISORDER_MS,
                         true,
                         settings.scope(),
-                        ledger,
+                        known,
                         splits);
             } else if (!cursor.isIdle()) {
-                finish(cursor, ledger, splits);
+                finish(cursor, known, splits);
                 entry.setValue(cursor.successor(nextTimeline++));
             }
         }
@@ -158,19 +159,22 @@ final class Planner {
     }
 
     /** Plans a backfill's last slice, and ends every process. */
-    List<SegmentSplit> planLast(List<ListedSegment> found, Ledger ledger) {
-        List<SegmentSplit> splits = new ArrayList<>();
-        addAll(found, ledger, 0, splits);
-        cursors.values().forEach(cursor -> finish(cursor, ledger, splits));
+    List<SegmentSplit> planLast(List<ListedSegment> found, Known known) {
+        List<SegmentSplit> splits = addHistory(found, known, 0);
+        cursors.values().forEach(cursor -> finish(cursor, known, splits));
         cursors.clear();
-        takenMs.release();
+        inHand.clear();
         loose.release();
         return splits;
     }
 
-    /** Lets a segment that gave no events be planned again. */
-    void forget(Segment segment) {
-        takenMs.remove(Fingerprints.of(segment));
+    /** Ends a watch's timelines. What waited for its turn is in no ledger, and is found again. */
+    List<SegmentSplit> endAll() {
+        List<SegmentSplit> splits = new ArrayList<>();
+        cursors.values().forEach(cursor -> cursor.end(Ending.END, splits));
+        cursors.clear();
+        inHand.clear();
+        return splits;
     }
 
     /** The segments that the next plan may ask the ledger about, beside those that were found. */
@@ -186,99 +190,97 @@ final class Planner {
         return held;
     }
 
-    private void finish(ProcessCursor cursor, Ledger ledger, List<SegmentSplit> splits) {
-        cursor.advance(Long.MAX_VALUE, false, settings.scope(), ledger, splits);
+    /**
+     * Those of a listing's segments that may begin a timeline, and so need the ledger's neighbours.
+     */
+    List<Segment> beginning(List<Segment> found, Ledger ledger, boolean catchingUp) {
+        boolean watch = settings.continuous();
+        Set<ProcessId> followed =
+                highest().stream().map(Segment::process).collect(Collectors.toSet());
+        return found.stream()
+                .filter(segment -> (watch && catchingUp) || !followed.contains(segment.process()))
+                .filter(
+                        segment ->
+                                !watch
+                                        || !(ledger.wasRead(segment)
+                                                || ledger.isBarren(segment)
+                                                || inHand.has(segment, ledger.earlier(segment))))
+                .toList();
+    }
+
+    /** The highest segment of each process that it follows. */
+    List<Segment> highest() {
+        return cursors.values().stream().map(ProcessCursor::highest).toList();
+    }
+
+    /** The segment that each unbroken timeline would take next. */
+    List<Segment> expected() {
+        return cursors.values().stream()
+                .map(ProcessCursor::expected)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private List<SegmentSplit> addHistory(List<ListedSegment> found, Known known, long reachedMs) {
+        List<SegmentSplit> splits = new ArrayList<>();
+        for (Triage.Verdict one : Triage.of(found, known, settings.continuous(), loose)) {
+            Segment segment = one.found().segment();
+            if (!addAlone(one, known, splits)
+                    && !cursorFor(one.found(), known, splits)
+                            .add(
+                                    segment,
+                                    one.isWanted(),
+                                    segment.openedWallNs() / 1_000_000,
+                                    reachedMs)
+                    && one.isWanted()) {
+                addLate(segment, known, splits);
+            }
+        }
+        return splits;
+    }
+
+    /** Adds the splits of a file that join no timeline. Returns whether it has no place in one. */
+    private boolean addAlone(Triage.Verdict one, Known known, List<SegmentSplit> splits) {
+        Segment segment = one.found().segment();
+        if (one.duplicate() != null && !known.hasRow(segment, SegmentStatus.DUPLICATE)) {
+            splits.add(alone(segment, SegmentStatus.DUPLICATE, one.duplicate(), Earlier.NOTHING));
+        }
+        if (one.fate() == Triage.Fate.READ_ALONE) {
+            splits.add(alone(segment, SegmentStatus.OK, null, known.ledger().earlier(segment)));
+        }
+        return !one.hasPlace();
+    }
+
+    private void addLate(Segment segment, Known known, List<SegmentSplit> splits) {
+        splits.add(
+                alone(
+                        segment,
+                        SegmentStatus.LATE,
+                        "it came after its turn, so it is read on its own",
+                        known.ledger().earlier(segment)));
+    }
+
+    private SegmentSplit alone(
+            Segment segment, SegmentStatus verdict, @Nullable String note, Earlier earlier) {
+        boolean isRest = earlier.events() > 0;
+        return new SegmentSplit(
+                nextTimeline++,
+                0,
+                segment,
+                verdict,
+                note,
+                segment.index() > 0 || isRest,
+                isRest,
+                earlier,
+                Ending.END);
+    }
+
+    private void finish(ProcessCursor cursor, Known known, List<SegmentSplit> splits) {
+        cursor.advance(Long.MAX_VALUE, false, settings.scope(), known, splits);
         cursor.end(Ending.END, splits);
     }
 
-    private void addAll(
-            List<ListedSegment> found, Ledger ledger, long nowMs, List<SegmentSplit> splits) {
-        List<ListedSegment> inOrder = new ArrayList<>(found);
-        // Of two copies the larger is read, since the other may be cut or lack its symbols.
-        inOrder.sort(
-                Comparator.comparingLong((ListedSegment one) -> one.segment().openedWallNs())
-                        .thenComparingLong(one -> one.segment().index())
-                        .thenComparingLong(one -> -one.segment().sizeBytes())
-                        .thenComparing(one -> String.valueOf(one.segment().key())));
-        Numbered numbered = new Numbered(found);
-        for (ListedSegment one : inOrder) {
-            add(one, numbered, ledger, nowMs, splits);
-        }
-    }
-
-    private void add(
-            ListedSegment found,
-            Numbered numbered,
-            Ledger ledger,
-            long nowMs,
-            List<SegmentSplit> splits) {
-        Segment segment = found.segment();
-        // A file that has been archived since it was read can be known only by its index.
-        boolean read =
-                ledger.wasRead(segment)
-                        || (found.file().isUnreadable()
-                                && segment.index() != SegmentKey.NONE
-                                && ledger.hasIndexBefore(segment, segment.index()));
-        boolean copyInListing =
-                !takenMs.putIfAbsent(Fingerprints.of(segment), nowMs)
-                        || numbered.holdsOriginalOf(segment);
-        boolean copyInEarlierSlice = isInEarlierSlice(segment);
-        // To a backfill that runs again, files that have been moved or repacked are nothing new.
-        boolean isCopy =
-                read
-                        ? (settings.continuous() || copyInEarlierSlice)
-                                && segment.hasHead()
-                                && !ledger.wasReadByName(segment)
-                        : copyInListing || copyInEarlierSlice;
-        if (found.wanted() && isCopy) {
-            addStandalone(
-                    segment, SegmentStatus.DUPLICATE, "another copy of it is read", ledger, splits);
-        }
-        if (copyInListing) {
-            return;
-        }
-        boolean wanted = found.wanted() && !read && !copyInEarlierSlice;
-        if (wanted && found.hasTwin()) {
-            addStandalone(
-                    segment,
-                    SegmentStatus.DUPLICATE,
-                    "it is read once, from this or from its .bin.gz",
-                    ledger,
-                    splits);
-        }
-        if (segment.index() == SegmentKey.NONE || numbered.holdsBetterThan(segment)) {
-            if (wanted) {
-                addStandalone(segment, SegmentStatus.OK, null, ledger, splits);
-            }
-            return;
-        }
-        long sinceMs =
-                settings.continuous()
-                        ? Math.min(found.file().modifiedMs(), nowMs)
-                        : segment.openedWallNs() / 1_000_000;
-        if (!cursorFor(found, ledger, splits).add(segment, wanted, sinceMs, nowMs) && wanted) {
-            addStandalone(
-                    segment,
-                    SegmentStatus.LATE,
-                    "it came after its turn, so it is read on its own",
-                    ledger,
-                    splits);
-        }
-    }
-
-    private boolean isInEarlierSlice(Segment segment) {
-        ProcessId process = segment.process();
-        return !loose.isEmpty()
-                && segment.hasHead()
-                && (loose.contains(Fingerprints.of(segment))
-                        || loose.contains(
-                                segment.index() == SegmentKey.NONE
-                                        ? Fingerprints.opening(process, segment.openedNs())
-                                        : Fingerprints.content(
-                                                process, SegmentKey.NONE, segment.openedNs())));
-    }
-
-    private ProcessCursor cursorFor(ListedSegment found, Ledger ledger, List<SegmentSplit> splits) {
+    private ProcessCursor cursorFor(ListedSegment found, Known known, List<SegmentSplit> splits) {
         Segment segment = found.segment();
         String name = cursorName(segment, found.file().parseKey());
         ProcessCursor cursor = cursors.get(name);
@@ -287,7 +289,7 @@ final class Planner {
                         || (!settings.continuous()
                                 && cursor.isIdle()
                                 && cursor.hasPassed(segment)))) {
-            finish(cursor, ledger, splits);
+            finish(cursor, known, splits);
             cursor = null;
         }
         if (cursor == null) {
@@ -312,26 +314,6 @@ final class Planner {
                 weak ? key.series() : "");
     }
 
-    /** Adds a split that is a timeline of its own, and so joins no other segment. */
-    private void addStandalone(
-            Segment segment,
-            SegmentStatus verdict,
-            @Nullable String note,
-            Ledger ledger,
-            List<SegmentSplit> splits) {
-        splits.add(
-                new SegmentSplit(
-                        nextTimeline++,
-                        0,
-                        segment,
-                        verdict,
-                        note,
-                        segment.index() > 0,
-                        false,
-                        ledger.reported(segment),
-                        Ending.END));
-    }
-
     void write(WireWriter out) {
         out.part(
                 VERSION,
@@ -341,10 +323,7 @@ final class Planner {
                                     cursors.entrySet(),
                                     (cursor, to) ->
                                             cursor.getValue().write(to.text(cursor.getKey())));
-                    fields.count(takenMs.size());
-                    for (LongLongCursor taken : takenMs) {
-                        fields.i64(taken.key).i64(taken.value);
-                    }
+                    inHand.write(fields);
                     fields.i64s(loose.toArray());
                 });
     }
@@ -356,7 +335,7 @@ final class Planner {
                 version -> {
                     nextTimeline = in.i64();
                     in.each(() -> cursors.put(in.text(), ProcessCursor.read(in)));
-                    in.each(() -> takenMs.put(in.i64(), in.i64()));
+                    inHand.restore(in);
                     if (version >= 2) {
                         loose.addAll(in.i64s());
                     }

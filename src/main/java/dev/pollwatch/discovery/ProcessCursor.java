@@ -1,6 +1,6 @@
 package dev.pollwatch.discovery;
 
-import dev.pollwatch.ledger.Ledger;
+import dev.pollwatch.segment.Earlier;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.Scope;
 import dev.pollwatch.segment.Segment;
@@ -12,8 +12,8 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** One process's place in its run of indexes, and the segments that wait for an earlier one. */
 final class ProcessCursor {
@@ -87,12 +87,16 @@ final class ProcessCursor {
             long deadlineMs,
             boolean needsFollower,
             Scope scope,
-            Ledger ledger,
+            Known known,
             List<SegmentSplit> splits) {
+        if (nextIndex == NOT_STARTED && !waiting.isEmpty()) {
+            addRead(known.before().get(waiting.firstEntry().getValue().segment));
+        }
+        addRead(known.after().get(highest));
         while (!waiting.isEmpty()) {
             Waiting next = waiting.firstEntry().getValue();
             Segment segment = next.segment;
-            boolean seam = ledger.hasIndexBefore(segment, segment.index() - 1);
+            boolean seam = known.hasIndex(segment, segment.index() - 1);
             if (segment.index() != Math.max(nextIndex, 0)) {
                 if (next.sinceMs > deadlineMs && next.wanted && !seam) {
                     return;
@@ -102,7 +106,7 @@ final class ProcessCursor {
                 boolean inRange = gapEndNs > scope.fromNs() && (joined || gapEndNs < scope.toNs());
                 end(Ending.BREAK, splits);
                 if (inRange) {
-                    reportMissingBefore(segment, ledger, splits);
+                    reportMissingBefore(segment, known, splits);
                 }
                 nextIndex = segment.index();
             }
@@ -113,8 +117,7 @@ final class ProcessCursor {
             nextIndex = segment.index() + 1;
             if (next.wanted) {
                 boolean late =
-                        ledger.reported(segment.missing(segment.index()))
-                                .contains(SegmentStatus.MISSING);
+                        known.hasRow(segment.missing(segment.index()), SegmentStatus.MISSING);
                 splits.add(
                         new SegmentSplit(
                                 timeline,
@@ -123,8 +126,8 @@ final class ProcessCursor {
                                 late ? SegmentStatus.LATE : SegmentStatus.OK,
                                 late ? "an earlier run found it missing" : null,
                                 !joined && segment.index() > 0,
-                                !joined && seam,
-                                ledger.reported(segment),
+                                (!joined && seam) || isSeamNext(segment, known),
+                                known.ledger().earlier(segment),
                                 Ending.NONE));
                 joined = true;
                 flushed = false;
@@ -132,6 +135,20 @@ final class ProcessCursor {
                 end(Ending.BREAK, splits);
             }
         }
+    }
+
+    /** Takes a segment that only the ledger shows, like one that is listed and not wanted. */
+    void addRead(@Nullable Segment read) {
+        if (read != null) {
+            add(read, false, 0, arrivedMs);
+        }
+    }
+
+    private boolean isSeamNext(Segment segment, Known known) {
+        Waiting follower = waiting.get(segment.index() + 1);
+        return !waiting.isEmpty()
+                && (follower == null || !follower.wanted)
+                && known.hasIndex(segment, segment.index() + 1);
     }
 
     private boolean hasFollower(long index, long deadlineMs) {
@@ -146,6 +163,13 @@ final class ProcessCursor {
         successor.nextIndex = nextIndex;
         successor.arrivedMs = arrivedMs;
         return successor;
+    }
+
+    /** A cursor for the segments that this one has passed. It ends where this one goes on. */
+    ProcessCursor forHistory(long newTimeline, Segment first) {
+        ProcessCursor history = new ProcessCursor(newTimeline, first);
+        history.addRead(highest.missing(nextIndex));
+        return history;
     }
 
     /** Whether it holds nothing but its place. */
@@ -167,6 +191,15 @@ final class ProcessCursor {
 
     List<Segment> waiting() {
         return waiting.values().stream().map(Waiting::segment).toList();
+    }
+
+    List<Segment> wanted() {
+        return waiting.values().stream().filter(Waiting::wanted).map(Waiting::segment).toList();
+    }
+
+    /** The index that it expects next, if the segment before it was the last that it handed on. */
+    @Nullable Segment expected() {
+        return joined ? highest.missing(nextIndex) : null;
     }
 
     /** Whether nothing waits, and nothing has arrived since a time. */
@@ -191,8 +224,8 @@ final class ProcessCursor {
         joined &= ending == Ending.FLUSH;
     }
 
-    /** Only an index between two that were listed is missing. */
-    private void reportMissingBefore(Segment segment, Ledger ledger, List<SegmentSplit> splits) {
+    /** Only an index between two that were listed or read is missing. */
+    private void reportMissingBefore(Segment segment, Known known, List<SegmentSplit> splits) {
         long end =
                 nextIndex == NOT_STARTED
                         ? NOT_STARTED
@@ -205,7 +238,9 @@ final class ProcessCursor {
                             ? "no file has this index, or any after it up to "
                                     + (segment.index() - 1)
                             : "no file has this index";
-            if (!ledger.hasIndexBefore(segment, index) && ledger.reported(missing).isEmpty()) {
+            if (!known.hasIndex(segment, index)
+                    && !known.ledger().hasListed(segment, index)
+                    && !known.hasRow(missing, SegmentStatus.MISSING)) {
                 splits.add(
                         new SegmentSplit(
                                 timeline,
@@ -215,7 +250,7 @@ final class ProcessCursor {
                                 note,
                                 false,
                                 false,
-                                Set.of(),
+                                Earlier.NOTHING,
                                 Ending.BREAK));
             }
         }

@@ -1,5 +1,6 @@
 package dev.pollwatch.discovery;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -10,9 +11,8 @@ import java.util.Set;
  * Keeps the listing of a bucket to each service's recent minutes, however long its history is.
  *
  * <p>A listing reaches back from where the service's newest folder was at the last one that
- * succeeded, so nothing is skipped after an outage. It also takes the older minutes whose turn has
- * come: the sweep for late uploads goes by the clock, so it comes round however long a listing
- * takes.
+ * succeeded, so nothing is skipped after an outage. It also takes the older minutes whose turn in
+ * the {@link Sweep} has come.
  *
  * <p>Folders dated in the future never count as the newest, or one host with a wrong clock would
  * hide all the others. Each unbroken run of them is followed from its own newest folder.
@@ -28,10 +28,8 @@ final class RecentFolders {
     private final Set<String> days = new HashSet<>();
     private final long nowSeconds;
     private final long depthSeconds;
-    private final long lastListedMs;
-    private final long nowMs;
-    private final long sweepMs;
-    private final boolean toTheStart;
+    private final Sweep sweep;
+    private final long startSeconds;
 
     private record FutureRun(long newestSeconds, long oldestSeconds) {}
 
@@ -39,22 +37,21 @@ final class RecentFolders {
      * Prepares one listing.
      *
      * @param knownDays day folders that an earlier listing has looked into for services
+     * @param listFromMs where the first listing of a service begins, at the latest
      */
     RecentFolders(
             Map<String, Long> newestBefore,
             Set<String> knownDays,
-            long lastListedMs,
-            long nowMs,
-            DiscoverySettings settings) {
+            Sweep sweep,
+            long listFromMs,
+            Duration depth) {
         this.newestBefore = newestBefore;
         this.newest = new HashMap<>(newestBefore);
         this.knownDays = knownDays;
-        this.nowSeconds = nowMs / 1000;
-        this.depthSeconds = settings.sweepDepth().toSeconds();
-        this.lastListedMs = lastListedMs;
-        this.nowMs = nowMs;
-        this.sweepMs = settings.sweepInterval().toMillis();
-        this.toTheStart = settings.scope().hasFrom();
+        this.nowSeconds = sweep.nowMs() / 1000;
+        this.depthSeconds = depth.toSeconds();
+        this.sweep = sweep;
+        this.startSeconds = listFromMs / 1000;
     }
 
     /** Each service's newest minute, in seconds. Old layouts file all services under one name. */
@@ -115,15 +112,7 @@ final class RecentFolders {
 
     private boolean reaches(long anchor, long minute) {
         return minute >= anchor - depthSeconds
-                && (minute >= anchor - RECENT_SECONDS || isSwept(minute));
-    }
-
-    /** Spreads the sweep: each minute folder is due at a fixed offset into every sweep interval. */
-    private boolean isSwept(long minute) {
-        long momentMs = sweepMs * Math.floorMod(minute / 60, 60) / 60;
-        return sweepMs == 0
-                || Math.floorDiv(nowMs - momentMs, sweepMs)
-                        != Math.floorDiv(lastListedMs - momentMs, sweepMs);
+                && (minute >= anchor - RECENT_SECONDS || sweep.reaches(minute));
     }
 
     private long anchor(String service) {
@@ -131,8 +120,11 @@ final class RecentFolders {
     }
 
     private long floor(String service) {
-        boolean anchored =
-                newestBefore.containsKey(service) || (!toTheStart && newest.containsKey(service));
-        return anchored ? anchor(service) - depthSeconds : Long.MIN_VALUE;
+        if (newestBefore.containsKey(service)) {
+            return anchor(service) - depthSeconds;
+        }
+        return newest.containsKey(service)
+                ? Math.min(anchor(service), startSeconds) - depthSeconds
+                : Long.MIN_VALUE;
     }
 }

@@ -6,16 +6,18 @@ import dev.pollwatch.segment.SegmentFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
- * Lists one input for a watch: all of a local folder, and of a bucket what {@link RecentFolders}
- * enters. The folders of one level are listed side by side.
+ * Lists one input for a watch: all of a local folder, and of a bucket what {@link RecentFolders} or
+ * {@link OlderFolders} enters. The folders of one level are listed side by side.
  */
 final class RecentWalk {
     /** A service's day with no more keys than this is cheaper to list whole than by its minutes. */
@@ -28,6 +30,19 @@ final class RecentWalk {
     private Set<String> busyDaysBefore = Set.of();
     private Set<String> busyDays = ConcurrentHashMap.newKeySet();
 
+    /**
+     * What one listing enters, and who takes its files.
+     *
+     * @param foundOlder takes those of the minutes that are not recent
+     */
+    record Route(
+            RecentFolders recent,
+            Predicate<String> older,
+            Consumer<SegmentFile> found,
+            Consumer<SegmentFile> foundOlder) {}
+
+    private record Folder(String path, Consumer<SegmentFile> found) {}
+
     /** What lies in a folder, and in those of its folders that the same request showed. */
     private record Listed(Lister.Contents contents, Map<String, List<SegmentFile>> below) {}
 
@@ -35,50 +50,52 @@ final class RecentWalk {
         this.lister = lister;
     }
 
-    void list(RecentFolders recent, SegmentStore store, Consumer<SegmentFile> found)
-            throws IOException {
+    void list(Route route, SegmentStore store) throws IOException {
         busyDaysBefore = busyDays;
         busyDays = ConcurrentHashMap.newKeySet();
         List<SegmentFile> named = lister.named(store, true);
         if (named != null) {
-            named.forEach(found);
+            named.forEach(route.found);
         } else if (lister.isLocal()) {
-            lister.walk(lister.root(), found);
-        } else if (recent.enters(lister.root())) {
-            walk(List.of(lister.root()), recent, found);
+            lister.walk(lister.root(), route.found);
+        } else if (route.recent.enters(lister.root())) {
+            walk(List.of(new Folder(lister.root(), route.found)), route);
         }
     }
 
-    private void walk(List<String> folders, RecentFolders recent, Consumer<SegmentFile> found)
-            throws IOException {
-        List<String> nextLevel = new ArrayList<>();
+    private void walk(List<Folder> folders, Route route) throws IOException {
+        List<Folder> nextLevel = new ArrayList<>();
         List<String> days = new ArrayList<>();
         for (int from = 0; from < folders.size(); from += FOLDERS_AT_ONCE) {
-            int to = Math.min(folders.size(), from + FOLDERS_AT_ONCE);
-            for (Listed listed : Parallel.map(folders.subList(from, to), this::list)) {
-                listed.contents.files().forEach(found);
+            List<Folder> some =
+                    folders.subList(from, Math.min(folders.size(), from + FOLDERS_AT_ONCE));
+            Iterator<Folder> parents = some.iterator();
+            for (Listed listed : Parallel.map(some, folder -> list(folder.path))) {
+                listed.contents.files().forEach(parents.next().found);
                 for (String child : listed.contents.folders()) {
                     if (LayoutFolder.dayOf(child) != null) {
                         days.add(child);
-                    } else if (recent.enters(child)) {
-                        List<SegmentFile> known = listed.below.get(child);
-                        if (known == null) {
-                            nextLevel.add(child);
-                        } else {
-                            known.forEach(found);
-                        }
+                        continue;
+                    }
+                    boolean recent = route.recent.enters(child);
+                    Consumer<SegmentFile> found = recent ? route.found : route.foundOlder;
+                    List<SegmentFile> known = listed.below.get(child);
+                    if (known != null) {
+                        known.forEach(found);
+                    } else if (recent || route.older.test(child)) {
+                        nextLevel.add(new Folder(child, found));
                     }
                 }
             }
         }
         // One at a time, since a service's newest folder must be known to judge its older days.
         for (String day : days) {
-            if (recent.enters(day)) {
-                walk(List.of(day), recent, found);
+            if (route.recent.enters(day) || route.older.test(day)) {
+                walk(List.of(new Folder(day, route.found)), route);
             }
         }
         if (!nextLevel.isEmpty()) {
-            walk(nextLevel, recent, found);
+            walk(nextLevel, route);
         }
     }
 

@@ -79,22 +79,24 @@ final class IncompleteData {
                     Severity.INFO,
                     "seam",
                     name
-                            + " was read by a later run than the one before it, so polls across that seam are lacking. Use watch, or one backfill into a new folder, for an unbroken timeline.",
+                            + (report.earlierEvents() > 0
+                                    ? " was read in two parts"
+                                    : " was read apart from the one before or after it")
+                            + ", so the polls, delays and spans that cross that seam are lacking. One watch, or one backfill into a new folder, gives an unbroken timeline.",
                     context);
         }
     }
 
-    /** No row is written twice, so a later run skips a segment that has given events. */
     private static String remedy(SegmentReport damaged) {
         if (damaged.status() == SegmentStatus.UNREADABLE) {
             return " A watch tries it again for two days, and a backfill at its next run.";
-        } else if (damaged.status() != SegmentStatus.TRUNCATED
-                && damaged.status() != SegmentStatus.CORRUPT) {
-            return "";
         }
-        return damaged.events() > 0
-                ? " If there is a whole copy, backfill it into a new folder."
-                : " Put a whole copy in its place if there is one.";
+        // Only a change of size shows that a file which gave events has more.
+        return !damaged.status().isCut()
+                ? ""
+                : damaged.status() == SegmentStatus.CORRUPT && damaged.events() > 0
+                        ? " If there is a whole copy, backfill it into a new folder."
+                        : " Put a whole copy in its place if there is one, and the rest is read.";
     }
 
     private static void raise(

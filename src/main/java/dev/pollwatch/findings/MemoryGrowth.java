@@ -80,7 +80,8 @@ final class MemoryGrowth {
         BiPredicate<Trend.Rise, Long> counts =
                 (rise, fromBytes) ->
                         rise.toNs() - rise.fromNs() >= leastNs
-                                && rise.size() >= Math.max(leastBytes, LEAST_SHARE * fromBytes);
+                                && rise.size() >= leastBytes
+                                && rise.size() >= LEAST_SHARE * fromBytes;
         Optional<Growth> growth =
                 heap.growth(skipped, counts, context.ownCode())
                         .or(

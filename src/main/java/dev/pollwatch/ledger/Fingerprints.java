@@ -33,7 +33,7 @@ public final class Fingerprints {
         return hash(process, index, openedNs, "");
     }
 
-    static long index(ProcessId process, long index) {
+    public static long index(ProcessId process, long index) {
         return hash(process, index, 0, "index");
     }
 
@@ -44,8 +44,43 @@ public final class Fingerprints {
         return hash(process, SegmentKey.NONE, openedNs, "name:" + plain.substring(folder + 1));
     }
 
-    static long outcome(ProcessId process, long index, SegmentStatus status, @Nullable String key) {
+    public static long outcome(
+            ProcessId process, long index, SegmentStatus status, @Nullable String key) {
         return hash(process, index, 0, status + ":" + key);
+    }
+
+    /** An index that a file had, although it gave no events. */
+    static long listed(ProcessId process, long index) {
+        return hash(process, index, 0, "listed");
+    }
+
+    /** A file that gave no events, and will give none for as long as it stays as it is. */
+    static long barren(ProcessId process, String key, long sizeBytes, long openedNs) {
+        return hash(process, sizeBytes, openedNs, "barren:" + key);
+    }
+
+    /** An uploaded file, as a listing shows it. Its name holds its time and its index. */
+    static long upload(ProcessId process, String key, long sizeBytes) {
+        return hash(
+                process,
+                SegmentKey.NONE,
+                sizeBytes,
+                "upload:" + key.substring(key.lastIndexOf('/') + 1));
+    }
+
+    /** Carries the index and the minute of each of a process's segments on a page. */
+    static Tag places(ProcessId process) {
+        return new Tag(hash(process, SegmentKey.NONE, 0, "places"));
+    }
+
+    /** Carries the sizes at which a segment was read, if it may have lacked its end. */
+    static Tag cutSizes(ProcessId process, long index, long openedNs) {
+        return new Tag(hash(process, index, openedNs, "cut sizes"));
+    }
+
+    /** Carries how many of such a segment's events were stored after each of those reads. */
+    static Tag cutEvents(ProcessId process, long index, long openedNs) {
+        return new Tag(hash(process, index, openedNs, "cut events"));
     }
 
     static long process(ProcessId process) {

@@ -1,5 +1,6 @@
 package dev.pollwatch.ledger;
 
+import dev.pollwatch.segment.Earlier;
 import dev.pollwatch.segment.ProcessId;
 import dev.pollwatch.segment.Segment;
 import dev.pollwatch.segment.SegmentKey;
@@ -8,17 +9,18 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** What the ledger says about some segments and their neighbours. Asking it takes no I/O. */
 public final class Ledger {
@@ -119,41 +121,79 @@ public final class Ledger {
                 HOURS_BEFORE);
     }
 
-    /** Whether an earlier index of a segment's process has given events. */
-    public boolean hasIndexBefore(Segment segment, long index) {
+    /** Whether an index of a segment's process, up to the one after its own, has given events. */
+    public boolean hasIndex(Segment segment, long index) {
         return has(Fingerprints.index(segment.process(), index), segment, LONGEST_GAP_HOURS);
     }
 
-    /** The statuses without events that have a row for this file already. */
-    public Set<SegmentStatus> reported(Segment segment) {
+    /** Whether this very file has given events, as far as its name and size tell. */
+    public boolean wasReadAsListed(Segment unopened) {
+        return has(
+                Fingerprints.upload(
+                        unopened.process(), String.valueOf(unopened.key()), unopened.sizeBytes()),
+                unopened,
+                HOURS_BEFORE);
+    }
+
+    /** Whether this very file was read, and held nothing. */
+    public boolean isBarren(Segment segment) {
+        return has(
+                Fingerprints.barren(
+                        segment.process(),
+                        String.valueOf(segment.key()),
+                        segment.sizeBytes(),
+                        segment.openedNs()),
+                segment,
+                0);
+    }
+
+    /** Whether a file with an index of a segment's process has a row without events. */
+    public boolean hasListed(Segment segment, long index) {
+        return has(Fingerprints.listed(segment.process(), index), segment, 0);
+    }
+
+    public Earlier earlier(Segment segment) {
         ProcessId process = segment.process();
-        long[] page = undated.get(process);
-        if (page == null) {
-            return Set.of();
-        }
-        return Arrays.stream(SegmentStatus.values())
-                .filter(
-                        status ->
-                                holds(
-                                        page,
-                                        Fingerprints.outcome(
-                                                process, segment.index(), status, segment.key())))
-                .collect(Collectors.toUnmodifiableSet());
+        long[] outcomes = undated.getOrDefault(process, new long[0]);
+        Tag sizes = Fingerprints.cutSizes(process, segment.index(), segment.openedNs());
+        Tag events = Fingerprints.cutEvents(process, segment.index(), segment.openedNs());
+        return new Earlier(
+                Arrays.stream(SegmentStatus.values())
+                        .filter(
+                                status ->
+                                        outcomes.length > 0
+                                                && holds(
+                                                        outcomes,
+                                                        Fingerprints.outcome(
+                                                                process,
+                                                                segment.index(),
+                                                                status,
+                                                                segment.key())))
+                        .collect(Collectors.toUnmodifiableSet()),
+                pagesNear(segment, HOURS_BEFORE)
+                        .flatMapToLong(sizes::numbersIn)
+                        .distinct()
+                        .boxed()
+                        .toList(),
+                pagesNear(segment, HOURS_BEFORE).flatMapToLong(events::numbersIn).max().orElse(0));
     }
 
     private boolean has(long fingerprint, Segment near, long hoursBefore) {
-        NavigableMap<Long, long[]> hours = hoursByService.get(near.process().service());
+        return pagesNear(near, hoursBefore).anyMatch(page -> holds(page, fingerprint));
+    }
+
+    private Stream<long[]> pagesNear(Segment near, long hoursBefore) {
+        NavigableMap<Long, long[]> hours =
+                hoursByService.getOrDefault(
+                        near.process().service(), Collections.emptyNavigableMap());
         long hour = Page.hourOf(near);
-        return holds(
-                        Objects.requireNonNullElse(undated.get(near.process()), new long[0]),
-                        fingerprint)
-                || (hours != null
-                        && hours
-                                .subMap(hour - hoursBefore, true, hour + HOURS_AFTER, true)
-                                .descendingMap()
-                                .values()
-                                .stream()
-                                .anyMatch(page -> holds(page, fingerprint)));
+        return Stream.concat(
+                Stream.ofNullable(undated.get(near.process())),
+                hours
+                        .subMap(hour - hoursBefore, true, hour + HOURS_AFTER, true)
+                        .descendingMap()
+                        .values()
+                        .stream());
     }
 
     private static boolean holds(long[] page, long fingerprint) {

@@ -1,7 +1,6 @@
 package dev.pollwatch.ledger;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -9,26 +8,24 @@ import java.util.Set;
 
 /** Spares each listing the pages that the one before it read. One thread uses it at a time. */
 public final class PageCache implements Ledger.Source {
-    /** What has been committed shows here after this long. */
-    public static final Duration MAX_AGE = Duration.ofMinutes(5);
-
     private static final int MOST_PAGES = 2048;
     private static final long MOST_FINGERPRINTS = 4 << 20;
 
     private final Ledger.Source stored;
     private final Map<Page, long[]> pages = new HashMap<>();
-    private long clearedAtNs = System.nanoTime();
 
     public PageCache(Ledger.Source stored) {
         this.stored = stored;
     }
 
+    /** Lets what has been committed since show. */
+    public void clear() {
+        pages.clear();
+    }
+
     @Override
     public Map<Page, long[]> read(Set<Page> wanted) throws IOException {
-        if (System.nanoTime() - clearedAtNs > MAX_AGE.toNanos()) {
-            pages.clear();
-            clearedAtNs = System.nanoTime();
-        } else if (pages.size() > MOST_PAGES
+        if (pages.size() > MOST_PAGES
                 || pages.values().stream().mapToLong(page -> page.length).sum()
                         > MOST_FINGERPRINTS) {
             pages.keySet().retainAll(wanted);

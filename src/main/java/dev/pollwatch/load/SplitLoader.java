@@ -56,7 +56,8 @@ public final class SplitLoader implements Closeable {
         } else if (file == null) {
             return unread(split, segment, split.verdict(), split.note());
         }
-        Attempt read = readBest(file);
+        long storedEvents = split.earlier().events();
+        Attempt read = readBest(file, storedEvents);
         if (read == null) {
             return unread(split, segment, SegmentStatus.MISSING, "it vanished after it was listed");
         }
@@ -66,6 +67,18 @@ public final class SplitLoader implements Closeable {
         if (damage != null && facts.events() == 0) {
             store.recycle(read.plain.data());
             return unread(split, found, SegmentStatus.of(damage), damage.problem());
+        } else if (storedEvents > 0 && facts.events() == 0) {
+            store.recycle(read.plain.data());
+            return unread(
+                    split, found, SegmentStatus.DUPLICATE, "all of its events were read before");
+        } else if (found.sizeBytes() != file.sizeBytes() && !isSameSegment(segment, file, facts)) {
+            // Stored under what its head said then, it would be read again under its true name.
+            store.recycle(read.plain.data());
+            return unread(
+                    split,
+                    segment,
+                    SegmentStatus.TRUNCATED,
+                    "it was still being written when it was listed");
         }
         SegmentClock clock = SegmentClock.of(facts, file.parseKey(), file.modifiedMs());
         Anomalies anomalies = new Anomalies();
@@ -92,7 +105,7 @@ public final class SplitLoader implements Closeable {
                         facts.metadata(),
                         attributes.listed(),
                         facts.attributesLeftOut());
-        boolean repeated = facts.events() == 0 && split.reported().contains(status);
+        boolean repeated = facts.events() == 0 && split.earlier().hasRow(status, found.sizeBytes());
         SegmentReport report =
                 new SegmentReport(
                         found,
@@ -101,7 +114,8 @@ public final class SplitLoader implements Closeable {
                         content,
                         anomalies,
                         split.seam(),
-                        repeated);
+                        repeated,
+                        storedEvents);
         return new LoadedSplit(split, report, read.trace, () -> store.recycle(read.plain.data()));
     }
 
@@ -117,6 +131,12 @@ public final class SplitLoader implements Closeable {
     @Override
     public void close() throws IOException {
         store.close();
+    }
+
+    private static boolean isSameSegment(Segment listed, SegmentFile file, TraceFacts facts) {
+        return facts.openedNs() == listed.openedNs()
+                && (SegmentKey.identifying(facts.metadata()).isEmpty()
+                        || file.parseKey().process(facts.metadata()).equals(listed.process()));
     }
 
     private static @Nullable String remark(
@@ -139,7 +159,8 @@ public final class SplitLoader implements Closeable {
                         null,
                         new Anomalies(),
                         false,
-                        split.reported().contains(status));
+                        split.earlier().hasRow(status, segment.sizeBytes()),
+                        split.earlier().events());
         return new LoadedSplit(split, report, null, () -> {});
     }
 
@@ -147,24 +168,24 @@ public final class SplitLoader implements Closeable {
      * The recorder writes a {@code .bin.gz} in place, with symbols, and then removes the {@code
      * .bin}. So try the first, then the second, and the first again in case it was finished since.
      */
-    private @Nullable Attempt readBest(SegmentFile listed) throws IOException {
+    private @Nullable Attempt readBest(SegmentFile listed, long storedEvents) throws IOException {
         if (!listed.isLocal()
                 || listed.damage() != null
                 || !SegmentKey.isSegmentName(listed.key())) {
-            return read(listed);
+            return read(listed, storedEvents);
         }
         SegmentFile gzip = listed.isGzipByName() ? listed : listed.twin();
-        Attempt first = read(gzip);
+        Attempt first = read(gzip, storedEvents);
         if (first != null && first.damage() == null) {
             return first;
         }
-        Attempt plain = read(gzip.equals(listed) ? listed.twin() : listed);
+        Attempt plain = read(gzip.equals(listed) ? listed.twin() : listed, storedEvents);
         if (plain != null) {
             return first == null || plain.trace.facts().events() >= first.trace.facts().events()
                     ? plain
                     : first;
         }
-        return first == null || hasChanged(first) ? read(gzip) : first;
+        return first == null || hasChanged(first) ? read(gzip, storedEvents) : first;
     }
 
     private static boolean hasChanged(Attempt attempt) {
@@ -172,7 +193,7 @@ public final class SplitLoader implements Closeable {
                 && new File(attempt.file.location()).length() != attempt.plain.storedBytes();
     }
 
-    private @Nullable Attempt read(SegmentFile file) throws IOException {
+    private @Nullable Attempt read(SegmentFile file, long storedEvents) throws IOException {
         Gunzip.Plain plain;
         try {
             plain = store.read(file, telemetry);
@@ -209,6 +230,7 @@ public final class SplitLoader implements Closeable {
                         store.maxSegmentBytes(),
                         telemetry,
                         stackTags,
-                        attributes));
+                        attributes,
+                        storedEvents));
     }
 }

@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 
@@ -18,12 +20,20 @@ import org.apache.flink.core.fs.Path;
  *
  * @param live the files that hold each of its rows once
  * @param leftovers what a compaction has yet to delete: replaced files, and its unfinished ones
+ * @param uncommitted the hidden files of a job, which may be dead
  * @param leftOut the files that are empty, and merged ones that do not say what they replace
  */
 public record HourFolder(
-        Path path, List<TableFile> live, List<Path> leftovers, List<LeftOut> leftOut) {
+        Path path,
+        List<TableFile> live,
+        List<Path> leftovers,
+        List<FileStatus> uncommitted,
+        List<LeftOut> leftOut) {
     /** Each further try means that a compaction replaced files within one listing. */
     private static final int MOST_TRIES = 10;
+
+    /** Flink writes a file as {@code .NAME.inprogress.ID} until it is committed. */
+    private static final Pattern HIDDEN = Pattern.compile("\\.(.+)\\.inprogress\\..+");
 
     public static HourFolder list(Path path, Partition partition) throws IOException {
         for (int tries = 1; ; tries++) {
@@ -44,13 +54,19 @@ public record HourFolder(
             throws IOException {
         List<TableFile> finished = new ArrayList<>();
         List<Path> leftovers = new ArrayList<>();
+        List<FileStatus> uncommitted = new ArrayList<>();
         List<LeftOut> leftOut = new ArrayList<>();
         for (FileStatus entry : entries) {
             TableFile file = new TableFile(entry, partition);
+            Matcher hidden = HIDDEN.matcher(file.name());
             if (entry.isDir()) {
                 TableListing.reportStrays(entry, partition.service(), leftOut::add);
-            } else if (isUnfinishedMerge(file.name())) {
-                leftovers.add(file.path());
+            } else if (hidden.matches()) {
+                if (MergedFiles.isMerged(hidden.group(1))) {
+                    leftovers.add(file.path());
+                } else {
+                    uncommitted.add(entry);
+                }
             } else if (TableFile.isFinished(entry) && file.sizeBytes() == 0) {
                 leftOut.add(LeftOut.of(file, "is empty, or cannot be opened"));
             } else if (TableFile.isFinished(entry)) {
@@ -58,15 +74,7 @@ public record HourFolder(
             }
         }
         List<TableFile> live = MergedFiles.live(finished, leftovers::add, leftOut::add);
-        return new HourFolder(path, live, leftovers, leftOut);
-    }
-
-    /** Flink writes a file as {@code .NAME.inprogress.ID} until it is committed. */
-    private static boolean isUnfinishedMerge(String name) {
-        int suffix = name.indexOf(".inprogress.");
-        return name.startsWith(".")
-                && suffix > 0
-                && MergedFiles.isMerged(name.substring(1, suffix));
+        return new HourFolder(path, live, leftovers, uncommitted, leftOut);
     }
 
     /** A disk lists in any order, so a listing may miss both a file and its replacement. */

@@ -1,5 +1,6 @@
 package dev.pollwatch.output;
 
+import dev.pollwatch.io.FileTree;
 import dev.pollwatch.io.Locations;
 import dev.pollwatch.io.Parallel;
 import dev.pollwatch.ledger.Entries;
@@ -16,6 +17,7 @@ import dev.pollwatch.text.UsageException;
 import dev.pollwatch.trace.TraceFacts;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -25,12 +27,15 @@ import java.util.function.Consumer;
 import org.apache.flink.core.fs.Path;
 
 /**
- * Builds the ledger from the {@code segments} table, for an output that has none: one of format 1,
- * or one whose ledger was removed.
+ * Builds the ledger from the {@code segments} table, for an output of an earlier format, or one
+ * whose ledger was removed.
  */
 public final class LedgerImport {
     /** Its presence says that the ledger holds every row of the table. */
     private static final String BUILT = OutputFolder.LEDGER + "/built";
+
+    /** What that file holds: the format whose entries the rows have. Format 2 left it empty. */
+    private static final String ENTRIES = "3\n";
 
     private static final List<String> COLUMNS =
             List.of(
@@ -40,7 +45,11 @@ public final class LedgerImport {
                     "segment_index",
                     "status",
                     "problem",
+                    "size_bytes",
+                    "inflated_bytes",
+                    "complete",
                     "events",
+                    "earlier_events",
                     "opened_mono_ns",
                     "clock_source",
                     "clock_offset_ns");
@@ -59,11 +68,9 @@ public final class LedgerImport {
         String key = (String) segment.get("key");
         long index =
                 (Long) Objects.requireNonNullElse(segment.get("segment_index"), SegmentKey.NONE);
-        if (segment.number("events") == 0) {
-            String status = segment.text("status").toUpperCase(Locale.ROOT);
-            entries.addOutcome(process, key, index, SegmentStatus.valueOf(status));
-            return;
-        }
+        SegmentStatus status =
+                SegmentStatus.valueOf(segment.text("status").toUpperCase(Locale.ROOT));
+        long sizeBytes = segment.number("size_bytes");
         long openedNs =
                 (Long)
                         Objects.requireNonNullElse(
@@ -73,17 +80,42 @@ public final class LedgerImport {
                 openedNs != TraceFacts.NO_TIME
                         && SegmentClock.Source.SYNC.toString().equals(segment.get("clock_source"))
                         && !SegmentClock.NO_SYNC.equals(segment.get("problem"));
-        entries.addRead(
-                process,
-                key,
-                index,
-                openedNs,
-                synced ? openedNs + segment.number("clock_offset_ns") : null);
+        Long openedWallNs = synced ? openedNs + segment.number("clock_offset_ns") : null;
+        if (segment.number("events") > 0) {
+            entries.addRead(process, String.valueOf(key), sizeBytes, index, openedNs, openedWallNs);
+        } else {
+            entries.addOutcome(process, key, sizeBytes, index, openedNs, status);
+        }
+        long events = segment.number("earlier_events") + segment.number("events");
+        if (mayLackItsEnd(segment, status) && (events > 0 || openedNs != TraceFacts.NO_TIME)) {
+            entries.addCut(process, sizeBytes, index, openedNs, openedWallNs, events);
+        }
     }
 
-    /** Has the next run check the ledger against the table. */
-    public static void distrust(OutputFolder out) throws IOException {
+    /** A seal record or the end of a gzip stream shows that a file is whole. */
+    private static boolean mayLackItsEnd(Row segment, SegmentStatus status) {
+        boolean unproven =
+                segment.get("complete") == null
+                        && segment.get("inflated_bytes") != null
+                        && segment.number("inflated_bytes") == segment.number("size_bytes");
+        // The rest of one is noted however it ends, or its first part would stand for it for good.
+        boolean isRest = segment.number("earlier_events") > 0 && !status.mayPass();
+        return status.isCut() || unproven || isRest;
+    }
+
+    /**
+     * Has the next run build the ledger anew, since a commit may have reached only one of the two.
+     */
+    public static void discard(OutputFolder out) throws IOException {
         Locations.delete(out.own(BUILT));
+        List<Path> pages = new ArrayList<>();
+        FileTree.walk(out.own(OutputFolder.LEDGER), page -> pages.add(page.getPath()));
+        Parallel.map(
+                pages,
+                page -> {
+                    Locations.delete(page);
+                    return page;
+                });
     }
 
     /**
@@ -91,7 +123,7 @@ public final class LedgerImport {
      * Returns whether this or an earlier call imported any.
      */
     public boolean catchUp() throws IOException {
-        built = built || out.read(BUILT) != null;
+        built = built || ENTRIES.equals(out.read(BUILT));
         if (built) {
             return false;
         }
@@ -118,12 +150,12 @@ public final class LedgerImport {
         return !imported.isEmpty();
     }
 
-    /** Marks the ledger complete. Call it only when no commit of format 1 can be pending. */
+    /** Marks the ledger complete. Call it only when no earlier format's commit can be pending. */
     public void finish() throws IOException {
         if (!built) {
-            // Release 0.1.0 would add rows that the ledger never heard of.
+            // An earlier release would add rows without all of their entries.
             out.prepareForWriting();
-            out.write(BUILT, "");
+            out.write(BUILT, ENTRIES);
             built = true;
             imported.clear();
         }

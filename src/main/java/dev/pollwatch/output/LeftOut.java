@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record LeftOut(String file, @Nullable String service, String problem) {
     private static final int NAMED = 20;
 
-    static LeftOut of(TableFile file, String problem) {
+    public static LeftOut of(TableFile file, String problem) {
         return new LeftOut(Locations.show(file.path()), file.partition().service(), problem);
     }
 

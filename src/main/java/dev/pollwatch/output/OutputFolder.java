@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code OUT}: a folder per table, and the job's own files under {@code _pollwatch}. */
 public final class OutputFolder {
     /** The version of everything stored here. A later release reads every earlier one. */
-    public static final int FORMAT_VERSION = 2;
+    public static final int FORMAT_VERSION = 3;
 
     static final String LEDGER = "ledger";
 

@@ -60,31 +60,38 @@ public final class FlatColumnReader {
                                 file, file.length - TRAILER_BYTES - footerBytes, footerBytes));
     }
 
-    /** Every row, with only some columns set. They must hold text or 64-bit numbers. */
+    /**
+     * Every row, with only some columns set. They must hold text, flags or 64-bit numbers. One that
+     * the file's format did not have is null.
+     */
     public List<Row> rows(Table table, Partition partition, List<String> columns)
             throws IOException {
         List<Row> rows =
                 Stream.generate(() -> new Row(table, partition))
                         .limit(footer.getNum_rows())
                         .toList();
-        for (String column : columns) {
-            read(column, rows.iterator());
+        // The schema is a tree in depth-first order, and a map's inner field is called "key" too.
+        int nested = 0;
+        for (SchemaElement field : footer.getSchema().subList(1, footer.getSchemaSize())) {
+            boolean isColumn = nested == 0;
+            nested += field.getNum_children() - (isColumn ? 0 : 1);
+            if (isColumn && columns.contains(field.getName())) {
+                read(field, rows.iterator());
+            }
         }
         return rows;
     }
 
-    private void read(String column, Iterator<Row> rows) throws IOException {
-        SchemaElement field =
-                footer.getSchema().stream()
-                        .filter(one -> one.getName().equals(column))
-                        .findFirst()
-                        .orElseThrow();
-        boolean isText = field.getType() == Type.BYTE_ARRAY;
+    private void read(SchemaElement field, Iterator<Row> rows) throws IOException {
+        String column = field.getName();
+        PrimitiveTypeName type =
+                field.getType() == Type.BYTE_ARRAY
+                        ? PrimitiveTypeName.BINARY
+                        : PrimitiveTypeName.valueOf(field.getType().name());
         ColumnDescriptor descriptor =
                 new ColumnDescriptor(
                         new String[] {column},
-                        Types.optional(isText ? PrimitiveTypeName.BINARY : PrimitiveTypeName.INT64)
-                                .named(column),
+                        Types.optional(type).named(column),
                         0,
                         field.getRepetition_type() == FieldRepetitionType.OPTIONAL ? 1 : 0);
         for (RowGroup group : footer.getRow_groups()) {
@@ -102,7 +109,11 @@ public final class FlatColumnReader {
                 if (reader.getCurrentDefinitionLevel() == descriptor.getMaxDefinitionLevel()) {
                     row.set(
                             column,
-                            isText ? reader.getBinary().toStringUsingUTF8() : reader.getLong());
+                            switch (type) {
+                                case BINARY -> reader.getBinary().toStringUsingUTF8();
+                                case BOOLEAN -> reader.getBoolean();
+                                default -> reader.getLong();
+                            });
                 }
                 reader.consume();
             }

@@ -36,6 +36,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,7 @@ public final class Compaction implements AutoCloseable {
     private final OutputFolder out;
     private final PartitionFilter filter;
     private final boolean dryRun;
+    private final SupplierWithException<Long, IOException> deadBeforeMs;
     private final Path scratch;
     private final Connection duckdb;
     private final @Nullable WriterLock lock;
@@ -89,8 +91,17 @@ public final class Compaction implements AutoCloseable {
         }
     }
 
-    /** Takes the hours that overlap a scope's range and ended long enough before {@code now}. */
-    public Compaction(OutputFolder out, Scope scope, Instant now, boolean dryRun)
+    /**
+     * Takes the hours that overlap a scope's range and ended long enough before {@code now}.
+     *
+     * @param deadBeforeMs asked after a listing: no job will commit a hidden file that is older
+     */
+    public Compaction(
+            OutputFolder out,
+            Scope scope,
+            Instant now,
+            boolean dryRun,
+            SupplierWithException<Long, IOException> deadBeforeMs)
             throws IOException, SQLException, InterruptedException {
         long firstHour = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS);
         long lastHour =
@@ -105,6 +116,7 @@ public final class Compaction implements AutoCloseable {
                                 hour.hoursSinceEpoch() >= firstHour
                                         && hour.hoursSinceEpoch() <= lastHour);
         this.dryRun = dryRun;
+        this.deadBeforeMs = deadBeforeMs;
         this.lock = dryRun ? null : WriterLock.acquireForCompaction(out);
         this.scratch = Files.createTempDirectory("pollwatch-compact");
         this.duckdb = DuckDb.connect(scratch.resolve("spill"));
@@ -125,8 +137,13 @@ public final class Compaction implements AutoCloseable {
     private Result compact(Table table, HourFolder hour) throws IOException {
         // A merged file that cannot be read now may hold the rows of any other.
         List<List<TableFile>> batches = batches(hour.leftOut().isEmpty() ? hour.live() : List.of());
+        List<org.apache.flink.core.fs.Path> leftovers = new ArrayList<>(hour.leftovers());
+        long deadMs = hour.uncommitted().isEmpty() ? 0 : deadBeforeMs.get();
+        hour.uncommitted().stream()
+                .filter(file -> file.getModificationTime() < deadMs)
+                .forEach(file -> leftovers.add(file.getPath()));
         if (!dryRun) {
-            delete(hour.leftovers());
+            delete(leftovers);
             for (List<TableFile> batch : batches) {
                 try {
                     merge(table, hour, batch);
@@ -137,7 +154,7 @@ public final class Compaction implements AutoCloseable {
                                     + (e instanceof SQLException sql
                                             ? DuckDb.oneLine(sql)
                                             : e.getMessage());
-                    return new Result(0, 0, 0, 0, hour.leftovers().size(), List.of(problem));
+                    return new Result(0, 0, 0, 0, leftovers.size(), List.of(problem));
                 }
             }
         }
@@ -147,7 +164,7 @@ public final class Compaction implements AutoCloseable {
                 merged.size(),
                 batches.size(),
                 merged.stream().mapToLong(TableFile::sizeBytes).sum(),
-                hour.leftovers().size(),
+                leftovers.size(),
                 List.of());
     }
 
@@ -176,7 +193,8 @@ public final class Compaction implements AutoCloseable {
             List<Path> inputs =
                     out.isLocal()
                             ? AttachedTable.inPlace(table, batch).paths()
-                            : new FileCache(work, out, leftOut -> {}).fetchExactly(table, batch);
+                            : new FileCache(work, out, Compaction::refuse)
+                                    .fetchExactly(table, batch);
             Set<String> sources = new TreeSet<>();
             for (TableFile file : batch) {
                 sources.addAll(MergedFiles.sources(file.status()));
@@ -213,6 +231,10 @@ public final class Compaction implements AutoCloseable {
         } finally {
             PathUtils.deleteDirectory(work);
         }
+    }
+
+    private static void refuse(LeftOut file) {
+        throw new UsageException(file.toString());
     }
 
     private void write(Table table, List<Path> inputs, Set<String> sources, Path draft)

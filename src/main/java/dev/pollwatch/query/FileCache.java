@@ -12,6 +12,7 @@ import dev.pollwatch.text.UsageException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -54,7 +55,7 @@ final class FileCache {
 
     private record Entry(Path path, long sizeBytes, FileTime used) {}
 
-    /** {@code leftOut} hears of the files that a new listing of an hour cannot use. */
+    /** {@code leftOut} hears of the files that cannot be used. Their copies may be absent. */
     FileCache(Path root, OutputFolder out, Consumer<LeftOut> leftOut) {
         this.leftOut = leftOut;
         this.root = root.toAbsolutePath();
@@ -198,6 +199,11 @@ final class FileCache {
             if (!lastTry
                     && (e instanceof FileNotFoundException || e instanceof NoSuchFileException)) {
                 return false;
+            } else if (e instanceof AccessDeniedException denied
+                    && !String.valueOf(denied.getFile()).startsWith(root.toString())) {
+                // Such as an archived object. Any other failure may be an outage.
+                leftOut.accept(LeftOut.of(file, Locations.why(file.path(), e)));
+                return true;
             }
             throw new UsageException(
                     "cannot copy to "

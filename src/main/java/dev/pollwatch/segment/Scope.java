@@ -25,7 +25,7 @@ public record Scope(
         implements Serializable {
     public static final Scope ALL = new Scope(List.of(), List.of(), Long.MIN_VALUE, Long.MAX_VALUE);
 
-    private static final long LONGEST_SEGMENT_SECONDS = 3600;
+    private static final long LONGEST_SEGMENT_NS = TimeUnit.HOURS.toNanos(1);
     private static final Pattern RELATIVE = Pattern.compile("-(\\d{1,9})\\s*([smhdw])");
     private static final DateTimeFormatter ISO =
             new DateTimeFormatterBuilder()
@@ -112,10 +112,25 @@ public record Scope(
         return hosts.isEmpty() || hosts.contains(host);
     }
 
-    /** Whether a segment that opened between two times could reach into the range. */
+    /**
+     * Whether a segment that opened between two times could reach into the range, or be the one
+     * that shows a gap at its end.
+     */
     public boolean mayOverlap(long openedFromSeconds, long openedBeforeSeconds) {
-        return TimeUnit.SECONDS.toNanos(openedFromSeconds) < toNs
-                && TimeUnit.SECONDS.toNanos(openedBeforeSeconds + LONGEST_SEGMENT_SECONDS) > fromNs;
+        return TimeUnit.SECONDS.toNanos(openedFromSeconds) < listedToNs()
+                && TimeUnit.SECONDS.toNanos(openedBeforeSeconds) > listedFromNs();
+    }
+
+    public long listedFromNs() {
+        return fromNs < Long.MIN_VALUE + LONGEST_SEGMENT_NS
+                ? Long.MIN_VALUE
+                : fromNs - LONGEST_SEGMENT_NS;
+    }
+
+    public long listedToNs() {
+        return toNs > Long.MAX_VALUE - LONGEST_SEGMENT_NS
+                ? Long.MAX_VALUE
+                : toNs + LONGEST_SEGMENT_NS;
     }
 
     public boolean hasFrom() {

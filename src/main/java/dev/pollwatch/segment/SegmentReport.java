@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  * What became of one segment: its row in the table of segments.
  *
  * @param content null if no byte of it was decoded
- * @param seam whether this run took the process up here, where an earlier run left off
+ * @param seam whether it borders on events that were read on another timeline
  * @param repeated whether an earlier run has written this same row
+ * @param earlierEvents how many of its first events were stored from a part of it, and skipped
  */
 public record SegmentReport(
         Segment segment,
@@ -23,8 +24,9 @@ public record SegmentReport(
         @Nullable Content content,
         Anomalies anomalies,
         boolean seam,
-        boolean repeated) {
-    private static final int VERSION = 1;
+        boolean repeated,
+        long earlierEvents) {
+    private static final int VERSION = 2;
 
     /**
      * What a segment held. Times are monotonic, and {@link TraceFacts#NO_TIME} without events.
@@ -115,7 +117,8 @@ public record SegmentReport(
                                 content.metadata,
                                 content.attributesListed,
                                 content.attributesLeftOut);
-        return new SegmentReport(segment, status, problem, timed, anomalies, seam, repeated);
+        return new SegmentReport(
+                segment, status, problem, timed, anomalies, seam, repeated, earlierEvents);
     }
 
     public void write(WireWriter out) {
@@ -125,7 +128,7 @@ public record SegmentReport(
                     segment.write(fields);
                     fields.name(status).optionalText(problem).optional(content, Content::write);
                     anomalies.write(fields);
-                    fields.flag(seam).flag(repeated);
+                    fields.flag(seam).flag(repeated).i64(earlierEvents);
                 });
     }
 
@@ -141,6 +144,7 @@ public record SegmentReport(
                                 in.optional(Content::read),
                                 Anomalies.read(in),
                                 in.flag(),
-                                in.flag()));
+                                in.flag(),
+                                version >= 2 ? in.i64() : 0));
     }
 }

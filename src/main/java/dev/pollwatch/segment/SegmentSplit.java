@@ -2,6 +2,7 @@ package dev.pollwatch.segment;
 
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param verdict {@code OK} or {@code LATE} to read the segment; any other is just reported
  * @param note what to say about the verdict
  * @param midBoot whether the process ran before this segment, unseen by this timeline
- * @param seam whether an earlier run read the segment before this one
- * @param reported the statuses without events that an earlier run has written for this file
+ * @param seam whether it borders on events that were read on another timeline
  */
 public record SegmentSplit(
         long timeline,
@@ -25,24 +25,32 @@ public record SegmentSplit(
         @Nullable String note,
         boolean midBoot,
         boolean seam,
-        Set<SegmentStatus> reported,
+        Earlier earlier,
         Ending ending) {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     public static SegmentSplit marker(long timeline, long number, Ending ending) {
         return new SegmentSplit(
-                timeline, number, null, SegmentStatus.OK, null, false, false, Set.of(), ending);
+                timeline,
+                number,
+                null,
+                SegmentStatus.OK,
+                null,
+                false,
+                false,
+                Earlier.NOTHING,
+                ending);
     }
 
     /** The same split under another id for its timeline. */
     public SegmentSplit in(long otherTimeline) {
         return new SegmentSplit(
-                otherTimeline, number, segment, verdict, note, midBoot, seam, reported, ending);
+                otherTimeline, number, segment, verdict, note, midBoot, seam, earlier, ending);
     }
 
     public SegmentSplit endingIn(Ending other) {
         return new SegmentSplit(
-                timeline, number, segment, verdict, note, midBoot, seam, reported, other);
+                timeline, number, segment, verdict, note, midBoot, seam, earlier, other);
     }
 
     /** The file to read, if this split reads one. */
@@ -69,8 +77,10 @@ public record SegmentSplit(
                     fields.flag(midBoot)
                             .flag(seam)
                             .list(
-                                    reported,
+                                    earlier.reported(),
                                     (SegmentStatus status, WireWriter to) -> to.name(status))
+                            .list(earlier.cutSizes(), (Long size, WireWriter to) -> to.i64(size))
+                            .i64(earlier.events())
                             .name(ending);
                 });
     }
@@ -88,7 +98,10 @@ public record SegmentSplit(
                                 in.optionalText(),
                                 in.flag(),
                                 in.flag(),
-                                Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
+                                new Earlier(
+                                        Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
+                                        version >= 2 ? in.list(WireReader::i64) : List.of(),
+                                        version >= 2 ? in.i64() : 0),
                                 in.name(Ending.class)));
     }
 }

@@ -28,6 +28,16 @@ public enum SegmentStatus {
                 || this == UNREADABLE;
     }
 
+    /** Whether reading stopped where a file that is half copied would stop it. */
+    public boolean isCut() {
+        return this == TRUNCATED || this == CORRUPT;
+    }
+
+    /** Whether the same file may be read at another try. */
+    public boolean mayPass() {
+        return this == UNREADABLE || this == TOO_LARGE || this == MISSING;
+    }
+
     @Override
     public String toString() {
         return name().toLowerCase(Locale.ROOT);

@@ -57,7 +57,7 @@ public final class ProcessReducer {
         partial.segments.put(split, report);
         SegmentReport.Content content = report.content();
         if (content != null && content.lastNs() != TraceFacts.NO_TIME) {
-            observe(opening, content);
+            observe(opening, content, report.earlierEvents() > 0);
             Drain drain = opening.drain();
             if (drain != null) {
                 drainedUntilNs =
@@ -99,8 +99,8 @@ public final class ProcessReducer {
     }
 
     /** A segment covers the time from its opening to its seal, also for workers that only slept. */
-    private void observe(SplitPart.Opening opening, SegmentReport.Content content) {
-        boolean openedJustBefore = opening.syncNs() >= content.firstNs() - MAX_UNSEEN_NS;
+    private void observe(SplitPart.Opening opening, SegmentReport.Content content, boolean isRest) {
+        boolean openedJustBefore = !isRest && opening.syncNs() >= content.firstNs() - MAX_UNSEEN_NS;
         long fromNs =
                 openedJustBefore
                         ? Math.min(opening.syncNs(), content.firstNs())

@@ -91,6 +91,9 @@ public final class Rows {
                         .set("end_ns", report.endWallNs())
                         .set("detail", detail.toString())
                         .set(
+                                "earlier_events",
+                                report.earlierEvents() == 0 ? null : report.earlierEvents())
+                        .set(
                                 "opened_mono_ns",
                                 segment.openedNs() == TraceFacts.NO_TIME
                                         ? null

@@ -141,6 +141,11 @@ public enum Table {
                             "attributes_left_out",
                             TEXT_LIST,
                             "The keys of its spans that were not stored: the first 50, and `…` for more; null if none.")
+                    .orNull(),
+            column(
+                            "earlier_events",
+                            INT64,
+                            "How many of its first events were skipped, because an earlier row stored them from a part of the file; null if none.")
                     .orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",

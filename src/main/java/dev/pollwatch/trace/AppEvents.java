@@ -6,7 +6,6 @@ import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -123,7 +122,7 @@ public final class AppEvents implements TimedBlock<AppEvents> {
 
     /** Puts the labels of restored events {@linkplain SpanLabel#under under} today's rules. */
     public void restrict(AttributeRules rules) {
-        Map<SpanLabel, SpanLabel> done = new IdentityHashMap<>();
+        IdentityHashMap<SpanLabel, SpanLabel> done = new IdentityHashMap<>();
         for (int row = 0; row < size; row++) {
             if (details[row] instanceof SpanLabel label) {
                 details[row] = done.computeIfAbsent(label, stored -> stored.under(rules));

@@ -47,7 +47,6 @@ final class SampleCollector {
     }
 
     private void add(OfSchema sample, long timeNs) {
-        scan.requirePlausible(timeNs);
         int stack = scan.stacks.numberOf(sample.stack);
         if (stack == Stacks.EMPTY) {
             scan.facts.emptyStacks++;
@@ -76,10 +75,11 @@ final class SampleCollector {
             implements EventCollector {
         @Override
         public boolean collect(long timeNs) {
-            if (stack.isSet()) {
+            boolean usable = stack.isSet() && all.scan.takes(timeNs);
+            if (usable) {
                 all.add(this, timeNs);
             }
-            return stack.isSet();
+            return usable;
         }
 
         @Override

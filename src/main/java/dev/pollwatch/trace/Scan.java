@@ -5,7 +5,7 @@ import java.time.Duration;
 
 /** What the collectors of one scan share: where it stands, and what it has gathered. */
 final class Scan {
-    /** Further from a trace's first event than this, a time is taken for damage. */
+    /** No trace and no span is longer than this. */
     static final long MAX_SPREAD_NS = Duration.ofDays(30).toNanos();
 
     final Cursor in;
@@ -17,6 +17,7 @@ final class Scan {
     final SampleCollector samples;
     final AppEventBuffer appEvents;
     final SpanLabels spanLabels;
+    final BelievedTimes times = new BelievedTimes();
     final TraceFacts facts = new TraceFacts();
 
     /** Where the current frame begins. */
@@ -25,9 +26,12 @@ final class Scan {
     /** The time base that the current event followed. */
     long timeBaseBefore;
 
+    // The times that are taken. A first scan takes all that it can count with.
     long earliestNs = 0;
     long latestNs = (1L << 62) - 1;
-    private boolean anchored;
+
+    /** How many of the runtime's events and samples were left out for their times. */
+    long misdated;
 
     Scan(byte[] data, int length, long memoryLimitBytes, AttributeRules attributes) {
         in = new Cursor(data, 0, length);
@@ -42,18 +46,12 @@ final class Scan {
     }
 
     boolean isPlausible(long timeNs) {
-        return timeNs >= earliestNs && timeNs <= latestNs && (anchored || timeNs > 0);
+        return timeNs >= earliestNs && timeNs <= latestNs;
     }
 
-    /** The first time that is required sets the range for all others. */
-    void requirePlausible(long timeNs) {
-        if (timeNs < earliestNs || timeNs > latestNs) {
-            throw TraceException.corrupt("an event's time is more than 30 days from the others");
-        }
-        if (!anchored) {
-            anchored = true;
-            earliestNs = Math.max(0, timeNs - MAX_SPREAD_NS);
-            latestNs = Math.min(latestNs, timeNs + MAX_SPREAD_NS);
-        }
+    /** The same for an event of the runtime or a sample, whose loss is damage. */
+    boolean takes(long timeNs) {
+        misdated += isPlausible(timeNs) ? 0 : 1;
+        return isPlausible(timeNs);
     }
 }

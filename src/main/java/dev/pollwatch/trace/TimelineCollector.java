@@ -60,12 +60,11 @@ final class TimelineCollector implements EventCollector {
 
     @Override
     public boolean collect(long timeNs) {
-        boolean ofWorker = kind <= EventBlock.UNPARK;
+        boolean ofWorker = isOfWorker();
         boolean needsId = !ofWorker || kind == EventBlock.POLL_START;
-        if ((ofWorker && !worker.isSet()) || (needsId && !id.isSet())) {
+        if ((ofWorker && !worker.isSet()) || (needsId && !id.isSet()) || !scan.takes(timeNs)) {
             return false;
         }
-        scan.requirePlausible(timeNs);
         if (ofWorker && worker.value() >>> EventBlock.WORKER_BITS != 0) {
             throw TraceException.corrupt(
                     "a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
@@ -76,6 +75,19 @@ final class TimelineCollector implements EventCollector {
             scan.names.used.add(number);
         }
         return true;
+    }
+
+    boolean isOfWorker() {
+        return kind <= EventBlock.UNPARK;
+    }
+
+    boolean startsPoll() {
+        return kind == EventBlock.POLL_START;
+    }
+
+    /** The worker of the event whose fields were just read. */
+    int worker() {
+        return (int) worker.value();
     }
 
     /** Whether its events name a spawn location or a runtime. */

@@ -24,6 +24,7 @@ public final class TraceFacts {
     long firstNs = Long.MAX_VALUE;
     long lastNs = NO_TIME;
     long firstInFileNs = NO_TIME;
+    long sealNs = NO_TIME;
     int recordedBytes;
     int lastBatchBytes;
     boolean parksNameThreads;
@@ -32,7 +33,6 @@ public final class TraceFacts {
     private long syncNs = NO_TIME;
     private long syncWallNs = NO_TIME;
     private long metadataWallNs = NO_TIME;
-    private long sealNs = NO_TIME;
 
     void addClockSync(long timeNs, long wallNs) {
         if (syncNs == NO_TIME && timeNs >>> 62 == 0 && wallNs > 0) {

@@ -1,6 +1,7 @@
 package dev.pollwatch.trace;
 
 import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.text.Human;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,9 +14,11 @@ public final class TraceScanner {
     private final Frames frames;
     private final TraceFacts facts;
     private final FallbackTelemetry telemetry;
+    private final StoredEvents stored;
     private int batchStart;
 
-    private TraceScanner(Scan scan, FallbackTelemetry telemetry) {
+    private TraceScanner(Scan scan, FallbackTelemetry telemetry, StoredEvents stored) {
+        this.stored = stored;
         this.scan = scan;
         this.in = scan.in;
         this.frames = scan.frames;
@@ -28,16 +31,50 @@ public final class TraceScanner {
         return Frames.checkStart(data, length);
     }
 
-    /** Scans plain bytes. Bad ones never throw: they end the scan, and the facts say why. */
+    /**
+     * Scans plain bytes. Bad ones never throw: they end the scan, and the facts say why.
+     *
+     * @param storedEvents how many of the first events to skip
+     */
     public static ScannedTrace scan(
             byte[] data,
             int length,
             long memoryLimitBytes,
             FallbackTelemetry telemetry,
             StackTags tags,
-            AttributeRules attributes) {
+            AttributeRules attributes,
+            long storedEvents) {
+        StoredEvents first = new StoredEvents(storedEvents);
+        if (first.areAhead()) {
+            // Only their end shows which polls were open.
+            new TraceScanner(
+                            new Scan(data, length, memoryLimitBytes, attributes),
+                            FallbackTelemetry.off(),
+                            first)
+                    .scanFrames();
+        }
+        StoredEvents stored = first.again();
         Scan scan = new Scan(data, length, memoryLimitBytes, attributes);
-        TraceFacts facts = new TraceScanner(scan, telemetry).scanFrames();
+        TraceFacts facts = new TraceScanner(scan, telemetry, stored).scanFrames();
+        if (facts.lastNs != TraceFacts.NO_TIME) {
+            long earliestNs = Math.max(0, scan.times.earliestNs(facts));
+            long latestNs = Math.min(scan.latestNs, scan.times.latestNs(facts));
+            if (scan.times.firstOfRuntimeNs() < earliestNs || facts.lastNs > latestNs) {
+                // Only the whole trace shows which times are wrong.
+                scan = new Scan(data, length, memoryLimitBytes, attributes);
+                scan.earliestNs = earliestNs;
+                scan.latestNs = latestNs;
+                stored = first.again();
+                facts = new TraceScanner(scan, FallbackTelemetry.off(), stored).scanFrames();
+            } else if (facts.firstNs < earliestNs) {
+                // A dump of a long-idle task does not make its segment that long.
+                facts.firstNs = Math.min(scan.times.firstOfRuntimeNs(), facts.openedNs());
+                facts.lastNs = Math.max(facts.lastNs, facts.firstNs);
+            }
+            scan.earliestNs = Math.max(0, latestNs - Scan.MAX_SPREAD_NS);
+        }
+        facts.sealNs = scan.times.sealNs(facts);
+        stored.leaveOutOf(facts);
         if (facts.damage != null && facts.damage.kind() == Damage.Kind.TOO_LARGE) {
             return ScannedTrace.refused(facts.damage);
         }
@@ -61,7 +98,8 @@ public final class TraceScanner {
     public static TraceFacts facts(byte[] data, int length, long memoryLimitBytes) {
         return new TraceScanner(
                         new Scan(data, length, memoryLimitBytes, AttributeRules.DEFAULT),
-                        FallbackTelemetry.off())
+                        FallbackTelemetry.off(),
+                        new StoredEvents(0))
                 .scanFrames();
     }
 
@@ -75,6 +113,15 @@ public final class TraceScanner {
         } catch (TraceException e) {
             facts.damage = e.at(scan.frameStart);
         }
+        if (facts.damage == null && scan.misdated > 0) {
+            facts.damage =
+                    new Damage(
+                            Damage.Kind.CORRUPT,
+                            "left out "
+                                    + Human.count(scan.misdated, "event")
+                                    + " dated too far from the others");
+        }
+        scan.times.endBatch();
         scan.ranges.close();
         frames.readersBySchema().forEach(this::account);
         return facts;
@@ -83,14 +130,14 @@ public final class TraceScanner {
     private void scanHotEvents() {
         int from = in.position;
         long baseBefore = frames.timeBase;
-        int room = scan.ranges.room();
+        int room = stored.areAhead() ? 0 : scan.ranges.room();
         int count =
                 baseBefore > scan.latestNs
                         ? 0
                         : HotEvents.scan(in, frames, scan.names, room, scan.latestNs);
         if (count > 0) {
             scan.ranges.extend(count, from, in.position, baseBefore);
-            noteEvent();
+            noteEvent(true);
         }
     }
 
@@ -103,6 +150,7 @@ public final class TraceScanner {
         }
         if (tag == Frames.HEADER) {
             scan.ranges.close();
+            scan.times.endBatch();
             batchStart = scan.frameStart;
         }
         frames.apply(tag);
@@ -118,12 +166,15 @@ public final class TraceScanner {
             reader.read(in);
         }
         long timeNs = frames.timeBase;
-        if (!reader.collector.collect(timeNs)) {
+        if (!stored.skips(reader, scan) && !reader.collector.collect(timeNs)) {
             facts.unreadableEvents++;
         }
         reader.events++;
-        if (reader.category != EventCollector.Category.DESCRIPTION && scan.isPlausible(timeNs)) {
-            noteEvent();
+        boolean ofRuntime = reader.category == EventCollector.Category.RUNTIME;
+        if (reader.category != EventCollector.Category.DESCRIPTION
+                && scan.isPlausible(timeNs)
+                && (ofRuntime || timeNs > 0)) {
+            noteEvent(ofRuntime);
         }
     }
 
@@ -134,7 +185,8 @@ public final class TraceScanner {
         reader.slowBytes += in.position - scan.frameStart;
     }
 
-    private void noteEvent() {
+    private void noteEvent(boolean ofRuntime) {
+        scan.times.add(frames.timeBase, ofRuntime);
         facts.addEvents(frames.timeBase, frames.timeBase);
         facts.recordedBytes = in.position;
         facts.lastBatchBytes = in.position - batchStart;

@@ -153,9 +153,9 @@ class BadInputTest {
     void anOutputOfANewerFormat() throws IOException {
         Files.writeString(
                 Files.createDirectories(folder.resolve("out/_pollwatch")).resolve("format-version"),
-                "3\n");
+                "4\n");
 
-        backfill(ExpectedPolls.FLEET).assertRefused("format version 3", "newer pollwatch");
+        backfill(ExpectedPolls.FLEET).assertRefused("format version 4", "newer pollwatch");
     }
 
     @ParameterizedTest

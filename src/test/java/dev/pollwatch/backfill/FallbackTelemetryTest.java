@@ -185,7 +185,8 @@ class FallbackTelemetryTest {
                         1 << 30,
                         telemetry,
                         new StackTags(),
-                        AttributeRules.DEFAULT)
+                        AttributeRules.DEFAULT,
+                        0)
                 .facts();
     }
 }

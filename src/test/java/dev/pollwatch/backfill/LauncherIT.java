@@ -25,8 +25,7 @@ class LauncherIT {
 
     @Test
     void inACheckoutItBuildsOnFirstUseAndAfterAChange() throws Exception {
-        Path launcher =
-                builtCheckout();
+        Path launcher = builtCheckout();
         Path link =
                 Files.createSymbolicLink(
                         Files.createDirectory(folder.resolve("links")).resolve("pw"),
@@ -97,8 +96,7 @@ class LauncherIT {
 
     @Test
     void itRunsInASmallHeapAndAKillLeavesNoTemporaryFiles() throws Exception {
-        Path launcher =
-                builtCheckout();
+        Path launcher = builtCheckout();
         Path temporary = Files.createDirectory(folder.resolve("tmp"));
         Path abandoned = Files.createDirectory(temporary.resolve("pollwatch-run.12345678"));
         Files.createDirectory(folder.resolve("in"));
@@ -141,9 +139,11 @@ class LauncherIT {
         String launcher = builtCheckout().toString();
         TraceWriter.opened(1)
                 .poll(5, 9, 0, 1, "a.rs:1:1")
-                .writeTo(folder.resolve("in/2026-06-01/0000/café/münchen-1/boot/1780272000-0.bin"));
+                .writeTo(
+                        folder.resolve(
+                                "in/2026-06-01/0000/café/münchen-1/qmxz-481/1780272000-0.bin"));
         Path env = Path.of("env");
-        String locale = "LC_ALL=xx_XX.UTF-8";
+        String locale = "LANG=xx_XX.UTF-8";
         String count = "SELECT service, count(*) FROM polls WHERE host = 'münchen-1' GROUP BY 1";
 
         succeed(env, locale, launcher, "backfill", "in", "--out=out");
@@ -154,11 +154,11 @@ class LauncherIT {
 
     private Path builtCheckout() throws IOException {
         return checkout(
-                        "ln -sf '"
-                                + TARGET
-                                + "/pollwatch.jar' target/ && ln -sfn '"
-                                + TARGET
-                                + "/lib' target/lib");
+                "ln -sf '"
+                        + TARGET
+                        + "/pollwatch.jar' target/ && ln -sfn '"
+                        + TARGET
+                        + "/lib' target/lib");
     }
 
     /** A checkout whose Maven is a script, since a build inside a build would take minutes. */

@@ -2,6 +2,7 @@ package dev.pollwatch.bench;
 
 import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.discovery.Horizon;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.ledger.Ledger;
 import dev.pollwatch.support.Launched;
@@ -46,9 +47,11 @@ public final class Bucket {
             options.setString("pollwatch.input", INPUT);
             options.setString("pollwatch.output", "unused");
             DiscoverySettings settings = JobSettings.of(options, true, false).discovery();
-            Discovery discovery = new Discovery(settings, Ledger.Source.EMPTY);
+            long sinceMs = System.currentTimeMillis() - settings.initialAge().toMillis();
+            Discovery discovery =
+                    new Discovery(settings, new Horizon(sinceMs, sinceMs), Ledger.Source.EMPTY);
             long beganMs = System.currentTimeMillis();
-            discovery.apply(discovery.list(beganMs));
+            discovery.apply(discovery.list(beganMs, 0));
             System.out.printf(
                     "first listing, of %d keys: %d s%n",
                     hosts * 360, (System.currentTimeMillis() - beganMs) / 1000);
@@ -70,7 +73,9 @@ public final class Bucket {
                 Thread.sleep(settings.interval().toMillis());
                 awaited -=
                         (int)
-                                discovery.apply(discovery.list(System.currentTimeMillis())).stream()
+                                discovery
+                                        .apply(discovery.list(System.currentTimeMillis(), 0))
+                                        .stream()
                                         .filter(split -> split.file() != null)
                                         .count();
             }

@@ -74,6 +74,7 @@ public final class History {
                 entries.addRead(
                         new ProcessId("shop", "host-" + host, "boot-1"),
                         "key",
+                        100,
                         minute,
                         wallNs,
                         wallNs);

@@ -80,7 +80,8 @@ public class HotPathBenchmark {
                 1 << 30,
                 FallbackTelemetry.off(),
                 new StackTags(),
-                AttributeRules.DEFAULT);
+                AttributeRules.DEFAULT,
+                0);
     }
 
     @Benchmark

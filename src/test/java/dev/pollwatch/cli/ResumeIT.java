@@ -2,6 +2,7 @@ package dev.pollwatch.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.segment.SegmentKey;
 import dev.pollwatch.support.Launched;
@@ -11,6 +12,7 @@ import dev.pollwatch.support.Programs;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.table.Table;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +21,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -146,6 +149,34 @@ class ResumeIT {
     }
 
     @Test
+    void theSameCommandResumesFromTheRunsOwnCheckpointThoughItNamesAnOlderOne(@TempDir Path kept)
+            throws Exception {
+        long nowMs = System.currentTimeMillis();
+        ToyHost host = ToyHost.of("a", nowMs - 240_000);
+        List<String> flags = new ArrayList<>(List.of(OFTEN));
+        for (int index = 0; index < 3; index++) {
+            host.write(in, index, nowMs - 5000);
+            long polls = (index + 1L) * ToyHost.POLLS_PER_SEGMENT;
+            try (Launched run = watch(flags.toArray(String[]::new))) {
+                run.await("it is committed", () -> OutputDigest.count(out, Table.POLLS) >= polls);
+                assertThat(run.interrupt()).isEqualTo(SIGINT);
+            }
+            if (index == 0) {
+                OutputFolder folder = new OutputFolder(out.toString());
+                FileUtils.copyDirectory(
+                        new File(RunRecord.unfinished(folder).latestCheckpoint(folder).getPath()),
+                        kept.toFile());
+                flags.add("-Dexecution.state-recovery.path=" + kept);
+            }
+        }
+        assertThat(
+                        OutputDigest.query(
+                                out,
+                                "SELECT count(*) || ' ' || count(DISTINCT task_id) FROM polls"))
+                .containsExactly("12 12");
+    }
+
+    @Test
     void aJobThatKeepsFailingSaysWhyAndGivesUp() throws Exception {
         ToyHost.of("a", System.currentTimeMillis()).write(in, 0, System.currentTimeMillis());
         new OutputFolder(out.toString()).prepareForWriting();
@@ -167,7 +198,8 @@ class ResumeIT {
 
     @Test
     void aFullDiskIsNamed() throws Exception {
-        SmallFleet.copy(keys.subList(0, 1), in);
+        long nowMs = System.currentTimeMillis();
+        ToyHost.of("a", nowMs - 60_000).write(in, 0, nowMs);
         String fillOnceStarted =
                 "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
                         + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";

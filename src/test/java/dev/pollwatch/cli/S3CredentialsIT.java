@@ -73,7 +73,8 @@ class S3CredentialsIT {
     void withNoCredentialsOneLineSaysWhereToPutThem() throws Exception {
         assertThat(run())
                 .hasLineCount(1)
-                .contains("s3://fleet/out: found no AWS credentials; set AWS_PROFILE");
+                .contains(
+                        "s3://fleet/out/_pollwatch/format-version: found no AWS credentials; set AWS_PROFILE");
     }
 
     private String run(String... options) throws Exception {

@@ -150,6 +150,11 @@ class S3IT {
     }
 
     @Test
+    void noSumFallsBesideAWatch(@TempDir Path local) throws Exception {
+        new ReaderBesideWatch(local, "s3://fleet/beside").run(s3.arguments());
+    }
+
+    @Test
     void compactMergesAnHourInABucket(@TempDir Path local) throws Exception {
         for (String host : List.of("a", "b", "c")) {
             try (SyntheticOutput out = new SyntheticOutput(local)) {

@@ -34,6 +34,7 @@ class BucketTroubleTest {
         assertThat(watch.after(0)).containsExactly("a 0 ok", "a 1 ok", "a 2 ok");
         assertThat(watch.after(601)).containsExactly("FLUSH");
         watch.restore(watch.snapshot());
+        assertThat(watch.after(0)).isEmpty();
         bucket.onOpen = key -> {};
         assertThat(watch.after(300)).isEmpty();
         assertThat(watch.after(301)).containsExactly("a 1 late END");

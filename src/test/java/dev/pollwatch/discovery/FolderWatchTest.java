@@ -3,6 +3,8 @@ package dev.pollwatch.discovery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.config.Rules;
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.ledger.LedgerFiles;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.segment.SegmentStatus;
@@ -183,7 +185,9 @@ class FolderWatchTest {
     }
 
     @Test
-    void stateFollowsTheLiveProcessesAndNotTheFilesEverSeen() throws IOException {
+    void stateFollowsTheLiveProcessesAndNotTheFilesEverSeen(@TempDir Path ledger)
+            throws IOException {
+        watch = new Following(folder, new LedgerFiles(Locations.resolve(ledger.toString())));
         List<Integer> sizes = new ArrayList<>();
         for (int hour = 0; hour < 12; hour++) {
             ToyHost boot =
@@ -192,6 +196,7 @@ class FolderWatchTest {
             for (int index = 0; index < 60; index++) {
                 Path file = boot.write(folder, index, watch.nowMs);
                 assertThat(watch.after(60)).contains("a " + index + " ok");
+                watch.commit();
                 FileUtils.deleteDirectory(file.getParent().getParent().getParent().toFile());
             }
             sizes.add(watch.snapshot().length);

@@ -1,11 +1,20 @@
 package dev.pollwatch.discovery;
 
+import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.config.Detail;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.ledger.Entries;
 import dev.pollwatch.ledger.Ledger;
+import dev.pollwatch.ledger.LedgerFiles;
+import dev.pollwatch.load.SplitLoader;
+import dev.pollwatch.output.LedgerImport;
 import dev.pollwatch.segment.Ending;
 import dev.pollwatch.segment.Segment;
+import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.table.Rows;
+import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
@@ -22,20 +31,27 @@ final class Following {
     long nowMs = START_MS;
     Discovery discovery;
 
-    private final DiscoverySettings settings;
+    int mostFiles = NewFiles.MOST_FILES;
+    private final Object input;
     private final Ledger.Source ledger;
+    private DiscoverySettings settings;
+    private long checkpointMs = Long.MIN_VALUE;
+    private int committed;
 
     /** Options are keys and values in turn. */
     Following(Object input, String... given) {
-        this(Ledger.Source.EMPTY, input, given);
+        this(input, Ledger.Source.EMPTY, given);
     }
 
-    Following(Ledger.Source ledger, String input) {
-        this(ledger, input, new String[0]);
-    }
-
-    private Following(Ledger.Source ledger, Object input, String[] given) {
+    Following(Object input, Ledger.Source ledger, String... given) {
+        this.input = input;
         this.ledger = ledger;
+        configure(given);
+        discovery = start();
+    }
+
+    /** The options of the next {@link #restore}. */
+    void configure(String... given) {
         Configuration options = new Configuration();
         options.set(PollwatchOptions.INPUT, List.of(input.toString()));
         options.set(PollwatchOptions.OUTPUT, "unused");
@@ -43,13 +59,38 @@ final class Following {
             options.setString(given[i], given[i + 1]);
         }
         settings = JobSettings.of(options, true, false).discovery();
-        discovery = new Discovery(settings, ledger);
+    }
+
+    private Discovery start() {
+        long sinceMs = START_MS - settings.initialAge().toMillis();
+        return new Discovery(
+                settings,
+                settings.scope().hasFrom() ? Horizon.ALL : new Horizon(sinceMs, sinceMs),
+                ledger,
+                mostFiles);
+    }
+
+    /** Reads what has been planned since the last time, and enters it in the ledger. */
+    void commit() throws IOException {
+        Entries entries = new Entries();
+        try (SplitLoader loader =
+                new SplitLoader(1 << 30, FallbackTelemetry.off(), AttributeRules.DEFAULT)) {
+            for (SegmentSplit split : splits.subList(committed, splits.size())) {
+                SegmentReport report = loader.load(split).report();
+                if (report != null && !report.repeated()) {
+                    LedgerImport.add(Rows.segment(report, Detail.ALL), entries);
+                }
+            }
+        }
+        ((LedgerFiles) ledger).add(entries);
+        committed = splits.size();
+        checkpointMs = nowMs;
     }
 
     /** Lists once, some seconds later, and describes the splits that follow. */
     List<String> after(long seconds) throws IOException {
         nowMs += seconds * 1000;
-        List<SegmentSplit> planned = discovery.apply(discovery.list(nowMs));
+        List<SegmentSplit> planned = discovery.apply(discovery.list(nowMs, checkpointMs));
         splits.addAll(planned);
         return planned.stream().map(Following::describe).toList();
     }
@@ -71,7 +112,7 @@ final class Following {
 
     void restore(byte[] snapshot) {
         WireReader in = new WireReader(snapshot);
-        discovery = new Discovery(settings, ledger);
+        discovery = start();
         discovery.restore(in);
         in.finish();
     }

@@ -98,7 +98,7 @@ class SlicedBackfillTest {
         List<String> listed = new CopyOnWriteArrayList<>();
         bucket.onList = listed::add;
 
-        new Discovery(settings(bucket.uri()), Ledger.Source.EMPTY, 10).list(0);
+        new Discovery(settings(bucket.uri()), Horizon.ALL, Ledger.Source.EMPTY, 10).list(0, 0);
 
         assertThat(listed).hasSizeLessThan(100 * 24 / 10).noneMatch(key -> key.matches(".*-08-.*"));
     }
@@ -107,16 +107,17 @@ class SlicedBackfillTest {
     void aSliceThatFailsIsListedAgain() throws IOException {
         MockBucket bucket = MockBucket.create();
         upload(bucket, 2);
-        Discovery discovery = new Discovery(settings(bucket.uri()), Ledger.Source.EMPTY, 10);
+        Discovery discovery =
+                new Discovery(settings(bucket.uri()), Horizon.ALL, Ledger.Source.EMPTY, 10);
         List<SegmentSplit> splits = new ArrayList<>();
         while (!discovery.finished()) {
             bucket.onOpen =
                     key -> {
                         throw new IOException("slow down");
                     };
-            assertThatThrownBy(() -> discovery.list(0)).hasMessageContaining("slow down");
+            assertThatThrownBy(() -> discovery.list(0, 0)).hasMessageContaining("slow down");
             bucket.onOpen = key -> {};
-            splits.addAll(discovery.apply(discovery.list(0)));
+            splits.addAll(discovery.apply(discovery.list(0, 0)));
         }
         assertThat(splits).hasSize(48).allMatch(split -> split.verdict() == SegmentStatus.OK);
     }
@@ -144,15 +145,18 @@ class SlicedBackfillTest {
     private List<SegmentSplit> plan(int sliceFiles, boolean restoring, Object input)
             throws IOException {
         List<SegmentSplit> splits = new ArrayList<>();
-        Discovery discovery = new Discovery(settings(input), Ledger.Source.EMPTY, sliceFiles);
+        Discovery discovery =
+                new Discovery(settings(input), Horizon.ALL, Ledger.Source.EMPTY, sliceFiles);
         while (!discovery.finished()) {
-            List<SegmentSplit> slice = discovery.apply(discovery.list(0));
+            List<SegmentSplit> slice = discovery.apply(discovery.list(0, 0));
             splits.addAll(slice);
             byte[] state = WireWriter.encode(discovery::write);
             largestSlice = Math.max(largestSlice, slice.size());
             largestState = Math.max(largestState, state.length);
             if (restoring) {
-                discovery = new Discovery(settings(input), Ledger.Source.EMPTY, sliceFiles);
+                discovery =
+                        new Discovery(
+                                settings(input), Horizon.ALL, Ledger.Source.EMPTY, sliceFiles);
                 discovery.restore(new WireReader(state));
             }
         }

@@ -118,6 +118,7 @@ class WatchWithLedgerTest {
             entries.addRead(
                     new ProcessId(old.service(), old.host(), old.boot()),
                     old.key(index),
+                    100,
                     index,
                     index,
                     (old.bootMs() + index * 3_600_000L) * 1_000_000);
@@ -127,8 +128,8 @@ class WatchWithLedgerTest {
         RemoteDisk.onRequest = request -> requests.incrementAndGet();
         assertThat(
                         new Following(
-                                        new OutputFolder(RemoteDisk.uri(folder)).ledger(),
-                                        bucket.uri())
+                                        bucket.uri(),
+                                        new OutputFolder(RemoteDisk.uri(folder)).ledger())
                                 .after(0))
                 .containsExactly("a 0 ok");
         assertThat(requests).hasPositiveValue();
@@ -136,7 +137,7 @@ class WatchWithLedgerTest {
     }
 
     private Following watch() {
-        return new Following(output().ledger(), bucket.uri());
+        return new Following(bucket.uri(), output().ledger());
     }
 
     private OutputFolder output() {

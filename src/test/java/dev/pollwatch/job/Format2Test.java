@@ -76,7 +76,8 @@ class Format2Test {
     void aKilledWatchResumesToTheRowsOfAnUninterruptedRun(String detail, int parallelism)
             throws Exception {
         MockBucket bucket = restoreRun("watch-" + detail);
-        cluster.backfill(bucket.uri(), uninterrupted, "pollwatch.detail=" + detail, WINDOW).finish();
+        cluster.backfill(bucket.uri(), uninterrupted, "pollwatch.detail=" + detail, WINDOW)
+                .finish();
         Map<String, String> expected = OutputDigest.whileWatching(uninterrupted);
         assertThat(OutputDigest.whileWatching(out)).isNotEqualTo(expected);
         OutputFolder folder = new OutputFolder(out.toString());

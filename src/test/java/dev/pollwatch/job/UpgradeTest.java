@@ -121,7 +121,7 @@ class UpgradeTest {
         assertThat(resumed.exitCode()).isZero();
         assertThat(compared(out)).isEqualTo(expected);
         assertThat(pollsLine(resumed)).isEqualTo(pollsLine(uninterrupted));
-        assertThat(out.resolve("_pollwatch/format-version")).hasContent("2");
+        assertThat(out.resolve("_pollwatch/format-version")).hasContent("3");
         assertThat(CliRun.of("backfill", bucket.uri(), "--out", out).err()).contains("Nothing new");
     }
 

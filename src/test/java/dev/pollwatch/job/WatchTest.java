@@ -283,12 +283,13 @@ class WatchTest {
                 });
         receiver.start();
         for (ToyHost each : List.of(ToyHost.of("old", nowMs - 20 * 60_000), host)) {
-            bucket.put(each.key(0), each.stuckSegment(0), nowMs);
+            bucket.put(each.key(0), each.stuckSegment(0), each.bootMs() + 60_000);
         }
         try (TestCluster.Job job =
                 cluster.watch(
                         bucket.uri(),
                         out,
+                        "pollwatch.from=-1h",
                         "pollwatch.alerts.alertmanager-url=http://127.0.0.1:"
                                 + receiver.getAddress().getPort())) {
             job.commitUntil(

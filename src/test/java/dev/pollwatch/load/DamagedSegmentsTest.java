@@ -151,7 +151,7 @@ class DamagedSegmentsTest {
         assertReport(
                 read(onePoll.end(Duration.ofDays(31).toNanos(), 0).bytes()),
                 SegmentStatus.CORRUPT,
-                "30 days");
+                "1 event dated too far from the others");
     }
 
     @Test

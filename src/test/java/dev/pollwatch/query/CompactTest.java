@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -80,7 +81,8 @@ class CompactTest {
         Map<String, String> before = OutputDigest.of(copy);
 
         try (Compaction compaction =
-                new Compaction(out, Scope.ALL, Instant.parse("2200-01-01T00:00:00Z"), false)) {
+                new Compaction(
+                        out, Scope.ALL, Instant.parse("2200-01-01T00:00:00Z"), false, () -> 0L)) {
             for (Table table : Table.values()) {
                 assertThat(compaction.compact(table).problems()).isEmpty();
                 assertThat(out.files(table))
@@ -89,6 +91,24 @@ class CompactTest {
         }
 
         assertThat(OutputDigest.of(copy)).isEqualTo(before);
+    }
+
+    /** Their drafts have one path, and some that follow each other have one size and time too. */
+    @Test
+    void everyHourOfADayIsCheckedAgainstItsOwnBytes(@TempDir Path day) throws IOException {
+        Random random = new Random(1);
+        for (String host : List.of("a", "b")) {
+            try (SyntheticOutput out = new SyntheticOutput(day)) {
+                for (int i = 0; i < 23 * 60; i++) {
+                    int window = i / 60 * 360 + i % 60;
+                    out.add(out.process(host).worker(window, 0, random.nextLong(1L << 40)));
+                }
+            }
+        }
+        List<String> before = CliRun.rows(day, SUM);
+
+        assertThat(CliRun.ok("compact", day).out()).contains("of 23 hours into 23");
+        assertThat(CliRun.rows(day, SUM)).isEqualTo(before);
     }
 
     @Test
@@ -101,7 +121,8 @@ class CompactTest {
                         new OutputFolder(folder.toString()),
                         Scope.ALL,
                         Instant.parse("2026-01-05T11:59:59Z"),
-                        false)) {
+                        false,
+                        () -> 0L)) {
             assertThat(compaction.compact(Table.WORKER_WINDOWS).hours()).isZero();
             assertThat(CliRun.refused("compact", folder)).contains("another compact is running");
         }

@@ -14,8 +14,10 @@ import java.util.regex.Pattern;
 
 /** An output in which every name, and the path itself, tries to be something other than text. */
 public final class HostileOutput {
+    /** The space before the equals sign keeps the handler from being masked as a parameter. */
     public static final String NAME =
-            "=cmd|'\"</script><img src=x onerror=alert(1)>{{script}};\n\u001b[31m\u009b\u202e$1\\";
+            "=cmd|'\"</script><img src onerror =alert(1)>{{script}};\n\u001b[31m\u009b\u202e$1\\";
+
     public static final String PRINTED = Human.printable(NAME);
     public static final String SERVICE = "it's a/b=c%2F+é";
 

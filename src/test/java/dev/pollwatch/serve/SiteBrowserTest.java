@@ -240,6 +240,18 @@ class SiteBrowserTest {
     }
 
     @Test
+    void aFileThatWasLeftOutIsNamedAboveTheRest() throws Exception {
+        Path out = HostileOutput.write(folder);
+        Files.createFile(out.resolve("findings/<b>mine.parquet"));
+        open(out, User.PHONE);
+
+        browser.find("#left-out", "1 file left out");
+        assertThat(browser.text("#left-out")).contains("<b>mine.parquet: not in a service=");
+        assertThat(browser.count(".service")).isOne();
+        assertThat(browser.scrollsSideways()).isFalse();
+    }
+
+    @Test
     void anEmptyOutputSaysSo() throws Exception {
         new SyntheticOutput(folder).close();
         open(folder, User.PHONE);
@@ -258,7 +270,7 @@ class SiteBrowserTest {
                         "#workers",
                         "#code",
                         "#hosts")) {
-            browser.find(part, "<img src=x");
+            browser.find(part, "<img src onerror");
         }
         browser.click("#hosts a", PRINTED);
         for (String part :

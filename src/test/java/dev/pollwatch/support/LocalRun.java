@@ -95,7 +95,7 @@ public class LocalRun extends LocalPipeline {
                 DiscoverySettings.once(
                         Arrays.stream(inputs).map(Path::toString).toList(), Scope.ALL, 1 << 30);
         Discovery discovery = new Discovery(settings, Ledger.Source.EMPTY);
-        return run(discovery.apply(discovery.list(System.currentTimeMillis())));
+        return run(discovery.apply(discovery.list(System.currentTimeMillis(), 0)));
     }
 
     public LocalRun run(List<SegmentSplit> splits) throws IOException {

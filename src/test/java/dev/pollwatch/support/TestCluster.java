@@ -6,12 +6,17 @@ import dev.pollwatch.config.Detail;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
@@ -117,6 +122,24 @@ public final class TestCluster implements AutoCloseable {
             this.id = id;
         }
 
+        /**
+         * Its newest complete checkpoint under an output, whether or not anyone has heard of it.
+         */
+        public Optional<Path> latestCheckpoint(Path out) {
+            File[] all =
+                    out.resolve("_pollwatch/checkpoints/" + id)
+                            .toFile()
+                            .listFiles(folder -> new File(folder, "_metadata").length() > 0);
+            return Stream.ofNullable(all)
+                    .flatMap(Arrays::stream)
+                    .max(
+                            Comparator.comparingLong(
+                                    folder ->
+                                            Long.parseLong(
+                                                    folder.getName().substring("chk-".length()))))
+                    .map(File::toPath);
+        }
+
         /** Waits for the end, and throws the cause of a failure. */
         public void finish() throws Exception {
             cluster.requestJobResult(id)
@@ -134,10 +157,21 @@ public final class TestCluster implements AutoCloseable {
                             finish();
                             throw new AssertionError("the job has ended");
                         }
-                        path.set(cluster.triggerCheckpoint(id).exceptionally(notYet -> null).get());
+                        path.set(tryCheckpoint());
                         return path.get() != null;
                     });
             return path.get();
+        }
+
+        /** Takes a checkpoint and returns its path, or null if the job cannot take one now. */
+        public String tryCheckpoint() {
+            // A job that ends just then never answers.
+            return (String)
+                    CompletableFuture.anyOf(
+                                    cluster.triggerCheckpoint(id),
+                                    cluster.requestJobResult(id).thenApply(ended -> null))
+                            .exceptionally(notNow -> null)
+                            .join();
         }
 
         /** Takes checkpoints, which commit files, until something holds. */

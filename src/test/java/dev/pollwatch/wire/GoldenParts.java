@@ -24,7 +24,8 @@ import java.util.zip.GZIPOutputStream;
 
 /** Values of keyed state as a release stored them, each in a file named after its operator. */
 final class GoldenParts {
-    static final Path FOLDER = Path.of("testdata", "format-2", "parts");
+    private static final Path RELEASED = Path.of("testdata", "format-2", "parts");
+    static final Path FOLDER = Path.of("testdata", "format-3", "parts");
 
     private static final String WINDOWS = "windows";
     private static final Rules RULES =
@@ -46,8 +47,9 @@ final class GoldenParts {
     private GoldenParts() {}
 
     static List<Path> files() throws IOException {
-        try (Stream<Path> files = Files.list(FOLDER)) {
-            return files.sorted().toList();
+        try (Stream<Path> released = Files.list(RELEASED);
+                Stream<Path> added = Files.list(FOLDER)) {
+            return Stream.concat(released, added).sorted().toList();
         }
     }
 

@@ -51,7 +51,7 @@ public abstract class JobCommand {
             description = "",
             footer = {
                 "",
-                "Without --from it starts with what was modified in the last 15 minutes. Rows appear in OUT at each checkpoint, once a minute. Stop it with Ctrl-C; the same command resumes.",
+                "It carries on from what OUT holds. On a new OUT it begins 15 minutes back, or at --from. Rows appear in OUT at each checkpoint, once a minute. Stop it with Ctrl-C; the same command resumes.",
                 "",
                 "Example: pollwatch watch /var/lib/dial9 --out out"
             })

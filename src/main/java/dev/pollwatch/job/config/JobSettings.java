@@ -138,7 +138,7 @@ public record JobSettings(
                         options.get(PollwatchOptions.STRUCTURE_KEY_PROVIDER));
         telemetry.create();
 
-        // A watch may resume with another scope. A backfill's stored position depends on it.
+        // Any command may carry a watch on. A backfill's stored position depends on it.
         StringJoiner signature =
                 new StringJoiner(" ")
                         .add(continuous ? "watch" : "backfill")

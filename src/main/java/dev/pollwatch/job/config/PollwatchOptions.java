@@ -150,7 +150,7 @@ public final class PollwatchOptions {
                     .durationType()
                     .defaultValue(Duration.ofMinutes(15))
                     .withDescription(
-                            "Without `--from`, the first listing reads only what was modified this recently.");
+                            "Without `--from`, the first watch on an empty output begins with what was modified this recently.");
 
     public static final ConfigOption<Duration> DISCOVERY_INTERVAL =
             key("pollwatch.watch.interval")
@@ -171,7 +171,7 @@ public final class PollwatchOptions {
                     .durationType()
                     .defaultValue(Duration.ofHours(6))
                     .withDescription(
-                            "How far that sweep goes back from a service's newest folder.");
+                            "How far that sweep goes back from a service's newest folder. Older folders are swept ever more rarely.");
 
     public static final ConfigOption<Duration> SYMBOL_WAIT =
             key("pollwatch.watch.symbol-wait")
@@ -241,7 +241,7 @@ public final class PollwatchOptions {
                     .durationType()
                     .defaultValue(Duration.ofMinutes(15))
                     .withDescription(
-                            "Older findings are stored and printed, but are not posted and move no metric.");
+                            "Findings that were uploaded longer ago are stored and printed, but are not posted and move no metric.");
 
     public static final ConfigOption<FallbackTelemetry.Mode> FALLBACK_TELEMETRY =
             key("pollwatch.decoder.fallback-telemetry")

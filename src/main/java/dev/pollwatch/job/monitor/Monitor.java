@@ -41,6 +41,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
     private transient ListState<byte[]> storedAlerts;
     private transient RunSummary summary;
     private transient Rotations rotations;
+    private transient HostClocks clocks;
     private transient FleetMetrics fleetMetrics;
     private transient @Nullable Alertmanager alertmanager;
     private transient boolean ended;
@@ -73,8 +74,10 @@ public final class Monitor extends AbstractStreamOperator<Void>
         storedRotations.get().forEach(bytes -> rotations.restore(new WireReader(bytes)));
         fleetMetrics = new FleetMetrics(getMetricGroup(), rotations, System::currentTimeMillis);
         storedAlerts = listState(context, "alerts");
+        clocks = new HostClocks(settings.alerts().maxAge(), System::currentTimeMillis);
         if (settings.continuous()) {
             fleetMetrics.watching(settings.output());
+            getMetricGroup().gauge("skewedClocks", clocks::countSkewed);
         }
         if (settings.continuous() && !settings.alerts().peers().isEmpty()) {
             alertmanager = new Alertmanager(settings.alerts(), rotations, getMetricGroup());
@@ -95,15 +98,21 @@ public final class Monitor extends AbstractStreamOperator<Void>
             if (settings.continuous() && rotations.learn(row) && alertmanager != null) {
                 alertmanager.queue().extend(row.process());
             }
+            if (settings.continuous()) {
+                clocks.learn(row, record.getTimestamp()).forEach(this::alert);
+            }
             count(SEGMENTS, RunSummary.wasRead(row) ? 1 : 0);
             count(BYTES, RunSummary.wasRead(row) ? row.number("size_bytes") : 0);
             count(EVENTS, row.number("events"));
         } else if (row.table() == Table.FINDINGS && settings.continuous()) {
-            alert(row);
+            print(row);
+            if (clocks.admit(row)) {
+                alert(row);
+            }
         }
     }
 
-    private void alert(Row finding) {
+    private void print(Row finding) {
         if (settings.alerts().format() != PollwatchOptions.AlertFormat.NONE) {
             String line =
                     settings.alerts().format() == PollwatchOptions.AlertFormat.JSON
@@ -112,12 +121,12 @@ public final class Monitor extends AbstractStreamOperator<Void>
             System.out.writeBytes((line + "\n").getBytes(StandardCharsets.UTF_8));
             System.out.flush();
         }
-        if (finding.number("end_ns") / 1_000_000
-                >= System.currentTimeMillis() - settings.alerts().maxAge().toMillis()) {
-            fleetMetrics.finding(finding);
-            if (alertmanager != null) {
-                alertmanager.queue().raise(finding);
-            }
+    }
+
+    private void alert(Row finding) {
+        fleetMetrics.finding(finding);
+        if (alertmanager != null) {
+            alertmanager.queue().raise(finding);
         }
     }
 

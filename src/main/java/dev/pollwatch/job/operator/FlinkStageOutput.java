@@ -9,6 +9,7 @@ import dev.pollwatch.pipeline.StageOutput;
 import dev.pollwatch.segment.Anomalies;
 import dev.pollwatch.segment.Anomaly;
 import dev.pollwatch.segment.ChainRecord;
+import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentReport;
 import dev.pollwatch.span.SpanRows;
 import dev.pollwatch.stats.ClosedWindows;
@@ -72,7 +73,10 @@ final class FlinkStageOutput implements StageOutput {
     @Override
     public void segment(SegmentReport report) {
         Row row = Rows.segment(report, detail);
-        send(SideOutputs.MONITOR, row);
+        // The time of its upload differs from copy to copy, so it is in no column.
+        SegmentFile file = report.segment().file();
+        output.collect(
+                SideOutputs.MONITOR, new StreamRecord<>(row, file == null ? 0 : file.modifiedMs()));
         if (!report.repeated()) {
             send(SideOutputs.ROWS, row);
         }

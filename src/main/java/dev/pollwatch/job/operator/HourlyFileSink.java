@@ -1,7 +1,7 @@
 package dev.pollwatch.job.operator;
 
 import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.MergedFiles;
+import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Partition;
 import dev.pollwatch.table.Table;
 import java.io.IOException;
@@ -80,19 +80,7 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
     @Override
     public Committer<FileSinkCommittable> createCommitter(CommitterInitContext context)
             throws IOException {
-        BucketWriter<T, String> files = files();
-        return new Committer<>() {
-            @Override
-            public void commit(Collection<CommitRequest<FileSinkCommittable>> requests)
-                    throws IOException {
-                for (CommitRequest<FileSinkCommittable> request : requests) {
-                    commitFile(files, request.getCommittable());
-                }
-            }
-
-            @Override
-            public void close() {}
-        };
+        return new FileCommitter(new OutputFolder(Locations.show(root)), files());
     }
 
     @Override
@@ -109,22 +97,6 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
 
     private BucketWriter<T, String> files() throws IOException {
         return new BulkBucketWriter<>(root.getFileSystem().createRecoverableWriter(), format);
-    }
-
-    private static void commitFile(BucketWriter<?, String> files, FileSinkCommittable committable)
-            throws IOException {
-        InProgressFileWriter.PendingFileRecoverable file = committable.getPendingFile();
-        if (file == null) {
-            return;
-        }
-        try {
-            files.recoverPendingFile(file).commitAfterRecovery();
-        } catch (IOException e) {
-            Path path = file.getPath();
-            if (path == null || !MergedFiles.replaces(path)) {
-                throw e;
-            }
-        }
     }
 
     private final class Writer implements CommittingSinkWriter<T, FileSinkCommittable> {

@@ -1,5 +1,6 @@
 package dev.pollwatch.job.operator;
 
+import dev.pollwatch.job.run.Written;
 import dev.pollwatch.job.serial.SourceStateSerializer;
 import dev.pollwatch.ledger.Entries;
 import dev.pollwatch.output.LedgerImport;
@@ -54,11 +55,18 @@ record LedgerSink(String output) implements Sink<Row>, SupportsCommitter<Entries
 
     @Override
     public Committer<Entries> createCommitter(CommitterInitContext context) {
+        OutputFolder out = new OutputFolder(output);
         return new Committer<>() {
+            private boolean noted;
+
             @Override
             public void commit(Collection<CommitRequest<Entries>> requests) throws IOException {
                 for (CommitRequest<Entries> request : requests) {
-                    new OutputFolder(output).ledger().add(request.getCommittable());
+                    if (!noted) {
+                        Written.LEDGER.note(out);
+                        noted = true;
+                    }
+                    out.ledger().add(request.getCommittable());
                 }
             }
 

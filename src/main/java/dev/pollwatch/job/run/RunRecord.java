@@ -8,6 +8,8 @@ import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.table.Table;
 import dev.pollwatch.text.UsageException;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Matcher;
@@ -69,19 +71,91 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
                     out,
                     "restore it from its last checkpoint or savepoint (flink run -s PATH, or the same pollwatch command if it ran embedded)");
         } else if (unfinished != null) {
-            if (settings.abandonUnfinished()) {
-                // Its last commit may have reached the tables and not the ledger.
-                LedgerImport.distrust(out);
+            if (settings.abandonUnfinished()
+                    || Written.LEDGER.isNoted(out)
+                    || LastCommit.read(out).equals(LastCommit.NONE)) {
+                LedgerImport.discard(out);
             }
             unfinished.removeCheckpoints(out);
         }
-        return begin(settings);
+        RunRecord run = new RunRecord(false, 0, UUID.randomUUID().toString(), settings.signature());
+        // The record comes last, so that a kill leaves no new run with an old run's notes.
+        new LastCommit(new Stamp(run.id, 0), "", 0).write(out);
+        for (Written written : Written.values()) {
+            written.forget(out);
+        }
+        run.write(out);
+        return run;
     }
 
-    /** Notes that a run goes on from a checkpoint or a savepoint. */
-    public static RunRecord resume(JobSettings settings) throws IOException {
-        RunRecord unfinished = unfinished(settings.outputFolder());
-        return unfinished != null ? unfinished : begin(settings);
+    /** The run that stored state can belong to. A watch can be carried on by any command. */
+    public static RunRecord toResume(JobSettings settings) throws IOException {
+        OutputFolder out = settings.outputFolder();
+        RunRecord run = unfinished(out);
+        if (run == null) {
+            throw new UsageException(
+                    out
+                            + ": holds no unfinished run, so the state to restore is not its own; start without it");
+        } else if (!run.isWatch() && !run.signature.equals(settings.signature())) {
+            throw run.refusal(out, "run that command again to resume it");
+        }
+        return run;
+    }
+
+    /**
+     * Goes on from stored state, unless the output is not as that state left it.
+     *
+     * @param lineage null for state of an earlier format
+     * @return the output's last commit from now on
+     */
+    public LastCommit resume(JobSettings settings, @Nullable Lineage lineage, String job)
+            throws IOException {
+        OutputFolder out = settings.outputFolder();
+        LastCommit last = LastCommit.read(out);
+        if (lineage == null
+                ? !last.stamp().equals(Stamp.NONE)
+                : !lineage.follows(last.stamp()) || isOvertaken(out, lineage, job)) {
+            throw stale(out, job);
+        } else if (lineage == null) {
+            Written.TABLES.note(out);
+        } else {
+            last = new LastCommit(lineage.own(), job, last.deadBeforeMs());
+            last.write(out);
+        }
+        new RunRecord(finished, lastCheckpoint, id, settings.signature()).write(out);
+        return last;
+    }
+
+    /** A kill can come between a checkpoint's commit and the note of it. */
+    private boolean isOvertaken(OutputFolder out, Lineage lineage, String job) throws IOException {
+        return checkpointsOfOthers(out, job).higherKey(lineage.checkpoint()) != null;
+    }
+
+    public UsageException stale(OutputFolder out, String job) throws IOException {
+        Map.Entry<Long, Path> latest = checkpointsOfOthers(out, job).lastEntry();
+        return new UsageException(
+                out
+                        + ": is not as the restored state left it, so rows would be repeated or lost. Restore the run's latest checkpoint or savepoint"
+                        + (latest == null
+                                ? ""
+                                : " (the latest here is " + Locations.show(latest.getValue()) + ")")
+                        + ", or start without one and add --abandon-unfinished to give up the events that it still held");
+    }
+
+    public boolean isWatch() {
+        return signature.startsWith("watch ");
+    }
+
+    /** When the record was last written, by the clock that also dates the tables' files. */
+    public static long writtenMs(OutputFolder out) throws IOException {
+        return out.root().getFileSystem().getFileStatus(out.own(FILE)).getModificationTime();
+    }
+
+    /**
+     * A time before which no job will commit any of the hidden files that have been listed so far.
+     */
+    public static long deadBeforeMs(OutputFolder out) throws IOException {
+        return unfinished(out) == null ? Long.MAX_VALUE : LastCommit.read(out).deadBeforeMs();
     }
 
     /** Notes the first checkpoint after the end of the input. Its commits may be yet to come. */
@@ -116,20 +190,33 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
 
     /** The highest complete checkpoint of any of the jobs that have carried this run. */
     public @Nullable Path latestCheckpoint(OutputFolder out) throws IOException {
-        TreeMap<Long, Path> complete = new TreeMap<>();
-        FileTree.walk(
-                checkpoints(out),
-                file -> {
-                    Path folder = file.getPath().getParent();
-                    if (file.getPath().getName().equals("_metadata")
-                            && file.getLen() > 0
-                            && folder.getName().matches("chk-\\d{1,18}")) {
-                        complete.put(
-                                Long.parseLong(folder.getName().substring("chk-".length())),
-                                folder);
-                    }
-                });
+        TreeMap<Long, Path> complete = checkpointsOfOthers(out, "");
         return complete.ceilingKey(lastCheckpoint) == null ? null : complete.lastEntry().getValue();
+    }
+
+    /** The launcher keeps them in the run's folder, and a cluster in the job's. */
+    private TreeMap<Long, Path> checkpointsOfOthers(OutputFolder out, String job)
+            throws IOException {
+        TreeMap<Long, Path> complete = new TreeMap<>();
+        for (String owner : finished ? List.of(id) : List.of(id, LastCommit.read(out).job())) {
+            if (owner.isEmpty()) {
+                continue;
+            }
+            FileTree.walk(
+                    out.own("checkpoints/" + owner),
+                    file -> {
+                        Path folder = file.getPath().getParent();
+                        if (file.getPath().getName().equals("_metadata")
+                                && file.getLen() > 0
+                                && folder.getName().matches("chk-\\d{1,18}")
+                                && !folder.getParent().getName().equals(job)) {
+                            complete.put(
+                                    Long.parseLong(folder.getName().substring("chk-".length())),
+                                    folder);
+                        }
+                    });
+        }
+        return complete;
     }
 
     public UsageException refusal(OutputFolder out, String howToResume) {
@@ -140,12 +227,6 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
                         + "). Either "
                         + howToResume
                         + ", or choose another --out, or add --abandon-unfinished to give up the events that it still held");
-    }
-
-    private static RunRecord begin(JobSettings settings) throws IOException {
-        RunRecord run = new RunRecord(false, 0, UUID.randomUUID().toString(), settings.signature());
-        run.write(settings.outputFolder());
-        return run;
     }
 
     private void removeCheckpoints(OutputFolder out) throws IOException {
@@ -165,12 +246,13 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
     }
 
     private boolean hasWritten(OutputFolder out) throws IOException {
-        if (lastCheckpoint > 0) {
-            // The record was rewritten at the end of the input, so the run's files predate it.
+        if (lastCheckpoint > 0 || Written.TABLES.isNoted(out)) {
             return true;
+        } else if (!LastCommit.read(out).equals(LastCommit.NONE)) {
+            return false;
         }
-        long beganMs =
-                out.root().getFileSystem().getFileStatus(out.own(FILE)).getModificationTime();
+        // A run of an earlier format left only its files' times to go by.
+        long beganMs = writtenMs(out);
         for (Table table : Table.values()) {
             if (out.files(table).stream().anyMatch(file -> file.getModificationTime() >= beganMs)) {
                 return true;

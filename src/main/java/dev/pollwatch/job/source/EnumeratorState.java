@@ -1,5 +1,6 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.job.run.Lineage;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
@@ -13,13 +14,15 @@ import org.jspecify.annotations.Nullable;
  * @param saltedTimelines the key of each timeline that has begun and not ended
  * @param pending splits that no reader has been given
  * @param range null in state that release 0.1.0 wrote
+ * @param lineage null in state of an earlier format, and of a run that has not claimed its output
  */
 public record EnumeratorState(
         byte[] discovery,
         long[] saltedTimelines,
         List<SegmentSplit> pending,
-        @Nullable TimeRange range) {
-    private static final int VERSION = 2;
+        @Nullable TimeRange range,
+        @Nullable Lineage lineage) {
+    private static final int VERSION = 3;
 
     void write(WireWriter out) {
         out.part(
@@ -28,7 +31,8 @@ public record EnumeratorState(
                         fields.bytes(discovery)
                                 .i64s(saltedTimelines)
                                 .list(pending, SegmentSplit::write)
-                                .optional(range, TimeRange::write));
+                                .optional(range, TimeRange::write)
+                                .optional(lineage, Lineage::write));
     }
 
     static EnumeratorState read(WireReader in) {
@@ -40,6 +44,7 @@ public record EnumeratorState(
                                 in.bytes(),
                                 in.i64s(),
                                 in.list(SegmentSplit::read),
-                                version >= 2 ? in.optional(TimeRange::read) : null));
+                                version >= 2 ? in.optional(TimeRange::read) : null,
+                                version >= 3 ? in.optional(Lineage::read) : null));
     }
 }

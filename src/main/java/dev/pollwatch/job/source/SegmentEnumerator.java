@@ -1,25 +1,26 @@
 package dev.pollwatch.job.source;
 
 import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.discovery.DiscoverySettings;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.job.run.Lineage;
 import dev.pollwatch.output.LedgerImport;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.output.WriterLock;
 import dev.pollwatch.segment.SegmentFile;
 import dev.pollwatch.segment.SegmentSplit;
 import dev.pollwatch.text.UsageException;
+import dev.pollwatch.wire.WireReader;
 import dev.pollwatch.wire.WireWriter;
-import java.io.Closeable;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -27,6 +28,7 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.SimpleCounter;
 import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,14 +44,12 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     private static final int PAUSE_LISTING_AT = 100_000;
 
     private static final long ANNOUNCE_EVERY_MS = 500;
-
-    /** How long a JobManager that has lost its leadership may take to let go of the output. */
-    private static final Duration HANDOVER = Duration.ofSeconds(30);
+    private static final long NO_CHECKPOINT = Long.MIN_VALUE;
 
     private final SplitEnumeratorContext<SegmentSourceSplit> context;
     private final JobSettings settings;
-    private final TimeRange range;
-    private final Discovery discovery;
+    private final @Nullable EnumeratorState restored;
+    private final OutputClaim claim;
     private final SplitAssigner assigner;
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
 
@@ -59,30 +59,68 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     private final RetryPolicy retries;
     private final Counter listingErrors = new SimpleCounter();
     private final CountDownLatch closed = new CountDownLatch(1);
-    private volatile @Nullable WriterLock lock;
+
     private final LedgerImport earlierRows;
     private final Set<String> warned = new HashSet<>();
-    private volatile boolean ready;
-    private volatile boolean checkpointed;
+    private volatile Discovery discovery;
+    private TimeRange range;
+
+    /** Null until the output is claimed. */
+    private @Nullable Bookmark bookmark;
+
+    /** How far the inputs were read at the last snapshot. */
+    private long readUntilMs = Long.MIN_VALUE;
+
+    private volatile long checkpointMs = NO_CHECKPOINT;
     private volatile long listedMs = System.currentTimeMillis();
     private long watermarkMs = Long.MIN_VALUE;
     private long announcedAtMs;
+    private boolean claiming;
+    private volatile boolean imported;
     private boolean listing;
     private boolean awaitsRoom;
 
     SegmentEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context,
             JobSettings settings,
-            TimeRange range,
-            Discovery discovery,
-            SplitAssigner assigner) {
+            @Nullable EnumeratorState restored) {
         this.context = context;
         this.settings = settings;
-        this.range = range;
-        this.discovery = discovery;
+        this.restored = restored;
         this.retries = new RetryPolicy(settings.retryTimeout());
-        this.assigner = assigner;
         this.earlierRows = new LedgerImport(settings.outputFolder());
+        this.claim =
+                new OutputClaim(
+                        settings,
+                        context.metricGroup()
+                                .getAllVariables()
+                                .getOrDefault(ScopeFormat.SCOPE_JOB_ID, ""));
+        this.assigner =
+                new SplitAssigner(
+                        context.currentParallelism(),
+                        restored == null ? new long[0] : restored.saltedTimelines());
+        this.range = storedRange().orElse(TimeRange.of(settings));
+        this.discovery = new Discovery(settings.discovery(), settings.outputFolder().ledger());
+        if (restored != null) {
+            restore(restored.discovery());
+            restored.pending().forEach(assigner::add);
+        }
+    }
+
+    private Optional<TimeRange> storedRange() {
+        return Optional.ofNullable(restored)
+                .map(EnumeratorState::range)
+                .filter(stored -> stored.typed().equals(settings.typedRange()));
+    }
+
+    private DiscoverySettings inRange() {
+        return settings.discovery().between(range.fromNs(), range.toNs());
+    }
+
+    private void restore(byte[] state) {
+        WireReader in = new WireReader(state);
+        discovery.restore(in);
+        in.finish();
     }
 
     @Override
@@ -94,69 +132,89 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         metrics.counter("numListingErrors", listingErrors);
     }
 
+    private void claimAfter(long pauseMs) {
+        List<SegmentSplit> pending = assigner.pending();
+        context.callAsync(
+                () -> closed.await(pauseMs, TimeUnit.MILLISECONDS) ? null : claim(pending),
+                this::onClaimed);
+    }
+
     private void listAfter(long pauseMs) {
-        context.callAsync(() -> list(pauseMs), this::onListed);
+        context.callAsync(
+                () -> closed.await(pauseMs, TimeUnit.MILLISECONDS) ? null : list(), this::onListed);
+    }
+
+    /** Runs on the I/O thread. */
+    private Bookmark claim(List<SegmentSplit> pending) throws IOException, InterruptedException {
+        if (restored == null || (restored.lineage() == null && !discovery.started())) {
+            claim.begin();
+            earlierRows.catchUp();
+            earlierRows.finish();
+            return Bookmark.open(settings, true);
+        }
+        claim.resume(
+                restored,
+                () -> {
+                    earlierRows.catchUp();
+                    return discovery.isBehindLedger(pending);
+                });
+        return Bookmark.open(settings, false);
     }
 
     /** Runs on the I/O thread. Returns null if no listing is needed now. */
-    private Discovery.@Nullable Listing list(long pauseMs)
-            throws IOException, InterruptedException {
-        if (closed.await(pauseMs, TimeUnit.MILLISECONDS)) {
-            return null;
-        }
-        // A restore from format 1 commits rows that the ledger lacks, before its first checkpoint.
-        boolean allCommitted = checkpointed || !discovery.started();
-        if (!ready || allCommitted) {
-            claimOutput();
+    private Discovery.@Nullable Listing list() throws IOException {
+        long lastCheckpointMs = checkpointMs;
+        // A restore from an earlier format commits rows that the ledger lacks, before its first
+        // checkpoint.
+        if (!imported || lastCheckpointMs != NO_CHECKPOINT) {
             earlierRows.catchUp();
-            if (allCommitted) {
-                earlierRows.finish();
-            }
-            ready = true;
+            imported = true;
+        }
+        if (lastCheckpointMs != NO_CHECKPOINT) {
+            earlierRows.finish();
         }
         boolean needless =
                 settings.continuous() ? assigner.count() >= PAUSE_LISTING_AT : discovery.finished();
-        return needless ? null : discovery.list(System.currentTimeMillis());
-    }
-
-    private void claimOutput() throws IOException, InterruptedException {
-        if (settings.lockedByClient() || lock != null) {
-            return;
-        }
-        OutputFolder out = settings.outputFolder();
-        out.prepareForWriting();
-        WriterLock acquired =
-                WriterLock.acquire(out, discovery.started() ? HANDOVER : Duration.ZERO);
-        try {
-            if (discovery.started()) {
-                RunRecord.resume(settings);
-            } else {
-                RunRecord.beginAfresh(settings);
-            }
-            lock = acquired;
-        } finally {
-            if (lock == null || closed.getCount() == 0) {
-                acquired.close();
-            }
-        }
+        return needless ? null : discovery.list(System.currentTimeMillis(), lastCheckpointMs);
     }
 
     /** Runs on the coordinator thread, like everything below. */
-    private void onListed(Discovery.@Nullable Listing listed, @Nullable Throwable error) {
-        if (closed.getCount() == 0) {
+    private void onClaimed(@Nullable Bookmark opened, @Nullable Throwable error) {
+        if (succeeded("claiming the output", error, this::claimAfter) && opened != null) {
+            bookmark = opened;
+            range = storedRange().orElse(opened.range(settings));
+            byte[] state = WireWriter.encode(discovery::write);
+            discovery =
+                    new Discovery(
+                            inRange(), opened.horizon(inRange()), settings.outputFolder().ledger());
+            restore(state);
+            keepInHand();
+            beginListing();
+        }
+    }
+
+    /**
+     * A backfill goes by the ledger alone, which shows all of a watch's commits after a checkpoint.
+     */
+    private void beginListing() {
+        if (listing
+                || bookmark == null
+                || (discovery.inheritsWatch() && checkpointMs == NO_CHECKPOINT)) {
             return;
-        } else if (error instanceof UsageException) {
-            throw new SuppressRestartsException(error);
-        } else if (error != null) {
-            listingErrors.inc();
-            listAfter(retries.failed("listing the input", error));
-            if (retries.justBegan()) {
-                LOG.warn("Listing failed, and is being retried: {}", error.getMessage());
-            }
+        } else if (discovery.inheritsWatch()) {
+            discovery
+                    .endWatch(assigner.pending(), System.currentTimeMillis())
+                    .forEach(assigner::add);
+        }
+        listing = true;
+        listAfter(0);
+    }
+
+    private void onListed(Discovery.@Nullable Listing listed, @Nullable Throwable error) {
+        if (!succeeded("listing the input", error, this::listAfter)) {
             return;
         }
-        retries.succeeded();
-        requireLock();
+        claim.requireHeld();
         if (listed != null) {
             listedMs = System.currentTimeMillis();
             discovery.apply(listed).forEach(assigner::add);
@@ -167,6 +225,31 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         if (settings.continuous()) {
             listAfter(settings.discovery().interval().toMillis());
         }
+    }
+
+    private boolean succeeded(String what, @Nullable Throwable error, LongConsumer retryAfter) {
+        if (closed.getCount() == 0) {
+            return false;
+        } else if (error instanceof UsageException) {
+            throw new SuppressRestartsException(error);
+        } else if (error != null) {
+            listingErrors.inc();
+            retryAfter.accept(retries.failed(what, error));
+            if (retries.justBegan()) {
+                LOG.warn(
+                        "{} failed, and is being retried: {}",
+                        StringUtils.capitalize(what),
+                        error.getMessage());
+            }
+            return false;
+        }
+        retries.succeeded();
+        return true;
+    }
+
+    private void keepInHand() {
+        long nowMs = System.currentTimeMillis();
+        assigner.pending().forEach(split -> discovery.stillWaits(split, nowMs));
     }
 
     /** Logs each warning once, even if a count in it changes. */
@@ -184,8 +267,13 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     }
 
     @Override
-    public void notifyCheckpointComplete(long checkpointId) {
-        checkpointed = true;
+    public void notifyCheckpointComplete(long checkpointId) throws IOException {
+        keepInHand();
+        checkpointMs = System.currentTimeMillis();
+        if (bookmark != null && claim.committed(checkpointId)) {
+            bookmark.advance(inRange(), readUntilMs);
+        }
+        beginListing();
     }
 
     @Override
@@ -210,11 +298,11 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         Objects.requireNonNull(context.registeredReaders().get(reader))
                 .<SegmentSourceSplit>getReportedSplitsOnRegistration()
                 .forEach(this::takeBack);
-        // Listing begins here and not in start(). Once all readers have finished, Flink restores
+        // Work begins here and not in start(). Once all readers have finished, Flink restores
         // with a new enumerator and no readers, which would be refused as a second run.
-        if (!listing) {
-            listing = true;
-            listAfter(0);
+        if (!claiming && hasAllReaders()) {
+            claiming = true;
+            claimAfter(0);
         }
     }
 
@@ -227,10 +315,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
     }
 
     private void assign() {
-        // A reader that has yet to register may hold the earliest splits of any process.
-        if (!ready
-                || !discovery.started()
-                || context.registeredReaders().size() < context.currentParallelism()) {
+        if (!listing || !discovery.started() || !hasAllReaders()) {
             return;
         }
 
@@ -262,17 +347,15 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         }
     }
 
-    private void requireLock() {
-        WriterLock held = lock;
-        String whyLost = held == null ? null : held.whyLost();
-        if (whyLost != null) {
-            throw new SuppressRestartsException(new GaveUpException(whyLost, null));
-        }
+    /** A reader that has yet to register may hold the earliest splits of any process. */
+    private boolean hasAllReaders() {
+        return context.registeredReaders().size() >= context.currentParallelism();
     }
 
     private boolean serve(int reader) {
         SegmentSplit split = assigner.next(reader);
         if (split != null) {
+            discovery.stillWaits(split, System.currentTimeMillis());
             context.assignSplit(new SegmentSourceSplit(split), reader);
         }
         boolean exhausted = split == null && discovery.finished() && assigner.hasNothingFor(reader);
@@ -285,20 +368,24 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     @Override
     public EnumeratorState snapshotState(long checkpointId) {
-        requireLock();
+        claim.requireHeld();
+        readUntilMs = Math.min(discovery.listedUntilMs(), assigner.oldestMs(Long.MIN_VALUE));
+        Lineage earlier = restored == null ? null : restored.lineage();
+        Lineage lineage =
+                bookmark != null
+                        ? claim.lineage(checkpointId)
+                        : earlier == null ? null : earlier.storedAs(checkpointId);
         return new EnumeratorState(
                 WireWriter.encode(discovery::write),
                 assigner.saltedTimelines(),
                 assigner.pending(),
-                range);
+                range,
+                lineage);
     }
 
     @Override
     public void close() throws IOException {
         closed.countDown();
-        Closeable held = lock;
-        if (held != null) {
-            held.close();
-        }
+        claim.close();
     }
 }

@@ -1,12 +1,10 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.discovery.Discovery;
 import dev.pollwatch.format1.Format1;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.job.serial.SourceStateSerializer;
 import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.wire.WireReader;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -41,33 +39,13 @@ public final class SegmentSource
     @Override
     public SplitEnumerator<SegmentSourceSplit, EnumeratorState> createEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context) {
-        return new SegmentEnumerator(
-                context,
-                settings,
-                TimeRange.of(settings),
-                new Discovery(settings.discovery(), settings.outputFolder().ledger()),
-                new SplitAssigner(context.currentParallelism(), new long[0]));
+        return new SegmentEnumerator(context, settings, null);
     }
 
     @Override
     public SplitEnumerator<SegmentSourceSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<SegmentSourceSplit> context, EnumeratorState state) {
-        TimeRange stored = state.range();
-        TimeRange range =
-                stored != null && stored.typed().equals(settings.typedRange())
-                        ? stored
-                        : TimeRange.of(settings);
-        Discovery discovery =
-                new Discovery(
-                        settings.discovery().between(range.fromNs(), range.toNs()),
-                        settings.outputFolder().ledger());
-        WireReader in = new WireReader(state.discovery());
-        discovery.restore(in);
-        in.finish();
-        SplitAssigner assigner =
-                new SplitAssigner(context.currentParallelism(), state.saltedTimelines());
-        state.pending().forEach(assigner::add);
-        return new SegmentEnumerator(context, settings, range, discovery, assigner);
+        return new SegmentEnumerator(context, settings, state);
     }
 
     @Override

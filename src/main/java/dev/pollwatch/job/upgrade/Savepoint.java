@@ -46,17 +46,19 @@ public final class Savepoint {
         }
     }
 
+    public static Optional<Savepoint> openIfReadable(String location) {
+        try {
+            return Optional.of(open(location));
+        } catch (UsageException e) {
+            return Optional.empty();
+        }
+    }
+
     /** Refuses a restore that Flink would fail with a stack trace about operator ids. */
     public static void requireNotFormat1(String location) {
-        Savepoint savepoint;
-        try {
-            savepoint = open(location);
-        } catch (UsageException e) {
-            // The cluster may reach a path that its client cannot, and will say so if not.
-            return;
-        }
-        if (savepoint.isFormat1()) {
-            throw Format1.needsUpgrade(savepoint.toString());
+        // The cluster may reach a path that its client cannot, and will say so if not.
+        if (openIfReadable(location).filter(Savepoint::isFormat1).isPresent()) {
+            throw Format1.needsUpgrade(open(location).toString());
         }
     }
 
@@ -70,7 +72,7 @@ public final class Savepoint {
         return folder;
     }
 
-    long checkpointId() {
+    public long checkpointId() {
         return metadata.getCheckpointId();
     }
 

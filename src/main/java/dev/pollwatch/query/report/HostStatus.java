@@ -11,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 record HostStatus(String service, String host, long lastNs, boolean stuck, boolean silent) {
     /** SQL for how long a group of segments may go without another: three rotations, or 30 s. */
-    static final String QUIET_NS =
-            "greatest(3 * max(" + NewestData.END_NS + " - start_ns), 30e9::bigint)";
+    static final String QUIET_NS = "greatest(3 * max(end_ns - start_ns), 30e9::bigint)";
 
     /** The polls that were reported as stuck, from their start to when they were last seen. */
     static final String STUCK_POLLS =
@@ -27,7 +26,7 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
         String sql =
                 """
                 WITH hosts AS (
-                  SELECT service, host, max(start_ns) AS last_start_ns, max(%s) AS last_ns, %s AS quiet_ns
+                  SELECT service, host, max(start_ns) AS last_start_ns, max(end_ns) AS last_ns, %s AS quiet_ns
                   FROM segments WHERE end_ns IS NOT NULL GROUP BY ALL
                 ), unfinished AS (
                   SELECT service, host, max(p.end_ns) AS seen_ns FROM (%s) p
@@ -39,11 +38,10 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
                 FROM hosts LEFT JOIN unfinished USING (service, host)
                 WHERE stuck OR silent ORDER BY stuck DESC, last_ns DESC, service, host"""
                         .formatted(
-                                NewestData.END_NS,
                                 QUIET_NS,
                                 STUCK_POLLS,
                                 newestNs == null
-                                        ? "(SELECT max(last_ns) FROM hosts WHERE last_start_ns <= epoch_ns(now()))"
+                                        ? "(" + NewestData.endUpTo("epoch_ns(now())") + ")"
                                         : newestNs);
         return database.list(HostStatus.class, sql, database.scope().toNs());
     }

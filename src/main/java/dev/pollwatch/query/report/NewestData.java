@@ -30,13 +30,6 @@ public record NewestData(
         List<String> services,
         List<LeftOut> leftOut,
         @JsonIgnore Map<String, Long> lastDays) {
-    /**
-     * SQL for the end of a segment, as far as it can be trusted. dial9 rotates within minutes, so
-     * one of over an hour has a wrong time in it, as earlier releases stored them, or stood idle.
-     */
-    static final String END_NS =
-            "if(end_ns - start_ns > " + Partition.HOUR_NS + ", start_ns, end_ns)";
-
     private static final long WEEK_HOURS = 7 * 24;
 
     private record End(@Nullable Long endNs) {}
@@ -73,6 +66,15 @@ public record NewestData(
                 .toList();
     }
 
+    /**
+     * SQL for the end of the segments that began by some time. dial9 rotates within minutes, so one
+     * of over an hour stood idle or holds a wrong time, and counts only with its start.
+     */
+    static String endUpTo(String timeNs) {
+        return "SELECT max(if(end_ns - start_ns > %s, start_ns, end_ns)) AS end_ns FROM segments WHERE start_ns <= %s"
+                .formatted(Partition.HOUR_NS, timeNs);
+    }
+
     private static List<String> activeSince(Map<String, Long> lastDays, long firstHour) {
         return lastDays.entrySet().stream()
                 .filter(last -> last.getValue() >= firstHour)
@@ -87,13 +89,7 @@ public record NewestData(
             database.attach(
                     Table.SEGMENTS,
                     new PartitionFilter(service -> true, one -> one.hoursSinceEpoch() == wanted));
-            Long endNs =
-                    database.one(
-                                    End.class,
-                                    "SELECT max(%s) AS end_ns FROM segments WHERE start_ns <= ?"
-                                            .formatted(END_NS),
-                                    nowNs)
-                            .endNs();
+            Long endNs = database.one(End.class, endUpTo("?"), nowNs).endNs();
             if (endNs != null) {
                 return endNs;
             }

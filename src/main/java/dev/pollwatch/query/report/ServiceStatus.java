@@ -51,13 +51,12 @@ public record ServiceStatus(
         Uploads uploads =
                 database.one(
                         Uploads.class,
-                        // A clock that runs ahead must not make the other hosts' incidents look
-                        // ended.
+                        // A clock that runs ahead must not make others' incidents look ended.
                         """
-                        SELECT count(DISTINCT host) AS hosts, %2$s AS quiet_ns,
-                          coalesce(max(%1$s) FILTER (start_ns <= ?), max(%1$s)) AS last_ns
+                        SELECT count(DISTINCT host) AS hosts, %s AS quiet_ns,
+                          coalesce((%s), max(end_ns)) AS last_ns
                         FROM segments"""
-                                .formatted(NewestData.END_NS, HostStatus.QUIET_NS),
+                                .formatted(HostStatus.QUIET_NS, NewestData.endUpTo("?")),
                         Objects.requireNonNullElse(newestNs, Long.MAX_VALUE));
         long openFromNs = Objects.requireNonNullElse(uploads.lastNs(), 0L) - uploads.quietNs();
         List<Incident> problems =

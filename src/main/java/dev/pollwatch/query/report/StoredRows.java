@@ -28,6 +28,22 @@ final class StoredRows {
 
     private static final int KEPT_FINDINGS = 100_000;
 
+    /**
+     * The segments, and for each that was missing or damaged whether a later run made up for it.
+     */
+    private static final String SEGMENTS =
+            """
+            SELECT *, false AS mended FROM segments WHERE status IN ('ok', 'late', 'duplicate')
+            UNION ALL
+            SELECT *, EXISTS (
+              FROM segments whole
+              WHERE (whole.service, whole.host, whole.boot_id) = (gap.service, gap.host, gap.boot_id)
+                AND whole.segment_index IS NOT DISTINCT FROM gap.segment_index
+                AND (whole.status IN ('ok', 'late') OR (whole.status = 'duplicate' AND whole.earlier_events > 0))
+                AND coalesce(whole.earlier_events, 0) >= coalesce(gap.earlier_events, 0) + coalesce(gap.events, 0)
+                AND (whole.key = gap.key OR whole.status = 'late' OR (gap.segment_index IS NOT NULL AND whole.earlier_events > 0)))
+            FROM segments gap WHERE status NOT IN ('ok', 'late', 'duplicate')""";
+
     private record Columns(Map<String, Object> columns) {}
 
     private record Anomaly(String name, long total) {}
@@ -68,9 +84,13 @@ final class StoredRows {
                 """
                 SELECT * REPLACE (%s, min(start_ns) OVER alike AS start_ns, max(end_ns) OVER alike AS end_ns,
                   max(longest_stall_ns) OVER alike AS longest_stall_ns)
-                FROM findings WINDOW alike AS (PARTITION BY %s)
+                FROM findings ANTI JOIN (
+                  SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause
+                  FROM (%s) GROUP BY ALL HAVING bool_and(mended)
+                ) USING (service, host, boot_id, kind, cause)
+                WINDOW alike AS (PARTITION BY %s)
                 QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1"""
-                        .formatted(sums(Findings.SUMS, " OVER alike"), FINDING_KEY),
+                        .formatted(sums(Findings.SUMS, " OVER alike"), SEGMENTS, FINDING_KEY),
                 assessor::add);
         return assessor.assess(
                 database.scope(), ScopeCheck.unmatched(database), database.lacksRows());
@@ -80,11 +100,11 @@ final class StoredRows {
     private static void segments(Database database, Coverage coverage) {
         String sql =
                 """
-                SELECT service, host, boot_id, status, problem, CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
+                SELECT service, host, boot_id, if(mended, 'ok', status) AS status, problem, CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
                   map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
-                  sum(events) AS events, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) AS segments
-                FROM segments GROUP BY ALL"""
-                        .formatted(Sql.in("entry.key", Coverage.METADATA_KEYS));
+                  sum(events) AS events, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) FILTER (NOT mended) AS segments
+                FROM (%s) GROUP BY ALL"""
+                        .formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), SEGMENTS);
         forEach(
                 database,
                 Table.SEGMENTS,

@@ -41,7 +41,7 @@ class SegmentEnumeratorTest {
                         source.createEnumerator(context)) {
             enumerator.start();
             register(context, enumerator, 0, List.of());
-            context.runNextOneTimeCallable();
+            claimAndList(context);
             queued = assigned(context);
             state = enumerator.snapshotState(1);
         }
@@ -54,10 +54,11 @@ class SegmentEnumeratorTest {
             enumerator.start();
             register(context, enumerator, 0, List.of());
             register(context, enumerator, 1, List.of());
-            context.runNextOneTimeCallable();
+            claimAndList(context);
             assertThat(assigned(context)).isEmpty();
 
             register(context, enumerator, 2, queued);
+            claimAndList(context);
 
             assertThat(assigned(context)).isEqualTo(queued);
             assertThat(IntStream.range(0, 3).filter(context::hasNoMoreSplits)).hasSize(2);
@@ -86,7 +87,8 @@ class SegmentEnumeratorTest {
                         new TimeRange(
                                 range.typed(),
                                 range.fromNs() - Duration.ofHours(3).toNanos(),
-                                range.toNs()));
+                                range.toNs()),
+                        begun.lineage());
 
         SegmentSource resumed = source(watch, resumedFrom);
         SimpleVersionedSerializer<EnumeratorState> bytes =
@@ -99,7 +101,7 @@ class SegmentEnumeratorTest {
                         resumed.restoreEnumerator(context, state)) {
             enumerator.start();
             register(context, enumerator, 0, List.of());
-            context.runNextOneTimeCallable();
+            claimAndList(context);
             assertThat(assigned(context)).hasSize(segments);
         }
     }
@@ -110,6 +112,13 @@ class SegmentEnumeratorTest {
         options.set(PollwatchOptions.OUTPUT, folder.resolve("out").toString());
         options.set(PollwatchOptions.FROM, from);
         return new SegmentSource(JobSettings.of(options, watch, false));
+    }
+
+    private static void claimAndList(MockSplitEnumeratorContext<SegmentSourceSplit> context)
+            throws Throwable {
+        for (int call = 0; call < 2 && !context.getOneTimeCallables().isEmpty(); call++) {
+            context.runNextOneTimeCallable();
+        }
     }
 
     private static void register(

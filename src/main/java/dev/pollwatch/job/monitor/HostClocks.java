@@ -1,0 +1,103 @@
+package dev.pollwatch.job.monitor;
+
+import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.table.Row;
+import dev.pollwatch.text.Human;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How far each process's clock is from the one that dates its uploads. One segment cannot tell a
+ * slow clock from a late upload, and either way nobody has heard of its findings yet. So their age
+ * counts from the upload.
+ */
+final class HostClocks {
+    private static final Logger LOG = LoggerFactory.getLogger(HostClocks.class);
+
+    /** A recorder uploads a segment within seconds of sealing it. */
+    private static final long SKEWED_MS = Duration.ofMinutes(5).toMillis();
+
+    private static final int MOST_PROCESSES = 20_000;
+    private static final int MOST_HELD = 1_000;
+
+    private final long maxAgeMs;
+    private final LongSupplier clockMs;
+
+    /** The processes whose last upload was skewed, least recently seen first. */
+    private final Map<ProcessId, Upload> skewed = new LinkedHashMap<>();
+
+    /** Findings that look old. A segment's findings come before its row, which may explain that. */
+    private final Deque<Row> held = new ArrayDeque<>();
+
+    private record Upload(long atMs, long lagMs) {}
+
+    HostClocks(Duration maxAge, LongSupplier clockMs) {
+        this.maxAgeMs = maxAge.toMillis();
+        this.clockMs = clockMs;
+    }
+
+    /** Whether a finding is to alert now. One that is not may yet, with its segment's row. */
+    synchronized boolean admit(Row finding) {
+        boolean fresh = isFresh(finding);
+        if (!fresh && held.add(finding) && held.size() > MOST_HELD) {
+            held.remove();
+        }
+        return fresh;
+    }
+
+    /** Takes a segment's row, and returns the findings before it that are fresh after all. */
+    synchronized List<Row> learn(Row segment, long uploadedMs) {
+        ProcessId process = segment.process();
+        if (segment.get("end_ns") != null) {
+            Upload upload =
+                    new Upload(uploadedMs, uploadedMs - segment.number("end_ns") / 1_000_000);
+            boolean known = skewed.remove(process) != null;
+            if (Math.abs(upload.lagMs) > SKEWED_MS && isRecent(upload.atMs)) {
+                skewed.put(process, upload);
+                if (!known) {
+                    LOG.warn("{}", Human.printable(describe(process, upload.lagMs)));
+                }
+            }
+            if (skewed.size() > MOST_PROCESSES) {
+                skewed.remove(skewed.keySet().iterator().next());
+            }
+        }
+        List<Row> fresh =
+                held.stream()
+                        .filter(finding -> finding.process().equals(process) && isFresh(finding))
+                        .toList();
+        held.removeIf(finding -> finding.process().equals(process));
+        return fresh;
+    }
+
+    synchronized long countSkewed() {
+        return skewed.values().stream().filter(upload -> isRecent(upload.atMs)).count();
+    }
+
+    private boolean isFresh(Row finding) {
+        Upload upload = skewed.get(finding.process());
+        return isRecent(
+                finding.number("end_ns") / 1_000_000
+                        + (upload == null ? 0 : Math.max(0, upload.lagMs)));
+    }
+
+    private boolean isRecent(long timeMs) {
+        return timeMs >= clockMs.getAsLong() - maxAgeMs;
+    }
+
+    private static String describe(ProcessId process, long lagMs) {
+        return "The clock of "
+                + process
+                + " is "
+                + Human.duration(Math.abs(lagMs) * 1_000_000)
+                + (lagMs > 0 ? " slow, or its uploads are that late" : " fast")
+                + ". It still alerts, but its rows are filed by that clock.";
+    }
+}

@@ -1,0 +1,52 @@
+package dev.pollwatch.job.run;
+
+import dev.pollwatch.io.Locations;
+import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.text.UsageException;
+import java.io.IOException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The last checkpoint whose rows an output has been given.
+ *
+ * @param job the Flink job that has the output, which names the folder of its checkpoints
+ * @param deadBeforeMs no state that can still be restored needs a hidden file older than this
+ */
+public record LastCommit(Stamp stamp, String job, long deadBeforeMs) {
+    static final LastCommit NONE = new LastCommit(Stamp.NONE, "", 0);
+
+    private static final String FILE = "last-commit";
+    private static final Pattern FORMAT =
+            Pattern.compile("([\\w-]*) (\\d{1,18})\n(\\w*)\n(\\d{1,18})\n");
+
+    public static LastCommit read(OutputFolder out) throws IOException {
+        String text = out.read(FILE);
+        if (text == null) {
+            return NONE;
+        }
+        Matcher fields = FORMAT.matcher(text);
+        if (!fields.matches()) {
+            throw new UsageException(
+                    Locations.show(out.own(FILE))
+                            + ": is damaged; remove it, and start with --abandon-unfinished");
+        }
+        return new LastCommit(
+                new Stamp(fields.group(1), Long.parseLong(fields.group(2))),
+                fields.group(3),
+                Long.parseLong(fields.group(4)));
+    }
+
+    public void write(OutputFolder out) throws IOException {
+        out.write(
+                FILE,
+                stamp.attempt()
+                        + " "
+                        + stamp.checkpoint()
+                        + "\n"
+                        + job
+                        + "\n"
+                        + deadBeforeMs
+                        + "\n");
+    }
+}
