@@ -1,5 +1,7 @@
 package dev.pollwatch.cli;
 
+import java.time.Duration;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.job.run.RunRecord;
@@ -155,9 +157,12 @@ class ResumeIT {
         ToyHost host = ToyHost.of("a", nowMs - 240_000);
         List<String> flags = new ArrayList<>(List.of(OFTEN));
         for (int index = 0; index < 3; index++) {
-            host.write(in, index, nowMs - 5000);
-            long polls = (index + 1L) * ToyHost.POLLS_PER_SEGMENT;
-            try (Launched run = watch(flags.toArray(String[]::new))) {
+            // A poll in a segment's last second stays in state until the next one is read.
+long lateNs = Duration.ofSeconds(60 + 60 * index).plusMillis(500).toNanos();
+host.trace(index).poll(lateNs, lateNs + 1000, 0, 1000 + index, "src/late.rs:1:1").writeTo(in.resolve(host.key(index)));
+if (index == 2) { flags.add("-Dpollwatch.watch.flush-after=2s"); }
+long polls = List.of(4, 9, 15).get(index);
+try (Launched run = watch(flags.toArray(String[]::new))) {
                 run.await("it is committed", () -> OutputDigest.count(out, Table.POLLS) >= polls);
                 assertThat(run.interrupt()).isEqualTo(SIGINT);
             }
@@ -173,7 +178,7 @@ class ResumeIT {
                         OutputDigest.query(
                                 out,
                                 "SELECT count(*) || ' ' || count(DISTINCT task_id) FROM polls"))
-                .containsExactly("12 12");
+                .containsExactly("15 15");
     }
 
     @Test
