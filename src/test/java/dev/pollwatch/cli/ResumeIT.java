@@ -1,7 +1,5 @@
 package dev.pollwatch.cli;
 
-import java.time.Duration;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.job.run.RunRecord;
@@ -18,6 +16,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -158,11 +157,15 @@ class ResumeIT {
         List<String> flags = new ArrayList<>(List.of(OFTEN));
         for (int index = 0; index < 3; index++) {
             // A poll in a segment's last second stays in state until the next one is read.
-long lateNs = Duration.ofSeconds(60 + 60 * index).plusMillis(500).toNanos();
-host.trace(index).poll(lateNs, lateNs + 1000, 0, 1000 + index, "src/late.rs:1:1").writeTo(in.resolve(host.key(index)));
-if (index == 2) { flags.add("-Dpollwatch.watch.flush-after=2s"); }
-long polls = List.of(4, 9, 15).get(index);
-try (Launched run = watch(flags.toArray(String[]::new))) {
+            long lateNs = Duration.ofSeconds(60 + 60 * index).plusMillis(500).toNanos();
+            host.trace(index)
+                    .poll(lateNs, lateNs + 1000, 0, 1000 + index, "src/late.rs:1:1")
+                    .writeTo(in.resolve(host.key(index)));
+            if (index == 2) {
+                flags.add("-Dpollwatch.watch.flush-after=2s");
+            }
+            long polls = List.of(4, 9, 15).get(index);
+            try (Launched run = watch(flags.toArray(String[]::new))) {
                 run.await("it is committed", () -> OutputDigest.count(out, Table.POLLS) >= polls);
                 assertThat(run.interrupt()).isEqualTo(SIGINT);
             }
