@@ -81,8 +81,8 @@ public final class Bucket {
             }
             long tookMs = System.currentTimeMillis() - beganMs;
             System.out.printf(
-                    "sweep: round in %d s, with %d listing requests a minute%n",
-                    tookMs / 1000, s3.listings.get() * MINUTE_MS / tookMs);
+                    "sweep: round in %d s, with %d listing requests%n",
+                    tookMs / 1000, s3.listings.get());
         }
     }
 

@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Locale;
 import org.apache.commons.io.FileUtils;
 import org.apache.flink.core.fs.FileStatus;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.config.Configurator;
 
 /**
  * Plays hours of a fleet through the real watch job, as fast as it goes. Each round is a minute: a
@@ -52,6 +54,8 @@ public final class Soak {
         // Longer than any round, so that only a process that has ended falls silent.
         long silenceMs = 5_000 + 10L * hosts;
 
+        // Hours pass in minutes, so every host's clock looks slow.
+        Configurator.setLevel("dev.pollwatch.job.monitor.HostClocks", Level.ERROR);
         System.out.println("hour segments heap_mib checkpoint_kib files written_kib");
         try (TestCluster cluster = new TestCluster();
                 TestCluster.Job job =
