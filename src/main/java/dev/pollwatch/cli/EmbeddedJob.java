@@ -207,9 +207,9 @@ final class EmbeddedJob {
                             cluster,
                             getClass().getClassLoader(),
                             MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
+            RestartNotices restarts = new RestartNotices(folder, err);
             Consumer<AccessExecutionGraph> observers =
-                    new RestartNotices(folder, err)
-                            .andThen(new FinalCheckpoint(() -> tryCheckpoint(cluster, id)));
+                    restarts.andThen(new FinalCheckpoint(() -> tryCheckpoint(cluster, id)));
             Consumer<AccessExecutionGraph> whileLocked =
                     state -> {
                         if (lock.whyLost() == null) {
@@ -232,12 +232,12 @@ final class EmbeddedJob {
                     if (whyLost != null) {
                         throw new GaveUpException(whyLost, null);
                     }
-                    Optional<String> checkpoint =
-                            RestartNotices.failedCheckpoint(Main.fromFlink(e), folder);
+                    Throwable cause = restarts.causeOf(Main.fromFlink(e));
+                    Optional<String> checkpoint = RestartNotices.failedCheckpoint(cause, folder);
                     if (checkpoint.isPresent()) {
                         throw new GaveUpException("gave up after " + checkpoint.get(), null);
                     }
-                    return interruption.exitCode().orElseThrow(() -> e);
+                    return interruption.exitCode().orElseThrow(() -> new ExecutionException(cause));
                 }
             }
         }

@@ -12,6 +12,8 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ErrorInfo;
+import org.apache.flink.runtime.operators.coordination.TaskNotRunningException;
+import org.jspecify.annotations.Nullable;
 
 /** Prints the cause when an embedded job restarts, since Flink's own log is off. */
 final class RestartNotices implements Consumer<AccessExecutionGraph> {
@@ -22,6 +24,7 @@ final class RestartNotices implements Consumer<AccessExecutionGraph> {
     private final OutputFolder out;
     private final PrintWriter err;
     private long toldOfMs;
+    private volatile @Nullable Throwable lastCause;
 
     RestartNotices(OutputFolder out, PrintWriter err) {
         this.out = out;
@@ -36,13 +39,28 @@ final class RestartNotices implements Consumer<AccessExecutionGraph> {
         ErrorInfo failure = graph.getFailureInfo();
         if (failure != null && failure.getTimestamp() != toldOfMs) {
             toldOfMs = failure.getTimestamp();
-            Throwable cause = failure.getException().deserializeError(getClass().getClassLoader());
+            Throwable cause =
+                    causeOf(failure.getException().deserializeError(getClass().getClassLoader()));
             err.println(
                     "Restarting from the last checkpoint after "
                             + Human.printable(
                                     failedCheckpoint(cause, out)
                                             .orElse(ExceptionUtils.getRootCauseMessage(cause))));
         }
+    }
+
+    /**
+     * If a split is sent to a task that has just failed, Flink reports the lost split and drops the
+     * task's own failure. The one from the attempt before then says more.
+     */
+    Throwable causeOf(Throwable failure) {
+        Throwable before = lastCause;
+        if (before != null
+                && ExceptionUtils.indexOfType(failure, TaskNotRunningException.class) >= 0) {
+            return before;
+        }
+        lastCause = failure;
+        return failure;
     }
 
     /** Flink drops the cause of a failed checkpoint, and points to pages that nobody sees here. */

@@ -195,8 +195,8 @@ class ResumeIT {
                         in,
                         "--out",
                         out,
-                        "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=1",
-                        "-Drestart-strategy.exponential-delay.initial-backoff=3s")) {
+                        "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=3",
+                        "-Drestart-strategy.exponential-delay.initial-backoff=2s")) {
             assertThat(run.exitCode()).isEqualTo(ExitCode.FAILED);
             assertThat(run.err())
                     .containsPattern("Restarting from the last checkpoint after .*polls")
