@@ -218,7 +218,6 @@
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
       <version>1.0.0</version>
-      <scope>provided</scope>
     </dependency>
 
     <dependency>
@@ -331,7 +330,7 @@
             <goals><goal>copy-dependencies</goal></goals>
             <configuration>
               <includeScope>compile</includeScope>
-              <excludeArtifactIds>hadoop-client-api,jspecify</excludeArtifactIds>
+              <excludeArtifactIds>hadoop-client-api</excludeArtifactIds>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
               <stripVersion>true</stripVersion>
             </configuration>
@@ -461,7 +460,7 @@
                       <excludes>
                         <exclude>dev/pollwatch/cli/**</exclude>
                         <exclude>dev/pollwatch/query/**</exclude>
-                        <exclude>dev/pollwatch/serve/**</exclude>
+                        <exclude>dev/pollwatch/app/**</exclude>
                       </excludes>
                     </filter>
                     <filter>

@@ -2,11 +2,11 @@ package dev.pollwatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.job.config.PollwatchOptions;
-import dev.pollwatch.segment.Anomaly;
-import dev.pollwatch.table.Column;
-import dev.pollwatch.table.ColumnType;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.ColumnType;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -1,9 +1,9 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.output.OutputFolder;
 import java.nio.file.Path;
 import org.apache.commons.io.function.IOFunction;
 import org.apache.flink.configuration.MemorySize;

@@ -1,12 +1,12 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.output.OutputFolder;
 import dev.pollwatch.query.Compaction;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Instant;

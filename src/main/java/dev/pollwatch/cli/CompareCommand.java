@@ -1,12 +1,12 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.compare.Comparison;
 import dev.pollwatch.query.compare.ComparisonText;
 import dev.pollwatch.query.compare.Outcome;
 import dev.pollwatch.query.compare.Selector;
-import dev.pollwatch.text.Json;
-import dev.pollwatch.text.Terminal;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

@@ -1,15 +1,15 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.load.Gunzip;
+import dev.pollwatch.ingest.load.SegmentStore;
+import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.SettingsArguments;
-import dev.pollwatch.load.Gunzip;
-import dev.pollwatch.load.SegmentStore;
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
 import dev.pollwatch.trace.Damage;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.JsonDump;

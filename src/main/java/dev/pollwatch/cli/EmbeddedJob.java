@@ -1,6 +1,8 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
@@ -11,10 +13,8 @@ import dev.pollwatch.job.source.Bookmark;
 import dev.pollwatch.job.source.GaveUpException;
 import dev.pollwatch.job.upgrade.Savepoint;
 import dev.pollwatch.job.upgrade.StateUpgrade;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.output.WriterLock;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.output.WriterLock;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;

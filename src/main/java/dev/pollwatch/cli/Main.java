@@ -1,9 +1,9 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.job.source.GaveUpException;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;

@@ -1,7 +1,7 @@
 package dev.pollwatch.cli;
 
 import dev.pollwatch.job.config.SettingsArguments;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
 import org.apache.flink.configuration.Configuration;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;

@@ -1,12 +1,12 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.job.config.Durations;
-import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.FoldedStacks;
 import dev.pollwatch.query.profile.Pprof;
 import dev.pollwatch.query.profile.Profile;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.output.LeftOut;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStreamWriter;

@@ -1,9 +1,9 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.base.text.Human;
 import dev.pollwatch.job.config.ScopeArguments;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeCheck;
-import dev.pollwatch.text.Human;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;

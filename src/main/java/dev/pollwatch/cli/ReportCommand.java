@@ -1,12 +1,12 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.report.HtmlReport;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.TextReport;
 import dev.pollwatch.query.report.ViewerLinks;
-import dev.pollwatch.text.Json;
-import dev.pollwatch.text.Terminal;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

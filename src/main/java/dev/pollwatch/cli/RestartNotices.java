@@ -1,8 +1,8 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.PrintWriter;
 import java.util.Optional;
 import java.util.function.Consumer;

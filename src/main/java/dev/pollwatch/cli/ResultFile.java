@@ -1,7 +1,7 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.UsageException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.assess.SiteUrl;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.serve.Site;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.app.serve.Site;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.diagnose.verdict.SiteUrl;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ResultFormat;
 import dev.pollwatch.query.UserQuery;
+import dev.pollwatch.store.output.LeftOut;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;

@@ -1,5 +1,6 @@
 package dev.pollwatch.job;
 
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.monitor.JobFollower;
@@ -7,8 +8,7 @@ import dev.pollwatch.job.monitor.WorkEstimate;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.job.upgrade.Savepoint;
 import dev.pollwatch.job.upgrade.UpgradeCommand;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;

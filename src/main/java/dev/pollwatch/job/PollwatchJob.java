@@ -1,5 +1,8 @@
 package dev.pollwatch.job;
 
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.segment.ChainRecord;
+import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
@@ -14,11 +17,8 @@ import dev.pollwatch.job.run.RunFinisher;
 import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.job.source.SegmentSource;
-import dev.pollwatch.pipeline.StageType;
-import dev.pollwatch.segment.ChainRecord;
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.job.stages.StageType;
+import dev.pollwatch.store.table.Row;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -128,7 +128,7 @@ public final class PollwatchJob {
         SingleOutputStreamOperator<ChainRecord> parts =
                 named("split-parts", items.process(new SourceRouter(), WireType.CHAIN_RECORD));
         SingleOutputStreamOperator<ChainRecord> stages = parts;
-        for (StageType<?> stage : StageType.chain(settings.rules(), settings.limits())) {
+        for (StageType<?> stage : StageType.chain(settings.analysis(), settings.limits())) {
             stages =
                     named(
                             stage.name(),
@@ -136,7 +136,8 @@ public final class PollwatchJob {
                                     .transform(
                                             stage.name(),
                                             WireType.CHAIN_RECORD,
-                                            new StageOperator<>(stage, settings.rules().detail())));
+                                            new StageOperator<>(
+                                                    stage, settings.analysis().detail())));
         }
         SingleOutputStreamOperator<Row> windows =
                 named(

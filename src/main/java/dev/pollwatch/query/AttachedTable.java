@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.TableFile;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.store.output.TableFile;
+import dev.pollwatch.store.table.Table;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -1,13 +1,13 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.output.LeftOut;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.output.PartitionFilter;
-import dev.pollwatch.output.TableFile;
-import dev.pollwatch.output.TableListing;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableFile;
+import dev.pollwatch.store.output.TableListing;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.table.ColumnType;
+import dev.pollwatch.store.table.ColumnType;
 import java.util.Locale;
 
 /** A query engine, with the ways in which its SQL differs from the others'. */

@@ -1,14 +1,14 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.io.Parallel;
-import dev.pollwatch.output.HourFolder;
-import dev.pollwatch.output.LeftOut;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.output.TableFile;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.io.Parallel;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.store.output.HourFolder;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.output.TableFile;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.text.Human;
 import java.util.Optional;
 
 /** Says when {@code polls}, {@code samples} and {@code spans} are not whole. */

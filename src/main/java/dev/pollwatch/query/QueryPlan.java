@@ -2,9 +2,9 @@ package dev.pollwatch.query;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.pollwatch.output.PartitionFilter;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;

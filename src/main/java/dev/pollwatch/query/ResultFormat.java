@@ -2,9 +2,9 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.Json;
-import dev.pollwatch.text.TextTable;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.text.TextTable;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.sql.ResultSet;

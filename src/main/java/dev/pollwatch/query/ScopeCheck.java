@@ -1,7 +1,7 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 

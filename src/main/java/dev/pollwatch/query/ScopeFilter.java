@@ -1,9 +1,9 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.output.PartitionFilter;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

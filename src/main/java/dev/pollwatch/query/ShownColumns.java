@@ -1,7 +1,7 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Secrets;
+import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.store.table.Table;
 import java.util.stream.Collectors;
 
 /**

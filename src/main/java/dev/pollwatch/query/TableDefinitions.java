@@ -2,15 +2,15 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pollwatch.io.HiveEscape;
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.LeftOut;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.output.PartitionFilter;
-import dev.pollwatch.output.TableListing;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.io.HiveEscape;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableListing;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.time.LocalDate;
 import java.time.ZoneOffset;

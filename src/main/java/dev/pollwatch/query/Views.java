@@ -2,10 +2,10 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pollwatch.output.TableFile;
-import dev.pollwatch.table.Column;
-import dev.pollwatch.table.ColumnType;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.output.TableFile;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.ColumnType;
+import dev.pollwatch.store.table.Table;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -1,9 +1,9 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.wire.WireException;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.wire.WireException;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.Objects;

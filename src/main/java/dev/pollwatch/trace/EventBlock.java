@@ -1,8 +1,8 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.wire.ArrayPool;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.ArrayPool;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 
 /**
  * Runtime events in four columns. A head packs the kind, the local queue depth, the worker and a

@@ -1,7 +1,7 @@
 package dev.pollwatch.trace;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.pollwatch.text.Json;
+import dev.pollwatch.base.text.Json;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.HexFormat;

@@ -1,9 +1,9 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.wire.ArrayPool;
-import dev.pollwatch.wire.WireException;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.ArrayPool;
+import dev.pollwatch.base.wire.WireException;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 
 /**
  * An {@link EventBlock} in state, where most events take half their room.

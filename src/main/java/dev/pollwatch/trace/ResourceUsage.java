@@ -1,7 +1,7 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 import java.util.List;
 
 /**

@@ -1,6 +1,6 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.base.config.AttributeRules;
 import java.time.Duration;
 
 /** What the collectors of one scan share: where it stands, and what it has gathered. */

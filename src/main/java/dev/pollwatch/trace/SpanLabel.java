@@ -1,9 +1,9 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.text.Secrets;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.text.Secrets;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.text.Secrets;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,11 +1,11 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.stack.CallStack;
-import dev.pollwatch.stack.OwnCode;
-import dev.pollwatch.stack.Symbol;
-import dev.pollwatch.text.ShortNames;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.trace.stack.CallStack;
+import dev.pollwatch.trace.stack.OwnCode;
+import dev.pollwatch.trace.stack.Symbol;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

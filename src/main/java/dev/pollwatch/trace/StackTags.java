@@ -1,7 +1,7 @@
 package dev.pollwatch.trace;
 
 import com.carrotsearch.hppc.ByteArrayList;
-import dev.pollwatch.stack.Symbol;
+import dev.pollwatch.trace.stack.Symbol;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.text.SomeNames;
+import dev.pollwatch.base.text.SomeNames;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,7 +1,7 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.text.Human;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

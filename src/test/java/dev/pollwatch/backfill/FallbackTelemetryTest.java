@@ -5,7 +5,7 @@ import static dev.pollwatch.support.TraceWriter.varint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.TraceWriter;

@@ -3,15 +3,15 @@ package dev.pollwatch.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.cli.Main;
-import dev.pollwatch.discovery.Discovery;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.AccessDeniedException;

@@ -2,7 +2,7 @@ package dev.pollwatch.backfill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.TraceWriter;

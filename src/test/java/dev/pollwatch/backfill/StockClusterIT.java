@@ -3,6 +3,7 @@ package dev.pollwatch.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.job.upgrade.Savepoint;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.ExpectedPolls;
@@ -11,7 +12,6 @@ import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.Outside;
 import dev.pollwatch.support.Programs;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

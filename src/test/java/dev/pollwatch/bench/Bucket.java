@@ -1,10 +1,10 @@
 package dev.pollwatch.bench;
 
-import dev.pollwatch.discovery.Discovery;
-import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.discovery.Horizon;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
+import dev.pollwatch.ingest.discovery.Horizon;
+import dev.pollwatch.ingest.ledger.Ledger;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.ledger.Ledger;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.SlowS3;
 import dev.pollwatch.support.ToyHost;

@@ -1,15 +1,15 @@
 package dev.pollwatch.bench;
 
 import com.sun.management.UnixOperatingSystemMXBean;
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.ledger.Entries;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.segment.ProcessId;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.ingest.ledger.Entries;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;

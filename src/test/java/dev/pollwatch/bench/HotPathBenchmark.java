@@ -1,21 +1,21 @@
 package dev.pollwatch.bench;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.parquet.ColumnarFile;
-import dev.pollwatch.parquet.PollColumns;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.store.parquet.ColumnarFile;
+import dev.pollwatch.store.parquet.PollColumns;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.timeline.PollRows;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.OrderedEvents;
 import dev.pollwatch.trace.ScannedTrace;
 import dev.pollwatch.trace.StackTags;
 import dev.pollwatch.trace.TraceScanner;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -62,7 +62,7 @@ public class HotPathBenchmark {
             blocks.add(block);
         }
         java.nio.file.Path file = segment.writeTo(Files.createTempFile("pollwatch-bench", ".bin"));
-        new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS) {
+        new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS) {
             @Override
             public void polls(PollRows rows) {
                 HotPathBenchmark.this.polls.addAll(

@@ -1,13 +1,13 @@
 package dev.pollwatch.bench;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.SpanEvents;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Table;
 import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;

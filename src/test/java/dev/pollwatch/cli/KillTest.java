@@ -2,9 +2,10 @@ package dev.pollwatch.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.segment.Scope;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.FileEventKiller;
 import dev.pollwatch.support.Launched;
@@ -13,7 +14,6 @@ import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.StallingDisk;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,14 +2,14 @@ package dev.pollwatch.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.segment.Scope;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

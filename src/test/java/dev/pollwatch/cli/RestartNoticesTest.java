@@ -2,7 +2,7 @@ package dev.pollwatch.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

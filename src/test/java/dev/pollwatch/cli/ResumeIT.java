@@ -2,16 +2,16 @@ package dev.pollwatch.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.ingest.segment.SegmentKey;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.segment.SegmentKey;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.Programs;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.Table;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

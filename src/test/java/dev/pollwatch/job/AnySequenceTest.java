@@ -1,13 +1,13 @@
 package dev.pollwatch.job;
 
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.StallingDisk;
 import dev.pollwatch.support.TestCluster;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,7 @@ package dev.pollwatch.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.MockBucket;
@@ -9,7 +10,6 @@ import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

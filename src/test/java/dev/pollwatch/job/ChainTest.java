@@ -2,10 +2,10 @@ package dev.pollwatch.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Table;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -3,12 +3,12 @@ package dev.pollwatch.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.TestCluster;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -3,6 +3,7 @@ package dev.pollwatch.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Await;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.MockBucket;
@@ -10,7 +11,6 @@ import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.StallingDisk;
 import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -8,7 +8,7 @@ import dev.pollwatch.job.config.JobCommand;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.config.S3Credentials;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Table;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;

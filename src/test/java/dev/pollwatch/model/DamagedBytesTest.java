@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import com.sun.management.ThreadMXBean;
-import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.ingest.segment.SegmentStatus;
+import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Rows;
 import dev.pollwatch.trace.JsonDump;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,12 +2,12 @@ package dev.pollwatch.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.HoldLimits;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.HoldLimits;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.model.SpanEvent.Step;
-import dev.pollwatch.span.Span;
+import dev.pollwatch.rebuild.requests.Span;
 import dev.pollwatch.support.LocalRun;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -56,10 +56,11 @@ class RandomSpansTest {
         if (parts.size() > 1) {
             parts.remove(random.nextInt(parts.size()));
         }
-        Rules rules = new Rules(Rules.DEFAULT.windowNs(), detail, Thresholds.DEFAULT, Map.of());
+        Settings settings =
+                new Settings(Settings.DEFAULT.windowNs(), detail, Thresholds.DEFAULT, Map.of());
 
-        LocalRun kept = read(new LocalRun(rules, OFTEN_FORCED), parts);
-        LocalRun restored = read(new RestoringRun(rules, OFTEN_FORCED), parts);
+        LocalRun kept = read(new LocalRun(settings, OFTEN_FORCED), parts);
+        LocalRun restored = read(new RestoringRun(settings, OFTEN_FORCED), parts);
 
         assertThat(rowsOf(restored)).isEqualTo(rowsOf(kept));
         assertThat(restored.spans)
@@ -83,8 +84,8 @@ class RandomSpansTest {
         LocalRun run =
                 read(
                         restoring
-                                ? new RestoringRun(Rules.DEFAULT, NEVER_FORCED)
-                                : new LocalRun(Rules.DEFAULT, NEVER_FORCED),
+                                ? new RestoringRun(Settings.DEFAULT, NEVER_FORCED)
+                                : new LocalRun(Settings.DEFAULT, NEVER_FORCED),
                         new Recording(timeline, random).parts);
 
         assertThat(rowsOf(run)).isEqualTo(sorted(new SpanModel(timeline, run.polls).rows));

@@ -2,17 +2,17 @@ package dev.pollwatch.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.HoldLimits;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.segment.Anomaly;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.HoldLimits;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.Results;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +37,8 @@ class RandomTimelinesTest {
             throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = record(random, events);
-        assertMatchesModel(read(new LocalRun(Rules.DEFAULT, NEVER_FORCED), parts, random), parts);
+        assertMatchesModel(
+                read(new LocalRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
     }
 
     @Property(tries = 4, seed = "2", shrinking = ShrinkingMode.OFF)
@@ -45,7 +46,7 @@ class RandomTimelinesTest {
         Random random = new Random(seed);
         List<Recording.Part> parts = record(random, 40_000);
         assertMatchesModel(
-                read(new RestoringRun(Rules.DEFAULT, NEVER_FORCED), parts, random), parts);
+                read(new RestoringRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
     }
 
     @Property(tries = 300, seed = "3")
@@ -54,7 +55,8 @@ class RandomTimelinesTest {
             throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = loseSome(record(random, events), random);
-        assertMatchesModel(read(new LocalRun(Rules.DEFAULT, NEVER_FORCED), parts, random), parts);
+        assertMatchesModel(
+                read(new LocalRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
     }
 
     @Property(tries = 150, seed = "4")
@@ -67,8 +69,9 @@ class RandomTimelinesTest {
         List<Recording.Part> parts = loseSome(record(random, events), random);
         HoldLimits limits = forced ? new HoldLimits(1_000_000_000L, 2_000) : NEVER_FORCED;
 
-        LocalRun kept = read(new LocalRun(Rules.DEFAULT, limits), parts, new Random(seed));
-        LocalRun restored = read(new RestoringRun(Rules.DEFAULT, limits), parts, new Random(seed));
+        LocalRun kept = read(new LocalRun(Settings.DEFAULT, limits), parts, new Random(seed));
+        LocalRun restored =
+                read(new RestoringRun(Settings.DEFAULT, limits), parts, new Random(seed));
 
         assertSameRows(restored.polls, kept.polls);
         assertSameRows(restored.samples, kept.samples);
@@ -89,7 +92,7 @@ class RandomTimelinesTest {
         HoldLimits limits =
                 new HoldLimits(heldSeconds * 1_000_000_000L, 1 + random.nextInt(20_000));
 
-        LocalRun run = read(new LocalRun(Rules.DEFAULT, limits), parts, random);
+        LocalRun run = read(new LocalRun(Settings.DEFAULT, limits), parts, random);
 
         long starts =
                 parts.stream()

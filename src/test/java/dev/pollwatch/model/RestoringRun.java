@@ -1,16 +1,16 @@
 package dev.pollwatch.model;
 
-import dev.pollwatch.config.HoldLimits;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.segment.ChainRecord;
-import dev.pollwatch.segment.SplitPart;
+import dev.pollwatch.base.config.HoldLimits;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.ChainRecord;
+import dev.pollwatch.ingest.segment.SplitPart;
 import dev.pollwatch.support.LocalRun;
-import dev.pollwatch.wire.WireWriter;
 
 /** A run in which nothing lasts from one split to the next but what was written to bytes. */
 public class RestoringRun extends LocalRun {
-    public RestoringRun(Rules rules, HoldLimits limits) {
-        super(rules, limits);
+    public RestoringRun(Settings settings, HoldLimits limits) {
+        super(settings, limits);
     }
 
     @Override

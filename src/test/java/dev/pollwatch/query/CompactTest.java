@@ -2,15 +2,15 @@ package dev.pollwatch.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.MergedFiles;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.segment.Scope;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.store.output.MergedFiles;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.OutputDigest;
 import dev.pollwatch.support.RemoteDisk;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pollwatch.output.MergedFiles;
+import dev.pollwatch.store.output.MergedFiles;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.RemoteDisk;
 import java.io.IOException;

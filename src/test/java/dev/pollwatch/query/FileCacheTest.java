@@ -2,11 +2,11 @@ package dev.pollwatch.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.output.PartitionFilter;
-import dev.pollwatch.output.TableListing;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableListing;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.RemoteDisk;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,10 +2,10 @@ package dev.pollwatch.query;
 
 import static dev.pollwatch.query.SyntheticOutput.MS;
 
-import dev.pollwatch.assess.Part;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.verdict.Part;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

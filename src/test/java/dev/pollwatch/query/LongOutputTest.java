@@ -3,10 +3,10 @@ package dev.pollwatch.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.cli.Main;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
 import dev.pollwatch.support.RemoteDisk;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -2,8 +2,8 @@ package dev.pollwatch.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -4,9 +4,9 @@ import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
-import dev.pollwatch.table.Column;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.pollwatch.query;
 import static dev.pollwatch.query.SyntheticOutput.MS;
 import static dev.pollwatch.query.SyntheticOutput.histogram;
 
-import dev.pollwatch.table.Row;
+import dev.pollwatch.store.table.Row;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,14 +1,14 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.assess.Part;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.parquet.RowWriter;
-import dev.pollwatch.table.Column;
-import dev.pollwatch.table.ColumnType;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.verdict.Part;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.parquet.RowWriter;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.ColumnType;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

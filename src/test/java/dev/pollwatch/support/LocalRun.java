@@ -1,27 +1,27 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.config.HoldLimits;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.discovery.Discovery;
-import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.findings.Finding;
+import dev.pollwatch.base.config.HoldLimits;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
+import dev.pollwatch.ingest.ledger.Ledger;
+import dev.pollwatch.ingest.load.SplitLoader;
+import dev.pollwatch.ingest.segment.Anomalies;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.ingest.segment.SegmentFate;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.ledger.Ledger;
-import dev.pollwatch.load.SplitLoader;
-import dev.pollwatch.pipeline.LocalPipeline;
-import dev.pollwatch.segment.Anomalies;
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.span.Span;
-import dev.pollwatch.span.SpanRows;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.timeline.PollFlags;
-import dev.pollwatch.timeline.PollRows;
-import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.job.stages.LocalPipeline;
+import dev.pollwatch.rebuild.polls.PollFlags;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.requests.Span;
+import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.summary.ClosedWindows;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.Samples;
 import dev.pollwatch.trace.StackTag;
@@ -43,11 +43,11 @@ public class LocalRun extends LocalPipeline {
     public final List<Poll> polls = new ArrayList<>();
     public final List<Sample> samples = new ArrayList<>();
     public final List<Finding> findings = new ArrayList<>();
-    public final List<SegmentReport> segments = new ArrayList<>();
+    public final List<SegmentFate> segments = new ArrayList<>();
     public final List<Row> windows = new ArrayList<>();
     public final List<Span> spans = new ArrayList<>();
 
-    private final Rules rules;
+    private final Settings rules;
 
     /** A row of {@code polls}, in monotonic time. */
     public record Poll(
@@ -81,13 +81,13 @@ public class LocalRun extends LocalPipeline {
             StackTag stack,
             String route) {}
 
-    public LocalRun(Rules rules, HoldLimits limits) {
+    public LocalRun(Settings rules, HoldLimits limits) {
         super(rules, limits);
         this.rules = rules;
     }
 
     public static LocalRun of(Path... inputs) throws IOException {
-        return new LocalRun(Rules.DEFAULT, DEFAULT_LIMITS).read(inputs);
+        return new LocalRun(Settings.DEFAULT, DEFAULT_LIMITS).read(inputs);
     }
 
     public LocalRun read(Path... inputs) throws IOException {
@@ -179,7 +179,7 @@ public class LocalRun extends LocalPipeline {
     }
 
     @Override
-    public void segment(SegmentReport report) {
+    public void segment(SegmentFate report) {
         segments.add(report);
     }
 

@@ -1,6 +1,6 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;

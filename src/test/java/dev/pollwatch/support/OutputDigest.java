@@ -1,9 +1,9 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

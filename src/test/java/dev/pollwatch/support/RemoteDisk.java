@@ -1,6 +1,6 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;

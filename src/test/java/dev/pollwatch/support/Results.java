@@ -1,11 +1,11 @@
 package dev.pollwatch.support;
 
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.discovery.Discovery;
-import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.segment.Anomaly;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -22,7 +22,7 @@ public final class Results {
     }
 
     public static LocalRun read(Scope scope, Path... inputs) throws IOException {
-        return new LocalRun(Rules.DEFAULT, LocalRun.DEFAULT_LIMITS).run(plan(scope, inputs));
+        return new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS).run(plan(scope, inputs));
     }
 
     /** Writes traces as the segments of one boot. A null leaves its index out. */

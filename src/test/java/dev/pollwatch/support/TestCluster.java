@@ -2,7 +2,7 @@ package dev.pollwatch.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.config.Detail;
+import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.job.PollwatchJob;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;

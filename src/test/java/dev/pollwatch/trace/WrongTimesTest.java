@@ -3,8 +3,8 @@ package dev.pollwatch.trace;
 import static dev.pollwatch.support.TraceWriter.WALL_NS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.SegmentStatus;
+import dev.pollwatch.ingest.segment.SegmentFate;
+import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.SpanEvents;
 import dev.pollwatch.support.TraceWriter;
@@ -52,7 +52,7 @@ class WrongTimesTest {
                         });
 
         assertThat(run.segments)
-                .extracting(SegmentReport::status)
+                .extracting(SegmentFate::status)
                 .containsExactly(SegmentStatus.OK, SegmentStatus.CORRUPT, SegmentStatus.OK);
         assertThat(run.segments.get(1).problem()).contains("1 event dated too far");
         assertSameTimes(run, clean);
@@ -130,7 +130,7 @@ class WrongTimesTest {
         return List.of(
                 run.polls.stream().map(poll -> List.of(poll.startNs(), poll.endNs())).toList(),
                 run.segments.stream().map(segment -> segment.startWallNs() / MINUTE).toList(),
-                run.segments.stream().map(SegmentReport::endWallNs).toList());
+                run.segments.stream().map(SegmentFate::endWallNs).toList());
     }
 
     /** Three segments. The fault lies between two polls of the second. */

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.assess.SiteUrl;
+import dev.pollwatch.diagnose.verdict.SiteUrl;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.base.config.AttributeRules;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;

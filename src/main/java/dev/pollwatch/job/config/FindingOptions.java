@@ -1,9 +1,9 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.config.Threshold;
-import dev.pollwatch.config.Thresholds;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Threshold;
+import dev.pollwatch.base.config.Thresholds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class FindingOptions {
     private FindingOptions() {}
 
     /** Reads the thresholds for all services, and those that single services set over them. */
-    public static Rules rules(Configuration settings, Detail detail) {
+    public static Settings rules(Configuration settings, Detail detail) {
         Thresholds defaults = read(settings, PollwatchOptions.PREFIX, Thresholds.DEFAULT);
         Map<String, Thresholds> byService = new TreeMap<>();
         for (String key : settings.keySet()) {
@@ -35,7 +35,7 @@ public final class FindingOptions {
                 byService.put(service.group(2), read(settings, service.group(1), defaults));
             }
         }
-        return new Rules(
+        return new Settings(
                 settings.get(PollwatchOptions.WINDOW).toNanos(),
                 detail,
                 defaults,

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.config.Detail;
+import dev.pollwatch.base.config.Detail;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.configuration.Configuration;

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.text.UsageException;
 import java.io.File;
 import java.io.IOException;
 import java.io.Reader;

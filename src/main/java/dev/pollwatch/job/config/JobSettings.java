@@ -1,13 +1,13 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.HoldLimits;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.discovery.DiscoverySettings;
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.HoldLimits;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.StructureKeyProvider;
 import java.io.Serializable;
@@ -30,7 +30,7 @@ import org.apache.flink.configuration.CoreOptions;
 public record JobSettings(
         DiscoverySettings discovery,
         String output,
-        Rules rules,
+        Settings analysis,
         HoldLimits limits,
         Duration retryTimeout,
         boolean abandonUnfinished,
@@ -127,7 +127,7 @@ public record JobSettings(
                         options.get(PollwatchOptions.SWEEP_INTERVAL),
                         options.get(PollwatchOptions.SWEEP_DEPTH),
                         options.get(PollwatchOptions.SYMBOL_WAIT));
-        Rules rules =
+        Settings analysis =
                 FindingOptions.rules(
                         options,
                         options.get(
@@ -152,7 +152,7 @@ public record JobSettings(
         return new JobSettings(
                 discovery,
                 new OutputFolder(output).toString(),
-                rules,
+                analysis,
                 holdLimits(options),
                 options.get(PollwatchOptions.RETRY_TIMEOUT),
                 options.get(PollwatchOptions.ABANDON_UNFINISHED),

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.text.UsageException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

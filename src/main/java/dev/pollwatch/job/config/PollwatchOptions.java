@@ -2,9 +2,9 @@ package dev.pollwatch.job.config;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.Rules;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.trace.FallbackTelemetry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ public final class PollwatchOptions {
     public static final ConfigOption<Duration> WINDOW =
             key("pollwatch.window")
                     .durationType()
-                    .defaultValue(Duration.ofNanos(Rules.DEFAULT.windowNs()))
+                    .defaultValue(Duration.ofNanos(Settings.DEFAULT.windowNs()))
                     .withDescription(
                             "The length of a window, from 100 ms to 1 h. Flag: `--window`.");
 

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.config;
 
-import dev.pollwatch.segment.Scope;
+import dev.pollwatch.ingest.segment.Scope;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

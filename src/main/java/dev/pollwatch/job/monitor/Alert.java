@@ -1,11 +1,11 @@
 package dev.pollwatch.job.monitor;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.assess.SiteUrl;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.verdict.SiteUrl;
+import dev.pollwatch.store.table.Row;
 import java.io.IOException;
 import java.time.Instant;
 import org.apache.commons.text.CaseUtils;

@@ -1,8 +1,8 @@
 package dev.pollwatch.job.monitor;
 
+import dev.pollwatch.base.text.Json;
 import dev.pollwatch.job.config.AlertSettings;
 import dev.pollwatch.job.config.AlertmanagerPeer;
-import dev.pollwatch.text.Json;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

@@ -1,11 +1,11 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.table.Column;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.Json;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.Row;
 import java.util.HexFormat;
 import java.util.List;
 import org.apache.commons.codec.digest.MurmurHash3;

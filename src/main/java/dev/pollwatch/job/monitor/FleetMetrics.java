@@ -1,10 +1,10 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.findings.Kind;
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.table.Row;
+import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.ingest.segment.SegmentStatus;
+import dev.pollwatch.store.table.Row;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

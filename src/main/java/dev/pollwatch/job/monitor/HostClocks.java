@@ -1,8 +1,8 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.store.table.Row;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package dev.pollwatch.job.monitor;
 
+import dev.pollwatch.base.text.Human;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.text.Human;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;

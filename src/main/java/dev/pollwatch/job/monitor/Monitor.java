@@ -1,13 +1,13 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.format1.MonitorState;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
+import dev.pollwatch.job.format1.MonitorState;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.apache.flink.api.common.accumulators.ListAccumulator;

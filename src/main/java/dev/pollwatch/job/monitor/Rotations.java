@@ -1,9 +1,9 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.store.table.Row;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,16 +1,16 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.assess.AssessmentText;
-import dev.pollwatch.assess.Assessor;
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.ShortNames;
-import dev.pollwatch.text.Terminal;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.base.text.Terminal;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.verdict.AssessmentText;
+import dev.pollwatch.diagnose.verdict.Assessor;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.ingest.segment.SegmentStatus;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;

@@ -1,13 +1,13 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.discovery.Discovery;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.run.RunRecord;
-import dev.pollwatch.output.LedgerImport;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.store.output.LedgerImport;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.io.FileTree;
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.FileTree;
+import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.job.run.Written;
 import dev.pollwatch.job.source.GaveUpException;
-import dev.pollwatch.output.MergedFiles;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.MergedFiles;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Objects;

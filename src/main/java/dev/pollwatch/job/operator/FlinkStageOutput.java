@@ -1,22 +1,22 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.findings.Finding;
-import dev.pollwatch.parquet.PollColumns;
-import dev.pollwatch.parquet.SampleColumns;
-import dev.pollwatch.parquet.SpanColumns;
-import dev.pollwatch.pipeline.StageOutput;
-import dev.pollwatch.segment.Anomalies;
-import dev.pollwatch.segment.Anomaly;
-import dev.pollwatch.segment.ChainRecord;
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.span.SpanRows;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.timeline.PollRows;
-import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.ingest.segment.Anomalies;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.ingest.segment.ChainRecord;
+import dev.pollwatch.ingest.segment.SegmentFate;
+import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.job.stages.StageOutput;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.parquet.PollColumns;
+import dev.pollwatch.store.parquet.SampleColumns;
+import dev.pollwatch.store.parquet.SpanColumns;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.summary.ClosedWindows;
 import java.util.EnumMap;
 import java.util.Map;
 import org.apache.flink.metrics.Counter;
@@ -71,16 +71,16 @@ final class FlinkStageOutput implements StageOutput {
     }
 
     @Override
-    public void segment(SegmentReport report) {
-        Row row = Rows.segment(report, detail);
+    public void segment(SegmentFate fate) {
+        Row row = Rows.segment(fate, detail);
         // The time of its upload differs from copy to copy, so it is in no column.
-        SegmentFile file = report.segment().file();
+        SegmentFile file = fate.segment().file();
         output.collect(
                 SideOutputs.MONITOR, new StreamRecord<>(row, file == null ? 0 : file.modifiedMs()));
-        if (!report.repeated()) {
+        if (!fate.repeated()) {
             send(SideOutputs.ROWS, row);
         }
-        anomalies(report.anomalies());
+        anomalies(fate.anomalies());
     }
 
     @Override

@@ -1,9 +1,9 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package dev.pollwatch.job.operator;
 
+import dev.pollwatch.ingest.ledger.Entries;
 import dev.pollwatch.job.run.Written;
 import dev.pollwatch.job.serial.SourceStateSerializer;
-import dev.pollwatch.ledger.Entries;
-import dev.pollwatch.output.LedgerImport;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.output.LedgerImport;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.pollwatch.job.operator;
 
 import dev.pollwatch.job.serial.WireType;
-import dev.pollwatch.span.SpanRows;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.timeline.PollRows;
-import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.summary.ClosedWindows;
 import org.apache.flink.util.OutputTag;
 
 /** What leaves the chain of stages. */

@@ -1,7 +1,7 @@
 package dev.pollwatch.job.operator;
 
+import dev.pollwatch.ingest.segment.ChainRecord;
 import dev.pollwatch.job.serial.SourceItem;
-import dev.pollwatch.segment.ChainRecord;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
 

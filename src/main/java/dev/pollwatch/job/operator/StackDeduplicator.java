@@ -1,8 +1,8 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.store.table.Table;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.pipeline.Stage;
-import dev.pollwatch.pipeline.StageOutput;
-import dev.pollwatch.pipeline.StageType;
-import dev.pollwatch.segment.ChainRecord;
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.ChainRecord;
+import dev.pollwatch.ingest.segment.TimelineKey;
+import dev.pollwatch.job.stages.Stage;
+import dev.pollwatch.job.stages.StageOutput;
+import dev.pollwatch.job.stages.StageType;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import org.apache.flink.api.common.state.ValueState;

@@ -1,8 +1,8 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.text.UsageException;
-import dev.pollwatch.wire.WireException;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.base.wire.WireException;
+import dev.pollwatch.ingest.segment.TimelineKey;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;

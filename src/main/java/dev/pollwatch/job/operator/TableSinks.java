@@ -1,16 +1,16 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.parquet.ColumnarFile;
-import dev.pollwatch.parquet.PollColumns;
-import dev.pollwatch.parquet.RowWriter;
-import dev.pollwatch.parquet.SampleColumns;
-import dev.pollwatch.parquet.SpanColumns;
-import dev.pollwatch.span.SpanRows;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.timeline.PollRows;
-import dev.pollwatch.timeline.SampleRows;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.parquet.ColumnarFile;
+import dev.pollwatch.store.parquet.PollColumns;
+import dev.pollwatch.store.parquet.RowWriter;
+import dev.pollwatch.store.parquet.SampleColumns;
+import dev.pollwatch.store.parquet.SpanColumns;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.flink.api.common.serialization.BulkWriter;

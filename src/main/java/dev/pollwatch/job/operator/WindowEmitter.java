@@ -1,15 +1,15 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.assess.Assessor;
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.stats.Window;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.verdict.Assessor;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.ingest.segment.TimelineKey;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.ClosedWindows;
+import dev.pollwatch.summary.Window;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.functions.OpenContext;

@@ -1,9 +1,9 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.wire.WireReader;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.ingest.segment.TimelineKey;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.summary.ClosedWindows;
 import org.apache.flink.streaming.api.operators.KeyedProcessOperator;
 
 /** Runs a {@link WindowEmitter}, and checks at restore that it can read the windows it holds. */

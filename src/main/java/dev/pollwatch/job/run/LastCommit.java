@@ -1,8 +1,8 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

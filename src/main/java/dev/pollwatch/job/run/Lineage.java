@@ -1,7 +1,7 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 
 /**
  * Ties stored state to the output that it was taken over. Restored over any other, it would repeat

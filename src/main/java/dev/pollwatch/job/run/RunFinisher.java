@@ -1,6 +1,6 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import org.apache.flink.api.common.io.FinalizeOnMaster;
 import org.apache.flink.api.common.io.OutputFormat;

@@ -1,12 +1,12 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.io.FileTree;
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.FileTree;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.output.LedgerImport;
-import dev.pollwatch.output.OutputFolder;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.output.LedgerImport;
+import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

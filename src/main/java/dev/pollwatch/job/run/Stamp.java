@@ -1,7 +1,7 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 
 /**
  * Names a checkpoint. Its number alone does not, since each restore goes on counting from there.

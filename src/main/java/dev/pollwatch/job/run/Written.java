@@ -1,7 +1,7 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.util.Locale;
 

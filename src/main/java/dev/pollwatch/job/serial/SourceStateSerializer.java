@@ -1,8 +1,8 @@
 package dev.pollwatch.job.serial;
 
-import dev.pollwatch.wire.WireException;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireException;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
 import java.util.function.UnaryOperator;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 

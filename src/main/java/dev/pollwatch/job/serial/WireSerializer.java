@@ -1,8 +1,8 @@
 package dev.pollwatch.job.serial;
 
-import dev.pollwatch.format1.Format1;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.job.format1.Format1;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;

@@ -1,15 +1,15 @@
 package dev.pollwatch.job.serial;
 
-import dev.pollwatch.segment.ChainRecord;
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.span.SpanRows;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.timeline.PollRows;
-import dev.pollwatch.timeline.SampleRows;
-import dev.pollwatch.wire.WireException;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireException;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.ChainRecord;
+import dev.pollwatch.ingest.segment.TimelineKey;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.summary.ClosedWindows;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.api.common.serialization.SerializerConfig;

@@ -1,9 +1,9 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.job.run.Lineage;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

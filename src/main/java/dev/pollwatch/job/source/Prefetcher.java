@@ -1,17 +1,17 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.load.LoadedSplit;
+import dev.pollwatch.ingest.load.SegmentStore;
+import dev.pollwatch.ingest.load.SplitLoader;
+import dev.pollwatch.ingest.load.Witnesses;
+import dev.pollwatch.ingest.segment.SegmentFate;
+import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.load.LoadedSplit;
-import dev.pollwatch.load.SegmentStore;
-import dev.pollwatch.load.SplitLoader;
-import dev.pollwatch.load.Witnesses;
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentReport;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.segment.SegmentStatus;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.ScannedTrace;
 import java.io.IOException;
@@ -63,7 +63,7 @@ final class Prefetcher {
                 new SplitLoader(
                         settings.discovery().maxSegmentBytes(),
                         telemetry,
-                        settings.rules().attributes());
+                        settings.analysis().attributes());
         this.retries = new RetryPolicy(settings.retryTimeout());
         this.readErrors = metrics.counter("numReadErrors");
     }
@@ -136,16 +136,16 @@ final class Prefetcher {
 
     private Fetched withRows(LoadedSplit loaded) {
         List<Row> rows = new ArrayList<>();
-        SegmentReport report = loaded.report();
+        SegmentFate fate = loaded.fate();
         ScannedTrace trace = loaded.trace();
         if (sentStacks.size() > MOST_REMEMBERED_STACKS) {
             sentStacks.clear();
         }
-        if (report != null && report.content() != null && trace != null) {
+        if (fate != null && fate.content() != null && trace != null) {
             Rows.stacks(
-                    report.segment().process().service(),
+                    fate.segment().process().service(),
                     trace,
-                    report.content().clock().offsetNs(),
+                    fate.content().clock().offsetNs(),
                     row -> {
                         if (sentStacks.add(Rows.stackIdentity(row))) {
                             rows.add(row);
@@ -153,15 +153,15 @@ final class Prefetcher {
                     });
         }
         for (FallbackTelemetry.Cell cell : telemetry.drain()) {
-            if (report != null && !report.repeated()) {
-                rows.add(Rows.fallback(cell, telemetry.detailed(), report));
+            if (fate != null && !fate.repeated()) {
+                rows.add(Rows.fallback(cell, telemetry.detailed(), fate));
             }
         }
         // Discovery knows already of the files that it could not open itself.
         SegmentFile file = loaded.split().file();
         boolean refusedNow =
-                report != null
-                        && report.status() == SegmentStatus.UNREADABLE
+                fate != null
+                        && fate.status() == SegmentStatus.UNREADABLE
                         && file != null
                         && !file.isUnreadable();
         return new Fetched(loaded, rows, refusedNow);

@@ -1,8 +1,8 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.SegmentFile;
 import org.apache.flink.api.connector.source.SourceEvent;
 
 /** Tells the enumerator of a file that a reader gave up on, for a reason that may pass. */

@@ -1,15 +1,15 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.discovery.Discovery;
-import dev.pollwatch.discovery.DiscoverySettings;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
+import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.run.Lineage;
-import dev.pollwatch.output.LedgerImport;
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.text.UsageException;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
+import dev.pollwatch.store.output.LedgerImport;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashSet;

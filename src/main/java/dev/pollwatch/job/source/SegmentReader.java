@@ -1,9 +1,9 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.serial.SourceItem;
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentSplit;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,10 +1,10 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.format1.Format1;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.format1.Format1;
 import dev.pollwatch.job.serial.SourceItem;
 import dev.pollwatch.job.serial.SourceStateSerializer;
-import dev.pollwatch.segment.SegmentSplit;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;

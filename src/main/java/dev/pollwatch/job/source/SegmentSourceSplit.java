@@ -1,6 +1,6 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.segment.SegmentSplit;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /**

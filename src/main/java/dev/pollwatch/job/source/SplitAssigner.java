@@ -1,10 +1,10 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.ingest.segment.Ending;
+import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.segment.Ending;
-import dev.pollwatch.segment.SegmentFile;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.segment.TimelineKey;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

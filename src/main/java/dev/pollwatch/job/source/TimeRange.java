@@ -1,9 +1,9 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.wire.WireReader;
-import dev.pollwatch.wire.WireWriter;
 
 /**
  * What {@code --from} and {@code --to} meant when a run began. An age such as {@code -2h} means a

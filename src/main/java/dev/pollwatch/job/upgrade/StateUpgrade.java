@@ -1,9 +1,9 @@
 package dev.pollwatch.job.upgrade;
 
-import dev.pollwatch.format1.Format1;
-import dev.pollwatch.io.FileTree;
-import dev.pollwatch.io.Locations;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.base.io.FileTree;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.job.format1.Format1;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;

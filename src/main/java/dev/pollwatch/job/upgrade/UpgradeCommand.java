@@ -1,8 +1,8 @@
 package dev.pollwatch.job.upgrade;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
+import dev.pollwatch.base.text.Human;
 import dev.pollwatch.job.config.SettingsArguments;
-import dev.pollwatch.text.Human;
 import java.io.PrintWriter;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;

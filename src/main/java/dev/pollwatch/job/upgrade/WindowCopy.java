@@ -1,9 +1,9 @@
 package dev.pollwatch.job.upgrade;
 
-import dev.pollwatch.format1.Format1;
+import dev.pollwatch.ingest.segment.TimelineKey;
+import dev.pollwatch.job.format1.Format1;
 import dev.pollwatch.job.operator.StoredState;
 import dev.pollwatch.job.serial.WireType;
-import dev.pollwatch.segment.TimelineKey;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A measure that has enough data on both sides to be judged. */
 record Candidate(
         Metric metric,
-        Subject subject,
+        Compared subject,
         @Nullable String function,
         Estimate before,
         Estimate after) {
@@ -28,16 +28,16 @@ record Candidate(
     private static final double LEAST_REQUEST_CHANGE_NS = 1e5;
 
     /** Judges measures together, so that all their intervals hold at once (Bonferroni). */
-    static List<Change> judge(List<Candidate> candidates, double loadRatio) {
+    static List<Difference> judge(List<Candidate> candidates, double loadRatio) {
         return candidates.stream()
                 .map(candidate -> candidate.judge(FALSE_ALARM_RATE / candidates.size(), loadRatio))
                 .toList();
     }
 
-    private Change judge(double alpha, double loadRatio) {
-        Change.Interval interval = before.ratioTo(after, alpha);
+    private Difference judge(double alpha, double loadRatio) {
+        Difference.Interval interval = before.ratioTo(after, alpha);
         double tolerance = metric.tolerance(loadRatio);
-        return new Change(
+        return new Difference(
                 verdict(interval, tolerance),
                 metric,
                 subject.name().spawnLoc(),
@@ -47,13 +47,13 @@ record Candidate(
                 function,
                 Math.round(before.value()),
                 Math.round(after.value()),
-                Change.rounded(after.value() / before.value()),
-                new Change.Interval(
-                        Change.rounded(interval.low()), Change.rounded(interval.high())),
-                Change.rounded(tolerance));
+                Difference.rounded(after.value() / before.value()),
+                new Difference.Interval(
+                        Difference.rounded(interval.low()), Difference.rounded(interval.high())),
+                Difference.rounded(tolerance));
     }
 
-    private Outcome verdict(Change.Interval interval, double tolerance) {
+    private Outcome verdict(Difference.Interval interval, double tolerance) {
         if (matters() && interval.low() > tolerance) {
             return Outcome.REGRESSED;
         } else if (matters() && interval.high() < 1 / tolerance) {

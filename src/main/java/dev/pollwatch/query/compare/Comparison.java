@@ -1,8 +1,8 @@
 package dev.pollwatch.query.compare;
 
-import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,8 +26,8 @@ public record Comparison(
         Side before,
         Side after,
         @Nullable Double loadRatio,
-        List<Change> changes,
-        List<Change> others,
+        List<Difference> changes,
+        List<Difference> others,
         List<String> notes,
         List<LeftOut> leftOut) {
 
@@ -66,19 +66,19 @@ public record Comparison(
         Double loadRatio = loadRatio(before, after);
         double load = loadRatio == null ? 1 : loadRatio;
         FunctionSamples samples = new FunctionSamples(database);
-        List<Subject> subjects = new ArrayList<>(SpanBlock.pair(database, notes));
+        List<Compared> subjects = new ArrayList<>(SpanBlock.pair(database, notes));
         // Polls have no route.
         boolean onlyRoutes = !database.scope().routes().isEmpty();
         if (!onlyRoutes) {
             subjects.addAll(Subjects.pair(PollBlock.read(database), samples, notes));
         }
-        List<Change> measures =
+        List<Difference> measures =
                 Candidate.judge(
                         subjects.stream()
                                 .flatMap(subject -> subject.candidates().stream())
                                 .toList(),
                         load);
-        List<Change> functions =
+        List<Difference> functions =
                 Candidate.judge(
                         subjects.stream()
                                 .filter(subject -> durationChanged(subject, measures))
@@ -91,10 +91,10 @@ public record Comparison(
             notes.add("A regression may lie in the files that were left out.");
             verdict = Outcome.INCONCLUSIVE;
         }
-        Map<Boolean, List<Change>> bySignificance =
+        Map<Boolean, List<Difference>> bySignificance =
                 Stream.concat(measures.stream(), functions.stream())
                         .sorted(order(subjects))
-                        .collect(Collectors.partitioningBy(Change::isSignificant));
+                        .collect(Collectors.partitioningBy(Difference::isSignificant));
         return new Comparison(
                 verdict,
                 before,
@@ -114,12 +114,15 @@ public record Comparison(
         Double later = inRequests ? after.requestsPerWorkerSecond() : after.pollsPerWorkerSecond();
         return earlier == null || later == null || earlier == 0 || later == 0
                 ? null
-                : Change.rounded(later / earlier);
+                : Difference.rounded(later / earlier);
     }
 
     /** A route that is too rare to judge leaves the verdict open only if it was asked about. */
     private static Outcome verdict(
-            List<Subject> subjects, List<Change> measures, boolean onlyRoutes, List<String> notes) {
+            List<Compared> subjects,
+            List<Difference> measures,
+            boolean onlyRoutes,
+            List<String> notes) {
         if (measures.stream().anyMatch(change -> change.verdict() == Outcome.REGRESSED)) {
             return Outcome.REGRESSED;
         } else if (subjects.isEmpty()) {
@@ -131,19 +134,19 @@ public record Comparison(
                 || (onlyRoutes && routesOpen)) {
             return Outcome.INCONCLUSIVE;
         }
-        return measures.stream().anyMatch(Change::isSignificant)
+        return measures.stream().anyMatch(Difference::isSignificant)
                 ? Outcome.IMPROVED
                 : Outcome.UNCHANGED;
     }
 
     /** Functions only explain a change. By themselves they would also report every renaming. */
-    private static boolean durationChanged(Subject subject, List<Change> measures) {
+    private static boolean durationChanged(Compared subject, List<Difference> measures) {
         return measures.stream()
                 .filter(
                         change ->
                                 change.metric() != Metric.P99_DELAY
                                         && change.subject().equals(subject.name()))
-                .anyMatch(Change::isSignificant);
+                .anyMatch(Difference::isSignificant);
     }
 
     /**
@@ -151,26 +154,26 @@ public record Comparison(
      * any.
      */
     private static boolean noteUnsettled(
-            List<Subject> subjects, List<Change> measures, Metric metric, List<String> notes) {
-        Set<Subject.Name> settled =
+            List<Compared> subjects, List<Difference> measures, Metric metric, List<String> notes) {
+        Set<Compared.Name> settled =
                 measures.stream()
                         .filter(
                                 change ->
                                         change.metric() == metric
                                                 && change.verdict() != Outcome.INCONCLUSIVE)
-                        .map(Change::subject)
+                        .map(Difference::subject)
                         .collect(Collectors.toSet());
         List<String> unsettled =
                 subjects.stream()
                         .filter(subject -> subject.share() >= MAJOR_SHARE)
-                        .map(Subject::name)
+                        .map(Compared::name)
                         .filter(
                                 name ->
                                         name.step() == null
                                                 && (name.route() != null)
                                                         == (metric == Metric.P50_LATENCY)
                                                 && !settled.contains(name))
-                        .map(Subject.Name::toString)
+                        .map(Compared.Name::toString)
                         .toList();
         if (!unsettled.isEmpty()) {
             notes.add(
@@ -187,7 +190,7 @@ public record Comparison(
             Side before,
             Side after,
             FunctionSamples samples,
-            List<Change> measures,
+            List<Difference> measures,
             boolean onlyRoutes,
             List<String> notes) {
         if (before.hosts() == 1 || after.hosts() == 1) {
@@ -206,16 +209,16 @@ public record Comparison(
     /**
      * Regressions first; within a verdict routes, then the busiest location, and all polls last.
      */
-    private static Comparator<Change> order(List<Subject> subjects) {
-        Map<Subject.Name, Double> shares = new HashMap<>();
+    private static Comparator<Difference> order(List<Compared> subjects) {
+        Map<Compared.Name, Double> shares = new HashMap<>();
         subjects.stream()
                 .filter(subject -> subject.name().spawnLoc() != null)
                 .forEach(subject -> shares.put(subject.name(), subject.share()));
-        return Comparator.comparing(Change::verdict)
+        return Comparator.comparing(Difference::verdict)
                 .thenComparing(change -> change.route() == null)
                 .thenComparingDouble(change -> -shares.getOrDefault(change.subject(), -1.0))
                 .thenComparing(change -> change.subject().toString())
-                .thenComparing(Change::metric)
+                .thenComparing(Difference::metric)
                 .thenComparingLong(change -> change.beforeNs() - change.afterNs());
     }
 }

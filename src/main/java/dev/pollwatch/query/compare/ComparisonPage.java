@@ -1,9 +1,9 @@
 package dev.pollwatch.query.compare;
 
+import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.report.FlameGraph;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Secrets;
+import dev.pollwatch.store.table.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package dev.pollwatch.query.compare;
 
-import dev.pollwatch.output.LeftOut;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.ShortNames;
-import dev.pollwatch.text.Terminal;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.base.text.Terminal;
+import dev.pollwatch.store.output.LeftOut;
 import java.util.List;
 import java.util.Locale;
 
@@ -23,12 +23,12 @@ public final class ComparisonText {
                             + " per worker and second");
         }
         // With nothing to report, the broadest measures show how close the sides are.
-        List<Change> shown =
+        List<Difference> shown =
                 comparison.changes().isEmpty()
                         ? comparison.others().stream()
                                 .filter(
                                         change ->
-                                                change.subject().equals(Subject.Name.ALL_POLLS)
+                                                change.subject().equals(Compared.Name.ALL_POLLS)
                                                         || (change.metric() == Metric.P50_LATENCY
                                                                 && change.step() == null))
                                 .toList()
@@ -67,7 +67,7 @@ public final class ComparisonText {
                 + (side.requests() > 0 ? ", " + Human.count(side.requests(), "request") : "");
     }
 
-    private static List<String> cells(Change change) {
+    private static List<String> cells(Difference change) {
         String moved = change.movedFrom() == null ? "" : ShortNames.location(change.movedFrom());
         return List.of(
                 change.verdict().toString(),

@@ -69,7 +69,7 @@ record Estimate(double log, double variance, double degreesOfFreedom) {
     /**
      * Welch's interval for the ratio of {@code after} to this, which misses with probability alpha.
      */
-    Change.Interval ratioTo(Estimate after, double alpha) {
+    Difference.Interval ratioTo(Estimate after, double alpha) {
         double total = variance + after.variance;
         double degrees =
                 total
@@ -79,7 +79,7 @@ record Estimate(double log, double variance, double degreesOfFreedom) {
         double margin =
                 new TDistribution(null, degrees).inverseCumulativeProbability(1 - alpha / 2)
                         * Math.sqrt(total);
-        return new Change.Interval(
+        return new Difference.Interval(
                 Math.exp(after.log - log - margin), Math.exp(after.log - log + margin));
     }
 

@@ -21,7 +21,7 @@ final class FunctionSamples {
 
     private final Map<Host, Double> hertzOfHosts = new HashMap<>();
 
-    private record Place(boolean isAfter, Subject.Name name) {}
+    private record Place(boolean isAfter, Compared.Name name) {}
 
     private record Host(boolean isAfter, String name) {}
 
@@ -55,7 +55,7 @@ final class FunctionSamples {
                         samples.computeIfAbsent(
                                         new Place(
                                                 row.isAfter(),
-                                                new Subject.Name(
+                                                new Compared.Name(
                                                         row.spawnLoc(), row.route(), null)),
                                         place -> new TreeMap<>())
                                 .computeIfAbsent(row.function(), function -> new HashMap<>())
@@ -91,14 +91,14 @@ final class FunctionSamples {
 
     /** The function with the most samples, or an empty text if there are none. */
     String busiest(boolean isAfter, String spawnLoc) {
-        return at(isAfter, Subject.Name.location(spawnLoc)).entrySet().stream()
+        return at(isAfter, Compared.Name.location(spawnLoc)).entrySet().stream()
                 .max(Comparator.comparingLong(function -> total(function.getValue())))
                 .map(Map.Entry::getKey)
                 .orElse("");
     }
 
     /** The CPU time per poll or request of each function that has enough samples. */
-    List<Candidate> candidates(Subject subject) {
+    List<Candidate> candidates(Compared subject) {
         Map<String, Map<String, Long>> before = at(false, subject.earlier());
         Map<String, Map<String, Long>> after = at(true, subject.name());
         Set<String> functions = new TreeSet<>(before.keySet());
@@ -146,7 +146,7 @@ final class FunctionSamples {
                 .toList();
     }
 
-    private Map<String, Map<String, Long>> at(boolean isAfter, Subject.Name name) {
+    private Map<String, Map<String, Long>> at(boolean isAfter, Compared.Name name) {
         return samples.getOrDefault(new Place(isAfter, name), Map.of());
     }
 

@@ -1,12 +1,12 @@
 package dev.pollwatch.query.compare;
 
+import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeFilter;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Secrets;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.table.Table;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
 package dev.pollwatch.query.compare;
 
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
 import java.util.List;
 
 /**

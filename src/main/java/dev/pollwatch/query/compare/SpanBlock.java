@@ -1,7 +1,7 @@
 package dev.pollwatch.query.compare;
 
+import dev.pollwatch.base.text.Human;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.text.Human;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -71,25 +71,25 @@ record SpanBlock(
     }
 
     /** The routes and steps of both sides. Routes that only one has are told to {@code notes}. */
-    static List<Subject> pair(Database database, List<String> notes) {
-        Map<Subject.Name, List<SpanBlock>> blocks = new LinkedHashMap<>();
+    static List<Compared> pair(Database database, List<String> notes) {
+        Map<Compared.Name, List<SpanBlock>> blocks = new LinkedHashMap<>();
         for (SpanBlock block : read(database)) {
             blocks.computeIfAbsent(
-                            new Subject.Name(null, block.route, block.step),
+                            new Compared.Name(null, block.route, block.step),
                             unseen -> new ArrayList<>())
                     .add(block);
         }
-        List<Subject> subjects = new ArrayList<>();
+        List<Compared> subjects = new ArrayList<>();
         Map<String, List<String>> unpaired = new TreeMap<>();
         blocks.forEach(
                 (name, all) -> {
                     List<SpanBlock> before = all.stream().filter(block -> !block.isAfter).toList();
                     List<SpanBlock> after = all.stream().filter(SpanBlock::isAfter).toList();
                     List<SpanBlock> requests =
-                            blocks.getOrDefault(new Subject.Name(null, name.route(), null), all);
+                            blocks.getOrDefault(new Compared.Name(null, name.route(), null), all);
                     if (!before.isEmpty() && !after.isEmpty()) {
                         subjects.add(
-                                new Subject(
+                                new Compared(
                                         name,
                                         name,
                                         before,

@@ -1,7 +1,7 @@
 package dev.pollwatch.query.compare;
 
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.ShortNames;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,27 +18,27 @@ final class Subjects {
     /**
      * All polls together come first. Locations that only one side has are told to {@code notes}.
      */
-    static List<Subject> pair(
+    static List<Compared> pair(
             List<PollBlock> blocks, FunctionSamples functions, List<String> notes) {
         OneSide before = OneSide.of(blocks, false);
         OneSide after = OneSide.of(blocks, true);
         Map<String, String> pairs =
                 LocationMatcher.match(
                         before.busiestFunctions(functions), after.busiestFunctions(functions));
-        List<Subject> subjects = new ArrayList<>();
+        List<Compared> subjects = new ArrayList<>();
         subjects.add(
-                new Subject(
-                        Subject.Name.ALL_POLLS,
-                        Subject.Name.ALL_POLLS,
+                new Compared(
+                        Compared.Name.ALL_POLLS,
+                        Compared.Name.ALL_POLLS,
                         before.overall(),
                         after.overall(),
                         1));
         pairs.forEach(
                 (later, earlier) ->
                         subjects.add(
-                                new Subject(
-                                        Subject.Name.location(earlier),
-                                        Subject.Name.location(later),
+                                new Compared(
+                                        Compared.Name.location(earlier),
+                                        Compared.Name.location(later),
                                         before.at(earlier),
                                         after.at(later),
                                         Math.max(before.share(earlier), after.share(later)))));

@@ -1,6 +1,6 @@
 package dev.pollwatch.query.profile;
 
-import dev.pollwatch.text.Human;
+import dev.pollwatch.base.text.Human;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.Map;

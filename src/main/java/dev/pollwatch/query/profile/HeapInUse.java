@@ -1,7 +1,7 @@
 package dev.pollwatch.query.profile;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.pollwatch.query.profile;
 
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

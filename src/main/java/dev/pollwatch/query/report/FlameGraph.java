@@ -1,11 +1,11 @@
 package dev.pollwatch.query.report;
 
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.Profile;
-import dev.pollwatch.stack.OwnCode;
-import dev.pollwatch.stack.Symbol;
-import dev.pollwatch.text.Json;
-import dev.pollwatch.text.ShortNames;
+import dev.pollwatch.trace.stack.OwnCode;
+import dev.pollwatch.trace.stack.Symbol;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

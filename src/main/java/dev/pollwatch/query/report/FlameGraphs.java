@@ -1,12 +1,12 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Incident;
+import dev.pollwatch.diagnose.verdict.Incident;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeFilter;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.query.profile.HeapInUse;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Table;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;

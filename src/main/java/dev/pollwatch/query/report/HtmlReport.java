@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Incident;
-import dev.pollwatch.output.LeftOut;
+import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.output.LeftOut;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.assess.Incident;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,15 +1,15 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.BlindSpot;
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.assess.Incident;
-import dev.pollwatch.assess.IncidentId;
-import dev.pollwatch.findings.Blame;
-import dev.pollwatch.findings.Kind;
+import dev.pollwatch.diagnose.Blame;
+import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.verdict.BlindSpot;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.verdict.Incident;
+import dev.pollwatch.diagnose.verdict.IncidentId;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.HeapInUse;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import dev.pollwatch.output.LeftOut;
-import dev.pollwatch.output.PartitionFilter;
-import dev.pollwatch.output.TableListing;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableListing;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

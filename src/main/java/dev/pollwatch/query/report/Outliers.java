@@ -1,7 +1,7 @@
 package dev.pollwatch.query.report;
 
+import dev.pollwatch.base.text.Human;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.text.Human;
 import java.util.List;
 import java.util.function.DoubleFunction;
 

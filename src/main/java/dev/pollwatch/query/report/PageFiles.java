@@ -1,7 +1,7 @@
 package dev.pollwatch.query.report;
 
+import dev.pollwatch.base.text.Json;
 import dev.pollwatch.query.Resources;
-import dev.pollwatch.text.Json;
 import java.util.Base64;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -1,6 +1,6 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Assessment;
+import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeCheck;
 import java.util.List;

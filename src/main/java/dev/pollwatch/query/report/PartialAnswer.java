@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import dev.pollwatch.output.LeftOut;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.output.LeftOut;
 import java.util.List;
 
 /** A part of the page with one more key, for the files that it had to do without. */

@@ -1,15 +1,15 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import dev.pollwatch.assess.Assessment;
-import dev.pollwatch.assess.Incident;
-import dev.pollwatch.output.LeftOut;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.verdict.Assessment;
+import dev.pollwatch.diagnose.verdict.Incident;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.ScopeCheck;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.Human;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;

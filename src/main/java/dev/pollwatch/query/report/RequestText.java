@@ -1,12 +1,12 @@
 package dev.pollwatch.query.report;
 
-import static dev.pollwatch.text.Terminal.time;
+import static dev.pollwatch.base.text.Terminal.time;
 
-import dev.pollwatch.assess.Assessment;
-import dev.pollwatch.assess.Incident;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.ShortNames;
-import dev.pollwatch.text.Terminal;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.base.text.Terminal;
+import dev.pollwatch.diagnose.verdict.Assessment;
+import dev.pollwatch.diagnose.verdict.Incident;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -68,7 +68,7 @@ final class RequestText {
                 .filter(usage -> usage.cpuCores() != null || usage.maxRssBytes() != null)
                 .collect(
                         Collectors.groupingBy(
-                                ResourceUsage::service, TreeMap::new, Collectors.toList()))
+                                ResourceSlot::service, TreeMap::new, Collectors.toList()))
                 .values()
                 .stream()
                 .limit(SHOWN_SERVICES)
@@ -138,7 +138,7 @@ final class RequestText {
         return StringUtils.rightPad(".".repeat(from) + "#".repeat(length), BAR_WIDTH, '.');
     }
 
-    private static void resources(List<ResourceUsage> usage, Terminal out) {
+    private static void resources(List<ResourceSlot> usage, Terminal out) {
         out.heading(
                 "A process of "
                         + usage.get(0).service()
@@ -147,21 +147,21 @@ final class RequestText {
         trend(
                 "CPU, mean",
                 usage,
-                ResourceUsage::cpuCores,
+                ResourceSlot::cpuCores,
                 cores -> String.format(Locale.ROOT, "%.2f cores", cores),
                 out);
         trend(
                 "Peak memory",
                 usage,
-                ResourceUsage::maxRssBytes,
+                ResourceSlot::maxRssBytes,
                 bytes -> Human.bytes(Math.round(bytes)),
                 out);
     }
 
     private static void trend(
             String label,
-            List<ResourceUsage> usage,
-            Function<ResourceUsage, @Nullable Number> measure,
+            List<ResourceSlot> usage,
+            Function<ResourceSlot, @Nullable Number> measure,
             DoubleFunction<String> format,
             Terminal out) {
         double[] values =

@@ -1,11 +1,11 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Assessment;
-import dev.pollwatch.assess.Change;
-import dev.pollwatch.assess.Incident;
-import dev.pollwatch.assess.Verdict;
-import dev.pollwatch.output.LeftOut;
+import dev.pollwatch.diagnose.verdict.Assessment;
+import dev.pollwatch.diagnose.verdict.Change;
+import dev.pollwatch.diagnose.verdict.Incident;
+import dev.pollwatch.diagnose.verdict.Verdict;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.output.LeftOut;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;

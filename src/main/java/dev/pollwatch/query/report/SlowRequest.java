@@ -1,12 +1,12 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import dev.pollwatch.assess.Route;
-import dev.pollwatch.config.AttributeRules;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.text.SomeNames;
+import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.SomeNames;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.text.ShortNames;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

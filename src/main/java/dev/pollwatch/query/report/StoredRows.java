@@ -1,17 +1,17 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Assessment;
-import dev.pollwatch.assess.Assessor;
-import dev.pollwatch.assess.Coverage;
-import dev.pollwatch.assess.Findings;
+import dev.pollwatch.diagnose.verdict.Assessment;
+import dev.pollwatch.diagnose.verdict.Assessor;
+import dev.pollwatch.diagnose.verdict.Coverage;
+import dev.pollwatch.diagnose.verdict.Findings;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeCheck;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.table.Column;
-import dev.pollwatch.table.ColumnType;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.ColumnType;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Assessor;
-import dev.pollwatch.assess.Part;
-import dev.pollwatch.assess.Requests;
+import dev.pollwatch.diagnose.verdict.Assessor;
+import dev.pollwatch.diagnose.verdict.Part;
+import dev.pollwatch.diagnose.verdict.Requests;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.table.Partition;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

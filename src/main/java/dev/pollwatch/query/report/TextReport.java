@@ -1,12 +1,12 @@
 package dev.pollwatch.query.report;
 
-import static dev.pollwatch.text.Terminal.time;
+import static dev.pollwatch.base.text.Terminal.time;
 
-import dev.pollwatch.assess.AssessmentText;
-import dev.pollwatch.assess.Incident;
-import dev.pollwatch.output.LeftOut;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.Terminal;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.Terminal;
+import dev.pollwatch.diagnose.verdict.AssessmentText;
+import dev.pollwatch.diagnose.verdict.Incident;
+import dev.pollwatch.store.output.LeftOut;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

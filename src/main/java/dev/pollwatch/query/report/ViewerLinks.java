@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
+import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.text.UsageException;
+import dev.pollwatch.store.table.Row;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

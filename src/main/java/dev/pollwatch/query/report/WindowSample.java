@@ -2,7 +2,7 @@ package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.table.Table;
+import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,13 +1,13 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.assess.Findings;
-import dev.pollwatch.findings.Kind;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.segment.Scope;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Table;
-import dev.pollwatch.text.ShortNames;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;

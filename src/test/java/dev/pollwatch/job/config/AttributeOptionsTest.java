@@ -2,8 +2,8 @@ package dev.pollwatch.job.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.config.AttributeRules;
-import dev.pollwatch.config.Detail;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Files;

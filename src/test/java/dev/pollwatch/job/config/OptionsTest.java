@@ -3,13 +3,13 @@ package dev.pollwatch.job.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.config.Rules;
-import dev.pollwatch.config.Threshold;
-import dev.pollwatch.config.Thresholds;
-import dev.pollwatch.segment.Scope;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Threshold;
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.support.TraceWriter;
-import dev.pollwatch.text.UsageException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -34,10 +34,13 @@ class OptionsTest {
     void aFlagWinsOverAPropertyWhichWinsOverTheFile() throws IOException {
         String file = "pollwatch.window: 1s";
 
-        assertThat(settings(file).rules().windowNs()).isEqualTo(1000 * MS);
-        assertThat(settings(file, "-D", "pollwatch.window=2s").rules().windowNs())
+        assertThat(settings(file).analysis().windowNs()).isEqualTo(1000 * MS);
+        assertThat(settings(file, "-D", "pollwatch.window=2s").analysis().windowNs())
                 .isEqualTo(2000 * MS);
-        assertThat(settings(file, "--window", "3s", "-D", "pollwatch.window=2s").rules().windowNs())
+        assertThat(
+                        settings(file, "--window", "3s", "-D", "pollwatch.window=2s")
+                                .analysis()
+                                .windowNs())
                 .isEqualTo(3000 * MS);
     }
 
@@ -46,15 +49,16 @@ class OptionsTest {
         Configuration options =
                 Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", "out"));
 
-        assertThat(JobSettings.of(options, false, false).rules().detail()).isEqualTo(Detail.ALL);
-        assertThat(JobSettings.of(options, true, false).rules().detail()).isEqualTo(Detail.NOTABLE);
+        assertThat(JobSettings.of(options, false, false).analysis().detail()).isEqualTo(Detail.ALL);
+        assertThat(JobSettings.of(options, true, false).analysis().detail())
+                .isEqualTo(Detail.NOTABLE);
         assertThat(JobSettings.of(options, true, false).output())
                 .isEqualTo(Path.of("out").toAbsolutePath().toString());
     }
 
     @Test
     void aServiceOverridesThresholdsAndAddsIgnoredLocations() throws IOException {
-        Rules rules =
+        Settings rules =
                 settings(
                                 """
                 pollwatch:
@@ -68,7 +72,7 @@ class OptionsTest {
                       findings.ignore-locations:
                         - src/batch.rs:12
                 """)
-                        .rules();
+                        .analysis();
 
         Thresholds shop = rules.thresholds("shop.eu");
         assertThat(shop.whole(Threshold.LONG_POLL)).isEqualTo(5 * MS);

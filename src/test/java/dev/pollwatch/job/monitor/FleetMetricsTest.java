@@ -2,12 +2,12 @@ package dev.pollwatch.job.monitor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.table.Table;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

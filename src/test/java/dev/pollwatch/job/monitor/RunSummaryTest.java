@@ -3,12 +3,12 @@ package dev.pollwatch.job.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.config.Detail;
-import dev.pollwatch.format1.MonitorState;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.wire.WireException;
+import dev.pollwatch.job.format1.MonitorState;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.support.LocalRun;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.table.Rows;
-import dev.pollwatch.wire.WireException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -2,15 +2,15 @@ package dev.pollwatch.job.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.config.Rules;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.job.serial.WireType;
-import dev.pollwatch.segment.ProcessId;
-import dev.pollwatch.segment.TimelineKey;
-import dev.pollwatch.stats.ClosedWindows;
-import dev.pollwatch.stats.PartialStats;
-import dev.pollwatch.stats.PollReducer;
-import dev.pollwatch.table.Row;
-import dev.pollwatch.timeline.ProcessView;
+import dev.pollwatch.rebuild.pass.Pass;
+import dev.pollwatch.rebuild.pass.PollReducer;
+import dev.pollwatch.rebuild.polls.ProcessView;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.summary.ClosedWindows;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
@@ -70,11 +70,11 @@ class WindowOperatorTest {
     }
 
     private static ClosedWindows window(long spawns, boolean flush) {
-        PartialStats stats = new PartialStats();
+        Pass stats = new Pass();
         ProcessId process = new ProcessId("shop", "web-1", "boot");
         PollReducer reducer =
                 new PollReducer(
-                        Rules.DEFAULT,
+                        Settings.DEFAULT,
                         new ProcessView(process, List.of(""), Map.of(), 0, true),
                         stats);
         for (int i = 0; i < spawns; i++) {

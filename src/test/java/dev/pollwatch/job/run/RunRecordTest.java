@@ -3,9 +3,9 @@ package dev.pollwatch.job.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.io.Locations;
+import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.output.OutputFolder;
+import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,10 +2,10 @@ package dev.pollwatch.job.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.ingest.segment.Ending;
+import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.job.config.JobSettings;
-import dev.pollwatch.segment.Ending;
-import dev.pollwatch.segment.SegmentSplit;
-import dev.pollwatch.segment.TimelineKey;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.LongStream;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pollwatch.assess.Part;
+import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;

@@ -5,12 +5,12 @@ import static dev.pollwatch.query.SyntheticOutput.histogram;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.support.CliRun;
-import dev.pollwatch.text.Human;
-import dev.pollwatch.text.ShortNames;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,2 +1,0 @@
-/** The {@code analyze} command: the job's stages over one process, and its worst cases. */
-package dev.pollwatch.analyze;

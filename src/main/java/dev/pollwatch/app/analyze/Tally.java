@@ -1,0 +1,34 @@
+package dev.pollwatch.app.analyze;
+
+import org.jspecify.annotations.Nullable;
+
+/** The count, sum and maximum of some values that are not negative. */
+public class Tally {
+    private long count;
+    private long sum;
+    private long max;
+
+    final void add(long value) {
+        count++;
+        sum += value;
+        max = Math.max(max, value);
+    }
+
+    public final long count() {
+        return count;
+    }
+
+    public final long sum() {
+        return sum;
+    }
+
+    /** Null without a value. */
+    public final @Nullable Long max() {
+        return count == 0 ? null : max;
+    }
+
+    /** Null without a value. */
+    public final @Nullable Double mean() {
+        return count == 0 ? null : (double) sum / count;
+    }
+}

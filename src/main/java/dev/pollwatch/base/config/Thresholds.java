@@ -1,0 +1,50 @@
+package dev.pollwatch.base.config;
+
+import java.io.Serializable;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One service's thresholds.
+ *
+ * @param ignoredLocations the spawn locations that it wants no findings about
+ * @param ownCrates the crates of its own code, or none to have them worked out
+ */
+public record Thresholds(
+        Map<Threshold, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
+        implements Serializable {
+    public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of(), List.of());
+
+    public double get(Threshold threshold) {
+        return overrides.getOrDefault(threshold, threshold.defaultValue());
+    }
+
+    /** A time in nanoseconds, or a count. */
+    public long whole(Threshold threshold) {
+        return (long) get(threshold);
+    }
+
+    public Thresholds with(Threshold threshold, double value) {
+        Map<Threshold, Double> changed = new EnumMap<>(Threshold.class);
+        changed.putAll(overrides);
+        changed.put(threshold, value);
+        return new Thresholds(changed, ignoredLocations, ownCrates);
+    }
+
+    /**
+     * An entry is a whole location, or its file, or its file and line, or a folder with its slash.
+     */
+    public boolean ignores(@Nullable String location) {
+        if (location != null) {
+            for (String entry : ignoredLocations) {
+                if (location.equals(entry)
+                        || location.startsWith(entry.endsWith("/") ? entry : entry + ":")) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+}

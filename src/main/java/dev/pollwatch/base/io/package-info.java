@@ -1,0 +1,2 @@
+/** Paths, listings and Hive escaping, over any Flink file system. */
+package dev.pollwatch.base.io;

@@ -1,0 +1,2 @@
+/** What people read: numbers, untrusted text made safe, JSON and usage errors. */
+package dev.pollwatch.base.text;

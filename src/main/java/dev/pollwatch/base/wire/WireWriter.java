@@ -1,0 +1,229 @@
+package dev.pollwatch.base.wire;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes fixed-width little-endian values into a growing buffer.
+ *
+ * <p>A count is a u64. Bytes, text, arrays and lists are a count and then their items. An optional
+ * value is a flag and then, if the flag is set, the value.
+ */
+public final class WireWriter {
+
+    private static final int MAX_SIZE = Integer.MAX_VALUE - 8;
+
+    private ByteBuffer buffer = ByteBuffer.allocate(256).order(ByteOrder.LITTLE_ENDIAN);
+
+    /** Writes one value of some type. */
+    @FunctionalInterface
+    public interface Encoder<T> {
+        void write(T value, WireWriter out);
+    }
+
+    /** The bytes that some content writes. */
+    public static byte[] encode(Consumer<WireWriter> content) {
+        WireWriter out = new WireWriter();
+        content.accept(out);
+        return out.toByteArray();
+    }
+
+    public WireWriter u8(int value) {
+        if (value < 0 || value > 0xFF) {
+            throw new IllegalArgumentException(value + " is not a u8");
+        }
+        room(1).put((byte) value);
+        return this;
+    }
+
+    public WireWriter flag(boolean value) {
+        return u8(value ? 1 : 0);
+    }
+
+    public WireWriter u32(long value) {
+        if (value >>> 32 != 0) {
+            throw new IllegalArgumentException(value + " is not a u32");
+        }
+        return i32((int) value);
+    }
+
+    public WireWriter i32(int value) {
+        room(Integer.BYTES).putInt(value);
+        return this;
+    }
+
+    /** Writes all 64 bits, so a negative argument stands for a value from 2^63 up. */
+    public WireWriter u64(long value) {
+        return i64(value);
+    }
+
+    public WireWriter i64(long value) {
+        room(Long.BYTES).putLong(value);
+        return this;
+    }
+
+    public WireWriter count(int value) {
+        if (value < 0) {
+            throw new IllegalArgumentException(value + " is not a count");
+        }
+        return u64(value);
+    }
+
+    public WireWriter bytes(byte[] values) {
+        return bytes(values, values.length);
+    }
+
+    public WireWriter bytes(byte[] values, int length) {
+        count(length).room(length).put(values, 0, length);
+        return this;
+    }
+
+    public WireWriter text(String value) {
+        return bytes(value.getBytes(StandardCharsets.UTF_8));
+    }
+
+    public WireWriter optionalText(@Nullable String value) {
+        return optional(value, (text, out) -> out.text(text));
+    }
+
+    /** Writes an enum constant by name, so that constants can be added and reordered. */
+    public WireWriter name(Enum<?> value) {
+        return text(value.name());
+    }
+
+    public WireWriter i32s(int[] values) {
+        return i32s(values, values.length);
+    }
+
+    public WireWriter i32s(int[] values, int length) {
+        count(length).room((long) length * Integer.BYTES).asIntBuffer().put(values, 0, length);
+        return skip(length * Integer.BYTES);
+    }
+
+    public WireWriter i64s(long[] values) {
+        return i64s(values, 0, values.length);
+    }
+
+    public WireWriter i64s(long[] values, int from, int length) {
+        count(length).room((long) length * Long.BYTES).asLongBuffer().put(values, from, length);
+        return skip(length * Long.BYTES);
+    }
+
+    public WireWriter f64s(double[] values) {
+        count(values.length).room((long) values.length * Double.BYTES).asDoubleBuffer().put(values);
+        return skip(values.length * Double.BYTES);
+    }
+
+    public WireWriter flags(boolean[] values) {
+        count(values.length);
+        for (boolean value : values) {
+            flag(value);
+        }
+        return this;
+    }
+
+    public <T> WireWriter optional(@Nullable T value, Encoder<T> encoder) {
+        flag(value != null);
+        if (value != null) {
+            encoder.write(value, this);
+        }
+        return this;
+    }
+
+    public <T> WireWriter list(Collection<? extends T> values, Encoder<T> encoder) {
+        count(values.size());
+        for (T value : values) {
+            encoder.write(value, this);
+        }
+        return this;
+    }
+
+    /** Writes a list that repeats its items: each distinct one once, and then their numbers. */
+    public <T> WireWriter dictionary(List<T> values, Encoder<T> encoder) {
+        Map<T, Integer> distinct = new LinkedHashMap<>();
+        int[] numbers = new int[values.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            numbers[i] = distinct.computeIfAbsent(values.get(i), unseen -> distinct.size());
+        }
+        return list(distinct.keySet(), encoder).i32s(numbers);
+    }
+
+    public WireWriter texts(Collection<String> values) {
+        return list(values, (String text, WireWriter out) -> out.text(text));
+    }
+
+    public WireWriter textMap(Map<String, String> map) {
+        return list(
+                map.entrySet(), (entry, out) -> out.text(entry.getKey()).text(entry.getValue()));
+    }
+
+    public WireWriter countMap(Map<String, Long> map) {
+        return list(map.entrySet(), (entry, out) -> out.text(entry.getKey()).i64(entry.getValue()));
+    }
+
+    public WireWriter longMap(Map<Long, Long> map) {
+        return list(map.entrySet(), (entry, out) -> out.i64(entry.getKey()).i64(entry.getValue()));
+    }
+
+    public WireWriter optionalI64(@Nullable Long value) {
+        return optional(value, (number, out) -> out.i64(number));
+    }
+
+    /**
+     * Writes one piece of state behind its own version and length, so that it can change without
+     * regard to what holds it.
+     */
+    public WireWriter part(int version, Consumer<WireWriter> content) {
+        u32(version);
+        int lengthAt = size();
+        u32(0);
+        content.accept(this);
+        buffer.putInt(lengthAt, size() - lengthAt - Integer.BYTES);
+        return this;
+    }
+
+    public int size() {
+        return buffer.position();
+    }
+
+    /** The backing array, valid up to {@link #size()} and until the next write. */
+    public byte[] array() {
+        return buffer.array();
+    }
+
+    public byte[] toByteArray() {
+        return Arrays.copyOf(array(), size());
+    }
+
+    /** Forgets what was written and keeps the buffer. */
+    public void clear() {
+        buffer.clear();
+    }
+
+    private WireWriter skip(int bytes) {
+        buffer.position(buffer.position() + bytes);
+        return this;
+    }
+
+    private ByteBuffer room(long bytes) {
+        if (bytes > buffer.remaining()) {
+            long needed = buffer.position() + bytes;
+            if (needed > MAX_SIZE) {
+                throw new WireException(
+                        "a payload of " + needed + " bytes is past the 2 GiB limit");
+            }
+            int capacity = (int) Math.min(MAX_SIZE, Math.max(needed, buffer.capacity() * 3L / 2));
+            buffer =
+                    ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN).put(buffer.flip());
+        }
+        return buffer;
+    }
+}

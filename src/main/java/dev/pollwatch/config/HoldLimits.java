@@ -1,6 +1,0 @@
-package dev.pollwatch.config;
-
-import java.io.Serializable;
-
-/** How much a process may hold back before its frontier is forced. */
-public record HoldLimits(long maxDelayNs, long maxBytes) implements Serializable {}

@@ -1,2 +1,0 @@
-/** The settings that decide what is computed, as plain values. */
-package dev.pollwatch.config;

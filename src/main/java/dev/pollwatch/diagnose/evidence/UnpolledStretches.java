@@ -1,0 +1,150 @@
+package dev.pollwatch.diagnose.evidence;
+
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.rebuild.pass.PollEvidence;
+import dev.pollwatch.rebuild.pass.WorkerActivity;
+import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.summary.StackCounts;
+import dev.pollwatch.trace.Samples;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Gives the stretches in which a worker is held outside any poll their samples, so that they can be
+ * judged as polls are. Tokio reports no polls for a {@code LocalSet}'s tasks or for the future in
+ * {@code block_on}.
+ */
+public final class UnpolledStretches {
+    private static final int VERSION = 1;
+    private static final int MAX_SAMPLES = 4096;
+
+    /** For each worker that was last seen outside a poll and unparked. */
+    private final Map<Integer, Ongoing> ongoing = new TreeMap<>();
+
+    private static final class Ongoing {
+        final long startNs;
+        final long offsetNs;
+        Samples samples = new Samples(0);
+        long earlierCpuSamples;
+
+        Ongoing(long startNs, long offsetNs) {
+            this.startNs = startNs;
+            this.offsetNs = offsetNs;
+        }
+
+        void add(Samples source, long untilNs) {
+            for (int row = source.countBefore(startNs);
+                    row < source.size() && source.time(row) < untilNs;
+                    row++) {
+                if (samples.size() == MAX_SAMPLES) {
+                    earlierCpuSamples +=
+                            StackCounts.of(samples.copyRange(0, MAX_SAMPLES / 2), 0, 0)
+                                    .cpuSamples();
+                    samples = samples.copyRange(MAX_SAMPLES / 2, MAX_SAMPLES);
+                }
+                samples.add(source, row);
+            }
+        }
+
+        PollEvidence evidence(int worker, long untilNs, boolean open) {
+            StackCounts stacks = StackCounts.of(samples, earlierCpuSamples, untilNs);
+            return new PollEvidence(
+                    worker,
+                    null,
+                    0,
+                    startNs,
+                    open ? Long.MAX_VALUE : untilNs,
+                    offsetNs,
+                    open,
+                    false,
+                    stacks,
+                    null);
+        }
+    }
+
+    /**
+     * Returns the stretches that ended since the last report, and those that go on.
+     *
+     * <p>Lost events look the same as a held worker, so a stretch needs a sample of code that is
+     * not the runtime's. One that a park ended does without, if the profilers took none.
+     *
+     * @param trustsParks whether such a stretch counts without samples
+     */
+    public List<PollEvidence> update(
+            Map<Integer, WorkerActivity> workers, Round round, boolean trustsParks) {
+        List<PollEvidence> found = new ArrayList<>();
+        workers.forEach(
+                (worker, activity) -> {
+                    for (WorkerActivity.Unpolled ended : activity.unpolled) {
+                        Ongoing stretch = at(worker, ended.time().fromNs(), round);
+                        stretch.add(activity.betweenPolls, ended.time().toNs());
+                        if (stretch.samples.size() > 0 || (trustsParks && ended.endsInPark())) {
+                            found.add(stretch.evidence(worker, ended.time().toNs(), false));
+                        }
+                    }
+                    if (activity.endsUnpolled) {
+                        ongoing.put(worker, at(worker, activity.lastNs, round));
+                    } else if (activity.lastNs != WorkerActivity.NEVER) {
+                        ongoing.remove(worker);
+                    }
+                    if (ongoing.containsKey(worker)) {
+                        ongoing.get(worker).add(activity.betweenPolls, Long.MAX_VALUE);
+                    }
+                });
+        ongoing.forEach(
+                (worker, stretch) -> {
+                    if (stretch.samples.size() > 0) {
+                        found.add(stretch.evidence(worker, round.untilNs(), true));
+                    }
+                });
+        if (round.breaks()) {
+            ongoing.clear();
+        }
+        found.removeIf(stretch -> stretch.startNs() < round.unsureUntilNs());
+        return found;
+    }
+
+    /** Drops the workers that are no more. */
+    public void keepOnly(Set<Integer> workers) {
+        ongoing.keySet().retainAll(workers);
+    }
+
+    private Ongoing at(int worker, long startNs, Round round) {
+        Ongoing known = ongoing.get(worker);
+        return known != null && known.startNs == startNs
+                ? known
+                : new Ongoing(startNs, round.offsetNs());
+    }
+
+    public void write(WireWriter out) {
+        out.part(
+                VERSION,
+                fields ->
+                        fields.list(
+                                ongoing.entrySet(),
+                                (entry, to) -> {
+                                    Ongoing stretch = entry.getValue();
+                                    to.i32(entry.getKey())
+                                            .i64(stretch.startNs)
+                                            .i64(stretch.offsetNs);
+                                    stretch.samples.write(to.i64(stretch.earlierCpuSamples));
+                                }));
+    }
+
+    public void restore(WireReader in) {
+        in.restorePart(
+                UnpolledStretches.class, VERSION, version -> in.each(() -> restoreWorker(in)));
+    }
+
+    private void restoreWorker(WireReader in) {
+        int worker = in.i32();
+        Ongoing stretch = new Ongoing(in.i64(), in.i64());
+        stretch.earlierCpuSamples = in.i64();
+        stretch.samples = Samples.read(in);
+        ongoing.put(worker, stretch);
+    }
+}

@@ -1,0 +1,267 @@
+package dev.pollwatch.diagnose.verdict;
+
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.Terminal;
+import dev.pollwatch.diagnose.Kind;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/** An assessment for a terminal. */
+public final class AssessmentText {
+    private static final int SHOWN_INCIDENTS = 10;
+    private static final int SHOWN_ROUTES = 10;
+    private static final int SHOWN_STEPS = 6;
+    private static final int LONGEST_NAME = 80;
+    private static final int FURTHER_HEADLINES = 3;
+
+    private final Assessment assessment;
+    private final Terminal out;
+
+    public AssessmentText(Assessment assessment, Terminal out) {
+        this.assessment = assessment;
+        this.out = out;
+    }
+
+    /** Prints all of it. The function gives a link to an incident, or null. */
+    public void print(Function<Incident, @Nullable String> links) {
+        List<Incident> shown = shown();
+        Verdict verdict = assessment.verdict();
+        out.line(
+                verdict.level().name()
+                        + " (blame: "
+                        + verdict.blame()
+                        + "): "
+                        + verdict.headline());
+        Stream.concat(
+                        causes(shown).map(Incident::headline),
+                        assessment.changes().stream().map(Change::headline))
+                .filter(headline -> !verdict.headline().startsWith(headline))
+                .limit(FURTHER_HEADLINES)
+                .forEach(headline -> out.line("  Also: " + headline));
+
+        out.heading(shown.isEmpty() ? "No findings." : "Worst findings");
+        for (int i = 0; i < shown.size(); i++) {
+            incident(i + 1, shown.get(i), links.apply(shown.get(i)));
+        }
+        out.more(assessment.incidents().size() - shown.size(), "incident");
+        if (assessment.incidentsDropped()) {
+            out.line("There were too many findings to hold, so the least are in no incident.");
+        }
+        changes();
+        routes();
+        coverage();
+    }
+
+    /** Long waits for a lock are long polls too, and the contention says more. */
+    private static Stream<Incident> causes(List<Incident> shown) {
+        Set<String> waiters = new HashSet<>();
+        shown.stream()
+                .filter(one -> one.kind() == Kind.LOCK_CONTENTION && one.function() != null)
+                .forEach(one -> waiters.add(one.function()));
+        return shown.stream()
+                .filter(one -> one.isProblem() && !one.kind().isSymptom())
+                .filter(one -> !"off_cpu".equals(one.cause()) || !waiters.contains(one.function()));
+    }
+
+    /** The worst of every kind comes before a second of any, so that no kind hides another. */
+    private List<Incident> shown() {
+        long spare =
+                SHOWN_INCIDENTS
+                        - assessment.incidents().stream().map(Incident::kind).distinct().count();
+        Set<Kind> kinds = EnumSet.noneOf(Kind.class);
+        Set<String> symptoms = new HashSet<>();
+        List<Incident> shown = new ArrayList<>();
+        for (Incident one : assessment.incidents()) {
+            // One cause delays the tasks of many locations, and one of those says enough.
+            boolean repeats =
+                    one.kind().isSymptom()
+                            && !symptoms.add(one.kind() + one.service() + "/" + one.hosts().get(0));
+            if (kinds.add(one.kind()) || (!repeats && spare-- > 0)) {
+                shown.add(one);
+            }
+        }
+        return shown;
+    }
+
+    private void incident(int rank, Incident incident, @Nullable String link) {
+        out.line(
+                "%2s. %s %s on %s/%s: %s from %s to %s"
+                        .formatted(
+                                rank,
+                                incident.severity(),
+                                incident.kind(),
+                                incident.service(),
+                                Human.andMore(
+                                        incident.hosts().get(0), incident.hostCount(), "host"),
+                                incident.kind().occurrences(incident.occurrences()),
+                                Human.time(incident.sinceNs()),
+                                Human.time(incident.untilNs())));
+        // A busy loop is one occurrence however long it lasts, but each message covers one window.
+        boolean hasMore = incident.occurrences() > 1 || incident.kind() == Kind.BUSY_LOOP;
+        out.paragraph("    ", (hasMore ? "In the worst window: " : "") + incident.message());
+        if (incident.workerLostNs() != null && hasMore) {
+            // A stalled runtime drives no I/O and issues no wakes, so a zero proves nothing.
+            out.line(
+                    "    In all windows: worker time lost "
+                            + Terminal.time(incident.workerLostNs())
+                            + (Objects.requireNonNullElse(incident.othersWaitedNs(), 0L) == 0
+                                    ? ""
+                                    : ", other tasks waited "
+                                            + Terminal.time(incident.othersWaitedNs())));
+        }
+        if (link != null) {
+            out.whole("    " + link);
+        }
+    }
+
+    private void changes() {
+        out.table(
+                "Routes that became slower (the mean request)",
+                List.of("route", "before", "after", "since", "until", "part", "step"),
+                assessment.changes().stream().limit(SHOWN_ROUTES).toList(),
+                change ->
+                        List.of(
+                                name(change.service(), change.route()),
+                                Terminal.time(change.beforeNs()),
+                                Terminal.time(change.afterNs()),
+                                Human.time(change.sinceNs()),
+                                change.untilNs() == null ? "the end" : Human.time(change.untilNs()),
+                                change.part().phrase(),
+                                Objects.toString(change.step(), "(no one step)")
+                                        + (change.suspect() == null
+                                                ? ""
+                                                : "; suspect " + change.suspect())));
+        out.more(assessment.changes().size() - SHOWN_ROUTES, "route");
+    }
+
+    private void routes() {
+        List<List<String>> rows = new ArrayList<>();
+        for (Route route : assessment.routes().stream().limit(SHOWN_ROUTES).toList()) {
+            rows.add(
+                    cells(
+                            name(route.service(), route.route()),
+                            route.requests(),
+                            String.format(Locale.ROOT, "%,.1f", route.requestsPerSecond()),
+                            route.latency()));
+            // A step is no longer than its parent, so the longest few come with their parents.
+            List<Route.Step> longest =
+                    route.steps().stream()
+                            .sorted(Comparator.comparingLong(step -> -step.latency().elapsedNs()))
+                            .limit(SHOWN_STEPS)
+                            .toList();
+            route.steps().stream()
+                    .filter(longest::contains)
+                    .forEach(
+                            step ->
+                                    rows.add(
+                                            cells(
+                                                    "  ".repeat(step.depth()) + step.name(),
+                                                    step.spans(),
+                                                    "",
+                                                    step.latency())));
+        }
+        out.table(
+                "Routes and their longest steps (delay is waiting for a worker)",
+                List.of(
+                        "route", "count", "per s", "p50", "p99", "running", "delay", "waiting",
+                        "unknown"),
+                rows,
+                row -> row);
+        out.more(assessment.routes().size() - SHOWN_ROUTES, "route");
+        if (assessment.routes().stream().anyMatch(route -> route.latency().quantilesEstimated())) {
+            out.line(
+                    "p50 and p99 are estimated from a sample of the windows. Narrow the scope to use them all.");
+        }
+        if (assessment.spansDropped() > 0) {
+            out.line(
+                    "There were too many routes and steps to hold: "
+                            + Human.count(assessment.spansDropped(), "span")
+                            + " are in none. Narrow the scope.");
+        }
+    }
+
+    private String name(String service, String route) {
+        return (assessment.routes().stream().allMatch(one -> one.service().equals(service))
+                        ? ""
+                        : service + " ")
+                + route;
+    }
+
+    private static List<String> cells(String name, long count, String rate, Route.Latency latency) {
+        return List.of(
+                StringUtils.abbreviateMiddle(name, "…", LONGEST_NAME),
+                Human.count(count),
+                rate,
+                Terminal.time(latency.p50Ns()),
+                Terminal.time(latency.p99Ns()),
+                Human.percent(latency.runningShare(), 1),
+                Human.percent(latency.delayShare(), 1),
+                Human.percent(latency.waitingShare(), 1),
+                Human.percent(latency.unknownShare(), 1));
+    }
+
+    private void coverage() {
+        Coverage.Counts counts = assessment.coverage();
+        out.heading("Coverage");
+        out.labelled(
+                "Read",
+                Human.count(counts.processes(), "process")
+                        + ", "
+                        + Human.count(counts.events(), "event")
+                        + "; segments: "
+                        + list(counts.segments()));
+        counts.damage().forEach(damage -> out.line("  Damaged       " + damage));
+        out.more(counts.damaged() - counts.damage().size(), "damaged segment");
+        out.labelled(
+                "Polls",
+                counts.polls() == 0
+                        ? "no data"
+                        : Human.count(counts.polls())
+                                + ", "
+                                + Human.percent(
+                                        (double) counts.measuredPolls(), (double) counts.polls())
+                                + " with a measured scheduling delay");
+        for (BlindSpot spot : assessment.notMeasured()) {
+            out.labelled("Not measured", spot.what() + ":");
+            out.labelled("", spot.remedy());
+        }
+        if (!counts.attributesLeftOut().isEmpty()) {
+            out.labelled(
+                    "Left out",
+                    "the attributes " + String.join(", ", counts.attributesLeftOut()) + ":");
+            out.labelled(
+                    "", "list those that are safe to store in pollwatch.spans.keep-attributes");
+        }
+        if (!counts.anomalies().isEmpty()) {
+            out.labelled(
+                    "Counted",
+                    counts.anomalies().entrySet().stream()
+                            .map(
+                                    one ->
+                                            one.getKey().replace('_', ' ')
+                                                    + ": "
+                                                    + Human.count(one.getValue()))
+                            .collect(Collectors.joining(", ")));
+        }
+    }
+
+    private static String list(Map<String, Long> counts) {
+        return counts.isEmpty()
+                ? "none"
+                : counts.entrySet().stream()
+                        .map(count -> Human.count(count.getValue()) + " " + count.getKey())
+                        .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,298 @@
+package dev.pollwatch.diagnose.verdict;
+
+import com.carrotsearch.hppc.LongHashSet;
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.text.SomeNames;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.ingest.segment.SegmentStatus;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
+import org.apache.commons.codec.digest.MurmurHash3;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.jspecify.annotations.Nullable;
+
+/** How much was read and how much of it was measured. */
+public final class Coverage {
+    /** The keys of a segment's metadata that say what its recorder could see. */
+    public static final List<String> METADATA_KEYS =
+            List.of(
+                    "cpu.profile.enabled",
+                    "cpu.profile.start_error",
+                    "memory.sample_rate_bytes",
+                    "sched.profile.enabled",
+                    "sched.profile.start_error",
+                    "sched.wait_sample_rate",
+                    "tokio.poll_coverage");
+
+    // The columns of the window tables that are summed.
+    public static final List<String> SPAWN_SUMS =
+            List.of("polls", "unproven_polls", "measured_polls", "uninstrumented_polls", "spawns");
+    public static final List<String> WORKER_SUMS = List.of("unparks", "kernel_wait_readings");
+
+    static final String KERNEL_WAIT_RATE = "kernel_wait_rate";
+    static final String OWN_SPAWNS_ONLY = "own_spawns_only";
+    static final String NO_SWITCH_SAMPLES = "no_switch_samples";
+
+    static final String HEAP_SAMPLED = "heap_sampled";
+
+    private static final String BUSIEST_PERCENT = "busiest_percent";
+    private static final int SPARE_BELOW_PERCENT = 60;
+    private static final int VERSION = 3;
+    private static final int NAMED_DAMAGE = 5;
+    private static final int LONGEST_ERROR = 300;
+    private static final String ANOMALY = "anomaly.";
+    private static final String SEVERAL_HOSTS = "";
+
+    /** Sums of columns, and counts of statuses, anomalies and recorder settings, by name. */
+    private final Map<String, Long> counts = new TreeMap<>();
+
+    private final List<String> damage = new ArrayList<>();
+    private final Map<String, String> startErrors = new TreeMap<>();
+    private final SomeNames attributesLeftOut = new SomeNames();
+    // Hashes, since a fleet has many boots.
+    private final LongHashSet processes = new LongHashSet();
+    private final LongHashSet profiled = new LongHashSet();
+    private @Nullable String host;
+    private long firstNs = Long.MAX_VALUE;
+    private long lastNs = Long.MIN_VALUE;
+
+    /**
+     * The figures that are shown.
+     *
+     * @param processes those that had events
+     * @param segments by status
+     * @param damaged segments that were damaged or refused
+     * @param damage the first few of those by key, each with its cause
+     * @param polls those that have a row, proven or not
+     * @param attributesLeftOut the keys of spans that were not stored
+     */
+    public record Counts(
+            int processes,
+            long events,
+            Map<String, Long> segments,
+            long damaged,
+            List<String> damage,
+            long polls,
+            long measuredPolls,
+            long uninstrumentedPolls,
+            long unparks,
+            long kernelWaitReadings,
+            Map<String, Long> anomalies,
+            List<String> attributesLeftOut) {
+        long missing() {
+            return segments.getOrDefault(SegmentStatus.MISSING.toString(), 0L);
+        }
+    }
+
+    void add(Row row) {
+        if (row.table() == Table.SEGMENTS) {
+            addSegments(row, 1);
+        } else if (row.table() == Table.SPAWN_WINDOWS) {
+            SPAWN_SUMS.forEach(column -> add(column, row.number(column)));
+        } else if (row.table() == Table.WORKER_WINDOWS) {
+            WORKER_SUMS.forEach(column -> add(column, row.number(column)));
+            counts.merge(
+                    BUSIEST_PERCENT,
+                    100 * row.number("busy_ns") / Math.max(1, row.number("window_ns")),
+                    Math::max);
+        } else if (row.table() == Table.STACK_WINDOWS && row.text("source").equals("cpu")) {
+            // Before dial9 0.5, only a sample shows that the profiler is on.
+            profiled.add(processOf(row));
+            add("cpu_samples", row.number("samples"));
+        }
+    }
+
+    /** Takes a row that stands for several segments of one process, and has their events. */
+    public void addSegments(Row row, long segments) {
+        String status = row.text("status");
+        add(status, segments);
+        add("events", row.number("events"));
+        host = host == null || host.equals(row.text("host")) ? row.text("host") : SEVERAL_HOSTS;
+        if (row.get("start_ns") != null) {
+            firstNs = Math.min(firstNs, row.number("start_ns"));
+            lastNs = Math.max(lastNs, row.number("end_ns"));
+        }
+        if (row.get("anomalies") instanceof Map<?, ?> anomalies) {
+            anomalies.forEach((name, count) -> addAnomaly(name.toString(), (Long) count));
+        }
+        if (row.get("attributes_left_out") instanceof List<?> keys) {
+            keys.forEach(key -> attributesLeftOut.add((String) key));
+        }
+        if (SegmentStatus.valueOf(status.toUpperCase(Locale.ROOT)).isDamage()) {
+            damage.add(row.get("key") + " is " + status + ": " + row.get("problem"));
+            // Rows arrive in any order, and every run should name the same segments.
+            Collections.sort(damage);
+            damage.subList(Math.min(damage.size(), NAMED_DAMAGE), damage.size()).clear();
+        }
+        if (row.number("events") > 0 && row.get("metadata") instanceof Map<?, ?> metadata) {
+            addRecorder(processOf(row), metadata);
+        }
+    }
+
+    public void addAnomaly(String name, long count) {
+        add(ANOMALY + name, count);
+    }
+
+    private void addRecorder(long process, Map<?, ?> metadata) {
+        processes.add(process);
+        for (String profiler : List.of("cpu", "sched")) {
+            if (metadata.get(profiler + ".profile.start_error") instanceof String error) {
+                startErrors.merge(
+                        profiler,
+                        StringUtils.abbreviate(Secrets.scrub(error), LONGEST_ERROR),
+                        BinaryOperator.minBy(Comparator.<String>naturalOrder()));
+            }
+        }
+        if (runs("cpu", metadata)) {
+            profiled.add(process);
+            add(NO_SWITCH_SAMPLES, runs("sched", metadata) ? 0 : 1);
+        }
+        add(HEAP_SAMPLED, metadata.containsKey("memory.sample_rate_bytes") ? 1 : 0);
+        add(
+                OWN_SPAWNS_ONLY,
+                "dial9-spawns-only".equals(metadata.get("tokio.poll_coverage")) ? 1 : 0);
+        counts.merge(
+                KERNEL_WAIT_RATE,
+                NumberUtils.toLong((String) metadata.get("sched.wait_sample_rate"), 0),
+                Math::max);
+    }
+
+    private static boolean runs(String profiler, Map<?, ?> metadata) {
+        return "true".equals(metadata.get(profiler + ".profile.enabled"))
+                && !metadata.containsKey(profiler + ".profile.start_error");
+    }
+
+    private static long processOf(Row row) {
+        String name = Findings.host(row) + "\0" + row.text("boot_id");
+        return MurmurHash3.hash128x64(name.getBytes(StandardCharsets.UTF_8))[0];
+    }
+
+    public Counts counts() {
+        Map<String, Long> statuses = new LinkedHashMap<>();
+        long damaged = 0;
+        for (SegmentStatus status : SegmentStatus.values()) {
+            if (count(status.toString()) > 0) {
+                statuses.put(status.toString(), count(status.toString()));
+                damaged += status.isDamage() ? count(status.toString()) : 0;
+            }
+        }
+        Map<String, Long> anomalies = new LinkedHashMap<>();
+        counts.forEach(
+                (name, count) -> {
+                    if (name.startsWith(ANOMALY) && count > 0) {
+                        anomalies.put(name.substring(ANOMALY.length()), count);
+                    }
+                });
+        return new Counts(
+                processCount(),
+                count("events"),
+                statuses,
+                damaged,
+                List.copyOf(damage),
+                count("polls") + count("unproven_polls"),
+                count("measured_polls"),
+                count("uninstrumented_polls"),
+                count("unparks"),
+                count("kernel_wait_readings"),
+                anomalies,
+                attributesLeftOut.list());
+    }
+
+    /** The end of a sentence that says where the data is from. */
+    String where() {
+        if (host != null && !host.equals(SEVERAL_HOSTS)) {
+            return " on " + host;
+        }
+        return processes.isEmpty() ? "" : " of " + Human.count(processCount(), "process");
+    }
+
+    /** Processes in a folder without a boot id share a name. */
+    private int processCount() {
+        return Math.toIntExact(processes.size() + count(ANOMALY + Anomaly.RESTARTS));
+    }
+
+    /** The length of a range of time, less what lies before the first segment or after the last. */
+    long coveredNs(long fromNs, long toNs) {
+        boolean overlaps = firstNs < toNs && lastNs > fromNs;
+        return Math.max(
+                1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
+    }
+
+    /** Whether every poll was recorded, and no worker was close to full in any window. */
+    boolean workersHadTime() {
+        return count(OWN_SPAWNS_ONLY) == 0
+                && counts.getOrDefault(BUSIEST_PERCENT, 100L) < SPARE_BELOW_PERCENT;
+    }
+
+    long processesWithoutProfiler() {
+        return Arrays.stream(processes.toArray())
+                .filter(process -> !profiled.contains(process))
+                .count();
+    }
+
+    /** Why the {@code cpu} or {@code sched} profiler failed to start, if it did anywhere. */
+    @Nullable String startError(String profiler) {
+        return startErrors.get(profiler);
+    }
+
+    long count(String name) {
+        return counts.getOrDefault(name, 0L);
+    }
+
+    private void add(String name, long amount) {
+        counts.merge(name, amount, Long::sum);
+    }
+
+    void write(WireWriter out) {
+        out.part(
+                VERSION,
+                to ->
+                        to.countMap(counts)
+                                .texts(damage)
+                                .i64s(processes.toArray())
+                                .i64s(profiled.toArray())
+                                .textMap(startErrors)
+                                .optionalText(host)
+                                .i64(firstNs)
+                                .i64(lastNs)
+                                .texts(attributesLeftOut.list()));
+    }
+
+    void restore(WireReader in) {
+        in.restorePart(
+                Coverage.class,
+                VERSION,
+                version -> {
+                    counts.putAll(in.countMap());
+                    damage.addAll(in.texts());
+                    processes.addAll(in.i64s());
+                    profiled.addAll(in.i64s());
+                    if (version >= 2) {
+                        startErrors.putAll(in.textMap());
+                        host = in.optionalText();
+                        firstNs = in.i64();
+                        lastNs = in.i64();
+                    } else if (!processes.isEmpty()) {
+                        host = SEVERAL_HOSTS;
+                    }
+                    if (version >= 3) {
+                        in.texts().forEach(attributesLeftOut::add);
+                    }
+                });
+    }
+}

@@ -1,0 +1,237 @@
+package dev.pollwatch.diagnose.verdict;
+
+import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows of {@code span_windows}, added up per route, step and slot of time. A slot is a power of two
+ * of nanoseconds, and holds the windows that start in it. Slots double when there are too many, so
+ * the result does not depend on the order of the rows.
+ */
+public final class Requests {
+    /** How many requests and steps of different names are held, over all routes. */
+    public static final int MAX_SERIES = 4_000;
+
+    /** Enough for each window of an hour to have its own. */
+    private static final int MAX_SLOTS = 512;
+
+    private static final int LEAST_SLOTS = 5;
+    private static final int MAX_SUMS = 200_000;
+    private static final int VERSION = 1;
+
+    private final Map<RouteId, Map<SpanTree.Name, SpanSeries>> routes =
+            new TreeMap<>(Comparator.comparing(RouteId::service).thenComparing(RouteId::route));
+    private final Map<String, Long> blockingTasksByService = new TreeMap<>();
+
+    /** The service, route and name of each step in which a dump shows a task awaiting another. */
+    private final Set<List<String>> joiningSteps = new HashSet<>();
+
+    private Set<Long> slots = new HashSet<>();
+    private int slotBits;
+    private int series;
+    private long droppedSpans;
+
+    private record RouteId(String service, String route) {}
+
+    /** How many slots there may be for some number of series. */
+    public static long maxSlots(long series) {
+        return Math.min(MAX_SLOTS, MAX_SUMS / Math.max(1, Math.min(MAX_SERIES, series)));
+    }
+
+    void add(Row row) {
+        String service = row.partition().service();
+        if (row.table() == Table.SPAN_WINDOWS) {
+            addSpans(row);
+        } else if (row.table() == Table.SPAWN_WINDOWS && row.get("spawn_loc") == null) {
+            // Tasks of the blocking pool terminate without a spawn or a poll.
+            blockingTasksByService.merge(service, row.number("terminations"), Long::sum);
+        } else if (row.table() == Table.WAIT_WINDOWS
+                && row.get("awaits") instanceof String awaits
+                && awaits.contains("JoinHandle")
+                && joiningSteps.size() < MAX_SERIES) {
+            joiningSteps.add(
+                    List.of(
+                            service,
+                            String.valueOf(row.get("route")),
+                            String.valueOf(row.get("step"))));
+        }
+    }
+
+    private void addSpans(Row row) {
+        RouteId route =
+                new RouteId(
+                        row.partition().service(),
+                        row.text(row.get("route") == null ? "request_name" : "route"));
+        SpanTree.Name name = new SpanTree.Name(row.text("name"), (String) row.get("parent_name"));
+        SpanSeries one = routes.getOrDefault(route, Map.of()).get(name);
+        if (one == null && series >= MAX_SERIES) {
+            droppedSpans += row.number("spans");
+            return;
+        } else if (one == null) {
+            one = new SpanSeries();
+            put(route, name, one);
+        }
+        one.addTail(row);
+        if (row.number("spans") > 0) {
+            long slot = row.number("window_start_ns") >> slotBits;
+            one.add(slot, SpanSums.of(row));
+            slots.add(slot);
+            coarsen();
+        }
+    }
+
+    private void put(RouteId route, SpanTree.Name name, SpanSeries one) {
+        routes.computeIfAbsent(
+                        route,
+                        unseen -> new TreeMap<>(Comparator.comparing(SpanTree.Name::toString)))
+                .compute(
+                        name,
+                        (same, known) -> {
+                            series += known == null ? 1 : 0;
+                            return known == null ? one : SpanSeries.merged(List.of(known, one));
+                        });
+        slots.addAll(one.slots.keySet());
+    }
+
+    private void coarsen() {
+        int before = slotBits;
+        while (slots.size() > maxSlots(series)) {
+            slots =
+                    slots.stream()
+                            .map(slot -> slot >> 1)
+                            .collect(Collectors.toCollection(HashSet::new));
+            slotBits++;
+        }
+        if (slotBits > before) {
+            routes.values()
+                    .forEach(all -> all.values().forEach(one -> one.coarsen(slotBits - before)));
+        }
+    }
+
+    /** Whether there are requests, but too few windows to tell a change from noise. */
+    boolean isTooShort() {
+        return series > 0 && slots.size() < LEAST_SLOTS;
+    }
+
+    /** Spans that are in no route, since there were too many series. */
+    long droppedSpans() {
+        return droppedSpans;
+    }
+
+    /** Busiest first. Rates are over the service's windows, as far as segments cover them. */
+    List<Route> routes(Coverage coverage) {
+        Map<String, SpanSums> services = new HashMap<>();
+        forEach((id, tree) -> services.merge(id.service(), tree.series().total(), SpanSums::add));
+        List<Route> all = new ArrayList<>();
+        forEach(
+                (id, tree) -> {
+                    SpanSums service = Objects.requireNonNull(services.get(id.service()));
+                    long requests = tree.series().total().spans;
+                    double perSecond =
+                            1e9 * requests / coverage.coveredNs(service.startNs, service.endNs);
+                    all.add(
+                            new Route(
+                                    id.service(),
+                                    id.route(),
+                                    requests,
+                                    Math.round(perSecond * 1e3) / 1e3,
+                                    tree.series().latency(),
+                                    tree.steps(1).toList()));
+                });
+        all.sort(Comparator.comparingLong(route -> -route.requests()));
+        return all;
+    }
+
+    /** Worst first, by the time that they added to requests. */
+    List<Change> changes() {
+        List<Change> all = new ArrayList<>();
+        forEach(
+                (id, tree) ->
+                        ChangeDetector.find(
+                                        id.service(), id.route(), tree, step -> suspect(id, step))
+                                .ifPresent(all::add));
+        all.sort(Comparator.comparingLong(change -> -change.addedNs()));
+        return all;
+    }
+
+    /**
+     * A {@code JoinHandle} looks the same for any task. It is taken for the blocking pool's if that
+     * ran about as many tasks as the step has spans.
+     */
+    private @Nullable String suspect(RouteId route, SpanTree step) {
+        if (!joiningSteps.contains(List.of(route.service(), route.route(), step.name()))) {
+            return null;
+        }
+        return 2 * blockingTasksByService.getOrDefault(route.service(), 0L)
+                        >= step.series().total().spans
+                ? "the blocking pool"
+                : "a task that it awaits";
+    }
+
+    private void forEach(BiConsumer<RouteId, SpanTree> action) {
+        routes.forEach(
+                (id, all) -> {
+                    SpanTree tree = SpanTree.of(id.route(), all);
+                    if (tree != null && !tree.series().slots.isEmpty()) {
+                        action.accept(id, tree);
+                    }
+                });
+    }
+
+    void write(WireWriter out) {
+        out.part(
+                VERSION,
+                to -> {
+                    to.i32(slotBits)
+                            .i64(droppedSpans)
+                            .countMap(blockingTasksByService)
+                            .list(joiningSteps, (step, item) -> item.texts(step))
+                            .count(series);
+                    routes.forEach(
+                            (id, all) ->
+                                    all.forEach(
+                                            (name, one) ->
+                                                    one.write(
+                                                            to.text(id.service())
+                                                                    .text(id.route())
+                                                                    .text(name.name())
+                                                                    .optionalText(name.parent()))));
+                });
+    }
+
+    void restore(WireReader in) {
+        in.restorePart(
+                Requests.class,
+                VERSION,
+                version -> {
+                    slotBits = in.i32();
+                    droppedSpans = in.i64();
+                    blockingTasksByService.putAll(in.countMap());
+                    joiningSteps.addAll(
+                            in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
+                    in.each(
+                            () ->
+                                    put(
+                                            new RouteId(in.text(), Secrets.scrub(in.text())),
+                                            new SpanTree.Name(
+                                                    Secrets.scrub(in.text()),
+                                                    Secrets.scrubOptional(in.optionalText())),
+                                            SpanSeries.read(in)));
+                });
+    }
+}

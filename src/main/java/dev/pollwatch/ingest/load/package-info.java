@@ -1,0 +1,2 @@
+/** Fetches, inflates and scans a segment's bytes, from files, object stores and bundles. */
+package dev.pollwatch.ingest.load;

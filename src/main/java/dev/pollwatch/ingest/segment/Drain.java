@@ -1,0 +1,55 @@
+package dev.pollwatch.ingest.segment;
+
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.trace.TraceFacts;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The time before which a process's events are all in this segment or an earlier one. Only a close
+ * that drained every thread's buffer promises that.
+ *
+ * @param labelled whether the recorder said so, and it is not a guess
+ */
+public record Drain(long untilNs, boolean labelled) {
+    private static final int VERSION = 1;
+
+    /** The drain begins before the seal, normally by milliseconds. dial9's own test allows this. */
+    private static final long MARGIN_NS = 2_000_000_000L;
+
+    /** dial9 0.2, which has no clock syncs, did not coordinate its threads at all. */
+    private static final long MARGIN_0_2_NS = 10_000_000_000L;
+
+    private static final long SHORTEST_ROTATION_NS = 1_000_000_000L;
+    private static final int LARGEST_SIZE_LIMIT = 100 << 20;
+    private static final int FULL_BATCH_BYTES = 1000 << 10;
+
+    /** Null if the segment closed on size, or looks as if it did. */
+    public static @Nullable Drain of(TraceFacts facts) {
+        Boolean label = facts.complete();
+        if (label != null && facts.sealNs() != TraceFacts.NO_TIME) {
+            return label ? new Drain(facts.sealNs() - MARGIN_NS, true) : null;
+        }
+        // A drain ends a segment with part-filled batches. The size limit is met by a full one.
+        boolean onSize =
+                facts.recordedBytes() >= LARGEST_SIZE_LIMIT
+                        || facts.lastBatchBytes() >= FULL_BATCH_BYTES;
+        if (Boolean.FALSE.equals(label)
+                || onSize
+                || facts.lastNs() < facts.openedNs() + SHORTEST_ROTATION_NS
+                || facts.lastNs() == TraceFacts.NO_TIME) {
+            return null;
+        }
+        return new Drain(
+                facts.lastNs() - (facts.syncNs() == TraceFacts.NO_TIME ? MARGIN_0_2_NS : MARGIN_NS),
+                false);
+    }
+
+    void write(WireWriter out) {
+        out.part(VERSION, fields -> fields.i64(untilNs).flag(labelled));
+    }
+
+    static Drain read(WireReader in) {
+        return in.part(Drain.class, VERSION, version -> new Drain(in.i64(), in.flag()));
+    }
+}

@@ -1,2 +1,0 @@
-/** Paths, listings and Hive escaping, over any Flink file system. */
-package dev.pollwatch.io;

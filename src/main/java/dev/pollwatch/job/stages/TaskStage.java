@@ -1,0 +1,56 @@
+package dev.pollwatch.job.stages;
+
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.Anomalies;
+import dev.pollwatch.ingest.segment.Ending;
+import dev.pollwatch.rebuild.pass.Progress;
+import dev.pollwatch.rebuild.polls.OpenPoll;
+import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.rebuild.polls.TaskShard;
+import java.util.List;
+
+/** Keyed by process and task shard: holds each task's readiness, and makes the rows. */
+final class TaskStage implements Stage<Batch.OfShard> {
+    private static final int VERSION = 1;
+
+    private final TaskShard shard = new TaskShard();
+    private boolean finished;
+
+    @Override
+    public void accept(Batch.OfShard share, StageOutput out) {
+        Batch batch = share.batch();
+        Round round = batch.round();
+        Anomalies anomalies = batch.stats().anomalies;
+        shard.replay(batch.events(), share.shard(), batch.rows(), batch.reducer(), anomalies);
+        List<OpenPoll> open = shard.openPolls();
+        if (round.endsPass()) {
+            batch.reducer().addOpenPolls(open, round.untilNs());
+        }
+        Progress progress = batch.progress();
+        if (progress != null && round.closesSplit()) {
+            shard.findReady(progress.lastStartNs(), batch.stats().readyTasks);
+        }
+        if (round.breaks()) {
+            shard.breakOff(batch.rows(), anomalies);
+        } else {
+            batch.openPolls().addAll(open);
+        }
+        finished = round.ending() == Ending.END;
+    }
+
+    @Override
+    public boolean isFinished() {
+        return finished;
+    }
+
+    @Override
+    public void write(WireWriter out) {
+        out.part(VERSION, fields -> shard.write(fields));
+    }
+
+    @Override
+    public void restore(WireReader in) {
+        in.restorePart(TaskStage.class, VERSION, version -> shard.restore(in));
+    }
+}

@@ -1,2 +1,0 @@
-/** Fetches, inflates and scans a segment's bytes, from files, object stores and bundles. */
-package dev.pollwatch.load;

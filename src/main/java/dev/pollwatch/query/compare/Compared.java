@@ -1,0 +1,67 @@
+package dev.pollwatch.query.compare;
+
+import dev.pollwatch.base.text.ShortNames;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The same code on both sides.
+ *
+ * @param share that of poll time, or for a step that of its route's time, on the side where it is
+ *     larger
+ */
+record Compared(
+        Name earlier,
+        Name name,
+        List<? extends Block> before,
+        List<? extends Block> after,
+        double share) {
+    /** A spawn location, a route, or a step of a route. With none of them, all polls. */
+    record Name(@Nullable String spawnLoc, @Nullable String route, @Nullable String step) {
+        static final Name ALL_POLLS = new Name(null, null, null);
+
+        static Name location(String spawnLoc) {
+            return new Name(spawnLoc, null, null);
+        }
+
+        @Override
+        public String toString() {
+            if (route != null) {
+                return step == null ? route : route + ", step " + step;
+            }
+            return spawnLoc == null ? "all polls" : ShortNames.location(spawnLoc);
+        }
+    }
+
+    @Nullable String movedFrom() {
+        return earlier.equals(name) ? null : earlier.spawnLoc();
+    }
+
+    /** The measures that have enough data on both sides. */
+    List<Candidate> candidates() {
+        List<Candidate> candidates = new ArrayList<>();
+        for (Metric metric : Metric.values()) {
+            Optional<Estimate> first = estimate(metric, before);
+            Optional<Estimate> later = estimate(metric, after);
+            if (first.isPresent() && later.isPresent()) {
+                candidates.add(new Candidate(metric, this, null, first.get(), later.get()));
+            }
+        }
+        return candidates;
+    }
+
+    private static Optional<Estimate> estimate(Metric metric, List<? extends Block> blocks) {
+        Map<String, List<Double>> byHost = new TreeMap<>();
+        for (Block block : blocks) {
+            Double value = block.value(metric);
+            if (value != null) {
+                byHost.computeIfAbsent(block.host(), host -> new ArrayList<>()).add(value);
+            }
+        }
+        return Estimate.ofBlocks(byHost.values());
+    }
+}

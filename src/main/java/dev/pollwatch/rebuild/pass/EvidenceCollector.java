@@ -1,0 +1,139 @@
+package dev.pollwatch.rebuild.pass;
+
+import com.carrotsearch.hppc.IntArrayList;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Threshold;
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.rebuild.polls.PollFlags;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Stats;
+import dev.pollwatch.summary.Stretch;
+import dev.pollwatch.summary.Subject;
+import dev.pollwatch.summary.Window;
+import dev.pollwatch.trace.Samples;
+import dev.pollwatch.trace.stack.CallStack;
+import dev.pollwatch.trace.stack.Wait;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Picks out of one round's rows the single polls, delays and waits that the detectors judge. */
+final class EvidenceCollector {
+    /** An overloaded process delays every poll, and a few show why as well as all would. */
+    private static final int MAX_SLOW_DELAYS = 1024;
+
+    private final Settings settings;
+    private final Pass pass;
+    private final long longPollNs;
+    private final Map<PollId, PollEvidence> longPolls = new HashMap<>();
+
+    EvidenceCollector(Settings settings, Thresholds thresholds, Pass pass) {
+        longPollNs = thresholds.whole(Threshold.LONG_POLL);
+        this.settings = settings;
+        this.pass = pass;
+    }
+
+    /** A poll this long is a finding, or could be the culprit of a slow delay. */
+    static long judgedFromNs(Thresholds thresholds) {
+        return Math.min(
+                Math.min(
+                        thresholds.whole(Threshold.LONG_POLL),
+                        thresholds.whole(Threshold.STUCK_WORKER)),
+                thresholds.whole(Threshold.DELAY) / 2);
+    }
+
+    /** The time from a sample to its poll's next sample, which is the next row, or to its end. */
+    static long untilNextNs(SampleRows rows, int row) {
+        Samples samples = rows.samples();
+        if (row + 1 < rows.size()
+                && rows.pollStartNs(row + 1) == rows.pollStartNs(row)
+                && samples.worker(row + 1) == samples.worker(row)) {
+            return samples.time(row + 1) - samples.time(row);
+        }
+        return rows.pollDurationNs(row) == SampleRows.NONE
+                ? 0
+                : rows.pollStartNs(row) + rows.pollDurationNs(row) - samples.time(row);
+    }
+
+    void addLongPoll(PollRows polls, int row, Routes routes) {
+        PollEvidence poll =
+                PollEvidence.closed(
+                        polls,
+                        row,
+                        routes.during(polls.tasks[row], polls.starts[row], polls.ends[row]));
+        pass.polls.add(poll);
+        longPolls.put(poll.id(), poll);
+    }
+
+    void addSlowDelay(PollRows polls, int row) {
+        if (pass.slowDelays.size() < MAX_SLOW_DELAYS) {
+            pass.slowDelays.add(
+                    new SlowDelay(
+                            new Stretch(polls.readies[row], polls.starts[row]),
+                            polls.offsets[row],
+                            polls.workers[row],
+                            polls.origins[row],
+                            PollFlags.has(polls.flags[row], PollFlags.HAS_WAKER)
+                                    ? polls.wakers[row]
+                                    : 0));
+        }
+    }
+
+    /** Comes after the round's long polls. */
+    void addSamples(SampleRows rows) {
+        Samples samples = rows.samples();
+        IntArrayList lockWaits = new IntArrayList(0);
+        for (int row = 0; row < rows.size(); row++) {
+            CallStack calls = samples.stack(row).calls();
+            learnFrom(calls);
+            if (rows.inPoll(row)) {
+                addInPoll(rows, row);
+                if (!samples.onCpu(row)
+                        && calls.waitsFor() == Wait.LOCK
+                        && !calls.isRuntimeAlone()
+                        && !calls.inBlockInPlace()
+                        && rows.pollDurationNs(row) != SampleRows.NONE) {
+                    lockWaits.add(row);
+                }
+            } else if (samples.worker(row) != Samples.NO_WORKER && !calls.isRuntimeAlone()) {
+                pass.activityOf(samples.worker(row)).betweenPolls.add(samples, row);
+            }
+        }
+        pass.lockWaits.addAll(LockWaitFinder.find(rows, lockWaits));
+    }
+
+    private void learnFrom(CallStack calls) {
+        String main = calls.crateOfMain();
+        if (main != null) {
+            pass.mainCrates.add(main);
+        }
+    }
+
+    private void addInPoll(SampleRows rows, int row) {
+        Samples samples = rows.samples();
+        long untilNextNs = untilNextNs(rows, row);
+        PollEvidence poll = longPolls.isEmpty() ? null : longPolls.get(PollId.holding(rows, row));
+        if (poll != null) {
+            poll.stacks().add(samples.stack(row), samples.onCpu(row), untilNextNs);
+        }
+        if (samples.onCpu(row)) {
+            return;
+        }
+        CallStack calls = samples.stack(row).calls();
+        if (calls.waitsFor() == Wait.NONE) {
+            pass.preemptions++;
+            pass.preemptedNs += untilNextNs;
+        } else if (calls.leaf() != null) {
+            Window window = pass.windows.at(rows.wallNs(row), settings);
+            Stats worker = window.stats(Subject.worker(samples.worker(row), null));
+            worker.add(Measure.BLOCKED_NS, untilNextNs);
+            if (rows.pollDurationNs(row) < longPollNs
+                    && calls.waitsFor() != Wait.LOCK
+                    && !calls.inBlockInPlace()) {
+                worker.add(Measure.BRIEFLY_BLOCKED_NS, untilNextNs);
+                pass.briefWaits.add(window.startNs(), samples.stack(row), untilNextNs);
+            }
+        }
+    }
+}

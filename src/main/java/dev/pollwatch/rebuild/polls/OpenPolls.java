@@ -1,0 +1,39 @@
+package dev.pollwatch.rebuild.polls;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Each worker's latest poll of one shard's tasks. */
+final class OpenPolls {
+    private static final int CACHED = 64;
+
+    private final Map<Integer, OpenPoll> byWorker = new TreeMap<>();
+
+    /** By the low bits of the worker, since every start and every close looks one up. */
+    private final @Nullable OpenPoll[] cached = new OpenPoll[CACHED];
+
+    OpenPoll of(int worker) {
+        OpenPoll poll = cached[worker & (CACHED - 1)];
+        if (poll == null || poll.worker != worker) {
+            poll = byWorker.computeIfAbsent(worker, OpenPoll::new);
+            cached[worker & (CACHED - 1)] = poll;
+        }
+        return poll;
+    }
+
+    void put(OpenPoll poll) {
+        byWorker.put(poll.worker, poll);
+    }
+
+    List<OpenPoll> open() {
+        return byWorker.values().stream().filter(poll -> poll.open).toList();
+    }
+
+    void clear() {
+        byWorker.clear();
+        Arrays.fill(cached, null);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.pollwatch.rebuild.polls;
+
+import com.carrotsearch.hppc.cursors.IntCursor;
+import dev.pollwatch.ingest.segment.Anomalies;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.trace.Samples;
+
+/** Turns polls into rows as they close, and with them the samples that waited for their end. */
+public final class RowBuilder {
+    /** A poll that stays open lets its samples go at this many, with no duration in their rows. */
+    private static final int MAX_WAITING_SAMPLES = 65_536;
+
+    private final PollRows polls;
+    private final SampleRows samples;
+    private final Anomalies anomalies;
+
+    public RowBuilder(RoundEvents all, Anomalies anomalies) {
+        // A break may close one more poll of each worker.
+        this.polls = new PollRows(all.view(), all.ends.count() + all.workers().size());
+        this.samples = new SampleRows(all.view());
+        this.anomalies = anomalies;
+        for (IntCursor sample : all.samplesOutsidePolls) {
+            samples.addOutsidePoll(all.samples(), sample.value, all.round().offsetNs());
+        }
+    }
+
+    public PollRows polls() {
+        return polls;
+    }
+
+    public SampleRows samples() {
+        return samples;
+    }
+
+    void addSample(OpenPoll poll, Samples source, int row) {
+        if (poll.samples.size() == MAX_WAITING_SAMPLES) {
+            releaseSamples(poll, poll.movedNs, SampleRows.NONE);
+        }
+        poll.samples.add(source, row);
+    }
+
+    /** Closes a poll at its worker's event, or earlier if its task had moved on. */
+    void close(OpenPoll poll, long timeNs, int endFlags) {
+        // Behind a forced frontier, the worker's own end can turn out to precede the move.
+        boolean moved = poll.movedNs <= timeNs;
+        long endNs = Math.max(poll.startNs, moved ? poll.movedNs : timeNs);
+        int flags = poll.flags | (moved ? endFlags | PollFlags.BY_TASK_MOVED : endFlags);
+        if (poll.task != null) {
+            poll.task.close(poll, endNs, PollFlags.closedBy(flags));
+        }
+        boolean proven = PollFlags.has(flags, PollFlags.END_PROVEN);
+        if (!proven) {
+            anomalies.add(Anomaly.UNPROVEN_POLLS, 1);
+        }
+        if (poll.samples.size() > 0) {
+            releaseSamples(poll, endNs, proven ? endNs - poll.startNs : SampleRows.NONE);
+        }
+        int row = polls.size++;
+        polls.starts[row] = poll.startNs;
+        polls.ends[row] = endNs;
+        polls.offsets[row] = poll.offsetNs;
+        polls.tasks[row] = poll.taskId;
+        polls.readies[row] = poll.readyNs;
+        polls.wakers[row] = poll.waker;
+        polls.workers[row] = poll.worker;
+        polls.origins[row] = poll.origin;
+        polls.flags[row] = flags;
+        polls.cpuSamples[row] = poll.cpuSamples;
+        polls.schedSamples[row] = poll.schedSamples;
+        poll.cpuSamples = 0;
+        poll.schedSamples = 0;
+        poll.open = false;
+    }
+
+    /** A poll that never closes has no row, but its samples do. */
+    void abandon(OpenPoll poll) {
+        releaseSamples(poll, Long.MAX_VALUE, SampleRows.NONE);
+        anomalies.add(Anomaly.UNFINISHED_POLLS, 1);
+    }
+
+    private void releaseSamples(OpenPoll poll, long endNs, long durationNs) {
+        Samples waiting = poll.samples;
+        for (int row = 0; row < waiting.size(); row++) {
+            if (waiting.time(row) < poll.startNs || waiting.time(row) >= endNs) {
+                samples.addOutsidePoll(waiting, row, poll.offsetNs);
+            } else {
+                samples.add(
+                        waiting,
+                        row,
+                        poll.offsetNs,
+                        poll.startNs,
+                        durationNs,
+                        poll.taskId,
+                        poll.origin);
+                poll.cpuSamples += waiting.onCpu(row) ? 1 : 0;
+                poll.schedSamples += waiting.onCpu(row) ? 0 : 1;
+            }
+        }
+        waiting.clear();
+    }
+}

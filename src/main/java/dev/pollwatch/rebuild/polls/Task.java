@@ -1,0 +1,148 @@
+package dev.pollwatch.rebuild.polls;
+
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.trace.EventBlock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about one task, and the rules of readiness. A poll with no readiness has no delay:
+ * the gap since the task's last poll is never a substitute.
+ */
+final class Task {
+    private static final int VERSION = 1;
+
+    /** The kind of readiness as {@link PollFlags} has it, or 0 if the task is not ready. */
+    int readiness;
+
+    long readyNs;
+
+    /** Who made it ready, or the first to wake it during its poll. */
+    long waker;
+
+    boolean wokenDuringPoll;
+    boolean terminated;
+
+    /** One of the two flags about instrumentation, or 0 if its spawn was not seen. */
+    int instrumentation;
+
+    int origin;
+    long lastEventNs;
+
+    /** How often its id stands among the recently finished. */
+    int markers;
+
+    @Nullable OpenPoll poll;
+
+    Task(long timeNs) {
+        lastEventNs = timeNs;
+    }
+
+    void spawn(long timeNs, int spawnOrigin, long instrumented, boolean givesReadiness) {
+        forget();
+        origin = spawnOrigin;
+        instrumentation =
+                instrumented == EventBlock.ABSENT
+                        ? 0
+                        : instrumented == 1 ? PollFlags.INSTRUMENTED : PollFlags.UNINSTRUMENTED;
+        readiness = givesReadiness ? PollFlags.READY_BY_SPAWN : 0;
+        readyNs = timeNs;
+    }
+
+    /** The first wake wins. */
+    void wake(long timeNs, long wakerTask) {
+        if (terminated || wokenDuringPoll || readiness != 0) {
+            return;
+        }
+        waker = wakerTask;
+        if (poll != null) {
+            wokenDuringPoll = true;
+        } else {
+            readiness = PollFlags.READY_BY_WAKE;
+            readyNs = timeNs;
+        }
+    }
+
+    void terminate() {
+        terminated = true;
+        readiness = 0;
+        wokenDuringPoll = false;
+    }
+
+    /** The poll takes the readiness. An open poll on another worker ends here. */
+    void start(OpenPoll started) {
+        started.flags = instrumentation;
+        if (readiness != 0 && readyNs <= started.startNs) {
+            started.flags |= readiness;
+            started.readyNs = readyNs;
+            started.waker = waker;
+            readiness = 0;
+        }
+        if (started.startNs < lastEventNs) {
+            // It came behind a forced frontier, and says nothing about the task's present.
+            return;
+        }
+        if (poll != null) {
+            poll.movedNs = started.startNs;
+        }
+        poll = started;
+        origin = started.origin;
+        wokenDuringPoll = false;
+        terminated = false;
+    }
+
+    /** Only a poll's own end queues a task that was woken during it. */
+    void close(OpenPoll closed, long timeNs, int closedBy) {
+        if (poll == closed) {
+            if (wokenDuringPoll && closedBy == PollFlags.BY_END) {
+                readiness = PollFlags.READY_BY_WAKE_DURING_POLL;
+                readyNs = timeNs;
+            }
+            wokenDuringPoll = false;
+            poll = null;
+            lastEventNs = Math.max(lastEventNs, timeNs);
+        }
+    }
+
+    void forget() {
+        readiness = 0;
+        wokenDuringPoll = false;
+        terminated = false;
+        instrumentation = 0;
+        origin = 0;
+        poll = null;
+    }
+
+    void write(WireWriter out) {
+        out.part(
+                VERSION,
+                fields ->
+                        fields.i64(lastEventNs)
+                                .i32(readiness)
+                                .i64(readyNs)
+                                .i64(waker)
+                                .flag(wokenDuringPoll)
+                                .flag(terminated)
+                                .i32(instrumentation)
+                                .i32(origin)
+                                .i32(markers));
+    }
+
+    static Task read(WireReader in) {
+        return in.part(
+                Task.class,
+                VERSION,
+                version -> {
+                    Task task = new Task(in.i64());
+                    task.readiness = in.i32();
+                    task.readyNs = in.i64();
+                    task.waker = in.i64();
+                    task.wokenDuringPoll = in.flag();
+                    task.terminated = in.flag();
+                    task.instrumentation = in.i32();
+                    task.origin = in.i32();
+                    task.markers = in.i32();
+                    return task;
+                });
+    }
+}

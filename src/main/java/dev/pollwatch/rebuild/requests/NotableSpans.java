@@ -1,0 +1,209 @@
+package dev.pollwatch.rebuild.requests;
+
+import com.carrotsearch.hppc.LongHashSet;
+import com.carrotsearch.hppc.LongObjectHashMap;
+import com.carrotsearch.hppc.cursors.ObjectCursor;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.ingest.segment.Ending;
+import dev.pollwatch.rebuild.polls.Round;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The candidates for {@link Detail#NOTABLE}: each route's slowest requests per window, with their
+ * children.
+ */
+final class NotableSpans {
+    private static final int VERSION = 1;
+
+    private static final int PER_ROUTE_AND_WINDOW = 10;
+    private static final int MAX_CHILDREN = 1000;
+    private static final long MAX_CHILD_BYTES = 32 << 20;
+    private static final int BYTES_PER_SPAN = 200;
+
+    /** How long a window waits for children that outlive their requests. */
+    private static final long GRACE_NS = Duration.ofSeconds(2).toNanos();
+
+    /** How long it waits for requests that began in it. Later ones are ranked among themselves. */
+    private static final long LONGEST_WAIT_NS = Duration.ofMinutes(1).toNanos();
+
+    private static final Comparator<Request> FASTEST_FIRST =
+            Comparator.<Request>comparingLong(request -> request.elapsedNs)
+                    .thenComparingLong(request -> -request.id);
+
+    private final Settings settings;
+    private final ObjLongConsumer<Anomaly> anomalies;
+
+    /** The requests that are open or among the slowest. */
+    private final LongObjectHashMap<Request> requests = new LongObjectHashMap<>();
+
+    private final Map<Group, PriorityQueue<Request>> slowest = new HashMap<>();
+    private long childBytes;
+
+    private record Group(long windowStartNs, String route) {}
+
+    private static final class Request {
+        final long id;
+        final long startWallNs;
+        final List<Span> children = new ArrayList<>();
+        @Nullable Span finished;
+        long elapsedNs;
+
+        Request(long id, long startWallNs) {
+            this.id = id;
+            this.startWallNs = startWallNs;
+        }
+    }
+
+    NotableSpans(Settings settings, ObjLongConsumer<Anomaly> anomalies) {
+        this.settings = settings;
+        this.anomalies = anomalies;
+    }
+
+    void began(Span request) {
+        requests.put(request.id, new Request(request.id, request.startWallNs()));
+    }
+
+    void lost(Span span) {
+        forget(span.id);
+    }
+
+    /** Takes a finished span. */
+    void add(Span span) {
+        if (span.isRequest() && !requests.containsKey(span.id)) {
+            // It began in a run that kept every span.
+            began(span);
+        }
+        Request request = requests.get(span.requestId);
+        if (request == null) {
+            return;
+        } else if (!span.isRequest()) {
+            addChild(request, span);
+        } else if (span.startProven) {
+            rank(request, span);
+        } else {
+            forget(span.id);
+        }
+    }
+
+    /**
+     * Adds the rows of the windows that are due. A run that keeps every span takes all that an
+     * earlier one held.
+     */
+    void release(Round round, List<Span> rows) {
+        if (requests.isEmpty()) {
+            return;
+        }
+        boolean everything = settings.detail() == Detail.ALL;
+        boolean flush = round.ending().atLeast(Ending.FLUSH);
+        long wallNs = round.untilNs() + round.offsetNs();
+        LongHashSet awaitedWindows = new LongHashSet();
+        List<Request> due = new ArrayList<>();
+        for (ObjectCursor<Request> held : requests.values()) {
+            if (held.value.finished == null && everything) {
+                due.add(held.value);
+            } else if (held.value.finished == null) {
+                awaitedWindows.add(settings.windowOf(held.value.startWallNs));
+            }
+        }
+        slowest.entrySet()
+                .removeIf(
+                        group -> {
+                            long startNs = group.getKey().windowStartNs;
+                            long waitNs =
+                                    awaitedWindows.contains(startNs) ? LONGEST_WAIT_NS : GRACE_NS;
+                            return (everything
+                                            || flush
+                                            || startNs + settings.windowNs() + waitNs <= wallNs)
+                                    && due.addAll(group.getValue());
+                        });
+        due.sort(Comparator.comparingLong(request -> request.id));
+        for (Request request : due) {
+            if (request.finished != null) {
+                rows.add(request.finished);
+            }
+            rows.addAll(request.children);
+            forget(request.id);
+        }
+    }
+
+    private void addChild(Request request, Span child) {
+        if (request.children.size() < MAX_CHILDREN && childBytes < MAX_CHILD_BYTES) {
+            request.children.add(child);
+            childBytes += sizeInBytes(child);
+        } else {
+            anomalies.accept(Anomaly.DROPPED_CHILD_SPANS, 1);
+        }
+    }
+
+    private void rank(Request request, Span span) {
+        request.finished = span;
+        request.elapsedNs = span.elapsedNs();
+        PriorityQueue<Request> group =
+                slowest.computeIfAbsent(
+                        new Group(
+                                settings.windowOf(request.startWallNs), span.routeOrRequestName()),
+                        unseen -> new PriorityQueue<>(FASTEST_FIRST));
+        group.add(request);
+        if (group.size() > PER_ROUTE_AND_WINDOW) {
+            forget(group.remove().id);
+        }
+    }
+
+    private void forget(long id) {
+        Request request = requests.remove(id);
+        if (request != null) {
+            request.children.forEach(child -> childBytes -= sizeInBytes(child));
+        }
+    }
+
+    private static int sizeInBytes(Span span) {
+        return BYTES_PER_SPAN + span.label.sizeInBytes();
+    }
+
+    void write(WireWriter out) {
+        out.part(
+                VERSION,
+                fields -> {
+                    fields.count(requests.size());
+                    for (ObjectCursor<Request> held : requests.values()) {
+                        Request request = held.value;
+                        fields.i64(request.id)
+                                .i64(request.startWallNs)
+                                .list(request.children, Span::write)
+                                .optional(request.finished, Span::write);
+                    }
+                });
+    }
+
+    void restore(WireReader in) {
+        WireReader.Decoder<Span> span = from -> Span.read(from, settings.attributes());
+        in.restorePart(
+                NotableSpans.class,
+                VERSION,
+                version ->
+                        in.each(
+                                () -> {
+                                    Request request = new Request(in.i64(), in.i64());
+                                    requests.put(request.id, request);
+                                    request.children.addAll(in.list(span));
+                                    request.children.forEach(
+                                            child -> childBytes += sizeInBytes(child));
+                                    Span finished = in.optional(span);
+                                    if (finished != null) {
+                                        rank(request, finished);
+                                    }
+                                }));
+    }
+}

@@ -1,9 +1,0 @@
-package dev.pollwatch.segment;
-
-/**
- * What passes from stage to stage, by reference and on one thread. A record is only lent for as
- * long as the call that delivers it lasts.
- */
-public interface ChainRecord {
-    TimelineKey key();
-}

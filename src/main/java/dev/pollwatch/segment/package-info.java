@@ -1,2 +1,0 @@
-/** What a segment is: its key, its process, its clock, and what became of it. */
-package dev.pollwatch.segment;

@@ -1,8 +1,0 @@
-package dev.pollwatch.stats;
-
-/**
- * A ready task's long wait for the worker that then polled it.
- *
- * @param waker the task that woke it, or 0
- */
-public record SlowDelay(Stretch time, long offsetNs, int worker, int origin, long waker) {}

@@ -1,2 +1,0 @@
-/** Window statistics. Each stage reduces what it sees into mergeable partial statistics. */
-package dev.pollwatch.stats;

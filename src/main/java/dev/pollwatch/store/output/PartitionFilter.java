@@ -1,0 +1,23 @@
+package dev.pollwatch.store.output;
+
+import dev.pollwatch.store.table.Partition;
+import java.util.function.Predicate;
+
+/** Which of a table's folders to list. */
+public record PartitionFilter(Predicate<String> services, Predicate<Partition> partitions) {
+    public static final PartitionFilter ALL =
+            new PartitionFilter(service -> true, partition -> true);
+
+    public boolean test(Partition partition) {
+        return services.test(partition.service()) && partitions.test(partition);
+    }
+
+    public PartitionFilter and(PartitionFilter other) {
+        return new PartitionFilter(services.and(other.services), partitions.and(other.partitions));
+    }
+
+    public PartitionFilter or(PartitionFilter other) {
+        return new PartitionFilter(
+                services.or(other.services), partition -> test(partition) || other.test(partition));
+    }
+}

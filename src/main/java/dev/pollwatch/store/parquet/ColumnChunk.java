@@ -1,0 +1,197 @@
+package dev.pollwatch.store.parquet;
+
+import com.github.luben.zstd.ZstdCompressCtx;
+import dev.pollwatch.store.table.Column;
+import dev.pollwatch.store.table.ColumnType;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One flat column of the row group being written: its open page, its finished pages and its
+ * dictionary. Times are delta-coded, and everything else but booleans has a dictionary.
+ */
+final class ColumnChunk implements Chunk {
+    private static final int MAX_DICTIONARY_BYTES = 512 << 10;
+    private static final int CACHED_CODES = 512;
+
+    /** A span's id is close to the time of its start. */
+    private static final Set<String> TIME_LIKE = Set.of("span_id", "parent_id", "request_id");
+
+    private final ColumnDescriptor descriptor;
+    private final Encoding encoding;
+    private final ColumnDictionary dictionary;
+    private final OpenPage page;
+    private final List<Page> pages = new ArrayList<>();
+    private final int[] cachedCodes = new int[CACHED_CODES];
+    private final long[] cachedNumbers = new long[CACHED_CODES];
+
+    private record Page(byte[] compressed, int plainSize, int rows, Statistics<?> statistics) {}
+
+    ColumnChunk(Column column, ColumnDescriptor descriptor) {
+        boolean isTime =
+                (column.name().endsWith("_ns") && !column.name().equals("clock_offset_ns"))
+                        || TIME_LIKE.contains(column.name());
+        this.descriptor = descriptor;
+        this.encoding =
+                isTime
+                        ? Encoding.DELTA_BINARY_PACKED
+                        : column.type() == ColumnType.BOOLEAN
+                                ? Encoding.PLAIN
+                                : Encoding.RLE_DICTIONARY;
+        this.dictionary = new ColumnDictionary(column.type());
+        this.page = new OpenPage(column.nullable());
+        Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
+    }
+
+    /** Adds numbers, or booleans as 0 and 1. */
+    void add(long[] source, int count) {
+        if (OpenPage.isConstant(source, 0, count)) {
+            repeat(source[0], count);
+        } else {
+            int from = page.add(source, count);
+            encodeNumbers(from);
+        }
+    }
+
+    /** The same, with a null where a row has none of the wanted flags. */
+    void addWhere(long[] source, int[] flags, int wanted, int count) {
+        encodeNumbers(page.addWhere(source, flags, wanted, count));
+    }
+
+    /** Adds texts by the masked bits of numbers, asking for each small number's text only once. */
+    void addTexts(int[] numbers, int mask, int count, IntFunction<@Nullable String> textOf) {
+        if (OpenPage.isConstant(numbers, mask, count)) {
+            repeat(textOf.apply(numbers[0] & mask), count);
+            return;
+        }
+        Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
+        page.reserve(count);
+        for (int row = page.addCodes(numbers, 0, count, mask, cachedCodes);
+                row < count;
+                row = page.addCodes(numbers, row, count, mask, cachedCodes)) {
+            int number = numbers[row] & mask;
+            String text = textOf.apply(number);
+            int code = text == null ? OpenPage.NULL_CODE : dictionary.code(text);
+            if (number < CACHED_CODES) {
+                cachedCodes[number] = code;
+            } else {
+                page.repeat(text != null, code, 1);
+                row++;
+            }
+        }
+    }
+
+    /** Adds texts that have no numbers. */
+    void addTexts(int count, IntFunction<@Nullable String> textOf) {
+        int[] codes = new int[count];
+        for (int row = 0; row < count; row++) {
+            String text = textOf.apply(row);
+            codes[row] = text == null ? OpenPage.NULL_CODE : dictionary.code(text);
+        }
+        page.addCodes(codes, count);
+    }
+
+    void repeat(long number, int count) {
+        page.repeat(
+                true,
+                encoding == Encoding.RLE_DICTIONARY ? dictionary.code(number) : number,
+                count);
+    }
+
+    void repeat(@Nullable String text, int count) {
+        page.repeat(text != null, text == null ? 0 : dictionary.code(text), count);
+    }
+
+    @Override
+    public boolean isFull() {
+        return dictionary.sizeInBytes() > MAX_DICTIONARY_BYTES;
+    }
+
+    @Override
+    public void finishPage(PageEncoder encoder, ZstdCompressCtx zstd) {
+        int rows = page.rows;
+        boolean isTime = encoding == Encoding.DELTA_BINARY_PACKED;
+        Statistics<?> statistics =
+                isTime
+                        ? range()
+                        : Statistics.getBuilderForReading(descriptor.getPrimitiveType()).build();
+        page.encode(encoder, encoding, dictionary.size());
+        pages.add(
+                new Page(
+                        isTime ? encoder.plain() : encoder.compress(zstd),
+                        encoder.size(),
+                        rows,
+                        statistics));
+    }
+
+    @Override
+    public void writeTo(ParquetFileWriter file, long rows) throws IOException {
+        // Packed deltas are noise to zstd.
+        boolean isTime = encoding == Encoding.DELTA_BINARY_PACKED;
+        file.startColumn(
+                descriptor,
+                rows,
+                isTime ? CompressionCodecName.UNCOMPRESSED : CompressionCodecName.ZSTD);
+        if (encoding == Encoding.RLE_DICTIONARY) {
+            file.writeDictionaryPage(dictionary.takePage());
+        }
+        for (Page done : pages) {
+            file.writeDataPage(
+                    done.rows,
+                    done.plainSize,
+                    BytesInput.from(done.compressed),
+                    done.statistics,
+                    done.rows,
+                    Encoding.RLE,
+                    Encoding.RLE,
+                    encoding);
+        }
+        file.endColumn();
+        pages.clear();
+        Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
+    }
+
+    private void encodeNumbers(int from) {
+        long[] values = page.values;
+        int to = encoding == Encoding.RLE_DICTIONARY ? page.count : from;
+        for (int i = from; i < to; i++) {
+            // A few busy tasks and small counts make up most values, and spare the hash map.
+            long number = values[i];
+            int slot = (int) number & (CACHED_CODES - 1);
+            if (cachedNumbers[slot] != number || cachedCodes[slot] == OpenPage.UNKNOWN_CODE) {
+                cachedNumbers[slot] = number;
+                cachedCodes[slot] = dictionary.code(number);
+            }
+            values[i] = cachedCodes[slot];
+        }
+    }
+
+    /** Lets a query skip the pages that lie outside its time range. */
+    private Statistics<?> range() {
+        page.reserve(0);
+        Statistics<?> statistics = Statistics.createStats(descriptor.getPrimitiveType());
+        statistics.incrementNumNulls(page.rows - page.count);
+        long least = Long.MAX_VALUE;
+        long most = Long.MIN_VALUE;
+        for (int i = 0; i < page.count; i++) {
+            least = Math.min(least, page.values[i]);
+            most = Math.max(most, page.values[i]);
+        }
+        if (page.count > 0) {
+            statistics.updateStats(least);
+            statistics.updateStats(most);
+        }
+        return statistics;
+    }
+}

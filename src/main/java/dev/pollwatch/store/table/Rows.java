@@ -1,0 +1,276 @@
+package dev.pollwatch.store.table;
+
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.diagnose.Suspect;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.ingest.segment.Segment;
+import dev.pollwatch.ingest.segment.SegmentFate;
+import dev.pollwatch.ingest.segment.SegmentKey;
+import dev.pollwatch.summary.Example;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Occurrences;
+import dev.pollwatch.summary.Stats;
+import dev.pollwatch.summary.Subject;
+import dev.pollwatch.summary.Window;
+import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.Samples;
+import dev.pollwatch.trace.ScannedTrace;
+import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.trace.TraceFacts;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the rows of the small tables. */
+public final class Rows {
+    private static final long DAY_NS = 24 * Partition.HOUR_NS;
+
+    /** The columns of each window table that are measures of the same name. */
+    private static final Map<Table, List<MeasureColumn>> MEASURES = new EnumMap<>(Table.class);
+
+    static {
+        for (Table table :
+                List.of(
+                        Table.SPAWN_WINDOWS,
+                        Table.WORKER_WINDOWS,
+                        Table.RUNTIME_WINDOWS,
+                        Table.STACK_WINDOWS,
+                        Table.SPAN_WINDOWS,
+                        Table.PROCESS_WINDOWS,
+                        Table.HEAP_WINDOWS,
+                        Table.WAIT_WINDOWS)) {
+            MEASURES.put(
+                    table,
+                    table.columns().stream()
+                            .filter(
+                                    column ->
+                                            column.merge() != Column.Merge.KEY
+                                                    && column.type() == ColumnType.INT64)
+                            .map(
+                                    column ->
+                                            new MeasureColumn(
+                                                    table.position(column.name()),
+                                                    Measure.valueOf(
+                                                            column.name()
+                                                                    .toUpperCase(Locale.ROOT))))
+                            .toList());
+        }
+    }
+
+    private record MeasureColumn(int position, Measure measure) {}
+
+    private Rows() {}
+
+    public static Row segment(SegmentFate fate, Detail detail) {
+        Segment segment = fate.segment();
+        SegmentFate.Content content = fate.content();
+        Map<String, Long> anomalies = new TreeMap<>();
+        fate.anomalies()
+                .counts()
+                .forEach((anomaly, count) -> anomalies.put(anomaly.toString(), count));
+        Row row =
+                about(Table.SEGMENTS, segment.process(), fate.filedAtNs())
+                        .set("key", segment.key())
+                        .set(
+                                "segment_index",
+                                segment.index() == SegmentKey.NONE ? null : segment.index())
+                        .set("status", fate.status().toString())
+                        .set("problem", fate.problem())
+                        .set("size_bytes", segment.file() == null ? null : segment.sizeBytes())
+                        .set("start_ns", fate.startWallNs())
+                        .set("end_ns", fate.endWallNs())
+                        .set("detail", detail.toString())
+                        .set(
+                                "earlier_events",
+                                fate.earlierEvents() == 0 ? null : fate.earlierEvents())
+                        .set(
+                                "opened_mono_ns",
+                                segment.openedNs() == TraceFacts.NO_TIME
+                                        ? null
+                                        : segment.openedNs())
+                        .set("metadata", content == null ? Map.of() : content.metadata())
+                        .set("anomalies", anomalies);
+        if (content != null) {
+            row.set("inflated_bytes", content.inflatedBytes())
+                    .set("events", content.events())
+                    .set("complete", content.complete())
+                    .set("clock_source", content.clock().source().toString())
+                    .set("clock_offset_ns", content.clock().offsetNs())
+                    .set("attributes_listed", orNull(content.attributesListed()))
+                    .set("attributes_left_out", orNull(content.attributesLeftOut()));
+        }
+        return row;
+    }
+
+    private static @Nullable List<String> orNull(List<String> keys) {
+        return keys.isEmpty() ? null : keys;
+    }
+
+    public static Row finding(Finding finding) {
+        Occurrences occurrences = finding.cases();
+        Example worst = occurrences.worst();
+        Row row =
+                about(Table.FINDINGS, finding.process(), occurrences.endNs())
+                        .set("finding_id", finding.id())
+                        .set("kind", finding.kind().toString())
+                        .set("severity", finding.severity().toString())
+                        .set("cause", finding.cause())
+                        .set("start_ns", occurrences.startNs())
+                        .set("end_ns", occurrences.endNs())
+                        .set("runtime", finding.runtime())
+                        .set(
+                                "worker_id",
+                                worst.worker() == Example.NO_WORKER ? null : worst.worker())
+                        .set("task_id", worst.task())
+                        .set("spawn_loc", finding.location())
+                        .set("occurrences", occurrences.count())
+                        .set("worst", worst.value())
+                        .set("unit", finding.kind().unit())
+                        .set("example_start_ns", worst.startNs())
+                        .set("example_end_ns", worst.endNs())
+                        .set("segment_key", finding.segmentKey())
+                        .set("clock_offset_ns", worst.offsetNs())
+                        .set("message", finding.message())
+                        .set("subject", finding.subject())
+                        .set("blame", finding.kind().blame(finding.cause()).toString());
+        Finding.Harm harm = finding.harm();
+        if (harm != null) {
+            row.set("worker_lost_ns", harm.workerLostNs())
+                    .set("others_waited_ns", harm.othersWaitedNs())
+                    .set("runtime_stalled_ns", harm.runtimeStalledNs())
+                    .set("longest_stall_ns", harm.longestStallNs());
+        }
+        Suspect suspect = finding.suspect();
+        return row.set("route", suspect.route())
+                .set("stack_id", suspect.stackId())
+                .set("function", suspect.function())
+                .set("call_path", suspect.callPath())
+                .set("culprit", suspect.culprit());
+    }
+
+    /** A row for each of the window's subjects about which something was measured. */
+    public static void window(ProcessId process, Window window, Consumer<Row> out) {
+        window.subjects()
+                .forEach(
+                        (subject, stats) -> {
+                            Row row =
+                                    subjectRow(process, window.startNs(), subject, stats)
+                                            .set("window_start_ns", window.startNs())
+                                            .set("window_ns", window.lengthNs());
+                            for (int i = 0; i < subject.labels().size(); i++) {
+                                row.set(subject.type().labels().get(i), subject.labels().get(i));
+                            }
+                            boolean measured = false;
+                            for (MeasureColumn column :
+                                    MEASURES.getOrDefault(row.table(), List.of())) {
+                                Long value = stats.value(column.measure);
+                                row.set(column.position, value);
+                                measured |= value != null;
+                            }
+                            if (measured) {
+                                out.accept(row);
+                            }
+                        });
+    }
+
+    /** A row for each stack in each day that the trace uses it. */
+    public static void stacks(
+            String service, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
+        Map<Long, Set<StackTag>> seenByDay = new HashMap<>();
+        ObjLongConsumer<StackTag> use =
+                (stack, timeNs) -> {
+                    long wallNs = timeNs + offsetNs;
+                    if (seenByDay
+                            .computeIfAbsent(wallNs / DAY_NS, unseen -> new HashSet<>())
+                            .add(stack)) {
+                        out.accept(
+                                new Row(Table.STACKS, Partition.of(service, wallNs))
+                                        .set("stack_id", stack.id())
+                                        .set("frames", trace.stacks().get(stack)));
+                    }
+                };
+        Samples samples = trace.samples();
+        for (int row = 0; row < samples.size(); row++) {
+            use.accept(samples.stack(row), samples.time(row));
+        }
+        trace.appEvents().stackUses().forEach(one -> use.accept(one.stack(), one.timeNs()));
+    }
+
+    /** What tells a stack's row from the others that should be kept. */
+    public static String stackIdentity(Row stack) {
+        return stack.get("stack_id")
+                + "/"
+                + stack.partition().hoursSinceEpoch() / 24
+                + "/"
+                + stack.partition().service();
+    }
+
+    /** The day, since the epoch, in a {@link #stackIdentity}. */
+    public static long stackDay(String identity) {
+        return Long.parseLong(identity.split("/", 3)[1]);
+    }
+
+    public static Row fallback(FallbackTelemetry.Cell cell, boolean detailed, SegmentFate segment) {
+        Row row =
+                new Row(
+                                Table.DECODER_FALLBACKS,
+                                Partition.of(
+                                        segment.segment().process().service(), segment.filedAtNs()))
+                        .set("wanted", cell.wanted())
+                        .set("fallback", cell.fallback())
+                        .set("hardware", cell.hardware())
+                        .set("occurrences", cell.occurrences());
+        return detailed
+                ? row.set("bytes", cell.bytes())
+                        .set("time_ns", cell.timeNs())
+                        .set("example_segment", segment.segment().key())
+                : row;
+    }
+
+    private static Row subjectRow(ProcessId process, long wallNs, Subject subject, Stats stats) {
+        return switch (subject.type()) {
+            case LOCATION ->
+                    about(Table.SPAWN_WINDOWS, process, wallNs)
+                            .set("spawn_loc", subject.name())
+                            .set("duration_histogram", stats.durations().buckets())
+                            .set("delay_histogram", stats.delays().buckets());
+            case WORKER ->
+                    about(Table.WORKER_WINDOWS, process, wallNs)
+                            .set("worker_id", subject.worker())
+                            .set("runtime", subject.name());
+            case RUNTIME ->
+                    about(Table.RUNTIME_WINDOWS, process, wallNs).set("runtime", subject.name());
+            case STACK -> {
+                Subject.Stack stack = Objects.requireNonNull(subject.stack());
+                yield about(Table.STACK_WINDOWS, process, wallNs)
+                        .set("stack_id", stack.id())
+                        .set("source", Samples.source(stack.onCpu()))
+                        .set("spawn_loc", subject.name())
+                        .set("on_worker", stack.onWorker())
+                        .set("in_poll", stack.inPoll());
+            }
+            case PROCESS -> about(Table.PROCESS_WINDOWS, process, wallNs);
+            case SPAN ->
+                    about(Table.SPAN_WINDOWS, process, wallNs)
+                            .set("elapsed_histogram", stats.durations().buckets());
+            case HEAP -> about(Table.HEAP_WINDOWS, process, wallNs);
+            case WAIT -> about(Table.WAIT_WINDOWS, process, wallNs);
+        };
+    }
+
+    private static Row about(Table table, ProcessId process, long wallNs) {
+        return new Row(table, Partition.of(process.service(), wallNs))
+                .set("host", process.host())
+                .set("boot_id", process.bootId());
+    }
+}

@@ -1,0 +1,120 @@
+package dev.pollwatch.summary;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The numbers that windows hold. Each is the table column of the same name, or counts the readings
+ * of one.
+ */
+public enum Measure {
+    POLLS,
+    BUSY_NS,
+    DURATION_SUM_NS,
+    MAX_DURATION_NS(Fold.MAX),
+    MEASURED_POLLS,
+    DELAY_SUM_NS(MEASURED_POLLS),
+    MAX_DELAY_NS(Fold.MAX),
+    UNINSTRUMENTED_POLLS,
+    UNPROVEN_POLLS,
+    SPAWNS,
+    TERMINATIONS,
+    PARKS,
+    UNPARKS,
+    OBSERVED_NS,
+    ACTIVE_PERIODS,
+    ACTIVE_WALL_NS(ACTIVE_PERIODS),
+    ACTIVE_CPU_NS(ACTIVE_PERIODS),
+    KERNEL_WAIT_READINGS,
+    KERNEL_WAIT_NS(KERNEL_WAIT_READINGS),
+    MAX_KERNEL_WAIT_NS(Fold.MAX),
+    MAX_LOCAL_QUEUE(Fold.MAX),
+    WORKERS(Fold.MAX),
+    GLOBAL_QUEUE_READINGS,
+    GLOBAL_QUEUE_SUM(GLOBAL_QUEUE_READINGS),
+    MAX_GLOBAL_QUEUE(Fold.MAX),
+    ALIVE_TASKS(Fold.MAX),
+    MIN_ALIVE_TASKS(Fold.MIN),
+    SAMPLES,
+    SPANS,
+    ELAPSED_NS,
+    RUNNING_NS,
+    DELAY_NS,
+    WAITING_NS,
+    UNKNOWN_NS,
+    START_DELAY_READINGS,
+    START_DELAY_NS(START_DELAY_READINGS),
+    MAX_ELAPSED_NS(Fold.MAX),
+    USAGE_READINGS,
+    MEASURED_NS(USAGE_READINGS),
+    USER_CPU_NS(USAGE_READINGS),
+    SYSTEM_CPU_NS(USAGE_READINGS),
+    MINOR_FAULTS(USAGE_READINGS),
+    MAJOR_FAULTS(USAGE_READINGS),
+    VOLUNTARY_CONTEXT_SWITCHES(USAGE_READINGS),
+    INVOLUNTARY_CONTEXT_SWITCHES(USAGE_READINGS),
+    MAX_RSS_BYTES(Fold.MAX),
+    GAUGE_READINGS,
+    PAUSED_NS(GAUGE_READINGS),
+    MAX_ACCEPT_QUEUE(Fold.MAX),
+    MAX_ACCEPT_QUEUE_PERCENT(Fold.MAX),
+    ALLOCATED_BYTES,
+    SAMPLED_ALLOCATIONS,
+    FREE_READINGS,
+    FREED_BYTES(FREE_READINGS),
+    UNMATCHED_FREES,
+    UNMATCHED_FREED_BYTES(UNMATCHED_FREES),
+    UNMATCHED_ALLOCATED_NS(Fold.MAX),
+    DUMPS,
+
+    // These are for the detectors alone, and in no table.
+
+    /** A worker's time in calls that can block. */
+    BLOCKED_NS,
+
+    /** The part of that which is in no long poll, and no wait for a lock. */
+    BRIEFLY_BLOCKED_NS,
+
+    // The slow delays that no single poll was in the way of.
+    DELAY_IN_PAUSES_NS,
+    DELAY_ON_CROWDED_HOST_NS,
+    DELAY_BY_LOAD_NS;
+
+    final Fold fold;
+
+    /** For a sum of readings, their count. With no reading the sum is unknown, not zero. */
+    final @Nullable Measure readings;
+
+    enum Fold {
+        SUM(0),
+        MAX(Long.MIN_VALUE),
+        MIN(Long.MAX_VALUE);
+
+        final long empty;
+
+        Fold(long empty) {
+            this.empty = empty;
+        }
+
+        long apply(long a, long b) {
+            return switch (this) {
+                case SUM -> a + b;
+                case MAX -> Math.max(a, b);
+                case MIN -> Math.min(a, b);
+            };
+        }
+    }
+
+    Measure() {
+        this(Fold.SUM);
+    }
+
+    Measure(Fold fold) {
+        this.fold = fold;
+        this.readings = null;
+    }
+
+    Measure(Measure readings) {
+        this.fold = Fold.SUM;
+        this.readings = readings;
+    }
+}

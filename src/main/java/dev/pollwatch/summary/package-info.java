@@ -1,0 +1,2 @@
+/** Numbers that can be merged in any order: windows, histograms, cases and trends. */
+package dev.pollwatch.summary;

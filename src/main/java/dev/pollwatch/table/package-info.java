@@ -1,2 +1,0 @@
-/** Each table's columns, declared once, and its rows. */
-package dev.pollwatch.table;

@@ -1,2 +1,0 @@
-/** What people read: numbers, untrusted text made safe, JSON and usage errors. */
-package dev.pollwatch.text;

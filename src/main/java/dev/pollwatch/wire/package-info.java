@@ -1,2 +1,0 @@
-/** The strict little-endian codec under every serializer and all state. */
-package dev.pollwatch.wire;

@@ -1,0 +1,205 @@
+package dev.pollwatch.diagnose.verdict;
+
+import static dev.pollwatch.query.SyntheticOutput.MS;
+import static dev.pollwatch.query.SyntheticOutput.START_NS;
+import static dev.pollwatch.query.SyntheticOutput.WINDOW_NS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.Blame;
+import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
+import dev.pollwatch.support.CliRun;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
+import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class RequestsTest {
+    @TempDir Path folder;
+    private SyntheticOutput out;
+    private SyntheticOutput.Process host;
+    private final List<Row> rows = new ArrayList<>();
+
+    @BeforeEach
+    void startWithAHealthyRuntime() {
+        out = new SyntheticOutput(folder);
+        host = out.process("a");
+        rows.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
+    }
+
+    /** A request to /pay has 2 ms of its own, and a step db with 3 ms of its own around acquire. */
+    private void pay(int windows, Part part, IntToLongFunction acquireNs) {
+        for (int window = 0; window < windows; window++) {
+            long ns = acquireNs.applyAsLong(window);
+            rows.add(host.requests(window, "/pay", 50, part, 5 * MS + ns));
+            rows.add(host.spans(window, "/pay", "db", "request", 50, part, 3 * MS + ns));
+            rows.add(host.spans(window, "/pay", "acquire", "db", 50, part, ns));
+        }
+    }
+
+    private Assessment assess() {
+        Assessor assessor = new Assessor(10);
+        rows.forEach(assessor::add);
+        return assessor.assess();
+    }
+
+    @Test
+    void aSlowdownHasItsOnsetItsDeepestStepAndItsPart() {
+        pay(30, Part.WAITING, window -> window < 12 ? MS : 21 * MS);
+        Assessment assessment = assess();
+
+        assertThat(assessment.changes())
+                .containsExactly(
+                        new Change(
+                                "shop",
+                                "/pay",
+                                START_NS + 12 * WINDOW_NS,
+                                null,
+                                6 * MS,
+                                26 * MS,
+                                "acquire",
+                                Part.WAITING,
+                                null,
+                                18 * 50 * 20 * MS));
+        assertThat(assessment.verdict())
+                .isEqualTo(
+                        new Verdict(
+                                Verdict.Level.WARNING,
+                                Blame.WAITING,
+                                "/pay went from 6.00 ms to 26.0 ms, waiting in acquire, since 2026-01-05T10:02:00Z"));
+        Route route = assessment.routes().get(0);
+        assertThat(route.requestsPerSecond()).isEqualTo(5);
+        assertThat(route.latency().p50Ns()).isEqualTo(26 * MS);
+        assertThat(route.steps())
+                .extracting(Route.Step::name, Route.Step::depth)
+                .containsExactly(tuple("db", 1), tuple("acquire", 2));
+    }
+
+    @Test
+    void aSlowdownThatPassedHasAnEnd() {
+        pay(360, Part.WAITING, window -> window >= 100 && window < 130 ? 50 * MS : MS);
+        assertThat(assess().changes())
+                .extracting(Change::sinceNs, Change::untilNs)
+                .containsExactly(tuple(START_NS + 100 * WINDOW_NS, START_NS + 130 * WINDOW_NS));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"RUNNING", "DELAY", "UNKNOWN"})
+    void onlyTimeThatIsKnownToBeWaitingIsBlamedOnWaiting(Part part) {
+        pay(10, part, window -> window < 5 ? MS : 30 * MS);
+        assertThat(assess().changes()).extracting(Change::part).containsExactly(part);
+        assertThat(assess().verdict().blame()).isEqualTo(Blame.UNKNOWN);
+    }
+
+    @Test
+    void neitherOneSlowWindowNorASpeedUpIsAChange() {
+        pay(20, Part.WAITING, window -> window < 4 ? 30 * MS : window == 18 ? 3000 * MS : MS);
+        assertThat(assess().changes()).isEmpty();
+    }
+
+    @Test
+    void noiseIsNoChange() {
+        Random random = new Random(1);
+        for (int run = 0; run < 300; run++) {
+            rows.clear();
+            for (int window = 0; window < 4 + run; window++) {
+                rows.add(
+                        host.requests(
+                                window,
+                                "/noisy",
+                                20,
+                                Part.WAITING,
+                                (long) (10 * MS * Math.exp(0.2 * random.nextGaussian()))));
+            }
+            assertThat(assess().changes()).as("run %s", run).isEmpty();
+        }
+    }
+
+    @Test
+    void longPollsKeepTheBlameUnlessTheyAreFarTooSlightToExplainTheWaiting() {
+        pay(10, Part.WAITING, window -> window < 5 ? MS : 21 * MS);
+        rows.add(host.longPoll(6, "x", 12 * MS));
+        assertThat(assess().verdict().blame()).isEqualTo(Blame.WAITING);
+
+        rows.add(host.longPoll(7, "x", 30 * MS).set("occurrences", 40L).set("cause", "cpu"));
+        assertThat(assess().verdict().blame()).isEqualTo(Blame.CODE);
+    }
+
+    @Test
+    void theBlockingPoolIsSuspectedOnlyOfAStepThatJoinsWhileBlockingTasksRun() {
+        pay(10, Part.WAITING, window -> window < 5 ? MS : 21 * MS);
+        Row dump = host.row(Table.WAIT_WINDOWS, 6).set("route", "/pay").set("step", "acquire");
+        rows.add(dump.set("awaits", "tokio::runtime::task::join::JoinHandle::poll"));
+        assertThat(assess().changes().get(0).suspect()).isEqualTo("a task that it awaits");
+
+        rows.add(host.row(Table.SPAWN_WINDOWS, 6).set("terminations", 500L));
+        assertThat(assess().verdict().headline()).contains("probably for the blocking pool");
+
+        dump.set("awaits", "tokio::sync::batch_semaphore::Acquire::poll");
+        assertThat(assess().changes().get(0).suspect()).isNull();
+    }
+
+    @Test
+    void aLongHistoryIsTheSameInAnyOrderAcrossACheckpointAndThroughSql() throws IOException {
+        pay(3000, Part.WAITING, window -> window < 2000 ? MS : 21 * MS);
+        Assessment inOrder = assess();
+        assertThat(inOrder.changes().get(0).sinceNs())
+                .isCloseTo(START_NS + 2000 * WINDOW_NS, Offset.offset(8 * WINDOW_NS));
+
+        Collections.shuffle(rows, new Random(2));
+        Assessor before = new Assessor(10);
+        rows.subList(0, 4000).forEach(before::add);
+        WireWriter state = new WireWriter();
+        before.write(state);
+        Assessor after = new Assessor(10);
+        after.restore(new WireReader(state.toByteArray()));
+        rows.subList(4000, rows.size()).forEach(after::add);
+        assertThat(after.assess()).isEqualTo(inOrder);
+        assertThat(state.size()).isLessThan(150_000);
+
+        rows.forEach(out::add);
+        out.close();
+        JsonNode report = CliRun.ok("report", folder, "--json").json();
+        assertThat(Json.compact(report.required("changes")))
+                .isEqualTo(Json.compact(inOrder.changes()));
+        assertThat(Json.compact(report.required("routes")))
+                .isEqualTo(Json.compact(inOrder.routes()));
+    }
+
+    @Test
+    void routesPastTheLimitAreCounted() {
+        IntStream.range(0, Requests.MAX_SERIES + 7)
+                .forEach(i -> rows.add(host.requests(0, "/item/" + i, 1, Part.RUNNING, MS)));
+        assertThat(assess().routes()).hasSize(Requests.MAX_SERIES);
+        assertThat(assess().spansDropped()).isEqualTo(7);
+    }
+
+    @Test
+    void aRouteOnAnInnerSpanAndAStepThatNestsInItselfStillMakeATree() {
+        rows.add(host.spans(0, "/a", "handler", "connection", 4, Part.WAITING, 9 * MS));
+        rows.add(host.spans(0, "/a", "walk", "handler", 4, Part.WAITING, 5 * MS));
+        rows.add(host.spans(0, "/a", "walk", "walk", 8, Part.WAITING, MS));
+        Route route = assess().routes().get(0);
+        assertThat(route.requests()).isEqualTo(4);
+        assertThat(route.steps())
+                .extracting(Route.Step::depth, Route.Step::spans)
+                .containsExactly(tuple(1, 4L), tuple(2, 8L));
+    }
+}

@@ -1,0 +1,110 @@
+package dev.pollwatch.trace.stack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Frames are given leaf first, each with its source file after an @ if it has one. */
+class OwnCodeTest {
+    private static final String REGISTRY = "@/cargo/registry/src/example.invalid-0/";
+    private static final String ROOT = "tokio::runtime::task::harness::Harness<T,S>::poll";
+
+    @Test
+    void withoutDebugInformationTheOutermostCrateAndItsRelativesAreOwn() {
+        CallPath path =
+                pathOf(
+                        OwnCode.UNNAMED,
+                        "_int_free",
+                        "zlib::deflate",
+                        "mail_store::pack",
+                        "mail::send",
+                        "mail::outbox::{{closure}}",
+                        "hyper::proto::h1::Dispatcher::poll",
+                        ROOT);
+        assertThat(path.text()).isEqualTo("pack from send from outbox");
+        assertThat(path.entry()).isEqualTo("mail::send");
+        assertThat(path.beneath()).isEqualTo("zlib::deflate");
+    }
+
+    @Test
+    void aStackThatWasCutShortNamesOnlyACrateThatIsKnownToBeOwn() {
+        assertThat(pathOf(OwnCode.UNNAMED, "memcpy", "zlib::deflate")).isNull();
+        assertThat(
+                        pathOf(OwnCode.likely(List.of("mail-api")), "memcpy", "mail_api::pack")
+                                .function())
+                .isEqualTo("mail_api::pack");
+    }
+
+    @Test
+    void lineTablesTellOwnFramesByTheirFiles() {
+        CallPath path =
+                pathOf(
+                        OwnCode.UNNAMED,
+                        "deflate" + REGISTRY + "zlib-1.0.0/src/lib.rs",
+                        "pack@/build/core/src/store.rs",
+                        "{async_fn#0}@/build/mail/src/outbox.rs",
+                        ROOT);
+        assertThat(path.text()).isEqualTo("pack from async fn in src/outbox.rs");
+        assertThat(path.beneath()).isEqualTo("zlib::deflate");
+    }
+
+    @Test
+    void theGlobalAllocatorIsNotOwnCodeThoughItIsDeclaredThere() {
+        assertThat(
+                        pathOf(
+                                        OwnCode.UNNAMED,
+                                        "<mail::Counting as core::alloc::global::GlobalAlloc>::alloc@/build/mail/src/main.rs",
+                                        "__rust_alloc@/build/mail/src/main.rs",
+                                        "keep@/build/mail/src/outbox.rs",
+                                        ROOT)
+                                .function())
+                .isEqualTo("keep");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/build/mail/src/vendor/rates.rs, quote",
+        "/build/mail/src/api/external/mod.rs, quote",
+        "/build/mail/vendor/rates/src/lib.rs, send",
+        "external/crates__rates-1.0.0/src/lib.rs, send"
+    })
+    void aModuleCalledVendorIsOwnCodeAndAVendoredCrateIsNot(String file, String function) {
+        assertThat(
+                        pathOf(
+                                        OwnCode.UNNAMED,
+                                        "quote@" + file,
+                                        "send@/build/mail/src/outbox.rs",
+                                        ROOT)
+                                .function())
+                .isEqualTo(function);
+    }
+
+    @Test
+    void cratesThatShareOnlyAFrameworksPrefixAreUnrelated() {
+        CallPath path =
+                pathOf(
+                        OwnCode.likely(List.of("tokio-chat")),
+                        "tokio_postgres::row::Row::get",
+                        "tokio_chat::history::load",
+                        ROOT);
+        assertThat(path.function()).isEqualTo("tokio_chat::history::load");
+        assertThat(path.beneath()).isEqualTo("tokio_postgres::row::Row::get");
+    }
+
+    private static CallPath pathOf(OwnCode own, String... frames) {
+        return own.pathOf(
+                CallStack.of(
+                        Stream.of(frames)
+                                .map(
+                                        frame ->
+                                                Symbol.of(
+                                                        StringUtils.substringBefore(frame, "@"),
+                                                        StringUtils.substringAfter(frame, "@")))
+                                .toList()));
+    }
+}
