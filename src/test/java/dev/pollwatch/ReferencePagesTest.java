@@ -99,9 +99,9 @@ class ReferencePagesTest {
 
     private static String type(ColumnType type) {
         return switch (type) {
-            case INT32, INT64, BOOLEAN, TEXT -> type.name().toLowerCase(Locale.ROOT);
+            case INT32, INT64, DOUBLE, BOOLEAN, TEXT -> type.name().toLowerCase(Locale.ROOT);
             case TEXT_LIST -> "list(text)";
-            case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+            case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
                     "map(" + type(type.keyType()) + ", " + type(type.itemType()) + ")";
         };
     }

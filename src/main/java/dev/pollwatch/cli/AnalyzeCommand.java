@@ -66,6 +66,12 @@ final class AnalyzeCommand implements Callable<Integer> {
     private boolean json;
 
     @Option(
+            names = "--explain",
+            description =
+                    "Show the rule and the figures behind each result, and what came near a limit.")
+    private boolean explain;
+
+    @Option(
             names = "--limit",
             paramLabel = "N|all",
             converter = Limit.class,
@@ -135,7 +141,7 @@ final class AnalyzeCommand implements Callable<Integer> {
                             unmatched.remove("--host " + analysis.process().host());
                             damaged |= coverage.damaged() > 0;
                             if (json) {
-                                AnalysisJson.print(analysis, out);
+                                AnalysisJson.print(analysis, explain, out);
                                 coverage.damage()
                                         .forEach(
                                                 damage ->
@@ -146,7 +152,7 @@ final class AnalyzeCommand implements Callable<Integer> {
                                 forText.add(analysis);
                             }
                         });
-        AnalysisText.print(forText, new Terminal(out));
+        AnalysisText.print(forText, explain, new Terminal(out));
         out.flush();
         unmatched.forEach(
                 name -> err.println("pollwatch: " + Human.printable(Scope.matchesNothing(name))));

@@ -34,6 +34,12 @@ final class ReportCommand implements Callable<Integer> {
     private boolean json;
 
     @Option(
+            names = "--explain",
+            description =
+                    "Show the rule and the figures behind each result, and what came near a limit.")
+    private boolean explain;
+
+    @Option(
             names = "--html",
             paramLabel = "FILE",
             description = "Also write one self-contained page, with charts and flame graphs.")
@@ -63,14 +69,15 @@ final class ReportCommand implements Callable<Integer> {
     private Answer read(Database database, @Nullable ViewerLinks links) throws IOException {
         if (json && html == null) {
             // JSON alone needs no charts, which are most of the cost.
-            return new Answer(Json.indented(Report.summary(database)) + "\n", null);
+            return new Answer(Json.indented(Report.summary(database, explain)) + "\n", null);
         }
-        Report report = Report.read(database, links);
+        Report report = Report.read(database, links, explain);
         StringWriter text = new StringWriter();
         if (json) {
-            text.write(Json.indented(report.summary(database.leftOut())) + "\n");
+            text.write(Json.indented(report.summary(database.leftOut(), explain)) + "\n");
         } else {
-            TextReport.print(report, database.leftOut(), new Terminal(new PrintWriter(text)));
+            TextReport.print(
+                    report, database.leftOut(), explain, new Terminal(new PrintWriter(text)));
         }
         return new Answer(
                 text.toString(), html == null ? null : HtmlReport.render(database, report));

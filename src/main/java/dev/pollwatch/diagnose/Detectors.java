@@ -2,84 +2,95 @@ package dev.pollwatch.diagnose;
 
 import dev.pollwatch.base.config.Threshold;
 import dev.pollwatch.base.config.Thresholds;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.evidence.Machine;
-import dev.pollwatch.diagnose.evidence.QueueBacklogs;
-import dev.pollwatch.diagnose.evidence.SpinTracker;
-import dev.pollwatch.diagnose.evidence.UnpolledStretches;
-import dev.pollwatch.rebuild.pass.BriefWaits;
-import dev.pollwatch.rebuild.pass.Pass;
-import dev.pollwatch.rebuild.pass.Routes;
-import dev.pollwatch.rebuild.polls.Round;
-import dev.pollwatch.rebuild.polls.RoundEvents;
-import dev.pollwatch.rebuild.polls.RowBuilder;
+import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.diagnose.evidence.Detector;
+import dev.pollwatch.diagnose.evidence.HeldPolls;
+import dev.pollwatch.diagnose.load.QueueDepth;
+import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.load.WorkerImbalance;
+import dev.pollwatch.diagnose.machine.CpuContention;
+import dev.pollwatch.diagnose.machine.IdleWithWork;
+import dev.pollwatch.diagnose.machine.KernelWait;
+import dev.pollwatch.diagnose.machine.ProcessPaused;
+import dev.pollwatch.diagnose.memory.MemoryGrowth;
+import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.polls.BusyLoop;
+import dev.pollwatch.diagnose.polls.LockContention;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.polls.TasksNeverRan;
+import dev.pollwatch.diagnose.polls.UnpolledWork;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.rebuild.pass.Cutoffs;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Supplier;
 
-/** The detectors that go by single events and polls, and not by the sums of a window. */
-final class Detectors {
-    private static final int VERSION = 1;
+/** The list of detectors. Kinds, options and the reference of rules all follow from it. */
+public final class Detectors {
+    /** In no special order. */
+    private static final List<Supplier<Detector>> ALL =
+            List.of(
+                    BusyLoop::new,
+                    CpuContention::new,
+                    IdleWithWork::new,
+                    IncompleteData::new,
+                    KernelWait::new,
+                    LockContention::new,
+                    LongPoll::new,
+                    MemoryGrowth::new,
+                    ProcessPaused::new,
+                    QueueDepth::new,
+                    SchedulingDelay::new,
+                    StuckWorker::new,
+                    TaskLeak::new,
+                    TasksNeverRan::new,
+                    UnpolledWork::new,
+                    WorkerImbalance::new);
 
-    final Machine machine = new Machine();
-    final BriefWaits briefWaits = new BriefWaits();
-    private final SpinTracker spins = new SpinTracker();
-    private final QueueBacklogs backlogs = new QueueBacklogs();
-    private final UnpolledStretches unpolled = new UnpolledStretches();
-    private final Episodes pauses = new Episodes();
-    private final Episodes loops = new Episodes();
-    private final Episodes lockWaits = new Episodes();
-    private final NeverRan neverRan = new NeverRan();
+    public static final List<Kind> KINDS = create().stream().map(Detector::kind).toList();
 
-    /** Sees every round. */
-    void follow(RoundEvents events, RowBuilder rows, Routes routes, Thresholds thresholds) {
-        machine.follow(events);
-        backlogs.follow(events, thresholds.whole(Threshold.NEVER_RAN));
-        spins.follow(events.events(), rows.polls(), rows.samples(), routes);
+    private Detectors() {}
+
+    static List<Detector> create() {
+        return ALL.stream().map(Supplier::get).toList();
     }
 
-    /** Takes in a report, to whose windows it may add. */
-    void judge(Pass stats, LongPolls longPolls, DetectorContext context) {
-        Round round = context.round();
-        machine.absorb(stats.workers.values());
-        briefWaits.addAll(stats.briefWaits);
-        boolean trustsParks = machine.heartbeat().isSteady() && context.view().hasLocalQueues();
-        unpolled.keepOnly(context.view().runtimes().keySet());
-        longPolls.update(stats, unpolled.update(stats.workers, round, trustsParks), context);
-        neverRan.judge(stats, backlogs.take(round), longPolls, context);
-        Pauses.judge(pauses, stats.windows, context);
-        BusyLoops.judge(loops, spins.take(round), context);
-        LockContention.judge(lockWaits, stats, context);
+    /** The kind that the findings table calls so. */
+    public static Kind kind(String name) {
+        return KINDS.stream()
+                .filter(kind -> kind.name().equals(name))
+                .findFirst()
+                .orElseThrow(
+                        () ->
+                                new UsageException(
+                                        "found findings of the unknown kind "
+                                                + name
+                                                + "; use a newer pollwatch"));
     }
 
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    machine.write(fields);
-                    spins.write(fields);
-                    backlogs.write(fields);
-                    unpolled.write(fields);
-                    pauses.write(fields);
-                    loops.write(fields);
-                    lockWaits.write(fields);
-                    neverRan.write(fields);
-                    briefWaits.write(fields);
-                });
+    public static List<Threshold> thresholds() {
+        return KINDS.stream()
+                .flatMap(kind -> kind.rules().stream())
+                .flatMap(Rule::thresholds)
+                .distinct()
+                .sorted(Comparator.comparing(Threshold::key))
+                .toList();
     }
 
-    void restore(WireReader in) {
-        in.restorePart(
-                Detectors.class,
-                VERSION,
-                version -> {
-                    machine.restore(in);
-                    spins.restore(in);
-                    backlogs.restore(in);
-                    unpolled.restore(in);
-                    pauses.restore(in);
-                    loops.restore(in);
-                    lockWaits.restore(in);
-                    neverRan.restore(in);
-                    briefWaits.restore(in);
-                });
+    /** What the stages must gather for the detectors to judge by some thresholds. */
+    public static Cutoffs cutoffs(Thresholds thresholds) {
+        long longPollNs = thresholds.whole(HeldPolls.LONG_POLL);
+        long stuckNs = thresholds.whole(HeldPolls.STUCK);
+        long delayNs = thresholds.whole(SchedulingDelay.SLOW);
+        return new Cutoffs(
+                longPollNs,
+                Math.min(Math.min(longPollNs, stuckNs), delayNs / 2),
+                Math.min(thresholds.whole(HeldPolls.UNPOLLED), stuckNs),
+                delayNs,
+                thresholds.whole(QueueDepth.DEEP),
+                thresholds.whole(KernelWait.SLOW),
+                thresholds.get(CpuContention.RATIO));
     }
 }

@@ -1,2 +1,5 @@
-/** The detectors. They judge one process's statistics by that process's own frontier. */
+/**
+ * The diagnosis of one process. {@link dev.pollwatch.diagnose.Detectors} lists the detectors, and
+ * {@link dev.pollwatch.diagnose.Diagnoser} runs them.
+ */
 package dev.pollwatch.diagnose;

@@ -136,8 +136,7 @@ public final class PollwatchJob {
                                     .transform(
                                             stage.name(),
                                             WireType.CHAIN_RECORD,
-                                            new StageOperator<>(
-                                                    stage, settings.analysis().detail())));
+                                            new StageOperator<>(stage, settings.analysis())));
         }
         SingleOutputStreamOperator<Row> windows =
                 named(

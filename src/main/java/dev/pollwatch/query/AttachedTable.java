@@ -35,7 +35,7 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
      * Few of those reach into it, and one look here saves every later statement from opening all.
      */
     AttachedTable overlapping(Scope scope, Connection duckdb) throws SQLException {
-        if ((table != Table.SEGMENTS && table != Table.FINDINGS)
+        if ((table != Table.SEGMENTS && !table.isFiledByEnd())
                 || !(scope.hasFrom() || scope.hasTo())
                 || paths.size() < 2) {
             return this;

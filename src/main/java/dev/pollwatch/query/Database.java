@@ -1,5 +1,6 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.base.text.RecordType;
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.LeftOut;
@@ -251,9 +252,10 @@ public final class Database implements AutoCloseable {
     public <T extends Record> void forEach(
             Class<T> type, Consumer<T> action, String sql, Object... parameters) {
         try (ResultSet rows = retrying(() -> query(sql, parameters))) {
-            RecordReader<T> reader = new RecordReader<>(type, rows);
+
             while (rows.next()) {
-                action.accept(reader.read());
+                action.accept(
+                        RecordType.make(type, column -> Values.plain(rows.getObject(column))));
             }
         } catch (SQLException e) {
             throw failure(e);

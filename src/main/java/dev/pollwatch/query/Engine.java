@@ -20,13 +20,14 @@ public enum Engine {
         return switch (type) {
             case INT32 -> hive ? "int" : "integer";
             case INT64 -> "bigint";
+            case DOUBLE -> "double";
             case BOOLEAN -> "boolean";
             case TEXT -> hive ? "string" : "varchar";
             case TEXT_LIST ->
                     String.format(
                             hive ? "array<%s>" : this == TRINO ? "array(%s)" : "%s[]",
                             type(type.itemType()));
-            case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+            case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
                     String.format(
                             hive ? "map<%s, %s>" : "map(%s, %s)",
                             type(type.keyType()),

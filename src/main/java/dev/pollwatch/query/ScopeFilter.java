@@ -21,10 +21,10 @@ public final class ScopeFilter {
                         ? 24
                         : table.has("timestamp_ns")
                                         || table == Table.DECODER_FALLBACKS
-                                        || table == Table.FINDINGS
+                                        || table.isFiledByEnd()
                                 ? 0
                                 : 1;
-        long hoursAfter = table == Table.FINDINGS ? 24 : table == Table.STACKS ? 1 : 0;
+        long hoursAfter = table.isFiledByEnd() ? 24 : table == Table.STACKS ? 1 : 0;
         long first = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS) - hoursBefore;
         long last = Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS) + hoursAfter;
         // A stack is written once a day, in whichever of its hours is read first.
@@ -39,7 +39,7 @@ public final class ScopeFilter {
 
     /** The column whose hour is the row's partition, if there is one. */
     static @Nullable String filedBy(Table table) {
-        return table == Table.FINDINGS
+        return table.isFiledByEnd()
                 ? "end_ns"
                 : Stream.of("window_start_ns", "timestamp_ns", "start_ns")
                         .filter(table::has)

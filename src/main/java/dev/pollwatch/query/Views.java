@@ -95,14 +95,18 @@ final class Views {
 
     /** For an engine that reads a table only when it is given a service. */
     static String stacksByService() {
-        return "CREATE OR REPLACE VIEW stacks AS\nSELECT DISTINCT stack_id, frames, service FROM "
-                + rawName(Table.STACKS);
+        return "CREATE OR REPLACE VIEW stacks AS\n" + stacksOnce(", service");
+    }
+
+    private static String stacksOnce(String moreKeys) {
+        return "SELECT stack_id, frames, max(own_functions) AS own_functions%1$s FROM %2$s GROUP BY stack_id, frames%1$s"
+                .formatted(moreKeys, rawName(Table.STACKS));
     }
 
     private static String select(Table table, Engine engine) {
         String raw = rawName(table);
         if (table == Table.STACKS) {
-            return "SELECT DISTINCT stack_id, frames FROM " + raw;
+            return stacksOnce("");
         } else if (!table.additive()) {
             return "SELECT * FROM " + raw;
         }

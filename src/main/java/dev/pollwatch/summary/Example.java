@@ -1,7 +1,6 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param origin the poll's spawn location, as a {@code LocationRef}
  * @param offsetNs wall time minus monotonic time, if there is a monotonic time
  */
+@Stored
 public record Example(
         long value,
         long startNs,
@@ -22,7 +22,6 @@ public record Example(
         @Nullable Long task,
         int origin,
         @Nullable Long offsetNs) {
-    private static final int VERSION = 1;
 
     public static final int NO_WORKER = -1;
 
@@ -36,33 +35,5 @@ public record Example(
     /** A case that is no poll, from monotonic times. */
     public static Example of(long value, long fromNs, long toNs, int worker, long offsetNs) {
         return new Example(value, fromNs + offsetNs, toNs + offsetNs, worker, null, 0, offsetNs);
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.i64(value)
-                                .i64(startNs)
-                                .i64(endNs)
-                                .i32(worker)
-                                .optionalI64(task)
-                                .i32(origin)
-                                .optionalI64(offsetNs));
-    }
-
-    static Example read(WireReader in) {
-        return in.part(
-                Example.class,
-                VERSION,
-                version ->
-                        new Example(
-                                in.i64(),
-                                in.i64(),
-                                in.i64(),
-                                in.i32(),
-                                in.optionalI64(),
-                                in.i32(),
-                                in.optionalI64()));
     }
 }

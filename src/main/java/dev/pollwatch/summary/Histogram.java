@@ -4,6 +4,7 @@ import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts of durations in 32 buckets per power of two. A bucket's middle is within 1.6% of every
@@ -48,6 +49,20 @@ public final class Histogram {
             }
         }
         return buckets;
+    }
+
+    /** By nearest rank, for buckets in ascending order. Null if there are none. */
+    public static @Nullable Long quantile(Map<Long, Long> buckets, double quantile, long maxNs) {
+        double rank =
+                quantile * (double) buckets.values().stream().mapToLong(Long::longValue).sum();
+        for (Map.Entry<Long, Long> bucket : buckets.entrySet()) {
+            rank -= (double) bucket.getValue();
+            if (rank <= 0) {
+                // The middle of the last bucket may lie above the maximum.
+                return Math.min(bucket.getKey(), maxNs);
+            }
+        }
+        return null;
     }
 
     private void add(int bucket, long count) {

@@ -74,7 +74,7 @@ public enum Measure {
     /** The part of that which is in no long poll, and no wait for a lock. */
     BRIEFLY_BLOCKED_NS,
 
-    // The slow delays that no single poll was in the way of.
+    // The slow delays that no single poll was in the way of, by what their worker did.
     DELAY_IN_PAUSES_NS,
     DELAY_ON_CROWDED_HOST_NS,
     DELAY_BY_LOAD_NS;

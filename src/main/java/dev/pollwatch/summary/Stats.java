@@ -118,7 +118,7 @@ public final class Stats {
                     delays.write(fields);
                     fields.list(
                             cases.entrySet(),
-                            (symptom, to) -> symptom.getValue().write(to.name(symptom.getKey())));
+                            (symptom, to) -> to.name(symptom.getKey()).value(symptom.getValue()));
                 });
     }
 
@@ -131,7 +131,10 @@ public final class Stats {
                     in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
                     stats.durations.restore(in);
                     stats.delays.restore(in);
-                    in.each(() -> stats.cases.put(in.name(Symptom.class), Occurrences.read(in)));
+                    in.each(
+                            () ->
+                                    stats.cases.put(
+                                            in.name(Symptom.class), in.value(Occurrences.class)));
                     return stats;
                 });
     }

@@ -1,27 +1,23 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 
-/** A stretch of monotonic time. */
+/** A stretch of time, which is monotonic unless its use says wall. */
+@Stored
 public record Stretch(long fromNs, long toNs) {
-    private static final int VERSION = 1;
 
     public long lengthNs() {
         return toNs - fromNs;
+    }
+
+    /** Its part inside another, which has a negative length if there is none. */
+    public Stretch within(Stretch other) {
+        return new Stretch(Math.max(fromNs, other.fromNs), Math.min(toNs, other.toNs));
     }
 
     public long overlapNs(long otherFromNs, long otherToNs) {
         long startNs = Math.max(fromNs, otherFromNs);
         long endNs = Math.min(toNs, otherToNs);
         return endNs > startNs ? endNs - startNs : 0;
-    }
-
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.i64(fromNs).i64(toNs));
-    }
-
-    public static Stretch read(WireReader in) {
-        return in.part(Stretch.class, VERSION, version -> new Stretch(in.i64(), in.i64()));
     }
 }

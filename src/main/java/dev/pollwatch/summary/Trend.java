@@ -1,23 +1,22 @@
 package dev.pollwatch.summary;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
  * A level over time, in a few points that thin out with age, so that a rise shows whether it takes
  * a minute or a week.
  */
+@Stored
 public final class Trend {
-    private static final int VERSION = 1;
     private static final int MAX_POINTS = 48;
+    private static final int LEAST_POINTS = 4;
     private static final int PARTS = 4;
 
     // Each quarter of a steady rise has about a quarter of it. A step, or a levelling off, does
@@ -31,6 +30,10 @@ public final class Trend {
     public record Rise(long fromNs, long toNs, long from, long to) {
         public long size() {
             return to - from;
+        }
+
+        public long lengthNs() {
+            return toNs - fromNs;
         }
     }
 
@@ -50,17 +53,13 @@ public final class Trend {
         }
     }
 
-    /**
-     * The largest steady rise that counts, up to a point, if the level was still rising there.
-     *
-     * @param skipped how many of the latest points to leave out
-     */
-    public Optional<Rise> steadyRise(int skipped, Predicate<Rise> counts) {
+    /** The largest steady rise up to the latest point, if the level is still rising. */
+    public Optional<Rise> steadyRise() {
         List<Map.Entry<Long, Long>> all = List.copyOf(points.entrySet());
-        int last = all.size() - 1 - skipped;
-        return IntStream.rangeClosed(0, last - PARTS)
+        int last = all.size() - 1;
+        return IntStream.rangeClosed(0, all.size() - LEAST_POINTS)
                 .mapToObj(first -> between(all.get(first), all.get(last)))
-                .filter(rise -> rise.size() > 0 && counts.test(rise) && isSteady(rise))
+                .filter(rise -> rise.size() > 0 && isSteady(rise))
                 .max(Comparator.comparingLong(Rise::size).thenComparingLong(Rise::fromNs));
     }
 
@@ -113,13 +112,5 @@ public final class Trend {
         }
         double share = (double) (timeNs - before.getKey()) / (after.getKey() - before.getKey());
         return before.getValue() + share * (after.getValue() - before.getValue());
-    }
-
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.longMap(points));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(Trend.class, VERSION, version -> points.putAll(in.longMap()));
     }
 }

@@ -82,4 +82,14 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
                     return window;
                 });
     }
+
+    /** From its start to its end. */
+    public Stretch time() {
+        return new Stretch(startNs, endNs());
+    }
+
+    /** The window itself as a case, for what has no moment of its own. */
+    public Example example(long value, int worker) {
+        return new Example(value, startNs, endNs(), worker, null, 0, null);
+    }
 }

@@ -236,9 +236,9 @@ public final class AppEvents implements TimedBlock<AppEvents> {
         } else if (detail instanceof StackTag stack) {
             stack.write(out.u8(ALLOCATION));
         } else if (detail instanceof AwaitedStack stack) {
-            stack.write(out.u8(TASK_DUMP));
+            out.u8(TASK_DUMP).value(stack);
         } else {
-            ((ResourceUsage) detail).write(out.u8(USAGE));
+            out.u8(USAGE).value(detail);
         }
     }
 
@@ -246,8 +246,8 @@ public final class AppEvents implements TimedBlock<AppEvents> {
         return switch (in.u8()) {
             case SPAN_ENTER -> SpanLabel.read(in);
             case ALLOCATION -> StackTag.read(in);
-            case TASK_DUMP -> AwaitedStack.read(in);
-            case USAGE -> ResourceUsage.read(in);
+            case TASK_DUMP -> in.value(AwaitedStack.class);
+            case USAGE -> in.value(ResourceUsage.class);
             default -> throw new WireException("found an unknown kind of event detail");
         };
     }

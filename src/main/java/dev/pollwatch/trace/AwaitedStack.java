@@ -1,8 +1,7 @@
 package dev.pollwatch.trace;
 
 import dev.pollwatch.base.text.ShortNames;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param awaits the future at its leaf
  * @param functionsByCrate the innermost function of each crate in it
  */
+@Stored
 public record AwaitedStack(String id, String awaits, Map<String, String> functionsByCrate) {
-    private static final int VERSION = 1;
 
     /** What takes the dump, and what the leaf futures of all I/O and all joins have in common. */
     private static final Pattern PLUMBING =
@@ -49,16 +48,5 @@ public record AwaitedStack(String id, String awaits, Map<String, String> functio
     @Override
     public int hashCode() {
         return id.hashCode();
-    }
-
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.text(id).text(awaits).textMap(functionsByCrate));
-    }
-
-    public static AwaitedStack read(WireReader in) {
-        return in.part(
-                AwaitedStack.class,
-                VERSION,
-                version -> new AwaitedStack(in.text(), in.text(), in.textMap()));
     }
 }

@@ -1,7 +1,6 @@
 package dev.pollwatch.trace;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import java.util.List;
 
 /**
@@ -9,8 +8,8 @@ import java.util.List;
  *
  * @param counters the running totals of {@link #COUNTERS}
  */
+@Stored
 public record ResourceUsage(List<Long> counters, long maxRssBytes) {
-    private static final int VERSION = 1;
 
     /** The names of dial9's fields, which are also those of the columns. */
     public static final List<String> COUNTERS =
@@ -21,19 +20,4 @@ public record ResourceUsage(List<Long> counters, long maxRssBytes) {
                     "major_faults",
                     "voluntary_context_switches",
                     "involuntary_context_switches");
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(counters, (Long total, WireWriter to) -> to.i64(total))
-                                .i64(maxRssBytes));
-    }
-
-    public static ResourceUsage read(WireReader in) {
-        return in.part(
-                ResourceUsage.class,
-                VERSION,
-                version -> new ResourceUsage(in.list(WireReader::i64), in.i64()));
-    }
 }

@@ -19,11 +19,6 @@ import org.jspecify.annotations.Nullable;
 public record StackTag(String id, String function, CallStack calls) {
     private static final int VERSION = 2;
 
-    /** Whether a frame is Rust code from outside the standard library, Tokio and the recorder. */
-    public static boolean isApplication(String frame) {
-        return Symbol.of(frame, "").isApplication();
-    }
-
     static StackTag of(String id, List<String> frames, List<Symbol> symbols) {
         CallStack calls = CallStack.of(symbols);
         return new StackTag(
@@ -62,7 +57,7 @@ public record StackTag(String id, String function, CallStack calls) {
     }
 
     public void write(WireWriter out) {
-        out.part(VERSION, fields -> calls.write(fields.text(id).text(function)));
+        out.part(VERSION, fields -> fields.text(id).text(function).value(calls));
     }
 
     public static StackTag read(WireReader in) {
@@ -78,7 +73,7 @@ public record StackTag(String id, String function, CallStack calls) {
                             version == 1
                                     ? CallStack.of(
                                             function, in.optionalText(), in.flag(), in.flag())
-                                    : CallStack.read(in));
+                                    : in.value(CallStack.class));
                 });
     }
 }

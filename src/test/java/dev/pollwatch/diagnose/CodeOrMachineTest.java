@@ -8,7 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.pollwatch.diagnose.Finding.Severity;
+import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.machine.ProcessPaused;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Severity;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,7 +40,7 @@ class CodeOrMachineTest {
         List<Finding> found = service.traffic(0, 20_000, 4).traffic(1, 20_000, 4).findings(folder);
         assertThat(problems(found))
                 .extracting(Finding::kind, Finding::cause)
-                .contains(tuple(Kind.PROCESS_PAUSED, "repeated_pauses"));
+                .contains(tuple(ProcessPaused.KIND, "repeated_pauses"));
         assertThat(found)
                 .allSatisfy(
                         one -> {
@@ -62,11 +68,11 @@ class CodeOrMachineTest {
                         .spawn(3999.95, 99, THERE)
                         .turn(4000.3 + pauseMs, 1, 99, THERE, 0.1, 0.1);
         assertThat(problems(service.traffic(0, 30_000, 10).traffic(1, 30_000, 10).findings(folder)))
-                .filteredOn(one -> one.kind() != Kind.INCOMPLETE_DATA)
+                .filteredOn(one -> one.kind() != IncompleteData.KIND)
                 .singleElement()
                 .satisfies(
                         one -> {
-                            assertThat(one.kind()).isEqualTo(Kind.PROCESS_PAUSED);
+                            assertThat(one.kind()).isEqualTo(ProcessPaused.KIND);
                             assertThat(one.cases().worst().value())
                                     .isCloseTo(pauseMs * MS, within(20 * MS));
                         });
@@ -82,7 +88,7 @@ class CodeOrMachineTest {
             service.hold(5000, 7000, 1);
         }
         assertThat(service.traffic(1, 10_000, 20).findings(folder))
-                .filteredOn(one -> one.kind() == Kind.LONG_POLL)
+                .filteredOn(one -> one.kind() == LongPoll.KIND)
                 .singleElement()
                 .extracting(Finding::harm)
                 .satisfies(
@@ -136,8 +142,8 @@ class CodeOrMachineTest {
                                 .findings(folder))
                 .extracting(Finding::kind, Finding::cause, one -> one.suspect().function())
                 .containsExactlyInAnyOrder(
-                        tuple(Kind.STUCK_WORKER, "off_cpu", "shop::rules::load"),
-                        tuple(Kind.LONG_POLL, "off_cpu", "shop::rules::load"));
+                        tuple(StuckWorker.KIND, "off_cpu", "shop::rules::load"),
+                        tuple(LongPoll.KIND, "off_cpu", "shop::rules::load"));
     }
 
     @ParameterizedTest
@@ -174,7 +180,7 @@ class CodeOrMachineTest {
             }
         }
         assertThat(service.findings(folder))
-                .filteredOn(one -> one.kind() == Kind.SCHEDULING_DELAY)
+                .filteredOn(one -> one.kind() == SchedulingDelay.KIND)
                 .extracting(Finding::cause)
                 .containsExactly(cause);
     }

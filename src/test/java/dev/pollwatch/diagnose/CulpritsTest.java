@@ -7,6 +7,10 @@ import static dev.pollwatch.diagnose.Scene.occurrences;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.machine.CpuContention;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.rule.Finding;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -126,7 +130,7 @@ class CulpritsTest {
                     .park(ms + 30.2, 0);
         }
         assertThat(service.findings(folder))
-                .filteredOn(one -> one.kind() == Kind.SCHEDULING_DELAY)
+                .filteredOn(one -> one.kind() == SchedulingDelay.KIND)
                 .extracting(
                         Finding::cause,
                         one -> one.suspect().culprit(),
@@ -166,7 +170,7 @@ class CulpritsTest {
         }
         assertThat(service.traffic(0, 20_000, 50).findings(folder))
                 .extracting(Finding::kind, Finding::cause, one -> one.suspect().function())
-                .containsOnly(tuple(Kind.CPU_CONTENTION, "blocked", "shop::flags::fetch"));
+                .containsOnly(tuple(CpuContention.KIND, "blocked", "shop::flags::fetch"));
     }
 
     @Test
@@ -177,7 +181,7 @@ class CulpritsTest {
                     .switchedOut(ms + 9, 1, THERE, 6.2, "syscall", "shop::prices::read");
         }
         assertThat(service.findings(folder))
-                .filteredOn(one -> one.kind() == Kind.LONG_POLL)
+                .filteredOn(one -> one.kind() == LongPoll.KIND)
                 .singleElement()
                 .satisfies(
                         one ->

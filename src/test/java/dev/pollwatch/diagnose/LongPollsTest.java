@@ -18,7 +18,11 @@ import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
-import dev.pollwatch.diagnose.Finding.Severity;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.job.config.FindingOptions;
 import dev.pollwatch.support.LocalRun;
@@ -53,8 +57,8 @@ class LongPollsTest {
     void aPollIsLongCriticalOrStuckByItsLength(long durationNs, Severity asLong, Severity asStuck)
             throws IOException {
         LocalRun run = run(folder, opened(0).poll(S, S + durationNs, 0, 7, HERE));
-        assertThat(severity(run, Kind.LONG_POLL)).isEqualTo(asLong);
-        assertThat(severity(run, Kind.STUCK_WORKER)).isEqualTo(asStuck);
+        assertThat(severity(run, LongPoll.KIND)).isEqualTo(asLong);
+        assertThat(severity(run, StuckWorker.KIND)).isEqualTo(asStuck);
     }
 
     @Test
@@ -68,7 +72,7 @@ class LongPollsTest {
         waitFor(trace, 1, 5, S + 95 * MS, S + 120 * MS); // 5 ms
         waitFor(trace, 2, 6, S, S + 35 * MS); // another runtime
 
-        Finding finding = only(run(folder, trace), Kind.LONG_POLL);
+        Finding finding = only(run(folder, trace), LongPoll.KIND);
 
         // Nothing started from 10.5 to 60 ms, but only from 30 ms on was anything ready.
         assertThat(finding.harm()).isEqualTo(new Finding.Harm(100 * MS, 40 * MS, 30 * MS, 30 * MS));
@@ -78,8 +82,8 @@ class LongPollsTest {
     @Test
     void theWaitOfOthersIsUnknownWithoutAnyWake() throws IOException {
         Finding finding =
-                only(run(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE)), Kind.LONG_POLL);
-        assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 0, 0));
+                only(run(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE)), LongPoll.KIND);
+        assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 0, 0L));
     }
 
     @Test
@@ -96,7 +100,7 @@ class LongPollsTest {
                                 .poll(11 * S, 11 * S + 12 * MS, 0, 1, HERE)
                                 .seal(15 * S, true));
 
-        assertThat(findings(run, Kind.LONG_POLL))
+        assertThat(findings(run, LongPoll.KIND))
                 .extracting(
                         Finding::location,
                         found -> found.cases().count(),
@@ -138,13 +142,13 @@ class LongPollsTest {
                 trace.sample(startNs + i * MS, 100, true, "memcpy", "app::render");
             }
         }
-        assertThat(only(run(folder, trace), Kind.LONG_POLL).cause()).isEqualTo(cause);
+        assertThat(only(run(folder, trace), LongPoll.KIND).cause()).isEqualTo(cause);
     }
 
     @Test
     void withoutAProfilerTheCauseIsUnknown() throws IOException {
         Finding finding =
-                only(run(folder, opened(0).poll(S, S + 100 * MS, 0, 1, HERE)), Kind.LONG_POLL);
+                only(run(folder, opened(0).poll(S, S + 100 * MS, 0, 1, HERE)), LongPoll.KIND);
         assertThat(finding.cause()).isEqualTo("unknown");
         assertThat(finding.message()).contains("profiler is off");
     }
@@ -166,7 +170,7 @@ class LongPollsTest {
                                 .sample(S + 2 * MS, 100, false, SLEEPING));
 
         assertThat(run.polls).extracting(LocalRun.Poll::schedSamples).containsExactly(2);
-        assertThat(only(run, Kind.LONG_POLL).message())
+        assertThat(only(run, LongPoll.KIND).message())
                 .contains("It was blocked in app::load (from handle)", "spawn_blocking");
     }
 
@@ -179,7 +183,7 @@ class LongPollsTest {
             trace.poll(i * S, i * S + 30 * MS, 0, 1, HERE)
                     .sample(i * S + MS, 100, false, "malloc", "app::parse");
         }
-        Finding finding = only(run(folder, trace), Kind.LONG_POLL);
+        Finding finding = only(run(folder, trace), LongPoll.KIND);
         assertThat(finding.cause()).isEqualTo("preempted");
         assertThat(finding.severity()).isEqualTo(severity);
         assertThat(finding.suspect().function()).isNull();
@@ -194,7 +198,7 @@ class LongPollsTest {
                                 folder,
                                 trace.sample(S + MS, 100, true, "app::render")
                                         .sample(S + 11 * MS, 100, true, "app::render")),
-                        Kind.LONG_POLL);
+                        LongPoll.KIND);
         assertThat(finding.cause()).isEqualTo("cpu");
         assertThat(finding.suspect().function()).isEqualTo("app::render");
     }
@@ -239,7 +243,7 @@ class LongPollsTest {
 
     @Test
     void aPollThatNeverEndsIsReportedAtEachSegmentInRowsThatAddUp() throws IOException {
-        List<Finding> rows = findings(run(folder, frozen(true)), Kind.STUCK_WORKER);
+        List<Finding> rows = findings(run(folder, frozen(true)), StuckWorker.KIND);
 
         // A drain vouches for all but the 2 s before its seal. Until the input ends, one more
         // second
@@ -269,12 +273,12 @@ class LongPollsTest {
         LocalRun run =
                 new LocalRun(Settings.DEFAULT, new HoldLimits(0, 0))
                         .read(boot(folder, frozen(false)));
-        assertThat(run.findings).extracting(Finding::kind).containsOnly(Kind.INCOMPLETE_DATA);
+        assertThat(run.findings).extracting(Finding::kind).containsOnly(IncompleteData.KIND);
     }
 
     @Test
     void anOldRecordersStuckWorkerIsFoundWithoutLabels() throws IOException {
-        assertThat(findings(run(folder, frozen(null)), Kind.STUCK_WORKER))
+        assertThat(findings(run(folder, frozen(null)), StuckWorker.KIND))
                 .isNotEmpty()
                 .allMatch(
                         row -> row.location().equals(HERE) && row.cases().worst().value() < 29 * S);
@@ -363,7 +367,7 @@ class LongPollsTest {
     }
 
     private String idOf(TraceWriter trace) throws IOException {
-        return only(run(folder, trace), Kind.LONG_POLL).id();
+        return only(run(folder, trace), LongPoll.KIND).id();
     }
 
     private static Finding only(LocalRun run, Kind kind) {

@@ -11,7 +11,14 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.diagnose.Finding.Severity;
+import dev.pollwatch.diagnose.load.QueueDepth;
+import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.LocalRun;
@@ -51,29 +58,30 @@ class RecordedFaultsTest {
                                                         Finding::kind, Collectors.toSet()))))
                 .isEqualTo(
                         Map.of(
-                                "web-2", Set.of(Kind.LONG_POLL),
-                                "web-3", Set.of(Kind.LONG_POLL, Kind.TASK_LEAK),
-                                "web-4", Set.of(Kind.LONG_POLL, Kind.STUCK_WORKER),
-                                "web-5", Set.of(Kind.SCHEDULING_DELAY, Kind.QUEUE_DEPTH),
-                                "eu-west-1/web-6", Set.of(Kind.LONG_POLL)));
+                                "web-2", Set.of(LongPoll.KIND),
+                                "web-3", Set.of(LongPoll.KIND, TaskLeak.KIND),
+                                "web-4", Set.of(LongPoll.KIND, StuckWorker.KIND),
+                                "web-5", Set.of(SchedulingDelay.KIND, QueueDepth.KIND),
+                                "eu-west-1/web-6", Set.of(LongPoll.KIND)));
         assertThat(fleet.polls).anyMatch(poll -> poll.process().host().equals("web-1"));
     }
 
     @ParameterizedTest
     @CsvSource({
-        "web-2,LONG_POLL,30,src/faults.rs:27:31,off_cpu,blocked,load_tax_table",
-        "web-3,LONG_POLL,31,src/faults.rs:28:29,cpu,computing,render_invoice",
-        "web-4,LONG_POLL,1,src/faults.rs:29:28,off_cpu,blocked,wait_for_lock",
-        "web-4,STUCK_WORKER,1,src/faults.rs:29:28,off_cpu,blocked,wait_for_lock"
+        "web-2,long_poll,30,src/faults.rs:27:31,off_cpu,blocked,load_tax_table",
+        "web-3,long_poll,31,src/faults.rs:28:29,cpu,computing,render_invoice",
+        "web-4,long_poll,1,src/faults.rs:29:28,off_cpu,blocked,wait_for_lock",
+        "web-4,stuck_worker,1,src/faults.rs:29:28,off_cpu,blocked,wait_for_lock"
     })
     void plantedPollsAreFoundWithTheirCause(
             String host,
-            Kind kind,
+            String kindName,
             long polls,
             String location,
             String cause,
             String verb,
             String function) {
+        Kind kind = Detectors.kind(kindName);
         assertThat(on(host, kind).stream().mapToLong(found -> found.cases().count()).sum())
                 .isEqualTo(polls);
         assertThat(on(host, kind))
@@ -93,8 +101,8 @@ class RecordedFaultsTest {
 
     @Test
     void theFrozenRuntimesRowsAddUpToItsOnePoll() {
-        Finding whole = on("web-4", Kind.LONG_POLL).get(0);
-        List<Finding> rows = on("web-4", Kind.STUCK_WORKER);
+        Finding whole = on("web-4", LongPoll.KIND).get(0);
+        List<Finding> rows = on("web-4", StuckWorker.KIND);
 
         assertThat(whole.harm().runtimeStalledNs()).isCloseTo(24 * S, within(10 * MS));
         assertThat(rows)
@@ -120,7 +128,7 @@ class RecordedFaultsTest {
                 .isNotEmpty()
                 .allSatisfy(
                         found -> {
-                            assertThat(found.kind()).isEqualTo(Kind.STUCK_WORKER);
+                            assertThat(found.kind()).isEqualTo(StuckWorker.KIND);
                             assertThat(found.message())
                                     .contains("at least", "src/faults.rs:29:28", "wait_for_lock");
                         });
@@ -128,24 +136,24 @@ class RecordedFaultsTest {
 
     @Test
     void theLeakNamesWhereItsTasksAreSpawned() {
-        assertThat(on("web-3", Kind.TASK_LEAK))
+        assertThat(on("web-3", TaskLeak.KIND))
                 .extracting(Finding::location, Finding::runtime)
                 .containsOnly(tuple("src/faults.rs:75:13", "main"));
     }
 
     @Test
     void burstsFillOneRuntimesQueueAndDelayTheirOwnTasks() {
-        assertThat(on("web-5", Kind.QUEUE_DEPTH)).extracting(Finding::runtime).containsOnly("main");
-        assertThat(worst(on("web-5", Kind.QUEUE_DEPTH))).isEqualTo(2_850);
-        assertThat(on("web-5", Kind.SCHEDULING_DELAY))
+        assertThat(on("web-5", QueueDepth.KIND)).extracting(Finding::runtime).containsOnly("main");
+        assertThat(worst(on("web-5", QueueDepth.KIND))).isEqualTo(2_850);
+        assertThat(on("web-5", SchedulingDelay.KIND))
                 .extracting(Finding::location)
                 .containsOnly("src/faults.rs:87:17");
-        assertThat(worst(on("web-5", Kind.SCHEDULING_DELAY))).isCloseTo(90 * MS, within(MS));
+        assertThat(worst(on("web-5", SchedulingDelay.KIND))).isCloseTo(90 * MS, within(MS));
     }
 
     @Test
     void preemptedPollsAreNotCalledBlockingAndBlockInPlaceIsNotBlamed() {
-        assertThat(on("eu-west-1/web-6", Kind.LONG_POLL))
+        assertThat(on("eu-west-1/web-6", LongPoll.KIND))
                 .singleElement()
                 .satisfies(
                         found -> {
@@ -184,7 +192,7 @@ class RecordedFaultsTest {
             assertThat(run.windows)
                     .filteredOn(row -> row.table() == Table.SPAWN_WINDOWS)
                     .allMatch(row -> row.number("max_delay_ns") <= 7 * MS);
-            assertThat(run.findings).extracting(Finding::kind).containsOnly(Kind.INCOMPLETE_DATA);
+            assertThat(run.findings).extracting(Finding::kind).containsOnly(IncompleteData.KIND);
         }
     }
 
@@ -199,7 +207,7 @@ class RecordedFaultsTest {
     void tokiosOwnDelaysRaiseNothingBesideThePlantedPolls() throws IOException {
         assertThat(LocalRun.of(recording("traces/schedule-latency")).findings)
                 .extracting(Finding::kind, Finding::cause, found -> found.suspect().function())
-                .containsOnly(tuple(Kind.LONG_POLL, "cpu", "shop::faults::render_invoice"));
+                .containsOnly(tuple(LongPoll.KIND, "cpu", "shop::faults::render_invoice"));
     }
 
     @ParameterizedTest

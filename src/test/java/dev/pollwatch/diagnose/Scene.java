@@ -3,6 +3,9 @@ package dev.pollwatch.diagnose;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
@@ -47,9 +50,7 @@ public final class Scene {
     }
 
     static List<Finding> problems(List<Finding> findings) {
-        return findings.stream()
-                .filter(finding -> finding.severity() != Finding.Severity.INFO)
-                .toList();
+        return findings.stream().filter(finding -> finding.severity() != Severity.INFO).toList();
     }
 
     static long occurrences(List<Finding> findings) {
@@ -57,7 +58,7 @@ public final class Scene {
     }
 
     /** The severity of the one finding of a kind, or null if there is none. */
-    static Finding.Severity severity(LocalRun run, Kind kind) {
+    static Severity severity(LocalRun run, Kind kind) {
         List<Finding> found = findings(run, kind);
         assertThat(found).hasSizeLessThan(2);
         return found.isEmpty() ? null : found.get(0).severity();

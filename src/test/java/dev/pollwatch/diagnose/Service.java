@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.job.config.FindingOptions;
 import dev.pollwatch.model.RestoringRun;
 import dev.pollwatch.support.LocalRun;

@@ -11,7 +11,14 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.pollwatch.diagnose.Finding.Severity;
+import dev.pollwatch.diagnose.memory.MemoryGrowth;
+import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.polls.BusyLoop;
+import dev.pollwatch.diagnose.polls.LockContention;
+import dev.pollwatch.diagnose.polls.TasksNeverRan;
+import dev.pollwatch.diagnose.polls.UnpolledWork;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Severity;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -41,7 +48,7 @@ class SilentFaultsTest {
         assertThat(rows)
                 .hasSizeGreaterThanOrEqualTo(5)
                 .extracting(Finding::kind, Finding::severity, Finding::id)
-                .containsOnly(tuple(Kind.TASKS_NEVER_RAN, Severity.CRITICAL, rows.get(0).id()));
+                .containsOnly(tuple(TasksNeverRan.KIND, Severity.CRITICAL, rows.get(0).id()));
         assertThat(occurrences(rows)).isOne();
         Finding last = rows.get(rows.size() - 1);
         assertThat(last.message()).contains("54 ready tasks");
@@ -82,7 +89,7 @@ class SilentFaultsTest {
         assertThat(found)
                 .allSatisfy(
                         one -> {
-                            assertThat(one.kind()).isEqualTo(Kind.UNPOLLED_WORK);
+                            assertThat(one.kind()).isEqualTo(UnpolledWork.KIND);
                             assertThat(one.severity()).isEqualTo(severity);
                             assertThat(one.suspect().function()).isEqualTo("shop::routes::export");
                         });
@@ -95,7 +102,7 @@ class SilentFaultsTest {
         List<Finding> found = problems(spinning(waker, 0.2, 8000).findings(folder));
         assertThat(found)
                 .extracting(Finding::kind, Finding::location, one -> one.suspect().function())
-                .containsOnly(tuple(Kind.BUSY_LOOP, HERE, "shop::upload::write"));
+                .containsOnly(tuple(BusyLoop.KIND, HERE, "shop::upload::write"));
         assertThat(occurrences(found)).isOne();
         assertThat(found.get(0).cases().startNs()).isCloseTo(Service.wallNs(1000), within(MS));
     }
@@ -124,7 +131,7 @@ class SilentFaultsTest {
         }
         assertThat(service.findings(folder))
                 .extracting(Finding::kind, Finding::location, one -> one.cases().startNs())
-                .containsOnly(tuple(Kind.TASK_LEAK, HERE, Service.wallNs(0)));
+                .containsOnly(tuple(TaskLeak.KIND, HERE, Service.wallNs(0)));
     }
 
     @Test
@@ -149,7 +156,7 @@ class SilentFaultsTest {
                 .singleElement()
                 .satisfies(
                         one -> {
-                            assertThat(one.kind()).isEqualTo(Kind.MEMORY_GROWTH);
+                            assertThat(one.kind()).isEqualTo(MemoryGrowth.KIND);
                             assertThat(one.suspect().function()).isEqualTo("shop::cart::remember");
                             assertThat(one.cases().worst().value())
                                     .isCloseTo(128L << 20, withinPercentage(10));
@@ -180,7 +187,7 @@ class SilentFaultsTest {
         assertThat(rows)
                 .hasSizeGreaterThan(3)
                 .extracting(Finding::kind, Finding::cause)
-                .containsOnly(tuple(Kind.MEMORY_GROWTH, "rss"));
+                .containsOnly(tuple(MemoryGrowth.KIND, "rss"));
     }
 
     @ParameterizedTest
@@ -195,7 +202,7 @@ class SilentFaultsTest {
         }
         List<Finding> found =
                 service.findings(folder).stream()
-                        .filter(one -> one.kind() == Kind.LOCK_CONTENTION)
+                        .filter(one -> one.kind() == LockContention.KIND)
                         .toList();
         assertThat(found)
                 .extracting(one -> one.suspect().function(), one -> one.suspect().culprit())

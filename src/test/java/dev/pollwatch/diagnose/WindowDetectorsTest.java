@@ -12,7 +12,15 @@ import static dev.pollwatch.support.TraceWriter.opened;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.pollwatch.diagnose.Finding.Severity;
+import dev.pollwatch.diagnose.load.QueueDepth;
+import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.load.WorkerImbalance;
+import dev.pollwatch.diagnose.machine.CpuContention;
+import dev.pollwatch.diagnose.machine.IdleWithWork;
+import dev.pollwatch.diagnose.machine.KernelWait;
+import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
@@ -46,7 +54,7 @@ class WindowDetectorsTest {
             trace.wake(startNs - (i < slow ? delayNs : US), 0, i + 1)
                     .poll(startNs, startNs + US, 0, i + 1, HERE);
         }
-        assertThat(severity(run(folder, trace), Kind.SCHEDULING_DELAY)).isEqualTo(expected);
+        assertThat(severity(run(folder, trace), SchedulingDelay.KIND)).isEqualTo(expected);
     }
 
     @ParameterizedTest
@@ -63,7 +71,7 @@ class WindowDetectorsTest {
         for (int i = 0; i < readings; i++) {
             trace.queue(S + i * MS, "main", i < deep ? depth : 0, 5);
         }
-        assertThat(severity(run(folder, trace), Kind.QUEUE_DEPTH)).isEqualTo(expected);
+        assertThat(severity(run(folder, trace), QueueDepth.KIND)).isEqualTo(expected);
     }
 
     @Test
@@ -78,7 +86,7 @@ class WindowDetectorsTest {
 
         assertThat(run.findings)
                 .extracting(Finding::kind, Finding::runtime)
-                .containsExactly(tuple(Kind.QUEUE_DEPTH, "io"));
+                .containsExactly(tuple(QueueDepth.KIND, "io"));
         assertThat(run.windows)
                 .filteredOn(row -> row.table() == Table.RUNTIME_WINDOWS)
                 .extracting(
@@ -99,7 +107,7 @@ class WindowDetectorsTest {
         }
         assertThat(run(folder, trace).findings)
                 .extracting(Finding::kind, Finding::runtime)
-                .containsExactly(tuple(Kind.QUEUE_DEPTH, "main"));
+                .containsExactly(tuple(QueueDepth.KIND, "main"));
     }
 
     @ParameterizedTest
@@ -110,7 +118,7 @@ class WindowDetectorsTest {
             trace.park(i * 100 * MS, 0, 100, i * S)
                     .unpark(i * 100 * MS + parkedNs, 0, 100, i * S, null);
         }
-        assertThat(severity(run(folder, trace.seal(10 * S, true)), Kind.IDLE_WITH_WORK))
+        assertThat(severity(run(folder, trace.seal(10 * S, true)), IdleWithWork.KIND))
                 .isEqualTo(expected);
     }
 
@@ -130,7 +138,7 @@ class WindowDetectorsTest {
                 trace.poll(i * 9 * MS, i * 9 * MS + US, 1, 2, THERE);
             }
         }
-        assertThat(severity(run(folder, trace.seal(10 * S, true)), Kind.WORKER_IMBALANCE))
+        assertThat(severity(run(folder, trace.seal(10 * S, true)), WorkerImbalance.KIND))
                 .isEqualTo(expected);
     }
 
@@ -148,7 +156,7 @@ class WindowDetectorsTest {
         for (int i = 0; i < readings; i++) {
             trace.unpark(S + i * 20 * MS, 0, 100, 0, i < slow ? waitNs : 0);
         }
-        assertThat(severity(run(folder, trace), Kind.KERNEL_WAIT)).isEqualTo(expected);
+        assertThat(severity(run(folder, trace), KernelWait.KIND)).isEqualTo(expected);
     }
 
     @ParameterizedTest
@@ -167,7 +175,7 @@ class WindowDetectorsTest {
             trace.unpark(fromNs, 0, 100, fromNs, null)
                     .park(fromNs + wallNs, 0, 100, fromNs + (i < starved ? cpuNs : wallNs));
         }
-        assertThat(severity(run(folder, trace), Kind.CPU_CONTENTION)).isEqualTo(expected);
+        assertThat(severity(run(folder, trace), CpuContention.KIND)).isEqualTo(expected);
     }
 
     @ParameterizedTest
@@ -186,7 +194,7 @@ class WindowDetectorsTest {
                     .queue(windowNs + 2 * S, "main", 0, 9_000 + (int) (windowNs / MS));
             windowNs += 10 * S;
         }
-        assertThat(severity(run(folder, trace), Kind.TASK_LEAK))
+        assertThat(severity(run(folder, trace), TaskLeak.KIND))
                 .isEqualTo(leaks ? Severity.WARNING : null);
     }
 
@@ -202,7 +210,7 @@ class WindowDetectorsTest {
         }
         assertThat(run(folder, trace).findings)
                 .extracting(Finding::kind, Finding::location)
-                .containsExactly(tuple(Kind.TASK_LEAK, HERE));
+                .containsExactly(tuple(TaskLeak.KIND, HERE));
     }
 
     @Test
@@ -239,13 +247,13 @@ class WindowDetectorsTest {
                         null,
                         opened(20 * S).seal(30 * S, true),
                         opened(30 * S).poll(31 * S, 31 * S + US, 0, 1, HERE).raw(2));
-        assertThat(findings(run, Kind.INCOMPLETE_DATA))
+        assertThat(findings(run, IncompleteData.KIND))
                 .extracting(Finding::cause, Finding::severity)
                 .containsExactly(
                         tuple("missing", Severity.WARNING),
                         tuple("empty", Severity.INFO),
                         tuple("truncated", Severity.WARNING));
-        assertThat(findings(run, Kind.INCOMPLETE_DATA).get(0).cases().startNs())
+        assertThat(findings(run, IncompleteData.KIND).get(0).cases().startNs())
                 .as("the gap began after the first segment")
                 .isBetween(TraceWriter.WALL_NS + S, TraceWriter.WALL_NS + 10 * S);
     }

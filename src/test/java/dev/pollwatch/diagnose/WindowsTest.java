@@ -15,6 +15,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
@@ -59,8 +60,11 @@ class WindowsTest {
     @Test
     void aFileClosedOnSizeWithNoSuccessorMarksItsWindowIncomplete() throws IOException {
         assertThat(run(folder, busy(opened(0), 0).seal(10 * S, false)).findings)
-                .extracting(Finding::kind, Finding::cause, Finding::windowStartNs)
-                .containsExactly(tuple(Kind.INCOMPLETE_DATA, "undrained", TraceWriter.WALL_NS));
+                .extracting(
+                        Finding::kind,
+                        Finding::cause,
+                        found -> Settings.DEFAULT.windowOf(found.example().startNs()))
+                .containsExactly(tuple(IncompleteData.KIND, "undrained", TraceWriter.WALL_NS));
     }
 
     @Test

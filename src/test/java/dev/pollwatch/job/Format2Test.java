@@ -53,10 +53,10 @@ class Format2Test {
             throws Exception {
         upload(BUCKET);
         cluster.backfill(BUCKET.uri(), uninterrupted, NOTABLE, WINDOW).finish();
-        Map<String, String> expected = OutputDigest.whileWatching(uninterrupted);
+        Map<String, String> expected = OutputDigest.sinceRelease2(uninterrupted, true);
         FileUtils.copyDirectory(STORED.resolve("output-at-savepoint").toFile(), out.toFile());
         assertThat(OutputDigest.count(out, Table.SPAN_WINDOWS)).isPositive();
-        assertThat(OutputDigest.whileWatching(out)).isNotEqualTo(expected);
+        assertThat(OutputDigest.sinceRelease2(out, true)).isNotEqualTo(expected);
 
         try (TestCluster.Job job =
                 cluster.watch(
@@ -67,7 +67,7 @@ class Format2Test {
                         "parallelism.default=3",
                         "pollwatch.watch.forget-after=1s",
                         "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri())) {
-            job.commitUntilEqual(expected, () -> OutputDigest.whileWatching(out));
+            job.commitUntilEqual(expected, () -> OutputDigest.sinceRelease2(out, true));
         }
     }
 
@@ -78,8 +78,8 @@ class Format2Test {
         MockBucket bucket = restoreRun("watch-" + detail);
         cluster.backfill(bucket.uri(), uninterrupted, "pollwatch.detail=" + detail, WINDOW)
                 .finish();
-        Map<String, String> expected = OutputDigest.whileWatching(uninterrupted);
-        assertThat(OutputDigest.whileWatching(out)).isNotEqualTo(expected);
+        Map<String, String> expected = OutputDigest.sinceRelease2(uninterrupted, true);
+        assertThat(OutputDigest.sinceRelease2(out, true)).isNotEqualTo(expected);
         OutputFolder folder = new OutputFolder(out.toString());
 
         try (TestCluster.Job job =
@@ -92,7 +92,7 @@ class Format2Test {
                         "pollwatch.watch.forget-after=1s",
                         "execution.state-recovery.path="
                                 + RunRecord.unfinished(folder).latestCheckpoint(folder))) {
-            job.commitUntilEqual(expected, () -> OutputDigest.whileWatching(out));
+            job.commitUntilEqual(expected, () -> OutputDigest.sinceRelease2(out, true));
         }
     }
 
@@ -105,7 +105,8 @@ class Format2Test {
                 CliRun.ok("backfill", bucket.uri(), "--out", out, "--window=2s", "--parallelism=3");
 
         assertThat(resumed.err()).contains("Resuming the unfinished run");
-        assertThat(OutputDigest.of(out)).isEqualTo(OutputDigest.of(uninterrupted));
+        assertThat(OutputDigest.sinceRelease2(out, false))
+                .isEqualTo(OutputDigest.sinceRelease2(uninterrupted, false));
     }
 
     @ParameterizedTest

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import com.sun.management.ThreadMXBean;
 import dev.pollwatch.ingest.segment.SegmentStatus;
-import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
 import dev.pollwatch.trace.JsonDump;
@@ -74,7 +74,7 @@ class DamagedBytesTest {
                     () -> {
                         LocalRun run = LocalRun.of(boot);
                         JsonDump.print(stored, stored.length, 1 << 30, Writer.nullWriter());
-                        run.findings.forEach(Rows::finding);
+                        run.findings.forEach(FindingRow::of);
 
                         assertThat(
                                         ((ThreadMXBean) ManagementFactory.getThreadMXBean())

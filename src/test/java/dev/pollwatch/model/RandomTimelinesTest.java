@@ -2,12 +2,12 @@ package dev.pollwatch.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.support.LocalRun;
@@ -176,8 +176,8 @@ class RandomTimelinesTest {
     /** The rows of the windows, the findings and the segments. */
     private static List<String> otherTables(LocalRun run) {
         List<Row> rows = new ArrayList<>(run.windows);
-        run.findings.forEach(finding -> rows.add(Rows.finding(finding)));
-        run.segments.forEach(report -> rows.add(Rows.segment(report, Detail.ALL)));
+        run.findings.forEach(finding -> rows.add(FindingRow.of(finding)));
+        run.segments.forEach(report -> rows.add(Rows.segment(report, Settings.DEFAULT)));
         return rows.stream()
                 .map(
                         row ->

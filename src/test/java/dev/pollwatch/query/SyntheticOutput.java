@@ -1,13 +1,16 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.verdict.Assessor;
 import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.parquet.RowWriter;
 import dev.pollwatch.store.table.Column;
 import dev.pollwatch.store.table.ColumnType;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,6 +19,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -52,11 +56,7 @@ public final class SyntheticOutput implements AutoCloseable {
 
     /** Adds a row. A required column that it leaves unset gets zero, false or nothing. */
     public void add(Row row) {
-        for (Column column : row.table().columns()) {
-            if (!column.nullable() && row.get(column.name()) == null) {
-                row.set(column.name(), blank(column.type()));
-            }
-        }
+        whole(row);
         Path folder = root.resolve(row.table().tableName()).resolve(row.partition().path());
         try {
             if (!writers.containsKey(folder)) {
@@ -71,14 +71,35 @@ public final class SyntheticOutput implements AutoCloseable {
         }
     }
 
+    /** Fills the columns that a test left out, and that must not be null. */
+    public static Row whole(Row row) {
+        for (Column column : row.table().columns()) {
+            if (!column.nullable() && row.get(column.name()) == null) {
+                row.set(column.name(), blank(column.type()));
+            }
+        }
+        return row;
+    }
+
+    /** Gives rows to an assessor, as the end of a backfill does. */
+    public static void feed(Assessor assessor, List<Row> rows) {
+        for (Row row : rows) {
+            Rows.sums(whole(row)).forEach(assessor::add);
+            if (row.table() == Table.FINDINGS) {
+                assessor.add(row.as(FindingRow.class).finding());
+            }
+        }
+    }
+
     private static Object blank(ColumnType type) {
         return switch (type) {
             case INT32 -> 0;
             case INT64 -> 0L;
             case BOOLEAN -> false;
             case TEXT -> "";
+            case DOUBLE -> 0.0;
             case TEXT_LIST -> List.of();
-            case TEXT_MAP, COUNT_MAP, HISTOGRAM -> Map.of();
+            case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM -> Map.of();
         };
     }
 
@@ -183,7 +204,7 @@ public final class SyntheticOutput implements AutoCloseable {
                     .set("parent_name", parent)
                     .set("spans", spans)
                     .set("elapsed_ns", spans * eachNs)
-                    .set(part.column(), spans * eachNs)
+                    .set(part.name().toLowerCase(Locale.ROOT) + "_ns", spans * eachNs)
                     .set("max_elapsed_ns", eachNs)
                     .set("elapsed_histogram", Map.of(eachNs, spans));
         }

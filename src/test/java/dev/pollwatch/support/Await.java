@@ -6,7 +6,8 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** Waits for something that another thread or process does. The limit is no measure of speed. */
 public final class Await {
-    private static final Duration LIMIT = Duration.ofMinutes(2);
+    private static final Duration LIMIT =
+            Duration.ofSeconds(Long.getLong("pollwatch.test.patience", 120));
 
     private Await() {}
 

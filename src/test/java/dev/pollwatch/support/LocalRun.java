@@ -2,7 +2,7 @@ package dev.pollwatch.support;
 
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.discovery.Discovery;
 import dev.pollwatch.ingest.discovery.DiscoverySettings;
 import dev.pollwatch.ingest.ledger.Ledger;

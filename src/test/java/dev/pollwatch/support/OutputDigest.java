@@ -22,6 +22,10 @@ public final class OutputDigest {
                    sum(others_waited_ns) AS waited, sum(runtime_stalled_ns) AS stalled
             FROM findings GROUP BY finding_id""";
 
+    /** Which segment a window closes in depends on when a flush comes. */
+    private static final String NEAREST_MISSES =
+            "SELECT service, host, boot_id, rule, max(closeness) FROM near_misses GROUP BY ALL";
+
     /** Where a file lay is no part of what was read from it. */
     private static final String SEGMENTS = "SELECT * EXCLUDE (key) FROM segments";
 
@@ -53,6 +57,19 @@ public final class OutputDigest {
         return of(out, everyTable(WATCHED_SEGMENTS));
     }
 
+    /** What release 0.2 stored too, to compare a run that it began with one of today's. */
+    public static Map<String, String> sinceRelease2(Object out, boolean watched)
+            throws IOException {
+        Map<String, String> queries =
+                everyTable(
+                        "SELECT * EXCLUDE (long_poll_ns) FROM ("
+                                + (watched ? WATCHED_SEGMENTS : SEGMENTS)
+                                + ")");
+        queries.remove("near_misses");
+        queries.put("stacks", "SELECT stack_id, frames FROM stacks");
+        return of(out, queries);
+    }
+
     /** The same for some named queries. */
     public static Map<String, String> of(Object out, Map<String, String> queries)
             throws IOException {
@@ -74,7 +91,14 @@ public final class OutputDigest {
         for (Table table : Table.values()) {
             queries.put(table.tableName(), "FROM " + table.tableName());
         }
-        queries.putAll(Map.of("findings", FINDINGS_ADDED_UP, "segments", segments));
+        queries.putAll(
+                Map.of(
+                        "findings",
+                        FINDINGS_ADDED_UP,
+                        "near_misses",
+                        NEAREST_MISSES,
+                        "segments",
+                        segments));
         return queries;
     }
 

@@ -1,12 +1,13 @@
 package dev.pollwatch.app.analyze;
 
-import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Assessor;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.rebuild.polls.ProcessView;
+import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
@@ -87,8 +88,8 @@ public final class Analysis {
         return sum == null ? null : (double) sum / queue.get(Measure.GLOBAL_QUEUE_READINGS);
     }
 
-    void add(SegmentFate fate) {
-        assessor.add(Rows.segment(fate, Detail.ALL));
+    void add(SegmentFate fate, Settings settings) {
+        add(Rows.segment(fate, settings));
         SegmentFate.Content content = fate.content();
         if (content != null) {
             metadata.putAll(content.metadata());
@@ -106,8 +107,12 @@ public final class Analysis {
         }
     }
 
+    private void add(Row row) {
+        Rows.sums(row).forEach(assessor::add);
+    }
+
     void add(Window window) {
-        Rows.window(process, window, assessor::add);
+        Rows.window(process, window, this::add);
         window.subjects()
                 .forEach(
                         (subject, stats) -> {

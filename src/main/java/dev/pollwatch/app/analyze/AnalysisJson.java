@@ -6,7 +6,7 @@ import dev.pollwatch.base.text.Json;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.rebuild.polls.ProcessView;
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import java.io.IOException;
@@ -17,13 +17,16 @@ import java.util.Locale;
 public final class AnalysisJson {
     private AnalysisJson() {}
 
-    public static void print(Analysis analysis, Writer out) throws IOException {
+    public static void print(Analysis analysis, boolean explain, Writer out) throws IOException {
         ObjectNode json =
                 Json.object()
                         .put("service", analysis.process.service())
                         .put("host", analysis.process.host())
                         .put("boot_id", analysis.process.bootId());
         assessment(analysis.assessment(), json);
+        if (explain) {
+            json.putPOJO("near_misses", analysis.assessment().nearMisses());
+        }
         json.put("start_ns", analysis.startWallNs()).put("duration_ns", analysis.durationNs());
         ArrayNode runtimes =
                 queue(analysis.queue, json.putObject("global_queue")).putArray("runtimes");
@@ -50,14 +53,8 @@ public final class AnalysisJson {
                 .putPOJO("changes", assessment.changes());
         ArrayNode findings = json.putArray("findings");
         for (Incident incident : assessment.incidents()) {
-            for (Row finding : incident.findings()) {
-                ObjectNode columns = findings.addObject();
-                finding.table()
-                        .columns()
-                        .forEach(
-                                column ->
-                                        columns.putPOJO(column.name(), finding.get(column.name())));
-            }
+            incident.findings()
+                    .forEach(finding -> findings.addPOJO(FindingRow.of(finding).byName()));
         }
         json.put("events", assessment.coverage().events())
                 .set(

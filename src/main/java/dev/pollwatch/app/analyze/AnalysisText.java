@@ -30,7 +30,7 @@ public final class AnalysisText {
     }
 
     /** Several processes get an overview first. They come worst first. */
-    public static void print(List<Analysis> analyses, Terminal out) {
+    public static void print(List<Analysis> analyses, boolean explain, Terminal out) {
         List<Analysis> worstFirst = new ArrayList<>(analyses);
         worstFirst.sort(Comparator.comparing(Analysis::assessment, Assessment.WORST_FIRST));
         if (worstFirst.size() > 1) {
@@ -50,11 +50,11 @@ public final class AnalysisText {
             if (worstFirst.size() > 1) {
                 out.heading("=".repeat(100));
             }
-            new AnalysisText(one, out).print();
+            new AnalysisText(one, out).print(explain);
         }
     }
 
-    private void print() {
+    private void print(boolean explain) {
         Long startNs = analysis.startWallNs();
         out.line(
                 analysis.process
@@ -64,7 +64,7 @@ public final class AnalysisText {
                                         + Human.duration(analysis.durationNs())
                                         + " from "
                                         + Human.time(startNs)));
-        new AssessmentText(analysis.assessment(), out).print(incident -> null);
+        new AssessmentText(analysis.assessment(), explain, out).print(incident -> null);
         workers();
         runtimes();
         locations();

@@ -4,7 +4,9 @@ import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
-import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.NearMiss;
+import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.discovery.Discovery;
 import dev.pollwatch.ingest.discovery.DiscoverySettings;
 import dev.pollwatch.ingest.load.LoadedSplit;
@@ -20,7 +22,6 @@ import dev.pollwatch.job.stages.LocalPipeline;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.RoundEvents;
 import dev.pollwatch.rebuild.polls.SampleRows;
-import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.summary.ClosedWindows;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.ScannedTrace;
@@ -108,17 +109,19 @@ public final class Analyzer {
     /** Shows each part of an analysis what passes between the stages. */
     private static final class Gatherer extends LocalPipeline {
         private final List<Analysis> analyses = new ArrayList<>();
+        private final Settings settings;
         private Analysis analysis;
 
         Gatherer(Analysis analysis, Settings settings, HoldLimits limits) {
             super(settings, limits);
+            this.settings = settings;
             this.analysis = analysis;
             analyses.add(analysis);
         }
 
         @Override
         public void completed(Batch batch) {
-            for (SegmentFate fate : batch.stats().segments.values()) {
+            for (SegmentFate fate : batch.pass().segments.values()) {
                 if (fate.anomalies().remove(Anomaly.RESTARTS)) {
                     analysis = new Analysis(analysis.process, analysis.lists);
                     analyses.add(analysis);
@@ -142,7 +145,12 @@ public final class Analyzer {
 
         @Override
         public void finding(Finding finding) {
-            analysis.assessor.add(Rows.finding(finding));
+            analysis.assessor.add(finding);
+        }
+
+        @Override
+        public void nearMiss(ProcessId process, NearMiss miss) {
+            analysis.assessor.add(miss);
         }
 
         @Override
@@ -152,18 +160,12 @@ public final class Analyzer {
 
         @Override
         public void segment(SegmentFate fate) {
-            analysis.add(fate);
+            analysis.add(fate, settings);
         }
 
         @Override
         public void anomalies(Anomalies anomalies) {
-            anomalies
-                    .counts()
-                    .forEach(
-                            (anomaly, count) ->
-                                    analysis.assessor
-                                            .coverage()
-                                            .addAnomaly(anomaly.toString(), count));
+            analysis.assessor.add(new Sums.Anomalies(anomalies.byName()));
         }
     }
 }

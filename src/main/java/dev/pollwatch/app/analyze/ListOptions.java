@@ -1,7 +1,9 @@
 package dev.pollwatch.app.analyze;
 
-import dev.pollwatch.base.config.Threshold;
 import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.evidence.HeldPolls;
+import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.machine.KernelWait;
 
 /**
  * What enters the lists of an analysis. Each time is the least that counts.
@@ -14,9 +16,9 @@ public record ListOptions(long longPollNs, long wakeDelayNs, long kernelWaitNs, 
     /** The times at which findings begin. */
     public static ListOptions of(Thresholds thresholds, int limit) {
         return new ListOptions(
-                thresholds.whole(Threshold.LONG_POLL),
-                thresholds.whole(Threshold.DELAY),
-                thresholds.whole(Threshold.KERNEL_WAIT),
+                thresholds.whole(HeldPolls.LONG_POLL),
+                thresholds.whole(SchedulingDelay.SLOW),
+                thresholds.whole(KernelWait.SLOW),
                 limit);
     }
 }

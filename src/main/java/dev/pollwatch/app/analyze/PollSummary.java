@@ -11,7 +11,6 @@ import dev.pollwatch.trace.EventBlock;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -78,14 +77,8 @@ public final class PollSummary {
 
     /** By nearest rank, within 2%. Null if no delay was measured. */
     public @Nullable Long delayQuantileNs(double quantile) {
-        long left = (long) Math.ceil(quantile * schedulingDelays.count());
-        for (Map.Entry<Long, Long> bucket : delays.buckets().entrySet()) {
-            left -= bucket.getValue();
-            if (left <= 0) {
-                return Math.min(bucket.getKey(), Objects.requireNonNull(schedulingDelays.max()));
-            }
-        }
-        return null;
+        return Histogram.quantile(
+                delays.buckets(), quantile, Objects.requireNonNullElse(schedulingDelays.max(), 0L));
     }
 
     /** Counts starts and not rows, so that a poll that never ends is among its location's. */

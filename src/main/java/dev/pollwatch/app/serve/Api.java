@@ -69,7 +69,11 @@ final class Api {
                     case "report" ->
                             opener -> {
                                 try (Database database = opener.open(scope.apply(newest(opener)))) {
-                                    return Json.indented(database.answer(Report::summary)) + "\n";
+                                    return Json.indented(
+                                                    database.answer(
+                                                            tables ->
+                                                                    Report.summary(tables, false)))
+                                            + "\n";
                                 }
                             };
                     case "fleet" -> opener -> Json.compact(fleet(opener, scope));

@@ -1,7 +1,7 @@
 package dev.pollwatch.base.config;
 
 import java.io.Serializable;
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
  * @param ownCrates the crates of its own code, or none to have them worked out
  */
 public record Thresholds(
-        Map<Threshold, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
+        Map<String, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
         implements Serializable {
     public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of(), List.of());
 
     public double get(Threshold threshold) {
-        return overrides.getOrDefault(threshold, threshold.defaultValue());
+        return overrides.getOrDefault(threshold.key(), threshold.defaultValue());
     }
 
     /** A time in nanoseconds, or a count. */
@@ -27,9 +27,8 @@ public record Thresholds(
     }
 
     public Thresholds with(Threshold threshold, double value) {
-        Map<Threshold, Double> changed = new EnumMap<>(Threshold.class);
-        changed.putAll(overrides);
-        changed.put(threshold, value);
+        Map<String, Double> changed = new HashMap<>(overrides);
+        changed.put(threshold.key(), value);
         return new Thresholds(changed, ignoredLocations, ownCrates);
     }
 

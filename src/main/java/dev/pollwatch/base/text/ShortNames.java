@@ -13,7 +13,7 @@ public final class ShortNames {
     private static final Pattern STANDARD = Pattern.compile("(std|core|alloc)::");
     private static final Pattern NOISE =
             Pattern.compile(
-                    "::\\{[^:]*|\\{\\{vtable\\.shim}}|::h[0-9a-f]{16}$|\\[[0-9a-f]{4,16}](?=::)"
+                    "::\\{[^}]*}*|\\{\\{vtable\\.shim}}|::h[0-9a-f]{16}$|\\[[0-9a-f]{4,16}](?=::)"
                             + "|\\.llvm\\.\\d+$|::(?=::)|::$");
     private static final Pattern TOOL_FOLDER =
             Pattern.compile(

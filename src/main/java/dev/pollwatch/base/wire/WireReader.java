@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,10 @@ public class WireReader {
         return value;
     }
 
+    public <T> T whole(Class<T> type) {
+        return whole(in -> in.value(type));
+    }
+
     int position() {
         return buffer.position();
     }
@@ -84,6 +89,20 @@ public class WireReader {
 
     public long i64() {
         return need(Long.BYTES).getLong();
+    }
+
+    public double f64() {
+        return Double.longBitsToDouble(i64());
+    }
+
+    /** Reads what {@link WireWriter#value} wrote. */
+    public <T> T value(Class<T> type) {
+        return type.cast(Fields.codecOf(type).filler().read(this, 1, null));
+    }
+
+    /** The same, into an object that is still new. */
+    public void into(Object target) {
+        Fields.codecOf(target.getClass()).filler().read(this, 1, target);
     }
 
     public int count() {
@@ -162,6 +181,14 @@ public class WireReader {
         return flag() ? decoder.read(this) : null;
     }
 
+    public <T> @Nullable T optional(Class<T> type) {
+        return flag() ? value(type) : null;
+    }
+
+    public <T> List<T> list(Class<T> type) {
+        return list(in -> in.value(type));
+    }
+
     public <T> List<T> list(Decoder<T> decoder) {
         List<T> values = new ArrayList<>();
         each(() -> values.add(decoder.read(this)));
@@ -186,6 +213,22 @@ public class WireReader {
             values.add(distinct.get(number));
         }
         return values;
+    }
+
+    /** Reads what {@link WireWriter#named} wrote into the objects of those names. */
+    public void named(Map<String, Object> targets) {
+        each(
+                () -> {
+                    String name = text();
+                    Object target = targets.get(name);
+                    if (target == null) {
+                        throw new WireException(
+                                "the state holds "
+                                        + name
+                                        + ", which this release lacks; use a newer pollwatch");
+                    }
+                    into(target);
+                });
     }
 
     public List<String> texts() {
@@ -250,6 +293,18 @@ public class WireReader {
                     restore.accept(version);
                     return version;
                 });
+    }
+
+    /** The bytes of a whole part of any class and version, for a migration to move as they are. */
+    public byte[] rawPart() {
+        int from = position();
+        u32();
+        long length = u32();
+        if (length > buffer.remaining()) {
+            throw refuse("a part of " + length + " bytes that runs past the end");
+        }
+        skip((int) length);
+        return Arrays.copyOfRange(buffer.array(), from, position());
     }
 
     private void skip(int bytes) {

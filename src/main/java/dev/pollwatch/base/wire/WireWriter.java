@@ -36,6 +36,10 @@ public final class WireWriter {
         return out.toByteArray();
     }
 
+    public static byte[] bytesOf(Object value) {
+        return new WireWriter().value(value).toByteArray();
+    }
+
     public WireWriter u8(int value) {
         if (value < 0 || value > 0xFF) {
             throw new IllegalArgumentException(value + " is not a u8");
@@ -67,6 +71,16 @@ public final class WireWriter {
 
     public WireWriter i64(long value) {
         room(Long.BYTES).putLong(value);
+        return this;
+    }
+
+    public WireWriter f64(double value) {
+        return i64(Double.doubleToLongBits(value));
+    }
+
+    /** Writes an object by the declarations of its fields: see {@link Stored}. */
+    public WireWriter value(Object value) {
+        Fields.codecOf(value.getClass()).encoder().write(value, this);
         return this;
     }
 
@@ -138,6 +152,14 @@ public final class WireWriter {
         return this;
     }
 
+    public WireWriter optional(@Nullable Object value) {
+        return optional(value, (present, out) -> out.value(present));
+    }
+
+    public WireWriter list(Collection<?> values) {
+        return list(values, (Object value, WireWriter out) -> out.value(value));
+    }
+
     public <T> WireWriter list(Collection<? extends T> values, Encoder<T> encoder) {
         count(values.size());
         for (T value : values) {
@@ -154,6 +176,11 @@ public final class WireWriter {
             numbers[i] = distinct.computeIfAbsent(values.get(i), unseen -> distinct.size());
         }
         return list(distinct.keySet(), encoder).i32s(numbers);
+    }
+
+    /** Writes objects under their names, so that more can be added without a new version. */
+    public WireWriter named(Map<String, Object> values) {
+        return list(values.entrySet(), (one, out) -> out.text(one.getKey()).value(one.getValue()));
     }
 
     public WireWriter texts(Collection<String> values) {
@@ -187,6 +214,12 @@ public final class WireWriter {
         u32(0);
         content.accept(this);
         buffer.putInt(lengthAt, size() - lengthAt - Integer.BYTES);
+        return this;
+    }
+
+    /** Appends bytes that are in this codec already. */
+    public WireWriter raw(byte[] encoded) {
+        room(encoded.length).put(encoded);
         return this;
     }
 

@@ -1,7 +1,6 @@
 package dev.pollwatch.diagnose.evidence;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.polls.RoundEvents;
 import dev.pollwatch.summary.Stretch;
 import dev.pollwatch.trace.EventBlock;
@@ -15,8 +14,8 @@ import java.util.List;
  * workers do, so a late one shows that a thread waited for a CPU. If no other thread gave a sign of
  * life in the hole either, the whole process stood still.
  */
+@Stored
 public final class Heartbeat {
-    private static final int VERSION = 1;
     private static final long NEVER = Long.MIN_VALUE;
 
     /** The recorder's thread wakes every 5 ms, so ticks come up to about this far apart. */
@@ -136,27 +135,5 @@ public final class Heartbeat {
 
     private static long lastOf(TimedBlock<?> block) {
         return block.size() == 0 ? NEVER : block.lastNs();
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(silences, Stretch::write)
-                                .i64(lastTickNs)
-                                .i64(lastSignNs)
-                                .i32(promptTicks));
-    }
-
-    void restore(WireReader in) {
-        in.restorePart(
-                Heartbeat.class,
-                VERSION,
-                version -> {
-                    silences.addAll(in.list(Stretch::read));
-                    lastTickNs = in.i64();
-                    lastSignNs = in.i64();
-                    promptTicks = in.i32();
-                });
     }
 }

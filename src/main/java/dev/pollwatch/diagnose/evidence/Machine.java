@@ -1,35 +1,44 @@
 package dev.pollwatch.diagnose.evidence;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.wire.Stored;
+import dev.pollwatch.rebuild.pass.Pass;
 import dev.pollwatch.rebuild.pass.WorkerActivity;
 import dev.pollwatch.rebuild.polls.Round;
 import dev.pollwatch.rebuild.polls.RoundEvents;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Stretch;
+import dev.pollwatch.summary.Subject;
+import dev.pollwatch.summary.Window;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.TreeMap;
 
 /** What the machine has lately done to a process: pauses, and waits of its threads for a CPU. */
+@Stored
 public final class Machine {
-    private static final int VERSION = 1;
 
     /** A crowded host stays so for a while, and a wait this near a poll bears on it. */
     private static final long NEAR_NS = 1_000_000_000;
 
+    /**
+     * Few waits for a CPU are measured, so one of this share of a longer wait makes that plausible.
+     */
+    public static final double EXPLAINS = 1.0 / 3;
+
     private static final long SLOT_NS = 250_000_000;
     private static final long KEEP_NS = 10_000_000_000L;
 
-    private final Heartbeat heartbeat = new Heartbeat();
-
-    /** In order. The first {@link #knownPauses} were known at the last report. */
+    /** Those that were known at the last pass. */
     private final List<Stretch> pauses = new ArrayList<>();
 
-    private int knownPauses;
+    private final transient List<Stretch> newPauses = new ArrayList<>();
 
     /** The longest wait for a CPU that ended in each slot of time. */
     private final TreeMap<Long, Long> longestWaits = new TreeMap<>();
+
+    private final Heartbeat heartbeat = new Heartbeat();
 
     public Heartbeat heartbeat() {
         return heartbeat;
@@ -46,14 +55,14 @@ public final class Machine {
 
                     @Override
                     public void paused(Stretch pause) {
-                        pauses.add(pause);
+                        newPauses.add(pause);
                     }
                 });
     }
 
-    /** Takes in what the workers saw, before the detectors ask. */
-    public void absorb(Collection<WorkerActivity> workers) {
-        for (WorkerActivity worker : workers) {
+    /** Takes in what the workers saw, before the detectors ask, and adds pauses to the windows. */
+    public void absorb(Pass pass, long offsetNs, Settings settings) {
+        for (WorkerActivity worker : pass.workers.values()) {
             worker.kernelWaits.forEach(this::addWait);
             for (Stretch ran : worker.unrecorded) {
                 newPauses()
@@ -63,30 +72,40 @@ public final class Machine {
                                                 > ran.lengthNs() / 2);
             }
         }
+        for (Stretch pause : newPauses) {
+            pass.windows.split(
+                    pause.fromNs() + offsetNs,
+                    pause.toNs() + offsetNs,
+                    settings,
+                    Subject.PROCESS,
+                    Measure.PAUSED_NS);
+        }
+        // Without gauges a window's paused time is unknown, and not zero.
+        for (Window window : pass.windows.all()) {
+            if (heartbeat.isSteady()
+                    && window.subjects().values().stream().anyMatch(Machine::hasGauges)) {
+                window.stats(Subject.PROCESS).add(Measure.GAUGE_READINGS, 1);
+            }
+        }
+    }
+
+    private static boolean hasGauges(Stats stats) {
+        return stats.get(Measure.GLOBAL_QUEUE_READINGS) + stats.get(Measure.PAUSED_NS) > 0;
     }
 
     /** The pauses that have been proven since the last report. */
     public List<Stretch> newPauses() {
-        return pauses.subList(knownPauses, pauses.size());
+        return newPauses;
     }
 
     /** How much of a recent stretch of time the process stood still. */
     public long pausedNs(long fromNs, long toNs) {
-        return pausedNs(pauses, fromNs, toNs);
+        return pausedNs(pauses, fromNs, toNs) + newlyPausedNs(fromNs, toNs);
     }
 
     /** The same for the new pauses alone, for what adds up from report to report. */
     public long newlyPausedNs(long fromNs, long toNs) {
         return pausedNs(newPauses(), fromNs, toNs);
-    }
-
-    /** Whether a time lies in a pause, or so soon after it that its backlog is being worked off. */
-    public boolean isInWakeOfPause(long timeNs) {
-        return pauses.stream()
-                .anyMatch(
-                        pause ->
-                                timeNs >= pause.fromNs()
-                                        && timeNs < pause.toNs() + pause.lengthNs());
     }
 
     /** The longest that any thread was seen to wait for a CPU, around a time. */
@@ -99,16 +118,10 @@ public final class Machine {
                 .orElse(0L);
     }
 
-    /**
-     * Whether a measured wait for a CPU makes it plausible that the host caused a longer one. Few
-     * waits are measured, so one of a third of the length is enough.
-     */
-    public static boolean explains(long seenNs, long waitNs) {
-        return seenNs * 3 >= waitNs;
-    }
-
     /** Ends a report. */
     public void advance(Round round) {
+        pauses.addAll(newPauses);
+        newPauses.clear();
         if (round.breaks()) {
             heartbeat.reset();
             pauses.clear();
@@ -117,7 +130,6 @@ public final class Machine {
             pauses.removeIf(pause -> pause.toNs() < round.untilNs() - KEEP_NS);
             longestWaits.headMap(slotOf(round.untilNs() - KEEP_NS)).clear();
         }
-        knownPauses = pauses.size();
     }
 
     private void addWait(Stretch wait) {
@@ -134,24 +146,5 @@ public final class Machine {
 
     private static long slotOf(long timeNs) {
         return Math.floorDiv(timeNs, SLOT_NS);
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        heartbeat.write(fields.list(pauses, Stretch::write).longMap(longestWaits)));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                Machine.class,
-                VERSION,
-                version -> {
-                    pauses.addAll(in.list(Stretch::read));
-                    knownPauses = pauses.size();
-                    longestWaits.putAll(in.longMap());
-                    heartbeat.restore(in);
-                });
     }
 }

@@ -1,7 +1,6 @@
 package dev.pollwatch.diagnose.evidence;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.pass.PollEvidence;
 import dev.pollwatch.rebuild.pass.WorkerActivity;
 import dev.pollwatch.rebuild.polls.Round;
@@ -18,8 +17,8 @@ import java.util.TreeMap;
  * judged as polls are. Tokio reports no polls for a {@code LocalSet}'s tasks or for the future in
  * {@code block_on}.
  */
+@Stored
 public final class UnpolledStretches {
-    private static final int VERSION = 1;
     private static final int MAX_SAMPLES = 4096;
 
     /** For each worker that was last seen outside a poll and unparked. */
@@ -28,8 +27,8 @@ public final class UnpolledStretches {
     private static final class Ongoing {
         final long startNs;
         final long offsetNs;
-        Samples samples = new Samples(0);
         long earlierCpuSamples;
+        Samples samples = new Samples(0);
 
         Ongoing(long startNs, long offsetNs) {
             this.startNs = startNs;
@@ -118,33 +117,5 @@ public final class UnpolledStretches {
         return known != null && known.startNs == startNs
                 ? known
                 : new Ongoing(startNs, round.offsetNs());
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(
-                                ongoing.entrySet(),
-                                (entry, to) -> {
-                                    Ongoing stretch = entry.getValue();
-                                    to.i32(entry.getKey())
-                                            .i64(stretch.startNs)
-                                            .i64(stretch.offsetNs);
-                                    stretch.samples.write(to.i64(stretch.earlierCpuSamples));
-                                }));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                UnpolledStretches.class, VERSION, version -> in.each(() -> restoreWorker(in)));
-    }
-
-    private void restoreWorker(WireReader in) {
-        int worker = in.i32();
-        Ongoing stretch = new Ongoing(in.i64(), in.i64());
-        stretch.earlierCpuSamples = in.i64();
-        stretch.samples = Samples.read(in);
-        ongoing.put(worker, stretch);
     }
 }

@@ -1,7 +1,6 @@
 package dev.pollwatch.diagnose.evidence;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.pass.ProcessReducer;
 import dev.pollwatch.summary.Stretch;
 import java.util.Map;
@@ -12,8 +11,8 @@ import java.util.TreeMap;
  * drives no I/O and no timers, so nothing is seen to wait for it, and only this shows that it would
  * have had work.
  */
+@Stored
 public final class UsualGaps {
-    private static final int VERSION = 1;
 
     /** The longest gap of this period and the one before it counts. */
     private static final long PERIOD_NS = 30_000_000_000L;
@@ -48,30 +47,5 @@ public final class UsualGaps {
 
     public void clear() {
         byRuntime.clear();
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(
-                                byRuntime.entrySet(),
-                                (entry, to) ->
-                                        to.text(entry.getKey())
-                                                .i64(entry.getValue().period)
-                                                .i64(entry.getValue().nowNs)
-                                                .i64(entry.getValue().beforeNs)));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                UsualGaps.class,
-                VERSION,
-                version ->
-                        in.each(
-                                () ->
-                                        byRuntime.put(
-                                                in.text(),
-                                                new Longest(in.i64(), in.i64(), in.i64()))));
     }
 }

@@ -1,11 +1,13 @@
 package dev.pollwatch.diagnose.evidence;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.pass.WorkerActivity;
 import dev.pollwatch.rebuild.polls.ProcessView;
 import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Stretch;
+import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
 import java.util.Comparator;
 import java.util.Map;
@@ -18,8 +20,8 @@ import java.util.TreeMap;
  * never heard of again. Their number stays the same, so each new id ends the one that fell silent
  * nearest to its start.
  */
+@Stored
 public final class WorkerRoster {
-    private static final int VERSION = 1;
 
     /**
      * The ids of the first second are the original ones, and a second without an event is silence.
@@ -29,8 +31,8 @@ public final class WorkerRoster {
     private static final long NEVER = Long.MIN_VALUE;
     private static final long STILL = Long.MAX_VALUE;
 
-    private final Map<Integer, Life> lives = new TreeMap<>();
     private long beganWallNs = NEVER;
+    private final Map<Integer, Life> lives = new TreeMap<>();
 
     /** In wall time. */
     private static final class Life {
@@ -64,8 +66,50 @@ public final class WorkerRoster {
                 });
     }
 
+    /**
+     * Names each worker's runtime in a closed window, and gives each the time that it was observed.
+     */
+    public Window complete(Window gathered, ProcessView view, Round round) {
+        Window window = new Window(gathered.startNs(), gathered.lengthNs());
+        gathered.subjects()
+                .forEach(
+                        (subject, stats) ->
+                                window.subjects()
+                                        .put(
+                                                subject.type() == Subject.Type.WORKER
+                                                        ? workerIn(view, subject.worker())
+                                                        : subject,
+                                                stats));
+        long observedNs =
+                gathered.subjects()
+                        .getOrDefault(Subject.PROCESS, new Stats())
+                        .get(Measure.OBSERVED_NS);
+        if (observedNs > 0) {
+            Map<String, Long> workersByRuntime = new TreeMap<>();
+            for (Map.Entry<Integer, Long> worker :
+                    observedNs(window, observedNs, view, round.untilNs() + round.offsetNs())
+                            .entrySet()) {
+                int id = worker.getKey();
+                boolean lasts = !lives.containsKey(id) || lifeOf(id).untilNs >= window.endNs();
+                window.stats(workerIn(view, id)).add(Measure.OBSERVED_NS, worker.getValue());
+                workersByRuntime.merge(view.runtimeOf(id), lasts ? 1L : 0L, Long::sum);
+            }
+            workersByRuntime.forEach(
+                    (runtime, workers) ->
+                            window.stats(Subject.runtime(runtime)).raise(Measure.WORKERS, workers));
+            window.forEach(
+                    Subject.Type.RUNTIME,
+                    (runtime, stats) -> stats.add(Measure.OBSERVED_NS, observedNs));
+        }
+        return window;
+    }
+
+    private static Subject workerIn(ProcessView view, int worker) {
+        return Subject.worker(worker, ProcessView.nameOrNull(view.runtimeOf(worker)));
+    }
+
     /** For how much of the observed part of a closed window each worker was one. */
-    public Map<Integer, Long> observedNs(
+    private Map<Integer, Long> observedNs(
             Window window, long observedNs, ProcessView view, long nowWallNs) {
         Map<Integer, Long> observed = new TreeMap<>();
         if (view.hasLocalQueues()) {
@@ -88,14 +132,6 @@ public final class WorkerRoster {
                 });
         lives.values().removeIf(life -> life.untilNs <= window.startNs());
         return observed;
-    }
-
-    /**
-     * Whether an id was still a worker's at the end of a window that {@link #observedNs} has it in.
-     */
-    public boolean lastsThrough(int worker, Window window) {
-        Life life = lives.get(worker);
-        return life == null || life.untilNs >= window.endNs();
     }
 
     private Life lifeOf(int id) {
@@ -131,42 +167,5 @@ public final class WorkerRoster {
                                         || (!life.parked && life.lastNs < nowWallNs - SECOND_NS))
                 .min(Comparator.comparingLong(life -> Math.abs(life.lastNs - successor.fromNs)))
                 .ifPresent(life -> life.untilNs = successor.fromNs);
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.i64(beganWallNs)
-                                .list(
-                                        lives.entrySet(),
-                                        (entry, to) -> {
-                                            Life life = entry.getValue();
-                                            to.i32(entry.getKey())
-                                                    .i64(life.fromNs)
-                                                    .i64(life.lastNs)
-                                                    .i64(life.untilNs);
-                                            to.flag(life.parked).flag(life.replacesOne);
-                                        }));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                WorkerRoster.class,
-                VERSION,
-                version -> {
-                    beganWallNs = in.i64();
-                    in.each(() -> restoreLife(in));
-                });
-    }
-
-    private void restoreLife(WireReader in) {
-        Life life = new Life();
-        lives.put(in.i32(), life);
-        life.fromNs = in.i64();
-        life.lastNs = in.i64();
-        life.untilNs = in.i64();
-        life.parked = in.flag();
-        life.replacesOne = in.flag();
     }
 }

@@ -1,2 +1,2 @@
-/** Follows a process's events for what the detectors need beyond the sums of its windows. */
+/** What every detector may ask: what the machine did, and which polls held workers and why. */
 package dev.pollwatch.diagnose.evidence;

@@ -1,5 +1,7 @@
 package dev.pollwatch.diagnose.verdict;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.pollwatch.diagnose.rule.NearMiss;
 import java.util.Comparator;
 import java.util.List;
 
@@ -12,6 +14,7 @@ import java.util.List;
  * @param routes busiest first
  * @param spansDropped spans that are in no route, since there were too many routes and steps
  * @param changes worst first
+ * @param nearMisses each rule's nearest in each service, nearest first
  */
 public record Assessment(
         Verdict verdict,
@@ -21,7 +24,8 @@ public record Assessment(
         long spansDropped,
         List<Change> changes,
         List<BlindSpot> notMeasured,
-        Coverage.Counts coverage) {
+        Coverage.Counts coverage,
+        @JsonIgnore List<NearMiss> nearMisses) {
     /** By level, and then by the first incident. */
     public static final Comparator<Assessment> WORST_FIRST =
             Comparator.comparing((Assessment one) -> one.verdict.level())

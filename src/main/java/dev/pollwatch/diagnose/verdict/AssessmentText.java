@@ -2,10 +2,11 @@ package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.Terminal;
-import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.polls.BusyLoop;
+import dev.pollwatch.diagnose.polls.LockContention;
+import dev.pollwatch.diagnose.rule.Kind;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -28,8 +29,11 @@ public final class AssessmentText {
 
     private final Assessment assessment;
     private final Terminal out;
+    private final @Nullable Explanation explanation;
 
-    public AssessmentText(Assessment assessment, Terminal out) {
+    /** {@code explain} adds the rule behind each result, and the rules that nearly held. */
+    public AssessmentText(Assessment assessment, boolean explain, Terminal out) {
+        this.explanation = explain ? new Explanation(out) : null;
         this.assessment = assessment;
         this.out = out;
     }
@@ -60,6 +64,10 @@ public final class AssessmentText {
             out.line("There were too many findings to hold, so the least are in no incident.");
         }
         changes();
+        if (explanation != null) {
+            explanation.changes(assessment.changes().stream().limit(SHOWN_ROUTES).toList());
+            explanation.nearMisses(assessment.nearMisses());
+        }
         routes();
         coverage();
     }
@@ -68,11 +76,17 @@ public final class AssessmentText {
     private static Stream<Incident> causes(List<Incident> shown) {
         Set<String> waiters = new HashSet<>();
         shown.stream()
-                .filter(one -> one.kind() == Kind.LOCK_CONTENTION && one.function() != null)
-                .forEach(one -> waiters.add(one.function()));
+                .filter(
+                        one ->
+                                one.kind().equals(LockContention.KIND)
+                                        && one.suspect().function() != null)
+                .forEach(one -> waiters.add(one.suspect().function()));
         return shown.stream()
-                .filter(one -> one.isProblem() && !one.kind().isSymptom())
-                .filter(one -> !"off_cpu".equals(one.cause()) || !waiters.contains(one.function()));
+                .filter(one -> one.isProblem() && !one.isSymptom())
+                .filter(
+                        one ->
+                                !"off_cpu".equals(one.cause())
+                                        || !waiters.contains(one.suspect().function()));
     }
 
     /** The worst of every kind comes before a second of any, so that no kind hides another. */
@@ -80,13 +94,13 @@ public final class AssessmentText {
         long spare =
                 SHOWN_INCIDENTS
                         - assessment.incidents().stream().map(Incident::kind).distinct().count();
-        Set<Kind> kinds = EnumSet.noneOf(Kind.class);
+        Set<Kind> kinds = new HashSet<>();
         Set<String> symptoms = new HashSet<>();
         List<Incident> shown = new ArrayList<>();
         for (Incident one : assessment.incidents()) {
             // One cause delays the tasks of many locations, and one of those says enough.
             boolean repeats =
-                    one.kind().isSymptom()
+                    one.isSymptom()
                             && !symptoms.add(one.kind() + one.service() + "/" + one.hosts().get(0));
             if (kinds.add(one.kind()) || (!repeats && spare-- > 0)) {
                 shown.add(one);
@@ -105,11 +119,11 @@ public final class AssessmentText {
                                 incident.service(),
                                 Human.andMore(
                                         incident.hosts().get(0), incident.hostCount(), "host"),
-                                incident.kind().occurrences(incident.occurrences()),
+                                Human.count(incident.occurrences(), incident.kind().noun()),
                                 Human.time(incident.sinceNs()),
                                 Human.time(incident.untilNs())));
         // A busy loop is one occurrence however long it lasts, but each message covers one window.
-        boolean hasMore = incident.occurrences() > 1 || incident.kind() == Kind.BUSY_LOOP;
+        boolean hasMore = incident.occurrences() > 1 || incident.kind().equals(BusyLoop.KIND);
         out.paragraph("    ", (hasMore ? "In the worst window: " : "") + incident.message());
         if (incident.workerLostNs() != null && hasMore) {
             // A stalled runtime drives no I/O and issues no wakes, so a zero proves nothing.
@@ -120,6 +134,9 @@ public final class AssessmentText {
                                     ? ""
                                     : ", other tasks waited "
                                             + Terminal.time(incident.othersWaitedNs())));
+        }
+        if (explanation != null) {
+            explanation.incident(incident);
         }
         if (link != null) {
             out.whole("    " + link);

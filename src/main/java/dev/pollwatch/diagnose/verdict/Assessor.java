@@ -2,15 +2,14 @@ package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.ingest.segment.Scope;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Table;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/**
- * Gathers rows of the small tables in bounded space, and assesses them. Rows may come in any order,
- * and may have been added up before.
- */
+/** Gathers findings and sums in bounded space, in any order, and assesses them. */
 public final class Assessor {
     /** How many sums of findings are enough to rank the incidents of a fleet. */
     public static final int KEPT_FINDINGS = 5_000;
@@ -21,33 +20,28 @@ public final class Assessor {
     private final Coverage coverage = new Coverage();
     private final Requests requests = new Requests();
 
+    /** By service and rule. They are not stored, since only {@code --explain} shows them. */
+    private final Map<List<String>, NearMiss> nearest = new HashMap<>();
+
     public Assessor(int keptFindings) {
         findings = new Findings(keptFindings);
     }
 
-    /** Whether a row has a say in the assessment. The others need not be sent to it. */
-    public static boolean reads(Row row) {
-        return switch (row.table()) {
-            case RUNTIME_WINDOWS, PROCESS_WINDOWS, HEAP_WINDOWS -> false;
-            case STACK_WINDOWS -> "cpu".equals(row.get("source"));
-            default -> true;
-        };
+    public void add(Finding finding) {
+        findings.add(finding);
     }
 
-    /** Takes a row of any table. */
-    public void add(Row row) {
-        if (!reads(row)) {
-            return;
-        }
-        coverage.add(row);
-        requests.add(row);
-        if (row.table() == Table.FINDINGS) {
-            findings.add(row);
-        }
+    public void add(Sums sums) {
+        coverage.add(sums);
+        requests.add(sums);
     }
 
-    public Coverage coverage() {
-        return coverage;
+    public void add(NearMiss miss) {
+        nearest.merge(List.of(miss.service(), miss.rule()), miss, NearMiss::orNearer);
+    }
+
+    public Coverage.Counts counts() {
+        return coverage.counts();
     }
 
     public Assessment assess() {
@@ -58,46 +52,40 @@ public final class Assessor {
     public Assessment assess(Scope scope, List<String> unmatched, boolean lacksRows) {
         List<Incident> incidents = Incidents.ranked(findings.worstFirst());
         List<Route> routes = requests.routes(coverage);
-        List<Change> changes = requests.changes();
+        List<Change> changes = requests.changes(this::add);
+        Examined examined =
+                new Examined(scope, unmatched, lacksRows, !routes.isEmpty(), requests.isTooShort());
         return new Assessment(
-                Verdict.of(
-                        incidents,
-                        changes,
-                        coverage,
-                        new Examined(
-                                scope,
-                                unmatched,
-                                lacksRows,
-                                !routes.isEmpty(),
-                                requests.isTooShort())),
+                Verdict.of(incidents, changes, coverage, examined),
                 incidents,
                 findings.dropped(),
                 routes,
                 requests.droppedSpans(),
                 changes,
                 BlindSpot.in(coverage, !routes.isEmpty(), requests.isTooShort()),
-                coverage.counts());
+                coverage.counts(),
+                nearest.values().stream().sorted(NearMiss.NEAREST_FIRST).toList());
     }
 
-    public void write(WireWriter out) {
+    /** Its findings are stored as the caller stores any. */
+    public void write(WireWriter out, WireWriter.Encoder<Finding> finding) {
         out.part(
                 VERSION,
                 to -> {
-                    findings.write(to);
-                    coverage.write(to);
-                    requests.write(to);
+                    findings.write(to, finding);
+                    to.value(coverage).value(requests);
                 });
     }
 
-    public void restore(WireReader in) {
+    public void restore(WireReader in, WireReader.Decoder<Finding> finding) {
         in.restorePart(
                 Assessor.class,
                 VERSION,
                 version -> {
-                    findings.restore(in);
-                    coverage.restore(in);
+                    findings.restore(in, finding);
+                    in.into(coverage);
                     if (version >= 2) {
-                        requests.restore(in);
+                        in.into(requests);
                     }
                 });
     }

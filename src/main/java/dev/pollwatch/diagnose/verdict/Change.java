@@ -1,7 +1,8 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.text.Human;
-import dev.pollwatch.diagnose.Blame;
+import dev.pollwatch.diagnose.rule.Blame;
+import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -25,15 +26,17 @@ public record Change(
         @Nullable String step,
         Part part,
         @Nullable String suspect,
-        long addedNs) {
+        long addedNs,
+        String rule,
+        Map<String, Number> evidence) {
     private static final int LONGEST_NAME = 40;
 
     /**
      * Longer polls or delays alone do not tell code and load from a busy machine. Without wakes,
      * time between polls is no delay if the workers had time to spare.
      */
-    Blame blame(boolean workersHadTime) {
-        return part == Part.WAITING || (part == Part.UNKNOWN && workersHadTime)
+    Blame blame(Coverage coverage) {
+        return part == Part.WAITING || (part == Part.UNKNOWN && coverage.workersHadTime(service))
                 ? Blame.WAITING
                 : Blame.UNKNOWN;
     }

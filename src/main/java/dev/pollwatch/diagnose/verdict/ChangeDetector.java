@@ -1,5 +1,13 @@
 package dev.pollwatch.diagnose.verdict;
 
+import static dev.pollwatch.diagnose.rule.Condition.atLeast;
+
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.rule.Condition;
+import dev.pollwatch.diagnose.rule.NearMiss;
+import dev.pollwatch.diagnose.rule.Outcome;
+import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.summary.Stretch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -8,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +31,27 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChangeDetector {
     private static final int LEAST_REQUESTS_PER_PERIOD = 8;
-    private static final long LEAST_RISE_NS = 1_000_000;
-    private static final double LEAST_RATIO = 1.5;
 
-    /** Stricter for a stretch that ended, running time or delay, which busy neighbours raise. */
-    private static final double LEAST_DOUBTFUL_RATIO = 2;
+    private static final Condition<Rise> MATTERS = atLeast("rise_ns", Rise::riseNs, 1e6);
+    private static final Condition<Rise> BEYOND_NOISE =
+            atLeast("times_the_noise", Rise::overNoise, 1);
+
+    private static final Rule<Rise> LASTING =
+            Rule.of(
+                    "route_waits_longer",
+                    "A route's windows are merged into periods of 8 requests. The stretch of two or more that stands out most is set against all before it, by the median period's mean request. The noise is the least Student's t that counts: 4 + 6 / degrees of freedom.",
+                    MATTERS,
+                    atLeast("times_as_slow", Rise::ratio, 1.5),
+                    BEYOND_NOISE);
+    private static final Rule<Rise> DOUBTFUL =
+            Rule.of(
+                    "route_much_slower",
+                    "The same for a stretch of three or more that has ended, or in which running or delay grew most, as they also do beside busy neighbours.",
+                    MATTERS,
+                    atLeast("times_as_slow", Rise::ratio, 2),
+                    BEYOND_NOISE);
+
+    static final List<Rule<?>> RULES = List.of(LASTING, DOUBTFUL);
 
     /** Periods differ by at least 10%, whatever these few show. */
     private static final double LEAST_DEVIATION = 0.1;
@@ -38,6 +63,12 @@ final class ChangeDetector {
 
     private final List<Period> before;
     private final List<Period> after;
+
+    private record Rise(double beforeNs, double riseNs, double overNoise) {
+        double ratio() {
+            return (beforeNs + riseNs) / Math.max(1, beforeNs);
+        }
+    }
 
     /** Consecutive slots, and their requests. */
     private record Period(long firstSlot, long lastSlot, SpanSums requests) {
@@ -55,7 +86,8 @@ final class ChangeDetector {
             String service,
             String route,
             SpanTree requests,
-            Function<SpanTree, @Nullable String> suspects) {
+            Function<SpanTree, @Nullable String> suspects,
+            Consumer<NearMiss> nearMisses) {
         List<Period> periods = periods(requests.series());
         ChangeDetector split = slowestStretch(periods);
         if (split == null) {
@@ -70,17 +102,16 @@ final class ChangeDetector {
                         Comparator.comparingDouble(
                                 one -> split.rise(series, sums -> sums.ns(one))));
         boolean ended = split.before.size() + split.after.size() < periods.size();
-        double leastRatio =
-                ended || part == Part.RUNNING || part == Part.DELAY
-                        ? LEAST_DOUBTFUL_RATIO
-                        : LEAST_RATIO;
-        if (riseNs < LEAST_RISE_NS
-                || beforeNs + riseNs < leastRatio * beforeNs
-                || !split.isBeyondNoise()) {
+        Rule<Rise> rule = ended || part == Part.RUNNING || part == Part.DELAY ? DOUBTFUL : LASTING;
+        Outcome outcome =
+                rule.weigh(new Rise(beforeNs, riseNs, split.overNoise()), Thresholds.DEFAULT);
+        SpanSums slow = SpanSums.of(split.after.stream().map(Period::requests).toList());
+        if (!outcome.holds()) {
+            outcome.nearMiss(service, null, route, new Stretch(slow.startNs, slow.endNs))
+                    .ifPresent(nearMisses);
             return Optional.empty();
         }
         SpanTree step = split.deepestStep(requests, riseNs);
-        SpanSums slow = SpanSums.of(split.after.stream().map(Period::requests).toList());
         return Optional.of(
                 new Change(
                         service,
@@ -94,7 +125,9 @@ final class ChangeDetector {
                         part == Part.WAITING || part == Part.UNKNOWN
                                 ? suspects.apply(step == null ? requests : step)
                                 : null,
-                        Math.round(riseNs * slow.spans)));
+                        Math.round(riseNs * slow.spans),
+                        rule.id(),
+                        outcome.evidence().numbers()));
     }
 
     private static List<Period> periods(SpanSeries requests) {
@@ -134,7 +167,7 @@ final class ChangeDetector {
         return best;
     }
 
-    private boolean isBeyondNoise() {
+    private double overNoise() {
         double[] earlier = before.stream().mapToDouble(Period::log).toArray();
         double[] later = after.stream().mapToDouble(Period::log).toArray();
         int degrees = earlier.length + later.length - 2;
@@ -143,7 +176,7 @@ final class ChangeDetector {
         double t =
                 (mean(later) - mean(earlier))
                         / (deviation * Math.sqrt(1.0 / earlier.length + 1.0 / later.length));
-        return t >= LEAST_T + MORE_T_FOR_FEW / degrees;
+        return t / (LEAST_T + MORE_T_FOR_FEW / degrees);
     }
 
     private @Nullable SpanTree deepestStep(SpanTree parent, double riseNs) {

@@ -7,9 +7,8 @@ import dev.pollwatch.base.text.SomeNames;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.SegmentStatus;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Table;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import org.apache.commons.codec.digest.MurmurHash3;
@@ -39,18 +39,13 @@ public final class Coverage {
                     "sched.wait_sample_rate",
                     "tokio.poll_coverage");
 
-    // The columns of the window tables that are summed.
-    public static final List<String> SPAWN_SUMS =
-            List.of("polls", "unproven_polls", "measured_polls", "uninstrumented_polls", "spawns");
-    public static final List<String> WORKER_SUMS = List.of("unparks", "kernel_wait_readings");
-
     static final String KERNEL_WAIT_RATE = "kernel_wait_rate";
     static final String OWN_SPAWNS_ONLY = "own_spawns_only";
     static final String NO_SWITCH_SAMPLES = "no_switch_samples";
 
     static final String HEAP_SAMPLED = "heap_sampled";
 
-    private static final String BUSIEST_PERCENT = "busiest_percent";
+    private static final String BUSIEST_PERCENT = "busiest_percent.";
     private static final int SPARE_BELOW_PERCENT = 60;
     private static final int VERSION = 3;
     private static final int NAMED_DAMAGE = 5;
@@ -99,59 +94,58 @@ public final class Coverage {
         }
     }
 
-    void add(Row row) {
-        if (row.table() == Table.SEGMENTS) {
-            addSegments(row, 1);
-        } else if (row.table() == Table.SPAWN_WINDOWS) {
-            SPAWN_SUMS.forEach(column -> add(column, row.number(column)));
-        } else if (row.table() == Table.WORKER_WINDOWS) {
-            WORKER_SUMS.forEach(column -> add(column, row.number(column)));
+    void add(Sums sums) {
+        if (sums instanceof Sums.Segments segments) {
+            addSegments(segments);
+        } else if (sums instanceof Sums.Anomalies counted) {
+            counted.anomalies().forEach((name, count) -> add(ANOMALY + name, count.longValue()));
+        } else if (sums instanceof Sums.Polls polls) {
+            add("polls", polls.polls());
+            add("unproven_polls", polls.unprovenPolls());
+            add("measured_polls", polls.measuredPolls());
+            add("uninstrumented_polls", polls.uninstrumentedPolls());
+            add("spawns", polls.spawns());
+        } else if (sums instanceof Sums.Workers workers) {
+            add("unparks", workers.unparks());
+            add("kernel_wait_readings", workers.kernelWaitReadings());
             counts.merge(
-                    BUSIEST_PERCENT,
-                    100 * row.number("busy_ns") / Math.max(1, row.number("window_ns")),
+                    BUSIEST_PERCENT + workers.service(),
+                    100 * workers.busyNs() / Math.max(1, workers.windowNs()),
                     Math::max);
-        } else if (row.table() == Table.STACK_WINDOWS && row.text("source").equals("cpu")) {
+        } else if (sums instanceof Sums.Samples samples && samples.source().equals("cpu")) {
             // Before dial9 0.5, only a sample shows that the profiler is on.
-            profiled.add(processOf(row));
-            add("cpu_samples", row.number("samples"));
+            profiled.add(
+                    hashOf(new ProcessId(samples.service(), samples.host(), samples.bootId())));
+            add("cpu_samples", samples.samples());
         }
     }
 
-    /** Takes a row that stands for several segments of one process, and has their events. */
-    public void addSegments(Row row, long segments) {
-        String status = row.text("status");
-        add(status, segments);
-        add("events", row.number("events"));
-        host = host == null || host.equals(row.text("host")) ? row.text("host") : SEVERAL_HOSTS;
-        if (row.get("start_ns") != null) {
-            firstNs = Math.min(firstNs, row.number("start_ns"));
-            lastNs = Math.max(lastNs, row.number("end_ns"));
-        }
-        if (row.get("anomalies") instanceof Map<?, ?> anomalies) {
-            anomalies.forEach((name, count) -> addAnomaly(name.toString(), (Long) count));
-        }
-        if (row.get("attributes_left_out") instanceof List<?> keys) {
-            keys.forEach(key -> attributesLeftOut.add((String) key));
-        }
-        if (SegmentStatus.valueOf(status.toUpperCase(Locale.ROOT)).isDamage()) {
-            damage.add(row.get("key") + " is " + status + ": " + row.get("problem"));
-            // Rows arrive in any order, and every run should name the same segments.
+    private void addSegments(Sums.Segments segments) {
+        long events = Objects.requireNonNullElse(segments.events(), 0L);
+        add(segments.status(), segments.rows());
+        add("events", events);
+        host = host == null || host.equals(segments.host()) ? segments.host() : SEVERAL_HOSTS;
+        firstNs = Math.min(firstNs, Objects.requireNonNullElse(segments.startNs(), firstNs));
+        lastNs = Math.max(lastNs, Objects.requireNonNullElse(segments.endNs(), lastNs));
+        Objects.requireNonNullElse(segments.attributesLeftOut(), List.<String>of())
+                .forEach(attributesLeftOut::add);
+        if (SegmentStatus.valueOf(segments.status().toUpperCase(Locale.ROOT)).isDamage()) {
+            damage.add(segments.key() + " is " + segments.status() + ": " + segments.problem());
+            // Sums arrive in any order, and every run should name the same segments.
             Collections.sort(damage);
             damage.subList(Math.min(damage.size(), NAMED_DAMAGE), damage.size()).clear();
         }
-        if (row.number("events") > 0 && row.get("metadata") instanceof Map<?, ?> metadata) {
-            addRecorder(processOf(row), metadata);
+        if (events > 0) {
+            addRecorder(segments.process(), segments.metadata());
         }
     }
 
-    public void addAnomaly(String name, long count) {
-        add(ANOMALY + name, count);
-    }
-
-    private void addRecorder(long process, Map<?, ?> metadata) {
+    private void addRecorder(ProcessId id, Map<String, String> metadata) {
+        long process = hashOf(id);
         processes.add(process);
         for (String profiler : List.of("cpu", "sched")) {
-            if (metadata.get(profiler + ".profile.start_error") instanceof String error) {
+            String error = metadata.get(profiler + ".profile.start_error");
+            if (error != null) {
                 startErrors.merge(
                         profiler,
                         StringUtils.abbreviate(Secrets.scrub(error), LONGEST_ERROR),
@@ -163,22 +157,24 @@ public final class Coverage {
             add(NO_SWITCH_SAMPLES, runs("sched", metadata) ? 0 : 1);
         }
         add(HEAP_SAMPLED, metadata.containsKey("memory.sample_rate_bytes") ? 1 : 0);
-        add(
-                OWN_SPAWNS_ONLY,
-                "dial9-spawns-only".equals(metadata.get("tokio.poll_coverage")) ? 1 : 0);
+        if ("dial9-spawns-only".equals(metadata.get("tokio.poll_coverage"))) {
+            add(OWN_SPAWNS_ONLY, 1);
+            // Its workers may have been full of polls that were not recorded.
+            counts.put(BUSIEST_PERCENT + id.service(), 100L);
+        }
         counts.merge(
                 KERNEL_WAIT_RATE,
-                NumberUtils.toLong((String) metadata.get("sched.wait_sample_rate"), 0),
+                NumberUtils.toLong(metadata.get("sched.wait_sample_rate"), 0),
                 Math::max);
     }
 
-    private static boolean runs(String profiler, Map<?, ?> metadata) {
+    private static boolean runs(String profiler, Map<String, String> metadata) {
         return "true".equals(metadata.get(profiler + ".profile.enabled"))
                 && !metadata.containsKey(profiler + ".profile.start_error");
     }
 
-    private static long processOf(Row row) {
-        String name = Findings.host(row) + "\0" + row.text("boot_id");
+    private static long hashOf(ProcessId id) {
+        String name = id.service() + "/" + id.host() + "\0" + id.bootId();
         return MurmurHash3.hash128x64(name.getBytes(StandardCharsets.UTF_8))[0];
     }
 
@@ -233,10 +229,9 @@ public final class Coverage {
                 1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
     }
 
-    /** Whether every poll was recorded, and no worker was close to full in any window. */
-    boolean workersHadTime() {
-        return count(OWN_SPAWNS_ONLY) == 0
-                && counts.getOrDefault(BUSIEST_PERCENT, 100L) < SPARE_BELOW_PERCENT;
+    /** Whether none of a service's workers was close to full in any window. */
+    boolean workersHadTime(String service) {
+        return counts.getOrDefault(BUSIEST_PERCENT + service, 100L) < SPARE_BELOW_PERCENT;
     }
 
     long processesWithoutProfiler() {

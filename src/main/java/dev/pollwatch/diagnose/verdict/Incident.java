@@ -2,17 +2,25 @@ package dev.pollwatch.diagnose.verdict;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.ShortNames;
-import dev.pollwatch.diagnose.Blame;
-import dev.pollwatch.diagnose.Finding.Severity;
-import dev.pollwatch.diagnose.IncidentFacts;
-import dev.pollwatch.diagnose.Kind;
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.diagnose.IncompleteData;
+import dev.pollwatch.diagnose.machine.ProcessPaused;
+import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Evidence;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Finding.Harm;
+import dev.pollwatch.diagnose.rule.IncidentFacts;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Severity;
+import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.summary.Votes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,10 +42,7 @@ public record Incident(
         int hostCount,
         @Nullable String runtime,
         @Nullable String spawnLoc,
-        @Nullable String function,
-        @Nullable String callPath,
-        @Nullable String culprit,
-        @Nullable String route,
+        @JsonUnwrapped Suspect suspect,
         long occurrences,
         long worst,
         String unit,
@@ -48,92 +53,84 @@ public record Incident(
         @Nullable Long runtimeStalledNs,
         @Nullable Long longestStallNs,
         String message,
-        @JsonIgnore List<Row> findings) {
+        @Nullable String rule,
+        @Nullable Map<String, Number> evidence,
+        @JsonIgnore long frozenNs,
+        @JsonIgnore List<Finding> findings) {
     private static final int MAX_HOSTS = 100;
-
     private static final long NOISE_BELOW_NS = 1_000_000_000;
 
-    static Incident of(List<Row> findings) {
-        List<String> hosts = findings.stream().map(row -> row.text("host")).distinct().toList();
-        Row sum = addUp(findings);
-        Kind kind = Findings.kind(sum);
+    static Incident of(List<Finding> findings) {
+        List<String> hosts = findings.stream().map(one -> one.process().host()).distinct().toList();
+        Finding sum = addUp(findings);
+        Kind kind = sum.kind();
+        Optional<Harm> harm = Optional.ofNullable(sum.harm());
+        Optional<Evidence> evidence = Optional.ofNullable(sum.evidence());
         IncidentFacts facts =
                 new IncidentFacts(
-                        sum.number("occurrences"),
-                        findings.stream().mapToLong(row -> row.number("worst")).max().orElseThrow(),
-                        sum.number("longest_stall_ns"),
-                        (String) sum.get("cause"),
-                        routeOf(findings),
-                        (String) sum.get("spawn_loc"),
-                        (String) sum.get("function"),
-                        (String) sum.get("call_path"),
-                        (String) sum.get("culprit"));
+                        kind,
+                        sum.cases().count(),
+                        findings.stream()
+                                .mapToLong(one -> one.example().value())
+                                .max()
+                                .orElseThrow(),
+                        harm.map(Harm::longestStallNs).orElse(0L),
+                        Objects.toString(sum.cause(), ""),
+                        sum.location(),
+                        sum.suspect().withRoute(routeOf(findings)));
+        boolean frozen = facts.isFrozen();
+        String headline =
+                kind.headline().apply(facts)
+                        + ", on "
+                        + Human.andMore(hosts.get(0), hosts.size(), "host");
         return new Incident(
                 kind,
-                facts.longestStallNs() >= Kind.FROZEN_NS
-                        ? Severity.CRITICAL
-                        : Findings.severity(sum),
-                kind.blame(facts.cause()),
-                facts.cause(),
-                kind.title(facts),
-                kind.headline(facts) + ", on " + Human.andMore(hosts.get(0), hosts.size(), "host"),
-                sum.partition().service(),
+                frozen ? Severity.CRITICAL : sum.severity(),
+                sum.blame(),
+                sum.cause(),
+                frozen ? "Frozen runtime" : kind.title(),
+                headline,
+                sum.process().service(),
                 hosts.stream().limit(MAX_HOSTS).toList(),
                 hosts.size(),
-                (String) sum.get("runtime"),
-                facts.location(),
-                facts.function(),
-                facts.callPath(),
-                facts.culprit(),
-                facts.route(),
+                sum.runtime(),
+                sum.location(),
+                facts.suspect(),
                 facts.occurrences(),
-                facts.worst(),
+                facts.worstValue(),
                 kind.unit(),
-                sum.number("start_ns"),
-                sum.number("end_ns"),
-                (Long) sum.get("worker_lost_ns"),
-                (Long) sum.get("others_waited_ns"),
-                (Long) sum.get("runtime_stalled_ns"),
-                (Long) sum.get("longest_stall_ns"),
-                sum.text("message"),
+                sum.cases().startNs(),
+                sum.cases().endNs(),
+                harm.map(Harm::workerLostNs).orElse(null),
+                harm.map(Harm::othersWaitedNs).orElse(null),
+                harm.map(Harm::runtimeStalledNs).orElse(null),
+                harm.map(Harm::longestStallNs).orElse(null),
+                sum.message(),
+                evidence.map(Evidence::rule).orElse(null),
+                evidence.map(Evidence::numbers).orElse(null),
+                frozen ? facts.longestStallNs() : 0,
                 findings);
     }
 
     /** That of two thirds of the occurrences. A fault in shared code has none. */
-    private static @Nullable String routeOf(List<Row> findings) {
-        Map<String, Long> routes = new HashMap<>();
-        long all = 0;
-        for (Row row : findings) {
-            // A row that only extends something has no occurrence of its own.
-            long weight = Math.max(1, row.number("occurrences"));
-            all += weight;
-            if (row.get("route") instanceof String route) {
-                routes.merge(route, weight, Long::sum);
-            }
-        }
-        for (Map.Entry<String, Long> route : routes.entrySet()) {
-            if (3 * route.getValue() >= 2 * all) {
-                return route.getKey();
-            }
-        }
-        return null;
+    private static @Nullable String routeOf(List<Finding> findings) {
+        Votes<String> routes = new Votes<>();
+        // A finding that only extends something has no occurrence of its own.
+        findings.forEach(
+                one -> routes.add(one.suspect().route(), Math.max(1, one.cases().count())));
+        return 3 * routes.weightOf(routes.winner()) >= 2 * routes.total() ? routes.winner() : null;
     }
 
-    /** A stuck poll that ends is reported under two kinds, so a host counts the larger of them. */
-    private static Row addUp(List<Row> findings) {
-        Map<List<String>, Row> byKind = new HashMap<>();
-        findings.forEach(
-                row ->
-                        byKind.merge(
-                                List.of(row.text("host"), row.text("kind")), row, Findings::plus));
-        Map<String, Row> byHost = new HashMap<>();
-        byKind.values()
-                .forEach(
-                        row ->
-                                byHost.merge(
-                                        row.text("host"),
-                                        row,
-                                        (a, b) -> Findings.combine(a, b, Math::max)));
+    /**
+     * Findings of two kinds in one incident are about the same polls, so a host counts the larger.
+     */
+    private static Finding addUp(List<Finding> findings) {
+        Map<List<Object>, Finding> byKind = new HashMap<>();
+        findings.forEach(one -> byKind.merge(List.of(one.host(), one.kind()), one, Findings::plus));
+        Map<String, Finding> byHost = new HashMap<>();
+        for (Finding one : byKind.values()) {
+            byHost.merge(one.host(), one, (a, b) -> Findings.combine(a, b, Math::max));
+        }
         return byHost.values().stream().reduce(Findings::plus).orElseThrow();
     }
 
@@ -149,16 +146,24 @@ public record Incident(
         return spawnLoc == null ? null : ShortNames.location(spawnLoc);
     }
 
+    public @Nullable String route() {
+        return suspect.route();
+    }
+
     /** Whether it says that the service is unwell, and not just that data is lacking. */
     public boolean isProblem() {
-        return severity != Severity.INFO && kind != Kind.INCOMPLETE_DATA;
+        return severity != Severity.INFO && !kind.equals(IncompleteData.KIND);
+    }
+
+    boolean isSymptom() {
+        return kind.is(Kind.Trait.SYMPTOM);
     }
 
     /** The time that it took from workers and from other tasks, or an estimate of it. */
     long harmNs() {
         if (workerLostNs != null) {
             return workerLostNs + Objects.requireNonNullElse(othersWaitedNs, 0L);
-        } else if (kind == Kind.PROCESS_PAUSED) {
+        } else if (kind.equals(ProcessPaused.KIND)) {
             // A quota's pauses are all about as long, and their sum is not stored.
             return occurrences * worst;
         }
@@ -168,10 +173,5 @@ public record Incident(
     /** Any shared host causes a little harm, which must not outrank a fault of the service. */
     boolean isMachineNoise() {
         return blame == Blame.MACHINE && harmNs() < NOISE_BELOW_NS;
-    }
-
-    /** The longest stall, if that counts as a frozen runtime, or else 0. */
-    long frozenNs() {
-        return longestStallNs != null && longestStallNs >= Kind.FROZEN_NS ? longestStallNs : 0;
     }
 }

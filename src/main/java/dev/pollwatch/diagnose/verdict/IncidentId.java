@@ -1,6 +1,6 @@
 package dev.pollwatch.diagnose.verdict;
 
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.diagnose.rule.Finding;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -16,9 +16,9 @@ public final class IncidentId {
 
     private IncidentId() {}
 
-    static String of(Row finding) {
+    static String of(Finding finding) {
         return subject(finding)
-                + DigestUtils.sha256Hex(finding.text("host")).substring(0, HOST_DIGITS);
+                + DigestUtils.sha256Hex(finding.process().host()).substring(0, HOST_DIGITS);
     }
 
     public static boolean isWellFormed(String id) {
@@ -31,19 +31,19 @@ public final class IncidentId {
                 .or(() -> first(incidents, finding -> id.startsWith(subject(finding))));
     }
 
-    private static Optional<Incident> first(List<Incident> incidents, Predicate<Row> wanted) {
+    private static Optional<Incident> first(List<Incident> incidents, Predicate<Finding> wanted) {
         return incidents.stream()
                 .filter(incident -> incident.findings().stream().anyMatch(wanted))
                 .findFirst();
     }
 
-    private static String subject(Row finding) {
+    private static String subject(Finding finding) {
         String key =
                 String.join(
                         "\0",
-                        finding.partition().service(),
-                        finding.text("kind"),
-                        Findings.subject(finding));
+                        finding.process().service(),
+                        finding.kind().name(),
+                        finding.subject());
         return DigestUtils.sha256Hex(key).substring(0, SUBJECT_DIGITS);
     }
 }

@@ -1,7 +1,5 @@
 package dev.pollwatch.diagnose.verdict;
 
-import java.util.Locale;
-
 /** The four parts of a span's time, by what its task was doing. */
 public enum Part {
     RUNNING("running"),
@@ -13,11 +11,6 @@ public enum Part {
 
     Part(String phrase) {
         this.phrase = phrase;
-    }
-
-    /** Its column in {@code spans} and {@code span_windows}. */
-    public String column() {
-        return name().toLowerCase(Locale.ROOT) + "_ns";
     }
 
     String phrase() {

@@ -1,10 +1,10 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Table;
+import dev.pollwatch.diagnose.rule.NearMiss;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -12,9 +12,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -46,53 +48,56 @@ public final class Requests {
     private int series;
     private long droppedSpans;
 
-    private record RouteId(String service, String route) {}
+    private record RouteId(String service, @Stored.Scrubbed String route) {}
 
     /** How many slots there may be for some number of series. */
     public static long maxSlots(long series) {
         return Math.min(MAX_SLOTS, MAX_SUMS / Math.max(1, Math.min(MAX_SERIES, series)));
     }
 
-    void add(Row row) {
-        String service = row.partition().service();
-        if (row.table() == Table.SPAN_WINDOWS) {
-            addSpans(row);
-        } else if (row.table() == Table.SPAWN_WINDOWS && row.get("spawn_loc") == null) {
+    void add(Sums sums) {
+        if (sums instanceof Sums.Spans spans) {
+            addSpans(spans);
+        } else if (sums instanceof Sums.Latencies latencies) {
+            seriesOf(latencies).ifPresent(one -> one.addLatencies(latencies.elapsedHistogram()));
+        } else if (sums instanceof Sums.Polls polls && polls.spawnLoc() == null) {
             // Tasks of the blocking pool terminate without a spawn or a poll.
-            blockingTasksByService.merge(service, row.number("terminations"), Long::sum);
-        } else if (row.table() == Table.WAIT_WINDOWS
-                && row.get("awaits") instanceof String awaits
-                && awaits.contains("JoinHandle")
+            blockingTasksByService.merge(polls.service(), polls.terminations(), Long::sum);
+        } else if (sums instanceof Sums.Awaits step
+                && step.awaits().contains("JoinHandle")
                 && joiningSteps.size() < MAX_SERIES) {
             joiningSteps.add(
                     List.of(
-                            service,
-                            String.valueOf(row.get("route")),
-                            String.valueOf(row.get("step"))));
+                            step.service(),
+                            String.valueOf(step.route()),
+                            String.valueOf(step.step())));
         }
     }
 
-    private void addSpans(Row row) {
-        RouteId route =
-                new RouteId(
-                        row.partition().service(),
-                        row.text(row.get("route") == null ? "request_name" : "route"));
-        SpanTree.Name name = new SpanTree.Name(row.text("name"), (String) row.get("parent_name"));
-        SpanSeries one = routes.getOrDefault(route, Map.of()).get(name);
-        if (one == null && series >= MAX_SERIES) {
-            droppedSpans += row.number("spans");
-            return;
-        } else if (one == null) {
-            one = new SpanSeries();
-            put(route, name, one);
-        }
-        one.addTail(row);
-        if (row.number("spans") > 0) {
-            long slot = row.number("window_start_ns") >> slotBits;
-            one.add(slot, SpanSums.of(row));
+    private void addSpans(Sums.Spans spans) {
+        SpanSeries one = seriesOf(spans).orElse(null);
+        if (one == null) {
+            droppedSpans += spans.spans();
+        } else if (spans.spans() > 0) {
+            long slot = spans.windowStartNs() >> slotBits;
+            one.add(slot, SpanSums.of(spans));
+            one.maxNs = Math.max(one.maxNs, Objects.requireNonNullElse(spans.maxElapsedNs(), 0L));
             slots.add(slot);
             coarsen();
         }
+    }
+
+    /** Empty if it is new, and there is no room. */
+    private Optional<SpanSeries> seriesOf(Sums.Series of) {
+        RouteId route =
+                new RouteId(of.service(), Objects.requireNonNullElse(of.route(), of.requestName()));
+        SpanTree.Name name = new SpanTree.Name(of.name(), of.parentName());
+        SpanSeries one = routes.getOrDefault(route, Map.of()).get(name);
+        if (one == null && series < MAX_SERIES) {
+            one = new SpanSeries();
+            put(route, name, one);
+        }
+        return Optional.ofNullable(one);
     }
 
     private void put(RouteId route, SpanTree.Name name, SpanSeries one) {
@@ -158,12 +163,16 @@ public final class Requests {
     }
 
     /** Worst first, by the time that they added to requests. */
-    List<Change> changes() {
+    List<Change> changes(Consumer<NearMiss> nearMisses) {
         List<Change> all = new ArrayList<>();
         forEach(
                 (id, tree) ->
                         ChangeDetector.find(
-                                        id.service(), id.route(), tree, step -> suspect(id, step))
+                                        id.service(),
+                                        id.route(),
+                                        tree,
+                                        step -> suspect(id, step),
+                                        nearMisses)
                                 .ifPresent(all::add));
         all.sort(Comparator.comparingLong(change -> -change.addedNs()));
         return all;
@@ -205,12 +214,7 @@ public final class Requests {
                     routes.forEach(
                             (id, all) ->
                                     all.forEach(
-                                            (name, one) ->
-                                                    one.write(
-                                                            to.text(id.service())
-                                                                    .text(id.route())
-                                                                    .text(name.name())
-                                                                    .optionalText(name.parent()))));
+                                            (name, one) -> to.value(id).value(name).value(one)));
                 });
     }
 
@@ -227,11 +231,9 @@ public final class Requests {
                     in.each(
                             () ->
                                     put(
-                                            new RouteId(in.text(), Secrets.scrub(in.text())),
-                                            new SpanTree.Name(
-                                                    Secrets.scrub(in.text()),
-                                                    Secrets.scrubOptional(in.optionalText())),
-                                            SpanSeries.read(in)));
+                                            in.value(RouteId.class),
+                                            in.value(SpanTree.Name.class),
+                                            in.value(SpanSeries.class)));
                 });
     }
 }

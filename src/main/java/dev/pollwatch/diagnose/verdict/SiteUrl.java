@@ -1,7 +1,7 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.text.UsageException;
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.diagnose.rule.Finding;
 import java.io.Serializable;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -34,14 +34,14 @@ public record SiteUrl(URI uri) implements Serializable {
     }
 
     /** The page of the incident that a finding belongs to, over an hour around it. */
-    public String incidentOf(Row finding) {
+    public String incidentOf(Finding finding) {
         Instant seen =
-                Instant.EPOCH.plusNanos(finding.number("end_ns")).truncatedTo(ChronoUnit.MINUTES);
+                Instant.EPOCH.plusNanos(finding.cases().endNs()).truncatedTo(ChronoUnit.MINUTES);
         return uri
                 + "#view=incident&incident="
                 + IncidentId.of(finding)
                 + "&service="
-                + URLEncoder.encode(finding.partition().service(), StandardCharsets.UTF_8)
+                + URLEncoder.encode(finding.process().service(), StandardCharsets.UTF_8)
                 + "&from="
                 + seen.minus(BEFORE)
                 + "&to="

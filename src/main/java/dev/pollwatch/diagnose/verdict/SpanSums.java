@@ -1,8 +1,5 @@
 package dev.pollwatch.diagnose.verdict;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.store.table.Row;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -16,12 +13,15 @@ final class SpanSums {
     long endNs = Long.MIN_VALUE;
     private long[] partsNs = new long[PARTS.size()];
 
-    static SpanSums of(Row window) {
+    static SpanSums of(Sums.Spans spans) {
         SpanSums sums = new SpanSums();
-        sums.spans = window.number("spans");
-        sums.startNs = window.number("window_start_ns");
-        sums.endNs = sums.startNs + window.number("window_ns");
-        Arrays.setAll(sums.partsNs, part -> window.number(PARTS.get(part).column()));
+        sums.spans = spans.spans();
+        sums.startNs = spans.windowStartNs();
+        sums.endNs = sums.startNs + spans.windowNs();
+        sums.partsNs =
+                new long[] {
+                    spans.runningNs(), spans.delayNs(), spans.waitingNs(), spans.unknownNs()
+                };
         return sums;
     }
 
@@ -45,18 +45,5 @@ final class SpanSums {
 
     long elapsedNs() {
         return Arrays.stream(partsNs).sum();
-    }
-
-    void write(WireWriter out) {
-        out.i64(spans).i64(startNs).i64(endNs).i64s(partsNs);
-    }
-
-    static SpanSums read(WireReader in) {
-        SpanSums sums = new SpanSums();
-        sums.spans = in.i64();
-        sums.startNs = in.i64();
-        sums.endNs = in.i64();
-        sums.partsNs = in.i64s();
-        return sums;
     }
 }

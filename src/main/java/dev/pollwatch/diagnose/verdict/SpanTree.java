@@ -1,5 +1,6 @@
 package dev.pollwatch.diagnose.verdict;
 
+import dev.pollwatch.base.wire.Stored;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -16,7 +17,7 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
     private static final int MAX_DEPTH = 32;
 
     /** What tells a series from the others of its route. A request has no parent. */
-    record Name(String name, @Nullable String parent) {}
+    record Name(@Stored.Scrubbed String name, @Stored.Scrubbed @Nullable String parent) {}
 
     /** Null if a route has steps and no requests, as when those have not ended yet. */
     static @Nullable SpanTree of(String route, Map<Name, SpanSeries> all) {

@@ -1,8 +1,15 @@
 package dev.pollwatch.diagnose.verdict;
 
-import dev.pollwatch.diagnose.Blame;
-import dev.pollwatch.diagnose.Finding.Severity;
-import dev.pollwatch.diagnose.Kind;
+import static dev.pollwatch.diagnose.rule.Condition.atLeast;
+import static dev.pollwatch.diagnose.rule.Condition.is;
+import static dev.pollwatch.diagnose.rule.Condition.over;
+
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.diagnose.rule.Severity;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -22,27 +29,46 @@ public record Verdict(Level level, Blame blame, String headline) {
         }
     }
 
-    /** By how much a slowdown must exceed all that the incidents could have cost. */
-    private static final int FAR_MORE = 10;
+    private static final Rule<Weights> RUNNING =
+            Rule.of(
+                    "running_over_noise",
+                    "A route that runs longer leads the verdict if the incidents are only the machine's noise. A few preemptions do not keep a median up.",
+                    is("running_grew", weights -> weights.first.part() == Part.RUNNING),
+                    is("only_noise", Weights::onlyNoise));
+    private static final Rule<Weights> WAITING =
+            Rule.of(
+                    "waiting_over_incidents",
+                    "A held or preempted worker also makes requests wait, since it drives no I/O meanwhile. So waiting leads only where the incidents could not have cost nearly as much.",
+                    is("waiting_grew", Weights::waits),
+                    over(
+                            "times_their_cost",
+                            weights -> weights.waitedNs / Math.max(1, weights.costNs),
+                            10));
+    private static final Rule<Double> IN_FLIGHT =
+            Rule.of(
+                    "leak_is_waiting_requests",
+                    "Requests that queue keep their tasks alive, which looks like a leak. By Little's law, the time added to them over the time that passed is how many more were in flight. As little as half of the tasks may be new, a growing queue has half its final length on average, and those still in it have no span yet.",
+                    atLeast("in_flight_share", share -> share, 0.125));
+
+    static final List<Rule<?>> RULES = List.of(RUNNING, WAITING, IN_FLIGHT);
 
     /**
-     * The share of a leak's tasks that waiting requests must account for. As little as half of the
-     * tasks may be new, a queue that grows has half its final length on average, and the requests
-     * still in it have no span yet.
+     * The worst change against the incidents, whose cost is infinite where it is no bounded time.
      */
-    private static final double LEAST_IN_FLIGHT_SHARE = 0.125;
+    private record Weights(
+            Change first, boolean onlyNoise, boolean waits, double waitedNs, double costNs) {}
 
     static Verdict of(
             List<Incident> ranked, List<Change> changes, Coverage coverage, Examined examined) {
-        boolean spare = coverage.workersHadTime();
+
         Coverage.Counts read = coverage.counts();
         List<Incident> problems = ranked.stream().filter(Incident::isProblem).toList();
         Level level =
                 problems.stream().anyMatch(one -> one.severity() == Severity.CRITICAL)
                         ? Level.CRITICAL
                         : Level.WARNING;
-        if (!changes.isEmpty() && (problems.isEmpty() || outweighs(changes, problems, spare))) {
-            return new Verdict(level, changes.get(0).blame(spare), changes.get(0).headline());
+        if (!changes.isEmpty() && (problems.isEmpty() || outweighs(changes, problems, coverage))) {
+            return new Verdict(level, changes.get(0).blame(coverage), changes.get(0).headline());
         } else if (!problems.isEmpty()) {
             return new Verdict(level, problems.get(0).blame(), problems.get(0).headline());
         } else if (read.polls() == 0) {
@@ -70,40 +96,37 @@ public record Verdict(Level level, Blame blame, String headline) {
                         + examined.notExamined());
     }
 
-    /**
-     * A held or preempted worker also makes requests wait, since it does not drive I/O meanwhile.
-     * So waiting takes the blame only where the incidents are far too slight to explain it.
-     */
-    private static boolean outweighs(List<Change> changes, List<Incident> problems, boolean spare) {
-        if (changes.get(0).part() == Part.RUNNING) {
-            // A few preemptions do not keep a route's median running time up.
-            return problems.stream().allMatch(Incident::isMachineNoise);
-        }
+    private static boolean outweighs(
+            List<Change> changes, List<Incident> problems, Coverage coverage) {
         List<Change> waits =
-                changes.stream().filter(one -> one.blame(spare) == Blame.WAITING).toList();
-        double costNs = 0;
-        for (Incident problem : problems) {
-            if (problem.kind() == Kind.TASK_LEAK && areWaitingRequests(problem, waits)) {
-                continue;
-            }
-            if (!problem.unit().equals("ns")
-                    || problem.frozenNs() > 0
-                    || problem.kind() == Kind.STUCK_WORKER) {
-                return false;
-            }
-            costNs +=
-                    Math.max(
-                            (double) problem.occurrences() * problem.worst(),
-                            (double) problem.harmNs());
-        }
-        double waitedNs = waits.stream().mapToDouble(Change::addedNs).sum();
-        return changes.get(0).blame(spare) == Blame.WAITING && waitedNs > FAR_MORE * costNs;
+                changes.stream().filter(one -> one.blame(coverage) == Blame.WAITING).toList();
+        double costNs =
+                problems.stream()
+                        .filter(one -> !areWaitingRequests(one, waits))
+                        .mapToDouble(Verdict::mostCostNs)
+                        .sum();
+        Weights weights =
+                new Weights(
+                        changes.get(0),
+                        problems.stream().allMatch(Incident::isMachineNoise),
+                        waits.contains(changes.get(0)),
+                        waits.stream().mapToDouble(Change::addedNs).sum(),
+                        costNs);
+        return Rule.first(List.of(RUNNING, WAITING), weights, Thresholds.DEFAULT).holds();
     }
 
-    /**
-     * Requests that queue for a pool keep their tasks alive, which looks like a leak. By Little's
-     * law, the time added to requests over the time that passed is how many more were in flight.
-     */
+    private static double mostCostNs(Incident problem) {
+        boolean bounded =
+                problem.unit().equals("ns")
+                        && problem.frozenNs() == 0
+                        && !problem.kind().equals(StuckWorker.KIND);
+        return bounded
+                ? Math.max(
+                        (double) problem.occurrences() * (double) problem.worst(),
+                        (double) problem.harmNs())
+                : Double.POSITIVE_INFINITY;
+    }
+
     private static boolean areWaitingRequests(Incident leak, List<Change> waits) {
         double inFlight = 0;
         for (Change wait : waits) {
@@ -114,6 +137,8 @@ public record Verdict(Level level, Blame blame, String headline) {
                 inFlight += (double) wait.addedNs() / (untilNs - wait.sinceNs());
             }
         }
-        return inFlight >= LEAST_IN_FLIGHT_SHARE * leak.worst() * leak.hostCount();
+        double share = inFlight / (double) leak.worst() / leak.hostCount();
+        return leak.kind().equals(TaskLeak.KIND)
+                && IN_FLIGHT.weigh(share, Thresholds.DEFAULT).holds();
     }
 }

@@ -356,7 +356,7 @@ public final class Discovery {
                 fields -> {
                     newFiles.write(fields.flag(started));
                     planner.write(fields);
-                    position.write(fields);
+                    fields.value(position);
                     failedReads.write(fields);
                 });
     }
@@ -374,7 +374,7 @@ public final class Discovery {
                     }
                     planner.restore(in);
                     if (version >= 2) {
-                        position = Position.read(in);
+                        position = in.value(Position.class);
                         failedReads.restore(in);
                     } else if (started && !settings.continuous()) {
                         position = Position.END;

@@ -1,8 +1,7 @@
 package dev.pollwatch.ingest.discovery;
 
 import dev.pollwatch.base.io.Parallel;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.load.SegmentStore;
 import dev.pollwatch.ingest.segment.SegmentFile;
 import dev.pollwatch.ingest.segment.SegmentKey;
@@ -42,11 +41,10 @@ final class HistoryWalk {
      *
      * @param seconds the start of a layout's day or minute, or 0 outside a layout
      */
+    @Stored
     record Position(long seconds, String name) implements Comparable<Position> {
         static final Position START = new Position(0, "");
         static final Position END = new Position(Long.MAX_VALUE, "");
-
-        private static final int VERSION = 1;
 
         /** Sorts a minute after its day's folders, which have the time of the first minute. */
         private static final String WHOLE_MINUTE = "\uffff";
@@ -60,14 +58,6 @@ final class HistoryWalk {
 
         private boolean isMinute() {
             return name.equals(WHOLE_MINUTE);
-        }
-
-        void write(WireWriter out) {
-            out.part(VERSION, fields -> fields.i64(seconds).text(name));
-        }
-
-        static Position read(WireReader in) {
-            return in.part(Position.class, VERSION, version -> new Position(in.i64(), in.text()));
         }
     }
 

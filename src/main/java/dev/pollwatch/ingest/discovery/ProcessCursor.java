@@ -260,12 +260,12 @@ final class ProcessCursor {
         out.part(
                 VERSION,
                 fields -> {
-                    highest.write(fields.i64(timeline));
+                    fields.i64(timeline).value(highest);
                     fields.i64(nextIndex).i64(nextSplit).flag(joined).flag(flushed).i64(arrivedMs);
                     fields.list(
                             waiting.values(),
                             (next, to) -> {
-                                next.segment.write(to);
+                                to.value(next.segment);
                                 to.flag(next.wanted).i64(next.sinceMs);
                             });
                 });
@@ -276,7 +276,7 @@ final class ProcessCursor {
                 ProcessCursor.class,
                 VERSION,
                 version -> {
-                    ProcessCursor cursor = new ProcessCursor(in.i64(), Segment.read(in));
+                    ProcessCursor cursor = new ProcessCursor(in.i64(), in.value(Segment.class));
                     cursor.nextIndex = in.i64();
                     cursor.nextSplit = in.i64();
                     cursor.joined = in.flag();
@@ -284,7 +284,8 @@ final class ProcessCursor {
                     cursor.arrivedMs = in.i64();
                     in.each(
                             () -> {
-                                Waiting next = new Waiting(Segment.read(in), in.flag(), in.i64());
+                                Waiting next =
+                                        new Waiting(in.value(Segment.class), in.flag(), in.i64());
                                 cursor.waiting.put(next.segment.index(), next);
                             });
                     return cursor;

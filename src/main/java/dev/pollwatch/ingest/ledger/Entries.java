@@ -95,7 +95,7 @@ public final class Entries {
                         fields.list(
                                 byPage.entrySet(),
                                 (page, to) -> {
-                                    page.getKey().write(to);
+                                    to.value(page.getKey());
                                     to.i64s(page.getValue().toArray());
                                 }));
     }
@@ -105,7 +105,7 @@ public final class Entries {
         in.restorePart(
                 Entries.class,
                 VERSION,
-                version -> in.each(() -> entries.on(Page.read(in)).add(in.i64s())));
+                version -> in.each(() -> entries.on(in.value(Page.class)).add(in.i64s())));
         return entries;
     }
 }

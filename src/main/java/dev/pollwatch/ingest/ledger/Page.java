@@ -1,8 +1,7 @@
 package dev.pollwatch.ingest.ledger;
 
 import dev.pollwatch.base.io.HiveEscape;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.Segment;
 import java.time.LocalDate;
@@ -17,8 +16,8 @@ import java.util.concurrent.TimeUnit;
  *
  * @param slot tells apart the pages of one folder
  */
+@Stored
 public record Page(String folder, int slot) {
-    private static final int VERSION = 1;
     private static final int UNDATED_PAGES = 256;
 
     static Page dated(String service, long hour) {
@@ -40,13 +39,5 @@ public record Page(String folder, int slot) {
 
     static long hourOf(long wallNs) {
         return TimeUnit.NANOSECONDS.toHours(wallNs);
-    }
-
-    void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.text(folder).i32(slot));
-    }
-
-    static Page read(WireReader in) {
-        return in.part(Page.class, VERSION, version -> new Page(in.text(), in.i32()));
     }
 }

@@ -1,14 +1,14 @@
 package dev.pollwatch.ingest.segment;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** Counts of each {@link Anomaly}. */
+@Stored
 public final class Anomalies {
-    private static final int VERSION = 1;
 
     private final Map<Anomaly, Long> counts = new EnumMap<>(Anomaly.class);
 
@@ -23,6 +23,12 @@ public final class Anomalies {
         return counts.remove(anomaly) != null;
     }
 
+    public Map<String, Long> byName() {
+        Map<String, Long> byName = new TreeMap<>();
+        counts.forEach((anomaly, count) -> byName.put(anomaly.toString(), count));
+        return byName;
+    }
+
     public void addAll(Anomalies other) {
         other.counts.forEach(this::add);
     }
@@ -30,25 +36,5 @@ public final class Anomalies {
     /** Those that occurred. */
     public Map<Anomaly, Long> counts() {
         return Collections.unmodifiableMap(counts);
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(
-                                counts.entrySet(),
-                                (count, to) -> to.name(count.getKey()).i64(count.getValue())));
-    }
-
-    public static Anomalies read(WireReader in) {
-        return in.part(
-                Anomalies.class,
-                VERSION,
-                version -> {
-                    Anomalies anomalies = new Anomalies();
-                    in.each(() -> anomalies.add(in.name(Anomaly.class), in.i64()));
-                    return anomalies;
-                });
     }
 }

@@ -44,6 +44,8 @@ public enum Anomaly {
     FREES_WITHOUT_ALLOCATION(
             "Frees whose allocation was lost, came before reading began, or was forgotten to keep within the limit. Their bytes are in `process_windows`."),
     DROPPED_MEMORY_EVENTS("Allocations and frees that the recorder says it dropped."),
+    DROPPED_EVIDENCE(
+            "Cases that the diagnosis had no room to remember, because a process had too many kinds of them at once."),
     CLOCK_RESETS("Segments that open with the monotonic clock set back. Each follows a break."),
     RESTARTS("Segments with which another process began, in a folder that has no boot id."),
     AMBIGUOUS_KEY("Keys that neither their shape nor the metadata could split into host and boot."),

@@ -1,7 +1,6 @@
 package dev.pollwatch.ingest.segment;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.TraceFacts;
 import org.jspecify.annotations.Nullable;
 
@@ -11,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param labelled whether the recorder said so, and it is not a guess
  */
+@Stored
 public record Drain(long untilNs, boolean labelled) {
-    private static final int VERSION = 1;
 
     /** The drain begins before the seal, normally by milliseconds. dial9's own test allows this. */
     private static final long MARGIN_NS = 2_000_000_000L;
@@ -43,13 +42,5 @@ public record Drain(long untilNs, boolean labelled) {
         return new Drain(
                 facts.lastNs() - (facts.syncNs() == TraceFacts.NO_TIME ? MARGIN_0_2_NS : MARGIN_NS),
                 false);
-    }
-
-    void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.i64(untilNs).flag(labelled));
-    }
-
-    static Drain read(WireReader in) {
-        return in.part(Drain.class, VERSION, version -> new Drain(in.i64(), in.flag()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.pollwatch.ingest.segment;
 
+import dev.pollwatch.base.wire.Stored;
 import java.util.List;
 import java.util.Set;
 
@@ -11,7 +12,8 @@ import java.util.Set;
  * @param cutSizes the sizes at which it was read, and may have lacked its end
  * @param events how many those reads have stored
  */
-public record Earlier(Set<SegmentStatus> reported, List<Long> cutSizes, long events) {
+public record Earlier(
+        Set<SegmentStatus> reported, @Stored.Since(2) List<Long> cutSizes, long events) {
     public static final Earlier NOTHING = new Earlier(Set.of(), List.of(), 0);
 
     /** Whether a file of this size may hold events that are not stored. */

@@ -1,7 +1,6 @@
 package dev.pollwatch.ingest.segment;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.TraceFacts;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param openedWallNs the same moment in wall time, or the best guess at it
  * @param dated whether that is better than the file's modification time
  */
+@Stored
 public record Segment(
         ProcessId process,
         @Nullable SegmentFile file,
@@ -23,7 +23,6 @@ public record Segment(
         long openedWallNs,
         boolean dated,
         boolean ambiguousKey) {
-    private static final int VERSION = 1;
 
     /** Identifies a file by its key and its head. */
     public static Segment of(SegmentFile file, SegmentKey key, TraceFacts head) {
@@ -74,34 +73,5 @@ public record Segment(
 
     public long sizeBytes() {
         return file == null ? 0 : file.sizeBytes();
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    process.write(fields);
-                    fields.optional(file, SegmentFile::write)
-                            .i64(index)
-                            .i64(openedNs)
-                            .i64(openedWallNs)
-                            .flag(dated)
-                            .flag(ambiguousKey);
-                });
-    }
-
-    public static Segment read(WireReader in) {
-        return in.part(
-                Segment.class,
-                VERSION,
-                version ->
-                        new Segment(
-                                ProcessId.read(in),
-                                in.optional(SegmentFile::read),
-                                in.i64(),
-                                in.i64(),
-                                in.i64(),
-                                in.flag(),
-                                in.flag()));
     }
 }

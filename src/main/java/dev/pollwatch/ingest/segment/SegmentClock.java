@@ -1,17 +1,15 @@
 package dev.pollwatch.ingest.segment;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.TraceFacts;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
 /** A segment's own idea of wall time: the offset to add to its monotonic times, and its source. */
+@Stored
 public record SegmentClock(Source source, long offsetNs) {
     /** The problem of a segment whose offset has another source than {@link Source#SYNC}. */
     public static final String NO_SYNC = "no clock sync, so wall time is only an estimate";
-
-    private static final int VERSION = 1;
 
     // 2000 and 2200. A clock that lands outside them was never set, or is damaged.
     private static final long EARLIEST_NS = 946_684_800_000_000_000L;
@@ -61,16 +59,5 @@ public record SegmentClock(Source source, long offsetNs) {
 
     private static boolean isBelievable(long wallNs) {
         return wallNs >= EARLIEST_NS && wallNs < LATEST_NS;
-    }
-
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.name(source).i64(offsetNs));
-    }
-
-    public static SegmentClock read(WireReader in) {
-        return in.part(
-                SegmentClock.class,
-                VERSION,
-                version -> new SegmentClock(in.name(Source.class), in.i64()));
     }
 }

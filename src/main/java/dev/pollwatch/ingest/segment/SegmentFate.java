@@ -1,8 +1,7 @@
 package dev.pollwatch.ingest.segment;
 
 import dev.pollwatch.base.text.Secrets;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.TraceFacts;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param repeated whether an earlier run has written this same row
  * @param earlierEvents how many of its first events were stored from a part of it, and skipped
  */
+@Stored(version = 2)
 public record SegmentFate(
         Segment segment,
         SegmentStatus status,
@@ -25,14 +25,14 @@ public record SegmentFate(
         Anomalies anomalies,
         boolean seam,
         boolean repeated,
-        long earlierEvents) {
-    private static final int VERSION = 2;
+        @Stored.Since(2) long earlierEvents) {
 
     /**
      * What a segment held. Times are monotonic, and {@link TraceFacts#NO_TIME} without events.
      *
      * @param attributesListed what the options that it was read with add to the harmless keys
      */
+    @Stored(version = 2)
     public record Content(
             long inflatedBytes,
             long events,
@@ -41,43 +41,11 @@ public record SegmentFate(
             @Nullable Boolean complete,
             SegmentClock clock,
             Map<String, String> metadata,
-            List<String> attributesListed,
+            @Stored.Since(2) List<String> attributesListed,
             List<String> attributesLeftOut) {
-        private static final int VERSION = 2;
 
         public Content {
             metadata = Secrets.scrubMetadata(metadata);
-        }
-
-        void write(WireWriter out) {
-            out.part(
-                    VERSION,
-                    fields -> {
-                        fields.i64(inflatedBytes)
-                                .i64(events)
-                                .i64(firstNs)
-                                .i64(lastNs)
-                                .optional(complete, (label, to) -> to.flag(label));
-                        clock.write(fields);
-                        fields.textMap(metadata).texts(attributesListed).texts(attributesLeftOut);
-                    });
-        }
-
-        static Content read(WireReader in) {
-            return in.part(
-                    Content.class,
-                    VERSION,
-                    version ->
-                            new Content(
-                                    in.i64(),
-                                    in.i64(),
-                                    in.i64(),
-                                    in.i64(),
-                                    in.optional(WireReader::flag),
-                                    SegmentClock.read(in),
-                                    in.textMap(),
-                                    version >= 2 ? in.texts() : List.of(),
-                                    version >= 2 ? in.texts() : List.of()));
         }
     }
 
@@ -119,32 +87,5 @@ public record SegmentFate(
                                 content.attributesLeftOut);
         return new SegmentFate(
                 segment, status, problem, timed, anomalies, seam, repeated, earlierEvents);
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    segment.write(fields);
-                    fields.name(status).optionalText(problem).optional(content, Content::write);
-                    anomalies.write(fields);
-                    fields.flag(seam).flag(repeated).i64(earlierEvents);
-                });
-    }
-
-    public static SegmentFate read(WireReader in) {
-        return in.part(
-                SegmentFate.class,
-                VERSION,
-                version ->
-                        new SegmentFate(
-                                Segment.read(in),
-                                in.name(SegmentStatus.class),
-                                in.optionalText(),
-                                in.optional(Content::read),
-                                Anomalies.read(in),
-                                in.flag(),
-                                in.flag(),
-                                version >= 2 ? in.i64() : 0));
     }
 }

@@ -1,9 +1,6 @@
 package dev.pollwatch.ingest.segment;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
-import java.util.List;
-import java.util.Set;
+import dev.pollwatch.base.wire.Stored;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param midBoot whether the process ran before this segment, unseen by this timeline
  * @param seam whether it borders on events that were read on another timeline
  */
+@Stored(version = 2)
 public record SegmentSplit(
         long timeline,
         long number,
@@ -27,7 +25,6 @@ public record SegmentSplit(
         boolean seam,
         Earlier earlier,
         Ending ending) {
-    private static final int VERSION = 2;
 
     public static SegmentSplit marker(long timeline, long number, Ending ending) {
         return new SegmentSplit(
@@ -63,45 +60,5 @@ public record SegmentSplit(
     public long bytesToRead() {
         SegmentFile file = file();
         return file == null ? 0 : file.sizeBytes();
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(timeline)
-                            .i64(number)
-                            .optional(segment, Segment::write)
-                            .name(verdict)
-                            .optionalText(note);
-                    fields.flag(midBoot)
-                            .flag(seam)
-                            .list(
-                                    earlier.reported(),
-                                    (SegmentStatus status, WireWriter to) -> to.name(status))
-                            .list(earlier.cutSizes(), (Long size, WireWriter to) -> to.i64(size))
-                            .i64(earlier.events())
-                            .name(ending);
-                });
-    }
-
-    public static SegmentSplit read(WireReader in) {
-        return in.part(
-                SegmentSplit.class,
-                VERSION,
-                version ->
-                        new SegmentSplit(
-                                in.i64(),
-                                in.i64(),
-                                in.optional(Segment::read),
-                                in.name(SegmentStatus.class),
-                                in.optionalText(),
-                                in.flag(),
-                                in.flag(),
-                                new Earlier(
-                                        Set.copyOf(in.list(from -> from.name(SegmentStatus.class))),
-                                        version >= 2 ? in.list(WireReader::i64) : List.of(),
-                                        version >= 2 ? in.i64() : 0),
-                                in.name(Ending.class)));
     }
 }

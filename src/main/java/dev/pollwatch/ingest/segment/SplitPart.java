@@ -68,11 +68,11 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
                 fields -> {
                     fields.i64(timeline).i64(split);
                     if (body instanceof Opening opening) {
-                        opening.fate.write(fields.u8(0));
+                        fields.u8(0).value(opening.fate);
                         fields.texts(opening.names)
                                 .i64(opening.syncNs)
                                 .i64(opening.sealNs)
-                                .optional(opening.drain, Drain::write);
+                                .optional(opening.drain);
                         fields.flag(opening.parksNameThreads)
                                 .flag(opening.midBoot)
                                 .flag(opening.lastBeforeBreak);
@@ -99,11 +99,11 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
                             switch (in.u8()) {
                                 case 0 ->
                                         new Opening(
-                                                SegmentFate.read(in),
+                                                in.value(SegmentFate.class),
                                                 in.texts(),
                                                 in.i64(),
                                                 in.i64(),
-                                                in.optional(Drain::read),
+                                                in.optional(Drain.class),
                                                 in.flag(),
                                                 in.flag(),
                                                 in.flag());

@@ -4,6 +4,7 @@ import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Threshold;
 import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.Detectors;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,7 @@ public final class FindingOptions {
 
     static List<ConfigOption<?>> all(String prefix) {
         List<ConfigOption<?>> options = new ArrayList<>();
-        for (Threshold threshold : Threshold.values()) {
+        for (Threshold threshold : Detectors.thresholds()) {
             options.add(option(prefix, threshold));
         }
         options.add(ignoredLocations(prefix));
@@ -67,7 +68,7 @@ public final class FindingOptions {
                         inherited.overrides(),
                         ignored,
                         settings.getOptional(ownCrates(prefix)).orElse(inherited.ownCrates()));
-        for (Threshold threshold : Threshold.values()) {
+        for (Threshold threshold : Detectors.thresholds()) {
             Object value = settings.getOptional(option(prefix, threshold)).orElse(null);
             if (value instanceof Duration time) {
                 thresholds = thresholds.with(threshold, (double) time.toNanos());

@@ -1,6 +1,7 @@
 package dev.pollwatch.job.format1;
 
 import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.base.wire.Layout;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.TimelineKey;

@@ -1,14 +1,15 @@
 package dev.pollwatch.job.format1;
 
-import static dev.pollwatch.job.format1.Layout.FLAG;
-import static dev.pollwatch.job.format1.Layout.I64;
-import static dev.pollwatch.job.format1.Layout.TEXT;
-import static dev.pollwatch.job.format1.Layout.all;
-import static dev.pollwatch.job.format1.Layout.list;
-import static dev.pollwatch.job.format1.Layout.optional;
-import static dev.pollwatch.job.format1.Layout.part;
-import static dev.pollwatch.job.format1.Layout.times;
+import static dev.pollwatch.base.wire.Layout.FLAG;
+import static dev.pollwatch.base.wire.Layout.I64;
+import static dev.pollwatch.base.wire.Layout.TEXT;
+import static dev.pollwatch.base.wire.Layout.all;
+import static dev.pollwatch.base.wire.Layout.list;
+import static dev.pollwatch.base.wire.Layout.optional;
+import static dev.pollwatch.base.wire.Layout.part;
+import static dev.pollwatch.base.wire.Layout.times;
 
+import dev.pollwatch.base.wire.Layout;
 import java.util.function.LongConsumer;
 
 /**

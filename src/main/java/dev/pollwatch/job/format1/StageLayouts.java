@@ -1,22 +1,23 @@
 package dev.pollwatch.job.format1;
 
-import static dev.pollwatch.job.format1.Layout.FLAG;
-import static dev.pollwatch.job.format1.Layout.I32;
-import static dev.pollwatch.job.format1.Layout.I32S;
-import static dev.pollwatch.job.format1.Layout.I64;
-import static dev.pollwatch.job.format1.Layout.I64S;
-import static dev.pollwatch.job.format1.Layout.TEXT;
-import static dev.pollwatch.job.format1.Layout.all;
-import static dev.pollwatch.job.format1.Layout.dropped;
-import static dev.pollwatch.job.format1.Layout.list;
-import static dev.pollwatch.job.format1.Layout.optional;
-import static dev.pollwatch.job.format1.Layout.part;
-import static dev.pollwatch.job.format1.Layout.times;
+import static dev.pollwatch.base.wire.Layout.FLAG;
+import static dev.pollwatch.base.wire.Layout.I32;
+import static dev.pollwatch.base.wire.Layout.I32S;
+import static dev.pollwatch.base.wire.Layout.I64;
+import static dev.pollwatch.base.wire.Layout.I64S;
+import static dev.pollwatch.base.wire.Layout.TEXT;
+import static dev.pollwatch.base.wire.Layout.all;
+import static dev.pollwatch.base.wire.Layout.dropped;
+import static dev.pollwatch.base.wire.Layout.list;
+import static dev.pollwatch.base.wire.Layout.optional;
+import static dev.pollwatch.base.wire.Layout.part;
+import static dev.pollwatch.base.wire.Layout.times;
 import static dev.pollwatch.job.format1.SegmentLayouts.ANOMALIES;
 import static dev.pollwatch.job.format1.SegmentLayouts.PROCESS_ID;
 import static dev.pollwatch.job.format1.SegmentLayouts.SEGMENT_CLOCK;
 import static dev.pollwatch.job.format1.SegmentLayouts.SEGMENT_REPORT;
 
+import dev.pollwatch.base.wire.Layout;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import java.util.List;

@@ -3,9 +3,10 @@ package dev.pollwatch.job.monitor;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.verdict.Findings;
 import dev.pollwatch.diagnose.verdict.SiteUrl;
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.FindingRow;
 import java.io.IOException;
 import java.time.Instant;
 import org.apache.commons.text.CaseUtils;
@@ -23,17 +24,17 @@ record Alert(
         @Nullable String location,
         @Nullable String function,
         long startsMs,
-        Row worst,
+        Finding worst,
         long worstMs,
         long foundMs) {
 
-    static Alert of(Row finding, long nowMs) {
+    static Alert of(Finding finding, long nowMs) {
         return new Alert(
                 FindingLines.identity(finding),
-                (String) finding.get("spawn_loc"),
-                (String) finding.get("function"),
+                finding.location(),
+                finding.suspect().function(),
                 // A host's clock may run ahead, and an alert must not end before it starts.
-                Math.min(finding.number("start_ns") / 1_000_000, nowMs),
+                Math.min(finding.cases().startNs() / 1_000_000, nowMs),
                 finding,
                 nowMs,
                 nowMs);
@@ -43,7 +44,7 @@ record Alert(
      * The same alert after a further finding. It keeps the worse of the two findings, unless the
      * old one came before {@code sinceMs}.
      */
-    Alert renewed(Row finding, long nowMs, long sinceMs) {
+    Alert renewed(Finding finding, long nowMs, long sinceMs) {
         return worstMs >= sinceMs && Findings.WORST_FIRST.compare(worst, finding) < 0
                 ? new Alert(identity, location, function, startsMs, worst, worstMs, nowMs)
                 : new Alert(identity, location, function, startsMs, finding, nowMs, nowMs);
@@ -55,18 +56,25 @@ record Alert(
         json.writeStartObject();
         json.writeObjectFieldStart("labels");
         json.writeStringField(
-                "alertname", "Pollwatch" + CaseUtils.toCamelCase(worst.text("kind"), true, '_'));
+                "alertname", "Pollwatch" + CaseUtils.toCamelCase(worst.kind().name(), true, '_'));
         json.writeStringField("identity", identity);
-        json.writeStringField("service", worst.partition().service());
-        writeColumns(json, "host", "boot_id", "kind", "severity");
+        json.writeStringField("service", worst.process().service());
+        writeIfKnown(json, "host", worst.process().host());
+        writeIfKnown(json, "boot_id", worst.process().bootId());
+        writeIfKnown(json, "kind", worst.kind());
+        writeIfKnown(json, "severity", worst.severity());
         writeIfKnown(json, "location", location);
         writeIfKnown(json, "function", function);
         json.writeEndObject();
 
         json.writeObjectFieldStart("annotations");
-        writeIfKnown(json, "summary", worst.get("message"));
-        writeIfKnown(json, "segment", worst.get("segment_key"));
-        writeColumns(json, "finding_id", "cause", "blame", "route", "function");
+        writeIfKnown(json, "summary", worst.message());
+        writeIfKnown(json, "segment", worst.segmentKey());
+        writeIfKnown(json, "finding_id", worst.id());
+        writeIfKnown(json, "cause", worst.cause());
+        writeIfKnown(json, "blame", worst.blame());
+        writeIfKnown(json, "route", worst.suspect().route());
+        writeIfKnown(json, "function", worst.suspect().function());
         writeIfKnown(json, "incident_url", link);
         json.writeEndObject();
 
@@ -77,12 +85,6 @@ record Alert(
         json.writeEndObject();
     }
 
-    private void writeColumns(JsonGenerator json, String... columns) throws IOException {
-        for (String column : columns) {
-            writeIfKnown(json, column, worst.get(column));
-        }
-    }
-
     private static void writeIfKnown(JsonGenerator json, String name, @Nullable Object text)
             throws IOException {
         if (text != null) {
@@ -91,7 +93,9 @@ record Alert(
     }
 
     void write(WireWriter out) {
-        worst.write(out.text(identity).optionalText(location).optionalText(function).i64(startsMs));
+        FindingRow.write(
+                worst,
+                out.text(identity).optionalText(location).optionalText(function).i64(startsMs));
         out.i64(worstMs).i64(foundMs);
     }
 
@@ -101,7 +105,7 @@ record Alert(
                 in.optionalText(),
                 in.optionalText(),
                 in.i64(),
-                Row.restore(in),
+                FindingRow.read(in),
                 in.i64(),
                 in.i64());
     }

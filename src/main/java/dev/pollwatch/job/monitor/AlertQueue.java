@@ -2,10 +2,9 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.Finding.Severity;
-import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.ingest.segment.ProcessId;
-import dev.pollwatch.store.table.Row;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -69,7 +68,7 @@ final class AlertQueue {
      * A finding renews its problem's alert. A graver one replaces it, and a milder one does
      * nothing.
      */
-    synchronized void raise(Row finding) {
+    synchronized void raise(Finding finding) {
         long nowMs = clockMs.getAsLong();
         Alert alert = Alert.of(finding, nowMs);
         Entry old = entries.get(alert.identity());
@@ -199,6 +198,6 @@ final class AlertQueue {
     }
 
     private static Severity severity(Alert alert) {
-        return Findings.severity(alert.worst());
+        return alert.worst().severity();
     }
 }

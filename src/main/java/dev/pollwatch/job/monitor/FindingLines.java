@@ -3,54 +3,51 @@ package dev.pollwatch.job.monitor;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.verdict.Findings;
-import dev.pollwatch.store.table.Column;
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.store.table.FindingRow;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.commons.codec.digest.MurmurHash3;
+import org.jspecify.annotations.Nullable;
 
 /** A finding as one line of text or of JSON. */
 final class FindingLines {
     private FindingLines() {}
 
-    static String text(Row finding) {
+    static String text(Finding finding) {
         return Human.printable(
-                Human.time(finding.number("end_ns"))
-                        + " "
-                        + finding.text("severity")
-                        + " "
-                        + finding.text("kind")
-                        + " "
-                        + Findings.host(finding)
-                        + ": "
-                        + finding.text("message"));
+                "%s %s %s %s: %s"
+                        .formatted(
+                                Human.time(finding.cases().endNs()),
+                                finding.severity(),
+                                finding.kind(),
+                                finding.host(),
+                                finding.message()));
     }
 
     /** The columns of the findings table, and the service. */
-    static String json(Row finding) {
-        return Json.text(
-                json -> {
-                    json.writeStartObject();
-                    json.writeStringField("service", finding.partition().service());
-                    for (Column column : finding.table().columns()) {
-                        json.writeObjectField(column.name(), finding.get(column.name()));
-                    }
-                    json.writeEndObject();
-                });
+    static String json(Finding finding) {
+        Map<String, @Nullable Object> line =
+                new LinkedHashMap<>(Map.of("service", finding.process().service()));
+        line.putAll(FindingRow.of(finding).byName());
+        return Json.text(json -> json.writeObject(line));
     }
 
     /** The same from window to window, for as long as one problem lasts on one process. */
-    static String identity(Row finding) {
+    static String identity(Finding finding) {
+        ProcessId process = finding.process();
         WireWriter parts =
                 new WireWriter()
                         .texts(
                                 List.of(
-                                        finding.partition().service(),
-                                        finding.text("host"),
-                                        finding.text("boot_id"),
-                                        finding.text("kind"),
-                                        Findings.subject(finding)));
+                                        process.service(),
+                                        process.host(),
+                                        process.bootId(),
+                                        finding.kind().name(),
+                                        finding.subject()));
         return HexFormat.of().toHexDigits(MurmurHash3.hash128x64(parts.toByteArray())[0]);
     }
 }

@@ -1,10 +1,10 @@
 package dev.pollwatch.job.monitor;
 
-import dev.pollwatch.diagnose.Kind;
-import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.SegmentStatus;
-import dev.pollwatch.store.table.Row;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -38,9 +38,9 @@ final class FleetMetrics {
 
     /** Problems that were seen lately. Gauges are read from another thread. */
     private final class Active implements Gauge<Integer> {
-        final Map<String, Sighting> seen = new LinkedHashMap<>();
+        final Map<Object, Sighting> seen = new LinkedHashMap<>();
 
-        synchronized void see(String problem, Row finding) {
+        synchronized void see(Object problem, Finding finding) {
             seen.remove(problem);
             seen.put(problem, new Sighting(finding.process(), clockMs.getAsLong()));
             // Expire here too, since without a reporter the gauge is never read.
@@ -50,7 +50,7 @@ final class FleetMetrics {
             }
         }
 
-        synchronized void resolve(String problem) {
+        synchronized void resolve(Object problem) {
             seen.remove(problem);
         }
 
@@ -86,13 +86,13 @@ final class FleetMetrics {
                 .gauge("millisSinceSegment", () -> clockMs.getAsLong() - lastSegmentMs);
     }
 
-    void segment(Row segment) {
-        Objects.requireNonNull(segmentsByStatus.get(segment.text("status"))).inc();
-        events.inc(segment.number("events"));
-        label(segment.partition().service());
-        if (segment.get("end_ns") != null) {
+    void segment(Sums.Segments segment) {
+        Objects.requireNonNull(segmentsByStatus.get(segment.status())).inc();
+        events.inc(Objects.requireNonNullElse(segment.events(), 0L));
+        label(segment.service());
+        if (segment.endNs() != null) {
             lastSegmentMs = clockMs.getAsLong();
-            segmentLagMs = Math.max(0, clockMs.getAsLong() - segment.number("end_ns") / 1_000_000);
+            segmentLagMs = Math.max(0, clockMs.getAsLong() - segment.endNs() / 1_000_000);
             if (!hasLag) {
                 hasLag = true;
                 root.gauge("segmentLagMillis", () -> segmentLagMs);
@@ -100,12 +100,12 @@ final class FleetMetrics {
         }
     }
 
-    void finding(Row finding) {
-        String service = label(finding.partition().service());
-        String kind = finding.text("kind");
+    void finding(Finding finding) {
+        String service = label(finding.process().service());
+        String kind = finding.kind().name();
         Series series =
                 findings.computeIfAbsent(
-                        List.of(service, kind, finding.text("severity")),
+                        List.of(service, kind, finding.severity().toString()),
                         labels -> {
                             MetricGroup group =
                                     root.addGroup("service", service)
@@ -119,19 +119,10 @@ final class FleetMetrics {
         series.active.see(FindingLines.identity(finding), finding);
 
         Active stuck = Objects.requireNonNull(stuckByService.get(service));
-        String poll =
-                Findings.host(finding)
-                        + "/"
-                        + finding.text("boot_id")
-                        + "/"
-                        + finding.get("worker_id")
-                        + "/"
-                        + finding.get("example_start_ns");
-        if (kind.equals(Kind.STUCK_WORKER.toString())) {
-            stuck.see(poll, finding);
-        } else if (kind.equals(Kind.LONG_POLL.toString())) {
-            // A stuck poll becomes a long one when it ends.
-            stuck.resolve(poll);
+        if (finding.kind().equals(StuckWorker.KIND)) {
+            stuck.see(StuckWorker.Poll.of(finding), finding);
+        } else if (StuckWorker.isEndedBy(finding)) {
+            stuck.resolve(StuckWorker.Poll.of(finding));
         }
     }
 

@@ -1,8 +1,9 @@
 package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.segment.ProcessId;
-import dev.pollwatch.store.table.Row;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -34,7 +35,7 @@ final class HostClocks {
     private final Map<ProcessId, Upload> skewed = new LinkedHashMap<>();
 
     /** Findings that look old. A segment's findings come before its row, which may explain that. */
-    private final Deque<Row> held = new ArrayDeque<>();
+    private final Deque<Finding> held = new ArrayDeque<>();
 
     private record Upload(long atMs, long lagMs) {}
 
@@ -44,7 +45,7 @@ final class HostClocks {
     }
 
     /** Whether a finding is to alert now. One that is not may yet, with its segment's row. */
-    synchronized boolean admit(Row finding) {
+    synchronized boolean admit(Finding finding) {
         boolean fresh = isFresh(finding);
         if (!fresh && held.add(finding) && held.size() > MOST_HELD) {
             held.remove();
@@ -53,11 +54,10 @@ final class HostClocks {
     }
 
     /** Takes a segment's row, and returns the findings before it that are fresh after all. */
-    synchronized List<Row> learn(Row segment, long uploadedMs) {
+    synchronized List<Finding> learn(Sums.Segments segment, long uploadedMs) {
         ProcessId process = segment.process();
-        if (segment.get("end_ns") != null) {
-            Upload upload =
-                    new Upload(uploadedMs, uploadedMs - segment.number("end_ns") / 1_000_000);
+        if (segment.endNs() != null) {
+            Upload upload = new Upload(uploadedMs, uploadedMs - segment.endNs() / 1_000_000);
             boolean known = skewed.remove(process) != null;
             if (Math.abs(upload.lagMs) > SKEWED_MS && isRecent(upload.atMs)) {
                 skewed.put(process, upload);
@@ -69,7 +69,7 @@ final class HostClocks {
                 skewed.remove(skewed.keySet().iterator().next());
             }
         }
-        List<Row> fresh =
+        List<Finding> fresh =
                 held.stream()
                         .filter(finding -> finding.process().equals(process) && isFresh(finding))
                         .toList();
@@ -81,10 +81,10 @@ final class HostClocks {
         return skewed.values().stream().filter(upload -> isRecent(upload.atMs)).count();
     }
 
-    private boolean isFresh(Row finding) {
+    private boolean isFresh(Finding finding) {
         Upload upload = skewed.get(finding.process());
         return isRecent(
-                finding.number("end_ns") / 1_000_000
+                finding.cases().endNs() / 1_000_000
                         + (upload == null ? 0 : Math.max(0, upload.lagMs)));
     }
 

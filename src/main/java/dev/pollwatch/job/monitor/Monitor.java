@@ -2,10 +2,14 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.verdict.Sums;
+import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.format1.MonitorState;
 import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
 import java.nio.charset.StandardCharsets;
@@ -94,25 +98,30 @@ public final class Monitor extends AbstractStreamOperator<Void>
             summary.add(row);
         }
         if (row.table() == Table.SEGMENTS) {
-            fleetMetrics.segment(row);
-            if (settings.continuous() && rotations.learn(row) && alertmanager != null) {
-                alertmanager.queue().extend(row.process());
+            Sums.Segments segment = row.as(Sums.Segments.class);
+            fleetMetrics.segment(segment);
+            if (settings.continuous() && rotations.learn(segment) && alertmanager != null) {
+                alertmanager.queue().extend(segment.process());
             }
             if (settings.continuous()) {
-                clocks.learn(row, record.getTimestamp()).forEach(this::alert);
+                clocks.learn(segment, record.getTimestamp()).forEach(this::alert);
             }
-            count(SEGMENTS, RunSummary.wasRead(row) ? 1 : 0);
-            count(BYTES, RunSummary.wasRead(row) ? row.number("size_bytes") : 0);
+            boolean wasRead =
+                    segment.key() != null
+                            && !segment.status().equals(SegmentStatus.DUPLICATE.toString());
+            count(SEGMENTS, wasRead ? 1 : 0);
+            count(BYTES, wasRead ? row.number("size_bytes") : 0);
             count(EVENTS, row.number("events"));
         } else if (row.table() == Table.FINDINGS && settings.continuous()) {
-            print(row);
-            if (clocks.admit(row)) {
-                alert(row);
+            Finding finding = row.as(FindingRow.class).finding();
+            print(finding);
+            if (clocks.admit(finding)) {
+                alert(finding);
             }
         }
     }
 
-    private void print(Row finding) {
+    private void print(Finding finding) {
         if (settings.alerts().format() != PollwatchOptions.AlertFormat.NONE) {
             String line =
                     settings.alerts().format() == PollwatchOptions.AlertFormat.JSON
@@ -123,7 +132,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
         }
     }
 
-    private void alert(Row finding) {
+    private void alert(Finding finding) {
         fleetMetrics.finding(finding);
         if (alertmanager != null) {
             alertmanager.queue().raise(finding);

@@ -1,9 +1,10 @@
 package dev.pollwatch.job.monitor;
 
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.segment.ProcessId;
-import dev.pollwatch.store.table.Row;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -15,7 +16,6 @@ import java.util.Map;
 final class Rotations {
     static final Duration LEAST_ACTIVE = Duration.ofSeconds(150);
 
-    private static final int VERSION = 1;
     private static final double ROTATIONS_ACTIVE = 1.5;
     private static final Duration LONGEST_ROTATION = Duration.ofHours(1);
     private static final int MOST_PROCESSES = 20_000;
@@ -35,11 +35,11 @@ final class Rotations {
     }
 
     /** Returns whether the segment is its process's first sign of a slow rotation. */
-    synchronized boolean learn(Row segment) {
-        if (segment.get("start_ns") == null || segment.get("end_ns") == null) {
+    synchronized boolean learn(Sums.Segments segment) {
+        if (segment.startNs() == null || segment.endNs() == null) {
             return false;
         }
-        long lengthMs = (segment.number("end_ns") - segment.number("start_ns")) / 1_000_000;
+        long lengthMs = (segment.endNs() - segment.startNs()) / 1_000_000;
         ProcessId process = segment.process();
         Lengths before = slow.remove(process);
         Lengths now =
@@ -61,27 +61,13 @@ final class Rotations {
     }
 
     synchronized void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(
-                                slow.entrySet(),
-                                (entry, to) -> {
-                                    entry.getKey().write(to);
-                                    to.i64(entry.getValue().lastMs)
-                                            .i64(entry.getValue().previousMs);
-                                }));
+        out.value(new Slow(slow));
     }
 
     synchronized void restore(WireReader in) {
-        in.restorePart(
-                Rotations.class,
-                VERSION,
-                version ->
-                        in.each(
-                                () ->
-                                        slow.put(
-                                                ProcessId.read(in),
-                                                new Lengths(in.i64(), in.i64()))));
+        slow.putAll(in.value(Slow.class).lengths);
     }
+
+    @Stored
+    private record Slow(Map<ProcessId, Lengths> lengths) {}
 }

@@ -1,15 +1,15 @@
 package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.base.text.Human;
-import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.evidence.Phrases;
 import dev.pollwatch.diagnose.verdict.AssessmentText;
 import dev.pollwatch.diagnose.verdict.Assessor;
-import dev.pollwatch.diagnose.verdict.Findings;
-import dev.pollwatch.ingest.segment.SegmentStatus;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.store.table.Table;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 
 /** What a backfill says at its end, gathered from its rows in bounded space. */
@@ -28,21 +27,19 @@ final class RunSummary {
     private final Assessor assessor = new Assessor(Assessor.KEPT_FINDINGS);
     private final List<Row> longestPolls = new ArrayList<>();
 
-    static boolean wasRead(Row segment) {
-        return segment.get("key") != null
-                && !segment.text("status").equals(SegmentStatus.DUPLICATE.toString());
-    }
-
     /** Takes a row of any table. */
     void add(Row row) {
-        assessor.add(row);
+        Rows.sums(row).forEach(assessor::add);
+        if (row.table() == Table.FINDINGS) {
+            assessor.add(row.as(FindingRow.class).finding());
+        }
         if (row.table() == Table.SPAWN_WINDOWS && row.number("polls") > 0) {
             keepIfLongest(row);
         }
     }
 
     long damaged() {
-        return assessor.coverage().counts().damaged();
+        return assessor.counts().damaged();
     }
 
     private void keepIfLongest(Row window) {
@@ -51,26 +48,28 @@ final class RunSummary {
         Set<String> seen = new HashSet<>();
         longestPolls.removeIf(
                 one ->
-                        !seen.add(Findings.host(one) + "\0" + one.get("spawn_loc"))
+                        !seen.add(hostOf(one) + "\0" + one.get("spawn_loc"))
                                 || seen.size() > SHOWN_POLLS);
     }
 
     List<String> lines() {
         StringWriter text = new StringWriter();
         Terminal out = new Terminal(new PrintWriter(text));
-        new AssessmentText(assessor.assess(), out).print(incident -> null);
+        new AssessmentText(assessor.assess(), false, out).print(incident -> null);
         for (Row window : longestPolls) {
             out.labelled(
                     "Longest",
                     Human.duration(window.number("max_duration_ns"))
                             + " from "
-                            + ShortNames.location(
-                                    Objects.toString(
-                                            window.get("spawn_loc"), "an unknown location"))
+                            + Phrases.location((String) window.get("spawn_loc"))
                             + " on "
-                            + Findings.host(window));
+                            + hostOf(window));
         }
         return text.toString().lines().toList();
+    }
+
+    private static String hostOf(Row window) {
+        return window.process().service() + "/" + window.process().host();
     }
 
     byte[] toBytes() {
@@ -78,7 +77,7 @@ final class RunSummary {
                 .part(
                         VERSION,
                         out -> {
-                            assessor.write(out);
+                            assessor.write(out, FindingRow::write);
                             out.list(longestPolls, Row::write);
                         })
                 .toByteArray();
@@ -90,7 +89,7 @@ final class RunSummary {
                 RunSummary.class,
                 VERSION,
                 version -> {
-                    assessor.restore(in);
+                    assessor.restore(in, FindingRow::read);
                     longestPolls.addAll(in.list(Row::read));
                 });
         in.finish();

@@ -1,10 +1,12 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.base.config.Detail;
-import dev.pollwatch.diagnose.Finding;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.ingest.segment.Anomalies;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.ChainRecord;
+import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.ingest.segment.SegmentFile;
 import dev.pollwatch.job.stages.StageOutput;
@@ -14,6 +16,7 @@ import dev.pollwatch.rebuild.requests.SpanRows;
 import dev.pollwatch.store.parquet.PollColumns;
 import dev.pollwatch.store.parquet.SampleColumns;
 import dev.pollwatch.store.parquet.SpanColumns;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.summary.ClosedWindows;
@@ -28,13 +31,14 @@ import org.apache.flink.util.OutputTag;
 /** Sends records down the chain, and results to the {@link SideOutputs}. */
 final class FlinkStageOutput implements StageOutput {
     private final Output<StreamRecord<ChainRecord>> output;
-    private final Detail detail;
+    private final Settings settings;
     private final MetricGroup metrics;
     private final Map<Anomaly, Counter> anomalyCounters = new EnumMap<>(Anomaly.class);
 
-    FlinkStageOutput(Output<StreamRecord<ChainRecord>> output, Detail detail, MetricGroup metrics) {
+    FlinkStageOutput(
+            Output<StreamRecord<ChainRecord>> output, Settings settings, MetricGroup metrics) {
         this.output = output;
-        this.detail = detail;
+        this.settings = settings;
         this.metrics = metrics;
     }
 
@@ -65,14 +69,19 @@ final class FlinkStageOutput implements StageOutput {
 
     @Override
     public void finding(Finding finding) {
-        Row row = Rows.finding(finding);
+        Row row = FindingRow.of(finding);
         send(SideOutputs.MONITOR, row);
         send(SideOutputs.ROWS, row);
     }
 
     @Override
+    public void nearMiss(ProcessId process, NearMiss miss) {
+        send(SideOutputs.ROWS, Rows.nearMiss(process, miss));
+    }
+
+    @Override
     public void segment(SegmentFate fate) {
-        Row row = Rows.segment(fate, detail);
+        Row row = Rows.segment(fate, settings);
         // The time of its upload differs from copy to copy, so it is in no column.
         SegmentFile file = fate.segment().file();
         output.collect(

@@ -1,6 +1,6 @@
 package dev.pollwatch.job.operator;
 
-import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.ChainRecord;
 import dev.pollwatch.ingest.segment.TimelineKey;
@@ -27,15 +27,15 @@ public final class StageOperator<R extends ChainRecord> extends AbstractStreamOp
     private static final long serialVersionUID = 1L;
 
     private final StageType<R> type;
-    private final Detail detail;
+    private final Settings settings;
 
     private transient ValueState<byte[]> stored;
     private transient LinkedHashMap<TimelineKey, Stage<R>> decoded;
     private transient StageOutput out;
 
-    public StageOperator(StageType<R> type, Detail detail) {
+    public StageOperator(StageType<R> type, Settings settings) {
         this.type = type;
-        this.detail = detail;
+        this.settings = settings;
     }
 
     @Override
@@ -46,10 +46,9 @@ public final class StageOperator<R extends ChainRecord> extends AbstractStreamOp
         StoredState.requireReadable(
                 this,
                 StoredState.stage(),
-                (key, state) ->
-                        state.update(WireWriter.encode(type.restore(key, state.value())::write)));
+                (key, state) -> state.update(WireWriter.bytesOf(type.restore(key, state.value()))));
         decoded = new LinkedHashMap<>(16, 0.75f, true);
-        out = new FlinkStageOutput(output, detail, getMetricGroup());
+        out = new FlinkStageOutput(output, settings, getMetricGroup());
     }
 
     @Override
@@ -89,7 +88,7 @@ public final class StageOperator<R extends ChainRecord> extends AbstractStreamOp
         while (decoded.size() > kept) {
             TimelineKey eldest = decoded.keySet().iterator().next();
             setCurrentKey(eldest);
-            stored.update(WireWriter.encode(decoded.remove(eldest)::write));
+            stored.update(WireWriter.bytesOf(decoded.remove(eldest)));
         }
     }
 }

@@ -2,7 +2,6 @@ package dev.pollwatch.job.operator;
 
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.verdict.Assessor;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.store.table.Row;
@@ -66,13 +65,12 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
             } else {
                 held.put(
                         endMs,
-                        WireWriter.encode(
+                        WireWriter.bytesOf(
                                 new ClosedWindows(
-                                                closed.timeline(),
-                                                closed.process(),
-                                                List.of(window),
-                                                false)
-                                        ::write));
+                                        closed.timeline(),
+                                        closed.process(),
+                                        List.of(window),
+                                        false)));
                 context.timerService().registerEventTimeTimer(endMs);
             }
         }
@@ -102,7 +100,7 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
         }
         held.remove(endMs);
         context.timerService().deleteEventTimeTimer(endMs);
-        return new WireReader(bytes).whole(ClosedWindows::read);
+        return new WireReader(bytes).whole(ClosedWindows.class);
     }
 
     private void emit(ProcessId process, Window window, Context context, Collector<Row> out) {
@@ -111,7 +109,7 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
                 window,
                 row -> {
                     out.collect(row);
-                    if (summarised && Assessor.reads(row)) {
+                    if (summarised && Rows.isAssessed(row)) {
                         context.output(
                                 SideOutputs.MONITOR,
                                 row.table() == Table.SPAN_WINDOWS ? row : row.scalars());

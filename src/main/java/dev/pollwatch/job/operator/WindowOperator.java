@@ -23,6 +23,6 @@ public final class WindowOperator extends KeyedProcessOperator<TimelineKey, Clos
                 (key, held) ->
                         held.values()
                                 .forEach(
-                                        bytes -> new WireReader(bytes).whole(ClosedWindows::read)));
+                                        bytes -> new WireReader(bytes).whole(ClosedWindows.class)));
     }
 }

@@ -1,7 +1,6 @@
 package dev.pollwatch.job.run;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 
 /**
  * Ties stored state to the output that it was taken over. Restored over any other, it would repeat
@@ -11,8 +10,8 @@ import dev.pollwatch.base.wire.WireWriter;
  * @param before the output's last commit when that was taken
  * @param checkpoint its number, which is higher if a job has stored it again without reading on
  */
+@Stored
 public record Lineage(Stamp own, Stamp before, long checkpoint) {
-    private static final int VERSION = 1;
 
     public Lineage storedAs(long otherCheckpoint) {
         return new Lineage(own, before, otherCheckpoint);
@@ -25,22 +24,5 @@ public record Lineage(Stamp own, Stamp before, long checkpoint) {
                 || (lastCommit.attempt().equals(own.attempt())
                         && lastCommit.checkpoint() >= least
                         && lastCommit.checkpoint() <= own.checkpoint());
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    own.write(fields);
-                    before.write(fields);
-                    fields.i64(checkpoint);
-                });
-    }
-
-    public static Lineage read(WireReader in) {
-        return in.part(
-                Lineage.class,
-                VERSION,
-                version -> new Lineage(Stamp.read(in), Stamp.read(in), in.i64()));
     }
 }

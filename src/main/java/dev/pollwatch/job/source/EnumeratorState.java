@@ -1,7 +1,6 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.job.run.Lineage;
 import java.util.List;
@@ -16,35 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param range null in state that release 0.1.0 wrote
  * @param lineage null in state of an earlier format, and of a run that has not claimed its output
  */
+@Stored(version = 3)
 public record EnumeratorState(
         byte[] discovery,
         long[] saltedTimelines,
         List<SegmentSplit> pending,
-        @Nullable TimeRange range,
-        @Nullable Lineage lineage) {
-    private static final int VERSION = 3;
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.bytes(discovery)
-                                .i64s(saltedTimelines)
-                                .list(pending, SegmentSplit::write)
-                                .optional(range, TimeRange::write)
-                                .optional(lineage, Lineage::write));
-    }
-
-    static EnumeratorState read(WireReader in) {
-        return in.part(
-                EnumeratorState.class,
-                VERSION,
-                version ->
-                        new EnumeratorState(
-                                in.bytes(),
-                                in.i64s(),
-                                in.list(SegmentSplit::read),
-                                version >= 2 ? in.optional(TimeRange::read) : null,
-                                version >= 3 ? in.optional(Lineage::read) : null));
-    }
-}
+        @Stored.Since(2) @Nullable TimeRange range,
+        @Stored.Since(3) @Nullable Lineage lineage) {}

@@ -1,5 +1,6 @@
 package dev.pollwatch.job.source;
 
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.ingest.load.LoadedSplit;
 import dev.pollwatch.ingest.load.SegmentStore;
@@ -14,6 +15,7 @@ import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.ScannedTrace;
+import dev.pollwatch.trace.stack.OwnCode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -42,6 +44,7 @@ final class Prefetcher {
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("pollwatch-loader"));
     private final FallbackTelemetry telemetry;
     private final SplitLoader loader;
+    private final Settings analysis;
     private final RetryPolicy retries;
     private final Witnesses witnesses = new Witnesses();
     private final Counter readErrors;
@@ -58,6 +61,7 @@ final class Prefetcher {
     record Fetched(LoadedSplit split, List<Row> rows, boolean worthRetrying) {}
 
     Prefetcher(JobSettings settings, MetricGroup metrics) {
+        this.analysis = settings.analysis();
         this.telemetry = createTelemetry(settings);
         this.loader =
                 new SplitLoader(
@@ -142,8 +146,10 @@ final class Prefetcher {
             sentStacks.clear();
         }
         if (fate != null && fate.content() != null && trace != null) {
+            String service = fate.segment().process().service();
             Rows.stacks(
-                    fate.segment().process().service(),
+                    service,
+                    new OwnCode(service, analysis.thresholds(service).ownCrates()),
                     trace,
                     fate.content().clock().offsetNs(),
                     row -> {

@@ -51,14 +51,16 @@ public final class SegmentSource
     @Override
     public SimpleVersionedSerializer<SegmentSourceSplit> getSplitSerializer() {
         return new SourceStateSerializer<>(
-                (split, out) -> split.split().write(out),
-                in -> new SegmentSourceSplit(SegmentSplit.read(in)),
+                (split, out) -> out.value(split.split()),
+                in -> new SegmentSourceSplit(in.value(SegmentSplit.class)),
                 Format1::split);
     }
 
     @Override
     public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
         return new SourceStateSerializer<>(
-                EnumeratorState::write, EnumeratorState::read, Format1::enumerator);
+                (state, out) -> out.value(state),
+                in -> in.value(EnumeratorState.class),
+                Format1::enumerator);
     }
 }

@@ -1,7 +1,6 @@
 package dev.pollwatch.job.source;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.job.config.JobSettings;
 
@@ -11,20 +10,11 @@ import dev.pollwatch.job.config.JobSettings;
  *
  * @param typed both flags as they were given
  */
+@Stored
 public record TimeRange(String typed, long fromNs, long toNs) {
-    private static final int VERSION = 1;
 
     static TimeRange of(JobSettings settings) {
         Scope scope = settings.discovery().scope();
         return new TimeRange(settings.typedRange(), scope.fromNs(), scope.toNs());
-    }
-
-    void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.text(typed).i64(fromNs).i64(toNs));
-    }
-
-    static TimeRange read(WireReader in) {
-        return in.part(
-                TimeRange.class, VERSION, version -> new TimeRange(in.text(), in.i64(), in.i64()));
     }
 }

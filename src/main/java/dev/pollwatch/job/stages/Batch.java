@@ -3,6 +3,7 @@ package dev.pollwatch.job.stages;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.ingest.segment.ChainRecord;
 import dev.pollwatch.ingest.segment.TimelineKey;
+import dev.pollwatch.rebuild.pass.Cutoffs;
 import dev.pollwatch.rebuild.pass.Pass;
 import dev.pollwatch.rebuild.pass.PollReducer;
 import dev.pollwatch.rebuild.pass.Progress;
@@ -25,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Batch implements ChainRecord {
     private final RoundEvents events;
-    private final Pass stats;
+    private final Cutoffs cutoffs;
+    private final Pass pass;
     private final PollReducer reducer;
     private final @Nullable Progress progress;
     private final List<OpenPoll> openPolls = new ArrayList<>();
@@ -49,10 +51,16 @@ public final class Batch implements ChainRecord {
         }
     }
 
-    Batch(RoundEvents events, Settings settings, Pass stats, @Nullable Progress progress) {
+    Batch(
+            RoundEvents events,
+            Settings settings,
+            Cutoffs cutoffs,
+            Pass pass,
+            @Nullable Progress progress) {
         this.events = events;
-        this.stats = stats;
-        this.reducer = new PollReducer(settings, events.view(), stats);
+        this.cutoffs = cutoffs;
+        this.pass = pass;
+        this.reducer = new PollReducer(settings, cutoffs, events.view(), pass);
         this.progress = progress;
     }
 
@@ -69,15 +77,15 @@ public final class Batch implements ChainRecord {
         return events;
     }
 
-    public Pass stats() {
-        return stats;
+    public Pass pass() {
+        return pass;
     }
 
     /** The polls that closed in this round, shard after shard, and the samples that are settled. */
     public RowBuilder rows() {
         // Made on demand, since only the workers can tell how many rows there will be.
         if (rows == null) {
-            rows = new RowBuilder(events, stats.anomalies);
+            rows = new RowBuilder(events, pass.anomalies);
         }
         return rows;
     }
@@ -100,6 +108,10 @@ public final class Batch implements ChainRecord {
     void addSpans(List<Span> rowsToWrite, Routes known) {
         spans = rowsToWrite;
         routes = known;
+    }
+
+    Cutoffs cutoffs() {
+        return cutoffs;
     }
 
     PollReducer reducer() {

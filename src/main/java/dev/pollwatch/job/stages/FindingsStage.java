@@ -2,8 +2,7 @@ package dev.pollwatch.job.stages;
 
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.diagnose.Diagnoser;
 import dev.pollwatch.ingest.segment.Ending;
 import dev.pollwatch.rebuild.pass.Progress;
@@ -11,12 +10,12 @@ import dev.pollwatch.rebuild.polls.RowBuilder;
 import dev.pollwatch.rebuild.requests.SpanRows;
 
 /** Keyed by process: sums a batch's rows into windows, writes them, and runs the detectors. */
+@Stored
 final class FindingsStage implements Stage<Batch> {
-    private static final int VERSION = 1;
 
-    private final Detail detail;
+    private final transient Detail detail;
     private final Diagnoser diagnoser;
-    private boolean finished;
+    private transient boolean finished;
 
     FindingsStage(Settings settings) {
         this.detail = settings.detail();
@@ -39,7 +38,7 @@ final class FindingsStage implements Stage<Batch> {
         Progress progress = batch.progress();
         if (progress != null) {
             batch.reducer().addRoutesOfOpenPolls(batch.routes(), batch.round().untilNs());
-            diagnoser.accept(progress, batch.stats(), out);
+            diagnoser.accept(progress, batch.pass(), out);
         }
         finished = batch.round().ending() == Ending.END;
     }
@@ -47,15 +46,5 @@ final class FindingsStage implements Stage<Batch> {
     @Override
     public boolean isFinished() {
         return finished;
-    }
-
-    @Override
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> diagnoser.write(fields));
-    }
-
-    @Override
-    public void restore(WireReader in) {
-        in.restorePart(FindingsStage.class, VERSION, version -> diagnoser.restore(in));
     }
 }

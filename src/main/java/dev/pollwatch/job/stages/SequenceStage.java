@@ -4,10 +4,12 @@ import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.Detectors;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.Ending;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.ingest.segment.SplitPart;
+import dev.pollwatch.rebuild.pass.Cutoffs;
 import dev.pollwatch.rebuild.pass.Pass;
 import dev.pollwatch.rebuild.pass.ProcessReducer;
 import dev.pollwatch.rebuild.polls.Continuity;
@@ -108,13 +110,12 @@ final class SequenceStage implements Stage<SplitPart> {
         return finished;
     }
 
-    @Override
-    public void write(WireWriter out) {
+    void write(WireWriter out) {
         out.part(
                 VERSION,
                 fields -> {
                     sequencer.write(fields);
-                    reducer.write(fields);
+                    fields.value(reducer);
                     fields.i64(nextSplit)
                             .list(
                                     early.values().stream().flatMap(List::stream).toList(),
@@ -123,14 +124,13 @@ final class SequenceStage implements Stage<SplitPart> {
                 });
     }
 
-    @Override
-    public void restore(WireReader in) {
+    void restore(WireReader in) {
         in.restorePart(
                 SequenceStage.class,
                 VERSION,
                 version -> {
                     sequencer.restore(in, settings.attributes());
-                    reducer.restore(in);
+                    in.into(reducer);
                     nextSplit = in.i64();
                     in.each(() -> hold(SplitPart.read(in)));
                     if (version >= 2) {
@@ -161,13 +161,16 @@ final class SequenceStage implements Stage<SplitPart> {
 
         @Override
         public void anomaly(Anomaly anomaly, long count) {
-            reducer.stats().anomalies.add(anomaly, count);
+            reducer.pass().anomalies.add(anomaly, count);
         }
 
         @Override
         public void released(RoundEvents events) {
-            Pass stats = reducer.stats();
-            Batch batch = new Batch(events, settings, stats, reducer.released(events));
+            Pass pass = reducer.pass();
+            Cutoffs cutoffs =
+                    Detectors.cutoffs(settings.thresholds(events.view().process().service()));
+            Batch batch =
+                    new Batch(events, settings, cutoffs, pass, reducer.released(events, cutoffs));
             for (WorkerEvents worker : events.workers()) {
                 out.forward(new Batch.OfWorker(batch, worker));
             }

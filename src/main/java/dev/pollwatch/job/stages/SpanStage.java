@@ -1,8 +1,7 @@
 package dev.pollwatch.job.stages;
 
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Ending;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.rebuild.requests.AppTracker;
@@ -11,12 +10,12 @@ import java.util.List;
 import java.util.Map;
 
 /** Keyed by process: follows its spans, heap, waits and resources, and gives a batch its routes. */
+@Stored
 final class SpanStage implements Stage<Batch> {
-    private static final int VERSION = 1;
 
-    private final AppTracker tracker;
     private boolean sawSegment;
-    private boolean finished;
+    private final AppTracker tracker;
+    private transient boolean finished;
 
     SpanStage(Settings settings) {
         this.tracker = new AppTracker(settings);
@@ -25,7 +24,7 @@ final class SpanStage implements Stage<Batch> {
     @Override
     public void accept(Batch batch, StageOutput out) {
         if (!sawSegment) {
-            noteFirstSegment(batch.stats().segments);
+            noteFirstSegment(batch.pass().segments);
         }
         List<Span> spans =
                 tracker.accept(
@@ -33,7 +32,7 @@ final class SpanStage implements Stage<Batch> {
                         batch.rows().polls(),
                         batch.rows().samples(),
                         batch.openPolls(),
-                        batch.stats());
+                        batch.pass());
         batch.addSpans(spans, tracker.routes());
         out.forward(batch);
         tracker.endRound(batch.events());
@@ -58,21 +57,5 @@ final class SpanStage implements Stage<Batch> {
     @Override
     public boolean isFinished() {
         return finished;
-    }
-
-    @Override
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> tracker.write(fields.flag(sawSegment)));
-    }
-
-    @Override
-    public void restore(WireReader in) {
-        in.restorePart(
-                SpanStage.class,
-                VERSION,
-                version -> {
-                    sawSegment = in.flag();
-                    tracker.restore(in);
-                });
     }
 }

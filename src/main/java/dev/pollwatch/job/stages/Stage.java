@@ -1,7 +1,5 @@
 package dev.pollwatch.job.stages;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.ChainRecord;
 
 /**
@@ -15,9 +13,4 @@ public interface Stage<R extends ChainRecord> {
 
     /** Whether it holds nothing any more, so that the key can leave state. */
     boolean isFinished();
-
-    void write(WireWriter out);
-
-    /** Reads what {@link #write} wrote into a stage that is still new. */
-    void restore(WireReader in);
 }

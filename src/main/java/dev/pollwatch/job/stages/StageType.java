@@ -61,7 +61,7 @@ public record StageType<R extends ChainRecord>(
     public Stage<R> restore(TimelineKey key, byte[] state) {
         Stage<R> stage = factory.create(key);
         WireReader in = new WireReader(state);
-        stage.restore(in);
+        in.into(stage);
         in.finish();
         return stage;
     }

@@ -1,7 +1,6 @@
 package dev.pollwatch.job.stages;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Anomalies;
 import dev.pollwatch.ingest.segment.Ending;
 import dev.pollwatch.rebuild.pass.Progress;
@@ -11,17 +10,17 @@ import dev.pollwatch.rebuild.polls.TaskShard;
 import java.util.List;
 
 /** Keyed by process and task shard: holds each task's readiness, and makes the rows. */
+@Stored
 final class TaskStage implements Stage<Batch.OfShard> {
-    private static final int VERSION = 1;
 
     private final TaskShard shard = new TaskShard();
-    private boolean finished;
+    private transient boolean finished;
 
     @Override
     public void accept(Batch.OfShard share, StageOutput out) {
         Batch batch = share.batch();
         Round round = batch.round();
-        Anomalies anomalies = batch.stats().anomalies;
+        Anomalies anomalies = batch.pass().anomalies;
         shard.replay(batch.events(), share.shard(), batch.rows(), batch.reducer(), anomalies);
         List<OpenPoll> open = shard.openPolls();
         if (round.endsPass()) {
@@ -29,7 +28,7 @@ final class TaskStage implements Stage<Batch.OfShard> {
         }
         Progress progress = batch.progress();
         if (progress != null && round.closesSplit()) {
-            shard.findReady(progress.lastStartNs(), batch.stats().readyTasks);
+            shard.findReady(progress.lastStartNs(), batch.pass().readyTasks);
         }
         if (round.breaks()) {
             shard.breakOff(batch.rows(), anomalies);
@@ -42,15 +41,5 @@ final class TaskStage implements Stage<Batch.OfShard> {
     @Override
     public boolean isFinished() {
         return finished;
-    }
-
-    @Override
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> shard.write(fields));
-    }
-
-    @Override
-    public void restore(WireReader in) {
-        in.restorePart(TaskStage.class, VERSION, version -> shard.restore(in));
     }
 }

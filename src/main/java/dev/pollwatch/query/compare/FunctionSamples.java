@@ -1,7 +1,8 @@
 package dev.pollwatch.query.compare;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.trace.StackTag;
+import dev.pollwatch.query.StoredStack;
+import dev.pollwatch.trace.stack.Symbol;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -10,9 +11,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** CPU samples inside polls, each charged to the innermost of the application's functions. */
+/** CPU samples inside polls, each charged to the innermost of the service's own functions. */
 final class FunctionSamples {
     private static final int LEAST_SAMPLES = 20;
 
@@ -25,7 +27,15 @@ final class FunctionSamples {
 
     private record Host(boolean isAfter, String name) {}
 
-    private record Stack(String stackId, List<String> frames) {}
+    private record Stack(
+            String stackId,
+            String service,
+            List<String> frames,
+            @Nullable List<String> ownFunctions) {
+        String function(Function<String, Symbol> symbols) {
+            return new StoredStack(service, frames, ownFunctions).function(symbols);
+        }
+    }
 
     private record Sampled(
             boolean isAfter,
@@ -41,14 +51,15 @@ final class FunctionSamples {
         database.execute(
                 """
                 CREATE TABLE sampled AS
-                SELECT is_after, spawn_loc, route, host, stack_id, sum(samples) AS samples
+                SELECT is_after, spawn_loc, route, host, stack_id, min(service) AS service, sum(samples) AS samples
                 FROM raw_stack_windows JOIN sides USING (%s)
                 WHERE source = 'cpu' AND in_poll AND spawn_loc IS NOT NULL GROUP BY ALL"""
                         .formatted(Sides.KEY));
         List<Stack> stacks =
                 database.list(
                         Stack.class,
-                        "FROM stacks SEMI JOIN sampled USING (stack_id) WHERE len(frames) > 0");
+                        "FROM stacks JOIN (SELECT stack_id, min(service) AS service FROM sampled GROUP BY ALL) USING (stack_id) WHERE len(frames) > 0");
+        Function<String, Symbol> symbols = StoredStack.symbols();
         database.forEach(
                 Sampled.class,
                 row ->
@@ -66,7 +77,7 @@ final class FunctionSamples {
                 GROUP BY is_after, "function", host, GROUPING SETS (spawn_loc, route)
                 HAVING spawn_loc IS NOT NULL OR route IS NOT NULL""",
                 stacks.stream().map(Stack::stackId).toList(),
-                stacks.stream().map(stack -> function(stack.frames())).toList());
+                stacks.stream().map(stack -> stack.function(symbols)).toList());
         // A recorder too old to state its rate is taken to use dial9's default.
         database.forEach(
                 Profiler.class,
@@ -78,10 +89,6 @@ final class FunctionSamples {
                 LEFT JOIN (
                   SELECT service, host, boot_id, try_cast(metadata['cpu.profile.frequency_hz'] AS double) AS hertz FROM segments)
                 USING (service, host, boot_id) GROUP BY ALL""");
-    }
-
-    private static String function(List<String> frames) {
-        return frames.stream().filter(StackTag::isApplication).findFirst().orElse(frames.get(0));
     }
 
     /** Whether both sides were profiled. */

@@ -3,8 +3,8 @@ package dev.pollwatch.query.report;
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.StoredStack;
 import dev.pollwatch.query.profile.Profile;
-import dev.pollwatch.trace.stack.OwnCode;
 import dev.pollwatch.trace.stack.Symbol;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +53,7 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
             @Nullable String location,
             @Nullable String route,
             List<String> frames,
+            @Nullable List<String> ownFunctions,
             long weight,
             long baseline) {}
 
@@ -62,10 +63,10 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
      */
     public static FlameGraph read(Database database, String rows) {
         Node root = new Node();
-        FrameNames frames = new FrameNames();
+        Function<String, Symbol> symbols = StoredStack.symbols();
         database.forEach(
                 Stack.class,
-                stack -> root.add(path(stack, frames), stack),
+                stack -> root.add(path(stack, symbols), stack),
                 "SELECT * EXCLUDE (frames), %s AS frames FROM (%s) LEFT JOIN stacks USING (stack_id) ORDER BY service, location, route, stack_id"
                         .formatted(Profile.FRAMES, rows));
         for (long least = 1; ; least *= 2) {
@@ -76,7 +77,7 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
         }
     }
 
-    private static List<Name> path(Stack stack, FrameNames frames) {
+    private static List<Name> path(Stack stack, Function<String, Symbol> symbols) {
         List<Name> path = new ArrayList<>(List.of(new Name(stack.service(), Role.SERVICE)));
         if (stack.location() != null) {
             path.add(new Name(ShortNames.location(stack.location()), Role.LOCATION));
@@ -84,33 +85,17 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
         if (stack.route() != null) {
             path.add(new Name(stack.route(), Role.ROUTE));
         }
-        path.addAll(frames.rootFirst(stack.service(), stack.frames()));
-        return path.subList(0, Math.min(path.size(), MAX_DEPTH));
-    }
-
-    /** Shortens symbols, and tells own code from libraries as the findings do. */
-    private static final class FrameNames {
-        private final Map<String, Symbol> symbols = new HashMap<>();
-
-        List<Name> rootFirst(String service, List<String> frames) {
-            List<Symbol> leafFirst =
-                    frames.stream()
-                            .map(
-                                    frame ->
-                                            symbols.computeIfAbsent(
-                                                    frame, unseen -> Symbol.of(frame, "")))
-                            .toList();
-            Predicate<Symbol> own = OwnCode.likely(List.of(service)).ownIn(leafFirst);
-            List<Name> names = new ArrayList<>();
-            for (int i = leafFirst.size() - 1; i >= 0; i--) {
-                Symbol symbol = leafFirst.get(i);
-                // A function and its closures have one short name.
-                if (i == 0 || !symbol.name().equals(leafFirst.get(i - 1).name())) {
-                    names.add(new Name(symbol.name(), own.test(symbol) ? Role.OWN : Role.LIBRARY));
-                }
+        List<String> own =
+                new StoredStack(stack.service(), stack.frames(), stack.ownFunctions()).own(symbols);
+        List<String> leafFirst = stack.frames().stream().map(symbols).map(Symbol::name).toList();
+        for (int i = leafFirst.size() - 1; i >= 0; i--) {
+            String name = leafFirst.get(i);
+            // A function and its closures have one short name.
+            if (i == 0 || !name.equals(leafFirst.get(i - 1))) {
+                path.add(new Name(name, own.contains(name) ? Role.OWN : Role.LIBRARY));
             }
-            return names;
         }
+        return path.subList(0, Math.min(path.size(), MAX_DEPTH));
     }
 
     private static final class Node {

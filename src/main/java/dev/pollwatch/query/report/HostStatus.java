@@ -1,5 +1,7 @@
 package dev.pollwatch.query.report;
 
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.polls.StuckWorker;
 import dev.pollwatch.query.Database;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +18,11 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
     /** The polls that were reported as stuck, from their start to when they were last seen. */
     static final String STUCK_POLLS =
             """
-            SELECT service, host, boot_id, example_start_ns AS start_ns, max(end_ns) AS end_ns, max(worst) AS stuck_ns
-            FROM findings WHERE kind = 'stuck_worker' GROUP BY ALL""";
+            SELECT service, host, boot_id, example_start_ns AS start_ns, max(end_ns) FILTER (stuck) AS end_ns,
+              max(worst) FILTER (stuck) AS stuck_ns, NOT bool_and(stuck) AS ended
+            FROM (SELECT *, kind = '%s' AS stuck FROM findings WHERE stuck OR kind = '%s')
+            GROUP BY ALL HAVING bool_or(stuck)"""
+                    .formatted(StuckWorker.KIND, LongPoll.KIND);
 
     /**
      * Stuck ones first. Silence is measured up to a time, or else up to the scope's newest data.
@@ -29,10 +34,7 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
                   SELECT service, host, max(start_ns) AS last_start_ns, max(end_ns) AS last_ns, %s AS quiet_ns
                   FROM segments WHERE end_ns IS NOT NULL GROUP BY ALL
                 ), unfinished AS (
-                  SELECT service, host, max(p.end_ns) AS seen_ns FROM (%s) p
-                  ANTI JOIN (
-                    SELECT service, host, boot_id, example_start_ns AS start_ns FROM findings WHERE kind = 'long_poll')
-                  USING (service, host, boot_id, start_ns) GROUP BY ALL)
+                  SELECT service, host, max(p.end_ns) AS seen_ns FROM (%s) p WHERE NOT ended GROUP BY ALL)
                 SELECT service, host, last_ns, coalesce(seen_ns >= last_start_ns, false) AS stuck,
                   least(coalesce(%s, 0), ?::bigint) - last_ns > quiet_ns AS silent
                 FROM hosts LEFT JOIN unfinished USING (service, host)

@@ -1,16 +1,17 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Table;
+import dev.pollwatch.store.table.FindingRow;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,27 @@ record IncidentDetails(List<Long> activeSlots, List<Example> examples) {
 
     private record Stack(String stackId, List<String> frames) {}
 
+    private record Active(
+            String service,
+            String host,
+            String kind,
+            @Nullable String subject,
+            @Nullable Integer workerId,
+            @Nullable String spawnLoc,
+            @Nullable String cause,
+            @Nullable String runtime,
+            List<Long> slots) {
+        List<String> problem() {
+            return List.of(
+                    service,
+                    host,
+                    kind,
+                    subject != null
+                            ? subject
+                            : FindingRow.subjectThen(kind, workerId, spawnLoc, cause, runtime));
+        }
+    }
+
     /** The details of each of some incidents. */
     static List<IncidentDetails> read(
             Database database,
@@ -43,70 +65,57 @@ record IncidentDetails(List<Long> activeSlots, List<Example> examples) {
             @Nullable ViewerLinks viewer) {
         Map<List<String>, Set<Long>> slots = activeSlots(database, axis);
         Map<String, List<String>> stacks = new HashMap<>();
+        List<String> ids =
+                incidents.stream()
+                        .flatMap(one -> worstPerHost(one, MAX_EXAMPLES))
+                        .map(one -> Objects.toString(one.suspect().stackId(), ""))
+                        .toList();
         database.forEach(
                 Stack.class,
                 stack -> stacks.put(stack.stackId(), stack.frames()),
                 "FROM stacks WHERE stack_id IN (SELECT unnest(?))",
-                incidents.stream()
-                        .flatMap(IncidentDetails::worstPerHost)
-                        .map(row -> Objects.toString(row.get("stack_id"), ""))
-                        .toList());
-        Function<Row, Example> example =
-                row ->
+                ids);
+        Function<Finding, Example> example =
+                one ->
                         new Example(
-                                row.text("host"),
-                                row.number("example_start_ns"),
-                                Findings.kind(row).value(row.number("worst")),
-                                row.text("message"),
-                                stacks.getOrDefault((String) row.get("stack_id"), List.of()),
-                                viewer == null ? null : viewer.link(database, row));
-        return incidents.stream()
-                .map(
-                        incident ->
-                                new IncidentDetails(
-                                        incident.findings().stream()
-                                                .flatMap(
-                                                        row ->
-                                                                slots
-                                                                        .getOrDefault(
-                                                                                Findings.identity(
-                                                                                        row),
-                                                                                Set.of())
-                                                                        .stream())
-                                                .distinct()
-                                                .sorted()
-                                                .toList(),
-                                        worstPerHost(incident).map(example).toList()))
-                .toList();
+                                one.process().host(),
+                                one.example().startNs(),
+                                one.kind().value(one.example().value()),
+                                one.message(),
+                                stacks.getOrDefault(one.suspect().stackId(), List.of()),
+                                viewer == null ? null : viewer.link(database, one));
+        List<IncidentDetails> details = new ArrayList<>();
+        for (Incident incident : incidents) {
+            Set<Long> active = new TreeSet<>();
+            incident.findings()
+                    .forEach(one -> active.addAll(slots.getOrDefault(one.problem(), Set.of())));
+            details.add(
+                    new IncidentDetails(
+                            List.copyOf(active),
+                            worstPerHost(incident, MAX_EXAMPLES).map(example).toList()));
+        }
+        return details;
     }
 
-    private static Stream<Row> worstPerHost(Incident incident) {
+    static Stream<Finding> worstPerHost(Incident incident, int most) {
         Set<String> hosts = new HashSet<>();
-        return incident.findings().stream()
-                .filter(row -> hosts.add(row.text("host")))
-                .limit(MAX_EXAMPLES);
+        return incident.findings().stream().filter(one -> hosts.add(one.host())).limit(most);
     }
 
     private static Map<List<String>, Set<Long>> activeSlots(Database database, TimeAxis axis) {
-        Map<List<String>, Set<Long>> slots = new HashMap<>();
-        StoredRows.forEach(
-                database,
-                Table.FINDINGS,
+        String sql =
                 """
-                SELECT %s, list_distinct(flatten(list(range(greatest(0, %s), least(%s, %s + 1))))) AS slots
+                SELECT service, host, kind, subject, worker_id, spawn_loc, cause, runtime,
+                  list_distinct(flatten(list(range(greatest(0, %s), least(%s, %s + 1))))) AS slots
                 FROM findings GROUP BY ALL"""
-                        .formatted(
-                                StoredRows.FINDING_KEY,
-                                axis.slotOf("start_ns"),
-                                axis.slots(),
-                                axis.slotOf("end_ns")),
-                (row, columns) -> {
-                    Set<Long> active =
-                            slots.computeIfAbsent(
-                                    Findings.identity(row), unseen -> new HashSet<>());
-                    ((List<?>) Objects.requireNonNull(columns.get("slots")))
-                            .forEach(slot -> active.add((Long) slot));
-                });
+                        .formatted(axis.slotOf("start_ns"), axis.slots(), axis.slotOf("end_ns"));
+        Map<List<String>, Set<Long>> slots = new HashMap<>();
+        database.forEach(
+                Active.class,
+                one ->
+                        slots.computeIfAbsent(one.problem(), unseen -> new HashSet<>())
+                                .addAll(one.slots),
+                sql);
         return slots;
     }
 }

@@ -1,20 +1,17 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.Blame;
-import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.IncompleteData;
+import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.verdict.BlindSpot;
-import dev.pollwatch.diagnose.verdict.Findings;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.diagnose.verdict.IncidentId;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.profile.HeapInUse;
-import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,13 +32,13 @@ public record IncidentPage(
     private static final int MAX_HOSTS = 100;
 
     record Host(String host, long occurrences, String worst, long sinceNs, long untilNs) {
-        static Host of(Row finding) {
+        static Host of(Finding finding) {
             return new Host(
-                    finding.text("host"),
-                    finding.number("occurrences"),
-                    Findings.kind(finding).value(finding.number("worst")),
-                    finding.number("start_ns"),
-                    finding.number("end_ns"));
+                    finding.process().host(),
+                    finding.cases().count(),
+                    finding.kind().value(finding.example().value()),
+                    finding.cases().startNs(),
+                    finding.cases().endNs());
         }
     }
 
@@ -54,7 +51,8 @@ public record IncidentPage(
     record Evidence(@Nullable FlameGraphs code, @Nullable WorkerTimeline workers) {
         static Evidence read(Database database, Incident incident) throws IOException {
             boolean hasCode =
-                    incident.blame() != Blame.MACHINE && incident.kind() != Kind.INCOMPLETE_DATA;
+                    incident.blame() != Blame.MACHINE
+                            && !incident.kind().equals(IncompleteData.KIND);
             return new Evidence(
                     hasCode ? FlameGraphs.read(database, incident) : null,
                     incident.unit().equals("ns")
@@ -85,7 +83,7 @@ public record IncidentPage(
             TimeAxis axis,
             IncidentDetails details,
             @Nullable Evidence evidence) {
-        Set<String> seen = new HashSet<>();
+
         return new IncidentPage(
                 incident,
                 head.attention().stream()
@@ -95,11 +93,7 @@ public record IncidentPage(
                 head.assessment().notMeasured(),
                 axis,
                 details,
-                incident.findings().stream()
-                        .filter(row -> seen.add(row.text("host")))
-                        .limit(MAX_HOSTS)
-                        .map(Host::of)
-                        .toList(),
+                IncidentDetails.worstPerHost(incident, MAX_HOSTS).map(Host::of).toList(),
                 evidence);
     }
 }

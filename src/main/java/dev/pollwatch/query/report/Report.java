@@ -1,7 +1,9 @@
 package dev.pollwatch.query.report;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.ingest.segment.Scope;
@@ -9,7 +11,6 @@ import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.ScopeCheck;
 import dev.pollwatch.store.output.LeftOut;
-import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -41,45 +42,45 @@ public record Report(
     public record Summary(
             @JsonUnwrapped Assessment assessment,
             @JsonUnwrapped RequestDetails requests,
-            List<LeftOut> leftOut) {}
+            List<LeftOut> leftOut,
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<NearMiss> nearMisses) {}
 
     /** Reads only that. */
-    public static Summary summary(Database database) {
-        Assessment assessment = assess(database);
+    public static Summary summary(Database database, boolean explain) {
+        Assessment assessment = StoredSums.assess(database, explain);
         RequestDetails requests =
                 RequestDetails.read(database, assessment, TimeAxis.read(database));
-        return new Summary(assessment, requests, database.leftOut());
+        return new Summary(
+                assessment, requests, database.leftOut(), explain ? assessment.nearMisses() : null);
     }
 
-    public Summary summary(List<LeftOut> leftOut) {
-        return new Summary(assessment, requests, leftOut);
+    public Summary summary(List<LeftOut> leftOut, boolean explain) {
+        return new Summary(assessment, requests, leftOut, explain ? assessment.nearMisses() : null);
     }
 
     /** Only the assessment, which costs far less than the whole report. */
     public static Assessment assess(Database database) {
-        database.attach(
-                Table.SEGMENTS,
-                Table.SPAWN_WINDOWS,
-                Table.WORKER_WINDOWS,
-                Table.STACK_WINDOWS,
-                Table.SPAN_WINDOWS,
-                Table.WAIT_WINDOWS,
-                Table.FINDINGS);
-        return StoredRows.assess(database);
+        return StoredSums.assess(database, false);
     }
 
-    public static Report read(Database database, @Nullable ViewerLinks viewer) {
-        return read(database, viewer, WindowSample.Budget.DEFAULT);
+    public static Report read(Database database, @Nullable ViewerLinks viewer, boolean explain) {
+        return read(
+                database,
+                StoredSums.assess(database, explain),
+                viewer,
+                WindowSample.Budget.DEFAULT);
     }
 
     /** The same, but one host of a large fleet has its quantiles estimated, as the fleet has. */
     public static Report readQuickly(Database database, @Nullable ViewerLinks viewer) {
-        return read(database, viewer, WindowSample.Budget.SITE);
+        return read(database, assess(database), viewer, WindowSample.Budget.SITE);
     }
 
     static Report read(
-            Database database, @Nullable ViewerLinks viewer, WindowSample.Budget budget) {
-        Assessment assessment = assess(database);
+            Database database,
+            Assessment assessment,
+            @Nullable ViewerLinks viewer,
+            WindowSample.Budget budget) {
         TimeAxis axis = TimeAxis.read(database);
         RequestDetails requests = RequestDetails.read(database, assessment, axis);
         HostSlots.create(database, axis);

@@ -2,7 +2,9 @@ package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.base.text.SomeNames;
+import dev.pollwatch.diagnose.evidence.HeldPolls;
 import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
@@ -38,7 +40,6 @@ record SlowRequest(
     private static final int PER_ROUTE = 3;
     private static final int PER_LONE_ROUTE = 10;
     private static final int MAX_SPANS = 100;
-    private static final long LONG_POLL_NS = 10_000_000;
 
     /**
      * A bar of the waterfall. Its offset is from the start of the request.
@@ -106,7 +107,14 @@ record SlowRequest(
             String route,
             long startNs,
             long elapsedNs,
-            @Nullable List<String> attributesListed) {}
+            @Nullable List<String> attributesListed,
+            @Nullable Long longPollNs) {
+        /** Releases before 0.3 did not store it. */
+        long leastPollNs() {
+            return Objects.requireNonNullElse(
+                    longPollNs, Thresholds.DEFAULT.whole(HeldPolls.LONG_POLL));
+        }
+    }
 
     /** Slowest first. Needs the working table {@code span_sums}. */
     static List<SlowRequest> read(Database database, List<Route> routes) {
@@ -130,7 +138,7 @@ record SlowRequest(
                 database.list(
                         Request.class,
                         """
-                        SELECT r.*, s.attributes_listed FROM slow_requests r
+                        SELECT r.*, s.attributes_listed, s.long_poll_ns FROM slow_requests r
                         LEFT JOIN segments s
                         ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
                         QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""");
@@ -212,6 +220,7 @@ record SlowRequest(
                       CASE WHEN own THEN r.running_ns ELSE r.delay_ns END) AS cost_ns
                   FROM (FROM polls WHERE duration_ns >= %2$s AND end_proven AND %1$s) p JOIN slow_requests r USING (service, host, boot_id)
                   WHERE p.start_ns < r.end_ns AND p.end_ns > r.start_ns AND cost_ns >= r.elapsed_ns / 10
+                    AND p.duration_ns >= (?::bigint[])[request]
                   QUALIFY row_number() OVER (PARTITION BY request ORDER BY cost_ns DESC, p.start_ns) = 1
                 ), routed AS (
                   SELECT c.*, CASE WHEN own THEN request_route ELSE coalesce(s.route, s.request_name) END AS route
@@ -223,9 +232,15 @@ record SlowRequest(
                   WHERE (f.service, f.host, f.boot_id, f.spawn_loc) = (p.service, p.host, p.boot_id, p.spawn_loc)
                     AND f.kind = 'long_poll' AND f.route = p.route AND f.start_ns <= p.start_ns AND f.end_ns >= p.end_ns) AS "function"
                 FROM routed p ORDER BY route"""
-                        .formatted(hosts(requests), LONG_POLL_NS);
+                        .formatted(
+                                hosts(requests),
+                                requests.stream().mapToLong(Request::leastPollNs).min().orElse(0));
         Map<Integer, LongPoll> polls = new HashMap<>();
-        database.forEach(LongPoll.class, poll -> polls.putIfAbsent(poll.request(), poll), sql);
+        database.forEach(
+                LongPoll.class,
+                poll -> polls.putIfAbsent(poll.request(), poll),
+                sql,
+                requests.stream().map(Request::leastPollNs).toList());
         return polls;
     }
 

@@ -1,17 +1,9 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.diagnose.verdict.Assessor;
-import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.diagnose.verdict.Requests;
+import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.store.table.Partition;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Table;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Adds up {@code span_windows} over hosts for an {@link Assessor}, and leaves the sums per series
@@ -23,22 +15,11 @@ final class StoredSpans {
     private static final String SERIES =
             "service, coalesce(route, request_name) AS route, name, parent_name";
     private static final String SUMS =
-            StoredRows.sums(
-                    Stream.concat(Stream.of("spans"), Stream.of(Part.values()).map(Part::column))
-                            .toList(),
-                    "");
+            "sum(COLUMNS(['spans', 'running_ns', 'delay_ns', 'waiting_ns', 'unknown_ns']))";
 
     private record Size(long series, long windows, long storedRows) {}
 
     private record Slots(long bits) {}
-
-    private record Buckets(
-            String service,
-            String route,
-            String name,
-            @Nullable String parentName,
-            List<Long> middlesNs,
-            List<Long> counts) {}
 
     private StoredSpans() {}
 
@@ -73,17 +54,16 @@ final class StoredSpans {
                           SELECT bits FROM (SELECT DISTINCT window_start_ns FROM span_sums), range(62) AS _(bits)
                           GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""",
                         Requests.maxSlots(size.series()));
-        StoredRows.forEach(
-                database,
-                Table.SPAN_WINDOWS,
+        database.forEach(
+                Sums.Spans.class,
+                assessor::add,
                 """
-                SELECT service, route, name, parent_name, min(window_start_ns) AS window_start_ns,
+                SELECT service, route, route AS request_name, name, parent_name, min(window_start_ns) AS window_start_ns,
                   max(s.window_start_ns + window_ns) - min(s.window_start_ns) AS window_ns,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
                 FROM span_sums s GROUP BY service, route, name, parent_name, s.window_start_ns >> %s
                 ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route"""
-                        .formatted(SUMS, slots.bits()),
-                assessor::add);
+                        .formatted(SUMS, slots.bits()));
     }
 
     /**
@@ -112,23 +92,12 @@ final class StoredSpans {
                   FROM (SELECT %s, host, window_start_ns, elapsed_histogram FROM raw_span_windows WHERE %s)
                   JOIN strides USING (service, route, name)
                   WHERE parent_name IS NOT DISTINCT FROM its_parent AND hash(host, window_start_ns) %% stride = 0)
-                SELECT service, route, name, parent_name, list(middle_ns) AS middles_ns, list(spans) AS counts FROM (
+                SELECT service, route, route AS request_name, name, parent_name, map(list(middle_ns), list(spans)) AS elapsed_histogram FROM (
                   SELECT service, route, name, parent_name, bucket.key AS middle_ns, sum(bucket.value)::bigint AS spans
                   FROM buckets GROUP BY ALL)
                 GROUP BY ALL"""
                         .formatted(SERIES, WindowSample.scanFilter(database, "span_picks"));
-        for (Buckets one :
-                database.list(Buckets.class, sql, budget.merged(), LEAST_ROWS_PER_SERIES)) {
-            Map<Long, Long> histogram = new HashMap<>();
-            for (int i = 0; i < one.counts().size(); i++) {
-                histogram.put(one.middlesNs().get(i), one.counts().get(i));
-            }
-            assessor.add(
-                    new Row(Table.SPAN_WINDOWS, new Partition(one.service(), 0))
-                            .set("route", one.route())
-                            .set("name", one.name())
-                            .set("parent_name", one.parentName())
-                            .set("elapsed_histogram", histogram));
-        }
+        database.forEach(
+                Sums.Latencies.class, assessor::add, sql, budget.merged(), LEAST_ROWS_PER_SERIES);
     }
 }

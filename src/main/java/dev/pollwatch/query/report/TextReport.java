@@ -16,8 +16,9 @@ public final class TextReport {
 
     private TextReport() {}
 
-    public static void print(Report report, List<LeftOut> leftOut, Terminal out) {
-        new AssessmentText(report.assessment(), out).print(incident -> link(report, incident));
+    public static void print(Report report, List<LeftOut> leftOut, boolean explain, Terminal out) {
+        new AssessmentText(report.assessment(), explain, out)
+                .print(incident -> link(report, incident));
         LeftOut.lines(leftOut).forEach(line -> out.whole("  " + line));
         report.notes().forEach(note -> out.labelled("Note", note));
         RequestText.print(report.requests(), report.assessment(), out);

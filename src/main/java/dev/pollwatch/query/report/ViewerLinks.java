@@ -1,11 +1,13 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.store.table.Row;
+import dev.pollwatch.summary.Example;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,32 +34,33 @@ public final class ViewerLinks {
     private record Segment(String key) {}
 
     /** A link to a finding's worst example, or null if that lies in no segment. */
-    @Nullable String link(Database database, Row finding) {
-        if (finding.get("segment_key") == null || finding.get("clock_offset_ns") == null) {
+    @Nullable String link(Database database, Finding finding) {
+        Long offsetNs = finding.example().offsetNs();
+        if (finding.segmentKey() == null || offsetNs == null) {
             return null;
         }
-        long startNs = finding.number("example_start_ns") - finding.number("clock_offset_ns");
-        long endNs = finding.number("example_end_ns") - finding.number("clock_offset_ns");
+        long startNs = finding.example().startNs() - offsetNs;
+        long endNs = finding.example().endNs() - offsetNs;
         long marginNs = Math.max(LEAST_MARGIN_NS, (endNs - startNs) / 2);
         StringJoiner link = new StringJoiner("&", base + "/viewer.html?", "");
         for (Segment segment : segments(database, finding)) {
             link.add("trace=" + encode(objectUrl(segment.key())));
         }
         link.add("start=" + Math.max(0, startNs - marginNs)).add("end=" + (endNs + marginNs));
-        if (finding.get("worker_id") != null) {
-            link.add("highlight=" + startNs + "-" + endNs + "@" + finding.get("worker_id"));
+        if (finding.example().worker() != Example.NO_WORKER) {
+            link.add("highlight=" + startNs + "-" + endNs + "@" + finding.example().worker());
         }
-        if (finding.get("task_id") != null) {
-            link.add("task=" + finding.get("task_id"));
-            if (finding.get("worker_lost_ns") != null) {
-                link.add("poll=" + startNs + ":" + finding.get("task_id")).add("inspector=poll");
+        if (finding.example().task() != null) {
+            link.add("task=" + finding.example().task());
+            if (finding.harm() != null) {
+                link.add("poll=" + startNs + ":" + finding.example().task()).add("inspector=poll");
             }
         }
         return link.toString();
     }
 
     /** The viewer shows a poll that spans segments only when it is given them all. */
-    private static List<Segment> segments(Database database, Row finding) {
+    private static List<Segment> segments(Database database, Finding finding) {
         return database.list(
                 Segment.class,
                 """
@@ -67,12 +70,12 @@ public final class ViewerLinks {
                     AND start_ns <= $5 AND end_ns >= $4
                   UNION ALL SELECT $6, $4)
                 GROUP BY key ORDER BY min(start_ns) LIMIT $7""",
-                finding.partition().service(),
-                finding.text("host"),
-                finding.text("boot_id"),
-                finding.number("example_start_ns"),
-                finding.number("example_end_ns"),
-                finding.text("segment_key"),
+                finding.process().service(),
+                finding.process().host(),
+                finding.process().bootId(),
+                finding.example().startNs(),
+                finding.example().endNs(),
+                Objects.requireNonNull(finding.segmentKey()),
                 MAX_SEGMENTS);
     }
 

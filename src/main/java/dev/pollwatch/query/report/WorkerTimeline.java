@@ -1,13 +1,14 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.base.text.ShortNames;
-import dev.pollwatch.diagnose.Kind;
-import dev.pollwatch.diagnose.verdict.Findings;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.polls.StuckWorker;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Example;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +30,7 @@ record WorkerTimeline(
         long startNs,
         long lengthNs,
         long marginNs,
-        @Nullable Object worker,
+        @Nullable Integer worker,
         boolean isPoll,
         List<Long> workers,
         List<Poll> polls,
@@ -65,22 +66,22 @@ record WorkerTimeline(
     private record Summary(List<Long> workers, long polls, boolean notable) {}
 
     /** Opens a database of its own, so that only that moment's polls are listed and read. */
-    static WorkerTimeline read(Database parent, Row finding) throws IOException {
-        long startNs = finding.number("example_start_ns");
-        long lengthNs = Math.min(finding.number("example_end_ns") - startNs, LONGEST_NS);
+    static WorkerTimeline read(Database parent, Finding finding) throws IOException {
+        long startNs = finding.example().startNs();
+        long lengthNs = Math.min(finding.example().endNs() - startNs, LONGEST_NS);
         long marginNs = Math.max(LEAST_MARGIN_NS, lengthNs / 3);
         Scope moment =
                 new Scope(
-                        List.of(finding.partition().service()),
-                        List.of(finding.text("host")),
+                        List.of(finding.process().service()),
+                        List.of(finding.process().host()),
                         startNs - marginNs,
                         startNs + lengthNs + marginNs);
-        String boot = finding.text("boot_id");
+        String boot = finding.process().bootId();
         // A worker of another runtime could not have taken its work, and would look idle.
         String ofRuntime =
-                finding.get("runtime") instanceof String name
+                finding.runtime() != null
                         ? "boot_id = %s AND coalesce(runtime = %s, true)"
-                                .formatted(Sql.literal(boot), Sql.literal(name))
+                                .formatted(Sql.literal(boot), Sql.literal(finding.runtime()))
                         : "boot_id = " + Sql.literal(boot);
         try (Database database = parent.reopen(moment)) {
             database.attach(Table.POLLS, Table.SPANS, Table.SEGMENTS, Table.WORKER_WINDOWS);
@@ -108,12 +109,14 @@ record WorkerTimeline(
                             LEAST_WAIT_NS,
                             MAX_HELD_UP);
             return new WorkerTimeline(
-                    finding.text("host"),
+                    finding.process().host(),
                     startNs,
                     lengthNs,
                     marginNs,
-                    finding.get("worker_id"),
-                    Set.of(Kind.STUCK_WORKER, Kind.LONG_POLL).contains(Findings.kind(finding)),
+                    finding.example().worker() == Example.NO_WORKER
+                            ? null
+                            : finding.example().worker(),
+                    Set.of(StuckWorker.KIND, LongPoll.KIND).contains(finding.kind()),
                     summary.workers(),
                     polls(database, "FROM nearby ORDER BY duration_ns DESC LIMIT ?", MAX_POLLS),
                     summary.polls(),

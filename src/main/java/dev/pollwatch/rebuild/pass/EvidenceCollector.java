@@ -2,14 +2,12 @@ package dev.pollwatch.rebuild.pass;
 
 import com.carrotsearch.hppc.IntArrayList;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.config.Threshold;
-import dev.pollwatch.base.config.Thresholds;
-import dev.pollwatch.rebuild.polls.PollFlags;
+import dev.pollwatch.rebuild.polls.LocationRef;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.StackCounts;
 import dev.pollwatch.summary.Stats;
-import dev.pollwatch.summary.Stretch;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.Samples;
@@ -20,27 +18,15 @@ import java.util.Map;
 
 /** Picks out of one round's rows the single polls, delays and waits that the detectors judge. */
 final class EvidenceCollector {
-    /** An overloaded process delays every poll, and a few show why as well as all would. */
-    private static final int MAX_SLOW_DELAYS = 1024;
-
     private final Settings settings;
     private final Pass pass;
     private final long longPollNs;
     private final Map<PollId, PollEvidence> longPolls = new HashMap<>();
 
-    EvidenceCollector(Settings settings, Thresholds thresholds, Pass pass) {
-        longPollNs = thresholds.whole(Threshold.LONG_POLL);
+    EvidenceCollector(Settings settings, Cutoffs cutoffs, Pass pass) {
+        longPollNs = cutoffs.longPollNs();
         this.settings = settings;
         this.pass = pass;
-    }
-
-    /** A poll this long is a finding, or could be the culprit of a slow delay. */
-    static long judgedFromNs(Thresholds thresholds) {
-        return Math.min(
-                Math.min(
-                        thresholds.whole(Threshold.LONG_POLL),
-                        thresholds.whole(Threshold.STUCK_WORKER)),
-                thresholds.whole(Threshold.DELAY) / 2);
     }
 
     /** The time from a sample to its poll's next sample, which is the next row, or to its end. */
@@ -67,17 +53,9 @@ final class EvidenceCollector {
     }
 
     void addSlowDelay(PollRows polls, int row) {
-        if (pass.slowDelays.size() < MAX_SLOW_DELAYS) {
-            pass.slowDelays.add(
-                    new SlowDelay(
-                            new Stretch(polls.readies[row], polls.starts[row]),
-                            polls.offsets[row],
-                            polls.workers[row],
-                            polls.origins[row],
-                            PollFlags.has(polls.flags[row], PollFlags.HAS_WAKER)
-                                    ? polls.wakers[row]
-                                    : 0));
-        }
+        pass.slowDelays
+                .computeIfAbsent(LocationRef.name(polls.origins[row]), unseen -> new SlowDelays())
+                .add(polls, row);
     }
 
     /** Comes after the round's long polls. */
@@ -86,7 +64,7 @@ final class EvidenceCollector {
         IntArrayList lockWaits = new IntArrayList(0);
         for (int row = 0; row < rows.size(); row++) {
             CallStack calls = samples.stack(row).calls();
-            learnFrom(calls);
+
             if (rows.inPoll(row)) {
                 addInPoll(rows, row);
                 if (!samples.onCpu(row)
@@ -101,13 +79,6 @@ final class EvidenceCollector {
             }
         }
         pass.lockWaits.addAll(LockWaitFinder.find(rows, lockWaits));
-    }
-
-    private void learnFrom(CallStack calls) {
-        String main = calls.crateOfMain();
-        if (main != null) {
-            pass.mainCrates.add(main);
-        }
     }
 
     private void addInPoll(SampleRows rows, int row) {
@@ -132,7 +103,9 @@ final class EvidenceCollector {
                     && calls.waitsFor() != Wait.LOCK
                     && !calls.inBlockInPlace()) {
                 worker.add(Measure.BRIEFLY_BLOCKED_NS, untilNextNs);
-                pass.briefWaits.add(window.startNs(), samples.stack(row), untilNextNs);
+                pass.briefWaits
+                        .computeIfAbsent(window.startNs(), unseen -> new StackCounts())
+                        .add(samples.stack(row), false, untilNextNs);
             }
         }
     }

@@ -2,8 +2,7 @@ package dev.pollwatch.rebuild.pass;
 
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.polls.PollFlags;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.ProcessView;
@@ -21,8 +20,8 @@ import java.util.stream.IntStream;
 /**
  * The candidates for {@link Detail#NOTABLE}: each window's longest polls and delays, with samples.
  */
+@Stored
 public final class NotableRows {
-    private static final int VERSION = 1;
 
     static final long FROM_NS = 1_000_000;
 
@@ -101,21 +100,5 @@ public final class NotableRows {
                                 kept.set(row);
                             }
                         });
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    polls.write(fields);
-                    samples.write(fields);
-                });
-    }
-
-    public static NotableRows read(WireReader in) {
-        return in.part(
-                NotableRows.class,
-                VERSION,
-                version -> new NotableRows(PollRows.read(in), SampleRows.read(in)));
     }
 }

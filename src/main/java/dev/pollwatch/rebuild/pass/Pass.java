@@ -4,6 +4,7 @@ import dev.pollwatch.ingest.segment.Anomalies;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.summary.Intervals;
 import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.StackCounts;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
@@ -12,9 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,17 +33,19 @@ public final class Pass {
     /** Stretches from 10 ms up in which a runtime started no poll. */
     public final Intervals gaps = new Intervals();
 
-    public final List<SlowDelay> slowDelays = new ArrayList<>();
+    /** By the number of their spawn location. */
+    public final Map<Integer, SlowDelays> slowDelays = new TreeMap<>();
+
     public final List<LockWait> lockWaits = new ArrayList<>();
-    public final BriefWaits briefWaits = new BriefWaits();
+
+    /** Where polls that were too short to be long ones made blocking calls, by window. */
+    public final Map<Long, StackCounts> briefWaits = new TreeMap<>();
+
     public final Map<Integer, WorkerActivity> workers = new TreeMap<>();
     public final ReadyTasks readyTasks = new ReadyTasks();
 
     /** For each window, the fewest tasks alive in each of several runtimes that share a name. */
     public final Map<Namesake, Long> fewestTasks = new LinkedHashMap<>();
-
-    /** The crates that have a {@code main}. */
-    public final Set<String> mainCrates = new TreeSet<>();
 
     /**
      * The context switches inside polls that were no waits, and the most that they can have cost.
@@ -58,9 +59,6 @@ public final class Pass {
 
     /** The sampled allocations and frees, in order. */
     public final List<Allocation> allocations = new ArrayList<>();
-
-    /** The crates of all span targets that the process has shown. */
-    public Set<String> spanCrates = Set.of();
 
     public @Nullable NotableRows notable;
 

@@ -3,8 +3,6 @@ package dev.pollwatch.rebuild.pass;
 import com.carrotsearch.hppc.IntArrayList;
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.config.Threshold;
-import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.rebuild.polls.LocationRef;
 import dev.pollwatch.rebuild.polls.OpenPoll;
 import dev.pollwatch.rebuild.polls.PollFlags;
@@ -42,15 +40,14 @@ public final class PollReducer implements TaskShard.Listener {
     private final @Nullable Stats[] byWorker = new Stats[WORKERS_AT_HAND];
     private Window window = new Window(0, 0);
 
-    public PollReducer(Settings settings, ProcessView view, Pass pass) {
+    public PollReducer(Settings settings, Cutoffs cutoffs, ProcessView view, Pass pass) {
         this.settings = settings;
         this.pass = pass;
         this.view = view;
         byLocation = new Stats[view.names().size()];
-        Thresholds thresholds = settings.thresholds(view.process().service());
-        longPollNs = EvidenceCollector.judgedFromNs(thresholds);
-        evidence = new EvidenceCollector(settings, thresholds, pass);
-        slowDelayNs = thresholds.whole(Threshold.DELAY);
+        longPollNs = cutoffs.judgedPollNs();
+        evidence = new EvidenceCollector(settings, cutoffs, pass);
+        slowDelayNs = cutoffs.slowDelayNs();
         noteworthyNs =
                 Math.min(
                         Math.min(longPollNs, slowDelayNs),

@@ -1,9 +1,7 @@
 package dev.pollwatch.rebuild.pass;
 
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.config.Threshold;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Drain;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.ingest.segment.SplitPart;
@@ -25,8 +23,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reduces what only the sequencer sees whole: coverage, queues, and the gaps between polls. */
+@Stored
 public final class ProcessReducer {
-    private static final int VERSION = 1;
 
     public static final long GAP_FROM_NS = 10_000_000;
 
@@ -36,24 +34,24 @@ public final class ProcessReducer {
     private static final int MAX_NAMESAKES = 1024;
     private static final long NEVER = Long.MIN_VALUE;
 
-    private final Settings settings;
+    private final transient Settings settings;
     private final Map<String, Long> lastStartsNs = new TreeMap<>();
-    private Pass pass = new Pass();
+    private transient Pass pass = new Pass();
     private long observedUntilNs = NEVER;
     private boolean joined;
     private long drainedUntilNs = NEVER;
     private long likelyDrainedUntilNs = NEVER;
 
     // The last gauge reading. A split never ends between two of one tick, so this is not stored.
-    private long lastReadingNs = NEVER;
-    private String lastRuntime = ProcessView.UNNAMED;
-    private long lastAliveTasks;
-    private int position;
+    private transient long lastReadingNs = NEVER;
+    private transient String lastRuntime = ProcessView.UNNAMED;
+    private transient long lastAliveTasks;
+    private transient int position;
 
     // Derived from the view, for the loop over every start.
-    private @Nullable ProcessView indexed;
-    private List<String> runtimes = List.of();
-    private int[] runtimeByWorker = new int[0];
+    private transient @Nullable ProcessView indexed;
+    private transient List<String> runtimes = List.of();
+    private transient int[] runtimeByWorker = new int[0];
 
     public ProcessReducer(Settings settings) {
         this.settings = settings;
@@ -76,13 +74,13 @@ public final class ProcessReducer {
     }
 
     /** What every stage adds to, until the next round that reports. */
-    public Pass stats() {
+    public Pass pass() {
         return pass;
     }
 
     /** Returns the progress if the round is one that reports. */
-    public @Nullable Progress released(RoundEvents all) {
-        reduce(all);
+    public @Nullable Progress released(RoundEvents all, Cutoffs cutoffs) {
+        reduce(all, cutoffs);
         Round round = all.round();
         if (!round.endsPass()) {
             return null;
@@ -125,7 +123,7 @@ public final class ProcessReducer {
         joined = true;
     }
 
-    private void reduce(RoundEvents all) {
+    private void reduce(RoundEvents all, Cutoffs cutoffs) {
         EventBlock events = all.events();
         index(all.view());
         long[] lastStarts =
@@ -136,7 +134,7 @@ public final class ProcessReducer {
             findGaps(events, lastStarts);
         }
         for (int row = all.firstQueueReading(); row != RoundEvents.END; row = all.next(row)) {
-            readQueue(all.round(), all.view(), events, row);
+            readQueue(all.round(), all.view(), events, row, cutoffs.deepQueue());
         }
         for (int runtime = 0; runtime < lastStarts.length; runtime++) {
             if (lastStarts[runtime] != NEVER) {
@@ -164,7 +162,7 @@ public final class ProcessReducer {
         }
     }
 
-    private void readQueue(Round round, ProcessView view, EventBlock events, int row) {
+    private void readQueue(Round round, ProcessView view, EventBlock events, int row, long deep) {
         long timeNs = events.times[row];
         long depth = events.ids[row];
         String runtime = view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
@@ -178,7 +176,7 @@ public final class ProcessReducer {
             stats.lower(Measure.MIN_ALIVE_TASKS, events.values[row]);
             tellNamesakesApart(window, timeNs, runtime, events.values[row]);
         }
-        if (depth > settings.thresholds(view.process().service()).whole(Threshold.QUEUE_DEPTH)) {
+        if (depth > deep) {
             stats.addCase(
                     Symptom.QUEUE_DEPTH,
                     Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
@@ -211,29 +209,5 @@ public final class ProcessReducer {
                             (worker, runtime) ->
                                     runtimeByWorker[worker] = runtimes.indexOf(runtime));
         }
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.countMap(lastStartsNs)
-                                .i64(observedUntilNs)
-                                .flag(joined)
-                                .i64(drainedUntilNs)
-                                .i64(likelyDrainedUntilNs));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                ProcessReducer.class,
-                VERSION,
-                version -> {
-                    lastStartsNs.putAll(in.countMap());
-                    observedUntilNs = in.i64();
-                    joined = in.flag();
-                    drainedUntilNs = in.i64();
-                    likelyDrainedUntilNs = in.i64();
-                });
     }
 }

@@ -15,6 +15,9 @@ public final class WorkerActivity {
     /** The active periods that were long enough to hold a poll worth judging, in order. */
     public final List<Period> periods = new ArrayList<>();
 
+    /** The parks that were long enough to hold up a task, in order. */
+    public final List<Stretch> parks = new ArrayList<>();
+
     /** Its longer waits in the kernel's run queue. */
     public final List<Stretch> kernelWaits = new ArrayList<>();
 
@@ -46,6 +49,11 @@ public final class WorkerActivity {
         return next < periods.size() && periods.get(next).fromNs <= fromNs
                 ? periods.get(next)
                 : null;
+    }
+
+    /** How much of a stretch of time it spent in its longer parks. */
+    public long parkedNs(Stretch time) {
+        return parks.stream().mapToLong(park -> park.overlapNs(time.fromNs(), time.toNs())).sum();
     }
 
     /** From an unpark to the next park, with what the thread's CPU clock gained. */

@@ -1,8 +1,6 @@
 package dev.pollwatch.rebuild.pass;
 
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.config.Threshold;
-import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.rebuild.polls.WorkerEvents;
 import dev.pollwatch.rebuild.polls.WorkerPeriods;
 import dev.pollwatch.summary.Example;
@@ -27,27 +25,21 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
     private final int worker;
     private final long offsetNs;
     private final boolean hasLocalQueue;
-    private final Thresholds thresholds;
+    private final Cutoffs cutoffs;
     private final WorkerActivity activity;
-    private final long judgedFromNs;
-    private final long unpolledFromNs;
+
     private Stats current = new Stats();
     private long currentFromNs;
     private long currentToNs;
 
-    public WorkerReducer(Settings settings, WorkerEvents work, Pass pass) {
+    public WorkerReducer(Settings settings, Cutoffs cutoffs, WorkerEvents work, Pass pass) {
         this.settings = settings;
         this.pass = pass;
         worker = work.worker();
         offsetNs = work.round().offsetNs();
         hasLocalQueue = work.hasLocalQueue();
-        thresholds = settings.thresholds(work.all().view().process().service());
+        this.cutoffs = cutoffs;
         activity = pass.activityOf(worker);
-        judgedFromNs = EvidenceCollector.judgedFromNs(thresholds);
-        unpolledFromNs =
-                Math.min(
-                        thresholds.whole(Threshold.UNPOLLED_WORK),
-                        thresholds.whole(Threshold.STUCK_WORKER));
     }
 
     @Override
@@ -68,11 +60,10 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
         stats.add(Measure.ACTIVE_PERIODS, 1);
         stats.add(Measure.ACTIVE_WALL_NS, wallNs);
         stats.add(Measure.ACTIVE_CPU_NS, cpuNs);
-        if (wallNs >= judgedFromNs) {
+        if (wallNs >= cutoffs.judgedPollNs()) {
             activity.periods.add(new WorkerActivity.Period(fromNs, toNs, cpuNs));
         }
-        if (wallNs > CONTENTION_FROM_NS
-                && cpuNs < thresholds.get(Threshold.CONTENTION_RATIO) * wallNs) {
+        if (wallNs > CONTENTION_FROM_NS && cpuNs < cutoffs.starvedRatio() * wallNs) {
             stats.addCase(
                     Symptom.CPU_CONTENTION,
                     Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
@@ -89,7 +80,7 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
         if (waitNs > CONTENTION_FROM_NS) {
             activity.kernelWaits.add(new Stretch(fromNs, unparkedNs));
         }
-        if (waitNs > thresholds.whole(Threshold.KERNEL_WAIT)) {
+        if (waitNs > cutoffs.kernelWaitNs()) {
             stats.addCase(
                     Symptom.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
         }
@@ -104,7 +95,7 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
 
     @Override
     public void unpolled(long fromNs, long toNs, boolean endsInPark) {
-        if (toNs - fromNs >= unpolledFromNs) {
+        if (toNs - fromNs >= cutoffs.unpolledNs()) {
             activity.unpolled.add(
                     new WorkerActivity.Unpolled(new Stretch(fromNs, toNs), endsInPark));
         }
@@ -112,6 +103,9 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
 
     @Override
     public void parked(long fromNs, long toNs, long cpuNs) {
+        if (toNs - fromNs >= cutoffs.slowDelayNs() / 2) {
+            activity.parks.add(new Stretch(fromNs, toNs));
+        }
         if (cpuNs >= UNRECORDED_FROM_CPU_NS && cpuNs < toNs - fromNs) {
             activity.unrecorded.add(new Stretch(fromNs, toNs));
         }

@@ -1,7 +1,6 @@
 package dev.pollwatch.rebuild.polls;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Anomalies;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.trace.EventBlock;
@@ -19,8 +18,8 @@ import dev.pollwatch.trace.EventBlock;
  * <p>Another start closes the open poll as unproven. That a task has moved to another worker only
  * its shard can see.
  */
+@Stored
 public final class PollAssembler {
-    private static final int VERSION = 1;
     private static final int IDLE = -1;
     private static final int END = RoundEvents.END;
 
@@ -84,19 +83,5 @@ public final class PollAssembler {
         }
         return (kind == EventBlock.POLL_END ? PollFlags.BY_END : PollFlags.BY_PARK)
                 | (doubted ? 0 : PollFlags.END_PROVEN);
-    }
-
-    public void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.i32(openShard).flag(doubted));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                PollAssembler.class,
-                VERSION,
-                version -> {
-                    openShard = in.i32();
-                    doubted = in.flag();
-                });
     }
 }

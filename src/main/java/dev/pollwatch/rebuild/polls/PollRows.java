@@ -98,7 +98,7 @@ public final class PollRows {
         out.part(
                 VERSION,
                 fields -> {
-                    view.write(fields);
+                    fields.value(view);
                     fields.i64s(starts, 0, size)
                             .i64s(ends, 0, size)
                             .i64s(offsets, 0, size)
@@ -118,7 +118,7 @@ public final class PollRows {
                 PollRows.class,
                 VERSION,
                 version -> {
-                    PollRows rows = new PollRows(ProcessView.read(in), 0);
+                    PollRows rows = new PollRows(in.value(ProcessView.class), 0);
                     rows.starts = in.i64s();
                     rows.ends = in.i64s();
                     rows.offsets = in.i64s();

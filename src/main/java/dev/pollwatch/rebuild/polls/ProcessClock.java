@@ -1,7 +1,6 @@
 package dev.pollwatch.rebuild.polls;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.SegmentClock;
 import java.util.Map;
 import java.util.Objects;
@@ -12,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * A process's wall time: its first clock sync, until a later segment's differs by over 1 ms. A new
  * offset holds from that segment's opening, however late the events before it are released.
  */
+@Stored
 final class ProcessClock {
-    private static final int VERSION = 1;
     static final long TOLERANCE_NS = 1_000_000;
 
     /** From the time when each offset takes effect. */
@@ -66,19 +65,5 @@ final class ProcessClock {
             latest = null;
             offsets.clear();
         }
-    }
-
-    void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.longMap(offsets).optional(latest, SegmentClock::write));
-    }
-
-    void restore(WireReader in) {
-        in.restorePart(
-                ProcessClock.class,
-                VERSION,
-                version -> {
-                    offsets.putAll(in.longMap());
-                    latest = in.optional(SegmentClock::read);
-                });
     }
 }

@@ -1,11 +1,9 @@
 package dev.pollwatch.rebuild.polls;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.ProcessId;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  * @param cpuSamplePeriodNs the time between on-CPU samples, or 0 if the profiler is off
  * @param hasLocalQueues false for builds that always record a depth of 0
  */
+@Stored
 public record ProcessView(
         ProcessId process,
         List<String> names,
         Map<Integer, String> runtimes,
         long cpuSamplePeriodNs,
         boolean hasLocalQueues) {
-    private static final int VERSION = 1;
 
     /** The runtime of a worker that the metadata does not list. */
     public static final String UNNAMED = "";
@@ -49,32 +47,5 @@ public record ProcessView(
     /** A runtime's name as tables hold it. */
     public static @Nullable String nameOrNull(String runtime) {
         return runtime.equals(UNNAMED) ? null : runtime;
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    process.write(fields);
-                    fields.texts(names)
-                            .list(
-                                    runtimes.entrySet(),
-                                    (worker, to) ->
-                                            to.i32(worker.getKey()).text(worker.getValue()));
-                    fields.i64(cpuSamplePeriodNs).flag(hasLocalQueues);
-                });
-    }
-
-    public static ProcessView read(WireReader in) {
-        return in.part(
-                ProcessView.class,
-                VERSION,
-                version -> {
-                    ProcessId process = ProcessId.read(in);
-                    List<String> names = in.texts();
-                    Map<Integer, String> runtimes = new TreeMap<>();
-                    in.each(() -> runtimes.put(in.i32(), in.text()));
-                    return new ProcessView(process, names, runtimes, in.i64(), in.flag());
-                });
     }
 }

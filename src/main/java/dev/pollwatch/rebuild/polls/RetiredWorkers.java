@@ -1,7 +1,6 @@
 package dev.pollwatch.rebuild.polls;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.EventBlock;
 import java.util.List;
 import java.util.Map;
@@ -13,13 +12,13 @@ import java.util.TreeMap;
  * so each {@code block_in_place} may add an id and leave another unused for good. An id is retired
  * once it has long been silent, is in no poll, and a new id has appeared meanwhile.
  */
+@Stored
 final class RetiredWorkers {
-    private static final int VERSION = 1;
-
-    private final Map<Integer, Activity> workers = new TreeMap<>();
 
     /** The first event of the newest id. */
     private long newestFromNs = Long.MIN_VALUE;
+
+    private final Map<Integer, Activity> workers = new TreeMap<>();
 
     /**
      * An id's latest event.
@@ -70,33 +69,5 @@ final class RetiredWorkers {
         return !last.polling
                 && last.lastNs < silentSinceNs
                 && (!last.seen || last.lastNs < newestFromNs);
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.i64(newestFromNs)
-                                .list(
-                                        workers.entrySet(),
-                                        (worker, to) ->
-                                                to.i32(worker.getKey())
-                                                        .i64(worker.getValue().lastNs)
-                                                        .flag(worker.getValue().polling)
-                                                        .flag(worker.getValue().seen)));
-    }
-
-    void restore(WireReader in) {
-        in.restorePart(
-                RetiredWorkers.class,
-                VERSION,
-                version -> {
-                    newestFromNs = in.i64();
-                    in.each(
-                            () ->
-                                    workers.put(
-                                            in.i32(),
-                                            new Activity(in.i64(), in.flag(), in.flag())));
-                });
     }
 }

@@ -3,8 +3,7 @@ package dev.pollwatch.rebuild.polls;
 import com.carrotsearch.hppc.IntArrayList;
 import com.carrotsearch.hppc.IntIntHashMap;
 import com.carrotsearch.hppc.cursors.IntCursor;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import java.util.Arrays;
@@ -16,8 +15,8 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** Links each worker's rows of a round into a list, and follows the global queues. */
+@Stored(version = 2)
 final class RoundSplitter {
-    private static final int VERSION = 2;
     private static final int WORKER_EVENTS =
             1 << EventBlock.POLL_START
                     | 1 << EventBlock.POLL_END
@@ -31,14 +30,16 @@ final class RoundSplitter {
     /** They must hear of a break, even if they have no event in its round. */
     private final Set<Integer> workersWithState = new TreeSet<>();
 
-    private final RetiredWorkers retired = new RetiredWorkers();
     private final Map<String, Long> queueDepths = new TreeMap<>();
 
+    @Stored.Since(2)
+    private final RetiredWorkers retired = new RetiredWorkers();
+
     /** The first row of each list. Between rounds all are empty. */
-    private int[] firstRows = new int[0];
+    private transient int[] firstRows = new int[0];
 
     /** Retired ids whose stages have not been told. Empty between splits. */
-    private List<Integer> leaving = List.of();
+    private transient List<Integer> leaving = List.of();
 
     /** Forgets the worker ids that are out of use. The next round must tell their stages. */
     List<Integer> retire(ViewBuilder view, long nowNs, long silenceNs) {
@@ -160,28 +161,5 @@ final class RoundSplitter {
         }
         queues.forEach((runtime, queue) -> queueDepths.put(runtime, queue.at(Long.MAX_VALUE)));
         return queues;
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.list(workersWithState, (Integer worker, WireWriter to) -> to.i32(worker))
-                            .countMap(queueDepths);
-                    retired.write(fields);
-                });
-    }
-
-    void restore(WireReader in) {
-        in.restorePart(
-                RoundSplitter.class,
-                VERSION,
-                version -> {
-                    workersWithState.addAll(in.list(WireReader::i32));
-                    queueDepths.putAll(in.countMap());
-                    if (version >= 2) {
-                        retired.restore(in);
-                    }
-                });
     }
 }

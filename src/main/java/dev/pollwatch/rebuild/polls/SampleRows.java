@@ -116,7 +116,7 @@ public final class SampleRows {
         out.part(
                 VERSION,
                 fields -> {
-                    view.write(fields);
+                    fields.value(view);
                     samples.write(fields);
                     fields.i64s(polls.buffer, 0, polls.size());
                     routes.forEach(fields::optionalText);
@@ -130,7 +130,7 @@ public final class SampleRows {
                 version -> {
                     SampleRows rows =
                             new SampleRows(
-                                    ProcessView.read(in),
+                                    in.value(ProcessView.class),
                                     Samples.read(in),
                                     LongArrayList.from(in.i64s()));
                     for (int row = 0; row < rows.size(); row++) {

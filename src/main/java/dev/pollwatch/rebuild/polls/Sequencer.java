@@ -250,10 +250,10 @@ public final class Sequencer {
         out.part(
                 VERSION,
                 fields -> {
-                    clock.write(fields);
-                    splitter.write(fields);
+                    fields.value(clock);
+                    fields.value(splitter);
                     backlog.write(fields);
-                    fields.optional(view, (builder, to) -> builder.view().write(to));
+                    fields.optional(view, (builder, to) -> to.value(builder.view()));
                     fields.i64(reportedUntilNs)
                             .i64(readyFromNs)
                             .flag(afterBreak)
@@ -266,11 +266,11 @@ public final class Sequencer {
                 Sequencer.class,
                 VERSION,
                 version -> {
-                    clock.restore(in);
-                    splitter.restore(in);
+                    in.into(clock);
+                    in.into(splitter);
                     backlog = Backlog.read(in);
                     backlog.appEvents().forEach(events -> events.restrict(attributes));
-                    view = in.optional(from -> new ViewBuilder(ProcessView.read(from)));
+                    view = in.optional(from -> new ViewBuilder(from.value(ProcessView.class)));
 
                     reportedUntilNs = in.i64();
                     readyFromNs = in.i64();

@@ -1,12 +1,11 @@
 package dev.pollwatch.rebuild.polls;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.EventBlock;
 
 /** Follows one worker from park to unpark and back, and tells a listener about each stretch. */
+@Stored(version = 2)
 public final class WorkerPeriods {
-    private static final int VERSION = 2;
 
     /** A shorter park is the scheduler's ordinary business, whatever is queued. */
     private static final long IDLE_FROM_NS = 1_000_000;
@@ -20,6 +19,8 @@ public final class WorkerPeriods {
     private long unparkedNs = NEVER;
     private long unparkedCpuNs;
     private int unparkedThread;
+
+    @Stored.Since(2)
     private long parkedCpuNs = EventBlock.ABSENT;
 
     /** Since when it has been unparked and in no poll. */
@@ -122,33 +123,5 @@ public final class WorkerPeriods {
         }
         parkedNs = NEVER;
         unparkedNs = timeNs;
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.i64(parkedNs)
-                                .i64(unparkedNs)
-                                .i64(unparkedCpuNs)
-                                .i32(unparkedThread)
-                                .i64(parkedCpuNs)
-                                .i64(unpolledSinceNs));
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                WorkerPeriods.class,
-                VERSION,
-                version -> {
-                    parkedNs = in.i64();
-                    unparkedNs = in.i64();
-                    unparkedCpuNs = in.i64();
-                    unparkedThread = in.i32();
-                    if (version > 1) {
-                        parkedCpuNs = in.i64();
-                        unpolledSinceNs = in.i64();
-                    }
-                });
     }
 }

@@ -1,8 +1,7 @@
 package dev.pollwatch.rebuild.requests;
 
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.rebuild.pass.Pass;
 import dev.pollwatch.rebuild.pass.Routes;
@@ -22,22 +21,24 @@ import java.util.List;
  * Hands one process's {@link AppEvents} to their trackers, a round at a time, and joins them with
  * its polls.
  */
+@Stored
 public final class AppTracker {
-    private static final int VERSION = 1;
     private static final Anomaly[] ANOMALIES = Anomaly.values();
 
-    private final TaskTable tasks = new TaskTable();
-    private final WorkerTasks workers = new WorkerTasks();
-    private final SpanTracker spans;
-    private final HeapTracker heap;
-    private final WaitTracker waits;
-    private final ResourceTracker resources;
-
-    /** What the current round has counted. */
-    private final long[] anomalies = new long[ANOMALIES.length];
+    private final transient TaskTable tasks = new TaskTable();
 
     /** The first segment that this tracker saw, if its timeline was older than that. */
     private long joinedAtNs = Long.MIN_VALUE;
+
+    private final SpanTracker spans;
+    private final WorkerTasks workers = new WorkerTasks();
+    private final HeapTracker heap;
+    private final WaitTracker waits;
+
+    /** What the current round has counted. */
+    private final transient long[] anomalies = new long[ANOMALIES.length];
+
+    private final ResourceTracker resources;
 
     public AppTracker(Settings settings) {
         spans =
@@ -61,11 +62,11 @@ public final class AppTracker {
             PollRows polls,
             SampleRows samples,
             List<OpenPoll> openPolls,
-            Pass stats) {
+            Pass pass) {
         Round round = all.round();
         for (AppEvents events : all.appEvents()) {
             for (int row = 0; row < events.size(); row++) {
-                dispatch(all, events, row, stats);
+                dispatch(all, events, row, pass);
             }
         }
         workers.endRound(openPolls);
@@ -73,11 +74,11 @@ public final class AppTracker {
         for (int row = 0; row < samples.size(); row++) {
             samples.setRoute(row, tasks.at(samples.task(row), samples.samples().time(row)));
         }
-        waits.settle(stats);
-        List<Span> rows = spans.settle(round, Math.max(round.readyFromNs(), joinedAtNs), stats);
-        stats.spanCrates = spans.open.crates();
+        waits.settle(pass);
+        List<Span> rows = spans.settle(round, Math.max(round.readyFromNs(), joinedAtNs), pass);
+
         for (Anomaly anomaly : ANOMALIES) {
-            stats.anomalies.add(anomaly, anomalies[anomaly.ordinal()]);
+            pass.anomalies.add(anomaly, anomalies[anomaly.ordinal()]);
             anomalies[anomaly.ordinal()] = 0;
         }
         return rows;
@@ -97,7 +98,7 @@ public final class AppTracker {
         }
     }
 
-    private void dispatch(RoundEvents all, AppEvents events, int row, Pass stats) {
+    private void dispatch(RoundEvents all, AppEvents events, int row, Pass pass) {
         long timeNs = events.times[row];
         long offsetNs = all.round().offsetNs();
         long id = events.ids[row];
@@ -123,45 +124,19 @@ public final class AppTracker {
                             events.detail(row, StackTag.class),
                             tasks.at(task, timeNs),
                             value,
-                            stats);
+                            pass);
             case AppEvents.FREE ->
-                    heap.free(timeNs + offsetNs, id, events.owners[row] + offsetNs, value, stats);
+                    heap.free(timeNs + offsetNs, id, events.owners[row] + offsetNs, value, pass);
             case AppEvents.TASK_DUMP ->
                     waits.add(timeNs, offsetNs, task, events.detail(row, AwaitedStack.class));
             case AppEvents.USAGE ->
                     resources.addUsage(
-                            timeNs, offsetNs, events.detail(row, ResourceUsage.class), stats);
+                            timeNs, offsetNs, events.detail(row, ResourceUsage.class), pass);
             case AppEvents.ACCEPT_QUEUE ->
-                    resources.addAcceptQueue(timeNs + offsetNs, id, value, stats);
+                    resources.addAcceptQueue(timeNs + offsetNs, id, value, pass);
             default ->
                     throw new IllegalStateException(
                             "no tracker for events of kind " + events.kind(row));
         }
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    spans.write(fields.i64(joinedAtNs));
-                    workers.write(fields);
-                    heap.write(fields);
-                    waits.write(fields);
-                    resources.write(fields);
-                });
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                AppTracker.class,
-                VERSION,
-                version -> {
-                    joinedAtNs = in.i64();
-                    spans.restore(in);
-                    workers.restore(in);
-                    heap.restore(in);
-                    waits.restore(in);
-                    resources.restore(in);
-                });
     }
 }

@@ -10,13 +10,9 @@ import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.SpanLabel;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +20,12 @@ import org.jspecify.annotations.Nullable;
  * Follows enters, exits and closes, and gives each span its parent, its route and its attributes.
  */
 final class OpenSpans {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private static final int MAX_OPEN = 65_536;
     private static final int MAX_ENTERS = 2 * MAX_OPEN;
     private static final int MAX_ROUTES = 500;
     private static final int MAX_NAMES = 1000;
-    private static final int MAX_CRATES = 64;
     private static final long MAX_LABEL_BYTES = 32 << 20;
     private static final long EXPIRE_AFTER_NS = Duration.ofHours(1).toNanos();
 
@@ -40,8 +35,6 @@ final class OpenSpans {
     private final LongObjectHashMap<Span> open = new LongObjectHashMap<>();
     private final BoundedNames routes = new BoundedNames(MAX_ROUTES);
     private final BoundedNames names = new BoundedNames(MAX_NAMES);
-    private final Set<String> targets = new HashSet<>();
-    private final Set<String> crates = new TreeSet<>();
     private long lastId;
     private long labelBytes;
     private int enters;
@@ -59,11 +52,6 @@ final class OpenSpans {
         this.tasks = tasks;
         this.listener = listener;
         this.anomalies = anomalies;
-    }
-
-    /** The crates of the targets seen so far. */
-    Set<String> crates() {
-        return Collections.unmodifiableSet(crates);
     }
 
     void enter(
@@ -205,13 +193,6 @@ final class OpenSpans {
             span.route = parent.route;
         }
         setLabel(span, label);
-        String target = label.target();
-        if (target != null
-                && targets.size() < MAX_NAMES
-                && targets.add(target)
-                && crates.size() < MAX_CRATES) {
-            crates.add(SpanLabel.crateOf(target));
-        }
         open.put(recordedId, span);
         task.opened(span);
         return span;
@@ -276,7 +257,7 @@ final class OpenSpans {
         out.part(
                 VERSION,
                 fields -> {
-                    fields.i64(lastId).i32(enters).texts(crates).list(all(), Span::write);
+                    fields.i64(lastId).i32(enters).list(all(), Span::write);
                     routes.write(fields);
                     names.write(fields);
                     tasks.write(fields);
@@ -290,7 +271,10 @@ final class OpenSpans {
                 version -> {
                     lastId = in.i64();
                     enters = in.i32();
-                    crates.addAll(in.texts());
+                    if (version == 1) {
+                        // The crates of span targets, which once counted as own code.
+                        in.texts();
+                    }
                     List<Span> spans = in.list(from -> Span.read(from, rules));
                     spans.forEach(span -> open.put(span.recordedId, span));
                     routes.restore(in);

@@ -1,8 +1,7 @@
 package dev.pollwatch.rebuild.requests;
 
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.pass.Pass;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
@@ -15,8 +14,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Spreads what a process used between two readings evenly over the windows between them. */
+@Stored
 final class ResourceTracker {
-    private static final int VERSION = 1;
 
     /** Readings further apart than this had recording switched off between them. */
     private static final long MAX_INTERVAL_NS = Duration.ofMinutes(10).toNanos();
@@ -26,7 +25,7 @@ final class ResourceTracker {
                     .map(name -> Measure.valueOf(name.toUpperCase(Locale.ROOT)))
                     .toList();
 
-    private final Settings settings;
+    private final transient Settings settings;
     private @Nullable ResourceUsage last;
     private long lastNs;
 
@@ -82,19 +81,5 @@ final class ResourceTracker {
 
     private Stats processAt(long wallNs, Pass pass) {
         return pass.windows.at(wallNs, settings).stats(Subject.PROCESS);
-    }
-
-    void write(WireWriter out) {
-        out.part(VERSION, fields -> fields.optional(last, ResourceUsage::write).i64(lastNs));
-    }
-
-    void restore(WireReader in) {
-        in.restorePart(
-                ResourceTracker.class,
-                VERSION,
-                version -> {
-                    last = in.optional(ResourceUsage::read);
-                    lastNs = in.i64();
-                });
     }
 }

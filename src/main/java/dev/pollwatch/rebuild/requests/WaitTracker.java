@@ -86,16 +86,23 @@ final class WaitTracker {
                         fields.list(
                                 dumps,
                                 (Dump dump, WireWriter to) ->
-                                        dump.stack.write(
-                                                to.i64(dump.timeNs)
-                                                        .i64(dump.offsetNs)
-                                                        .i64(dump.task.id))));
+                                        to.i64(dump.timeNs)
+                                                .i64(dump.offsetNs)
+                                                .i64(dump.task.id)
+                                                .value(dump.stack)));
     }
 
     void restore(WireReader in) {
         in.restorePart(
                 WaitTracker.class,
                 VERSION,
-                version -> in.each(() -> add(in.i64(), in.i64(), in.i64(), AwaitedStack.read(in))));
+                version ->
+                        in.each(
+                                () ->
+                                        add(
+                                                in.i64(),
+                                                in.i64(),
+                                                in.i64(),
+                                                in.value(AwaitedStack.class))));
     }
 }

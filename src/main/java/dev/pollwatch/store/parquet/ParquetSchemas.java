@@ -32,6 +32,7 @@ final class ParquetSchemas {
         return switch (type) {
             case INT32 -> Types.primitive(PrimitiveTypeName.INT32, repetition).named(name);
             case INT64 -> Types.primitive(PrimitiveTypeName.INT64, repetition).named(name);
+            case DOUBLE -> Types.primitive(PrimitiveTypeName.DOUBLE, repetition).named(name);
             case BOOLEAN -> Types.primitive(PrimitiveTypeName.BOOLEAN, repetition).named(name);
             case TEXT ->
                     Types.primitive(PrimitiveTypeName.BINARY, repetition)
@@ -41,7 +42,7 @@ final class ParquetSchemas {
                     Types.list(repetition)
                             .element(field("element", type.itemType(), Repetition.REQUIRED))
                             .named(name);
-            case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+            case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
                     Types.map(repetition)
                             .key(field("key", type.keyType(), Repetition.REQUIRED))
                             .value(field("value", type.itemType(), Repetition.REQUIRED))

@@ -117,6 +117,7 @@ public final class RowWriter {
             switch (type) {
                 case INT32 -> out.addInteger((Integer) value);
                 case INT64 -> out.addLong((Long) value);
+                case DOUBLE -> out.addDouble(((Number) value).doubleValue());
                 case BOOLEAN -> out.addBoolean((Boolean) value);
                 case TEXT -> out.addBinary(Binary.fromString((String) value));
                 case TEXT_LIST ->
@@ -124,7 +125,7 @@ public final class RowWriter {
                                 "list",
                                 (List<?>) value,
                                 item -> field("element", 0, type.itemType(), item));
-                case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+                case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
                         repeated(
                                 "key_value",
                                 ((Map<?, ?>) value).entrySet(),

@@ -6,6 +6,8 @@ public enum ColumnType {
     INT32,
     /** A {@link Long}. */
     INT64,
+    /** A {@link Number}. */
+    DOUBLE,
     /** A {@link Boolean}. */
     BOOLEAN,
     /** A {@link String}. */
@@ -16,6 +18,8 @@ public enum ColumnType {
     TEXT_MAP,
     /** A {@code Map<String, Long>}. */
     COUNT_MAP,
+    /** A {@code Map<String, Number>}. */
+    FIGURE_MAP,
     /** A {@code Map<Long, Long>} from the middle of a bucket, in nanoseconds, to its count. */
     HISTOGRAM;
 
@@ -31,6 +35,6 @@ public enum ColumnType {
 
     /** The type of a list's items, or of a map's values. */
     public ColumnType itemType() {
-        return this == HISTOGRAM || this == COUNT_MAP ? INT64 : TEXT;
+        return this == FIGURE_MAP ? DOUBLE : this == HISTOGRAM || this == COUNT_MAP ? INT64 : TEXT;
     }
 }

@@ -1,9 +1,11 @@
 package dev.pollwatch.store.table;
 
+import dev.pollwatch.base.text.RecordType;
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.ProcessId;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,13 +48,30 @@ public final class Row {
         return get(column) instanceof Number number ? number.longValue() : 0;
     }
 
+    /**
+     * Its columns as a record. That may also ask for {@code service}, and for {@code rows}, which
+     * is 1.
+     */
+    public <T extends Record> T as(Class<T> type) {
+        return RecordType.make(
+                type,
+                name ->
+                        name.equals("service")
+                                ? partition.service()
+                                : name.equals("rows") ? (Object) 1L : get(name));
+    }
+
+    public Map<String, @Nullable Object> byName() {
+        Map<String, @Nullable Object> columns = new LinkedHashMap<>();
+        table.columns().forEach(column -> columns.put(column.name(), get(column.name())));
+        return columns;
+    }
+
     /** A copy without the lists and maps. */
     public Row scalars() {
         Row copy = new Row(table, partition);
-        List<Column> columns = table.columns();
-        for (int i = 0; i < values.length; i++) {
-            copy.values[i] = columns.get(i).type().isNested() ? null : values[i];
-        }
+        Arrays.setAll(
+                copy.values, i -> table.columns().get(i).type().isNested() ? null : values[i]);
         return copy;
     }
 
@@ -109,10 +128,11 @@ public final class Row {
         switch (type) {
             case INT32 -> out.i32((Integer) value);
             case INT64 -> out.i64((Long) value);
+            case DOUBLE -> out.f64(((Number) value).doubleValue());
             case BOOLEAN -> out.flag((Boolean) value);
             case TEXT -> out.text((String) value);
             case TEXT_LIST -> out.list((List<?>) value, (item, to) -> to.text((String) item));
-            case TEXT_MAP, COUNT_MAP, HISTOGRAM ->
+            case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
                     out.list(
                             ((Map<?, ?>) value).entrySet(),
                             (entry, to) -> {
@@ -126,10 +146,11 @@ public final class Row {
         return switch (type) {
             case INT32 -> in.i32();
             case INT64 -> in.i64();
+            case DOUBLE -> in.f64();
             case BOOLEAN -> in.flag();
             case TEXT -> in.text();
             case TEXT_LIST -> in.texts();
-            case TEXT_MAP, COUNT_MAP, HISTOGRAM -> {
+            case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM -> {
                 Map<Object, Object> map = new LinkedHashMap<>();
                 in.each(() -> map.put(read(type.keyType(), in), read(type.itemType(), in)));
                 yield map;

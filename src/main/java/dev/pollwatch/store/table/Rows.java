@@ -1,15 +1,14 @@
 package dev.pollwatch.store.table;
 
-import dev.pollwatch.base.config.Detail;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Suspect;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.diagnose.evidence.HeldPolls;
+import dev.pollwatch.diagnose.rule.NearMiss;
+import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.Segment;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.ingest.segment.SegmentKey;
-import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Measure;
-import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
@@ -18,6 +17,7 @@ import dev.pollwatch.trace.Samples;
 import dev.pollwatch.trace.ScannedTrace;
 import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.trace.TraceFacts;
+import dev.pollwatch.trace.stack.OwnCode;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,7 +26,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -71,13 +70,9 @@ public final class Rows {
 
     private Rows() {}
 
-    public static Row segment(SegmentFate fate, Detail detail) {
+    public static Row segment(SegmentFate fate, Settings settings) {
         Segment segment = fate.segment();
         SegmentFate.Content content = fate.content();
-        Map<String, Long> anomalies = new TreeMap<>();
-        fate.anomalies()
-                .counts()
-                .forEach((anomaly, count) -> anomalies.put(anomaly.toString(), count));
         Row row =
                 about(Table.SEGMENTS, segment.process(), fate.filedAtNs())
                         .set("key", segment.key())
@@ -89,7 +84,11 @@ public final class Rows {
                         .set("size_bytes", segment.file() == null ? null : segment.sizeBytes())
                         .set("start_ns", fate.startWallNs())
                         .set("end_ns", fate.endWallNs())
-                        .set("detail", detail.toString())
+                        .set("detail", settings.detail().toString())
+                        .set(
+                                "long_poll_ns",
+                                settings.thresholds(segment.process().service())
+                                        .whole(HeldPolls.LONG_POLL))
                         .set(
                                 "earlier_events",
                                 fate.earlierEvents() == 0 ? null : fate.earlierEvents())
@@ -99,7 +98,7 @@ public final class Rows {
                                         ? null
                                         : segment.openedNs())
                         .set("metadata", content == null ? Map.of() : content.metadata())
-                        .set("anomalies", anomalies);
+                        .set("anomalies", fate.anomalies().byName());
         if (content != null) {
             row.set("inflated_bytes", content.inflatedBytes())
                     .set("events", content.events())
@@ -116,46 +115,36 @@ public final class Rows {
         return keys.isEmpty() ? null : keys;
     }
 
-    public static Row finding(Finding finding) {
-        Occurrences occurrences = finding.cases();
-        Example worst = occurrences.worst();
-        Row row =
-                about(Table.FINDINGS, finding.process(), occurrences.endNs())
-                        .set("finding_id", finding.id())
-                        .set("kind", finding.kind().toString())
-                        .set("severity", finding.severity().toString())
-                        .set("cause", finding.cause())
-                        .set("start_ns", occurrences.startNs())
-                        .set("end_ns", occurrences.endNs())
-                        .set("runtime", finding.runtime())
-                        .set(
-                                "worker_id",
-                                worst.worker() == Example.NO_WORKER ? null : worst.worker())
-                        .set("task_id", worst.task())
-                        .set("spawn_loc", finding.location())
-                        .set("occurrences", occurrences.count())
-                        .set("worst", worst.value())
-                        .set("unit", finding.kind().unit())
-                        .set("example_start_ns", worst.startNs())
-                        .set("example_end_ns", worst.endNs())
-                        .set("segment_key", finding.segmentKey())
-                        .set("clock_offset_ns", worst.offsetNs())
-                        .set("message", finding.message())
-                        .set("subject", finding.subject())
-                        .set("blame", finding.kind().blame(finding.cause()).toString());
-        Finding.Harm harm = finding.harm();
-        if (harm != null) {
-            row.set("worker_lost_ns", harm.workerLostNs())
-                    .set("others_waited_ns", harm.othersWaitedNs())
-                    .set("runtime_stalled_ns", harm.runtimeStalledNs())
-                    .set("longest_stall_ns", harm.longestStallNs());
-        }
-        Suspect suspect = finding.suspect();
-        return row.set("route", suspect.route())
-                .set("stack_id", suspect.stackId())
-                .set("function", suspect.function())
-                .set("call_path", suspect.callPath())
-                .set("culprit", suspect.culprit());
+    public static Row nearMiss(ProcessId process, NearMiss miss) {
+        return about(Table.NEAR_MISSES, process, miss.endNs())
+                .set("rule", miss.rule())
+                .set("subject", miss.subject())
+                .set("start_ns", miss.startNs())
+                .set("end_ns", miss.endNs())
+                .set("closeness", miss.closeness())
+                .set("evidence", miss.evidence());
+    }
+
+    /** What an assessment needs of a row, which for many is nothing. */
+    public static List<Sums> sums(Row row) {
+        return switch (row.table()) {
+            case SEGMENTS -> List.of(row.as(Sums.Segments.class), row.as(Sums.Anomalies.class));
+            case SPAWN_WINDOWS -> List.of(row.as(Sums.Polls.class));
+            case WORKER_WINDOWS -> List.of(row.as(Sums.Workers.class));
+            case STACK_WINDOWS -> List.of(row.as(Sums.Samples.class));
+            case WAIT_WINDOWS -> List.of(row.as(Sums.Awaits.class));
+            case SPAN_WINDOWS -> List.of(row.as(Sums.Spans.class), row.as(Sums.Latencies.class));
+            default -> List.of();
+        };
+    }
+
+    /** Whether a row of a window has a say in an assessment. The others need not be sent to it. */
+    public static boolean isAssessed(Row row) {
+        return switch (row.table()) {
+            case RUNTIME_WINDOWS, PROCESS_WINDOWS, HEAP_WINDOWS -> false;
+            case STACK_WINDOWS -> "cpu".equals(row.get("source"));
+            default -> true;
+        };
     }
 
     /** A row for each of the window's subjects about which something was measured. */
@@ -185,7 +174,7 @@ public final class Rows {
 
     /** A row for each stack in each day that the trace uses it. */
     public static void stacks(
-            String service, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
+            String service, OwnCode own, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
         Map<Long, Set<StackTag>> seenByDay = new HashMap<>();
         ObjLongConsumer<StackTag> use =
                 (stack, timeNs) -> {
@@ -196,7 +185,8 @@ public final class Rows {
                         out.accept(
                                 new Row(Table.STACKS, Partition.of(service, wallNs))
                                         .set("stack_id", stack.id())
-                                        .set("frames", trace.stacks().get(stack)));
+                                        .set("frames", trace.stacks().get(stack))
+                                        .set("own_functions", own.functionsOf(stack.calls())));
                     }
                 };
         Samples samples = trace.samples();
@@ -268,7 +258,7 @@ public final class Rows {
         };
     }
 
-    private static Row about(Table table, ProcessId process, long wallNs) {
+    static Row about(Table table, ProcessId process, long wallNs) {
         return new Row(table, Partition.of(process.service(), wallNs))
                 .set("host", process.host())
                 .set("boot_id", process.bootId());

@@ -5,6 +5,8 @@ import static dev.pollwatch.store.table.Column.max;
 import static dev.pollwatch.store.table.Column.sum;
 import static dev.pollwatch.store.table.ColumnType.BOOLEAN;
 import static dev.pollwatch.store.table.ColumnType.COUNT_MAP;
+import static dev.pollwatch.store.table.ColumnType.DOUBLE;
+import static dev.pollwatch.store.table.ColumnType.FIGURE_MAP;
 import static dev.pollwatch.store.table.ColumnType.HISTOGRAM;
 import static dev.pollwatch.store.table.ColumnType.INT32;
 import static dev.pollwatch.store.table.ColumnType.INT64;
@@ -89,7 +91,12 @@ public enum Table {
             column(
                     "frames",
                     TEXT_LIST,
-                    "Function names, leaf first, with inlined functions expanded.")),
+                    "Function names, leaf first, with inlined functions expanded."),
+            column(
+                            "own_functions",
+                            TEXT_LIST,
+                            "Those that are the [service's own](findings.md#whose-code), by their short names; null before release 0.3.")
+                    .orNull()),
     SEGMENTS(
             "One row per file, or per missing index.",
             Shared.HOST,
@@ -146,6 +153,11 @@ public enum Table {
                             "earlier_events",
                             INT64,
                             "How many of its first events were skipped, because an earlier row stored them from a part of the file; null if none.")
+                    .orNull(),
+            column(
+                            "long_poll_ns",
+                            INT64,
+                            "The `long-poll` that it was read with; null before release 0.3.")
                     .orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
@@ -296,7 +308,24 @@ public enum Table {
                             "culprit",
                             TEXT,
                             "What held the lock, or the spawn location of the polls behind a delay.")
-                    .orNull()),
+                    .orNull(),
+            column("culprit_route", TEXT, "The route that the lock's holder served.").orNull(),
+            column("callers", TEXT_LIST, "The callers in `call_path`, innermost first.").orNull(),
+            Shared.RULE.orNull(),
+            Shared.EVIDENCE.orNull()),
+    NEAR_MISSES(
+            "Rules that nearly held: the nearest miss of each in each segment.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.RULE,
+            column("subject", TEXT, "What it was weighed for, such as a location or a runtime."),
+            column("start_ns", INT64, "The start of the time that it looked at."),
+            column("end_ns", INT64, "Its end. Rows are partitioned by this."),
+            column(
+                    "closeness",
+                    DOUBLE,
+                    "The first figure that failed, as a share of its limit: 0.5 to 1."),
+            Shared.EVIDENCE),
     DECODER_FALLBACKS(
             "Additive rows per fallback cell, when `pollwatch.decoder.fallback-telemetry` is on.",
             column(
@@ -452,6 +481,11 @@ public enum Table {
         return columns;
     }
 
+    /** Whether its rows are filed by their end, since they may have begun long before. */
+    public boolean isFiledByEnd() {
+        return this == FINDINGS || this == NEAR_MISSES;
+    }
+
     /** Whether readers must combine the rows that share a key. */
     public boolean additive() {
         return columns.stream().anyMatch(column -> column.merge() != Column.Merge.KEY);
@@ -538,6 +572,17 @@ public enum Table {
                         "request_name",
                         TEXT,
                         "The name of its request, the ancestor with no parent.");
+
+        static final Column RULE =
+                column(
+                        "rule",
+                        TEXT,
+                        "The [rule](diagnosis.md) that decided; null before release 0.3.");
+        static final Column EVIDENCE =
+                column(
+                        "evidence",
+                        FIGURE_MAP,
+                        "The figures that it looked at, and its options as they were set.");
 
         private Shared() {}
     }

@@ -2,6 +2,8 @@ package dev.pollwatch.trace.stack;
 
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,26 +15,30 @@ import org.jspecify.annotations.Nullable;
  * @param beneath the library function that the innermost one called
  */
 public record CallPath(List<String> functions, String entry, @Nullable String beneath) {
-    private static final int MAX_SHOWN = 4;
 
     public String function() {
         return functions.get(0);
     }
 
     /**
-     * As in {@code etag from render from search}, without modules, and the middle of a long path.
+     * Who called the innermost function, without modules, and without the middle of a long path.
      */
+    public List<String> callers() {
+        int size = functions.size();
+        return IntStream.range(1, size)
+                .filter(i -> i == 1 || i >= size - 2)
+                .mapToObj(i -> withoutModules(functions.get(i)))
+                .toList();
+    }
+
+    /** As in {@code etag from render from search}. */
     public String text() {
-        List<String> shown = functions;
-        if (shown.size() > MAX_SHOWN) {
-            int size = shown.size();
-            shown = List.of(shown.get(0), shown.get(1), shown.get(size - 2), shown.get(size - 1));
-        }
-        return shown.stream().map(CallPath::withoutModules).collect(Collectors.joining(" from "));
+        return Stream.concat(Stream.of(withoutModules(function())), callers().stream())
+                .collect(Collectors.joining(" from "));
     }
 
     /** Keeps a method's type, since {@code new} or {@code poll} alone says nothing. */
-    private static String withoutModules(String function) {
+    public static String withoutModules(String function) {
         return function.replaceFirst("^(…?[a-z_0-9]*::)++", "");
     }
 }

@@ -1,7 +1,6 @@
 package dev.pollwatch.trace.stack;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.stack.Symbol.Layer;
 import dev.pollwatch.trace.stack.Symbol.Mark;
 import java.util.ArrayList;
@@ -14,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * What the detectors need of a stack. It is the same for every process, so it leaves open which
  * crates are the service's own: {@link OwnCode} settles that.
  */
+@Stored
 public final class CallStack {
-    private static final int VERSION = 1;
     private static final int MAX_FRAMES = 24;
 
     /** Without frame pointers, unwinding ends at the leaf or one step beyond it. */
@@ -120,18 +119,12 @@ public final class CallStack {
         return frames.isEmpty() && hasSymbols();
     }
 
-    /** The crate of the program's {@code main}, if this is a stack of the main thread. */
-    public @Nullable String crateOfMain() {
-        Frame outermost = frames.isEmpty() ? null : frames.get(frames.size() - 1);
-        return outermost != null && outermost.name().endsWith("::main") ? outermost.crate() : null;
-    }
-
     public boolean isShallow() {
         return facts.contains(Fact.SHALLOW);
     }
 
     /** Whether unwinding reached the runtime or the thread's start. */
-    boolean isWhole() {
+    public boolean isWhole() {
         return facts.contains(Fact.WHOLE);
     }
 
@@ -183,32 +176,5 @@ public final class CallStack {
     @Override
     public String toString() {
         return frames + " above " + leaf + ", waiting for " + waitsFor + " " + facts;
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.list(frames, Frame::write)
-                                .optionalText(leaf)
-                                .name(waitsFor)
-                                .list(facts, (Fact fact, WireWriter to) -> to.name(fact)));
-    }
-
-    public static CallStack read(WireReader in) {
-        return in.part(
-                CallStack.class,
-                VERSION,
-                version -> {
-                    Set<Fact> facts = EnumSet.noneOf(Fact.class);
-                    CallStack stack =
-                            new CallStack(
-                                    in.list(Frame::read),
-                                    in.optionalText(),
-                                    in.name(Wait.class),
-                                    facts);
-                    in.each(() -> facts.add(in.name(Fact.class)));
-                    return stack;
-                });
     }
 }

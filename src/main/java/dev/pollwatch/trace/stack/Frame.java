@@ -1,8 +1,5 @@
 package dev.pollwatch.trace.stack;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
-
 /**
  * A Rust function in a stack, outside the standard library.
  *
@@ -32,13 +29,5 @@ record Frame(String name, String crate, Source source, boolean async) {
 
     Frame withAsync(boolean isAsync) {
         return new Frame(name, crate, source, isAsync);
-    }
-
-    void write(WireWriter out) {
-        out.text(name).text(crate).name(source).flag(async);
-    }
-
-    static Frame read(WireReader in) {
-        return new Frame(in.text(), in.text(), in.name(Source.class), in.flag());
     }
 }

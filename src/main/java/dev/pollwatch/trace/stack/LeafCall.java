@@ -63,15 +63,17 @@ final class LeafCall {
         } else if (marks.contains(Mark.SLEEP)) {
             return Wait.SLEEP;
         } else if (marks.contains(Mark.WAIT) || marks.contains(Mark.LIBC_LOCK)) {
-            return Wait.OTHER;
+            return marks.contains(Mark.FILE) ? Wait.FILE : Wait.OTHER;
         } else if (marks.contains(Mark.OUTPUT)) {
             return Wait.OUTPUT;
         } else if (marks.contains(Mark.LOCK)) {
             return isRuntimesOwn() ? Wait.OTHER : Wait.LOCK;
+        } else if (!inKernel && (marks.contains(Mark.WAKE) || marks.contains(Mark.NON_BLOCKING))) {
+            return Wait.NONE;
+        } else if (marks.contains(Mark.FILE)) {
+            return Wait.FILE;
         } else if (inKernel) {
             return Wait.OTHER;
-        } else if (marks.contains(Mark.WAKE) || marks.contains(Mark.NON_BLOCKING)) {
-            return Wait.NONE;
         } else if (marks.contains(Mark.FUTEX)) {
             return caller == null || isRuntimesOwn() ? Wait.OTHER : Wait.LOCK;
         }

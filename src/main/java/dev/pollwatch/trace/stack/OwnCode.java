@@ -1,23 +1,26 @@
 package dev.pollwatch.trace.stack;
 
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a service's own frames from those of its dependencies.
+ * Tells a service's own frames from those of its dependencies. This is the one rule for findings,
+ * flame graphs and comparisons.
  *
- * <p>A source path settles it. Without debug information a crate is the service's if something
- * names it, such as the service itself or a span's target, or if it is the outermost in a whole
- * stack apart from the frameworks. A workspace's other crates are known by their shared prefix.
+ * <p>A source path settles it. Without debug information, a crate is the service's if it bears the
+ * service's name, or if it is the outermost in a whole stack apart from frameworks and middleware.
+ * A workspace's other crates are known by their shared first word.
+ *
+ * @param listed the crates that the user has named, which then are the only own ones
  */
-public final class OwnCode {
+public record OwnCode(String service, List<String> listed) {
     /** Goes by the stack alone. */
-    public static final OwnCode UNNAMED = likely(List.of());
+    public static final OwnCode UNNAMED = new OwnCode("", List.of());
 
     /**
      * Unrelated crates begin with these words, as {@code tokio_postgres} and {@code tokio_chat}.
@@ -27,37 +30,29 @@ public final class OwnCode {
                     "actix", "async", "aws", "axum", "http", "hyper", "serde", "tokio", "tonic",
                     "tower");
 
-    private final Set<String> crates;
-    private final boolean exact;
-
-    private OwnCode(Collection<String> names, boolean exact) {
-        this.crates =
-                names.stream().map(name -> name.replace('-', '_')).collect(Collectors.toSet());
-        this.exact = exact;
+    public OwnCode {
+        service = service.replace('-', '_');
+        listed = listed.stream().map(crate -> crate.replace('-', '_')).toList();
     }
 
-    /** These crates and no others. */
-    public static OwnCode exactly(Collection<String> crates) {
-        return new OwnCode(crates, true);
-    }
-
-    /** Names that are probably those of own crates. */
-    public static OwnCode likely(Collection<String> names) {
-        return new OwnCode(names, false);
+    /** The stack's own functions, innermost first. */
+    public List<String> functionsOf(CallStack stack) {
+        String guess = stack.isWhole() ? outermostCrate(stack) : null;
+        return stack.frames().stream()
+                .filter(frame -> isOwn(frame, guess))
+                .map(Frame::name)
+                .toList();
     }
 
     /** Null if the stack has no frame of the service's, or was cut too short to tell. */
     public @Nullable CallPath pathOf(CallStack stack) {
-        String guess = stack.isWhole() ? outermostUnknown(stack) : null;
-        return path(stack, guess);
+        return path(stack, stack.isWhole() ? outermostCrate(stack) : null);
     }
 
-    /**
-     * The best name for a stack that has no {@linkplain #pathOf path}: that of a task which runs
-     * only a library's code, or of a stack that was cut short.
-     */
-    public @Nullable CallPath fallbackOf(CallStack stack) {
-        CallPath path = exact ? null : path(stack, outermostUnknown(stack));
+    /** Its {@linkplain #pathOf path}, or else the best name for a library's task or a cut stack. */
+    public @Nullable CallPath bestPathOf(CallStack stack) {
+        CallPath path = pathOf(stack);
+        path = path != null ? path : path(stack, outermostCrate(stack));
         if (path != null || stack.frames().isEmpty()) {
             return path;
         }
@@ -67,15 +62,8 @@ public final class OwnCode {
 
     /** The one name that says most about a stack. Null if it has no application code. */
     public @Nullable String functionOf(CallStack stack) {
-        CallPath path = pathOf(stack);
-        path = path != null ? path : fallbackOf(stack);
+        CallPath path = bestPathOf(stack);
         return path != null ? path.function() : null;
-    }
-
-    /** Tells which of a stack's symbols, leaf first, are the service's own. */
-    public Predicate<Symbol> ownIn(List<Symbol> symbols) {
-        String guess = exact ? null : outermostUnknown(CallStack.of(symbols));
-        return symbol -> symbol.isApplication() && isOwn(Frame.of(symbol, false), guess);
     }
 
     private @Nullable CallPath path(CallStack stack, @Nullable String guess) {
@@ -83,8 +71,7 @@ public final class OwnCode {
         String entry = null;
         String beneath = null;
         for (Frame frame : stack.frames()) {
-            boolean own = isOwn(frame, guess);
-            if (own) {
+            if (isOwn(frame, guess)) {
                 functions.add(frame.name());
                 entry = entry == null || !frame.async() ? frame.name() : entry;
             } else if (entry == null) {
@@ -99,30 +86,39 @@ public final class OwnCode {
 
     private boolean isOwn(Frame frame, @Nullable String guess) {
         String crate = frame.crate();
-        if (exact) {
-            return crates.contains(crate)
+        if (!listed.isEmpty()) {
+            return listed.contains(crate)
                     || (crate.isEmpty() && frame.source() == Frame.Source.OWN);
         }
         return switch (frame.source()) {
             case OWN -> true;
             case LIBRARY -> false;
             case UNKNOWN ->
-                    (guess != null && areRelated(crate, guess))
-                            || crates.stream().anyMatch(own -> areRelated(crate, own));
+                    areRelated(crate, service) || (guess != null && areRelated(crate, guess));
         };
     }
 
-    /** No guess is needed where source paths show own code. */
-    private static @Nullable String outermostUnknown(CallStack stack) {
-        String crate = null;
+    /**
+     * Middleware is entered through {@code Future::poll} or {@code Service::call}, and goes on to
+     * poll another future. No guess is needed where source paths show own code.
+     */
+    private static @Nullable String outermostCrate(CallStack stack) {
+        Map<String, Boolean> isMiddleware = new LinkedHashMap<>();
+        boolean pollsFuture = false;
         for (Frame frame : stack.frames()) {
             if (frame.source() == Frame.Source.OWN) {
                 return null;
             } else if (frame.source() == Frame.Source.UNKNOWN) {
-                crate = frame.crate();
+                // Its outermost frame decides, and puts the crate last.
+                isMiddleware.remove(frame.crate());
+                isMiddleware.put(
+                        frame.crate(),
+                        pollsFuture && StringUtils.endsWithAny(frame.name(), "::poll", "::call"));
             }
+            pollsFuture |= frame.async();
         }
-        return crate;
+        isMiddleware.values().removeIf(middleware -> middleware);
+        return isMiddleware.keySet().stream().reduce((inner, outer) -> outer).orElse(null);
     }
 
     /** As {@code shop}, {@code shop_api} and {@code shop_db} are. */

@@ -12,6 +12,9 @@ import java.util.regex.Pattern;
  * @param name short, and for libc without its internal prefixes
  */
 public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
+    /** How the name of an async function begins that line tables give only the file of. */
+    public static final String UNNAMED_ASYNC = "async fn in ";
+
     private static final Pattern UNRESOLVED_NAME =
             Pattern.compile(
                     "(\\[(unknown|kernel|symbolize-failed)] )?0x\\p{XDigit}+|<unresolved>|");
@@ -19,6 +22,9 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
             Pattern.compile("\\[kernel].*|(\\S+ )?0xffff\\p{XDigit}{12}");
     private static final Pattern LIBC_DECORATION =
             Pattern.compile("^_*(GI_+)?(libc_)?|(_nocancel|_chk|_time64|64|@.*)$");
+
+    private static final Pattern LEGACY_IMPL =
+            Pattern.compile("(\\w+::)[\\w:]*<impl (?:(.+?) for )?(.+)>(::[^<>]+)");
 
     /** The compiler puts these in the file that declares the global allocator. */
     private static final Pattern ALLOCATOR =
@@ -98,6 +104,12 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
                         + "|ftruncate|m?sync|sendfile|splice|copy_file_range|v?fork|clone3?|posix_spawnp?"
                         + "|(internal_)?syscall_(cancel|cp)\\w*|sccp)$"
                         + "|^std::(fs|net|process|io::stdio)::|^(rustix|nix)::"),
+        /**
+         * Those of the calls above that go to a disk. Rust's sockets use {@code recv} and {@code
+         * send}.
+         */
+        FILE(
+                "^(p?read|p?write|open(at)?|[fl]?stat(x|at)?|getdents|rename(at)?|unlink(at)?|mkdir|ftruncate|(f|fdata|m)?sync)$|^std::(sys::(\\w+::)*)?fs::"),
         NON_BLOCKING(
                 "^(mio|tokio::(net|io|runtime::(io|scheduler|blocking|task)|task|sync))::|clock_gettime"),
         OUTPUT(
@@ -135,7 +147,7 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
             return new Symbol(ShortNames.function(symbol), "", Layer.STANDARD, Set.of());
         }
         String file = sourceFile.replace('\\', '/');
-        String path = ShortNames.path(symbol);
+        String path = ShortNames.path(asInV0(symbol));
         int crateEnd = path.indexOf("::");
         if (crateEnd >= 0) {
             String crate = path.substring(0, crateEnd);
@@ -160,6 +172,17 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
         return layer.compareTo(Layer.RUNTIME) > 0;
     }
 
+    /** Legacy mangling names a method by the module of its {@code impl}, and v0 by its type. */
+    private static String asInV0(String symbol) {
+        Matcher impl = LEGACY_IMPL.matcher(symbol);
+        if (!impl.matches()) {
+            return symbol;
+        }
+        String trait = impl.group(2) == null ? "" : " as " + impl.group(2);
+        String method = "<" + impl.group(3) + trait + ">" + impl.group(4);
+        return ShortNames.path(method).startsWith(impl.group(1)) ? method : symbol;
+    }
+
     /** With {@code debug = "line-tables-only"} a function has no module path, but it has a file. */
     private static Symbol fromLineTables(String name, String file) {
         Matcher inCrate = CRATE_FILE.matcher(file);
@@ -171,7 +194,7 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
             return new Symbol(name, crate, Layer.STANDARD, Set.of());
         } else if (name.startsWith("{async")) {
             String place = found && layer == Layer.OWN ? "src/" + inCrate.group(2) + ".rs" : file;
-            return marked("async fn in " + ShortNames.location(place), crate, layer);
+            return marked(UNNAMED_ASYNC + ShortNames.location(place), crate, layer);
         } else if (layer == Layer.OWN || !found) {
             return marked(name, crate, layer);
         }

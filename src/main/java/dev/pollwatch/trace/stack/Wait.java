@@ -8,6 +8,8 @@ public enum Wait {
     LOCK,
     /** A write to standard output or a log. */
     OUTPUT,
-    /** Any other call that can block: a file, a socket, a channel, another thread. */
+    /** A call on a file, which takes as long as the disk does. */
+    FILE,
+    /** Any other call that can block: a socket, a channel, another thread. */
     OTHER
 }

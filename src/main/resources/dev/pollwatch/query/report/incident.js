@@ -10,7 +10,7 @@ function incidentHead({ incident, axis, details, attention }) {
   const facts = [
     ['Function', incident.function != null && el('code.strong', incident.function)],
     ['Called from', callersOf(incident) && el('code', callersOf(incident))],
-    ['Culprit', incident.culprit != null && el('code', incident.culprit)],
+    ['Culprit', incident.culprit != null && [el('code', incident.culprit), incident.culprit_route != null && [' in ', el('code', incident.culprit_route)]]],
     ['Route', incident.route != null && link(toRoute(incident), 'a', el('code', incident.route))],
     ['Spawned at', incident.location != null && titled(el('code', incident.location), incident.spawn_loc)],
     ['Runtime', incident.runtime],

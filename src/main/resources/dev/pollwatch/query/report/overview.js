@@ -6,7 +6,7 @@ const MOST_STATES = 5;
 const REQUESTS_IN_OVERVIEW = 5;
 
 const incidentValue = ({ worst, unit }) => (unit === 'ns' ? duration(worst) : unit === 'bytes' ? bytes(worst) : count(worst, unit.slice(0, -1)));
-const callersOf = ({ call_path: path }) => path?.split(' from ').slice(1).join(' from ');
+const callersOf = ({ callers }) => callers.join(' from ');
 const blindSpotText = ({ what, remedy }) => `Not measured: ${what}. To see it, ${remedy}.`;
 const hostsOf = ({ hosts, host_count: total }) => `${hosts[0]}${total > 1 ? ` and ${count(total - 1, 'more host')}` : ''}`;
 

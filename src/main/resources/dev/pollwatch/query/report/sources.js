@@ -73,11 +73,8 @@ function fileSource({ overview, warnings, attention, code, incidents, left_out: 
   function narrowedAssessment() {
     if (!narrowed()) return assessment;
     const listed = assessment.incidents.filter((one) => inScope(one) && matches('host', one.hosts) && overlaps(one.since_ns, one.until_ns));
-    const first = listed.find((one) => one.severity !== 'info' && one.kind !== 'incomplete_data');
     return {
       ...assessment,
-      verdict: first ? { level: first.severity, blame: first.blame, headline: first.headline }
-        : { level: 'unknown', headline: 'this file lists no incident here' },
       incidents: listed,
       routes: assessment.routes.filter(inScope),
       changes: assessment.changes.filter((change) => inScope(change) && overlaps(change.since_ns, change.until_ns)),

@@ -12,8 +12,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.pollwatch.base.config.Threshold;
-import dev.pollwatch.diagnose.Kind;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
@@ -173,12 +171,6 @@ class AnalyzeCommandTest {
 
         assertThat(Files.readString(Path.of("docs/analyze.md")))
                 .contains(keys(fixedKeys).map(key -> "`" + key + "`").toList());
-        assertThat(Files.readString(Path.of("docs/findings.md")))
-                .contains(Stream.of(Kind.values()).map(kind -> "## `" + kind + "`").toList())
-                .contains(
-                        Stream.of(Threshold.values())
-                                .map(threshold -> "`" + threshold.key() + "`")
-                                .toList());
     }
 
     private static Stream<String> keys(JsonNode node) {

@@ -3,6 +3,7 @@ package dev.pollwatch.app.serve;
 import static dev.pollwatch.query.HostileOutput.PRINTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.verdict.SiteUrl;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
@@ -11,7 +12,6 @@ import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.store.output.OutputFolder;
-import dev.pollwatch.store.table.Row;
 import dev.pollwatch.support.Browser;
 import dev.pollwatch.support.MockBucket;
 import dev.pollwatch.support.TestCluster;
@@ -142,7 +142,7 @@ class SiteBrowserTest {
                         "http://localhost/ops",
                         "--viewer-url",
                         "http://localhost:3000");
-        Row finding;
+        Finding finding;
         try (Database database =
                 Database.open(
                         new OutputFolder(Recorded.notableFleet().toString()), Scope.ALL, folder)) {

@@ -17,7 +17,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -40,7 +39,7 @@ final class GoldenParts {
     }
 
     /** A value that was read: where each kind of part first stood, and how to write it again. */
-    record Restored(Map<Part, Integer> offsets, boolean allCurrent, Consumer<WireWriter> writer) {}
+    record Restored(Map<Part, Integer> offsets, boolean allCurrent, Object value) {}
 
     private record Value(String operator, byte[] bytes) {}
 
@@ -81,12 +80,12 @@ final class GoldenParts {
                                 });
                     }
                 };
-        Consumer<WireWriter> writer =
+        Object value =
                 operator.equals(WINDOWS)
-                        ? ClosedWindows.read(in)::write
-                        : restoreStage(operator, in)::write;
+                        ? in.value(ClosedWindows.class)
+                        : restoreStage(operator, in);
         in.finish();
-        return new Restored(offsets, allCurrent[0], writer);
+        return new Restored(offsets, allCurrent[0], value);
     }
 
     /** Adds the smallest value that the recordings give for each part that no file has yet. */
@@ -133,7 +132,7 @@ final class GoldenParts {
                         .orElseThrow()
                         .factory()
                         .create(TimelineKey.of(1));
-        stage.restore(in);
+        in.into(stage);
         return stage;
     }
 
@@ -150,20 +149,18 @@ final class GoldenParts {
             super.accept(part);
             if (part.body() instanceof SplitPart.Closing) {
                 for (Link<?> link : links()) {
-                    link.stages()
-                            .values()
-                            .forEach(stage -> offer(link.type().name(), stage::write));
+                    link.stages().values().forEach(stage -> offer(link.type().name(), stage));
                 }
             }
         }
 
         @Override
         public void windows(ClosedWindows closed) {
-            offer(WINDOWS, closed::write);
+            offer(WINDOWS, closed);
         }
 
-        private void offer(String operator, Consumer<WireWriter> writer) {
-            Value value = new Value(operator, WireWriter.encode(writer));
+        private void offer(String operator, Object stored) {
+            Value value = new Value(operator, WireWriter.bytesOf(stored));
             for (Part part : restore(operator, value.bytes()).offsets().keySet()) {
                 smallest.merge(part, value, (a, b) -> a.bytes().length <= b.bytes().length ? a : b);
             }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +39,7 @@ class GoldenPartsTest {
 
         GoldenParts.Restored restored = GoldenParts.restore(GoldenParts.operatorOf(file), stored);
 
-        byte[] written = WireWriter.encode(restored.writer());
+        byte[] written = WireWriter.bytesOf(restored.value());
         assertThat(GoldenParts.restore(GoldenParts.operatorOf(file), written).allCurrent())
                 .isTrue();
         if (restored.allCurrent()) {
@@ -84,11 +85,10 @@ class GoldenPartsTest {
                                         .getProtectionDomain()
                                         .getCodeSource()
                                         .getLocation())) {
-            if (type.getPackageName().matches(KEYED_PACKAGES)
-                    && type.tryGetField("VERSION").isPresent()) {
-                Field version = type.getField("VERSION").reflect();
-                version.setAccessible(true);
-                GoldenParts.Part part = new GoldenParts.Part(type.reflect(), version.getInt(null));
+            int version =
+                    type.getPackageName().matches(KEYED_PACKAGES) ? versionOf(type.reflect()) : 0;
+            if (version > 0) {
+                GoldenParts.Part part = new GoldenParts.Part(type.reflect(), version);
                 if (!stored.contains(part)) {
                     missing.add(part.toString());
                 }
@@ -96,5 +96,11 @@ class GoldenPartsTest {
         }
 
         assertThat(missing).as("parts to add with -D" + ADD + "=true").isEmpty();
+    }
+
+    private static int versionOf(Class<?> type) throws IllegalAccessException {
+        Stored stored = type.getAnnotation(Stored.class);
+        Field version = FieldUtils.getDeclaredField(type, "VERSION", true);
+        return stored != null ? stored.version() : version != null ? version.getInt(null) : 0;
     }
 }

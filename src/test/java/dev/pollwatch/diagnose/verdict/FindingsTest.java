@@ -10,9 +10,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.Kind;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.diagnose.machine.KernelWait;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
@@ -28,7 +28,7 @@ class FindingsTest {
 
     @Test
     void rowsAddUpOverTheirWindowsInAnyOrderAndAcrossACheckpoint() throws IOException {
-        List<Row> rows =
+        List<Finding> rows =
                 rows(
                         opened(0)
                                 .poll(S, S + 20 * MS, 0, 1, HERE)
@@ -38,12 +38,12 @@ class FindingsTest {
         before.add(rows.get(2));
         before.add(rows.get(1));
         WireWriter state = new WireWriter();
-        before.write(state);
+        before.write(state, FindingRow::write);
         Findings after = new Findings(10);
-        after.restore(new WireReader(state.toByteArray()));
+        after.restore(new WireReader(state.toByteArray()), FindingRow::read);
         after.add(rows.get(0));
 
-        assertThat(after.worstFirst())
+        assertThat(after.worstFirst().stream().map(FindingRow::of))
                 .singleElement()
                 .extracting(
                         row -> row.get("occurrences"),
@@ -68,14 +68,15 @@ class FindingsTest {
 
         assertThat(assessment.incidents())
                 .hasSizeBetween(10, 20)
-                .anyMatch(one -> one.kind() == Kind.KERNEL_WAIT);
+                .anyMatch(one -> one.kind() == KernelWait.KIND);
         assertThat(assessment.incidents().get(0).spawnLoc()).isEqualTo("src/flood.rs:100:1");
         StringWriter text = new StringWriter();
-        new AssessmentText(assessment, new Terminal(new PrintWriter(text))).print(one -> null);
+        new AssessmentText(assessment, false, new Terminal(new PrintWriter(text)))
+                .print(one -> null);
         assertThat(text.toString()).contains("info kernel_wait", "too many findings to hold");
     }
 
-    private List<Row> rows(TraceWriter trace) throws IOException {
-        return LocalRun.of(boot(folder, trace)).findings.stream().map(Rows::finding).toList();
+    private List<Finding> rows(TraceWriter trace) throws IOException {
+        return LocalRun.of(boot(folder, trace)).findings;
     }
 }

@@ -10,8 +10,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.Blame;
+import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
@@ -56,7 +57,7 @@ class RequestsTest {
 
     private Assessment assess() {
         Assessor assessor = new Assessor(10);
-        rows.forEach(assessor::add);
+        SyntheticOutput.feed(assessor, rows);
         return assessor.assess();
     }
 
@@ -66,6 +67,7 @@ class RequestsTest {
         Assessment assessment = assess();
 
         assertThat(assessment.changes())
+                .usingRecursiveFieldByFieldElementComparatorIgnoringFields("evidence")
                 .containsExactly(
                         new Change(
                                 "shop",
@@ -77,7 +79,10 @@ class RequestsTest {
                                 "acquire",
                                 Part.WAITING,
                                 null,
-                                18 * 50 * 20 * MS));
+                                18 * 50 * 20 * MS,
+                                "route_waits_longer",
+                                Map.of()));
+        assertThat(assessment.changes().get(0).evidence()).containsEntry("rise_ns", 20 * MS);
         assertThat(assessment.verdict())
                 .isEqualTo(
                         new Verdict(
@@ -165,12 +170,12 @@ class RequestsTest {
 
         Collections.shuffle(rows, new Random(2));
         Assessor before = new Assessor(10);
-        rows.subList(0, 4000).forEach(before::add);
+        SyntheticOutput.feed(before, rows.subList(0, 4000));
         WireWriter state = new WireWriter();
-        before.write(state);
+        before.write(state, FindingRow::write);
         Assessor after = new Assessor(10);
-        after.restore(new WireReader(state.toByteArray()));
-        rows.subList(4000, rows.size()).forEach(after::add);
+        after.restore(new WireReader(state.toByteArray()), FindingRow::read);
+        SyntheticOutput.feed(after, rows.subList(4000, rows.size()));
         assertThat(after.assess()).isEqualTo(inOrder);
         assertThat(state.size()).isLessThan(150_000);
 

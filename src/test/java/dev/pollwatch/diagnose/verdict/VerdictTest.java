@@ -5,8 +5,11 @@ import static dev.pollwatch.query.SyntheticOutput.START_NS;
 import static dev.pollwatch.query.SyntheticOutput.WINDOW_NS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.diagnose.Blame;
-import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.machine.ProcessPaused;
+import dev.pollwatch.diagnose.memory.MemoryGrowth;
+import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.support.CliRun;
@@ -54,6 +57,7 @@ class VerdictTest {
                         .set("route", "/pay")
                         .set("function", "shop::hash")
                         .set("call_path", "hash from sign")
+                        .set("callers", List.of("sign"))
                         .set("culprit", culprit));
 
         assertThat(assess().verdict().headline()).isEqualTo(headline + ", on a");
@@ -68,7 +72,7 @@ class VerdictTest {
         rows.add(finding("process_paused", "long_pause", 3000 * MS));
         assertThat(assess().incidents())
                 .extracting(Incident::kind)
-                .containsExactly(Kind.PROCESS_PAUSED, Kind.MEMORY_GROWTH, Kind.LONG_POLL);
+                .containsExactly(ProcessPaused.KIND, MemoryGrowth.KIND, LongPoll.KIND);
     }
 
     @Test
@@ -104,7 +108,7 @@ class VerdictTest {
         rows.add(finding("task_leak", null, 400).set("end_ns", START_NS + 10 * WINDOW_NS));
 
         assertThat(assess().verdict().blame()).isEqualTo(blame);
-        assertThat(assess().incidents()).extracting(Incident::kind).containsExactly(Kind.TASK_LEAK);
+        assertThat(assess().incidents()).extracting(Incident::kind).containsExactly(TaskLeak.KIND);
     }
 
     @ParameterizedTest
@@ -187,7 +191,7 @@ class VerdictTest {
 
     private Assessment assess() {
         Assessor assessor = new Assessor(10);
-        rows.forEach(assessor::add);
+        SyntheticOutput.feed(assessor, rows);
         return assessor.assess();
     }
 

@@ -8,8 +8,8 @@ import dev.pollwatch.ingest.ledger.LedgerFiles;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.ingest.segment.SegmentStatus;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
@@ -226,7 +226,7 @@ class FolderWatchTest {
     /** As readers see them: the rows of one id add up, and the worst of them speaks for all. */
     private static Map<String, List<Object>> findings(LocalRun run) {
         return run.findings.stream()
-                .map(Rows::finding)
+                .map(FindingRow::of)
                 .collect(
                         Collectors.groupingBy(
                                 row -> row.text("finding_id"),

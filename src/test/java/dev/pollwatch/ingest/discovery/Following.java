@@ -1,7 +1,7 @@
 package dev.pollwatch.ingest.discovery;
 
 import dev.pollwatch.base.config.AttributeRules;
-import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.ledger.Entries;
@@ -78,7 +78,7 @@ final class Following {
             for (SegmentSplit split : splits.subList(committed, splits.size())) {
                 SegmentFate report = loader.load(split).fate();
                 if (report != null && !report.repeated()) {
-                    LedgerImport.add(Rows.segment(report, Detail.ALL), entries);
+                    LedgerImport.add(Rows.segment(report, Settings.DEFAULT), entries);
                 }
             }
         }

@@ -3,7 +3,6 @@ package dev.pollwatch.ingest.discovery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.ingest.ledger.Entries;
@@ -155,7 +154,9 @@ class WatchWithLedgerTest {
         new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS)
                 .run(watch.splits)
                 .segments
-                .forEach(report -> LedgerImport.add(Rows.segment(report, Detail.ALL), entries));
+                .forEach(
+                        report ->
+                                LedgerImport.add(Rows.segment(report, Settings.DEFAULT), entries));
         return entries;
     }
 }

@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.base.config.Threshold;
 import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.diagnose.evidence.HeldPolls;
+import dev.pollwatch.diagnose.load.QueueDepth;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
@@ -75,10 +76,10 @@ class OptionsTest {
                         .analysis();
 
         Thresholds shop = rules.thresholds("shop.eu");
-        assertThat(shop.whole(Threshold.LONG_POLL)).isEqualTo(5 * MS);
-        assertThat(shop.whole(Threshold.QUEUE_DEPTH)).isEqualTo(500);
+        assertThat(shop.whole(HeldPolls.LONG_POLL)).isEqualTo(5 * MS);
+        assertThat(shop.whole(QueueDepth.DEEP)).isEqualTo(500);
         assertThat(shop.ignoredLocations()).containsExactly("vendor/", "src/batch.rs:12");
-        assertThat(rules.thresholds("cart").whole(Threshold.LONG_POLL)).isEqualTo(20 * MS);
+        assertThat(rules.thresholds("cart").whole(HeldPolls.LONG_POLL)).isEqualTo(20 * MS);
         assertThat(rules.thresholds("cart").ignoredLocations()).containsExactly("vendor/");
     }
 

@@ -7,6 +7,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.verdict.Sums;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
@@ -14,6 +19,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class AlertQueueTest {
@@ -24,18 +30,36 @@ class AlertQueueTest {
     private Rotations rotations = new Rotations();
     private AlertQueue queue = newQueue();
 
-    static Row finding(String host, String severity, long worst, String function) {
-        return new Row(Table.FINDINGS, SHOP)
-                .set("host", host)
-                .set("boot_id", "b")
-                .set("finding_id", "f" + worst)
-                .set("kind", "long_poll")
-                .set("subject", "src/a.rs:1:1")
-                .set("spawn_loc", "src/a.rs:1:1")
-                .set("severity", severity)
-                .set("worst", worst)
-                .set("function", function)
-                .set("message", "took " + worst);
+    static Sums.Segments fiveMinutesOf(ProcessId id) {
+        return new Sums.Segments(
+                id.service(),
+                id.host(),
+                id.bootId(),
+                1,
+                "ok",
+                null,
+                null,
+                1L,
+                0L,
+                Duration.ofMinutes(5).toNanos(),
+                Map.of(),
+                null);
+    }
+
+    static Finding finding(String host, String severity, long worst, String function) {
+        Row row =
+                new Row(Table.FINDINGS, SHOP)
+                        .set("host", host)
+                        .set("boot_id", "b")
+                        .set("finding_id", "f" + worst)
+                        .set("kind", "long_poll")
+                        .set("subject", "src/a.rs:1:1")
+                        .set("spawn_loc", "src/a.rs:1:1")
+                        .set("severity", severity)
+                        .set("worst", worst)
+                        .set("function", function)
+                        .set("message", "took " + worst);
+        return SyntheticOutput.whole(row).as(FindingRow.class).finding();
     }
 
     @Test
@@ -53,9 +77,11 @@ class AlertQueueTest {
     @Test
     void anAlertThatAnEarlierReleaseQueuedIsPostedWithoutItsQuery() throws IOException {
         queue.raise(
-                finding("a", "critical", 9, "f")
+                FindingRow.of(finding("a", "critical", 9, "f"))
                         .set("route", "/a?token=x")
-                        .set("message", "slow in /a?token=x"));
+                        .set("message", "slow in /a?token=x")
+                        .as(FindingRow.class)
+                        .finding());
         restart();
 
         assertThat(deliverOne(0).toString()).contains("slow in /a?…").doesNotContain("token");
@@ -120,12 +146,7 @@ class AlertQueueTest {
     void anAlertOutlastsItsProcesssRotation() throws IOException {
         queue.raise(finding("a", "critical", 9, "f"));
         deliverOne(0);
-        Row segment =
-                new Row(Table.SEGMENTS, SHOP)
-                        .set("host", "a")
-                        .set("boot_id", "b")
-                        .set("start_ns", 0L)
-                        .set("end_ns", Duration.ofMinutes(5).toNanos());
+        Sums.Segments segment = fiveMinutesOf(new ProcessId("shop", "a", "b"));
         assertThat(rotations.learn(segment)).isTrue();
         queue.extend(segment.process());
         restart();
@@ -140,7 +161,7 @@ class AlertQueueTest {
             queue.raise(finding("web-" + host, "warning", 1, "f"));
         }
         assertThat(dropped).isEqualTo(5);
-        assertThat(queue.next(0).get(0).entry().alert.worst().text("host")).isEqualTo("a");
+        assertThat(queue.next(0).get(0).entry().alert.worst().process().host()).isEqualTo("a");
 
         pass(Duration.ofDays(1));
         assertThat(queue.next(0)).isEmpty();

@@ -2,9 +2,7 @@ package dev.pollwatch.job.monitor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Rows;
-import dev.pollwatch.store.table.Table;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.SmallFleet;
 import dev.pollwatch.support.ToyHost;
@@ -27,22 +25,20 @@ class FleetMetricsTest {
     private final FleetMetrics metrics =
             new FleetMetrics(listener.getMetricGroup(), rotations, nowMs::get);
 
-    private static List<Row> stuck;
-    private static Row ended;
+    private static List<Finding> stuck;
+    private static Finding ended;
 
     @BeforeAll
     static void readAStuckHost(@TempDir Path folder) throws IOException {
         List<String> keys =
                 SmallFleet.keys().stream().filter(key -> key.contains("web-4")).toList();
-        List<Row> findings =
-                LocalRun.of(SmallFleet.copy(keys, folder)).findings.stream()
-                        .map(Rows::finding)
-                        .toList();
-        stuck = findings.stream().filter(row -> row.text("kind").equals("stuck_worker")).toList();
+        List<Finding> findings =
+                LocalRun.of(SmallFleet.copy(keys, folder)).findings.stream().toList();
+        stuck = findings.stream().filter(row -> row.kind().name().equals("stuck_worker")).toList();
         ended =
                 findings.stream()
-                        .filter(row -> row.text("kind").equals("long_poll"))
-                        .max(Comparator.comparingLong(row -> row.number("worst")))
+                        .filter(row -> row.kind().name().equals("long_poll"))
+                        .max(Comparator.comparingLong(row -> row.example().value()))
                         .orElseThrow();
     }
 
@@ -67,14 +63,9 @@ class FleetMetricsTest {
 
     @Test
     void aProcessThatRotatesEveryFiveMinutesStaysActiveBetweenItsSegments() {
-        Row finding = stuck.get(0);
+        Finding finding = stuck.get(0);
         metrics.finding(finding);
-        rotations.learn(
-                new Row(Table.SEGMENTS, finding.partition())
-                        .set("host", finding.get("host"))
-                        .set("boot_id", finding.get("boot_id"))
-                        .set("start_ns", 0L)
-                        .set("end_ns", Duration.ofMinutes(5).toNanos()));
+        rotations.learn(AlertQueueTest.fiveMinutesOf(finding.process()));
         nowMs.addAndGet(450_000);
         assertThat(stuckWorkers("shop")).isOne();
         nowMs.incrementAndGet();
@@ -93,7 +84,7 @@ class FleetMetricsTest {
                             Duration.ofMinutes(1));
             Files.write(host.write(folder, 0, host.bootMs()), host.stuckSegment(0));
         }
-        LocalRun.of(folder).findings.stream().map(Rows::finding).forEach(metrics::finding);
+        LocalRun.of(folder).findings.stream().forEach(metrics::finding);
         assertThat(stuckWorkers("other")).isEqualTo(5);
     }
 

@@ -3,9 +3,10 @@ package dev.pollwatch.job.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.wire.WireException;
 import dev.pollwatch.job.format1.MonitorState;
+import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.support.LocalRun;
@@ -66,8 +67,9 @@ class RunSummaryTest {
     private static Stream<Row> rows() throws IOException {
         LocalRun run = LocalRun.of(FLEET);
         return Stream.of(
-                        run.findings.stream().map(Rows::finding),
-                        run.segments.stream().map(segment -> Rows.segment(segment, Detail.ALL)),
+                        run.findings.stream().map(FindingRow::of),
+                        run.segments.stream()
+                                .map(segment -> Rows.segment(segment, Settings.DEFAULT)),
                         run.windows.stream())
                 .flatMap(rows -> rows);
     }

@@ -3,7 +3,7 @@ package dev.pollwatch.job.operator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.ChainRecord;
@@ -47,13 +47,11 @@ class StageOperatorTest {
             return finished;
         }
 
-        @Override
-        public void write(WireWriter out) {
+        void write(WireWriter out) {
             out.part(latestVersion, fields -> fields.i64(value));
         }
 
-        @Override
-        public void restore(WireReader in) {
+        void restore(WireReader in) {
             value = in.part(Counter.class, latestVersion, version -> in.i64());
         }
     }
@@ -120,7 +118,7 @@ class StageOperatorTest {
                 new StageType<>("counter", Tick.class, 2, key -> new Counter(version));
         var harness =
                 new KeyedOneInputStreamOperatorTestHarness<>(
-                        new StageOperator<>(type, Detail.ALL),
+                        new StageOperator<>(type, Settings.DEFAULT),
                         ChainRecord::key,
                         WireType.TIMELINE_KEY);
         // The stock output copies each record, which those of a chain do not allow.

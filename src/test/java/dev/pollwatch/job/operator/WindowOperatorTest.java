@@ -3,6 +3,8 @@ package dev.pollwatch.job.operator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.Detectors;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.job.serial.WireType;
@@ -75,6 +77,7 @@ class WindowOperatorTest {
         PollReducer reducer =
                 new PollReducer(
                         Settings.DEFAULT,
+                        Detectors.cutoffs(Thresholds.DEFAULT),
                         new ProcessView(process, List.of(""), Map.of(), 0, true),
                         stats);
         for (int i = 0; i < spawns; i++) {

@@ -7,7 +7,7 @@ import static dev.pollwatch.query.SyntheticOutput.histogram;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.pollwatch.diagnose.Blame;
+import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.diagnose.verdict.Verdict;
@@ -49,7 +49,11 @@ class ReportTest {
         out.close();
         try (Database database =
                 Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
-            return Report.read(database, new ViewerLinks("http://localhost:3000/"), budget);
+            return Report.read(
+                    database,
+                    Report.assess(database),
+                    new ViewerLinks("http://localhost:3000/"),
+                    budget);
         }
     }
 
@@ -278,7 +282,11 @@ class ReportTest {
             try (Database database =
                     Database.open(new OutputFolder(folder.toString()), scope, folder)) {
                 Report report =
-                        Report.read(database, null, new WindowSample.Budget(180, 180, true));
+                        Report.read(
+                                database,
+                                Report.assess(database),
+                                null,
+                                new WindowSample.Budget(180, 180, true));
                 assertThat(report.totals().polls()).isEqualTo(180);
                 assertThat(report.notes().toString().contains("estimated"))
                         .isEqualTo(name.equals("b"));

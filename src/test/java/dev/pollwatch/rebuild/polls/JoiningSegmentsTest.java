@@ -5,11 +5,10 @@ import static dev.pollwatch.support.TraceWriter.opened;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.IncompleteData;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.store.table.Table;
@@ -56,7 +55,7 @@ class JoiningSegmentsTest {
     void aCloseOnSizeWithNothingAfterItIsMarkedIncomplete() throws IOException {
         LocalRun run = run(tenSeconds(opened(1), 0).seal(11 * S, false));
 
-        assertThat(run.findings).extracting(Finding::kind).containsExactly(Kind.INCOMPLETE_DATA);
+        assertThat(run.findings).extracting(Finding::kind).containsExactly(IncompleteData.KIND);
     }
 
     @Test
@@ -233,7 +232,7 @@ class JoiningSegmentsTest {
 
         assertThat(run.polls.get(0).startNs() + run.polls.get(0).offsetNs() - WALL_NS)
                 .isBetween(seconds * S - 100, seconds * S + 100);
-        assertThat(Rows.segment(run.segments.get(0), Detail.ALL).get("clock_source"))
+        assertThat(Rows.segment(run.segments.get(0), Settings.DEFAULT).get("clock_source"))
                 .isEqualTo(source);
         assertThat(Results.count(run, Anomaly.NO_CLOCK_SYNC)).isOne();
     }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.pollwatch.base.config.Settings;
-import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.polls.LongPoll;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.support.LocalRun;
 import dev.pollwatch.support.LocalRun.Poll;
@@ -128,7 +128,7 @@ class PollRulesTest {
         LocalRun run = run();
 
         assertThat(run.polls).hasSize(60).allMatch(poll -> poll.worker() == 1);
-        assertThat(run.findings).noneMatch(finding -> finding.kind() == Kind.LONG_POLL);
+        assertThat(run.findings).noneMatch(finding -> finding.kind() == LongPoll.KIND);
         assertThat(Results.count(run, Anomaly.UNFINISHED_POLLS)).isOne();
     }
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.pollwatch.diagnose.Finding;
-import dev.pollwatch.diagnose.Kind;
+import dev.pollwatch.diagnose.memory.MemoryGrowth;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.report.FlameGraphs;
@@ -165,7 +165,7 @@ class HeapTest {
 
     private static List<Finding> growth(Path input) throws IOException {
         return LocalRun.of(input).findings.stream()
-                .filter(one -> one.kind() == Kind.MEMORY_GROWTH)
+                .filter(one -> one.kind() == MemoryGrowth.KIND)
                 .toList();
     }
 

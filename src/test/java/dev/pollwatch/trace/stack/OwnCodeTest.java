@@ -35,7 +35,7 @@ class OwnCodeTest {
     void aStackThatWasCutShortNamesOnlyACrateThatIsKnownToBeOwn() {
         assertThat(pathOf(OwnCode.UNNAMED, "memcpy", "zlib::deflate")).isNull();
         assertThat(
-                        pathOf(OwnCode.likely(List.of("mail-api")), "memcpy", "mail_api::pack")
+                        pathOf(new OwnCode("mail-api", List.of()), "memcpy", "mail_api::pack")
                                 .function())
                 .isEqualTo("mail_api::pack");
     }
@@ -88,7 +88,7 @@ class OwnCodeTest {
     void cratesThatShareOnlyAFrameworksPrefixAreUnrelated() {
         CallPath path =
                 pathOf(
-                        OwnCode.likely(List.of("tokio-chat")),
+                        new OwnCode("tokio-chat", List.of()),
                         "tokio_postgres::row::Row::get",
                         "tokio_chat::history::load",
                         ROOT);

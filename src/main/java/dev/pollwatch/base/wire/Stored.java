@@ -1,0 +1,28 @@
+package dev.pollwatch.base.wire;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * A class or record that is stored as a {@linkplain WireWriter#part part}: its fields that are not
+ * {@code transient}, in the order of their declaration. So a new field goes last.
+ */
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.TYPE)
+public @interface Stored {
+    int version() default 1;
+
+    /** The first field that some version added. Older bytes leave it, and all after it, empty. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target(ElementType.FIELD)
+    @interface Since {
+        int value();
+    }
+
+    /** A field that may quote a route, whose secrets release 0.2 stored. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target(ElementType.FIELD)
+    @interface Scrubbed {}
+}

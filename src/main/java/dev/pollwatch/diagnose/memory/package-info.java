@@ -1,0 +1,2 @@
+/** Detectors of what keeps growing. */
+package dev.pollwatch.diagnose.memory;

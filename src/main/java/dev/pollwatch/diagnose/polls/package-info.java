@@ -1,0 +1,2 @@
+/** Detectors of code that holds or wastes workers. */
+package dev.pollwatch.diagnose.polls;

@@ -1,0 +1,77 @@
+package dev.pollwatch.diagnose.rule;
+
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.trace.stack.Symbol;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of an incident, and the phrases that its headline is made of. */
+public record IncidentFacts(
+        Kind kind,
+        long occurrences,
+        long worstValue,
+        long longestStallNs,
+        String cause,
+        @Nullable String location,
+        Suspect suspect) {
+    /** From this long, one stall makes an incident critical, and is what its headline quotes. */
+    private static final long FROZEN_NS = 1_000_000_000;
+
+    private static final int LONGEST_NAME = 60;
+    private static final int LONGEST_ROUTE = 40;
+
+    public boolean isFrozen() {
+        return longestStallNs >= FROZEN_NS;
+    }
+
+    /** Such as {@code 30 long polls}. */
+    public String count() {
+        return Human.count(occurrences, kind.noun());
+    }
+
+    public String worst() {
+        return kind.value(worstValue);
+    }
+
+    /** Its route, or else its location. The machine stops a poll anywhere, so it has neither. */
+    public String where() {
+        return kind.blame(cause) == Blame.MACHINE ? "" : place(location);
+    }
+
+    public String place(@Nullable String spawnLocation) {
+        String route = suspect.route();
+        return route == null
+                ? from(spawnLocation)
+                : " in " + StringUtils.abbreviateMiddle(route, "…", LONGEST_ROUTE);
+    }
+
+    public static String from(@Nullable String spawnLocation) {
+        return spawnLocation == null ? "" : " from " + tail(ShortNames.location(spawnLocation));
+    }
+
+    /** The innermost function is often a shared helper, and a caller the one to change. */
+    public String inFunction(String lead) {
+        String function = suspect.function();
+        // Release 0.1 stored no path, and named a library's function as readily as the service's.
+        if (function == null
+                || (suspect.callPath() == null && !Symbol.of(function, "").isApplication())) {
+            return "";
+        }
+        String callers =
+                suspect.callers().stream()
+                        .takeWhile(caller -> !caller.startsWith(Symbol.UNNAMED_ASYNC))
+                        .collect(Collectors.joining(" from "));
+        return lead
+                + " in "
+                + tail(ShortNames.function(function))
+                + (callers.isEmpty() ? "" : " (from " + tail(callers) + ")");
+    }
+
+    public static String tail(String name) {
+        return name.length() <= LONGEST_NAME
+                ? name
+                : "…" + StringUtils.right(name, LONGEST_NAME - 1);
+    }
+}

@@ -1,0 +1,95 @@
+package dev.pollwatch.diagnose.verdict;
+
+import dev.pollwatch.ingest.segment.ProcessId;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an {@link Assessor} needs of the tables. Each is one row, or the sum of many, and its
+ * components are named as the columns are.
+ */
+public sealed interface Sums {
+    /** Segments of one process that fared alike. {@code rows} counts them. */
+    record Segments(
+            String service,
+            String host,
+            String bootId,
+            long rows,
+            String status,
+            @Nullable String key,
+            @Nullable String problem,
+            @Nullable Long events,
+            @Nullable Long startNs,
+            @Nullable Long endNs,
+            Map<String, String> metadata,
+            @Nullable List<String> attributesLeftOut)
+            implements Sums {
+        public ProcessId process() {
+            return new ProcessId(service, host, bootId);
+        }
+    }
+
+    record Anomalies(Map<String, ? extends Number> anomalies) implements Sums {}
+
+    record Polls(
+            String service,
+            @Nullable String spawnLoc,
+            long polls,
+            long unprovenPolls,
+            long measuredPolls,
+            long uninstrumentedPolls,
+            long spawns,
+            long terminations)
+            implements Sums {}
+
+    /** {@code busyNs} is that of the busiest in any one window. */
+    record Workers(
+            String service, long unparks, long kernelWaitReadings, long busyNs, long windowNs)
+            implements Sums {}
+
+    record Samples(String service, String host, String bootId, String source, long samples)
+            implements Sums {}
+
+    record Awaits(String service, @Nullable String route, @Nullable String step, String awaits)
+            implements Sums {}
+
+    /** The spans of one name and parent in one route. A request with no route goes by its name. */
+    interface Series {
+        String service();
+
+        @Nullable String route();
+
+        String requestName();
+
+        String name();
+
+        @Nullable String parentName();
+    }
+
+    record Spans(
+            String service,
+            @Nullable String route,
+            String requestName,
+            String name,
+            @Nullable String parentName,
+            long windowStartNs,
+            long windowNs,
+            long spans,
+            long runningNs,
+            long delayNs,
+            long waitingNs,
+            long unknownNs,
+            @Nullable Long maxElapsedNs)
+            implements Sums, Series {}
+
+    /** A histogram's keys are numbers, or their text. */
+    record Latencies(
+            String service,
+            @Nullable String route,
+            String requestName,
+            String name,
+            @Nullable String parentName,
+            Map<?, Long> elapsedHistogram)
+            implements Sums, Series {}
+}
