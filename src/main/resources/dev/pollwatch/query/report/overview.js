@@ -38,7 +38,8 @@ function incidentRow(incident) {
 }
 
 function verdictCard({ assessment: { verdict, incidents }, warnings, attention }) {
-  const scope = [...address().getAll('host'), ...address().getAll('service')];
+  const wholeFile = !source.live && source.narrowed();
+  const scope = wholeFile ? ['The whole file'] : [...address().getAll('host'), ...address().getAll('service')];
   return [
     el(`div.card.verdict.${warnings.length > 0 && verdict.level === 'healthy' ? 'unknown' : verdict.level}`,
       el('p.eyebrow', joined([el('span.level', verdict.level), scope.length > 0 && scope.join(', '),
@@ -46,8 +47,8 @@ function verdictCard({ assessment: { verdict, incidents }, warnings, attention }
       el('h1', headlineOf(verdict, isStillStuck(incidents[0], attention))),
       hostStates(attention.slice(0, MOST_STATES), attention.length)),
     warnings.map((warning) => el('p.notice.warning', source.live ? warning.replace(/^--/, 'The ') : warning)),
-    !source.live && source.narrowed() && el('p.notice.info',
-      'This file narrows incidents, hosts, slow requests and charts as far as it can. Its routes, spawn locations and flame graphs still cover all hosts and times.'),
+    wholeFile && el('p.notice.info',
+      'This file narrows incidents, hosts, slow requests and charts as far as it can. Its verdict, routes, spawn locations and flame graphs still cover all hosts and times.'),
   ];
 }
 
