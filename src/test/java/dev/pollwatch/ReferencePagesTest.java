@@ -2,6 +2,13 @@ package dev.pollwatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.diagnose.Detectors;
+import dev.pollwatch.diagnose.evidence.PollJudge;
+import dev.pollwatch.diagnose.rule.Condition;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.diagnose.rule.Severity;
+import dev.pollwatch.diagnose.verdict.Explanation;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.store.table.Column;
@@ -15,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.apache.commons.text.StringEscapeUtils;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.description.HtmlFormatter;
@@ -82,6 +90,63 @@ class ReferencePagesTest {
             }
         }
         assertCurrent(Path.of("docs/options.md"));
+    }
+
+    @Test
+    void diagnosis() throws IOException {
+        for (Kind kind : Detectors.KINDS) {
+            page.append(
+                    "\n## `%s`\n\n%s. Its blame is `%s`, unless a rule gives another.\n"
+                            .formatted(kind, kind.title(), kind.blame()));
+            rules(kind.rules().stream().filter(rule -> !PollJudge.RULES.contains(rule)).toList());
+            if (kind.rules().containsAll(PollJudge.RULES)) {
+                page.append("\nIts cause is that of [a held poll](#why-a-poll-was-long).\n");
+            }
+        }
+        page.append(
+                "\n## Why a poll was long\n\nThe first rule that holds decides. Shares are of the poll's own time, and like polls are those from 60 s before it to 10 s after.\n");
+        rules(List.copyOf(PollJudge.RULES));
+        page.append("\n## Routes and the verdict\n");
+        rules(Explanation.ROUTE_RULES);
+        assertCurrent(Path.of("docs/diagnosis.md"));
+    }
+
+    private void rules(List<Rule<?>> rules) {
+        header(List.of("Rule", "Needs", "Gives", "Why"));
+        for (Rule<?> rule : rules) {
+            String needs =
+                    rule.conditions().stream()
+                            .map(ReferencePagesTest::condition)
+                            .collect(Collectors.joining("; "));
+            List<String> gives = new ArrayList<>();
+            if (rule.cause() != null) {
+                gives.add(
+                        "cause `%s`, blame `%s`"
+                                .formatted(rule.cause().name(), rule.cause().blame()));
+            }
+            if (rule.cause() == null || rule.severity() != Severity.WARNING) {
+                gives.add(rule.severity().toString());
+            }
+            if (rule.graver() != null) {
+                gives.add(
+                        Severity.values()[rule.severity().ordinal() + 1]
+                                + " if "
+                                + condition(rule.graver()));
+            }
+            row(
+                    List.of(
+                            code(rule.id()),
+                            needs.isEmpty() ? "Nothing more" : needs,
+                            String.join("; ", gives),
+                            rule.meaning()));
+        }
+    }
+
+    private static String condition(Condition<?> condition) {
+        return code(condition.figure())
+                + (condition.test() == Condition.Test.TRUE
+                        ? ""
+                        : " " + condition.describe(condition.usualLimit()));
     }
 
     private static String defaultOf(ConfigOption<?> option) {

@@ -5,6 +5,7 @@ import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.diagnose.evidence.Detector;
 import dev.pollwatch.diagnose.evidence.HeldPolls;
+import dev.pollwatch.diagnose.load.AcceptQueueFull;
 import dev.pollwatch.diagnose.load.QueueDepth;
 import dev.pollwatch.diagnose.load.SchedulingDelay;
 import dev.pollwatch.diagnose.load.WorkerImbalance;
@@ -32,6 +33,7 @@ public final class Detectors {
     /** In no special order. */
     private static final List<Supplier<Detector>> ALL =
             List.of(
+                    AcceptQueueFull::new,
                     BusyLoop::new,
                     CpuContention::new,
                     IdleWithWork::new,

@@ -224,6 +224,39 @@ public final class Service {
                                         varint("alloc_timestamp_ns", ns(ms))));
     }
 
+    /**
+     * Has dial9 read a listener for each function, which gives by time how many of 128 places are
+     * taken.
+     */
+    Service backlogs(IntUnaryOperator... listeners) {
+        for (int ms = 0; ms < lengthMs; ms += 400) {
+            for (IntUnaryOperator listener : listeners) {
+                int pending = listener.applyAsInt(ms);
+                at(
+                        ms + 0.7,
+                        (trace, ns) ->
+                                trace.event(
+                                        "TcpAcceptQueueEvent",
+                                        ns,
+                                        varint("pending_connections", pending),
+                                        varint("backlog_limit", 128)));
+            }
+        }
+        return this;
+    }
+
+    Service terminate(double ms, long task) {
+        return at(ms, (trace, ns) -> trace.terminate(ns, task));
+    }
+
+    /**
+     * Makes the recorder's thread miss its readings, while the workers go on. It comes after the
+     * traffic.
+     */
+    Service recorderWaits(double fromMs, double forMs) {
+        return pause(fromMs, fromMs + forMs);
+    }
+
     Service peakRss(IntUnaryOperator mib) {
         for (int ms = 0; ms < lengthMs; ms += 500) {
             long bytes = (long) mib.applyAsInt(ms) << 20;

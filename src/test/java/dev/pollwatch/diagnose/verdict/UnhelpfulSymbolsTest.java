@@ -5,8 +5,13 @@ import static dev.pollwatch.diagnose.Scene.MS;
 import static dev.pollwatch.diagnose.Scene.S;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.base.text.Json;
 import dev.pollwatch.diagnose.Scene;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Recorded;
+import dev.pollwatch.query.report.FlameGraphs;
+import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
@@ -70,6 +75,25 @@ class UnhelpfulSymbolsTest {
         assertThat(summary(input)).doesNotContain("MapResponse", "…");
         assertThat(CliRun.rows(Recorded.of(input).out(), "SELECT length(frames[2]) FROM stacks"))
                 .containsExactly(String.valueOf(quote.length()));
+    }
+
+    @Test
+    void theFlameGraphAndTheFindingAgreeOnOwnCodeThatOnlyAnOptionNames() throws IOException {
+        Path input = computing("pixels::scale", "shop::photo::shrink", RUN_TASK);
+        Path out = Recorded.of(input, "-Dpollwatch.findings.own-crates=pixels").out();
+
+        assertThat(
+                        CliRun.rows(
+                                out,
+                                "SELECT DISTINCT function, own_functions FROM findings JOIN stacks USING (stack_id)"))
+                .containsExactly("pixels::scale,\"[\"\"pixels::scale\"\"]\"");
+        try (Database database =
+                Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
+            assertThat(Json.compact(FlameGraphs.read(database).onCpu()))
+                    .contains(
+                            "\"pixels::scale\",\"role\":\"own\"",
+                            "\"shop::photo::shrink\",\"role\":\"library\"");
+        }
     }
 
     private static String summary(Path input) {

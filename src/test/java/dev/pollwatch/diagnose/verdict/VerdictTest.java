@@ -138,6 +138,18 @@ class VerdictTest {
     }
 
     @Test
+    void aBusyWorkerOfAnotherServiceChangesNoBlame() throws IOException {
+        for (int window = 0; window < 10; window++) {
+            rows.add(host.requests(window, "/pay", 50, Part.UNKNOWN, window < 5 ? MS : 30 * MS));
+            rows.add(host.worker(window, 0, 0));
+            rows.add(out.process("batch", "b", "boot").worker(window, 0, WINDOW_NS));
+        }
+
+        assertThat(assess().verdict().blame()).isEqualTo(Blame.WAITING);
+        assertThat(report().out()).startsWith("WARNING (blame: waiting");
+    }
+
+    @Test
     void aCleanVerdictSaysWhatItIsAbout() throws IOException {
         rows.add(host.requests(0, "/pay", 50, Part.WAITING, MS));
 

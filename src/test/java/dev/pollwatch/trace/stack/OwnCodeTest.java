@@ -8,6 +8,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Frames are given leaf first, each with its source file after an @ if it has one. */
 class OwnCodeTest {
@@ -94,6 +95,41 @@ class OwnCodeTest {
                         ROOT);
         assertThat(path.function()).isEqualTo("tokio_chat::history::load");
         assertThat(path.beneath()).isEqualTo("tokio_postgres::row::Row::get");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "<axum_tracing_opentelemetry::middleware::ResponseFuture<F> as core::future::future::Future>::poll",
+                "<sentry_core::futures::SentryFuture<F> as core::future::future::Future>::poll",
+                "<sessions::Manager<S> as tower_service::Service<R>>::call::{{closure}}"
+            })
+    void middlewareThatNobodyListedIsNotOwnCode(String middleware) {
+        CallPath path =
+                pathOf(
+                        OwnCode.UNNAMED,
+                        "bcrypt::hash",
+                        "mail::login::verify",
+                        "mail::login::post::{{closure}}",
+                        "axum::routing::RouteFuture::poll",
+                        middleware,
+                        "hyper::proto::h1::Dispatcher::poll",
+                        ROOT);
+
+        assertThat(path.text()).isEqualTo("verify from post");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "mail::pricing::<impl mail::cart::Cart>::total; <mail::cart::Cart>::total; mail::cart::Cart::total",
+                "mail::wire::<impl serde::Serialize for mail::Cart<T>>::serialize::{{closure}}; <mail::Cart<u8> as serde::Serialize>::serialize::{closure#0}; mail::Cart::serialize",
+                "mail::send::{{closure}}{{vtable.shim}}; mail::send::{closure#0}::{shim:vtable#0}; mail::send"
+            })
+    void aFunctionHasOneNameUnderLegacyAndV0Mangling(String legacy, String v0, String name) {
+        assertThat(List.of(Symbol.of(legacy, "").name(), Symbol.of(v0, "").name()))
+                .containsOnly(name);
     }
 
     private static CallPath pathOf(OwnCode own, String... frames) {
