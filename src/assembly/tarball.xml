@@ -5,7 +5,7 @@
   <baseDirectory>pollwatch</baseDirectory>
   <files>
     <file>
-      <source>pollwatch</source>
+      <source>bin/pollwatch</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>

@@ -167,6 +167,9 @@ class LauncherIT {
         Files.createDirectories(home.resolve("src/main"));
         Files.createFile(home.resolve("pom.xml"));
         Files.createSymbolicLink(home.resolve("conf"), Path.of("conf").toAbsolutePath());
+        Files.copy(
+                Path.of("bin/pollwatch"),
+                Files.createDirectory(home.resolve("bin")).resolve("pollwatch"));
         Path maven =
                 Files.writeString(
                         Files.createDirectory(folder.resolve("tools")).resolve("mvn"),
