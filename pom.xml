@@ -17,6 +17,8 @@
     <parquet.version>1.15.2</parquet.version>
     <log4j.version>2.24.3</log4j.version>
     <jmh.version>1.37</jmh.version>
+    <!-- With -Dquick, Surefire leaves out the slow tests, unless -Dtest names them. -->
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -219,6 +221,12 @@
       <artifactId>jspecify</artifactId>
       <version>1.0.0</version>
     </dependency>
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -287,6 +295,11 @@
           <execution>
             <id>default-testCompile</id>
             <configuration>
+              <!-- The benchmarks build their input with the tests' helpers. -->
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/src/bench/java</root>
+              </compileSourceRoots>
               <annotationProcessorPaths>
                 <path>
                   <groupId>org.openjdk.jmh</groupId>
@@ -363,10 +376,16 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>named-tests</id>
+      <activation><property><name>test</name></property></activation>
+      <properties><excludedGroups/></properties>
+    </profile>
     <!-- The launcher builds with -Dquick, which leaves out both of these. -->
     <profile>
       <id>checks</id>
       <activation><property><name>!quick</name></property></activation>
+      <properties><excludedGroups/></properties>
       <build>
         <plugins>
           <plugin>
@@ -405,6 +424,7 @@
             <version>3.5.1</version>
             <configuration>
               <java>
+                <includes><include>src/*/java/**/*.java</include></includes>
                 <googleJavaFormat>
                   <version>1.28.0</version>
                   <style>AOSP</style>
@@ -421,7 +441,7 @@
             <configuration>
               <configLocation>.ci/checkstyle.xml</configLocation>
               <sourceDirectories><dir>src/main/java</dir></sourceDirectories>
-              <testSourceDirectories><dir>src/test/java</dir></testSourceDirectories>
+              <testSourceDirectories><dir>src/test/java</dir><dir>src/bench/java</dir></testSourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <consoleOutput>true</consoleOutput>
             </configuration>

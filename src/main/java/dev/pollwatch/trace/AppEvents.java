@@ -232,7 +232,7 @@ public final class AppEvents implements TimedBlock<AppEvents> {
 
     private static void writeDetail(Object detail, WireWriter out) {
         if (detail instanceof SpanLabel label) {
-            label.write(out.u8(SPAN_ENTER));
+            out.u8(SPAN_ENTER).value(label);
         } else if (detail instanceof StackTag stack) {
             stack.write(out.u8(ALLOCATION));
         } else if (detail instanceof AwaitedStack stack) {
@@ -244,7 +244,7 @@ public final class AppEvents implements TimedBlock<AppEvents> {
 
     private static Object readDetail(WireReader in) {
         return switch (in.u8()) {
-            case SPAN_ENTER -> SpanLabel.read(in);
+            case SPAN_ENTER -> in.value(SpanLabel.class);
             case ALLOCATION -> StackTag.read(in);
             case TASK_DUMP -> in.value(AwaitedStack.class);
             case USAGE -> in.value(ResourceUsage.class);

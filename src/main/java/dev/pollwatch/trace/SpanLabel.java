@@ -2,15 +2,14 @@ package dev.pollwatch.trace;
 
 import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.text.Secrets;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The texts of a span's event. Immutable, and shared by the events that repeat them. */
+@Stored
 public final class SpanLabel {
-    private static final int VERSION = 1;
 
     /** The kind of every span that is entered and closed. */
     public static final String TRACING = "tracing";
@@ -26,7 +25,7 @@ public final class SpanLabel {
     private final @Nullable String route;
     private final int routeRank;
     private final boolean cut;
-    private final int sizeInBytes;
+    private final transient int sizeInBytes;
 
     /** The rank is the place of the route's key among those that can give a route. */
     SpanLabel(
@@ -159,35 +158,5 @@ public final class SpanLabel {
         return keys.isEmpty()
                 ? this
                 : new SpanLabel(kind, name, target, List.of(), List.of(), route, routeRank, true);
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.text(kind)
-                                .text(name)
-                                .optionalText(target)
-                                .texts(keys)
-                                .texts(values)
-                                .optionalText(route)
-                                .i32(routeRank)
-                                .flag(cut));
-    }
-
-    public static SpanLabel read(WireReader in) {
-        return in.part(
-                SpanLabel.class,
-                VERSION,
-                version ->
-                        new SpanLabel(
-                                in.text(),
-                                in.text(),
-                                in.optionalText(),
-                                in.texts(),
-                                in.texts(),
-                                in.optionalText(),
-                                in.i32(),
-                                in.flag()));
     }
 }

@@ -23,10 +23,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** No one file stops a backfill, and no amount of them. */
+@Tag("slow")
 class LongHistoryTest {
     private static final long START_MS =
             TraceWriter.WALL_NS / 1_000_000 - Duration.ofDays(365).toMillis();

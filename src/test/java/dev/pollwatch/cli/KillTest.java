@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -36,6 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
  * asks for more kills. A command that ends before its kill is checked too, but does not count.
  */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "elsewhere Java learns of file events too late")
+@Tag("slow")
 class KillTest {
     private static final int KILLS = Integer.getInteger("pollwatch.test.kills", 2);
     private static final int MOST_ROUNDS = 3 * KILLS + 5;

@@ -19,12 +19,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is read depends on what the output holds, and not on when a run starts. */
+@Tag("slow")
 class CarryingOnTest {
     private static final long MINUTE_MS = 60_000;
     private static final String QUICK = "pollwatch.watch.flush-after=1s";

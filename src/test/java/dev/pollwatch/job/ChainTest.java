@@ -8,10 +8,12 @@ import dev.pollwatch.support.TestCluster;
 import dev.pollwatch.support.TraceWriter;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Events stay on the subtask that reads them. */
+@Tag("slow")
 class ChainTest {
     @Test
     void lessThanOneByteAnEventCrossesTheNetwork(@TempDir Path folder) throws Exception {

@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Reads what release 0.2.0 stored: runs that were stopped amid a stuck poll, spans and a leak. */
+@Tag("slow")
 class Format2Test {
     private static final Path STORED = Path.of("testdata", "format-2");
     private static final Path RUNS = Path.of("testdata", "format-2-runs");

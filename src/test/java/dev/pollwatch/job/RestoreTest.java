@@ -24,10 +24,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A restore gives each row once, or is refused with the way out. */
+@Tag("slow")
 class RestoreTest {
     private static final String RESTORE = "execution.state-recovery.path=";
     private static TestCluster cluster;

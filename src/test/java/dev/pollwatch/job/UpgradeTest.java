@@ -31,6 +31,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /**
  * Reads what release 0.1.0 stored. Its inputs were in mock buckets, so it names no machine's paths.
  */
+@Tag("slow")
 class UpgradeTest {
     /** Format 1 did not count poor stacks. */
     private static final String FORMAT_1_SEGMENTS =

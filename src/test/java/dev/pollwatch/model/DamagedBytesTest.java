@@ -22,8 +22,10 @@ import java.util.zip.GZIPInputStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 
 /** Whatever is done to a segment's bytes, all that comes of it is a status. */
+@Tag("slow")
 class DamagedBytesTest {
     private static final Duration HANG = Duration.ofMinutes(1);
     private static final long MOST_ALLOCATED_BYTES = 256 << 20;

@@ -17,11 +17,13 @@ import java.util.Map;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 
 /**
  * However spans and polls are cut into segments, the stages give the rows of the {@link SpanModel}.
  */
+@Tag("slow")
 class RandomSpansTest {
     private static final HoldLimits NEVER_FORCED =
             new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);

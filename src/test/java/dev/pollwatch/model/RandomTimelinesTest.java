@@ -24,9 +24,11 @@ import java.util.TreeMap;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 
 /** However a timeline is cut up and listed, the stages give the rows of the {@link Model}. */
+@Tag("slow")
 class RandomTimelinesTest {
     private static final HoldLimits NEVER_FORCED =
             new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);

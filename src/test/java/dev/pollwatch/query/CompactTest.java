@@ -25,11 +25,13 @@ import org.apache.commons.io.file.PathUtils;
 import org.apache.flink.core.fs.FileStatus;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class CompactTest {
     private static final String HOUR = "worker_windows/service=shop/date=2026-01-05/hour=10";
     private static final String SUM = "SELECT sum(busy_ns), count(*) FROM raw_worker_windows";

@@ -12,12 +12,14 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A listing gives every committed row, or an error. */
+@Tag("slow")
 class ListingTest {
     private static final String HOUR = "worker_windows/service=café/date=2026-01-05/hour=10";
     private static final String SUM = "SELECT sum(busy_ns) FROM worker_windows";

@@ -22,12 +22,14 @@ import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a question costs, and answers, when the output holds much else. */
+@Tag("slow")
 class LongOutputTest {
     private static final int WINDOWS_PER_HOUR = 360;
     private static final String SUM = "SELECT sum(busy_ns) FROM worker_windows";

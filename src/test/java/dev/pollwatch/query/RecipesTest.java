@@ -19,12 +19,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /**
  * Runs the SQL of {@code docs/querying.md} on the recordings, whose planted faults each must find.
  */
+@Tag("slow")
 class RecipesTest {
     private static final Pattern RECIPE =
             Pattern.compile("(?m)^#+ (.*)\\n(?:(?!#|```).*\\n)*```sql\\n([^`]*)```");

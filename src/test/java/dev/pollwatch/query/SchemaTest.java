@@ -73,7 +73,7 @@ class SchemaTest {
                 .contains(
                         "'injected'",
                         "needs WHERE service =",
-                        "stack_id, frames, service FROM raw_stacks");
+                        "own_functions, service FROM raw_stacks");
     }
 
     @Test

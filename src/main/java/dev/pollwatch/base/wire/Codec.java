@@ -1,5 +1,9 @@
 package dev.pollwatch.base.wire;
 
+import com.carrotsearch.hppc.IntObjectHashMap;
+import com.carrotsearch.hppc.LongLongHashMap;
+import com.carrotsearch.hppc.procedures.IntObjectProcedure;
+import com.carrotsearch.hppc.procedures.LongLongProcedure;
 import dev.pollwatch.base.text.Secrets;
 import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.AnnotatedType;
@@ -48,11 +52,16 @@ record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
     @SuppressWarnings({"unchecked", "rawtypes"}) // The enum's class is known only at run time.
     private static Codec required(AnnotatedType type, boolean scrubbed) {
         Class raw = ClassUtils.primitiveToWrapper(TypeUtils.getRawType(type.getType(), null));
-        if (type instanceof AnnotatedParameterizedType generic) {
+        if (raw == LongLongHashMap.class) {
+            return longMap();
+        } else if (type instanceof AnnotatedParameterizedType generic) {
             List<Codec> items =
                     Stream.of(generic.getAnnotatedActualTypeArguments())
                             .map(item -> of(item, scrubbed))
                             .toList();
+            if (raw == IntObjectHashMap.class) {
+                return intMap(items.get(0));
+            }
             return items.size() == 2
                     ? map(items.get(0), items.get(1))
                     : collection(raw, items.get(0));
@@ -101,5 +110,40 @@ record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
                     return map;
                 };
         return new Codec((map, out) -> out.list(((Map<?, ?>) map).entrySet(), entry), filler);
+    }
+
+    private static Codec longMap() {
+        return new Codec(
+                (value, out) -> {
+                    LongLongHashMap map = (LongLongHashMap) value;
+                    out.count(map.size());
+                    map.forEach((LongLongProcedure) (key, item) -> out.i64(key).i64(item));
+                },
+                (in, version, present) -> {
+                    LongLongHashMap map =
+                            present != null ? (LongLongHashMap) present : new LongLongHashMap();
+                    in.each(() -> map.put(in.i64(), in.i64()));
+                    return map;
+                });
+    }
+
+    @SuppressWarnings("unchecked") // The values are of the declared type.
+    private static Codec intMap(Codec item) {
+        return new Codec(
+                (value, out) -> {
+                    IntObjectHashMap<Object> map = (IntObjectHashMap<Object>) value;
+                    out.count(map.size());
+                    map.forEach(
+                            (IntObjectProcedure<Object>)
+                                    (key, one) -> item.encoder.write(one, out.i32(key)));
+                },
+                (in, version, present) -> {
+                    IntObjectHashMap<@Nullable Object> map =
+                            present != null
+                                    ? (IntObjectHashMap<Object>) present
+                                    : new IntObjectHashMap<>();
+                    in.each(() -> map.put(in.i32(), item.filler.read(in, version, null)));
+                    return map;
+                });
     }
 }

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -97,7 +98,7 @@ public class WireReader {
 
     /** Reads what {@link WireWriter#value} wrote. */
     public <T> T value(Class<T> type) {
-        return type.cast(Fields.codecOf(type).filler().read(this, 1, null));
+        return type.cast(Objects.requireNonNull(Fields.codecOf(type).filler().read(this, 1, null)));
     }
 
     /** The same, into an object that is still new. */

@@ -1,5 +1,6 @@
 package dev.pollwatch.diagnose.evidence;
 
+import com.google.errorprone.annotations.FormatMethod;
 import dev.pollwatch.diagnose.rule.Evidence;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.Kind;
@@ -100,6 +101,7 @@ public final class FindingBuilder {
     /**
      * Raises it, unless its location is ignored. The message says what happened and what to try.
      */
+    @FormatMethod
     public void raise(String message, @Nullable Object... values) {
         if (!context.thresholds().ignores(location)) {
             ProcessId process = context.view().process();

@@ -93,7 +93,7 @@ public final class Machine {
         return stats.get(Measure.GLOBAL_QUEUE_READINGS) + stats.get(Measure.PAUSED_NS) > 0;
     }
 
-    /** The pauses that have been proven since the last report. */
+    /** The pauses that have been proven since the last pass. */
     public List<Stretch> newPauses() {
         return newPauses;
     }
@@ -103,7 +103,7 @@ public final class Machine {
         return pausedNs(pauses, fromNs, toNs) + newlyPausedNs(fromNs, toNs);
     }
 
-    /** The same for the new pauses alone, for what adds up from report to report. */
+    /** The same for the new pauses alone, for what adds up from pass to pass. */
     public long newlyPausedNs(long fromNs, long toNs) {
         return pausedNs(newPauses(), fromNs, toNs);
     }
@@ -118,7 +118,7 @@ public final class Machine {
                 .orElse(0L);
     }
 
-    /** Ends a report. */
+    /** Ends a pass. */
     public void advance(Round round) {
         pauses.addAll(newPauses);
         newPauses.clear();

@@ -66,7 +66,7 @@ public final class UnpolledStretches {
     }
 
     /**
-     * Returns the stretches that ended since the last report, and those that go on.
+     * Returns the stretches that ended since the last pass, and those that go on.
      *
      * <p>Lost events look the same as a held worker, so a stretch needs a sample of code that is
      * not the runtime's. One that a park ended does without, if the profilers took none.

@@ -34,7 +34,7 @@ public final class AcceptQueueFull implements Detector {
     private static final Rule<Backlog> STAYS_FULL =
             Rule.of(
                     "backlog_stays_full",
-                    "dial9 reads every listener's backlog each 400 ms. One was nearly full in most readings of the last 10 s, so it is no burst that drains.",
+                    "dial9 reads every listener's backlog, by default each 400 ms. One was nearly full in most readings of the last 10 s, so it is no burst that drains.",
                     atLeast("taken_share", Backlog::taken, FULL),
                     atLeast("full_readings", Backlog::fullReadings, Rule.LEAST_COUNT),
                     atLeast("full_share", Backlog::fullShare, 0.5));

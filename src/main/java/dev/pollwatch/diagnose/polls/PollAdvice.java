@@ -115,9 +115,14 @@ record PollAdvice(
     private String unnamed() {
         List<CallStack> stacks = signs.stacks.keySet().stream().map(StackTag::calls).toList();
         List<CallStack> whole = stacks.stream().filter(CallStack::isWhole).toList();
-if (vote.path() != null) { return ""; } else if (stacks.isEmpty()) { return " No sample shows where."; }
-else if (!whole.isEmpty() && whole.stream().noneMatch(CallStack::hasSymbols)) { return " The binary has no symbols to name the function."; }
-return 2 * whole.size() < stacks.size()
+        if (vote.path() != null) {
+            return "";
+        } else if (stacks.isEmpty()) {
+            return " No sample shows where.";
+        } else if (!whole.isEmpty() && whole.stream().noneMatch(CallStack::hasSymbols)) {
+            return " The binary has no symbols to name the function.";
+        }
+        return 2 * whole.size() < stacks.size()
                 ? " Its stacks end in native code with no frame pointers, so they cannot name the function that called it."
                 : " No stack reaches the service's own code.";
     }

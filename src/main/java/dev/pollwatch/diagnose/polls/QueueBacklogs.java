@@ -42,7 +42,7 @@ final class QueueBacklogs {
         }
     }
 
-    /** Ends a report, and returns the stretches that ended since the last and those that go on. */
+    /** Ends a pass, and returns the stretches that ended since the last and those that go on. */
     Map<String, List<Queued>> take(Round round) {
         Map<String, List<Queued>> taken = new TreeMap<>();
         Stream.concat(ended.stream(), ongoing.entrySet().stream())

@@ -106,7 +106,7 @@ final class SpinTracker {
         addSamples(samples, spins.subList(earlierSpins, spins.size()));
     }
 
-    /** Ends a report, and returns the spinning that has been completed since the last, in order. */
+    /** Ends a pass, and returns the spinning that has been completed since the last, in order. */
     List<Spin> take(Round round) {
         for (Streak streak : slots) {
             if (round.ending().atLeast(Ending.FLUSH)

@@ -30,8 +30,10 @@ public sealed interface Sums {
         }
     }
 
+    /** What could not be used in some segments, counted by name. */
     record Anomalies(Map<String, ? extends Number> anomalies) implements Sums {}
 
+    /** From the windows of a spawn location. */
     record Polls(
             String service,
             @Nullable String spawnLoc,
@@ -48,9 +50,11 @@ public sealed interface Sums {
             String service, long unparks, long kernelWaitReadings, long busyNs, long windowNs)
             implements Sums {}
 
+    /** One process's stack samples from one profiler. */
     record Samples(String service, String host, String bootId, String source, long samples)
             implements Sums {}
 
+    /** What task dumps show a step waiting for. */
     record Awaits(String service, @Nullable String route, @Nullable String step, String awaits)
             implements Sums {}
 
@@ -67,6 +71,7 @@ public sealed interface Sums {
         @Nullable String parentName();
     }
 
+    /** A series in one window. */
     record Spans(
             String service,
             @Nullable String route,

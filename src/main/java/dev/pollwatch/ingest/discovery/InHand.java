@@ -1,9 +1,6 @@
 package dev.pollwatch.ingest.discovery;
 
 import com.carrotsearch.hppc.LongLongHashMap;
-import com.carrotsearch.hppc.cursors.LongLongCursor;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.ledger.Fingerprints;
 import dev.pollwatch.ingest.segment.Earlier;
 import dev.pollwatch.ingest.segment.ProcessId;
@@ -71,16 +68,5 @@ final class InHand {
 
     private static long row(Segment segment, SegmentStatus status) {
         return Fingerprints.outcome(segment.process(), segment.index(), status, segment.key());
-    }
-
-    void write(WireWriter out) {
-        out.count(waitingMs.size());
-        for (LongLongCursor entry : waitingMs) {
-            out.i64(entry.key).i64(entry.value);
-        }
-    }
-
-    void restore(WireReader in) {
-        in.each(() -> waitingMs.put(in.i64(), in.i64()));
     }
 }

@@ -323,7 +323,7 @@ final class Planner {
                                     cursors.entrySet(),
                                     (cursor, to) ->
                                             cursor.getValue().write(to.text(cursor.getKey())));
-                    inHand.write(fields);
+                    fields.value(inHand);
                     fields.i64s(loose.toArray());
                 });
     }
@@ -335,7 +335,7 @@ final class Planner {
                 version -> {
                     nextTimeline = in.i64();
                     in.each(() -> cursors.put(in.text(), ProcessCursor.read(in)));
-                    inHand.restore(in);
+                    in.into(inHand);
                     if (version >= 2) {
                         loose.addAll(in.i64s());
                     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A split whose segment is in memory and scanned, so that nothing can fail any more.
  *
- * @param report null for a marker
+ * @param fate null for a marker
  * @param trace null if nothing was read
  */
 public record LoadedSplit(

@@ -70,7 +70,7 @@ public record SegmentFate(
         return Objects.requireNonNullElse(startWallNs(), segment.openedWallNs());
     }
 
-    /** The same report under the clock that its process settled on. */
+    /** The same fate under the clock that its process settled on. */
     public SegmentFate withClock(SegmentClock clock) {
         Content timed =
                 content == null

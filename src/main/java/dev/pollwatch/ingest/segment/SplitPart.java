@@ -68,14 +68,7 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
                 fields -> {
                     fields.i64(timeline).i64(split);
                     if (body instanceof Opening opening) {
-                        fields.u8(0).value(opening.fate);
-                        fields.texts(opening.names)
-                                .i64(opening.syncNs)
-                                .i64(opening.sealNs)
-                                .optional(opening.drain);
-                        fields.flag(opening.parksNameThreads)
-                                .flag(opening.midBoot)
-                                .flag(opening.lastBeforeBreak);
+                        fields.u8(0).value(opening);
                     } else if (body instanceof SomeSamples some) {
                         some.samples.write(fields.u8(1));
                     } else if (body instanceof SomeEvents some) {
@@ -97,16 +90,7 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
                             in.i64(),
                             in.i64(),
                             switch (in.u8()) {
-                                case 0 ->
-                                        new Opening(
-                                                in.value(SegmentFate.class),
-                                                in.texts(),
-                                                in.i64(),
-                                                in.i64(),
-                                                in.optional(Drain.class),
-                                                in.flag(),
-                                                in.flag(),
-                                                in.flag());
+                                case 0 -> in.value(Opening.class);
                                 case 1 -> new SomeSamples(Samples.read(in));
                                 case 2 -> new SomeEvents(EventBlock.read(in));
                                 case 3 -> new Closing(in.name(Ending.class));

@@ -118,7 +118,7 @@ public final class Batch implements ChainRecord {
         return reducer;
     }
 
-    /** Null unless the round reports. */
+    /** Null unless the round ends a pass. */
     @Nullable Progress progress() {
         return progress;
     }

@@ -120,7 +120,7 @@ final class SequenceStage implements Stage<SplitPart> {
                             .list(
                                     early.values().stream().flatMap(List::stream).toList(),
                                     SplitPart::write);
-                    continuity.write(fields);
+                    fields.value(continuity);
                 });
     }
 
@@ -134,7 +134,7 @@ final class SequenceStage implements Stage<SplitPart> {
                     nextSplit = in.i64();
                     in.each(() -> hold(SplitPart.read(in)));
                     if (version >= 2) {
-                        continuity.restore(in);
+                        in.into(continuity);
                     }
                 });
     }

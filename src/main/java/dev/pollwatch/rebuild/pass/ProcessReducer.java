@@ -73,12 +73,12 @@ public final class ProcessReducer {
         }
     }
 
-    /** What every stage adds to, until the next round that reports. */
+    /** What every stage adds to, until the pass ends. */
     public Pass pass() {
         return pass;
     }
 
-    /** Returns the progress if the round is one that reports. */
+    /** Returns the progress if the round ends a pass. */
     public @Nullable Progress released(RoundEvents all, Cutoffs cutoffs) {
         reduce(all, cutoffs);
         Round round = all.round();

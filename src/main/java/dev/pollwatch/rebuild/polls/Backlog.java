@@ -152,7 +152,7 @@ final class Backlog {
                 fields -> {
                     fields.list(events.blocks(), EventBlock::write)
                             .list(samples.blocks(), Samples::write);
-                    threads.write(fields);
+                    fields.value(threads);
                     fields.i64(frontierNs).i64(releasedUntilNs).i64(unsureUntilNs).i64(newestNs);
                     fields.list(appEvents.blocks(), AppEvents::write);
                 });
@@ -166,7 +166,7 @@ final class Backlog {
                     Backlog backlog = new Backlog();
                     in.each(() -> backlog.events.add(EventBlock.read(in)));
                     in.each(() -> backlog.samples.add(Samples.read(in)));
-                    backlog.threads = ThreadBindings.read(in);
+                    backlog.threads = in.value(ThreadBindings.class);
                     backlog.frontierNs = in.i64();
                     backlog.releasedUntilNs = in.i64();
                     backlog.unsureUntilNs = in.i64();

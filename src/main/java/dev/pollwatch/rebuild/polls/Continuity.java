@@ -1,9 +1,7 @@
 package dev.pollwatch.rebuild.polls;
 
 import com.carrotsearch.hppc.IntObjectHashMap;
-import com.carrotsearch.hppc.cursors.IntObjectCursor;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.SegmentClock;
 import dev.pollwatch.ingest.segment.SegmentFate;
@@ -14,8 +12,8 @@ import dev.pollwatch.trace.TraceFacts;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the breaks that only a segment's contents show, though its index follows on. */
+@Stored
 public final class Continuity {
-    private static final int VERSION = 1;
 
     /** A rotation opens the next segment sooner, and no process restarts as fast. */
     private static final long ROTATION_NS = 10_000_000;
@@ -27,8 +25,8 @@ public final class Continuity {
     private IntObjectHashMap<Reading> readings = new IntObjectHashMap<>();
 
     // About the segment that is arriving, and so never stored.
-    private boolean mayRestart;
-    private boolean readingsAreOld;
+    private transient boolean mayRestart;
+    private transient boolean readingsAreOld;
 
     /** A worker's thread and that thread's CPU clock, at its latest park or unpark. */
     private static final class Reading {
@@ -122,33 +120,5 @@ public final class Continuity {
         return EventBlock.isParkOrUnpark(events.heads[row])
                 && EventBlock.reference(events.heads[row]) != EventBlock.NO_THREAD
                 && events.ids[row] != EventBlock.ABSENT;
-    }
-
-    public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(endNs).i64(offsetNs).count(readings.size());
-                    for (IntObjectCursor<Reading> worker : readings) {
-                        fields.i32(worker.key).i32(worker.value.thread).i64(worker.value.cpuNs);
-                    }
-                });
-    }
-
-    public void restore(WireReader in) {
-        in.restorePart(
-                Continuity.class,
-                VERSION,
-                version -> {
-                    endNs = in.i64();
-                    offsetNs = in.i64();
-                    in.each(
-                            () -> {
-                                Reading reading = new Reading();
-                                readings.put(in.i32(), reading);
-                                reading.thread = in.i32();
-                                reading.cpuNs = in.i64();
-                            });
-                });
     }
 }

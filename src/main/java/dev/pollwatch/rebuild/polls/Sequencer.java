@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Sequencer {
     private static final int VERSION = 1;
-    private static final long REPORT_EVERY_NS = 1_000_000_000L;
+    private static final long PASS_EVERY_NS = 1_000_000_000L;
 
     private static final long RETIRE_AFTER_NS = 60_000_000_000L;
 
@@ -40,7 +40,7 @@ public final class Sequencer {
     private Backlog backlog = new Backlog();
     private @Nullable ViewBuilder view;
 
-    private long reportedUntilNs = Long.MIN_VALUE;
+    private long passedUntilNs = Long.MIN_VALUE;
     private long readyFromNs = Long.MIN_VALUE;
     private boolean afterBreak;
     private boolean parksNameThreads;
@@ -52,7 +52,7 @@ public final class Sequencer {
 
     /** Where a sequencer's results go. */
     public interface Output {
-        /** A segment begins to arrive. Its report carries the clock that the process settled on. */
+        /** A segment begins to arrive. Its fate carries the clock that the process settled on. */
         void opened(long split, SplitPart.Opening opening, SegmentFate fate);
 
         void anomaly(Anomaly anomaly, long count);
@@ -169,7 +169,7 @@ public final class Sequencer {
         if (ending.atLeast(Ending.BREAK)) {
             backlog = new Backlog();
             clock.breakOff();
-            reportedUntilNs = Long.MIN_VALUE;
+            passedUntilNs = Long.MIN_VALUE;
             afterBreak = true;
         }
     }
@@ -223,8 +223,8 @@ public final class Sequencer {
             boolean closesSplit,
             Output out) {
         long untilNs = backlog.releasedUntilNs;
-        boolean endsPass = closesSplit || untilNs >= reportedUntilNs + REPORT_EVERY_NS;
-        reportedUntilNs = endsPass ? untilNs : reportedUntilNs;
+        boolean endsPass = closesSplit || untilNs >= passedUntilNs + PASS_EVERY_NS;
+        passedUntilNs = endsPass ? untilNs : passedUntilNs;
         Round round =
                 new Round(
                         timeline,
@@ -254,7 +254,7 @@ public final class Sequencer {
                     fields.value(splitter);
                     backlog.write(fields);
                     fields.optional(view, (builder, to) -> to.value(builder.view()));
-                    fields.i64(reportedUntilNs)
+                    fields.i64(passedUntilNs)
                             .i64(readyFromNs)
                             .flag(afterBreak)
                             .flag(parksNameThreads);
@@ -272,7 +272,7 @@ public final class Sequencer {
                     backlog.appEvents().forEach(events -> events.restrict(attributes));
                     view = in.optional(from -> new ViewBuilder(from.value(ProcessView.class)));
 
-                    reportedUntilNs = in.i64();
+                    passedUntilNs = in.i64();
                     readyFromNs = in.i64();
                     afterBreak = in.flag();
                     parksNameThreads = in.flag();

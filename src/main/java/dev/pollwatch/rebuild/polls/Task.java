@@ -1,7 +1,6 @@
 package dev.pollwatch.rebuild.polls;
 
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.EventBlock;
 import org.jspecify.annotations.Nullable;
 
@@ -9,8 +8,10 @@ import org.jspecify.annotations.Nullable;
  * What is known about one task, and the rules of readiness. A poll with no readiness has no delay:
  * the gap since the task's last poll is never a substitute.
  */
+@Stored
 final class Task {
-    private static final int VERSION = 1;
+
+    long lastEventNs;
 
     /** The kind of readiness as {@link PollFlags} has it, or 0 if the task is not ready. */
     int readiness;
@@ -21,18 +22,18 @@ final class Task {
     long waker;
 
     boolean wokenDuringPoll;
+
     boolean terminated;
 
     /** One of the two flags about instrumentation, or 0 if its spawn was not seen. */
     int instrumentation;
 
     int origin;
-    long lastEventNs;
 
     /** How often its id stands among the recently finished. */
     int markers;
 
-    @Nullable OpenPoll poll;
+    transient @Nullable OpenPoll poll;
 
     Task(long timeNs) {
         lastEventNs = timeNs;
@@ -111,38 +112,5 @@ final class Task {
         instrumentation = 0;
         origin = 0;
         poll = null;
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields ->
-                        fields.i64(lastEventNs)
-                                .i32(readiness)
-                                .i64(readyNs)
-                                .i64(waker)
-                                .flag(wokenDuringPoll)
-                                .flag(terminated)
-                                .i32(instrumentation)
-                                .i32(origin)
-                                .i32(markers));
-    }
-
-    static Task read(WireReader in) {
-        return in.part(
-                Task.class,
-                VERSION,
-                version -> {
-                    Task task = new Task(in.i64());
-                    task.readiness = in.i32();
-                    task.readyNs = in.i64();
-                    task.waker = in.i64();
-                    task.wokenDuringPoll = in.flag();
-                    task.terminated = in.flag();
-                    task.instrumentation = in.i32();
-                    task.origin = in.i32();
-                    task.markers = in.i32();
-                    return task;
-                });
     }
 }

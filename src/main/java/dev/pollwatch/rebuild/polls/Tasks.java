@@ -99,7 +99,7 @@ final class Tasks {
                 fields -> {
                     fields.i64(sweptNs).i64s(finished.toArray()).count(byId.size());
                     for (LongObjectCursor<Task> task : byId) {
-                        task.value.write(fields.i64(task.key));
+                        fields.i64(task.key).value(task.value);
                     }
                 });
     }
@@ -114,7 +114,7 @@ final class Tasks {
                     int count = in.length(Long.BYTES);
                     byId.ensureCapacity(count);
                     for (int i = 0; i < count; i++) {
-                        byId.put(in.i64(), Task.read(in));
+                        byId.put(in.i64(), in.value(Task.class));
                     }
                 });
     }

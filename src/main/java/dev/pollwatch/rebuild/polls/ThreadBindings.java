@@ -1,9 +1,7 @@
 package dev.pollwatch.rebuild.polls;
 
 import com.carrotsearch.hppc.IntObjectHashMap;
-import com.carrotsearch.hppc.cursors.IntObjectCursor;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import java.util.Map;
@@ -17,8 +15,8 @@ import java.util.TreeMap;
  * So in the last second before it shows up there, neither thread counts as a worker. No rule looks
  * further ahead than that second.
  */
+@Stored
 final class ThreadBindings {
-    private static final int VERSION = 1;
 
     static final long LOOK_AHEAD_NS = 1_000_000_000L;
 
@@ -32,6 +30,8 @@ final class ThreadBindings {
     }
 
     private static final class History {
+        int latest = Samples.NO_WORKER;
+
         /** From a time to the worker that the thread is from then on. */
         final TreeMap<Long, Long> workers = new TreeMap<>();
 
@@ -39,8 +39,6 @@ final class ThreadBindings {
          * From the start to the end of each stretch in which it is no worker, whatever else says.
          */
         final TreeMap<Long, Long> gaps = new TreeMap<>();
-
-        int latest = Samples.NO_WORKER;
 
         void bind(long timeNs, int worker) {
             workers.put(timeNs, (long) worker);
@@ -136,47 +134,5 @@ final class ThreadBindings {
             threads.put(thread, history);
         }
         return history;
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.count(seats.size());
-                    for (IntObjectCursor<Seat> seat : seats) {
-                        fields.i32(seat.key).i32(seat.value.thread).i64(seat.value.timeNs);
-                    }
-                    fields.count(threads.size());
-                    for (IntObjectCursor<History> thread : threads) {
-                        fields.i32(thread.key)
-                                .i32(thread.value.latest)
-                                .longMap(thread.value.workers)
-                                .longMap(thread.value.gaps);
-                    }
-                });
-    }
-
-    static ThreadBindings read(WireReader in) {
-        return in.part(
-                ThreadBindings.class,
-                VERSION,
-                version -> {
-                    ThreadBindings bindings = new ThreadBindings();
-                    in.each(
-                            () -> {
-                                Seat seat = new Seat();
-                                bindings.seats.put(in.i32(), seat);
-                                seat.thread = in.i32();
-                                seat.timeNs = in.i64();
-                            });
-                    in.each(
-                            () -> {
-                                History history = bindings.history(in.i32());
-                                history.latest = in.i32();
-                                history.workers.putAll(in.longMap());
-                                history.gaps.putAll(in.longMap());
-                            });
-                    return bindings;
-                });
     }
 }

@@ -181,14 +181,14 @@ final class NotableSpans {
                         Request request = held.value;
                         fields.i64(request.id)
                                 .i64(request.startWallNs)
-                                .list(request.children, Span::write)
-                                .optional(request.finished, Span::write);
+                                .list(request.children)
+                                .optional(request.finished);
                     }
                 });
     }
 
     void restore(WireReader in) {
-        WireReader.Decoder<Span> span = from -> Span.read(from, settings.attributes());
+        WireReader.Decoder<Span> span = from -> Span.restore(from, settings.attributes());
         in.restorePart(
                 NotableSpans.class,
                 VERSION,

@@ -257,7 +257,7 @@ final class OpenSpans {
         out.part(
                 VERSION,
                 fields -> {
-                    fields.i64(lastId).i32(enters).list(all(), Span::write);
+                    fields.i64(lastId).i32(enters).list(all());
                     routes.write(fields);
                     names.write(fields);
                     tasks.write(fields);
@@ -275,7 +275,7 @@ final class OpenSpans {
                         // The crates of span targets, which once counted as own code.
                         in.texts();
                     }
-                    List<Span> spans = in.list(from -> Span.read(from, rules));
+                    List<Span> spans = in.list(from -> Span.restore(from, rules));
                     spans.forEach(span -> open.put(span.recordedId, span));
                     routes.restore(in);
                     names.restore(in);

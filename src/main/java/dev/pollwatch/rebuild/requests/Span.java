@@ -1,15 +1,14 @@
 package dev.pollwatch.rebuild.requests;
 
 import dev.pollwatch.base.config.AttributeRules;
-import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.trace.SpanLabel;
 import org.jspecify.annotations.Nullable;
 
 /** One span, from its first enter until it is a row. Times are monotonic. */
+@Stored
 public final class Span {
-    private static final int VERSION = 1;
 
     /** A time that was not measured. */
     public static final long NONE = -1;
@@ -24,13 +23,13 @@ public final class Span {
     final long startNs;
     final long offsetNs;
     final long taskId;
-    final String name;
+    @Stored.Scrubbed final String name;
     SpanLabel label;
     long parentId;
     long requestId;
-    @Nullable String parentName;
-    String requestName;
-    @Nullable String route;
+    @Stored.Scrubbed @Nullable String parentName;
+    @Stored.Scrubbed String requestName;
+    @Stored.Scrubbed @Nullable String route;
     long endNs = OPEN;
     long lastEventNs;
 
@@ -47,11 +46,11 @@ public final class Span {
     boolean startSettled;
 
     // Rebuilt after a restore.
-    SpanLabel lastSeenLabel;
-    @Nullable TaskSpans task;
-    @Nullable Span older;
-    @Nullable Span newer;
-    int entered;
+    transient SpanLabel lastSeenLabel;
+    transient @Nullable TaskSpans task;
+    transient @Nullable Span older;
+    transient @Nullable Span newer;
+    transient int entered;
 
     Span(
             long id,
@@ -170,56 +169,11 @@ public final class Span {
         return route == null ? requestName : route;
     }
 
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    label.write(
-                            fields.i64(id)
-                                    .i64(recordedId)
-                                    .i64(startNs)
-                                    .i64(offsetNs)
-                                    .i64(taskId)
-                                    .text(name));
-                    fields.i64(parentId)
-                            .i64(requestId)
-                            .optionalText(parentName)
-                            .text(requestName)
-                            .optionalText(route);
-                    fields.i64(endNs).i64(lastEventNs).i64(runningNs).i64(delayNs).i64(waitingNs);
-                    fields.i64(startDelayNs).i64(activeNs).flag(startProven).flag(startSettled);
-                });
-    }
-
-    static Span read(WireReader in, AttributeRules rules) {
-        return in.part(
-                Span.class,
-                VERSION,
-                version -> {
-                    Span span =
-                            new Span(
-                                    in.i64(),
-                                    in.i64(),
-                                    in.i64(),
-                                    in.i64(),
-                                    in.i64(),
-                                    Secrets.scrub(in.text()),
-                                    SpanLabel.read(in).under(rules));
-                    span.parentId = in.i64();
-                    span.requestId = in.i64();
-                    span.parentName = Secrets.scrubOptional(in.optionalText());
-                    span.requestName = Secrets.scrub(in.text());
-                    span.route = Secrets.scrubOptional(in.optionalText());
-                    span.endNs = in.i64();
-                    span.lastEventNs = in.i64();
-                    span.runningNs = in.i64();
-                    span.delayNs = in.i64();
-                    span.waitingNs = in.i64();
-                    span.startDelayNs = in.i64();
-                    span.activeNs = in.i64();
-                    span.startProven = in.flag();
-                    span.startSettled = in.flag();
-                    return span;
-                });
+    /** The rules about attributes may have changed since it was stored. */
+    static Span restore(WireReader in, AttributeRules rules) {
+        Span span = in.value(Span.class);
+        span.label = span.label.under(rules);
+        span.lastSeenLabel = span.label;
+        return span;
     }
 }

@@ -186,8 +186,8 @@ final class SpanTracker implements OpenSpans.Listener {
                 VERSION,
                 fields -> {
                     open.write(fields);
-                    fields.list(closed, Span::write);
-                    proof.write(fields);
+                    fields.list(closed);
+                    fields.value(proof);
                     notable.write(fields);
                 });
     }
@@ -198,13 +198,13 @@ final class SpanTracker implements OpenSpans.Listener {
                 VERSION,
                 version -> {
                     open.restore(in, settings.attributes());
-                    closed.addAll(in.list(from -> Span.read(from, settings.attributes())));
+                    closed.addAll(in.list(from -> Span.restore(from, settings.attributes())));
                     closed.forEach(span -> span.task = tasks.touch(span.taskId));
                     Stream.concat(open.all().stream(), closed.stream())
                             .filter(span -> !span.startSettled)
                             .sorted(Comparator.comparingLong(Span::id))
                             .forEach(begun::add);
-                    proof.restore(in);
+                    in.into(proof);
                     notable.restore(in);
                 });
     }

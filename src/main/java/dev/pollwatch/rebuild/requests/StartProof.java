@@ -1,9 +1,7 @@
 package dev.pollwatch.rebuild.requests;
 
 import com.carrotsearch.hppc.LongLongHashMap;
-import com.carrotsearch.hppc.cursors.LongLongCursor;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.polls.PollFlags;
 import java.time.Duration;
 
@@ -12,19 +10,20 @@ import java.time.Duration;
  * span again in every poll, so after a break an old span looks new. It can only do so in the first
  * poll in which its task has spans, and only if that task is older than the break.
  */
+@Stored
 final class StartProof {
-    private static final int VERSION = 1;
 
     /** How long doubt lasts where polls or spawns are not there to settle it. */
     private static final long DOUBT_NS = Duration.ofMinutes(1).toNanos();
 
     private static final int MAX_TASKS = 65_536;
 
+    private long unbrokenFromNs = Long.MIN_VALUE;
+
+    private boolean spawnsRecorded;
+
     /** From each task whose spawn was not seen to the start of its first poll with a span. */
     private final LongLongHashMap firstPolls = new LongLongHashMap();
-
-    private long unbrokenFromNs = Long.MIN_VALUE;
-    private boolean spawnsRecorded;
 
     /** Nothing is missing from this time on. */
     void resumeAt(long timeNs) {
@@ -64,27 +63,5 @@ final class StartProof {
     /** dial9's own spans have the top bit of their ids set. */
     private static boolean entersOnce(Span span) {
         return span.isSingleEvent() || span.recordedId < 0;
-    }
-
-    void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(unbrokenFromNs).flag(spawnsRecorded).count(firstPolls.size());
-                    for (LongLongCursor task : firstPolls) {
-                        fields.i64(task.key).i64(task.value);
-                    }
-                });
-    }
-
-    void restore(WireReader in) {
-        in.restorePart(
-                StartProof.class,
-                VERSION,
-                version -> {
-                    unbrokenFromNs = in.i64();
-                    spawnsRecorded = in.flag();
-                    in.each(() -> firstPolls.put(in.i64(), in.i64()));
-                });
     }
 }

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A row of {@code findings}, or a sum of some. Only here does a finding meet its columns. */
+/** A row of the findings table, or a sum of some. Only here does a finding meet its columns. */
 public record FindingRow(
         String service,
         String host,

@@ -5,7 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.Strings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,7 +113,7 @@ public record OwnCode(String service, List<String> listed) {
                 isMiddleware.remove(frame.crate());
                 isMiddleware.put(
                         frame.crate(),
-                        pollsFuture && StringUtils.endsWithAny(frame.name(), "::poll", "::call"));
+                        pollsFuture && Strings.CS.endsWithAny(frame.name(), "::poll", "::call"));
             }
             pollsFuture |= frame.async();
         }

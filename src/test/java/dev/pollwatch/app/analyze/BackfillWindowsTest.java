@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The real job over the fleet, at two parallelisms and both levels of detail. */
+@Tag("slow")
 class BackfillWindowsTest {
     private static final List<String> RUNS = List.of("all-1", "all-3", "notable-1", "notable-3");
     private static final String WINDOW = "// 10000000000 * 10000000000";

@@ -19,11 +19,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Compares {@code analyze} with what dial9's own analysis module says about dial9's demos. */
+@Tag("slow")
 class UpstreamAnalysisTest {
     private static final String[] THRESHOLDS = {
         "--long-poll", "1ms", "--wake-delay", "1ms", "--kernel-wait", "10us"

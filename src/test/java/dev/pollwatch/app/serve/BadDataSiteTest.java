@@ -16,10 +16,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What is wrong with one host's data hides nothing of the others. */
+@Tag("slow")
 class BadDataSiteTest {
     private static final long TWENTY_DAYS_NS = Duration.ofDays(20).toNanos();
 

@@ -31,10 +31,12 @@ import org.apache.logging.log4j.core.Appender;
 import org.apache.logging.log4j.core.Logger;
 import org.apache.logging.log4j.core.appender.WriterAppender;
 import org.apache.logging.log4j.core.config.Configurator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Looks for a service's secrets in everything that pollwatch stores, shows and sends. */
+@Tag("slow")
 class PrivacyTest {
     /** A watch of release 0.2.0 that had read three of the service's segments. */
     private static final Path EARLIER = Path.of("testdata", "secrets-0.2.0");

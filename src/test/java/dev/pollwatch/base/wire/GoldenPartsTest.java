@@ -40,9 +40,11 @@ class GoldenPartsTest {
         GoldenParts.Restored restored = GoldenParts.restore(GoldenParts.operatorOf(file), stored);
 
         byte[] written = WireWriter.bytesOf(restored.value());
-        assertThat(GoldenParts.restore(GoldenParts.operatorOf(file), written).allCurrent())
-                .isTrue();
-        if (restored.allCurrent()) {
+        GoldenParts.Restored again = GoldenParts.restore(GoldenParts.operatorOf(file), written);
+        assertThat(again.allCurrent()).isTrue();
+        // A value from before a part's last version, or from before a detector, gains bytes.
+        if (restored.allCurrent()
+                && restored.offsets().keySet().containsAll(again.offsets().keySet())) {
             // Hash maps are written in any order, and a history drops the time of its first entry.
             assertThat(written.length).isEqualTo(stored.length);
         }

@@ -11,11 +11,13 @@ import java.nio.file.Path;
 import java.util.List;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code analyze}, the end of {@code backfill} and {@code report} say the same. */
+@Tag("slow")
 class OneAssessmentTest {
     @ParameterizedTest
     @CsvSource({"testdata/fleet,all", "testdata/fleet,notable", "testdata/releases,notable"})

@@ -28,12 +28,14 @@ import org.assertj.core.api.SoftAssertions;
 import org.assertj.core.api.ThrowingConsumer;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each fault that was planted in {@code storefront} gets the right answer from every command. */
+@Tag("slow")
 class StorefrontScoreTest {
     private static final long WINDOW_NS = 2_000_000_000L;
     private static final long LEAKED_BYTES = 59 << 20;

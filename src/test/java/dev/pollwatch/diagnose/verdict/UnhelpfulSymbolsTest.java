@@ -16,12 +16,14 @@ import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * What a summary says when stacks have no names, no callers, or names of thousands of characters.
  */
+@Tag("slow")
 class UnhelpfulSymbolsTest {
     private static final String RUN_TASK = "tokio::runtime::task::harness::Harness<T,S>::poll";
 

@@ -19,9 +19,11 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class CompareTest {
     private static final String LOCATION = "src/a.rs:10:5";
     private static final Map<Long, Long> USUAL = histogram(2000, 50_000, 0.3);

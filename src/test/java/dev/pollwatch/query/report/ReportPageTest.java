@@ -17,6 +17,7 @@ import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
@@ -25,6 +26,7 @@ import org.openqa.selenium.Rectangle;
 import org.openqa.selenium.WebElement;
 
 /** Opens one-file pages in Chromium. Each must log nothing, and request nothing but itself. */
+@Tag("slow")
 class ReportPageTest {
     private static final String ON_CPU = ".flame-card:nth-of-type(2) ";
     private static Browser browser;
@@ -116,8 +118,10 @@ class ReportPageTest {
         assertThat(frameWidth("render_invoice")).isEqualTo(narrow);
 
         browser.click(".heat .host", "web-2");
-        assertThat(browser.text(".verdict")).contains("web-2", "load_tax_table");
-        assertThat(browser.text("#incidents")).doesNotContain("wait_for_lock");
+        assertThat(browser.text(".verdict")).contains("The whole file", "wait_for_lock");
+        assertThat(browser.text("#incidents"))
+                .contains("web-2", "load_tax_table")
+                .doesNotContain("wait_for_lock");
         browser.driver().navigate().back();
         browser.find("#incidents", "wait_for_lock");
     }

@@ -18,6 +18,7 @@ import dev.pollwatch.support.Results;
 import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Breaks that no file name gives away. */
+@Tag("slow")
 class UnseenBreaksTest {
     @TempDir private Path folder;
 

@@ -23,10 +23,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The heap adds up, wherever reading begins and however much is live. */
+@Tag("slow")
 class HeapTest {
     private static final long S = 1_000_000_000L;
     private static final long MIB = 1 << 20;

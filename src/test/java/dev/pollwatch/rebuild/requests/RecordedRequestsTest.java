@@ -25,12 +25,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The job gives every expected span of the real recordings, and windows that agree with them. */
+@Tag("slow")
 class RecordedRequestsTest {
     private static final Path TWO_FAULTS = ExpectedSpans.REQUESTS.resolve("two-faults");
     private static final Path SMALL_POOL = ExpectedSpans.REQUESTS.resolve("small-pool");

@@ -17,11 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The commands find what was planted in the requests of the storefront's recordings. */
+@Tag("slow")
 class RequestAnswersTest {
     private static final long WINDOW_NS = 2_000_000_000L;
 

@@ -29,10 +29,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The sorts of span that the recordings lack, and what becomes of bad ones. */
+@Tag("slow")
 class SpanRulesTest {
     private static final long S = 1_000_000_000L;
     private static final long T = 100 * S;

@@ -25,12 +25,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.parquet.io.LocalOutputFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** DuckDB reads back exactly what the column-at-a-time writer was given. */
+@Tag("slow")
 class ColumnarFileTest {
     private static final long[] EXTREMES = {
         Long.MIN_VALUE, Long.MAX_VALUE, 0, -1, 1, Integer.MAX_VALUE + 1L
