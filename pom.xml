@@ -425,10 +425,10 @@
             <configuration>
               <java>
                 <includes><include>src/*/java/**/*.java</include></includes>
-                <googleJavaFormat>
-                  <version>1.28.0</version>
-                  <style>AOSP</style>
-                </googleJavaFormat>
+                <palantirJavaFormat>
+                  <version>2.103.0</version>
+                  <formatJavadoc>true</formatJavadoc>
+                </palantirJavaFormat>
               </java>
             </configuration>
             <executions>

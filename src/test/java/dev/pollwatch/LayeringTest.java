@@ -24,22 +24,10 @@ class LayeringTest {
 
     /** Each group uses only those before it. */
     private static final List<String> GROUPS =
-            List.of(
-                    "base",
-                    "trace",
-                    "ingest",
-                    "summary",
-                    "rebuild",
-                    "diagnose",
-                    "store",
-                    "job",
-                    "query",
-                    "app",
-                    "cli");
+            List.of("base", "trace", "ingest", "summary", "rebuild", "diagnose", "store", "job", "query", "app", "cli");
 
-    private static final JavaClasses MAIN =
-            new ClassFileImporter()
-                    .importUrl(Main.class.getProtectionDomain().getCodeSource().getLocation());
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .importUrl(Main.class.getProtectionDomain().getCodeSource().getLocation());
 
     @Test
     void aGroupUsesOnlyThoseBeforeIt() {
@@ -69,13 +57,8 @@ class LayeringTest {
                 .that()
                 .resideOutsideOfPackages(ROOT + "job..", ROOT + "cli..")
                 .should()
-                .dependOnClassesThat(
-                        resideInAPackage("org.apache.flink..")
-                                .and(
-                                        not(
-                                                resideInAnyPackage(
-                                                        "org.apache.flink.core.fs..",
-                                                        "org.apache.flink.util.."))))
+                .dependOnClassesThat(resideInAPackage("org.apache.flink..")
+                        .and(not(resideInAnyPackage("org.apache.flink.core.fs..", "org.apache.flink.util.."))))
                 .check(MAIN);
     }
 

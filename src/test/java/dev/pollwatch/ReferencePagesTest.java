@@ -33,9 +33,7 @@ import org.junit.jupiter.api.Test;
 class ReferencePagesTest {
     private static final String REWRITE = "pollwatch.test.rewrite-docs";
     private static final String MARK =
-            "<!-- The rest is generated: mvn test -Dtest=ReferencePagesTest -D"
-                    + REWRITE
-                    + "=true -->\n";
+            "<!-- The rest is generated: mvn test -Dtest=ReferencePagesTest -D" + REWRITE + "=true -->\n";
 
     private final StringBuilder page = new StringBuilder();
 
@@ -52,12 +50,10 @@ class ReferencePagesTest {
                             ? List.of("Column", "Type", "Merge", "Meaning")
                             : List.of("Column", "Type", "Meaning"));
             for (Column column : table.columns()) {
-                List<String> cells =
-                        new ArrayList<>(
-                                List.of(
-                                        code(column.name()),
-                                        type(column.type()) + (column.nullable() ? "?" : ""),
-                                        column.description()));
+                List<String> cells = new ArrayList<>(List.of(
+                        code(column.name()),
+                        type(column.type()) + (column.nullable() ? "?" : ""),
+                        column.description()));
                 if (table.additive()) {
                     cells.add(2, column.merge().name().toLowerCase(Locale.ROOT));
                 }
@@ -80,12 +76,10 @@ class ReferencePagesTest {
             header(List.of("Key", "Default", "Meaning"));
             for (ConfigOption<?> option : PollwatchOptions.all()) {
                 if (option.key().startsWith("pollwatch.findings.") == thresholds) {
-                    row(
-                            List.of(
-                                    code(option.key()),
-                                    defaultOf(option),
-                                    StringEscapeUtils.unescapeHtml4(
-                                            new HtmlFormatter().format(option.description()))));
+                    row(List.of(
+                            code(option.key()),
+                            defaultOf(option),
+                            StringEscapeUtils.unescapeHtml4(new HtmlFormatter().format(option.description()))));
                 }
             }
         }
@@ -95,10 +89,11 @@ class ReferencePagesTest {
     @Test
     void diagnosis() throws IOException {
         for (Kind kind : Detectors.KINDS) {
-            page.append(
-                    "\n## `%s`\n\n%s. Its blame is `%s`, unless a rule gives another.\n"
-                            .formatted(kind, kind.title(), kind.blame()));
-            rules(kind.rules().stream().filter(rule -> !PollJudge.RULES.contains(rule)).toList());
+            page.append("\n## `%s`\n\n%s. Its blame is `%s`, unless a rule gives another.\n"
+                    .formatted(kind, kind.title(), kind.blame()));
+            rules(kind.rules().stream()
+                    .filter(rule -> !PollJudge.RULES.contains(rule))
+                    .toList());
             if (kind.rules().containsAll(PollJudge.RULES)) {
                 page.append("\nIts cause is that of [a held poll](#why-a-poll-was-long).\n");
             }
@@ -114,39 +109,31 @@ class ReferencePagesTest {
     private void rules(List<Rule<?>> rules) {
         header(List.of("Rule", "Needs", "Gives", "Why"));
         for (Rule<?> rule : rules) {
-            String needs =
-                    rule.conditions().stream()
-                            .map(ReferencePagesTest::condition)
-                            .collect(Collectors.joining("; "));
+            String needs = rule.conditions().stream()
+                    .map(ReferencePagesTest::condition)
+                    .collect(Collectors.joining("; "));
             List<String> gives = new ArrayList<>();
             if (rule.cause() != null) {
-                gives.add(
-                        "cause `%s`, blame `%s`"
-                                .formatted(rule.cause().name(), rule.cause().blame()));
+                gives.add("cause `%s`, blame `%s`"
+                        .formatted(rule.cause().name(), rule.cause().blame()));
             }
             if (rule.cause() == null || rule.severity() != Severity.WARNING) {
                 gives.add(rule.severity().toString());
             }
             if (rule.graver() != null) {
-                gives.add(
-                        Severity.values()[rule.severity().ordinal() + 1]
-                                + " if "
-                                + condition(rule.graver()));
+                gives.add(Severity.values()[rule.severity().ordinal() + 1] + " if " + condition(rule.graver()));
             }
-            row(
-                    List.of(
-                            code(rule.id()),
-                            needs.isEmpty() ? "Nothing more" : needs,
-                            String.join("; ", gives),
-                            rule.meaning()));
+            row(List.of(
+                    code(rule.id()),
+                    needs.isEmpty() ? "Nothing more" : needs,
+                    String.join("; ", gives),
+                    rule.meaning()));
         }
     }
 
     private static String condition(Condition<?> condition) {
         return code(condition.figure())
-                + (condition.test() == Condition.Test.TRUE
-                        ? ""
-                        : " " + condition.describe(condition.usualLimit()));
+                + (condition.test() == Condition.Test.TRUE ? "" : " " + condition.describe(condition.usualLimit()));
     }
 
     private static String defaultOf(ConfigOption<?> option) {
@@ -156,10 +143,7 @@ class ReferencePagesTest {
         }
         return value == null
                 ? ""
-                : code(
-                        value instanceof Enum<?> choice
-                                ? choice.name().toLowerCase(Locale.ROOT)
-                                : value);
+                : code(value instanceof Enum<?> choice ? choice.name().toLowerCase(Locale.ROOT) : value);
     }
 
     private static String type(ColumnType type) {
@@ -167,7 +151,7 @@ class ReferencePagesTest {
             case INT32, INT64, DOUBLE, BOOLEAN, TEXT -> type.name().toLowerCase(Locale.ROOT);
             case TEXT_LIST -> "list(text)";
             case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
-                    "map(" + type(type.keyType()) + ", " + type(type.itemType()) + ")";
+                "map(" + type(type.keyType()) + ", " + type(type.itemType()) + ")";
         };
     }
 

@@ -48,47 +48,36 @@ public final class Bucket {
             options.setString("pollwatch.output", "unused");
             DiscoverySettings settings = JobSettings.of(options, true, false).discovery();
             long sinceMs = System.currentTimeMillis() - settings.initialAge().toMillis();
-            Discovery discovery =
-                    new Discovery(settings, new Horizon(sinceMs, sinceMs), Ledger.Source.EMPTY);
+            Discovery discovery = new Discovery(settings, new Horizon(sinceMs, sinceMs), Ledger.Source.EMPTY);
             long beganMs = System.currentTimeMillis();
             discovery.apply(discovery.list(beganMs, 0));
             System.out.printf(
-                    "first listing, of %d keys: %d s%n",
-                    hosts * 360, (System.currentTimeMillis() - beganMs) / 1000);
+                    "first listing, of %d keys: %d s%n", hosts * 360, (System.currentTimeMillis() - beganMs) / 1000);
 
             beganMs = System.currentTimeMillis();
             int awaited = 0;
             for (int minutes = 20; minutes < 350; minutes++, awaited++) {
-                ToyHost late =
-                        new ToyHost(
-                                "service-" + minutes % services,
-                                "late-" + minutes,
-                                "boot-1",
-                                startMs - minutes * MINUTE_MS,
-                                Duration.ofMinutes(1));
+                ToyHost late = new ToyHost(
+                        "service-" + minutes % services,
+                        "late-" + minutes,
+                        "boot-1",
+                        startMs - minutes * MINUTE_MS,
+                        Duration.ofMinutes(1));
                 s3.put("traces/" + late.key(0), late.segment(0), beganMs);
             }
             s3.listings.set(0);
             while (awaited > 0) {
                 Thread.sleep(settings.interval().toMillis());
-                awaited -=
-                        (int)
-                                discovery
-                                        .apply(discovery.list(System.currentTimeMillis(), 0))
-                                        .stream()
-                                        .filter(split -> split.file() != null)
-                                        .count();
+                awaited -= (int) discovery.apply(discovery.list(System.currentTimeMillis(), 0)).stream()
+                        .filter(split -> split.file() != null)
+                        .count();
             }
             long tookMs = System.currentTimeMillis() - beganMs;
-            System.out.printf(
-                    "sweep: round in %d s, with %d listing requests%n",
-                    tookMs / 1000, s3.listings.get());
+            System.out.printf("sweep: round in %d s, with %d listing requests%n", tookMs / 1000, s3.listings.get());
         }
     }
 
-    /**
-     * Counts a minute's requests of each launcher, all at once, for one host with a day behind it.
-     */
+    /** Counts a minute's requests of each launcher, all at once, for one host with a day behind it. */
     private static void quiet(Path scratch, List<String> launchers) throws Exception {
         List<SlowS3> servers = new ArrayList<>();
         List<Launched> watches = new ArrayList<>();
@@ -96,21 +85,20 @@ public final class Bucket {
             for (String launcher : launchers) {
                 SlowS3 s3 = new SlowS3(DELAY);
                 upload(s3, "shop", "web-1", System.currentTimeMillis(), 24 * 60);
-                List<String> command =
-                        new ArrayList<>(
-                                List.of(
-                                        launcher,
-                                        "watch",
-                                        INPUT,
-                                        "--out",
-                                        scratch.resolve("quiet-" + servers.size()).toString()));
+                List<String> command = new ArrayList<>(List.of(
+                        launcher,
+                        "watch",
+                        INPUT,
+                        "--out",
+                        scratch.resolve("quiet-" + servers.size()).toString()));
                 s3.options().forEach((key, value) -> command.add("-D" + key + "=" + value));
                 servers.add(s3);
                 watches.add(new Launched(command));
             }
             Thread.sleep(35_000);
-            List<Long> before =
-                    servers.stream().map(s3 -> s3.listings.get() + s3.others.get()).toList();
+            List<Long> before = servers.stream()
+                    .map(s3 -> s3.listings.get() + s3.others.get())
+                    .toList();
             Thread.sleep(MINUTE_MS);
             for (int i = 0; i < servers.size(); i++) {
                 SlowS3 s3 = servers.get(i);
@@ -129,15 +117,8 @@ public final class Bucket {
     }
 
     /** All look too old for a watch to read, so that only listing is measured. */
-    private static void upload(SlowS3 s3, String service, String name, long nowMs, int minutes)
-            throws IOException {
-        ToyHost host =
-                new ToyHost(
-                        service,
-                        name,
-                        "boot-1",
-                        nowMs - minutes * MINUTE_MS,
-                        Duration.ofMinutes(1));
+    private static void upload(SlowS3 s3, String service, String name, long nowMs, int minutes) throws IOException {
+        ToyHost host = new ToyHost(service, name, "boot-1", nowMs - minutes * MINUTE_MS, Duration.ofMinutes(1));
         byte[] segment = host.segment(0);
         for (int index = 0; index < minutes; index++) {
             s3.put("traces/" + host.key(index), segment, nowMs - 60 * MINUTE_MS);

@@ -43,8 +43,7 @@ public final class History {
     private static void write(Path folder, int days) throws IOException {
         long startMs = TraceWriter.WALL_NS / 1_000_000 - Duration.ofDays(days).toMillis();
         for (int number = 0; number < HOSTS; number++) {
-            ToyHost host =
-                    new ToyHost("shop", "host-" + number, "boot-1", startMs, Duration.ofHours(1));
+            ToyHost host = new ToyHost("shop", "host-" + number, "boot-1", startMs, Duration.ofHours(1));
             for (int index = 0; index < days * 24; index++) {
                 host.write(folder, index, startMs);
             }
@@ -52,18 +51,14 @@ public final class History {
     }
 
     /**
-     * Makes the output that a watch of the hosts leaves after some days, and three further inputs
-     * of one segment. The ledger is real. The tables are links to real files, one for each minute.
+     * Makes the output that a watch of the hosts leaves after some days, and three further inputs of one segment. The
+     * ledger is real. The tables are links to real files, one for each minute.
      */
     private static void age(Path folder, int days) throws IOException {
         Path out = folder.resolve("out");
         long endMs = TraceWriter.WALL_NS / 1_000_000;
         for (int index = 0; index < 4; index++) {
-            ToyHost.of("new", endMs)
-                    .write(
-                            folder.resolve(index == 0 ? "first" : "next-" + (index - 1)),
-                            index,
-                            endMs);
+            ToyHost.of("new", endMs).write(folder.resolve(index == 0 ? "first" : "next-" + (index - 1)), index, endMs);
         }
         CliRun.of("backfill", folder.resolve("first"), "--out", out).assertExit(0);
         OutputFolder output = new OutputFolder(out.toString());
@@ -71,28 +66,18 @@ public final class History {
         for (int minute = 0; minute < days * 24 * 60; minute++) {
             long wallNs = TraceWriter.WALL_NS - (minute + 1) * 60_000_000_000L;
             for (int host = 0; host < HOSTS; host++) {
-                entries.addRead(
-                        new ProcessId("shop", "host-" + host, "boot-1"),
-                        "key",
-                        100,
-                        minute,
-                        wallNs,
-                        wallNs);
+                entries.addRead(new ProcessId("shop", "host-" + host, "boot-1"), "key", 100, minute, wallNs, wallNs);
             }
         }
         output.ledger().add(entries);
         for (Table table : Table.values()) {
             for (FileStatus real : output.files(table).stream().limit(1).toList()) {
                 for (int hour = 1; hour <= days * 24; hour++) {
-                    Partition partition =
-                            Partition.of("shop", TraceWriter.WALL_NS - hour * Partition.HOUR_NS);
-                    Path parts =
-                            Files.createDirectories(
-                                    out.resolve(table.tableName() + "/" + partition.path()));
+                    Partition partition = Partition.of("shop", TraceWriter.WALL_NS - hour * Partition.HOUR_NS);
+                    Path parts = Files.createDirectories(out.resolve(table.tableName() + "/" + partition.path()));
                     for (int minute = 0; minute < 60; minute++) {
                         Files.createLink(
-                                parts.resolve("part-" + minute + ".parquet"),
-                                Locations.toLocal(real.getPath()));
+                                parts.resolve("part-" + minute + ".parquet"), Locations.toLocal(real.getPath()));
                     }
                 }
             }
@@ -100,20 +85,16 @@ public final class History {
     }
 
     private static void measure(Path in, Path out) throws Exception {
-        UnixOperatingSystemMXBean system =
-                (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        UnixOperatingSystemMXBean system = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         long startNs = System.nanoTime();
-        CompletableFuture<CliRun> run =
-                CompletableFuture.supplyAsync(
-                        () ->
-                                CliRun.of(
-                                        "backfill",
-                                        in,
-                                        "--out",
-                                        out,
-                                        "--parallelism=2",
-                                        "--window=1h",
-                                        "-Dexecution.checkpointing.interval=2s"));
+        CompletableFuture<CliRun> run = CompletableFuture.supplyAsync(() -> CliRun.of(
+                "backfill",
+                in,
+                "--out",
+                out,
+                "--parallelism=2",
+                "--window=1h",
+                "-Dexecution.checkpointing.interval=2s"));
         long heapBytes = 0;
         long checkpointBytes = 0;
         long openFiles = 0;
@@ -123,13 +104,12 @@ public final class History {
             checkpointBytes = Math.max(checkpointBytes, largestCheckpoint(out));
             if (ms % SAMPLE_EVERY_MS == 0) {
                 System.gc();
-                heapBytes =
-                        Math.max(
-                                heapBytes,
-                                ManagementFactory.getMemoryPoolMXBeans().stream()
-                                        .filter(pool -> pool.getCollectionUsage() != null)
-                                        .mapToLong(pool -> pool.getCollectionUsage().getUsed())
-                                        .sum());
+                heapBytes = Math.max(
+                        heapBytes,
+                        ManagementFactory.getMemoryPoolMXBeans().stream()
+                                .filter(pool -> pool.getCollectionUsage() != null)
+                                .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                                .sum());
             }
         }
         System.out.printf(
@@ -151,7 +131,8 @@ public final class History {
     private static long largestCheckpoint(Path out) {
         try (Stream<Path> files = Files.walk(out.resolve("_pollwatch/checkpoints"))) {
             return files.filter(file -> file.endsWith("_metadata"))
-                    .mapToLong(file -> FileUtils.sizeOfDirectory(file.getParent().toFile()))
+                    .mapToLong(
+                            file -> FileUtils.sizeOfDirectory(file.getParent().toFile()))
                     .max()
                     .orElse(0);
         } catch (IOException | UncheckedIOException | IllegalArgumentException e) {

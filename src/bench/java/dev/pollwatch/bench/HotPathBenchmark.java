@@ -54,8 +54,7 @@ public class HotPathBenchmark {
 
     @Setup(Level.Trial)
     public void prepare() throws IOException {
-        TraceWriter segment =
-                Workloads.segment(0, 2, EVENTS / 6, 6_000, true, Workloads::wakeAndPoll);
+        TraceWriter segment = Workloads.segment(0, 2, EVENTS / 6, 6_000, true, Workloads::wakeAndPoll);
         trace = segment.bytes();
         OrderedEvents events = scan().events();
         for (EventBlock block; (block = events.next()) != null; ) {
@@ -65,8 +64,7 @@ public class HotPathBenchmark {
         new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS) {
             @Override
             public void polls(PollRows rows) {
-                HotPathBenchmark.this.polls.addAll(
-                        PollColumns.byPartition(rows.filter(row -> true)));
+                HotPathBenchmark.this.polls.addAll(PollColumns.byPartition(rows.filter(row -> true)));
             }
         }.read(file);
         Files.delete(file);
@@ -75,13 +73,7 @@ public class HotPathBenchmark {
     @Benchmark
     public ScannedTrace scan() {
         return TraceScanner.scan(
-                trace,
-                trace.length,
-                1 << 30,
-                FallbackTelemetry.off(),
-                new StackTags(),
-                AttributeRules.DEFAULT,
-                0);
+                trace, trace.length, 1 << 30, FallbackTelemetry.off(), new StackTags(), AttributeRules.DEFAULT, 0);
     }
 
     @Benchmark
@@ -104,8 +96,7 @@ public class HotPathBenchmark {
 
     @Benchmark
     public void writeParquet() throws IOException {
-        java.nio.file.Path file =
-                Files.createTempDirectory("pollwatch-bench").resolve("polls.parquet");
+        java.nio.file.Path file = Files.createTempDirectory("pollwatch-bench").resolve("polls.parquet");
         ColumnarFile parquet = new ColumnarFile(Table.POLLS, new LocalOutputFile(file));
         for (PollRows rows : polls) {
             PollColumns.write(rows, parquet);

@@ -27,8 +27,8 @@ import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.core.config.Configurator;
 
 /**
- * Plays hours of a fleet through the real watch job, as fast as it goes. Each round is a minute: a
- * segment from every host, and a checkpoint. It prints the heap and the checkpoint's size.
+ * Plays hours of a fleet through the real watch job, as fast as it goes. Each round is a minute: a segment from every
+ * host, and a checkpoint. It prints the heap and the checkpoint's size.
  */
 public final class Soak {
     private static final Duration ROTATION = Duration.ofMinutes(1);
@@ -46,11 +46,10 @@ public final class Soak {
         Path out = Path.of(arguments[0], "out");
         int hosts = Integer.parseInt(arguments[1]);
         int minutes = 60 * Integer.parseInt(arguments[2]);
-        long startMs =
-                Instant.now()
-                        .truncatedTo(ChronoUnit.HOURS)
-                        .minus(minutes, ChronoUnit.MINUTES)
-                        .toEpochMilli();
+        long startMs = Instant.now()
+                .truncatedTo(ChronoUnit.HOURS)
+                .minus(minutes, ChronoUnit.MINUTES)
+                .toEpochMilli();
         // Longer than any round, so that only a process that has ended falls silent.
         long silenceMs = 5_000 + 10L * hosts;
 
@@ -58,15 +57,14 @@ public final class Soak {
         Configurator.setLevel("dev.pollwatch.job.monitor.HostClocks", Level.ERROR);
         System.out.println("hour segments heap_mib checkpoint_kib files written_kib");
         try (TestCluster cluster = new TestCluster();
-                TestCluster.Job job =
-                        cluster.watch(
-                                in,
-                                out,
-                                "pollwatch.detail=notable",
-                                "execution.checkpointing.interval=1d",
-                                "pollwatch.watch.sweep-interval=1s",
-                                "pollwatch.watch.flush-after=" + silenceMs + "ms",
-                                "pollwatch.watch.forget-after=" + 2 * silenceMs + "ms")) {
+                TestCluster.Job job = cluster.watch(
+                        in,
+                        out,
+                        "pollwatch.detail=notable",
+                        "execution.checkpointing.interval=1d",
+                        "pollwatch.watch.sweep-interval=1s",
+                        "pollwatch.watch.flush-after=" + silenceMs + "ms",
+                        "pollwatch.watch.forget-after=" + 2 * silenceMs + "ms")) {
             for (int minute = 1; minute <= minutes; minute++) {
                 Path staged = Path.of(arguments[0], "staged");
                 for (int host = 0; host < hosts; host++) {
@@ -85,17 +83,17 @@ public final class Soak {
                     "every segment has its row",
                     () -> OutputDigest.count(out, Table.SEGMENTS) >= (long) minutes * hosts);
         }
-        System.out.println(
-                OutputDigest.query(
-                        out,
-                        "SELECT count(*) || ' ' || status || ' from ' || count(DISTINCT (host, boot_id)) || ' processes' FROM segments GROUP BY status"
-                                + " UNION ALL SELECT sum(spans) || ' spans in windows' FROM span_windows"));
+        System.out.println(OutputDigest.query(
+                out,
+                "SELECT count(*) || ' ' || status || ' from ' || count(DISTINCT (host, boot_id)) || ' processes' FROM segments GROUP BY status"
+                        + " UNION ALL SELECT sum(spans) || ' spans in windows' FROM span_windows"));
     }
 
     private static void print(int minute, long segments, String checkpoint, Path out) {
         long checkpointBytes = FileUtils.sizeOfDirectory(new File(URI.create(checkpoint)));
         System.gc();
-        long heapBytes = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        long heapBytes =
+                ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
         List<FileStatus> written = new ArrayList<>();
         for (Table table : Table.values()) {
             written.addAll(new OutputFolder(out.toString()).files(table));
@@ -112,17 +110,15 @@ public final class Soak {
     }
 
     /** Hosts take turns to restart, so that the same share does in every round. */
-    private static void record(int number, int minute, long startMs, Path folder)
-            throws IOException {
+    private static void record(int number, int minute, long startMs, Path folder) throws IOException {
         int index = Math.min(minute, (minute + number) % UPTIME_MINUTES);
         int bootMinute = minute - index;
-        ToyHost host =
-                new ToyHost(
-                        "service-" + number % 4,
-                        "host-" + number,
-                        "boot-" + (1000 + bootMinute),
-                        startMs + bootMinute * ROTATION.toMillis(),
-                        ROTATION);
+        ToyHost host = new ToyHost(
+                "service-" + number % 4,
+                "host-" + number,
+                "boot-" + (1000 + bootMinute),
+                startMs + bootMinute * ROTATION.toMillis(),
+                ROTATION);
         Files.setLastModifiedTime(
                 segment(host, index).writeTo(folder.resolve(host.key(index))),
                 FileTime.fromMillis(System.currentTimeMillis() - 2000));
@@ -132,10 +128,9 @@ public final class Soak {
     private static TraceWriter segment(ToyHost host, int index) {
         long sinceBootNs = index * ROTATION.toNanos();
         long openedNs = 1000 * MS + sinceBootNs;
-        TraceWriter trace =
-                new TraceWriter()
-                        .sync(openedNs, host.bootMs() * MS + sinceBootNs)
-                        .metadata(openedNs, "boot_id", host.boot());
+        TraceWriter trace = new TraceWriter()
+                .sync(openedNs, host.bootMs() * MS + sinceBootNs)
+                .metadata(openedNs, "boot_id", host.boot());
         for (int request = 0; request < REQUESTS_PER_SEGMENT; request++) {
             long task = 1 + (long) index * REQUESTS_PER_SEGMENT + request;
             long ns = openedNs + MS + request * ROTATION.toNanos() / REQUESTS_PER_SEGMENT;

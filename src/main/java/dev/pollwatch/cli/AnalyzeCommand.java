@@ -51,24 +51,21 @@ import picocli.CommandLine.Spec;
         sortOptions = false,
         footer = {"", "Example: pollwatch analyze testdata/fleet --host web-2"})
 final class AnalyzeCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
+    @Spec
+    private CommandSpec spec;
 
     @Parameters(
             paramLabel = "INPUT",
             arity = "1..*",
-            description =
-                    "A segment, a folder, a tar or zip of segments, or a URI such as s3://bucket/prefix.")
+            description = "A segment, a folder, a tar or zip of segments, or a URI such as s3://bucket/prefix.")
     private List<String> inputs = new ArrayList<>();
 
-    @Option(
-            names = "--json",
-            description = "Print everything as JSON: one object per process, each on one line.")
+    @Option(names = "--json", description = "Print everything as JSON: one object per process, each on one line.")
     private boolean json;
 
     @Option(
             names = "--explain",
-            description =
-                    "Show the rule and the figures behind each result, and what came near a limit.")
+            description = "Show the rule and the figures behind each result, and what came near a limit.")
     private boolean explain;
 
     @Option(
@@ -105,8 +102,11 @@ final class AnalyzeCommand implements Callable<Integer> {
             description = "The length of a window (default: 10s). Trends need several.")
     private @Nullable String window;
 
-    @Mixin private ScopeArguments scope = new ScopeArguments();
-    @Mixin private SettingsArguments settings = new SettingsArguments();
+    @Mixin
+    private ScopeArguments scope = new ScopeArguments();
+
+    @Mixin
+    private SettingsArguments settings = new SettingsArguments();
 
     private boolean damaged;
 
@@ -118,44 +118,32 @@ final class AnalyzeCommand implements Callable<Integer> {
             options.setString(PollwatchOptions.WINDOW.key(), window);
         }
         OptionCheck.check(options);
-        DiscoverySettings input =
-                DiscoverySettings.once(
-                        inputs.stream().distinct().toList(),
-                        scope.scope(),
-                        options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes());
+        DiscoverySettings input = DiscoverySettings.once(
+                inputs.stream().distinct().toList(),
+                scope.scope(),
+                options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes());
         PrintWriter out = new PrintWriter(new BufferedWriter(spec.commandLine().getOut()));
         PrintWriter err = spec.commandLine().getErr();
         List<Analysis> forText = new ArrayList<>();
         Set<String> unmatched = new LinkedHashSet<>();
         input.scope().services().forEach(service -> unmatched.add("--service " + service));
         input.scope().hosts().forEach(host -> unmatched.add("--host " + host));
-        new Analyzer(
-                        FindingOptions.rules(options, Detail.ALL),
-                        JobSettings.holdLimits(options),
-                        this::lists)
-                .run(
-                        input,
-                        analysis -> {
-                            Coverage.Counts coverage = analysis.assessment().coverage();
-                            unmatched.remove("--service " + analysis.process().service());
-                            unmatched.remove("--host " + analysis.process().host());
-                            damaged |= coverage.damaged() > 0;
-                            if (json) {
-                                AnalysisJson.print(analysis, explain, out);
-                                coverage.damage()
-                                        .forEach(
-                                                damage ->
-                                                        err.println(
-                                                                "pollwatch: "
-                                                                        + Human.printable(damage)));
-                            } else {
-                                forText.add(analysis);
-                            }
-                        });
+        new Analyzer(FindingOptions.rules(options, Detail.ALL), JobSettings.holdLimits(options), this::lists)
+                .run(input, analysis -> {
+                    Coverage.Counts coverage = analysis.assessment().coverage();
+                    unmatched.remove("--service " + analysis.process().service());
+                    unmatched.remove("--host " + analysis.process().host());
+                    damaged |= coverage.damaged() > 0;
+                    if (json) {
+                        AnalysisJson.print(analysis, explain, out);
+                        coverage.damage().forEach(damage -> err.println("pollwatch: " + Human.printable(damage)));
+                    } else {
+                        forText.add(analysis);
+                    }
+                });
         AnalysisText.print(forText, explain, new Terminal(out));
         out.flush();
-        unmatched.forEach(
-                name -> err.println("pollwatch: " + Human.printable(Scope.matchesNothing(name))));
+        unmatched.forEach(name -> err.println("pollwatch: " + Human.printable(Scope.matchesNothing(name))));
         return damaged ? ExitCode.ATTENTION : ExitCode.DONE;
     }
 
@@ -172,11 +160,9 @@ final class AnalyzeCommand implements Callable<Integer> {
     static final class Limit implements CommandLine.ITypeConverter<Integer> {
         @Override
         public Integer convert(String text) {
-            int limit =
-                    text.equalsIgnoreCase("all") ? ListOptions.ALL : NumberUtils.toInt(text, -1);
+            int limit = text.equalsIgnoreCase("all") ? ListOptions.ALL : NumberUtils.toInt(text, -1);
             if (limit < 0) {
-                throw new CommandLine.TypeConversionException(
-                        "'" + text + "' is neither a count nor 'all'");
+                throw new CommandLine.TypeConversionException("'" + text + "' is neither a count nor 'all'");
             }
             return limit;
         }

@@ -15,8 +15,7 @@ final class CacheArguments {
     @Option(
             names = "--cache",
             paramLabel = "FOLDER",
-            description =
-                    "Where copies of a remote OUT's files are kept. Default: ~/.cache/pollwatch.")
+            description = "Where copies of a remote OUT's files are kept. Default: ~/.cache/pollwatch.")
     private @Nullable Path cache;
 
     @Option(
@@ -34,9 +33,7 @@ final class CacheArguments {
 
     private long cacheBytes() {
         try {
-            return cacheSize == null
-                    ? Database.DEFAULT_CACHE_BYTES
-                    : MemorySize.parseBytes(cacheSize);
+            return cacheSize == null ? Database.DEFAULT_CACHE_BYTES : MemorySize.parseBytes(cacheSize);
         } catch (IllegalArgumentException e) {
             throw new UsageException("--cache-size " + cacheSize + ": not a size such as 500mb");
         }

@@ -28,9 +28,14 @@ import picocli.CommandLine.Spec;
             "Exit codes: 0 done, 1 failed, 2 bad usage, 3 some hours had to be left as they were."
         })
 final class CompactCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
-    @Mixin private OutputArguments output;
-    @Mixin private ScopeArguments scope;
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private OutputArguments output;
+
+    @Mixin
+    private ScopeArguments scope;
 
     @Option(names = "--dry-run", description = "Say what would be merged, and change nothing.")
     private boolean dryRun;
@@ -38,8 +43,7 @@ final class CompactCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         if (!scope.scope().hosts().isEmpty()) {
-            throw new UsageException(
-                    "compact takes no --host: a file holds all of a service's hosts");
+            throw new UsageException("compact takes no --host: a file holds all of a service's hosts");
         }
         OutputFolder folder = output.folder();
         folder.requireReadable();
@@ -47,12 +51,7 @@ final class CompactCommand implements Callable<Integer> {
         boolean idle = true;
         boolean troubled = false;
         try (Compaction compaction =
-                new Compaction(
-                        folder,
-                        scope.scope(),
-                        Instant.now(),
-                        dryRun,
-                        () -> RunRecord.deadBeforeMs(folder))) {
+                new Compaction(folder, scope.scope(), Instant.now(), dryRun, () -> RunRecord.deadBeforeMs(folder))) {
             for (Table table : Table.values()) {
                 Compaction.Result result = compaction.compact(table);
                 for (String line : lines(result)) {
@@ -76,21 +75,19 @@ final class CompactCommand implements Callable<Integer> {
     private List<String> lines(Compaction.Result result) {
         List<String> lines = new ArrayList<>();
         if (result.hours() > 0) {
-            lines.add(
-                    (dryRun ? "would merge " : "merged ")
-                            + Human.count(result.filesBefore(), "file")
-                            + " ("
-                            + Human.bytes(result.bytes())
-                            + ") of "
-                            + Human.count(result.hours(), "hour")
-                            + " into "
-                            + Human.count(result.filesAfter()));
+            lines.add((dryRun ? "would merge " : "merged ")
+                    + Human.count(result.filesBefore(), "file")
+                    + " ("
+                    + Human.bytes(result.bytes())
+                    + ") of "
+                    + Human.count(result.hours(), "hour")
+                    + " into "
+                    + Human.count(result.filesAfter()));
         }
         if (result.leftovers() > 0) {
-            lines.add(
-                    (dryRun ? "would delete " : "deleted ")
-                            + Human.count(result.leftovers(), "file")
-                            + " that an interrupted run left");
+            lines.add((dryRun ? "would delete " : "deleted ")
+                    + Human.count(result.leftovers(), "file")
+                    + " that an interrupted run left");
         }
         return lines;
     }

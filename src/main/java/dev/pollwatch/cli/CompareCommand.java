@@ -32,9 +32,14 @@ import picocli.CommandLine.Spec;
             "      --after application.version=1.1.0 --fail-on-regression"
         })
 final class CompareCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
-    @Mixin private QueryArguments arguments;
-    @Mixin private RouteArguments only;
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private QueryArguments arguments;
+
+    @Mixin
+    private RouteArguments only;
 
     @Option(
             names = "--before",
@@ -53,9 +58,7 @@ final class CompareCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print JSON, with every measure and its interval.")
     private boolean json;
 
-    @Option(
-            names = "--fail-on-regression",
-            description = "Exit with 3 if the verdict is 'regressed'.")
+    @Option(names = "--fail-on-regression", description = "Exit with 3 if the verdict is 'regressed'.")
     private boolean failOnRegression;
 
     @Override
@@ -73,8 +76,7 @@ final class CompareCommand implements Callable<Integer> {
         } else {
             ComparisonText.print(comparison, new Terminal(spec.commandLine().getOut()));
         }
-        return !comparison.leftOut().isEmpty()
-                        || (failOnRegression && comparison.verdict() == Outcome.REGRESSED)
+        return !comparison.leftOut().isEmpty() || (failOnRegression && comparison.verdict() == Outcome.REGRESSED)
                 ? ExitCode.ATTENTION
                 : ExitCode.DONE;
     }

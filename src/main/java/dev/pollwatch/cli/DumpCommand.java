@@ -32,20 +32,19 @@ import picocli.CommandLine.Spec;
                 "Events come in file order, the application's own too, with pooled strings and stacks resolved. Times are monotonic.",
         footer = {"", "Example: pollwatch dump trace.0.bin.gz | grep PollStartEvent"})
 final class DumpCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
+    @Spec
+    private CommandSpec spec;
 
     @Parameters(paramLabel = "SEGMENT", description = "A segment, plain or gzip: a file or a URI.")
     private String segment;
 
-    @Mixin private SettingsArguments settings;
+    @Mixin
+    private SettingsArguments settings;
 
     @Override
     public Integer call() throws IOException {
         Path path = Locations.resolve(segment);
-        Configuration options =
-                Locations.isLocal(path)
-                        ? settings.load()
-                        : Installation.initialize(settings.load());
+        Configuration options = Locations.isLocal(path) ? settings.load() : Installation.initialize(settings.load());
         OptionCheck.check(options);
         long limitBytes = options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes();
         Gunzip.Plain plain;
@@ -54,37 +53,21 @@ final class DumpCommand implements Callable<Integer> {
             if (status.isDir()) {
                 throw new UsageException(segment + ": is a folder; dump takes one segment");
             }
-            plain =
-                    store.read(
-                            new SegmentFile(
-                                    Locations.show(path),
-                                    segment,
-                                    status.getLen(),
-                                    status.getModificationTime()),
-                            FallbackTelemetry.off());
+            plain = store.read(
+                    new SegmentFile(Locations.show(path), segment, status.getLen(), status.getModificationTime()),
+                    FallbackTelemetry.off());
         } catch (IOException e) {
             throw Locations.unusable(path, e);
         }
-        Damage damage =
-                plain.explain(
-                        JsonDump.print(
-                                plain.data(),
-                                plain.length(),
-                                limitBytes,
-                                spec.commandLine().getOut()));
+        Damage damage = plain.explain(JsonDump.print(
+                plain.data(), plain.length(), limitBytes, spec.commandLine().getOut()));
         if (damage == null) {
             return ExitCode.DONE;
         }
         spec.commandLine()
                 .getErr()
-                .println(
-                        Human.printable(
-                                "pollwatch: "
-                                        + segment
-                                        + " is "
-                                        + SegmentStatus.of(damage)
-                                        + ": "
-                                        + damage.problem()));
+                .println(Human.printable(
+                        "pollwatch: " + segment + " is " + SegmentStatus.of(damage) + ": " + damage.problem()));
         return ExitCode.ATTENTION;
     }
 }

@@ -21,9 +21,7 @@ final class EmbeddedDefaults {
     /** A slot holds about three segments and the events behind two frontiers. */
     private static final long HEAP_PER_SLOT_BYTES = 900L << 20;
 
-    /**
-     * Every subtask before each of the job's shuffles needs a buffer for every subtask after it.
-     */
+    /** Every subtask before each of the job's shuffles needs a buffer for every subtask after it. */
     private static final int SHUFFLES = 5;
 
     private static final long NETWORK_BYTES = 16 << 20;
@@ -47,25 +45,18 @@ final class EmbeddedDefaults {
         return StreamExecutionEnvironment.createLocalEnvironment(1, options);
     }
 
-    /**
-     * Only rows of the small tables are shuffled. Buffers shrink as the parallelism asks for more.
-     */
+    /** Only rows of the small tables are shuffled. Buffers shrink as the parallelism asks for more. */
     static void sizeNetwork(Configuration options) {
         long parallelism = options.get(CoreOptions.DEFAULT_PARALLELISM);
         long buffers = 2 * SHUFFLES * parallelism * (parallelism + 1);
-        long fittingBytes =
-                Math.max(
-                        SMALLEST_BUFFER_BYTES,
-                        Math.min(
-                                LARGEST_BUFFER_BYTES, Long.highestOneBit(NETWORK_BYTES / buffers)));
+        long fittingBytes = Math.max(
+                SMALLEST_BUFFER_BYTES, Math.min(LARGEST_BUFFER_BYTES, Long.highestOneBit(NETWORK_BYTES / buffers)));
         MemorySize buffer =
-                options.getOptional(TaskManagerOptions.MEMORY_SEGMENT_SIZE)
-                        .orElse(new MemorySize(fittingBytes));
+                options.getOptional(TaskManagerOptions.MEMORY_SEGMENT_SIZE).orElse(new MemorySize(fittingBytes));
         options.set(TaskManagerOptions.MEMORY_SEGMENT_SIZE, buffer);
         if (!options.contains(TaskManagerOptions.NETWORK_MEMORY_MIN)
                 && !options.contains(TaskManagerOptions.NETWORK_MEMORY_MAX)) {
-            MemorySize network =
-                    new MemorySize(Math.max(NETWORK_BYTES, buffers * buffer.getBytes()));
+            MemorySize network = new MemorySize(Math.max(NETWORK_BYTES, buffers * buffer.getBytes()));
             options.set(TaskManagerOptions.NETWORK_MEMORY_MIN, network);
             options.set(TaskManagerOptions.NETWORK_MEMORY_MAX, network);
         }
@@ -73,21 +64,17 @@ final class EmbeddedDefaults {
 
     private static Configuration fixed(boolean continuous) {
         Configuration defaults = new Configuration();
-        defaults.set(
-                CoreOptions.DEFAULT_PARALLELISM,
-                (int)
-                        Math.max(
-                                1,
-                                Math.min(
-                                        Runtime.getRuntime().availableProcessors(),
-                                        Runtime.getRuntime().maxMemory() / HEAP_PER_SLOT_BYTES)));
-        for (ConfigOption<String> address :
-                List.of(
-                        RestOptions.BIND_ADDRESS,
-                        RestOptions.ADDRESS,
-                        JobManagerOptions.BIND_HOST,
-                        TaskManagerOptions.BIND_HOST,
-                        TaskManagerOptions.HOST)) {
+        defaults.set(CoreOptions.DEFAULT_PARALLELISM, (int) Math.max(
+                1,
+                Math.min(
+                        Runtime.getRuntime().availableProcessors(),
+                        Runtime.getRuntime().maxMemory() / HEAP_PER_SLOT_BYTES)));
+        for (ConfigOption<String> address : List.of(
+                RestOptions.BIND_ADDRESS,
+                RestOptions.ADDRESS,
+                JobManagerOptions.BIND_HOST,
+                TaskManagerOptions.BIND_HOST,
+                TaskManagerOptions.HOST)) {
             defaults.set(address, "127.0.0.1");
         }
         defaults.set(RestOptions.BIND_PORT, "0");
@@ -96,9 +83,7 @@ final class EmbeddedDefaults {
         // Progress rides on heartbeats. Nothing in one process can be lost, however long it pauses.
         defaults.set(HeartbeatManagerOptions.HEARTBEAT_INTERVAL, Duration.ofSeconds(1));
         defaults.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(1));
-        defaults.set(
-                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
-                continuous ? 20 : 8);
+        defaults.set(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, continuous ? 20 : 8);
         defaults.set(
                 RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_RESET_BACKOFF_THRESHOLD,
                 Duration.ofMinutes(10));

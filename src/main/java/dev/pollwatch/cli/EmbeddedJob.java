@@ -57,9 +57,7 @@ final class EmbeddedJob {
     private final PrintWriter err;
 
     EmbeddedJob(JobCommand command, CommandLine terminal) {
-        this.options =
-                EmbeddedDefaults.under(
-                        Installation.initialize(command.load()), command.continuous());
+        this.options = EmbeddedDefaults.under(Installation.initialize(command.load()), command.continuous());
         this.settings = JobSettings.of(options, command.continuous(), true);
         EmbeddedDefaults.sizeNetwork(options);
         this.folder = settings.outputFolder();
@@ -70,32 +68,23 @@ final class EmbeddedJob {
     int run() throws Exception {
         Configuration jobDefaults = PollwatchJob.flinkSettings(options, settings);
         folder.requireUsable();
-        boolean resumes =
-                options.contains(StateRecoveryOptions.SAVEPOINT_PATH)
-                        || checkpointToResume() != null;
+        boolean resumes = options.contains(StateRecoveryOptions.SAVEPOINT_PATH) || checkpointToResume() != null;
         RunRecord earlier = resumes ? toResume() : RunRecord.unfinished(folder);
-        boolean takesOver =
-                resumes && earlier != null && earlier.isWatch() && !settings.continuous();
+        boolean takesOver = resumes && earlier != null && earlier.isWatch() && !settings.continuous();
         // Bad inputs are refused before anything is written. Over an unfinished run the ledger may
         // yet change.
-        WorkEstimate plan =
-                resumes && !takesOver
-                        ? null
-                        : WorkEstimate.announce(
-                                settings,
-                                earlier == null ? err : new PrintWriter(Writer.nullWriter()));
+        WorkEstimate plan = resumes && !takesOver
+                ? null
+                : WorkEstimate.announce(settings, earlier == null ? err : new PrintWriter(Writer.nullWriter()));
         folder.prepareForWriting();
         try (WriterLock lock = lock()) {
             // Another writer may have come and gone since that first look.
             Path checkpoint = checkpointToResume();
             resumes = checkpoint != null || options.contains(StateRecoveryOptions.SAVEPOINT_PATH);
-            RunRecord run =
-                    resumes ? RunRecord.toResume(settings) : RunRecord.beginAfresh(settings);
+            RunRecord run = resumes ? RunRecord.toResume(settings) : RunRecord.beginAfresh(settings);
             if (checkpoint != null) {
                 err.println(
-                        (takesOver
-                                        ? "Finishing what the stopped watch held, from"
-                                        : "Resuming the unfinished run from")
+                        (takesOver ? "Finishing what the stopped watch held, from" : "Resuming the unfinished run from")
                                 + " its checkpoint "
                                 + checkpoint.getName()
                                 + ".");
@@ -116,31 +105,23 @@ final class EmbeddedJob {
                         run.checkpoints(folder).toString());
             }
             options.addAll(jobDefaults);
-            int exitCode =
-                    plan != null && !plan.hasWork() ? ExitCode.DONE : execute(plan, resumes, lock);
+            int exitCode = plan != null && !plan.hasWork() ? ExitCode.DONE : execute(plan, resumes, lock);
             if (exitCode == ExitCode.DONE || exitCode == ExitCode.ATTENTION) {
                 run.close(folder);
                 out.println();
-                out.println(
-                        "To see the report, run this and open report.html: "
-                                + Human.printable(
-                                        Installation.commandName()
-                                                + " report "
-                                                + shellWord(folder)
-                                                + " --html report.html"));
+                out.println("To see the report, run this and open report.html: "
+                        + Human.printable(
+                                Installation.commandName() + " report " + shellWord(folder) + " --html report.html"));
             }
             return exitCode;
         }
     }
 
-    /**
-     * The old state stays as it is until the run ends, so a start that fails can upgrade it again.
-     */
+    /** The old state stays as it is until the run ends, so a start that fails can upgrade it again. */
     private void upgradeFormat1(RunRecord run) throws Exception {
-        Savepoint old =
-                options.getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
-                        .map(Savepoint::open)
-                        .orElse(null);
+        Savepoint old = options.getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
+                .map(Savepoint::open)
+                .orElse(null);
         if (old != null && old.isFormat1()) {
             err.println("Upgrading the state from format 1.");
             Path upgraded = Locations.child(run.checkpoints(folder), "upgraded");
@@ -168,7 +149,8 @@ final class EmbeddedJob {
             return settings.abandonUnfinished() ? null : checkpoint;
         }
         // The named one may be gone by now, having served its turn.
-        long namedId = Savepoint.openIfReadable(named).map(Savepoint::checkpointId).orElse(-1L);
+        long namedId =
+                Savepoint.openIfReadable(named).map(Savepoint::checkpointId).orElse(-1L);
         return Savepoint.open(checkpoint.toString()).checkpointId() > namedId ? checkpoint : null;
     }
 
@@ -184,43 +166,35 @@ final class EmbeddedJob {
         }
     }
 
-    @SuppressWarnings(
-            "try") // The poller only has to be closed, and Flink's close is interruptible.
-    private int execute(@Nullable WorkEstimate plan, boolean resumes, WriterLock lock)
-            throws Exception {
-        MiniClusterConfiguration.Builder layout =
-                new MiniClusterConfiguration.Builder()
-                        .setConfiguration(options)
-                        .setCommonBindAddress("127.0.0.1")
-                        .setNumTaskManagers(1)
-                        .setNumSlotsPerTaskManager(options.get(CoreOptions.DEFAULT_PARALLELISM))
-                        .setPluginManager(PluginUtils.createPluginManagerFromRootFolder(options));
+    @SuppressWarnings("try") // The poller only has to be closed, and Flink's close is interruptible.
+    private int execute(@Nullable WorkEstimate plan, boolean resumes, WriterLock lock) throws Exception {
+        MiniClusterConfiguration.Builder layout = new MiniClusterConfiguration.Builder()
+                .setConfiguration(options)
+                .setCommonBindAddress("127.0.0.1")
+                .setNumTaskManagers(1)
+                .setNumSlotsPerTaskManager(options.get(CoreOptions.DEFAULT_PARALLELISM))
+                .setPluginManager(PluginUtils.createPluginManagerFromRootFolder(options));
         try (MiniCluster cluster = new MiniCluster(layout.build())) {
             // Starting Flink and building the graph each take about a second, mostly in class
             // loading.
             CompletableFuture<JobGraph> graph = CompletableFuture.supplyAsync(this::buildGraph);
             cluster.start();
             JobID id = cluster.submitJob(graph.get()).get().getJobID();
-            JobClient job =
-                    new MiniClusterJobClient(
-                            id,
-                            cluster,
-                            getClass().getClassLoader(),
-                            MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
+            JobClient job = new MiniClusterJobClient(
+                    id, cluster, getClass().getClassLoader(), MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
             RestartNotices restarts = new RestartNotices(folder, err);
             Consumer<AccessExecutionGraph> observers =
                     restarts.andThen(new FinalCheckpoint(() -> tryCheckpoint(cluster, id)));
-            Consumer<AccessExecutionGraph> whileLocked =
-                    state -> {
-                        if (lock.whyLost() == null) {
-                            observers.accept(state);
-                            if (resumes && !settings.continuous() && !hasCheckpointed(state)) {
-                                tryCheckpoint(cluster, id);
-                            }
-                        } else {
-                            cancel(cluster, id);
-                        }
-                    };
+            Consumer<AccessExecutionGraph> whileLocked = state -> {
+                if (lock.whyLost() == null) {
+                    observers.accept(state);
+                    if (resumes && !settings.continuous() && !hasCheckpointed(state)) {
+                        tryCheckpoint(cluster, id);
+                    }
+                } else {
+                    cancel(cluster, id);
+                }
+            };
             try (Interruption interruption = new Interruption(() -> stop(cluster, id));
                     JobPoller poller = new JobPoller(cluster, id, whileLocked)) {
                 try {
@@ -260,20 +234,15 @@ final class EmbeddedJob {
         return env.getStreamGraph().getJobGraph();
     }
 
-    /**
-     * A last checkpoint commits what has been read. Without it the next run just goes back further.
-     */
+    /** A last checkpoint commits what has been read. Without it the next run just goes back further. */
     private void stop(MiniCluster cluster, JobID job) {
         err.println("Stopping. Run the same command to resume.");
         try {
-            cluster.triggerCheckpoint(job)
-                    .get(LAST_CHECKPOINT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            cluster.triggerCheckpoint(job).get(LAST_CHECKPOINT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             // Sinks hear of a checkpoint after it completes, and before the next one reaches them.
-            cluster.triggerCheckpoint(job)
-                    .get(LAST_CHECKPOINT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+            cluster.triggerCheckpoint(job).get(LAST_CHECKPOINT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException | TimeoutException e) {
-            err.println(
-                    "No last checkpoint could be taken; the next run resumes from the one before.");
+            err.println("No last checkpoint could be taken; the next run resumes from the one before.");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -287,10 +256,9 @@ final class EmbeddedJob {
 
     private static String shellWord(OutputFolder folder) {
         String here = Paths.get("").toAbsolutePath() + File.separator;
-        String path =
-                folder.toString().startsWith(here)
-                        ? "./" + folder.toString().substring(here.length())
-                        : folder.toString();
+        String path = folder.toString().startsWith(here)
+                ? "./" + folder.toString().substring(here.length())
+                : folder.toString();
         return path.matches("[\\w./:=@+-]+") ? path : "'" + path.replace("'", "'\\''") + "'";
     }
 }

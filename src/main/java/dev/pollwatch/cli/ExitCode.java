@@ -8,9 +8,7 @@ final class ExitCode {
     /** Bad usage, or no segments in the input. */
     static final int USAGE = 2;
 
-    /**
-     * Done, but with damaged or refused segments or files, or a regression that was asked about.
-     */
+    /** Done, but with damaged or refused segments or files, or a regression that was asked about. */
     static final int ATTENTION = 3;
 
     private ExitCode() {}

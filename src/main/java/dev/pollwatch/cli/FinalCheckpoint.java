@@ -7,8 +7,8 @@ import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 
 /**
- * Asks again for the checkpoint that ends a backfill. Flink asks only once, which fails if the
- * checkpoint before has just let some tasks finish. The job would then idle for a whole interval.
+ * Asks again for the checkpoint that ends a backfill. Flink asks only once, which fails if the checkpoint before has
+ * just let some tasks finish. The job would then idle for a whole interval.
  */
 final class FinalCheckpoint implements Consumer<AccessExecutionGraph> {
     private final Runnable trigger;

@@ -9,13 +9,10 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.PluginUtils;
 
-/**
- * The settings and plugins that come with the launcher, for commands that run without a cluster.
- */
+/** The settings and plugins that come with the launcher, for commands that run without a cluster. */
 final class Installation {
     /** Held here, because the JDK forgets the level of a logger that nothing refers to. */
-    private static final Logger MIME_TYPES_LOG =
-            Logger.getLogger("com.amazonaws.services.s3.internal.Mimetypes");
+    private static final Logger MIME_TYPES_LOG = Logger.getLogger("com.amazonaws.services.s3.internal.Mimetypes");
 
     private Installation() {}
 
@@ -28,8 +25,7 @@ final class Installation {
     static Configuration initialize(Configuration userSettings) {
         String confFolder = System.getProperty("pollwatch.conf");
         File defaults = new File(confFolder == null ? "conf" : confFolder, "config.yaml");
-        Configuration settings =
-                defaults.isFile() ? SettingsArguments.read(defaults) : new Configuration();
+        Configuration settings = defaults.isFile() ? SettingsArguments.read(defaults) : new Configuration();
         settings.addAll(userSettings);
         S3Credentials.setDefault(settings);
         // Or the S3 plugin prints warnings about its own SDK at every start.

@@ -13,7 +13,8 @@ final class JobCommands {
 
     @Command(name = "backfill")
     static final class Backfill extends JobCommand.Backfill implements Callable<Integer> {
-        @Spec private CommandSpec spec;
+        @Spec
+        private CommandSpec spec;
 
         @Override
         public Integer call() throws Exception {
@@ -23,7 +24,8 @@ final class JobCommands {
 
     @Command(name = "watch")
     static final class Watch extends JobCommand.Watch implements Callable<Integer> {
-        @Spec private CommandSpec spec;
+        @Spec
+        private CommandSpec spec;
 
         @Override
         public Integer call() throws Exception {
@@ -33,7 +35,8 @@ final class JobCommands {
 
     @Command(name = "upgrade")
     static final class Upgrade extends UpgradeCommand implements Callable<Integer> {
-        @Spec private CommandSpec spec;
+        @Spec
+        private CommandSpec spec;
 
         @Override
         public Integer call() throws Exception {

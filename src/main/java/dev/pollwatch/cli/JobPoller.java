@@ -13,18 +13,14 @@ import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 /** Shows an embedded job to an observer once a second, until it is closed. */
 final class JobPoller implements AutoCloseable {
     private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(
-                    new ExecutorThreadFactory("pollwatch-poller"));
+            Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pollwatch-poller"));
     private final Future<?> looks;
 
     JobPoller(MiniCluster cluster, JobID job, Consumer<AccessExecutionGraph> observer) {
-        this.looks =
-                timer.scheduleWithFixedDelay(
-                        () -> look(cluster, job, observer), 1, 1, TimeUnit.SECONDS);
+        this.looks = timer.scheduleWithFixedDelay(() -> look(cluster, job, observer), 1, 1, TimeUnit.SECONDS);
     }
 
-    private static void look(
-            MiniCluster cluster, JobID job, Consumer<AccessExecutionGraph> observer) {
+    private static void look(MiniCluster cluster, JobID job, Consumer<AccessExecutionGraph> observer) {
         AccessExecutionGraph graph =
                 cluster.getExecutionGraph(job).exceptionally(busy -> null).join();
         if (graph != null) {

@@ -19,8 +19,7 @@ import picocli.CommandLine.ParameterException;
 /** The {@code pollwatch} command. */
 @Command(
         name = "pollwatch",
-        description =
-                "Rebuilds every Tokio poll from dial9 traces, and says what is wrong and where.",
+        description = "Rebuilds every Tokio poll from dial9 traces, and says what is wrong and where.",
         synopsisSubcommandLabel = "COMMAND",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
@@ -49,10 +48,9 @@ public final class Main {
         for (int i = 0; i < arguments.length; i++) {
             // A garbled name would match nothing, and the answer would be an empty one.
             if (!Locations.isEncodable(arguments[i]) || arguments[i].contains("\uFFFD")) {
-                err.println(
-                        "pollwatch: argument "
-                                + (i + 1)
-                                + " did not arrive as UTF-8; give it so, under LC_ALL=C.UTF-8");
+                err.println("pollwatch: argument "
+                        + (i + 1)
+                        + " did not arrive as UTF-8; give it so, under LC_ALL=C.UTF-8");
                 System.exit(ExitCode.USAGE);
             }
         }
@@ -79,15 +77,15 @@ public final class Main {
 
     private static int badArguments(ParameterException e, PrintWriter err) {
         CommandLine command = e.getCommandLine();
-        if (command.getParent() == null && command.getParseResult().originalArgs().isEmpty()) {
+        if (command.getParent() == null
+                && command.getParseResult().originalArgs().isEmpty()) {
             command.usage(err);
         } else {
-            err.println(
-                    "pollwatch: "
-                            + Human.printable(withoutLogins(String.valueOf(e.getMessage())))
-                            + " (see '"
-                            + command.getCommandSpec().qualifiedName()
-                            + " --help')");
+            err.println("pollwatch: "
+                    + Human.printable(withoutLogins(String.valueOf(e.getMessage())))
+                    + " (see '"
+                    + command.getCommandSpec().qualifiedName()
+                    + " --help')");
         }
         return ExitCode.USAGE;
     }
@@ -101,24 +99,18 @@ public final class Main {
         LOG.info("The command failed", thrown);
         Throwable e = fromFlink(thrown);
         UsageException usage = ExceptionUtils.throwableOfType(e, UsageException.class);
-        Throwable explained =
-                usage != null ? usage : ExceptionUtils.throwableOfType(e, GaveUpException.class);
-        String message =
-                explained != null
-                        ? explained.getMessage()
-                        : ExceptionUtils.getRootCauseMessage(e)
-                                + " (set POLLWATCH_LOG=info for Flink's log)";
+        Throwable explained = usage != null ? usage : ExceptionUtils.throwableOfType(e, GaveUpException.class);
+        String message = explained != null
+                ? explained.getMessage()
+                : ExceptionUtils.getRootCauseMessage(e) + " (set POLLWATCH_LOG=info for Flink's log)";
         err.println("pollwatch: " + Human.printable(String.valueOf(message)));
         return usage != null ? ExitCode.USAGE : ExitCode.FAILED;
     }
 
     /** A job's failure comes back serialised. */
     static Throwable fromFlink(Throwable thrown) {
-        SerializedThrowable serialized =
-                ExceptionUtils.throwableOfType(thrown, SerializedThrowable.class);
-        return serialized == null
-                ? thrown
-                : serialized.deserializeError(Main.class.getClassLoader());
+        SerializedThrowable serialized = ExceptionUtils.throwableOfType(thrown, SerializedThrowable.class);
+        return serialized == null ? thrown : serialized.deserializeError(Main.class.getClassLoader());
     }
 
     private static PrintWriter writer(FileDescriptor descriptor) {

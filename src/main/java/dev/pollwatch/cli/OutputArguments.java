@@ -8,13 +8,11 @@ import picocli.CommandLine.Parameters;
 
 /** {@code OUT}, and the settings that reach it. */
 final class OutputArguments {
-    @Parameters(
-            index = "0",
-            paramLabel = "OUT",
-            description = "The folder or URI that backfill or watch wrote.")
+    @Parameters(index = "0", paramLabel = "OUT", description = "The folder or URI that backfill or watch wrote.")
     private String location;
 
-    @Mixin private SettingsArguments settings;
+    @Mixin
+    private SettingsArguments settings;
 
     OutputFolder folder() {
         OutputFolder folder = new OutputFolder(location);

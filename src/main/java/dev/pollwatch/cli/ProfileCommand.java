@@ -46,14 +46,16 @@ final class ProfileCommand implements Callable<Integer> {
         PPROF
     }
 
-    @Spec private CommandSpec spec;
-    @Mixin private QueryArguments arguments;
-    @Mixin private RouteArguments only;
+    @Spec
+    private CommandSpec spec;
 
-    @Option(
-            names = "--format",
-            paramLabel = "FORMAT",
-            description = "folded (the default) or pprof.")
+    @Mixin
+    private QueryArguments arguments;
+
+    @Mixin
+    private RouteArguments only;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "folded (the default) or pprof.")
     private Format format = Format.FOLDED;
 
     @Option(
@@ -76,9 +78,7 @@ final class ProfileCommand implements Callable<Integer> {
             description = "Only polls of tasks spawned here. Can be repeated.")
     private List<String> spawnLocs = new ArrayList<>();
 
-    @Option(
-            names = "--in-poll",
-            description = "Only samples inside polls, which leaves out idle parking.")
+    @Option(names = "--in-poll", description = "Only samples inside polls, which leaves out idle parking.")
     private boolean inPollOnly;
 
     @Option(
@@ -90,21 +90,17 @@ final class ProfileCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (format == Format.PPROF && output == null && isInteractive()) {
-            throw new UsageException(
-                    "pprof is binary: name a file with --output, or redirect stdout");
+            throw new UsageException("pprof is binary: name a file with --output, or redirect stdout");
         }
         PrintWriter err = spec.commandLine().getErr();
-        Profile.Selection selection =
-                new Profile.Selection(source, spawnLocs, inPollOnly, leastPollNs());
+        Profile.Selection selection = new Profile.Selection(source, spawnLocs, inPollOnly, leastPollNs());
         Profile profile;
         try (Database database = arguments.open(only.routes)) {
             List<String> notes = new ArrayList<>();
-            profile =
-                    database.answer(
-                            tables -> {
-                                notes.clear();
-                                return Profile.read(tables, selection, notes::add);
-                            });
+            profile = database.answer(tables -> {
+                notes.clear();
+                return Profile.read(tables, selection, notes::add);
+            });
             notes.forEach(err::println);
             QueryArguments.warnOfUnmatched(database, err);
             LeftOut.lines(database.leftOut()).forEach(err::println);
@@ -145,8 +141,7 @@ final class ProfileCommand implements Callable<Integer> {
         try {
             return TimeUtils.parseDuration(Durations.forFlink(minPoll)).toNanos();
         } catch (IllegalArgumentException | ArithmeticException e) {
-            throw new UsageException(
-                    "--min-poll " + minPoll + ": not a duration such as 500us or 10ms");
+            throw new UsageException("--min-poll " + minPoll + ": not a duration such as 500us or 10ms");
         }
     }
 
@@ -157,16 +152,16 @@ final class ProfileCommand implements Callable<Integer> {
 
         @Override
         public boolean preprocess(
-                Stack<String> arguments,
-                CommandSpec command,
-                ArgSpec ignored,
-                Map<String, Object> info) {
+                Stack<String> arguments, CommandSpec command, ArgSpec ignored, Map<String, Object> info) {
             // The next argument is at the top of the stack, so a value lies below its flag.
             for (int i = 0; i < arguments.size(); i++) {
                 String argument = arguments.get(i);
-                if (argument.equals("--to") && i > 0 && FILE.matcher(arguments.get(i - 1)).find()) {
+                if (argument.equals("--to")
+                        && i > 0
+                        && FILE.matcher(arguments.get(i - 1)).find()) {
                     arguments.set(i, "--output");
-                } else if (argument.startsWith("--to=") && FILE.matcher(argument).find()) {
+                } else if (argument.startsWith("--to=")
+                        && FILE.matcher(argument).find()) {
                     arguments.set(i, argument.replaceFirst("--to", "--output"));
                 }
             }

@@ -11,9 +11,14 @@ import picocli.CommandLine.Mixin;
 
 /** What {@code sql}, {@code report}, {@code profile} and {@code compare} all take. */
 final class QueryArguments {
-    @Mixin private OutputArguments output;
-    @Mixin private ScopeArguments scope;
-    @Mixin private CacheArguments cache;
+    @Mixin
+    private OutputArguments output;
+
+    @Mixin
+    private ScopeArguments scope;
+
+    @Mixin
+    private CacheArguments cache;
 
     Database open() throws IOException {
         return open(List.of());
@@ -25,7 +30,6 @@ final class QueryArguments {
 
     /** Says which names of the scope have no data. */
     static void warnOfUnmatched(Database database, PrintWriter err) {
-        ScopeCheck.warnings(database)
-                .forEach(warning -> err.println("pollwatch: " + Human.printable(warning)));
+        ScopeCheck.warnings(database).forEach(warning -> err.println("pollwatch: " + Human.printable(warning)));
     }
 }

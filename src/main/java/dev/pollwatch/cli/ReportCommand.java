@@ -25,18 +25,24 @@ import picocli.CommandLine.Spec;
         description = "Say whose fault it is, and rank the incidents by harm.",
         footer = {"", "Example:", "  pollwatch report out --from -1h --html report.html"})
 final class ReportCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
-    @Mixin private QueryArguments arguments;
-    @Mixin private RouteArguments only;
-    @Mixin private ViewerArguments viewer;
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private QueryArguments arguments;
+
+    @Mixin
+    private RouteArguments only;
+
+    @Mixin
+    private ViewerArguments viewer;
 
     @Option(names = "--json", description = "Print JSON, and not text.")
     private boolean json;
 
     @Option(
             names = "--explain",
-            description =
-                    "Show the rule and the figures behind each result, and what came near a limit.")
+            description = "Show the rule and the figures behind each result, and what came near a limit.")
     private boolean explain;
 
     @Option(
@@ -76,10 +82,8 @@ final class ReportCommand implements Callable<Integer> {
         if (json) {
             text.write(Json.indented(report.summary(database.leftOut(), explain)) + "\n");
         } else {
-            TextReport.print(
-                    report, database.leftOut(), explain, new Terminal(new PrintWriter(text)));
+            TextReport.print(report, database.leftOut(), explain, new Terminal(new PrintWriter(text)));
         }
-        return new Answer(
-                text.toString(), html == null ? null : HtmlReport.render(database, report));
+        return new Answer(text.toString(), html == null ? null : HtmlReport.render(database, report));
     }
 }

@@ -18,8 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Prints the cause when an embedded job restarts, since Flink's own log is off. */
 final class RestartNotices implements Consumer<AccessExecutionGraph> {
     private static final Pattern FAILED_CHECKPOINT =
-            Pattern.compile(
-                    "The latest checkpoint failed due to (.*?)\\.?, view the Checkpoint History");
+            Pattern.compile("The latest checkpoint failed due to (.*?)\\.?, view the Checkpoint History");
 
     private final OutputFolder out;
     private final PrintWriter err;
@@ -41,22 +40,18 @@ final class RestartNotices implements Consumer<AccessExecutionGraph> {
             toldOfMs = failure.getTimestamp();
             Throwable cause =
                     causeOf(failure.getException().deserializeError(getClass().getClassLoader()));
-            err.println(
-                    "Restarting from the last checkpoint after "
-                            + Human.printable(
-                                    failedCheckpoint(cause, out)
-                                            .orElse(ExceptionUtils.getRootCauseMessage(cause))));
+            err.println("Restarting from the last checkpoint after "
+                    + Human.printable(failedCheckpoint(cause, out).orElse(ExceptionUtils.getRootCauseMessage(cause))));
         }
     }
 
     /**
-     * If a split is sent to a task that has just failed, Flink reports the lost split and drops the
-     * task's own failure. The one from the attempt before then says more.
+     * If a split is sent to a task that has just failed, Flink reports the lost split and drops the task's own failure.
+     * The one from the attempt before then says more.
      */
     Throwable causeOf(Throwable failure) {
         Throwable before = lastCause;
-        if (before != null
-                && ExceptionUtils.indexOfType(failure, TaskNotRunningException.class) >= 0) {
+        if (before != null && ExceptionUtils.indexOfType(failure, TaskNotRunningException.class) >= 0) {
             return before;
         }
         lastCause = failure;
@@ -69,20 +64,14 @@ final class RestartNotices implements Consumer<AccessExecutionGraph> {
         if (!reason.find()) {
             return Optional.empty();
         }
-        String space =
-                out.isLocal()
-                        ? "; the disk of "
-                                + out
-                                + " has "
-                                + Human.bytes(
-                                        Locations.toLocal(out.root()).toFile().getUsableSpace())
-                                + " free"
-                        : "";
+        String space = out.isLocal()
+                ? "; the disk of "
+                        + out
+                        + " has "
+                        + Human.bytes(Locations.toLocal(out.root()).toFile().getUsableSpace())
+                        + " free"
+                : "";
         return Optional.of(
-                "a failed checkpoint ("
-                        + reason.group(1)
-                        + ")"
-                        + space
-                        + "; POLLWATCH_LOG=warn shows its cause");
+                "a failed checkpoint (" + reason.group(1) + ")" + space + "; POLLWATCH_LOG=warn shows its cause");
     }
 }

@@ -14,10 +14,8 @@ final class ResultFile {
         try {
             Files.write(file, content);
         } catch (IOException e) {
-            throw new UsageException(
-                    "cannot write "
-                            + Locations.unusable(Locations.resolve(file.toString()), e)
-                                    .getMessage());
+            throw new UsageException("cannot write "
+                    + Locations.unusable(Locations.resolve(file.toString()), e).getMessage());
         }
     }
 }

@@ -18,8 +18,11 @@ import picocli.CommandLine.Spec;
                     + " again when one is added."
         })
 final class SchemaCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
-    @Mixin private OutputArguments output;
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private OutputArguments output;
 
     @Option(
             names = "--engine",

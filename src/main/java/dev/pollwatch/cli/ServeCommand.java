@@ -26,10 +26,17 @@ import picocli.CommandLine.Spec;
         description = "Serve the report as a live, read-only site.",
         footer = {"", "Example:", "  pollwatch serve out --listen 127.0.0.1:8080"})
 final class ServeCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
-    @Mixin private OutputArguments output;
-    @Mixin private CacheArguments cache;
-    @Mixin private ViewerArguments viewer;
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private OutputArguments output;
+
+    @Mixin
+    private CacheArguments cache;
+
+    @Mixin
+    private ViewerArguments viewer;
 
     @Option(
             names = "--listen",
@@ -52,12 +59,11 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Site.Settings settings =
-                new Site.Settings(
-                        address(),
-                        urls.stream().map(url -> SiteUrl.parse("--site-url", url)).toList(),
-                        timeLimit(),
-                        viewer.links());
+        Site.Settings settings = new Site.Settings(
+                address(),
+                urls.stream().map(url -> SiteUrl.parse("--site-url", url)).toList(),
+                timeLimit(),
+                viewer.links());
         OutputFolder folder = output.folder();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
@@ -66,9 +72,7 @@ final class ServeCommand implements Callable<Integer> {
             try {
                 folder.requireReadable();
             } catch (UsageException e) {
-                err.println(
-                        "pollwatch: "
-                                + Human.printable(e.getMessage() + " (serving it all the same)"));
+                err.println("pollwatch: " + Human.printable(e.getMessage() + " (serving it all the same)"));
             }
             err.flush();
             out.println("Serving " + Human.printable(folder.toString()) + " at " + site.address());
@@ -83,14 +87,12 @@ final class ServeCommand implements Callable<Integer> {
     private InetSocketAddress address() {
         Matcher parts = Pattern.compile("(.+):(\\d{1,5})").matcher(listen);
         if (parts.matches() && Integer.parseInt(parts.group(2)) <= 0xFFFF) {
-            InetSocketAddress address =
-                    new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
+            InetSocketAddress address = new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
             if (!address.isUnresolved()) {
                 return address;
             }
         }
-        throw new UsageException(
-                "--listen " + listen + ": expected a host and a port, such as 127.0.0.1:8080");
+        throw new UsageException("--listen " + listen + ": expected a host and a port, such as 127.0.0.1:8080");
     }
 
     private Duration timeLimit() {

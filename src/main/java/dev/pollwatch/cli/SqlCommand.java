@@ -34,13 +34,13 @@ import picocli.CommandLine.Spec;
             "                     FROM spawn_windows GROUP BY host\""
         })
 final class SqlCommand implements Callable<Integer> {
-    @Spec private CommandSpec spec;
-    @Mixin private QueryArguments arguments;
+    @Spec
+    private CommandSpec spec;
 
-    @Parameters(
-            index = "1",
-            paramLabel = "QUERY",
-            description = "The SQL, or - to read it from stdin.")
+    @Mixin
+    private QueryArguments arguments;
+
+    @Parameters(index = "1", paramLabel = "QUERY", description = "The SQL, or - to read it from stdin.")
     private String query;
 
     @Option(
@@ -51,10 +51,7 @@ final class SqlCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        String sql =
-                query.equals("-")
-                        ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8)
-                        : query;
+        String sql = query.equals("-") ? new String(System.in.readAllBytes(), StandardCharsets.UTF_8) : query;
         PrintWriter out = spec.commandLine().getOut();
         List<String> notes = new ArrayList<>();
         try (Database database = arguments.open()) {

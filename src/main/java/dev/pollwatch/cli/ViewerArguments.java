@@ -9,11 +9,11 @@ final class ViewerArguments {
     @Option(
             names = "--viewer-url",
             paramLabel = "URL",
-            description =
-                    "Where 'dial9 serve' shows the same segments. Each example then links to its moment.")
+            description = "Where 'dial9 serve' shows the same segments. Each example then links to its moment.")
     private @Nullable String url;
 
-    @Nullable ViewerLinks links() {
+    @Nullable
+    ViewerLinks links() {
         return url == null ? null : new ViewerLinks(url);
     }
 }

@@ -31,25 +31,24 @@ import java.util.function.Supplier;
 /** The list of detectors. Kinds, options and the reference of rules all follow from it. */
 public final class Detectors {
     /** In no special order. */
-    private static final List<Supplier<Detector>> ALL =
-            List.of(
-                    AcceptQueueFull::new,
-                    BusyLoop::new,
-                    CpuContention::new,
-                    IdleWithWork::new,
-                    IncompleteData::new,
-                    KernelWait::new,
-                    LockContention::new,
-                    LongPoll::new,
-                    MemoryGrowth::new,
-                    ProcessPaused::new,
-                    QueueDepth::new,
-                    SchedulingDelay::new,
-                    StuckWorker::new,
-                    TaskLeak::new,
-                    TasksNeverRan::new,
-                    UnpolledWork::new,
-                    WorkerImbalance::new);
+    private static final List<Supplier<Detector>> ALL = List.of(
+            AcceptQueueFull::new,
+            BusyLoop::new,
+            CpuContention::new,
+            IdleWithWork::new,
+            IncompleteData::new,
+            KernelWait::new,
+            LockContention::new,
+            LongPoll::new,
+            MemoryGrowth::new,
+            ProcessPaused::new,
+            QueueDepth::new,
+            SchedulingDelay::new,
+            StuckWorker::new,
+            TaskLeak::new,
+            TasksNeverRan::new,
+            UnpolledWork::new,
+            WorkerImbalance::new);
 
     public static final List<Kind> KINDS = create().stream().map(Detector::kind).toList();
 
@@ -64,12 +63,8 @@ public final class Detectors {
         return KINDS.stream()
                 .filter(kind -> kind.name().equals(name))
                 .findFirst()
-                .orElseThrow(
-                        () ->
-                                new UsageException(
-                                        "found findings of the unknown kind "
-                                                + name
-                                                + "; use a newer pollwatch"));
+                .orElseThrow(() ->
+                        new UsageException("found findings of the unknown kind " + name + "; use a newer pollwatch"));
     }
 
     public static List<Threshold> thresholds() {

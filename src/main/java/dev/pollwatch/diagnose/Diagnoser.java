@@ -36,8 +36,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Closes one process's windows and runs its detectors. It goes by the process's own frontier alone,
- * so an alert never waits for another host.
+ * Closes one process's windows and runs its detectors. It goes by the process's own frontier alone, so an alert never
+ * waits for another host.
  */
 public final class Diagnoser {
     private static final int VERSION = 3;
@@ -91,22 +91,20 @@ public final class Diagnoser {
     /** Takes what was gathered since the last pass. */
     public void accept(Progress progress, Pass pass, Output out) {
         Round round = progress.round();
-        Context context =
-                new Context(
-                        settings,
-                        progress,
-                        pass,
-                        abilities,
-                        segments,
-                        machine,
-                        polls,
-                        out::finding,
-                        miss -> nearestByRule.merge(miss.rule(), miss, NearMiss::orNearer));
-        pass.segments.forEach(
-                (split, fate) -> {
-                    segments.add(split, fate);
-                    arriving = fate;
-                });
+        Context context = new Context(
+                settings,
+                progress,
+                pass,
+                abilities,
+                segments,
+                machine,
+                polls,
+                out::finding,
+                miss -> nearestByRule.merge(miss.rule(), miss, NearMiss::orNearer));
+        pass.segments.forEach((split, fate) -> {
+            segments.add(split, fate);
+            arriving = fate;
+        });
         abilities.learn(pass, context.view());
         roster.update(pass.workers, round, context.view());
         machine.absorb(pass, round.offsetNs(), settings);
@@ -137,11 +135,7 @@ public final class Diagnoser {
         }
         if (context.flushes() || !closed.isEmpty()) {
             out.windows(
-                    new ClosedWindows(
-                            context.round().timeline(),
-                            context.view().process(),
-                            closed,
-                            context.flushes()));
+                    new ClosedWindows(context.round().timeline(), context.view().process(), closed, context.flushes()));
         }
     }
 
@@ -164,23 +158,21 @@ public final class Diagnoser {
 
     /** All state, by name. What the bytes do not name starts anew, so a new detector just joins. */
     private Map<String, Object> state() {
-        Map<String, Object> state =
-                new TreeMap<>(
-                        Map.of(
-                                "windows",
-                                windows,
-                                "abilities",
-                                abilities,
-                                "segments",
-                                segments,
-                                "machine",
-                                machine,
-                                "polls",
-                                polls,
-                                "roster",
-                                roster,
-                                "rows",
-                                rows));
+        Map<String, Object> state = new TreeMap<>(Map.of(
+                "windows",
+                windows,
+                "abilities",
+                abilities,
+                "segments",
+                segments,
+                "machine",
+                machine,
+                "polls",
+                polls,
+                "roster",
+                roster,
+                "rows",
+                rows));
         detectors.stream()
                 .filter(detector -> detector.getClass().isAnnotationPresent(Stored.class))
                 .forEach(detector -> state.put(detector.kind().name(), detector));
@@ -195,8 +187,6 @@ public final class Diagnoser {
         in.restorePart(
                 Diagnoser.class,
                 VERSION,
-                version ->
-                        (version < VERSION ? Format2.byName(in, version, settings.windowNs()) : in)
-                                .named(state()));
+                version -> (version < VERSION ? Format2.byName(in, version, settings.windowNs()) : in).named(state()));
     }
 }

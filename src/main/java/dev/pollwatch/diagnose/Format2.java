@@ -28,8 +28,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Rewrites the diagnosis that release 0.2 stored, in one fixed order, as state by name. Most of its
- * parts move as they are. Version 1 of each is what the upgrade makes of release 0.1's.
+ * Rewrites the diagnosis that release 0.2 stored, in one fixed order, as state by name. Most of its parts move as they
+ * are. Version 1 of each is what the upgrade makes of release 0.1's.
  */
 final class Format2 {
     /** The key under which polls of one length, cause, location, route and entry were counted. */
@@ -48,12 +48,8 @@ final class Format2 {
 
     static WireReader byName(WireReader in, int version, long windowNs) {
         Map<String, byte[]> state = new Format2(in).read(version, windowNs);
-        return new WireReader(
-                WireWriter.encode(
-                        out ->
-                                out.list(
-                                        state.entrySet(),
-                                        (one, to) -> to.text(one.getKey()).raw(one.getValue()))));
+        return new WireReader(WireWriter.encode(out ->
+                out.list(state.entrySet(), (one, to) -> to.text(one.getKey()).raw(one.getValue()))));
     }
 
     private Map<String, byte[]> read(int version, long windowNs) {
@@ -80,21 +76,14 @@ final class Format2 {
         put("process_paused", in.rawPart());
         put("busy_loop", spins, in.rawPart());
         put("lock_contention", in.rawPart());
-        put(
-                "tasks_never_ran",
-                backlogs,
-                in.part(TasksNeverRan.class, 1, old -> copy(Layout.list(TEXT, PART))));
+        put("tasks_never_ran", backlogs, in.part(TasksNeverRan.class, 1, old -> copy(Layout.list(TEXT, PART))));
         state.put("cpu_contention", in.rawPart());
     }
 
     private byte[] polls(int version) {
         byte[] polls = copy(Layout.list(PART));
         if (version > 1) {
-            judge =
-                    in.part(
-                            PollJudge.class,
-                            1,
-                            old -> in.part(PollJudge.class, 1, sums -> judge()));
+            judge = in.part(PollJudge.class, 1, old -> in.part(PollJudge.class, 1, sums -> judge()));
             stalls = in.rawPart();
         }
         return polls;
@@ -104,8 +93,10 @@ final class Format2 {
         Map<String, byte[]> sums = new TreeMap<>();
         in.each(() -> sums.put(in.text(), copy(Layout.list(I64, I64, I64))));
         WireWriter out = new WireWriter();
-        List<Matcher> sorts =
-                sums.keySet().stream().map(SORT::matcher).filter(Matcher::matches).toList();
+        List<Matcher> sorts = sums.keySet().stream()
+                .map(SORT::matcher)
+                .filter(Matcher::matches)
+                .toList();
         out.count(sorts.size());
         for (Matcher sort : sorts) {
             out.flag(sort.group(1).equals("brief"))
@@ -135,16 +126,11 @@ final class Format2 {
             long rises = in.i64();
             copy(I64, I64);
             for (long back = rises; back >= 0; back--) {
-                trend.add(
-                        judgedUntilNs - (back + 1) * windowNs,
-                        floor - (floor - first) * back / Math.max(1, rises));
+                trend.add(judgedUntilNs - (back + 1) * windowNs, floor - (floor - first) * back / Math.max(1, rises));
             }
             in.countMap().forEach((location, net) -> netSpawns.merge(location, net, Math::max));
         }
-        out.raw(
-                version > 1
-                        ? copy(Layout.list(I64, TEXT, I32, I64))
-                        : WireWriter.encode(none -> none.count(0)));
+        out.raw(version > 1 ? copy(Layout.list(I64, TEXT, I32, I64)) : WireWriter.encode(none -> none.count(0)));
         out.list(floors.entrySet(), (one, to) -> to.text(one.getKey()).value(one.getValue()));
         return out.countMap(netSpawns).i64(0).value(new Trend()).toByteArray();
     }

@@ -39,17 +39,14 @@ final class HeldRows {
         }
         held.polls.view = context.view();
         held.trim(context.settings());
-        Set<Long> open =
-                context.polls().all().stream()
-                        .filter(one -> one.poll.open() && one.poll.isPoll())
-                        .map(one -> one.windowStartNs(context))
-                        .collect(Collectors.toSet());
-        IntPredicate due =
-                row -> {
-                    long startNs = context.settings().windowOf(held.polls.startWallNs(row));
-                    return context.flushes()
-                            || (context.isClosed(startNs) && !open.contains(startNs));
-                };
+        Set<Long> open = context.polls().all().stream()
+                .filter(one -> one.poll.open() && one.poll.isPoll())
+                .map(one -> one.windowStartNs(context))
+                .collect(Collectors.toSet());
+        IntPredicate due = row -> {
+            long startNs = context.settings().windowOf(held.polls.startWallNs(row));
+            return context.flushes() || (context.isClosed(startNs) && !open.contains(startNs));
+        };
         NotableRows released = held.select(due);
         if (released.polls.size() > 0) {
             out.polls(released.polls);

@@ -20,53 +20,41 @@ import java.util.function.Predicate;
 
 /** Something is lacking from a process's segments. */
 public final class IncompleteData implements Detector {
-    private static final Rule<SegmentFate> DAMAGED =
-            Rule.of(
-                    "segment_damaged",
-                    "It was `truncated` or `corrupt` and read up to there, or refused as `unsupported`, `too_large` or `unreadable`.",
-                    is("damaged", fate -> fate.status().isDamage()));
-    private static final Rule<SegmentFate> MISSING =
-            Rule.of(
-                    "segment_missing",
-                    "No file has an index between two that were listed or read.",
-                    is("missing", fate -> fate.status() == SegmentStatus.MISSING));
-    private static final Rule<SegmentFate> LATE =
-            note(
-                    "late",
-                    "It came after the wait for it, and was read on its own.",
-                    fate -> fate.status() == SegmentStatus.LATE);
+    private static final Rule<SegmentFate> DAMAGED = Rule.of(
+            "segment_damaged",
+            "It was `truncated` or `corrupt` and read up to there, or refused as `unsupported`, `too_large` or `unreadable`.",
+            is("damaged", fate -> fate.status().isDamage()));
+    private static final Rule<SegmentFate> MISSING = Rule.of(
+            "segment_missing",
+            "No file has an index between two that were listed or read.",
+            is("missing", fate -> fate.status() == SegmentStatus.MISSING));
+    private static final Rule<SegmentFate> LATE = note(
+            "late",
+            "It came after the wait for it, and was read on its own.",
+            fate -> fate.status() == SegmentStatus.LATE);
     private static final Rule<SegmentFate> EMPTY =
-            note(
-                    "empty",
-                    "It holds no events.",
-                    fate -> fate.status() == SegmentStatus.OK && fate.events() == 0);
-    private static final Rule<SegmentFate> UNDRAINED =
-            note(
-                    "undrained",
-                    "It closed on size and nothing follows, so a quiet thread's last events may be lacking.",
-                    fate ->
-                            fate.content() != null
-                                    && Boolean.FALSE.equals(fate.content().complete()));
+            note("empty", "It holds no events.", fate -> fate.status() == SegmentStatus.OK && fate.events() == 0);
+    private static final Rule<SegmentFate> UNDRAINED = note(
+            "undrained",
+            "It closed on size and nothing follows, so a quiet thread's last events may be lacking.",
+            fate -> fate.content() != null
+                    && Boolean.FALSE.equals(fate.content().complete()));
     private static final Rule<SegmentFate> SEAM =
-            note(
-                    "seam",
-                    "It was read apart from its neighbour, or in two parts.",
-                    SegmentFate::seam);
+            note("seam", "It was read apart from its neighbour, or in two parts.", SegmentFate::seam);
 
-    public static final Kind KIND =
-            new Kind(
-                    "incomplete_data",
-                    "Incomplete data",
-                    "segments",
-                    "segment",
-                    Blame.UNKNOWN,
-                    facts -> "data is incomplete (" + facts.cause() + ")",
-                    DAMAGED,
-                    MISSING,
-                    LATE,
-                    EMPTY,
-                    UNDRAINED,
-                    SEAM);
+    public static final Kind KIND = new Kind(
+            "incomplete_data",
+            "Incomplete data",
+            "segments",
+            "segment",
+            Blame.UNKNOWN,
+            facts -> "data is incomplete (" + facts.cause() + ")",
+            DAMAGED,
+            MISSING,
+            LATE,
+            EMPTY,
+            UNDRAINED,
+            SEAM);
 
     @Override
     public Kind kind() {
@@ -78,11 +66,7 @@ public final class IncompleteData implements Detector {
         if (fate.repeated()) {
             return;
         }
-        Outcome first =
-                Rule.first(
-                        List.of(DAMAGED, MISSING, LATE, EMPTY, UNDRAINED),
-                        fate,
-                        context.thresholds());
+        Outcome first = Rule.first(List.of(DAMAGED, MISSING, LATE, EMPTY, UNDRAINED), fate, context.thresholds());
         if (first.holds() && (!first.rule().equals(UNDRAINED) || context.round().breaks())) {
             raise(first, fate, context);
         }
@@ -92,54 +76,46 @@ public final class IncompleteData implements Detector {
     }
 
     private static void raise(Outcome outcome, SegmentFate fate, Context context) {
-        String cause =
-                outcome.rule().cause() == null ? fate.status().toString() : outcome.cause().name();
+        String cause = outcome.rule().cause() == null
+                ? fate.status().toString()
+                : outcome.cause().name();
         long startNs = fate.filedAtNs();
         Long offsetNs = fate.content() == null ? null : fate.content().clock().offsetNs();
-        Example example =
-                new Example(
-                        1,
-                        startNs,
-                        Objects.requireNonNullElse(fate.endWallNs(), startNs),
-                        Example.NO_WORKER,
-                        null,
-                        0,
-                        offsetNs);
+        Example example = new Example(
+                1,
+                startNs,
+                Objects.requireNonNullElse(fate.endWallNs(), startNs),
+                Example.NO_WORKER,
+                null,
+                0,
+                offsetNs);
         // A missing segment is filed where the next one opens, but the gap began earlier.
-        long sinceNs =
-                fate.status() == SegmentStatus.MISSING
-                        ? Math.min(startNs, context.segments().lastEndWallNs())
-                        : startNs;
+        long sinceNs = fate.status() == SegmentStatus.MISSING
+                ? Math.min(startNs, context.segments().lastEndWallNs())
+                : startNs;
         String key = fate.segment().key();
         context.finding(KIND, outcome, new Occurrences(1, 1, sinceNs, example.endNs(), example))
                 .subject(cause)
                 .cause(cause, null)
                 .segment(key)
-                .raise(
-                        "Segment %s %s",
-                        key != null ? key : fate.segment().index(), describe(cause, fate));
+                .raise("Segment %s %s", key != null ? key : fate.segment().index(), describe(cause, fate));
     }
 
     private static String describe(String cause, SegmentFate fate) {
         return switch (cause) {
             case "missing" ->
-                    "is missing (%s). Check the host's disk budget and upload errors; with triggered dumps, gaps are normal."
-                            .formatted(fate.problem());
+                "is missing (%s). Check the host's disk budget and upload errors; with triggered dumps, gaps are normal."
+                        .formatted(fate.problem());
             case "late" ->
-                    "came late and was read on its own, so polls across its edges are lacking. Raise pollwatch.lateness if uploads often lag.";
+                "came late and was read on its own, so polls across its edges are lacking. Raise pollwatch.lateness if uploads often lag.";
             case "empty" ->
-                    "holds no events. If that goes on, check that the host's runtime is attached to dial9 and that recording is on.";
+                "holds no events. If that goes on, check that the host's runtime is attached to dial9 and that recording is on.";
             case "undrained" ->
-                    "may have closed on size and nothing joins on to it, so a quiet thread's last events may be lacking. Raise dial9's segment size, or switch on its adaptive rotation.";
+                "may have closed on size and nothing joins on to it, so a quiet thread's last events may be lacking. Raise dial9's segment size, or switch on its adaptive rotation.";
             case "seam" ->
-                    "was read %s, so the polls, delays and spans that cross that seam are lacking. One watch, or one backfill into a new folder, gives an unbroken timeline."
-                            .formatted(
-                                    fate.earlierEvents() > 0
-                                            ? "in two parts"
-                                            : "apart from the one before or after it");
-            default ->
-                    "is %s (%s), so polls are lacking there.%s"
-                            .formatted(cause, fate.problem(), remedy(fate));
+                "was read %s, so the polls, delays and spans that cross that seam are lacking. One watch, or one backfill into a new folder, gives an unbroken timeline."
+                        .formatted(fate.earlierEvents() > 0 ? "in two parts" : "apart from the one before or after it");
+            default -> "is %s (%s), so polls are lacking there.%s".formatted(cause, fate.problem(), remedy(fate));
         };
     }
 
@@ -155,8 +131,7 @@ public final class IncompleteData implements Detector {
                 : " Put a whole copy in its place if there is one, and the rest is read.";
     }
 
-    private static Rule<SegmentFate> note(
-            String cause, String meaning, Predicate<SegmentFate> holds) {
+    private static Rule<SegmentFate> note(String cause, String meaning, Predicate<SegmentFate> holds) {
         return Rule.of("segment_" + cause, meaning, Condition.is(cause, holds))
                 .causing(cause, Blame.UNKNOWN)
                 .giving(Severity.INFO);

@@ -31,9 +31,7 @@ public final class JobMain {
 
     public static void main(String[] arguments) throws Exception {
         CommandLine commands =
-                new CommandLine(new JobMain())
-                        .setExpandAtFiles(false)
-                        .setCaseInsensitiveEnumValuesAllowed(true);
+                new CommandLine(new JobMain()).setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true);
         CommandLine.ParseResult parsed = commands.parseArgs(arguments);
         if (CommandLine.printHelpIfRequested(parsed)) {
             return;
@@ -46,12 +44,10 @@ public final class JobMain {
             return;
         }
         JobCommand command = (JobCommand) parsed.subcommand().commandSpec().userObject();
-        StreamExecutionEnvironment env =
-                StreamExecutionEnvironment.getExecutionEnvironment(command.load());
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(command.load());
         Configuration given = Configuration.fromMap(env.getConfiguration().toMap());
         JobSettings settings = JobSettings.of(given, command.continuous(), false);
-        given.getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
-                .ifPresent(Savepoint::requireNotFormat1);
+        given.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).ifPresent(Savepoint::requireNotFormat1);
         PrintWriter err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
 
         // After a failover main() may run again, so whether to start afresh is the enumerator's
@@ -59,8 +55,7 @@ public final class JobMain {
         OutputFolder folder = settings.outputFolder();
         folder.requireUsable();
         WorkEstimate plan = null;
-        if (RunRecord.unfinished(folder) == null
-                && !given.contains(StateRecoveryOptions.SAVEPOINT_PATH)) {
+        if (RunRecord.unfinished(folder) == null && !given.contains(StateRecoveryOptions.SAVEPOINT_PATH)) {
             plan = WorkEstimate.announce(settings, err);
             // An application that submits no job is shown as failed, so it runs an empty one.
             boolean application = EmbeddedExecutor.NAME.equals(given.get(DeploymentOptions.TARGET));

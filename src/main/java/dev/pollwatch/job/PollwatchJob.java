@@ -48,8 +48,8 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * findings, windows            ─▶ monitor ─▶ finish                               one subtask
  * </pre>
  *
- * <p>The enumerator sends a process to the reader that owns its key group. So the keyed operators
- * need no shuffle, and blocks pass between them by reference.
+ * <p>The enumerator sends a process to the reader that owns its key group. So the keyed operators need no shuffle, and
+ * blocks pass between them by reference.
  */
 public final class PollwatchJob {
 
@@ -69,24 +69,20 @@ public final class PollwatchJob {
         flink.set(
                 CheckpointingOptions.CHECKPOINTS_DIRECTORY,
                 settings.outputFolder().own("checkpoints").toString());
-        flink.set(
-                PipelineOptions.NAME,
-                settings.continuous() ? "pollwatch watch" : "pollwatch backfill");
-        for (ConfigOption<?> option :
-                List.of(
-                        CheckpointingOptions.CHECKPOINTING_INTERVAL,
-                        CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
-                        CheckpointingOptions.CHECKPOINTS_DIRECTORY,
-                        PipelineOptions.NAME)) {
+        flink.set(PipelineOptions.NAME, settings.continuous() ? "pollwatch watch" : "pollwatch backfill");
+        for (ConfigOption<?> option : List.of(
+                CheckpointingOptions.CHECKPOINTING_INTERVAL,
+                CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
+                CheckpointingOptions.CHECKPOINTS_DIRECTORY,
+                PipelineOptions.NAME)) {
             if (given.contains(option)) {
                 flink.removeConfig(option);
             }
         }
         Duration interval = OptionCheck.valueOf(given, CheckpointingOptions.CHECKPOINTING_INTERVAL);
         if (interval != null && interval.toMillis() < 10) {
-            throw new UsageException(
-                    CheckpointingOptions.CHECKPOINTING_INTERVAL.key()
-                            + " must be at least 10ms: files are committed at checkpoints");
+            throw new UsageException(CheckpointingOptions.CHECKPOINTING_INTERVAL.key()
+                    + " must be at least 10ms: files are committed at checkpoints");
         }
         if (given.contains(PollwatchOptions.ALERTMANAGER_URL)) {
             // Flink shows a job's configuration, and would not hide a login in a URL.
@@ -104,70 +100,48 @@ public final class PollwatchJob {
     }
 
     public static void build(StreamExecutionEnvironment env, JobSettings settings) {
-        build(
-                env,
-                settings,
-                new SegmentSource(settings),
-                TableSinks.under(settings.outputFolder()));
+        build(env, settings, new SegmentSource(settings), TableSinks.under(settings.outputFolder()));
     }
 
     /** The source must emit each split whole, on the subtask that owns its timeline. */
     static void build(
-            StreamExecutionEnvironment env,
-            JobSettings settings,
-            Source<SourceItem, ?, ?> source,
-            TableSinks sinks) {
-        DataStream<SourceItem> items =
-                named(
-                        "segments",
-                        env.fromSource(
-                                source,
-                                WatermarkStrategy.noWatermarks(),
-                                "segments",
-                                WireType.SOURCE_ITEM));
+            StreamExecutionEnvironment env, JobSettings settings, Source<SourceItem, ?, ?> source, TableSinks sinks) {
+        DataStream<SourceItem> items = named(
+                "segments", env.fromSource(source, WatermarkStrategy.noWatermarks(), "segments", WireType.SOURCE_ITEM));
         SingleOutputStreamOperator<ChainRecord> parts =
                 named("split-parts", items.process(new SourceRouter(), WireType.CHAIN_RECORD));
         SingleOutputStreamOperator<ChainRecord> stages = parts;
         for (StageType<?> stage : StageType.chain(settings.analysis(), settings.limits())) {
-            stages =
-                    named(
-                            stage.name(),
-                            keyed(stages)
-                                    .transform(
-                                            stage.name(),
-                                            WireType.CHAIN_RECORD,
-                                            new StageOperator<>(stage, settings.analysis())));
+            stages = named(
+                    stage.name(),
+                    keyed(stages)
+                            .transform(
+                                    stage.name(),
+                                    WireType.CHAIN_RECORD,
+                                    new StageOperator<>(stage, settings.analysis())));
         }
-        SingleOutputStreamOperator<Row> windows =
-                named(
-                        "windows",
-                        keyed(stages.getSideOutput(SideOutputs.WINDOWS))
-                                .transform(
-                                        "windows",
-                                        WireType.ROW,
-                                        new WindowOperator(!settings.continuous())));
+        SingleOutputStreamOperator<Row> windows = named(
+                "windows",
+                keyed(stages.getSideOutput(SideOutputs.WINDOWS))
+                        .transform("windows", WireType.ROW, new WindowOperator(!settings.continuous())));
         write("polls", stages.getSideOutput(SideOutputs.POLLS), sinks.polls());
         write("samples", stages.getSideOutput(SideOutputs.SAMPLES), sinks.samples());
         write("span-files", stages.getSideOutput(SideOutputs.SPANS), sinks.spans());
 
         // Keyed by service, or every subtask would write its own tiny file at each checkpoint.
-        DataStream<Row> rows =
-                windows.union(
-                                parts.getSideOutput(SideOutputs.ROWS),
-                                stages.getSideOutput(SideOutputs.ROWS))
-                        .keyBy(row -> row.partition().service(), Types.STRING)
-                        .process(new StackDeduplicator(!settings.continuous()), WireType.ROW)
-                        .uid("stacks")
-                        .name("stacks");
+        DataStream<Row> rows = windows.union(
+                        parts.getSideOutput(SideOutputs.ROWS), stages.getSideOutput(SideOutputs.ROWS))
+                .keyBy(row -> row.partition().service(), Types.STRING)
+                .process(new StackDeduplicator(!settings.continuous()), WireType.ROW)
+                .uid("stacks")
+                .name("stacks");
         write("tables", rows, sinks.smallTables());
         write("ledger", rows, sinks.ledger());
 
         DataStream<Row> monitored =
-                stages.getSideOutput(SideOutputs.MONITOR)
-                        .union(windows.getSideOutput(SideOutputs.MONITOR));
-        DataStream<Void> monitor =
-                named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings)))
-                        .forceNonParallel();
+                stages.getSideOutput(SideOutputs.MONITOR).union(windows.getSideOutput(SideOutputs.MONITOR));
+        DataStream<Void> monitor = named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings)))
+                .forceNonParallel();
         if (!settings.continuous()) {
             finishAfter(monitor, settings);
         }
@@ -182,16 +156,14 @@ public final class PollwatchJob {
     }
 
     private static <T extends ChainRecord> KeyedStream<T, TimelineKey> keyed(DataStream<T> stream) {
-        return DataStreamUtils.reinterpretAsKeyedStream(
-                stream, ChainRecord::key, WireType.TIMELINE_KEY);
+        return DataStreamUtils.reinterpretAsKeyedStream(stream, ChainRecord::key, WireType.TIMELINE_KEY);
     }
 
     private static <T> void write(String name, DataStream<T> rows, Sink<T> sink) {
         rows.sinkTo(sink).uid(name).name(name);
     }
 
-    private static <T> SingleOutputStreamOperator<T> named(
-            String name, SingleOutputStreamOperator<T> operator) {
+    private static <T> SingleOutputStreamOperator<T> named(String name, SingleOutputStreamOperator<T> operator) {
         return operator.uid(name).name(name);
     }
 }

@@ -23,7 +23,9 @@ import java.util.function.Predicate;
 record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
     static AttachedTable inPlace(Table table, List<TableFile> files) {
         return new AttachedTable(
-                table, files, files.stream().map(file -> Locations.toLocal(file.path())).toList());
+                table,
+                files,
+                files.stream().map(file -> Locations.toLocal(file.path())).toList());
     }
 
     static AttachedTable copied(Table table, List<TableFile> files, FileCache cache) {
@@ -31,8 +33,8 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
     }
 
     /**
-     * Segments and findings may be long, so a day of their files is listed around a range of time.
-     * Few of those reach into it, and one look here saves every later statement from opening all.
+     * Segments and findings may be long, so a day of their files is listed around a range of time. Few of those reach
+     * into it, and one look here saves every later statement from opening all.
      */
     AttachedTable overlapping(Scope scope, Connection duckdb) throws SQLException {
         if ((table != Table.SEGMENTS && !table.isFiledByEnd())
@@ -43,11 +45,7 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
         String sql =
                 """
                 SELECT DISTINCT filename FROM read_parquet([%s], filename = true, hive_partitioning = false)
-                WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename"""
-                        .formatted(
-                                globs().stream().map(Sql::literal).collect(joining(", ")),
-                                scope.fromNs(),
-                                scope.toNs());
+                WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename""".formatted(globs().stream().map(Sql::literal).collect(joining(", ")), scope.fromNs(), scope.toNs());
         List<Path> overlapping = new ArrayList<>();
         try (Statement statement = duckdb.createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
@@ -59,7 +57,8 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
     }
 
     AttachedTable without(Predicate<Path> leftOut) {
-        return new AttachedTable(table, files, paths.stream().filter(leftOut.negate()).toList());
+        return new AttachedTable(
+                table, files, paths.stream().filter(leftOut.negate()).toList());
     }
 
     long sizeBytes() {
@@ -74,10 +73,9 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
     AttachedTable safeFromCompaction(FileCache cache) {
         List<Path> safe = new ArrayList<>();
         List<TableFile> toCopy = new ArrayList<>();
-        for (List<TableFile> hour :
-                files.stream()
-                        .collect(groupingBy(TableFile::partition, LinkedHashMap::new, toList()))
-                        .values()) {
+        for (List<TableFile> hour : files.stream()
+                .collect(groupingBy(TableFile::partition, LinkedHashMap::new, toList()))
+                .values()) {
             AttachedTable inPlace = inPlace(table, hour);
             if (hour.stream().filter(TableFile::isSmall).count() > 1 || inPlace.hasLostFiles()) {
                 toCopy.addAll(hour);

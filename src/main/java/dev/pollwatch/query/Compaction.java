@@ -40,9 +40,9 @@ import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges the small files of past hours. For each hour it writes a sorted file, checks that it holds
- * the same rows, stores it, and only then deletes the old ones. {@link MergedFiles} says why
- * readers need no part in this, and why a kill between any two steps is harmless.
+ * Merges the small files of past hours. For each hour it writes a sorted file, checks that it holds the same rows,
+ * stores it, and only then deletes the old ones. {@link MergedFiles} says why readers need no part in this, and why a
+ * kill between any two steps is harmless.
  */
 public final class Compaction implements AutoCloseable {
     /** A watch goes on writing into an hour for some minutes after its end. */
@@ -72,12 +72,7 @@ public final class Compaction implements AutoCloseable {
      * @param problems one line for each hour that was left as it was, or for each file that is why
      */
     public record Result(
-            long hours,
-            long filesBefore,
-            long filesAfter,
-            long bytes,
-            long leftovers,
-            List<String> problems) {
+            long hours, long filesBefore, long filesAfter, long bytes, long leftovers, List<String> problems) {
         static final Result NOTHING = new Result(0, 0, 0, 0, 0, List.of());
 
         Result plus(Result other) {
@@ -104,17 +99,12 @@ public final class Compaction implements AutoCloseable {
             SupplierWithException<Long, IOException> deadBeforeMs)
             throws IOException, SQLException, InterruptedException {
         long firstHour = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS);
-        long lastHour =
-                Math.min(
-                        Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS),
-                        Math.floorDiv(now.minus(SETTLED_AFTER).getEpochSecond(), 3600) - 1);
+        long lastHour = Math.min(
+                Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS),
+                Math.floorDiv(now.minus(SETTLED_AFTER).getEpochSecond(), 3600) - 1);
         this.out = out;
-        this.filter =
-                new PartitionFilter(
-                        scope::hasService,
-                        hour ->
-                                hour.hoursSinceEpoch() >= firstHour
-                                        && hour.hoursSinceEpoch() <= lastHour);
+        this.filter = new PartitionFilter(
+                scope::hasService, hour -> hour.hoursSinceEpoch() >= firstHour && hour.hoursSinceEpoch() <= lastHour);
         this.dryRun = dryRun;
         this.deadBeforeMs = deadBeforeMs;
         this.lock = dryRun ? null : WriterLock.acquireForCompaction(out);
@@ -148,12 +138,9 @@ public final class Compaction implements AutoCloseable {
                 try {
                     merge(table, hour, batch);
                 } catch (SQLException | UsageException e) {
-                    String problem =
-                            Locations.show(hour.path())
-                                    + ": "
-                                    + (e instanceof SQLException sql
-                                            ? DuckDb.oneLine(sql)
-                                            : e.getMessage());
+                    String problem = Locations.show(hour.path())
+                            + ": "
+                            + (e instanceof SQLException sql ? DuckDb.oneLine(sql) : e.getMessage());
                     return new Result(0, 0, 0, 0, leftovers.size(), List.of(problem));
                 }
             }
@@ -186,15 +173,12 @@ public final class Compaction implements AutoCloseable {
         return batches;
     }
 
-    private void merge(Table table, HourFolder hour, List<TableFile> batch)
-            throws IOException, SQLException {
+    private void merge(Table table, HourFolder hour, List<TableFile> batch) throws IOException, SQLException {
         Path work = Files.createDirectories(scratch.resolve("work"));
         try {
-            List<Path> inputs =
-                    out.isLocal()
-                            ? AttachedTable.inPlace(table, batch).paths()
-                            : new FileCache(work, out, Compaction::refuse)
-                                    .fetchExactly(table, batch);
+            List<Path> inputs = out.isLocal()
+                    ? AttachedTable.inPlace(table, batch).paths()
+                    : new FileCache(work, out, Compaction::refuse).fetchExactly(table, batch);
             Set<String> sources = new TreeSet<>();
             for (TableFile file : batch) {
                 sources.addAll(MergedFiles.sources(file.status()));
@@ -203,17 +187,12 @@ public final class Compaction implements AutoCloseable {
             try {
                 write(table, inputs, sources, draft);
             } catch (SQLException e) {
-                Map<Path, String> damaged =
-                        DamageSearch.after(e, List.of(inputs), duckdb, new Cancellation());
+                Map<Path, String> damaged = DamageSearch.after(e, List.of(inputs), duckdb, new Cancellation());
                 throw damaged.isEmpty()
                         ? e
                         : new SQLException(
                                 damaged.entrySet().stream()
-                                        .map(
-                                                file ->
-                                                        file.getKey().getFileName()
-                                                                + " "
-                                                                + file.getValue())
+                                        .map(file -> file.getKey().getFileName() + " " + file.getValue())
                                         .collect(joining("; ")),
                                 e);
             }
@@ -237,31 +216,23 @@ public final class Compaction implements AutoCloseable {
         throw new UsageException(file.toString());
     }
 
-    private void write(Table table, List<Path> inputs, Set<String> sources, Path draft)
-            throws SQLException {
+    private void write(Table table, List<Path> inputs, Set<String> sources, Path draft) throws SQLException {
         List<String> order = ORDER.stream().filter(table::has).toList();
-        DuckDb.execute(
-                duckdb,
-                """
+        DuckDb.execute(duckdb, """
                 COPY (FROM %s ORDER BY %s) TO %s
-                (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION %s, KV_METADATA {%s: %s})"""
-                        .formatted(
-                                Sql.readParquet(inputs),
-                                order.isEmpty() ? "ALL" : String.join(", ", order),
-                                Sql.literal(draft.toString()),
-                                // As the job does: delta coding only where times fill the file.
-                                Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table)
-                                        ? "V2"
-                                        : "V1",
-                                Sql.literal(MergedFiles.SOURCES_KEY),
-                                Sql.literal(String.join("\n", sources))));
+                (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION %s, KV_METADATA {%s: %s})""".formatted(
+                        Sql.readParquet(inputs),
+                        order.isEmpty() ? "ALL" : String.join(", ", order),
+                        Sql.literal(draft.toString()),
+                        // As the job does: delta coding only where times fill the file.
+                        Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table) ? "V2" : "V1",
+                        Sql.literal(MergedFiles.SOURCES_KEY),
+                        Sql.literal(String.join("\n", sources))));
     }
 
     /** The same for the same rows in any order. */
     private String digest(List<Path> files) throws SQLException {
-        return DuckDb.value(
-                duckdb,
-                "SELECT concat(count(*), ' ', sum(hash(t))) FROM " + Sql.readParquet(files) + " t");
+        return DuckDb.value(duckdb, "SELECT concat(count(*), ' ', sum(hash(t))) FROM " + Sql.readParquet(files) + " t");
     }
 
     /** The file appears whole and durable, or not at all. */
@@ -283,12 +254,10 @@ public final class Compaction implements AutoCloseable {
     }
 
     private static void delete(List<org.apache.flink.core.fs.Path> files) throws IOException {
-        Parallel.map(
-                files,
-                file -> {
-                    Locations.delete(file);
-                    return file;
-                });
+        Parallel.map(files, file -> {
+            Locations.delete(file);
+            return file;
+        });
     }
 
     @Override

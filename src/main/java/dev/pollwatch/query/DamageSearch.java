@@ -11,19 +11,17 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * Finds the files that made a statement fail. DuckDB does not always name them, and checking each
- * file beforehand would slow every query.
+ * Finds the files that made a statement fail. DuckDB does not always name them, and checking each file beforehand would
+ * slow every query.
  */
 final class DamageSearch {
     /** Footers cost little to read, so they come first. */
-    private static final List<String> PROBES =
-            List.of("FROM %s LIMIT 0", "SELECT max(hash(COLUMNS(*))) FROM %s");
+    private static final List<String> PROBES = List.of("FROM %s LIMIT 0", "SELECT max(hash(COLUMNS(*))) FROM %s");
 
     /** Errors of the statement or of the machine, which say nothing against a file. */
     private static final Pattern NO_DAMAGE =
-            Pattern.compile(
-                    "^(Parser|Catalog|Binder|Conversion|Out of Range|Out of Memory|INTERRUPT|FATAL) Error"
-                            + "|was cancelled|Too many open files|No space left");
+            Pattern.compile("^(Parser|Catalog|Binder|Conversion|Out of Range|Out of Memory|INTERRUPT|FATAL) Error"
+                    + "|was cancelled|Too many open files|No space left");
 
     private final Connection duckdb;
     private final Cancellation cancellation;
@@ -36,10 +34,7 @@ final class DamageSearch {
 
     /** The damaged files of the first table that has any, each with DuckDB's reason. */
     static Map<Path, String> after(
-            SQLException failure,
-            List<List<Path>> tables,
-            Connection duckdb,
-            Cancellation cancellation)
+            SQLException failure, List<List<Path>> tables, Connection duckdb, Cancellation cancellation)
             throws SQLException {
         DamageSearch search = new DamageSearch(duckdb, cancellation);
         for (String probe : mayBeDamage(failure) ? PROBES : List.<String>of()) {
@@ -58,8 +53,7 @@ final class DamageSearch {
 
     private void halve(List<Path> files, String probe) throws SQLException {
         try (Statement statement = duckdb.createStatement()) {
-            cancellation.run(
-                    statement, () -> statement.execute(probe.formatted(Sql.readParquet(files))));
+            cancellation.run(statement, () -> statement.execute(probe.formatted(Sql.readParquet(files))));
         } catch (SQLException e) {
             Path first = files.get(0);
             if (!mayBeDamage(e)) {
@@ -73,8 +67,7 @@ final class DamageSearch {
                 found.put(
                         first,
                         "cannot be read ("
-                                + reason.replaceAll(
-                                        " ?['\"]" + Pattern.quote(first.toString()) + "['\"]", "")
+                                + reason.replaceAll(" ?['\"]" + Pattern.quote(first.toString()) + "['\"]", "")
                                 + ")");
             }
         }

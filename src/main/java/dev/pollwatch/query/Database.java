@@ -30,11 +30,10 @@ import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An in-memory DuckDB with views over one scope of an output. A table's files are listed once, when
- * it is attached, so a command sees one state of it while {@code watch} goes on writing. If {@code
- * compact} replaces some of them, the statement that misses them is run again on their
- * replacements. One that fails on damaged files is run again without them, and whoever shows an
- * answer must show {@link #leftOut} with it.
+ * An in-memory DuckDB with views over one scope of an output. A table's files are listed once, when it is attached, so
+ * a command sees one state of it while {@code watch} goes on writing. If {@code compact} replaces some of them, the
+ * statement that misses them is run again on their replacements. One that fails on damaged files is run again without
+ * them, and whoever shows an answer must show {@link #leftOut} with it.
  */
 public final class Database implements AutoCloseable {
     public static final long DEFAULT_CACHE_BYTES = 10L << 30;
@@ -61,8 +60,7 @@ public final class Database implements AutoCloseable {
         T run() throws SQLException;
     }
 
-    private Database(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes)
-            throws IOException, SQLException {
+    private Database(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes) throws IOException, SQLException {
         this.out = out;
         this.scope = scope;
         this.spillFolder = Files.createTempDirectory("pollwatch-duckdb");
@@ -72,16 +70,13 @@ public final class Database implements AutoCloseable {
         this.connection = DuckDb.connect(spillFolder);
     }
 
-    /**
-     * Opens a database with the macros and no tables. Remote files are kept under the cache root.
-     */
+    /** Opens a database with the macros and no tables. Remote files are kept under the cache root. */
     public static Database open(OutputFolder out, Scope scope, Path cacheRoot) throws IOException {
         return open(out, scope, cacheRoot, DEFAULT_CACHE_BYTES);
     }
 
     /** The same, with the size that the cache is cut down to when the database is closed. */
-    public static Database open(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes)
-            throws IOException {
+    public static Database open(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes) throws IOException {
         out.requireReadable();
         try {
             Database database = new Database(out, scope, cacheRoot, cacheBytes);
@@ -94,8 +89,8 @@ public final class Database implements AutoCloseable {
     }
 
     /**
-     * Opens another scope of the same output, with the same memory limit and the same files left
-     * out. Cancelling either database cancels both.
+     * Opens another scope of the same output, with the same memory limit and the same files left out. Cancelling either
+     * database cancels both.
      */
     public Database reopen(Scope other) throws IOException {
         Database database = open(out, other, cacheRoot, cacheBytes);
@@ -108,8 +103,8 @@ public final class Database implements AutoCloseable {
     }
 
     /**
-     * Does work of several statements, and does it anew if a file was left out on the way. So the
-     * first part of an answer knows of what its last part met, and counts none of its rows.
+     * Does work of several statements, and does it anew if a file was left out on the way. So the first part of an
+     * answer knows of what its last part met, and counts none of its rows.
      */
     public <T> T answer(IOFunction<Database, T> work) throws IOException {
         int known = leftOut.size();
@@ -128,8 +123,8 @@ public final class Database implements AutoCloseable {
     }
 
     /**
-     * Whether the scope's services may lack rows for that. A stray file outside every service's
-     * folder is not held against one that is asked for by name.
+     * Whether the scope's services may lack rows for that. A stray file outside every service's folder is not held
+     * against one that is asked for by name.
      */
     public boolean lacksRows() {
         return leftOut.values().stream()
@@ -179,54 +174,41 @@ public final class Database implements AutoCloseable {
 
     /** The same for only some of the scope's partitions. */
     public void attach(Table table, PartitionFilter filter) {
-        List<TableFile> files =
-                TableListing.files(
-                        out,
-                        table,
-                        ScopeFilter.partitions(table, scope).and(filter),
-                        this::leaveOut);
+        List<TableFile> files = TableListing.files(
+                out, table, ScopeFilter.partitions(table, scope).and(filter), this::leaveOut);
         attached.put(
-                table,
-                out.isLocal()
-                        ? AttachedTable.inPlace(table, files)
-                        : AttachedTable.copied(table, files, cache));
+                table, out.isLocal() ? AttachedTable.inPlace(table, files) : AttachedTable.copied(table, files, cache));
         dropLeftOut();
         try {
-            retrying(
-                    () -> {
-                        attached.put(
-                                table,
-                                Objects.requireNonNull(attached.get(table))
-                                        .overlapping(scope, connection));
-                        return defineViews(table);
-                    });
+            retrying(() -> {
+                attached.put(table, Objects.requireNonNull(attached.get(table)).overlapping(scope, connection));
+                return defineViews(table);
+            });
         } catch (SQLException e) {
             throw failure(e);
         }
     }
 
     /**
-     * The rows in those row groups of an attached table that may hold the scope's hosts, or 0 if it
-     * names none. Until a compaction orders them by host, that is nearly all.
+     * The rows in those row groups of an attached table that may hold the scope's hosts, or 0 if it names none. Until a
+     * compaction orders them by host, that is nearly all.
      */
     public long rowsAroundHosts(Table table) {
         if (scope.hosts().isEmpty()
                 || Objects.requireNonNull(attached.get(table)).paths().isEmpty()) {
             return 0;
         }
-        String sql =
-                """
+        String sql = """
                 SELECT coalesce(sum(row_group_num_rows), 0) AS total FROM parquet_metadata(?)
                 WHERE path_in_schema = 'host'
                   AND EXISTS (FROM unnest(?) AS _(host) WHERE host BETWEEN stats_min_value AND stats_max_value)""";
-        Attempt<Long> count =
-                () -> {
-                    List<String> globs = Objects.requireNonNull(attached.get(table)).globs();
-                    try (ResultSet rows = query(sql, globs, List.copyOf(scope.hosts()))) {
-                        rows.next();
-                        return rows.getLong(1);
-                    }
-                };
+        Attempt<Long> count = () -> {
+            List<String> globs = Objects.requireNonNull(attached.get(table)).globs();
+            try (ResultSet rows = query(sql, globs, List.copyOf(scope.hosts()))) {
+                rows.next();
+                return rows.getLong(1);
+            }
+        };
         try {
             return retrying(count);
         } catch (SQLException e) {
@@ -249,13 +231,11 @@ public final class Database implements AutoCloseable {
     }
 
     /** Runs a query, and gives each row as a record whose components are named as its columns. */
-    public <T extends Record> void forEach(
-            Class<T> type, Consumer<T> action, String sql, Object... parameters) {
+    public <T extends Record> void forEach(Class<T> type, Consumer<T> action, String sql, Object... parameters) {
         try (ResultSet rows = retrying(() -> query(sql, parameters))) {
 
             while (rows.next()) {
-                action.accept(
-                        RecordType.make(type, column -> Values.plain(rows.getObject(column))));
+                action.accept(RecordType.make(type, column -> Values.plain(rows.getObject(column))));
             }
         } catch (SQLException e) {
             throw failure(e);
@@ -310,13 +290,11 @@ public final class Database implements AutoCloseable {
 
     /** Returns whether there are damaged files that could explain a failure. */
     boolean leaveOutDamage(SQLException failure) throws SQLException {
-        List<List<Path>> smallestFirst =
-                attached.values().stream()
-                        .sorted(Comparator.comparingLong(AttachedTable::sizeBytes))
-                        .map(AttachedTable::paths)
-                        .toList();
-        Map<Path, String> damaged =
-                DamageSearch.after(failure, smallestFirst, connection, cancellation);
+        List<List<Path>> smallestFirst = attached.values().stream()
+                .sorted(Comparator.comparingLong(AttachedTable::sizeBytes))
+                .map(AttachedTable::paths)
+                .toList();
+        Map<Path, String> damaged = DamageSearch.after(failure, smallestFirst, connection, cancellation);
         for (AttachedTable one : attached.values()) {
             for (Path path : one.paths()) {
                 String problem = damaged.get(path);
@@ -330,22 +308,15 @@ public final class Database implements AutoCloseable {
 
     private void dropLeftOut() {
         if (!leftOut.isEmpty()) {
-            attached.replaceAll(
-                    (table, all) ->
-                            all.without(
-                                    path ->
-                                            leftOut.containsKey(
-                                                    LeftOut.nameOf(out, table, path.toString()))));
+            attached.replaceAll((table, all) ->
+                    all.without(path -> leftOut.containsKey(LeftOut.nameOf(out, table, path.toString()))));
         }
     }
 
     /** All tables, since a compaction that has reached one will reach the others. */
     private void reattach() {
-        attached.replaceAll(
-                (table, old) ->
-                        out.isLocal()
-                                ? old.safeFromCompaction(cache)
-                                : AttachedTable.copied(table, old.files(), cache));
+        attached.replaceAll((table, old) ->
+                out.isLocal() ? old.safeFromCompaction(cache) : AttachedTable.copied(table, old.files(), cache));
     }
 
     private boolean defineViews(Table table) throws SQLException {
@@ -381,9 +352,7 @@ public final class Database implements AutoCloseable {
     private static RuntimeException failure(SQLException e) {
         String message = DuckDb.oneLine(e);
         // An error that names a file is about a damaged or foreign one, not about the query.
-        return message.contains(".parquet")
-                ? new UsageException(message)
-                : new IllegalStateException(message, e);
+        return message.contains(".parquet") ? new UsageException(message) : new IllegalStateException(message, e);
     }
 
     @Override

@@ -24,28 +24,19 @@ public enum Engine {
             case BOOLEAN -> "boolean";
             case TEXT -> hive ? "string" : "varchar";
             case TEXT_LIST ->
-                    String.format(
-                            hive ? "array<%s>" : this == TRINO ? "array(%s)" : "%s[]",
-                            type(type.itemType()));
+                String.format(hive ? "array<%s>" : this == TRINO ? "array(%s)" : "%s[]", type(type.itemType()));
             case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
-                    String.format(
-                            hive ? "map<%s, %s>" : "map(%s, %s)",
-                            type(type.keyType()),
-                            type(type.itemType()));
+                String.format(hive ? "map<%s, %s>" : "map(%s, %s)", type(type.keyType()), type(type.itemType()));
         };
     }
 
     /** An aggregate that adds the histograms of a column. */
     String histogramSum(String column) {
-        String add =
-                "(a, b) -> map_zip_with(a, b, (bucket, x, y) -> coalesce(x, 0) + coalesce(y, 0))";
+        String add = "(a, b) -> map_zip_with(a, b, (bucket, x, y) -> coalesce(x, 0) + coalesce(y, 0))";
         return switch (this) {
             case ATHENA, TRINO ->
-                    "reduce(array_agg(%s), CAST(map() AS map(bigint, bigint)), %s, a -> a)"
-                            .formatted(column, add);
-            case SPARK ->
-                    "aggregate(collect_list(%s), CAST(map() AS map<bigint, bigint>), %s)"
-                            .formatted(column, add);
+                "reduce(array_agg(%s), CAST(map() AS map(bigint, bigint)), %s, a -> a)".formatted(column, add);
+            case SPARK -> "aggregate(collect_list(%s), CAST(map() AS map<bigint, bigint>), %s)".formatted(column, add);
             case DUCKDB -> "histogram_sum(" + column + ")";
         };
     }

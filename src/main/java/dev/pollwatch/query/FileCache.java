@@ -37,9 +37,8 @@ import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.flink.core.fs.FileStatus;
 
 /**
- * Copies of an output's files that a compaction cannot take away. A remote output always needs
- * them, since DuckDB would need an extension and its own credentials to read it in place. Several
- * commands may share one cache at a time.
+ * Copies of an output's files that a compaction cannot take away. A remote output always needs them, since DuckDB would
+ * need an extension and its own credentials to read it in place. Several commands may share one cache at a time.
  */
 final class FileCache {
     /** Each output has a folder of such a name. Nothing else under the root is ever deleted. */
@@ -63,8 +62,8 @@ final class FileCache {
     }
 
     /**
-     * Returns copies that hold the rows of some files. An hour in which a file has been replaced
-     * meanwhile is listed again.
+     * Returns copies that hold the rows of some files. An hour in which a file has been replaced meanwhile is listed
+     * again.
      */
     List<Path> fetch(Table table, List<TableFile> files) {
         List<Path> copies = new ArrayList<>();
@@ -79,16 +78,15 @@ final class FileCache {
                 Map<org.apache.flink.core.fs.Path, Partition> changed = new LinkedHashMap<>();
                 for (int i = 0; i < wanted.size(); i++) {
                     if (!copied.get(i)) {
-                        changed.put(wanted.get(i).path().getParent(), wanted.get(i).partition());
+                        changed.put(
+                                wanted.get(i).path().getParent(), wanted.get(i).partition());
                     }
                 }
                 wanted.stream()
                         .filter(file -> !changed.containsKey(file.path().getParent()))
                         .forEach(file -> copies.add(pathOf(table, file)));
                 List<HourFolder> hours =
-                        Parallel.map(
-                                changed.entrySet(),
-                                hour -> HourFolder.list(hour.getKey(), hour.getValue()));
+                        Parallel.map(changed.entrySet(), hour -> HourFolder.list(hour.getKey(), hour.getValue()));
                 hours.forEach(hour -> hour.leftOut().forEach(leftOut));
                 wanted = hours.stream().flatMap(hour -> hour.live().stream()).toList();
             }
@@ -104,10 +102,9 @@ final class FileCache {
             Files.setPosixFilePermissions(
                     Files.createDirectories(folder), PosixFilePermissions.fromString("rwx------"));
         } catch (IOException e) {
-            throw new UsageException(
-                    "cannot copy to "
-                            + Locations.unusable(Locations.resolve(folder.toString()), e)
-                                    .getMessage());
+            throw new UsageException("cannot copy to "
+                    + Locations.unusable(Locations.resolve(folder.toString()), e)
+                            .getMessage());
         }
     }
 
@@ -134,46 +131,42 @@ final class FileCache {
     private List<Entry> entries() throws IOException {
         List<Entry> entries = new ArrayList<>();
         long abandonedMs = System.currentTimeMillis() - ABANDONED_AFTER.toMillis();
-        Files.walkFileTree(
-                root.toRealPath(),
-                new SimpleFileVisitor<>() {
-                    private final Path top = root.toRealPath();
+        Files.walkFileTree(root.toRealPath(), new SimpleFileVisitor<>() {
+            private final Path top = root.toRealPath();
 
-                    @Override
-                    public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes its) {
-                        if (!path.equals(top) && !isOurs(path)) {
-                            return FileVisitResult.SKIP_SUBTREE;
-                        }
-                        // Fails unless it is empty.
-                        boolean deleted =
-                                its.lastModifiedTime().toMillis() < abandonedMs
-                                        && path.toFile().delete();
-                        return deleted ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
-                    }
+            @Override
+            public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes its) {
+                if (!path.equals(top) && !isOurs(path)) {
+                    return FileVisitResult.SKIP_SUBTREE;
+                }
+                // Fails unless it is empty.
+                boolean deleted = its.lastModifiedTime().toMillis() < abandonedMs
+                        && path.toFile().delete();
+                return deleted ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+            }
 
-                    @Override
-                    public FileVisitResult visitFile(Path path, BasicFileAttributes its) {
-                        boolean downloading =
-                                path.getFileName().toString().startsWith(".")
-                                        && its.lastAccessTime().toMillis() >= abandonedMs;
-                        if (!top.equals(path.getParent()) && !downloading) {
-                            entries.add(new Entry(path, its.size(), its.lastAccessTime()));
-                        }
-                        return FileVisitResult.CONTINUE;
-                    }
+            @Override
+            public FileVisitResult visitFile(Path path, BasicFileAttributes its) {
+                boolean downloading = path.getFileName().toString().startsWith(".")
+                        && its.lastAccessTime().toMillis() >= abandonedMs;
+                if (!top.equals(path.getParent()) && !downloading) {
+                    entries.add(new Entry(path, its.size(), its.lastAccessTime()));
+                }
+                return FileVisitResult.CONTINUE;
+            }
 
-                    @Override
-                    public FileVisitResult visitFileFailed(Path path, IOException e) {
-                        // Another command has just deleted it.
-                        return FileVisitResult.CONTINUE;
-                    }
+            @Override
+            public FileVisitResult visitFileFailed(Path path, IOException e) {
+                // Another command has just deleted it.
+                return FileVisitResult.CONTINUE;
+            }
 
-                    private boolean isOurs(Path path) {
-                        return OUTPUT_FOLDER
-                                .matcher(top.relativize(path).getName(0).toString())
-                                .matches();
-                    }
-                });
+            private boolean isOurs(Path path) {
+                return OUTPUT_FOLDER
+                        .matcher(top.relativize(path).getName(0).toString())
+                        .matches();
+            }
+        });
         return entries;
     }
 
@@ -196,8 +189,7 @@ final class FileCache {
             }
             return true;
         } catch (IOException e) {
-            if (!lastTry
-                    && (e instanceof FileNotFoundException || e instanceof NoSuchFileException)) {
+            if (!lastTry && (e instanceof FileNotFoundException || e instanceof NoSuchFileException)) {
                 return false;
             } else if (e instanceof AccessDeniedException denied
                     && !String.valueOf(denied.getFile()).startsWith(root.toString())) {
@@ -205,11 +197,10 @@ final class FileCache {
                 leftOut.accept(LeftOut.of(file, Locations.why(file.path(), e)));
                 return true;
             }
-            throw new UsageException(
-                    "cannot copy to "
-                            + folder
-                            + ": "
-                            + Locations.unusable(file.path(), e).getMessage());
+            throw new UsageException("cannot copy to "
+                    + folder
+                    + ": "
+                    + Locations.unusable(file.path(), e).getMessage());
         }
     }
 

@@ -12,14 +12,13 @@ import java.sql.SQLException;
 import java.util.Set;
 
 /**
- * The partitions that a query's own conditions can reach. DuckDB plans it over empty tables and
- * pushes its conditions down to the scans, so joins, subqueries and constant expressions are all
- * its business. A condition that is not understood here rules nothing out.
+ * The partitions that a query's own conditions can reach. DuckDB plans it over empty tables and pushes its conditions
+ * down to the scans, so joins, subqueries and constant expressions are all its business. A condition that is not
+ * understood here rules nothing out.
  */
 final class QueryPlan {
     /** The others would draw conclusions from the tables being empty, or are of no use here. */
-    private static final String OTHER_OPTIMIZERS =
-            """
+    private static final String OTHER_OPTIMIZERS = """
             SELECT string_agg(name, ',') FROM duckdb_optimizers()
             WHERE name NOT IN ('expression_rewriter', 'filter_pushdown', 'cte_filter_pusher', 'cte_inlining')""";
 
@@ -63,18 +62,11 @@ final class QueryPlan {
         for (JsonNode entry : scan.at("/table_filters/filters")) {
             String column = scan.path("names").path(entry.path("key").asInt()).asText();
             JsonNode filter = entry.path("value");
-            reached =
-                    reached.and(
-                            column.equals("service")
-                                    ? new PartitionFilter(
-                                            service -> mayHold(filter, named(service)),
-                                            partition -> true)
-                                    : new PartitionFilter(
-                                            service -> true,
-                                            partition ->
-                                                    mayHold(
-                                                            filter,
-                                                            range(table, column, partition))));
+            reached = reached.and(
+                    column.equals("service")
+                            ? new PartitionFilter(service -> mayHold(filter, named(service)), partition -> true)
+                            : new PartitionFilter(
+                                    service -> true, partition -> mayHold(filter, range(table, column, partition))));
         }
         return reached;
     }
@@ -85,10 +77,9 @@ final class QueryPlan {
     }
 
     private static Domain named(String service) {
-        return (comparison, constant) ->
-                !comparison.equals("COMPARE_EQUAL")
-                        || !constant.path("value").isTextual()
-                        || constant.path("value").asText().equals(service);
+        return (comparison, constant) -> !comparison.equals("COMPARE_EQUAL")
+                || !constant.path("value").isTextual()
+                || constant.path("value").asText().equals(service);
     }
 
     private static Domain range(Table table, String column, Partition partition) {
@@ -128,20 +119,11 @@ final class QueryPlan {
     private static boolean mayHold(JsonNode filter, Domain column) {
         return switch (filter.path("filter_type").asText()) {
             case "CONSTANT_COMPARISON" ->
-                    column.mayCompare(
-                            filter.path("comparison_type").asText(), filter.path("constant"));
+                column.mayCompare(filter.path("comparison_type").asText(), filter.path("constant"));
             case "IN_FILTER" ->
-                    filter.path("values")
-                            .valueStream()
-                            .anyMatch(value -> column.mayCompare("COMPARE_EQUAL", value));
-            case "CONJUNCTION_AND" ->
-                    filter.path("child_filters")
-                            .valueStream()
-                            .allMatch(one -> mayHold(one, column));
-            case "CONJUNCTION_OR" ->
-                    filter.path("child_filters")
-                            .valueStream()
-                            .anyMatch(one -> mayHold(one, column));
+                filter.path("values").valueStream().anyMatch(value -> column.mayCompare("COMPARE_EQUAL", value));
+            case "CONJUNCTION_AND" -> filter.path("child_filters").valueStream().allMatch(one -> mayHold(one, column));
+            case "CONJUNCTION_OR" -> filter.path("child_filters").valueStream().anyMatch(one -> mayHold(one, column));
             case "OPTIONAL_FILTER" -> mayHold(filter.path("child_filter"), column);
             case "EXPRESSION_FILTER" -> mayHoldInUtc(filter.path("expr"), column);
             default -> true;

@@ -47,8 +47,7 @@ public enum ResultFormat {
         }
     }
 
-    private static void printTable(List<String> names, UserResult rows, PrintWriter out)
-            throws SQLException {
+    private static void printTable(List<String> names, UserResult rows, PrintWriter out) throws SQLException {
         Set<Integer> numeric = new HashSet<>();
         TextTable table = new TextTable(names, numeric);
         for (long done = 0; next(rows, done, out); done++) {
@@ -56,7 +55,9 @@ public enum ResultFormat {
             IntStream.range(0, row.size())
                     .filter(i -> row.get(i) instanceof Number)
                     .forEach(numeric::add);
-            table.add(row.stream().map(value -> value == null ? "NULL" : text(value)).toList());
+            table.add(row.stream()
+                    .map(value -> value == null ? "NULL" : text(value))
+                    .toList());
             if ((done + 1) % BATCH_ROWS == 0) {
                 table.print(out);
             }
@@ -64,16 +65,14 @@ public enum ResultFormat {
         table.print(out);
     }
 
-    private static void printCsv(List<String> names, UserResult rows, PrintWriter out)
-            throws SQLException {
+    private static void printCsv(List<String> names, UserResult rows, PrintWriter out) throws SQLException {
         out.print(csvLine(names));
         for (long done = 0; next(rows, done, out); done++) {
             out.print(csvLine(values(rows.row())));
         }
     }
 
-    private static void printJson(List<String> names, UserResult rows, PrintWriter out)
-            throws SQLException {
+    private static void printJson(List<String> names, UserResult rows, PrintWriter out) throws SQLException {
         out.print("[");
         for (long done = 0; next(rows, done, out); done++) {
             List<@Nullable Object> row = values(rows.row());
@@ -99,11 +98,7 @@ public enum ResultFormat {
         for (int i = 1; i <= columns.getColumnCount(); i++) {
             // A java.sql.Timestamp would pass through this machine's time zone.
             boolean timestamp = columns.getColumnType(i) == java.sql.Types.TIMESTAMP;
-            row.add(
-                    Values.plain(
-                            timestamp
-                                    ? rows.getObject(i, LocalDateTime.class)
-                                    : rows.getObject(i)));
+            row.add(Values.plain(timestamp ? rows.getObject(i, LocalDateTime.class) : rows.getObject(i)));
         }
         return row;
     }
@@ -112,9 +107,7 @@ public enum ResultFormat {
         if (value instanceof Double number && Double.isFinite(number)) {
             return BigDecimal.valueOf(number).toPlainString();
         }
-        return value instanceof Map || value instanceof List
-                ? Json.compact(value)
-                : value.toString();
+        return value instanceof Map || value instanceof List ? Json.compact(value) : value.toString();
     }
 
     private static String csvLine(List<? extends @Nullable Object> values) {
@@ -128,9 +121,7 @@ public enum ResultFormat {
             return text(value);
         }
         String field =
-                Arrays.stream(text(value).split("\n", -1))
-                        .map(Human::printable)
-                        .collect(joining("\n"));
+                Arrays.stream(text(value).split("\n", -1)).map(Human::printable).collect(joining("\n"));
         // A spreadsheet would run it as a formula.
         if (FORMULA.matcher(field).lookingAt()) {
             field = "'" + field;

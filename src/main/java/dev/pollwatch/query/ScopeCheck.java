@@ -15,13 +15,7 @@ public final class ScopeCheck {
         List<String> absent = new ArrayList<>();
         absent.addAll(absent(database, Table.SEGMENTS, "service", "service", scope.services()));
         absent.addAll(absent(database, Table.SEGMENTS, "host", "host", scope.hosts()));
-        absent.addAll(
-                absent(
-                        database,
-                        Table.SPAN_WINDOWS,
-                        "route",
-                        "coalesce(route, request_name)",
-                        scope.routes()));
+        absent.addAll(absent(database, Table.SPAN_WINDOWS, "route", "coalesce(route, request_name)", scope.routes()));
         return absent;
     }
 
@@ -29,17 +23,14 @@ public final class ScopeCheck {
         return unmatched(database).stream().map(Scope::matchesNothing).toList();
     }
 
-    private static List<String> absent(
-            Database database, Table table, String flag, String column, List<String> names) {
+    private static List<String> absent(Database database, Table table, String flag, String column, List<String> names) {
         record Name(String name) {}
         if (names.isEmpty()) {
             return List.of();
         }
         database.attachOnce(table);
-        String sql =
-                "SELECT unnest(?) AS name EXCEPT SELECT %s FROM %s ORDER BY name"
-                        .formatted(
-                                column, table == Table.SEGMENTS ? "segments" : "raw_span_windows");
+        String sql = "SELECT unnest(?) AS name EXCEPT SELECT %s FROM %s ORDER BY name"
+                .formatted(column, table == Table.SEGMENTS ? "segments" : "raw_span_windows");
         return database.list(Name.class, sql, List.copyOf(names)).stream()
                 .map(one -> "--" + flag + " " + one.name())
                 .toList();

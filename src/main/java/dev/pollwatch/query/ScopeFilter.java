@@ -16,25 +16,18 @@ public final class ScopeFilter {
     /** The partitions that can hold rows in the scope. */
     static PartitionFilter partitions(Table table, Scope scope) {
         // A row is filed under one of its times, and reaches into the hours on the other side.
-        long hoursBefore =
-                table == Table.SEGMENTS
-                        ? 24
-                        : table.has("timestamp_ns")
-                                        || table == Table.DECODER_FALLBACKS
-                                        || table.isFiledByEnd()
-                                ? 0
-                                : 1;
+        long hoursBefore = table == Table.SEGMENTS
+                ? 24
+                : table.has("timestamp_ns") || table == Table.DECODER_FALLBACKS || table.isFiledByEnd() ? 0 : 1;
         long hoursAfter = table.isFiledByEnd() ? 24 : table == Table.STACKS ? 1 : 0;
         long first = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS) - hoursBefore;
         long last = Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS) + hoursAfter;
         // A stack is written once a day, in whichever of its hours is read first.
         long unit = table == Table.STACKS ? 24 : 1;
-        return new PartitionFilter(
-                scope::hasService,
-                partition -> {
-                    long at = Math.floorDiv(partition.hoursSinceEpoch(), unit);
-                    return at >= Math.floorDiv(first, unit) && at <= Math.floorDiv(last, unit);
-                });
+        return new PartitionFilter(scope::hasService, partition -> {
+            long at = Math.floorDiv(partition.hoursSinceEpoch(), unit);
+            return at >= Math.floorDiv(first, unit) && at <= Math.floorDiv(last, unit);
+        });
     }
 
     /** The column whose hour is the row's partition, if there is one. */
@@ -55,9 +48,7 @@ public final class ScopeFilter {
         }
         if (!scope.routes().isEmpty() && table.has("route")) {
             String routed =
-                    Sql.in(
-                            table.has("request_name") ? "coalesce(route, request_name)" : "route",
-                            scope.routes());
+                    Sql.in(table.has("request_name") ? "coalesce(route, request_name)" : "route", scope.routes());
             // A finding with no route, such as a pause, bears on all of them.
             conditions.add(table == Table.FINDINGS ? "coalesce(" + routed + ", true)" : routed);
         }

@@ -13,9 +13,7 @@ public final class Sql {
     /** An expression for any text. A NUL would end the statement, so it is spelled as a call. */
     public static String literal(String text) {
         String quoted = "'" + text.replace("'", "''") + "'";
-        return text.indexOf(0) < 0
-                ? quoted
-                : "concat(" + quoted.replace("\0", "', chr(0), '") + ")";
+        return text.indexOf(0) < 0 ? quoted : "concat(" + quoted.replace("\0", "', chr(0), '") + ")";
     }
 
     /** A condition that an expression is one of some texts. */
@@ -32,11 +30,7 @@ public final class Sql {
     static String readParquet(List<Path> files) {
         return files.stream()
                 .map(file -> literal(escapeGlob(file.toString())))
-                .collect(
-                        joining(
-                                ", ",
-                                "read_parquet([",
-                                "], hive_partitioning = false, union_by_name = true)"));
+                .collect(joining(", ", "read_parquet([", "], hive_partitioning = false, union_by_name = true)"));
     }
 
     /** A path in which DuckDB finds no wildcard. */

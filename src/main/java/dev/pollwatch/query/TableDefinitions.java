@@ -27,8 +27,7 @@ public final class TableDefinitions {
     private final OutputFolder out;
     private final Engine engine;
     private final Map<Table, List<TableListing.Day>> days = new EnumMap<>(Table.class);
-    private final Set<LeftOut> leftOut =
-            new ConcurrentSkipListSet<>(Comparator.comparing(LeftOut::file));
+    private final Set<LeftOut> leftOut = new ConcurrentSkipListSet<>(Comparator.comparing(LeftOut::file));
 
     private TableDefinitions(OutputFolder out, Engine engine) {
         this.out = out;
@@ -45,28 +44,19 @@ public final class TableDefinitions {
         if (engine == Engine.DUCKDB) {
             script.append(Views.macros());
         } else {
-            script.append(
-                    "-- These definitions were tried on Spark 3.5, and not tried on Athena or Trino.\n");
+            script.append("-- These definitions were tried on Spark 3.5, and not tried on Athena or Trino.\n");
         }
-        boolean injected =
-                (engine == Engine.ATHENA || engine == Engine.TRINO) && !canListServices();
+        boolean injected = (engine == Engine.ATHENA || engine == Engine.TRINO) && !canListServices();
         if (injected) {
-            script.append(
-                    "-- The services cannot be listed, so a query needs WHERE service = '...' on each table.\n");
+            script.append("-- The services cannot be listed, so a query needs WHERE service = '...' on each table.\n");
         }
         for (Table table : Table.values()) {
             script.append("\n-- ").append(table.description()).append('\n');
             script.append(definition(table)).append(";\n\n");
-            script.append(
-                            injected && table == Table.STACKS
-                                    ? Views.stacksByService()
-                                    : Views.summed(table, engine))
+            script.append(injected && table == Table.STACKS ? Views.stacksByService() : Views.summed(table, engine))
                     .append(";\n");
         }
-        leftOut.forEach(
-                file ->
-                        script.append(
-                                "\n-- Cannot be used: " + Human.printable(file.toString()) + "\n"));
+        leftOut.forEach(file -> script.append("\n-- Cannot be used: " + Human.printable(file.toString()) + "\n"));
         return script.toString();
     }
 
@@ -82,11 +72,9 @@ public final class TableDefinitions {
     private String athena(Table table) {
         // Athena puts a value into the path as it is. Trino escapes it first.
         List<String> services = services().stream().map(HiveEscape::escape).toList();
-        String serviceProjection =
-                canListServices()
-                        ? "'enum',\n  'projection.service.values' = "
-                                + hiveLiteral(String.join(",", services))
-                        : "'injected'";
+        String serviceProjection = canListServices()
+                ? "'enum',\n  'projection.service.values' = " + hiveLiteral(String.join(",", services))
+                : "'injected'";
         // Athena's DDL is Hive's, and quotes as Spark does. Its views are Trino's.
         return """
                 CREATE EXTERNAL TABLE IF NOT EXISTS %s (
@@ -102,8 +90,7 @@ public final class TableDefinitions {
                   'projection.date.range' = '%s,NOW',
                   'projection.hour.type' = 'integer',
                   'projection.hour.range' = '0,23',
-                  'projection.hour.digits' = '2')"""
-                .formatted(
+                  'projection.hour.digits' = '2')""".formatted(
                         Views.rawName(table),
                         columns(table, Engine.SPARK),
                         hiveLiteral(location(table)),
@@ -113,16 +100,11 @@ public final class TableDefinitions {
 
     private String trino(Table table) {
         List<String> services = services();
-        String serviceProjection =
-                canListServices()
-                        ? services.stream()
-                                .map(Sql::literal)
-                                .collect(
-                                        joining(
-                                                ", ",
-                                                "'enum', partition_projection_values = ARRAY[",
-                                                "]"))
-                        : "'injected'";
+        String serviceProjection = canListServices()
+                ? services.stream()
+                        .map(Sql::literal)
+                        .collect(joining(", ", "'enum', partition_projection_values = ARRAY[", "]"))
+                : "'injected'";
         return """
                 CREATE TABLE IF NOT EXISTS %s (
                   %s,
@@ -135,8 +117,7 @@ public final class TableDefinitions {
                   format = 'PARQUET',
                   external_location = %s,
                   partitioned_by = ARRAY['service', 'date', 'hour'],
-                  partition_projection_enabled = true)"""
-                .formatted(
+                  partition_projection_enabled = true)""".formatted(
                         Views.rawName(table),
                         columns(table, engine),
                         serviceProjection,
@@ -155,8 +136,7 @@ public final class TableDefinitions {
                   `hour` string)
                 USING parquet
                 PARTITIONED BY (`service`, `date`, `hour`)
-                LOCATION %3$s%4$s"""
-                .formatted(
+                LOCATION %3$s%4$s""".formatted(
                         Views.rawName(table),
                         columns(table, engine),
                         hiveLiteral(location(table)),
@@ -192,18 +172,13 @@ public final class TableDefinitions {
         List<String> services = services();
         return !services.isEmpty()
                 && services.stream()
-                        .allMatch(
-                                name ->
-                                        !name.contains(",")
-                                                && Human.printable(name.strip()).equals(name));
+                        .allMatch(name -> !name.contains(",")
+                                && Human.printable(name.strip()).equals(name));
     }
 
     private LocalDate firstDay() {
         return partitions()
-                .map(
-                        partition ->
-                                LocalDate.ofEpochDay(
-                                        Math.floorDiv(partition.hoursSinceEpoch(), 24)))
+                .map(partition -> LocalDate.ofEpochDay(Math.floorDiv(partition.hoursSinceEpoch(), 24)))
                 .min(Comparator.naturalOrder())
                 .orElseGet(() -> LocalDate.now(ZoneOffset.UTC))
                 // A window may begin on the day before its first segment.
@@ -216,8 +191,7 @@ public final class TableDefinitions {
     }
 
     private List<TableListing.Day> days(Table table) {
-        return days.computeIfAbsent(
-                table, ignored -> TableListing.days(out, table, PartitionFilter.ALL, leftOut::add));
+        return days.computeIfAbsent(table, ignored -> TableListing.days(out, table, PartitionFilter.ALL, leftOut::add));
     }
 
     private boolean hasFiles(Table table) {

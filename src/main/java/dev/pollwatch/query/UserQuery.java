@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * SQL that a user wrote. Only the partitions that it can reach, of the tables that it names, are
- * listed and, if remote, downloaded.
+ * SQL that a user wrote. Only the partitions that it can reach, of the tables that it names, are listed and, if remote,
+ * downloaded.
  */
 public final class UserQuery {
     private final Database database;
@@ -30,14 +30,9 @@ public final class UserQuery {
         this.database = database;
         database.asStored = true;
         this.sql = sql;
-        this.parseTree =
-                new ObjectMapper()
-                        .readTree(
-                                database.one(
-                                                Parsed.class,
-                                                "SELECT json_serialize_sql(?::varchar)::varchar AS tree",
-                                                sql)
-                                        .tree());
+        this.parseTree = new ObjectMapper()
+                .readTree(database.one(Parsed.class, "SELECT json_serialize_sql(?::varchar)::varchar AS tree", sql)
+                        .tree());
     }
 
     /** Prints the result of the last statement, and returns what a reader should know about it. */
@@ -65,11 +60,10 @@ public final class UserQuery {
     }
 
     private List<String> notes(QueryPlan plan) {
-        Optional<PartitionFilter> read =
-                Stream.of(Table.POLLS, Table.SAMPLES, Table.SPANS)
-                        .filter(this::names)
-                        .map(plan::partitions)
-                        .reduce(PartitionFilter::or);
+        Optional<PartitionFilter> read = Stream.of(Table.POLLS, Table.SAMPLES, Table.SPANS)
+                .filter(this::names)
+                .map(plan::partitions)
+                .reduce(PartitionFilter::or);
         if (read.isEmpty()) {
             return List.of();
         }
@@ -79,12 +73,8 @@ public final class UserQuery {
                 Table.SEGMENTS,
                 new PartitionFilter(
                         rows.services(),
-                        hour ->
-                                rows.test(hour)
-                                        || rows.test(
-                                                new Partition(
-                                                        hour.service(),
-                                                        hour.hoursSinceEpoch() + 1))));
+                        hour -> rows.test(hour)
+                                || rows.test(new Partition(hour.service(), hour.hoursSinceEpoch() + 1))));
         return NotableDetail.note(database).stream().toList();
     }
 

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The rows of a user's query. Those of a single SELECT are streamed, so their number is no limit.
  *
- * <p>DuckDB's driver takes an error in a stream for the end of the rows. The error also aborts the
- * transaction, so a stream runs in one, and has only ended if that is still alive.
+ * <p>DuckDB's driver takes an error in a stream for the end of the rows. The error also aborts the transaction, so a
+ * stream runs in one, and has only ended if that is still alive.
  */
 final class UserResult implements AutoCloseable {
     private final Database database;
@@ -26,22 +26,18 @@ final class UserResult implements AutoCloseable {
     }
 
     /** Runs the statements. Returns null if the last one has no rows to give. */
-    static @Nullable UserResult of(Database database, String sql, boolean streamed)
-            throws SQLException {
+    static @Nullable UserResult of(Database database, String sql, boolean streamed) throws SQLException {
         Connection connection = database.connection();
         if (streamed) {
             // A result that fits in the buffer is whole before its first row is printed.
-            DuckDb.execute(
-                    connection,
-                    "SET jdbc_stream_results = true; SET streaming_buffer_size = '32MB'");
+            DuckDb.execute(connection, "SET jdbc_stream_results = true; SET streaming_buffer_size = '32MB'");
         }
         Statement statement = database.retrying(() -> start(connection, sql, streamed));
         ResultSet rows = statement.getResultSet();
         return rows == null ? null : new UserResult(database, sql, rows, streamed);
     }
 
-    private static Statement start(Connection connection, String sql, boolean streamed)
-            throws SQLException {
+    private static Statement start(Connection connection, String sql, boolean streamed) throws SQLException {
         connection.setAutoCommit(!streamed);
         Statement statement = connection.createStatement();
         try {
@@ -74,9 +70,7 @@ final class UserResult implements AutoCloseable {
             endTransaction(connection);
             try {
                 // Fails in the same way, and keeps no rows meanwhile.
-                DuckDb.value(
-                        connection,
-                        "SELECT max(hash(COLUMNS(*))) FROM query(" + Sql.literal(sql) + ")");
+                DuckDb.value(connection, "SELECT max(hash(COLUMNS(*))) FROM query(" + Sql.literal(sql) + ")");
             } catch (SQLException cause) {
                 // Rows that are printed cannot be taken back, so there is no second try.
                 if (database.leaveOutDamage(cause)) {
@@ -86,8 +80,7 @@ final class UserResult implements AutoCloseable {
                 }
                 throw cause;
             }
-            throw new SQLException(
-                    "the result broke off before its end; run the query again", aborted);
+            throw new SQLException("the result broke off before its end; run the query again", aborted);
         }
     }
 

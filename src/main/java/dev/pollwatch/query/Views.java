@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The two views of each table. {@code raw_NAME} has the rows as they are stored. {@code NAME} has
- * additive rows summed per key, and each stack once.
+ * The two views of each table. {@code raw_NAME} has the rows as they are stored. {@code NAME} has additive rows summed
+ * per key, and each stack once.
  */
 final class Views {
     static final List<String> PARTITION_COLUMNS = List.of("service", "date", "hour");
@@ -30,12 +30,7 @@ final class Views {
     static String raw(Table table, List<String> globs, String columns, String condition) {
         // The empty first branch gives every column its type, even one that no file has.
         return "CREATE OR REPLACE VIEW %s AS FROM (SELECT %s FROM (\n  %s WHERE false%s))\nWHERE %s"
-                .formatted(
-                        rawName(table),
-                        columns,
-                        typedNulls(table),
-                        globs.isEmpty() ? "" : scan(globs),
-                        condition);
+                .formatted(rawName(table), columns, typedNulls(table), globs.isEmpty() ? "" : scan(globs), condition);
     }
 
     /** Defines a raw view that has its columns, and fails with a message when it is read. */
@@ -58,19 +53,14 @@ final class Views {
     private static String typedNulls(Table table) {
         Engine duckdb = Engine.DUCKDB;
         return table.columns().stream()
-                        .map(
-                                c ->
-                                        "NULL::"
-                                                + duckdb.type(c.type())
-                                                + " AS "
-                                                + duckdb.quote(c.name()))
+                        .map(c -> "NULL::" + duckdb.type(c.type()) + " AS " + duckdb.quote(c.name()))
                         .collect(joining(", ", "SELECT ", ", "))
                 + "NULL::varchar AS service, NULL::date AS \"date\", NULL::integer AS \"hour\"";
     }
 
     /**
-     * DuckDB's own Hive partitioning is off: it would make a column of any {@code key=value} folder
-     * above {@code OUT}, and read a service named {@code NULL} as none.
+     * DuckDB's own Hive partitioning is off: it would make a column of any {@code key=value} folder above {@code OUT},
+     * and read a service named {@code NULL} as none.
      */
     private static String scan(List<String> globs) {
         return """
@@ -82,10 +72,8 @@ final class Views {
                     regexp_extract(filename, %1$s, 3)::integer AS "hour"
                   FROM read_parquet([%2$s],
                     filename = true, hive_partitioning = false, union_by_name = true)\
-                """
-                .formatted(
-                        Sql.literal(TableFile.LAYOUT),
-                        globs.stream().map(Sql::literal).collect(joining(", ")));
+                """.formatted(
+                Sql.literal(TableFile.LAYOUT), globs.stream().map(Sql::literal).collect(joining(", ")));
     }
 
     /** Defines the view that people query. */
@@ -110,43 +98,31 @@ final class Views {
         } else if (!table.additive()) {
             return "SELECT * FROM " + raw;
         }
-        List<String> keys =
-                Stream.concat(
-                                table.columns().stream()
-                                        .filter(column -> column.merge() == Column.Merge.KEY)
-                                        .map(Column::name),
-                                PARTITION_COLUMNS.stream())
-                        .map(engine::quote)
-                        .toList();
-        String merged =
-                Stream.concat(
-                                table.columns().stream().map(column -> merge(column, engine)),
-                                PARTITION_COLUMNS.stream().map(engine::quote))
-                        .collect(joining(",\n  ", "SELECT\n  ", "\nFROM " + raw));
+        List<String> keys = Stream.concat(
+                        table.columns().stream()
+                                .filter(column -> column.merge() == Column.Merge.KEY)
+                                .map(Column::name),
+                        PARTITION_COLUMNS.stream())
+                .map(engine::quote)
+                .toList();
+        String merged = Stream.concat(
+                        table.columns().stream().map(column -> merge(column, engine)),
+                        PARTITION_COLUMNS.stream().map(engine::quote))
+                .collect(joining(",\n  ", "SELECT\n  ", "\nFROM " + raw));
         String keyList = String.join(", ", keys);
-        if (engine != Engine.DUCKDB
-                || table.columns().stream().noneMatch(c -> c.type() == ColumnType.HISTOGRAM)) {
+        if (engine != Engine.DUCKDB || table.columns().stream().noneMatch(c -> c.type() == ColumnType.HISTOGRAM)) {
             return merged + "\nGROUP BY " + keyList;
         }
         // Few keys repeat. Letting the others stream past keeps their histograms out of memory.
-        String sameKey =
-                Sql.all(
-                        keys.stream()
-                                .map(
-                                        key ->
-                                                raw
-                                                        + "."
-                                                        + key
-                                                        + " IS NOT DISTINCT FROM repeated."
-                                                        + key)
-                                .toList());
+        String sameKey = Sql.all(keys.stream()
+                .map(key -> raw + "." + key + " IS NOT DISTINCT FROM repeated." + key)
+                .toList());
         return """
                 WITH repeated AS (SELECT %1$s FROM %2$s GROUP BY ALL HAVING count(*) > 1)
                 SELECT * FROM %2$s ANTI JOIN repeated ON %3$s
                 UNION ALL BY NAME
                 %4$s SEMI JOIN repeated ON %3$s
-                GROUP BY %1$s"""
-                .formatted(keyList, raw, sameKey, merged);
+                GROUP BY %1$s""".formatted(keyList, raw, sameKey, merged);
     }
 
     private static String merge(Column column, Engine engine) {
@@ -156,9 +132,9 @@ final class Views {
             case MAX -> "max(" + name + ") AS " + name;
             case MIN -> "min(" + name + ") AS " + name;
             case SUM ->
-                    column.type() == ColumnType.HISTOGRAM
-                            ? engine.histogramSum(name) + " AS " + name
-                            : "CAST(sum(" + name + ") AS bigint) AS " + name;
+                column.type() == ColumnType.HISTOGRAM
+                        ? engine.histogramSum(name) + " AS " + name
+                        : "CAST(sum(" + name + ") AS bigint) AS " + name;
         };
     }
 }

@@ -26,11 +26,10 @@ public record Example(
     public static final int NO_WORKER = -1;
 
     /** Ties go to the earliest, so that the choice does not depend on the order of merging. */
-    static final Comparator<Example> WORST_FIRST =
-            Comparator.comparingLong(Example::value)
-                    .reversed()
-                    .thenComparingLong(Example::startNs)
-                    .thenComparingInt(Example::worker);
+    static final Comparator<Example> WORST_FIRST = Comparator.comparingLong(Example::value)
+            .reversed()
+            .thenComparingLong(Example::startNs)
+            .thenComparingInt(Example::worker);
 
     /** A case that is no poll, from monotonic times. */
     public static Example of(long value, long fromNs, long toNs, int worker, long offsetNs) {

@@ -7,8 +7,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts of durations in 32 buckets per power of two. A bucket's middle is within 1.6% of every
- * value in it, so quantiles are too, however often histograms are merged.
+ * Counts of durations in 32 buckets per power of two. A bucket's middle is within 1.6% of every value in it, so
+ * quantiles are too, however often histograms are merged.
  */
 public final class Histogram {
     private static final int VERSION = 1;
@@ -23,8 +23,7 @@ public final class Histogram {
     private int first;
 
     public void add(long valueNs) {
-        int shift =
-                Math.max(0, Long.SIZE - 1 - SUB_BUCKET_BITS - Long.numberOfLeadingZeros(valueNs));
+        int shift = Math.max(0, Long.SIZE - 1 - SUB_BUCKET_BITS - Long.numberOfLeadingZeros(valueNs));
         add(shift * SUB_BUCKETS + (int) (valueNs >>> shift), 1);
     }
 
@@ -43,9 +42,7 @@ public final class Histogram {
             if (counts[i] != 0) {
                 int bucket = first + i;
                 int shift = Math.max(0, bucket / SUB_BUCKETS - 1);
-                buckets.put(
-                        ((long) (bucket - shift * SUB_BUCKETS) << shift) + (1L << shift) / 2,
-                        counts[i]);
+                buckets.put(((long) (bucket - shift * SUB_BUCKETS) << shift) + (1L << shift) / 2, counts[i]);
             }
         }
         return buckets;
@@ -53,8 +50,8 @@ public final class Histogram {
 
     /** By nearest rank, for buckets in ascending order. Null if there are none. */
     public static @Nullable Long quantile(Map<Long, Long> buckets, double quantile, long maxNs) {
-        double rank =
-                quantile * (double) buckets.values().stream().mapToLong(Long::longValue).sum();
+        double rank = quantile
+                * (double) buckets.values().stream().mapToLong(Long::longValue).sum();
         for (Map.Entry<Long, Long> bucket : buckets.entrySet()) {
             rank -= (double) bucket.getValue();
             if (rank <= 0) {
@@ -87,20 +84,18 @@ public final class Histogram {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    int used = 0;
-                    for (long count : counts) {
-                        used += count == 0 ? 0 : 1;
-                    }
-                    fields.count(used);
-                    for (int i = 0; i < counts.length; i++) {
-                        if (counts[i] != 0) {
-                            fields.i32(first + i).i64(counts[i]);
-                        }
-                    }
-                });
+        out.part(VERSION, fields -> {
+            int used = 0;
+            for (long count : counts) {
+                used += count == 0 ? 0 : 1;
+            }
+            fields.count(used);
+            for (int i = 0; i < counts.length; i++) {
+                if (counts[i] != 0) {
+                    fields.i32(first + i).i64(counts[i]);
+                }
+            }
+        });
     }
 
     void restore(WireReader in) {

@@ -2,10 +2,7 @@ package dev.pollwatch.summary;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * The numbers that windows hold. Each is the table column of the same name, or counts the readings
- * of one.
- */
+/** The numbers that windows hold. Each is the table column of the same name, or counts the readings of one. */
 public enum Measure {
     POLLS,
     BUSY_NS,

@@ -3,8 +3,8 @@ package dev.pollwatch.summary;
 import java.util.TreeMap;
 
 /**
- * A count and a total for each recent second of monotonic time. A rule that asks these about the
- * last ten seconds gives the same answer whatever the length of the windows.
+ * A count and a total for each recent second of monotonic time. A rule that asks these about the last ten seconds gives
+ * the same answer whatever the length of the windows.
  */
 public final class Seconds {
     private static final long SECOND_NS = 1_000_000_000;

@@ -42,10 +42,7 @@ public final class StackCounts {
         return stacks;
     }
 
-    /**
-     * Adds a sample. Nothing records when a thread runs again, so a switch counts until the next
-     * sign of that.
-     */
+    /** Adds a sample. Nothing records when a thread runs again, so a switch counts until the next sign of that. */
     public void add(StackTag stack, boolean isOnCpu, long untilNextNs) {
         cpuSamples += isOnCpu ? 1 : 0;
         add(isOnCpu ? onCpu : switchedNs, stack, isOnCpu ? 1 : Math.max(0, untilNextNs));
@@ -96,43 +93,34 @@ public final class StackCounts {
     private static void add(Map<StackTag, Long> weights, StackTag stack, long weight) {
         weights.merge(stack, weight, Long::sum);
         if (weights.size() > MAX_STACKS) {
-            weights.remove(
-                    Collections.min(weights.entrySet(), Map.Entry.comparingByValue()).getKey());
+            weights.remove(Collections.min(weights.entrySet(), Map.Entry.comparingByValue())
+                    .getKey());
         }
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(cpuSamples);
-                    for (Map<StackTag, Long> weights : List.of(onCpu, switchedNs)) {
-                        fields.list(
-                                weights.entrySet(),
-                                (weight, to) -> {
-                                    weight.getKey().write(to);
-                                    to.i64(weight.getValue());
-                                });
-                    }
+        out.part(VERSION, fields -> {
+            fields.i64(cpuSamples);
+            for (Map<StackTag, Long> weights : List.of(onCpu, switchedNs)) {
+                fields.list(weights.entrySet(), (weight, to) -> {
+                    weight.getKey().write(to);
+                    to.i64(weight.getValue());
                 });
+            }
+        });
     }
 
     public static StackCounts read(WireReader in) {
-        return in.part(
-                StackCounts.class,
-                VERSION,
-                version -> {
-                    StackCounts stacks = new StackCounts();
-                    stacks.cpuSamples = in.i64();
-                    for (Map<StackTag, Long> weights : List.of(stacks.onCpu, stacks.switchedNs)) {
-                        in.each(() -> weights.put(StackTag.read(in), in.i64()));
-                    }
-                    if (version == 1) {
-                        stacks.switchedNs.replaceAll(
-                                (stack, count) ->
-                                        stack.calls().isProvenWait() ? UNTIMED_WAIT_NS : 0);
-                    }
-                    return stacks;
-                });
+        return in.part(StackCounts.class, VERSION, version -> {
+            StackCounts stacks = new StackCounts();
+            stacks.cpuSamples = in.i64();
+            for (Map<StackTag, Long> weights : List.of(stacks.onCpu, stacks.switchedNs)) {
+                in.each(() -> weights.put(StackTag.read(in), in.i64()));
+            }
+            if (version == 1) {
+                stacks.switchedNs.replaceAll((stack, count) -> stack.calls().isProvenWait() ? UNTIMED_WAIT_NS : 0);
+            }
+            return stacks;
+        });
     }
 }

@@ -32,10 +32,9 @@ public final class Stats {
 
     /** Null if it was not measured. */
     public @Nullable Long value(Measure measure) {
-        boolean unknown =
-                measure.readings == null
-                        ? measure.fold != Measure.Fold.SUM && get(measure) == measure.fold.empty
-                        : get(measure.readings) == 0;
+        boolean unknown = measure.readings == null
+                ? measure.fold != Measure.Fold.SUM && get(measure) == measure.fold.empty
+                : get(measure.readings) == 0;
         return unknown ? null : get(measure);
     }
 
@@ -102,40 +101,30 @@ public final class Stats {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    List<Measure> used = new ArrayList<>();
-                    for (Measure measure : MEASURES) {
-                        if (get(measure) != measure.fold.empty) {
-                            used.add(measure);
-                        }
-                    }
-                    fields.list(
-                            used,
-                            (Measure measure, WireWriter to) -> to.name(measure).i64(get(measure)));
-                    durations.write(fields);
-                    delays.write(fields);
-                    fields.list(
-                            cases.entrySet(),
-                            (symptom, to) -> to.name(symptom.getKey()).value(symptom.getValue()));
-                });
+        out.part(VERSION, fields -> {
+            List<Measure> used = new ArrayList<>();
+            for (Measure measure : MEASURES) {
+                if (get(measure) != measure.fold.empty) {
+                    used.add(measure);
+                }
+            }
+            fields.list(
+                    used, (Measure measure, WireWriter to) -> to.name(measure).i64(get(measure)));
+            durations.write(fields);
+            delays.write(fields);
+            fields.list(
+                    cases.entrySet(), (symptom, to) -> to.name(symptom.getKey()).value(symptom.getValue()));
+        });
     }
 
     static Stats read(WireReader in) {
-        return in.part(
-                Stats.class,
-                VERSION,
-                version -> {
-                    Stats stats = new Stats();
-                    in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
-                    stats.durations.restore(in);
-                    stats.delays.restore(in);
-                    in.each(
-                            () ->
-                                    stats.cases.put(
-                                            in.name(Symptom.class), in.value(Occurrences.class)));
-                    return stats;
-                });
+        return in.part(Stats.class, VERSION, version -> {
+            Stats stats = new Stats();
+            in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
+            stats.durations.restore(in);
+            stats.delays.restore(in);
+            in.each(() -> stats.cases.put(in.name(Symptom.class), in.value(Occurrences.class)));
+            return stats;
+        });
     }
 }

@@ -81,12 +81,11 @@ public record Subject(
         if (!(other instanceof Subject that)) {
             return false;
         }
-        boolean same =
-                type == that.type
-                        && worker == that.worker
-                        && Objects.equals(name, that.name)
-                        && Objects.equals(stack, that.stack)
-                        && labels.size() == that.labels.size();
+        boolean same = type == that.type
+                && worker == that.worker
+                && Objects.equals(name, that.name)
+                && Objects.equals(stack, that.stack)
+                && labels.size() == that.labels.size();
         for (int i = 0; same && i < labels.size(); i++) {
             same = Objects.equals(labels.get(i), that.labels.get(i));
         }
@@ -105,49 +104,35 @@ public record Subject(
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.name(type)
-                            .optionalText(name)
-                            .i32(worker)
-                            .optional(
-                                    stack,
-                                    (sampled, to) ->
-                                            to.text(sampled.id)
-                                                    .flag(sampled.onCpu)
-                                                    .flag(sampled.onWorker)
-                                                    .flag(sampled.inPoll));
-                    fields.count(labels.size());
-                    labels.forEach(fields::optionalText);
-                });
+        out.part(VERSION, fields -> {
+            fields.name(type)
+                    .optionalText(name)
+                    .i32(worker)
+                    .optional(
+                            stack,
+                            (sampled, to) -> to.text(sampled.id)
+                                    .flag(sampled.onCpu)
+                                    .flag(sampled.onWorker)
+                                    .flag(sampled.inPoll));
+            fields.count(labels.size());
+            labels.forEach(fields::optionalText);
+        });
     }
 
     static Subject read(WireReader in) {
-        return in.part(
-                Subject.class,
-                VERSION,
-                version -> {
-                    List<@Nullable String> labels = new ArrayList<>();
-                    Subject subject =
-                            new Subject(
-                                    in.name(Type.class),
-                                    in.optionalText(),
-                                    in.i32(),
-                                    in.optional(
-                                            from ->
-                                                    new Stack(
-                                                            from.text(),
-                                                            from.flag(),
-                                                            from.flag(),
-                                                            from.flag())),
-                                    labels);
-                    if (version >= 2) {
-                        in.each(() -> labels.add(Secrets.scrubOptional(in.optionalText())));
-                    }
-                    labels.addAll(
-                            Collections.nCopies(subject.type.labels.size() - labels.size(), null));
-                    return subject;
-                });
+        return in.part(Subject.class, VERSION, version -> {
+            List<@Nullable String> labels = new ArrayList<>();
+            Subject subject = new Subject(
+                    in.name(Type.class),
+                    in.optionalText(),
+                    in.i32(),
+                    in.optional(from -> new Stack(from.text(), from.flag(), from.flag(), from.flag())),
+                    labels);
+            if (version >= 2) {
+                in.each(() -> labels.add(Secrets.scrubOptional(in.optionalText())));
+            }
+            labels.addAll(Collections.nCopies(subject.type.labels.size() - labels.size(), null));
+            return subject;
+        });
     }
 }

@@ -10,8 +10,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * A level over time, in a few points that thin out with age, so that a rise shows whether it takes
- * a minute or a week.
+ * A level over time, in a few points that thin out with age, so that a rise shows whether it takes a minute or a week.
  */
 @Stored
 public final class Trend {
@@ -44,11 +43,8 @@ public final class Trend {
             List<Long> times = List.copyOf(points.keySet());
             IntStream.range(1, times.size() - 1)
                     .boxed()
-                    .min(
-                            Comparator.comparingDouble(
-                                    i ->
-                                            (double) (times.get(i + 1) - times.get(i - 1))
-                                                    / (timeNs - times.get(i - 1))))
+                    .min(Comparator.comparingDouble(
+                            i -> (double) (times.get(i + 1) - times.get(i - 1)) / (timeNs - times.get(i - 1))))
                     .ifPresent(i -> points.remove(times.get(i)));
         }
     }

@@ -8,10 +8,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A weighted vote. Ties go to the first in the order of their text, so that the order of the votes
- * does not matter.
- */
+/** A weighted vote. Ties go to the first in the order of their text, so that the order of the votes does not matter. */
 public final class Votes<T> {
     private final Map<T, Long> weights = new LinkedHashMap<>();
     private long total;
@@ -46,9 +43,7 @@ public final class Votes<T> {
     /** Heaviest first. */
     public List<T> candidates() {
         return weights.keySet().stream()
-                .sorted(
-                        Comparator.comparingLong((T one) -> -weightOf(one))
-                                .thenComparing(Object::toString))
+                .sorted(Comparator.comparingLong((T one) -> -weightOf(one)).thenComparing(Object::toString))
                 .toList();
     }
 

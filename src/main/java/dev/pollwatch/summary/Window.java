@@ -32,55 +32,40 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
     }
 
     public void forEach(Subject.Type type, BiConsumer<Subject, Stats> action) {
-        subjects.forEach(
-                (subject, stats) -> {
-                    if (subject.type() == type) {
-                        action.accept(subject, stats);
-                    }
-                });
+        subjects.forEach((subject, stats) -> {
+            if (subject.type() == type) {
+                action.accept(subject, stats);
+            }
+        });
     }
 
     /** A runtime's workers by id, in a new map. Only a closed window names their runtimes. */
     public Map<Integer, Stats> workersOf(@Nullable String runtime) {
         Map<Integer, Stats> workers = new TreeMap<>();
-        forEach(
-                Subject.Type.WORKER,
-                (worker, stats) -> {
-                    if (Objects.equals(worker.name(), runtime)) {
-                        workers.put(worker.worker(), stats);
-                    }
-                });
+        forEach(Subject.Type.WORKER, (worker, stats) -> {
+            if (Objects.equals(worker.name(), runtime)) {
+                workers.put(worker.worker(), stats);
+            }
+        });
         return workers;
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(startNs)
-                            .i64(lengthNs)
-                            .list(
-                                    subjects.entrySet(),
-                                    (subject, to) -> {
-                                        subject.getKey().write(to);
-                                        subject.getValue().write(to);
-                                    });
-                });
+        out.part(VERSION, fields -> {
+            fields.i64(startNs).i64(lengthNs).list(subjects.entrySet(), (subject, to) -> {
+                subject.getKey().write(to);
+                subject.getValue().write(to);
+            });
+        });
     }
 
     public static Window read(WireReader in) {
-        return in.part(
-                Window.class,
-                VERSION,
-                version -> {
-                    Window window = new Window(in.i64(), in.i64());
-                    // Routes of release 0.2 that differ only in their queries become one.
-                    in.each(
-                            () ->
-                                    window.subjects.merge(
-                                            Subject.read(in), Stats.read(in), Stats::merge));
-                    return window;
-                });
+        return in.part(Window.class, VERSION, version -> {
+            Window window = new Window(in.i64(), in.i64());
+            // Routes of release 0.2 that differ only in their queries become one.
+            in.each(() -> window.subjects.merge(Subject.read(in), Stats.read(in), Stats::merge));
+            return window;
+        });
     }
 
     /** From its start to its end. */

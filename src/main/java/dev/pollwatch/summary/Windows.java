@@ -15,15 +15,12 @@ import org.jspecify.annotations.Nullable;
 public final class Windows {
     private static final int VERSION = 1;
 
-    /**
-     * A stretch over more windows than this comes from a wild clock. Its rest goes into the last.
-     */
+    /** A stretch over more windows than this comes from a wild clock. Its rest goes into the last. */
     private static final int MAX_SPLIT = 10_000;
 
     /** A savepoint may bring windows of another length, which are kept apart. */
     private final TreeMap<Bounds, Window> open =
-            new TreeMap<>(
-                    Comparator.comparingLong(Bounds::endNs).thenComparingLong(Bounds::startNs));
+            new TreeMap<>(Comparator.comparingLong(Bounds::endNs).thenComparingLong(Bounds::startNs));
 
     /** The window that was asked for last, which is most often the next one too. */
     private @Nullable Window recent;
@@ -36,17 +33,15 @@ public final class Windows {
                 || wallNs >= recent.endNs()
                 || recent.lengthNs() != settings.windowNs()) {
             long startNs = settings.windowOf(wallNs);
-            recent =
-                    open.computeIfAbsent(
-                            new Bounds(startNs, startNs + settings.windowNs()),
-                            bounds -> new Window(startNs, settings.windowNs()));
+            recent = open.computeIfAbsent(
+                    new Bounds(startNs, startNs + settings.windowNs()),
+                    bounds -> new Window(startNs, settings.windowNs()));
         }
         return recent;
     }
 
     /** Adds to each window the part of a stretch that lies inside it. */
-    public void split(
-            long fromWallNs, long toWallNs, Settings settings, Subject subject, Measure measure) {
+    public void split(long fromWallNs, long toWallNs, Settings settings, Subject subject, Measure measure) {
         long fromNs = fromWallNs;
         for (int left = MAX_SPLIT; fromNs < toWallNs; left--) {
             Window window = at(fromNs, settings);

@@ -25,7 +25,8 @@ record Annotations(Map<Integer, Map<String, String>> byField) {
     long sizeInBytes() {
         return byField.values().stream()
                 .flatMap(known -> known.entrySet().stream())
-                .mapToLong(entry -> 256L + entry.getKey().length() + entry.getValue().length())
+                .mapToLong(entry ->
+                        256L + entry.getKey().length() + entry.getValue().length())
                 .sum();
     }
 }

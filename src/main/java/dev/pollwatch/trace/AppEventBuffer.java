@@ -8,8 +8,8 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Gathers a trace's {@link AppEvents} in chunks as the scan passes them. Events that stray from
- * their thread's order have chunks of their own, so that most chunks need no sorting.
+ * Gathers a trace's {@link AppEvents} in chunks as the scan passes them. Events that stray from their thread's order
+ * have chunks of their own, so that most chunks need no sorting.
  */
 final class AppEventBuffer {
     private static final int FIRST_CHUNK = 64;
@@ -36,9 +36,7 @@ final class AppEventBuffer {
         return inOrder;
     }
 
-    /**
-     * The same for any other event. The detail of an allocation or a dump is its stack's number.
-     */
+    /** The same for any other event. The detail of an allocation or a dump is its stack's number. */
     AppEvents backDated() {
         if (backDated.size == backDated.times.length) {
             backDated = grow(backDatedChunks, backDated);
@@ -52,8 +50,7 @@ final class AppEventBuffer {
     }
 
     /** Completes the events with what only the end of a trace tells: symbols and metadata. */
-    OrderedAppEvents finish(
-            List<StackTag> tags, Map<StackTag, List<String>> frames, AwaitedStacks awaited) {
+    OrderedAppEvents finish(List<StackTag> tags, Map<StackTag, List<String>> frames, AwaitedStacks awaited) {
         List<AppEvents> chunks = new ArrayList<>(inOrderChunks);
         chunks.addAll(backDatedChunks);
         long events = Math.max(1, chunks.stream().mapToLong(AppEvents::size).sum());
@@ -71,10 +68,9 @@ final class AppEventBuffer {
                 }
                 if (chunk.details[row] instanceof Integer number) {
                     StackTag tag = tags.get(number);
-                    chunk.details[row] =
-                            kind == AppEvents.ALLOCATION
-                                    ? tag
-                                    : awaited.of(tag, Objects.requireNonNull(frames.get(tag)));
+                    chunk.details[row] = kind == AppEvents.ALLOCATION
+                            ? tag
+                            : awaited.of(tag, Objects.requireNonNull(frames.get(tag)));
                     if (used.add(((chunk.times[row] / HOUR_NS) << Integer.SIZE) | number)) {
                         uses.add(new OrderedAppEvents.StackUse(tag, chunk.times[row]));
                     }

@@ -26,8 +26,7 @@ import org.jspecify.annotations.Nullable;
  * ACCEPT_QUEUE  connections          backlog limit
  * </pre>
  *
- * <p>A single-event span is a {@code SINGLE_START} at its start and a {@code SPAN_CLOSE} at its
- * end.
+ * <p>A single-event span is a {@code SINGLE_START} at its start and a {@code SPAN_CLOSE} at its end.
  */
 public final class AppEvents implements TimedBlock<AppEvents> {
     private static final int VERSION = 1;
@@ -79,12 +78,7 @@ public final class AppEvents implements TimedBlock<AppEvents> {
     }
 
     private AppEvents(
-            long[] times,
-            long[] ids,
-            long[] owners,
-            long[] values,
-            byte[] kinds,
-            @Nullable Object[] details) {
+            long[] times, long[] ids, long[] owners, long[] values, byte[] kinds, @Nullable Object[] details) {
         this.times = times;
         this.ids = ids;
         this.owners = owners;
@@ -186,48 +180,34 @@ public final class AppEvents implements TimedBlock<AppEvents> {
     public void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.i64s(times, 0, size)
-                                .i64s(ids, 0, size)
-                                .i64s(owners, 0, size)
-                                .i64s(values, 0, size)
-                                .bytes(kinds, size)
-                                .dictionary(
-                                        Arrays.stream(details, 0, size)
-                                                .map(Optional::ofNullable)
-                                                .toList(),
-                                        (detail, to) ->
-                                                to.optional(
-                                                        detail.orElse(null),
-                                                        AppEvents::writeDetail))
-                                .i32(bytesPerEvent));
+                fields -> fields.i64s(times, 0, size)
+                        .i64s(ids, 0, size)
+                        .i64s(owners, 0, size)
+                        .i64s(values, 0, size)
+                        .bytes(kinds, size)
+                        .dictionary(
+                                Arrays.stream(details, 0, size)
+                                        .map(Optional::ofNullable)
+                                        .toList(),
+                                (detail, to) -> to.optional(detail.orElse(null), AppEvents::writeDetail))
+                        .i32(bytesPerEvent));
     }
 
     public static AppEvents read(WireReader in) {
-        return in.part(
-                AppEvents.class,
-                VERSION,
-                version -> {
-                    AppEvents events =
-                            new AppEvents(
-                                    in.i64s(),
-                                    in.i64s(),
-                                    in.i64s(),
-                                    in.i64s(),
-                                    in.bytes(),
-                                    in
-                                            .dictionary(
-                                                    from ->
-                                                            Optional.ofNullable(
-                                                                    from.optional(
-                                                                            AppEvents::readDetail)))
-                                            .stream()
-                                            .map(detail -> detail.orElse(null))
-                                            .toArray());
-                    events.size = events.times.length;
-                    events.bytesPerEvent = in.i32();
-                    return events;
-                });
+        return in.part(AppEvents.class, VERSION, version -> {
+            AppEvents events = new AppEvents(
+                    in.i64s(),
+                    in.i64s(),
+                    in.i64s(),
+                    in.i64s(),
+                    in.bytes(),
+                    in.dictionary(from -> Optional.ofNullable(from.optional(AppEvents::readDetail))).stream()
+                            .map(detail -> detail.orElse(null))
+                            .toArray());
+            events.size = events.times.length;
+            events.bytesPerEvent = in.i32();
+            return events;
+        });
     }
 
     private static void writeDetail(Object detail, WireWriter out) {

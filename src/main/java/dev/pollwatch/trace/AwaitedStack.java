@@ -18,8 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record AwaitedStack(String id, String awaits, Map<String, String> functionsByCrate) {
 
     /** What takes the dump, and what the leaf futures of all I/O and all joins have in common. */
-    private static final Pattern PLUMBING =
-            Pattern.compile("(std|core|backtrace|dial9\\w*|tokio::runtime)::");
+    private static final Pattern PLUMBING = Pattern.compile("(std|core|backtrace|dial9\\w*|tokio::runtime)::");
 
     private static final Pattern POLL_METHOD = Pattern.compile("::poll(_\\w+)?$");
 
@@ -31,13 +30,13 @@ public record AwaitedStack(String id, String awaits, Map<String, String> functio
             if (path.contains("::")) {
                 functions.putIfAbsent(SpanLabel.crateOf(path), ShortNames.function(frame));
                 if (awaits == null
-                        && (path.contains("::JoinHandle") || !PLUMBING.matcher(path).lookingAt())) {
+                        && (path.contains("::JoinHandle")
+                                || !PLUMBING.matcher(path).lookingAt())) {
                     awaits = POLL_METHOD.matcher(ShortNames.function(frame)).replaceFirst("");
                 }
             }
         }
-        return new AwaitedStack(
-                id, awaits == null ? ShortNames.function(frames.get(0)) : awaits, functions);
+        return new AwaitedStack(id, awaits == null ? ShortNames.function(frames.get(0)) : awaits, functions);
     }
 
     @Override

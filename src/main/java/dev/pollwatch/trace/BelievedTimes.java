@@ -4,12 +4,11 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * Which of a trace's times can be true. Each batch has its own time base, so a wrong time is the
- * word of one batch. A time is believed if it is near one that a clock sync or two batches vouch
- * for.
+ * Which of a trace's times can be true. Each batch has its own time base, so a wrong time is the word of one batch. A
+ * time is believed if it is near one that a clock sync or two batches vouch for.
  *
- * <p>Silence proves nothing: an idle process, or one that is not recording, leaves a segment open
- * for days. But when it goes on, its flush thread and its workers each hand over a batch.
+ * <p>Silence proves nothing: an idle process, or one that is not recording, leaves a segment open for days. But when it
+ * goes on, its flush thread and its workers each hand over a batch.
  */
 final class BelievedTimes {
     /** Nothing is logged after the seal. This much is left for what a drain may overlap. */
@@ -27,9 +26,7 @@ final class BelievedTimes {
     private final long[] starts = {TraceFacts.NO_TIME, TraceFacts.NO_TIME};
     private final long[] ends = {TraceFacts.NO_TIME, TraceFacts.NO_TIME};
 
-    /**
-     * Only the runtime's events and samples bound a trace's start: the others may be back-dated.
-     */
+    /** Only the runtime's events and samples bound a trace's start: the others may be back-dated. */
     void add(long timeNs, boolean ofRuntime) {
         startNs = ofRuntime ? Math.min(startNs, timeNs) : startNs;
         endNs = Math.max(endNs, timeNs);
@@ -55,9 +52,7 @@ final class BelievedTimes {
     /** A seal moves the frontier, so one that is far past all else counts as being at the end. */
     long sealNs(TraceFacts facts) {
         long lastNs = Math.max(ends[1], facts.syncNs());
-        return lastNs != TraceFacts.NO_TIME && facts.sealNs() > lastNs + ALONE_NS
-                ? lastNs
-                : facts.sealNs();
+        return lastNs != TraceFacts.NO_TIME && facts.sealNs() > lastNs + ALONE_NS ? lastNs : facts.sealNs();
     }
 
     long latestNs(TraceFacts facts) {
@@ -70,10 +65,7 @@ final class BelievedTimes {
     }
 
     long earliestNs(TraceFacts facts) {
-        long vouchedNs =
-                starts[0] == TraceFacts.NO_TIME
-                        ? facts.openedNs()
-                        : Math.min(-starts[0], facts.openedNs());
+        long vouchedNs = starts[0] == TraceFacts.NO_TIME ? facts.openedNs() : Math.min(-starts[0], facts.openedNs());
         // The label says that the segment before this one took all that the threads held.
         return Math.max(
                 vouchedNs - (Boolean.TRUE.equals(facts.complete()) ? ALONE_NS : STRANDED_NS),

@@ -11,10 +11,8 @@ final class Cursor {
     static final int MAX_NESTING = 64;
 
     private static final long CONTINUATION_BITS = 0x8080808080808080L;
-    private static final VarHandle INT =
-            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final VarHandle LONG =
-            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     final byte[] data;
     final int limit;
@@ -141,8 +139,8 @@ final class Cursor {
     }
 
     /**
-     * Steps over a value that is present. Returns a number or a pool id as it is, and for anything
-     * else the position where it began.
+     * Steps over a value that is present. Returns a number or a pool id as it is, and for anything else the position
+     * where it began.
      */
     long value(int type, int depth) {
         int start = position;

@@ -20,39 +20,32 @@ final class Descriptions {
         Field name = reader.text("symbol_name");
         Field depth = reader.integer("inline_depth");
         Field file = reader.text("source_file");
-        return (Description)
-                timeNs -> {
-                    if (!address.isSet() || !name.isSet()) {
-                        return false;
-                    }
-                    scan.stacks.addSymbol(
-                            address.value(),
-                            depth.value(),
-                            scan.frames.text(name),
-                            file.isSet() ? scan.frames.text(file) : "");
-                    return true;
-                };
+        return (Description) timeNs -> {
+            if (!address.isSet() || !name.isSet()) {
+                return false;
+            }
+            scan.stacks.addSymbol(
+                    address.value(), depth.value(), scan.frames.text(name), file.isSet() ? scan.frames.text(file) : "");
+            return true;
+        };
     }
 
     static EventCollector clockSyncs(EventReader reader, Scan scan) {
         Field wallTime = reader.integer("realtime_ns");
-        return (Description)
-                timeNs -> {
-                    scan.facts.addClockSync(timeNs, wallTime.value());
-                    return wallTime.isSet();
-                };
+        return (Description) timeNs -> {
+            scan.facts.addClockSync(timeNs, wallTime.value());
+            return wallTime.isSet();
+        };
     }
 
     static EventCollector metadata(EventReader reader, Scan scan) {
         Field entries = reader.stringMap("entries");
-        return (Description)
-                timeNs -> {
-                    if (entries.isSet()) {
-                        scan.facts.addMetadata(
-                                timeNs, entries(scan.in.at((int) entries.value()), scan));
-                    }
-                    return entries.isSet();
-                };
+        return (Description) timeNs -> {
+            if (entries.isSet()) {
+                scan.facts.addMetadata(timeNs, entries(scan.in.at((int) entries.value()), scan));
+            }
+            return entries.isSet();
+        };
     }
 
     private static Map<String, String> entries(Cursor map, Scan scan) {

@@ -5,8 +5,7 @@ import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 
 /**
- * Runtime events in four columns. A head packs the kind, the local queue depth, the worker and a
- * 32-bit reference.
+ * Runtime events in four columns. A head packs the kind, the local queue depth, the worker and a 32-bit reference.
  *
  * <pre>
  * kind        reference   id              value
@@ -93,10 +92,7 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         return (int) (head >>> 32);
     }
 
-    /**
-     * All ones if the event's kind has its bit in a set, or else 0. Kinds come too much at random
-     * for a branch.
-     */
+    /** All ones if the event's kind has its bit in a set, or else 0. Kinds come too much at random for a branch. */
     public static long kindMask(long head, int kinds) {
         return -(kinds >> kind(head) & 1);
     }

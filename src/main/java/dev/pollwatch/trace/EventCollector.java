@@ -1,8 +1,6 @@
 package dev.pollwatch.trace;
 
-/**
- * Takes the events of one schema during a scan. {@link EventCollectors} picks one for each schema.
- */
+/** Takes the events of one schema during a scan. {@link EventCollectors} picks one for each schema. */
 @FunctionalInterface
 interface EventCollector {
     /** Steps over events that nothing is built from. */

@@ -13,8 +13,7 @@ final class EventCollectors {
             case "TaskSpawnEvent" -> new TimelineCollector(EventBlock.SPAWN, reader, scan);
             case "TaskTerminateEvent" -> new TimelineCollector(EventBlock.TERMINATE, reader, scan);
             case "WakeEventEvent" -> new TimelineCollector(EventBlock.WAKE, reader, scan);
-            case "QueueSampleEvent", "RuntimeMetricsEvent" ->
-                    new TimelineCollector(EventBlock.QUEUE, reader, scan);
+            case "QueueSampleEvent", "RuntimeMetricsEvent" -> new TimelineCollector(EventBlock.QUEUE, reader, scan);
             case "CpuSampleEvent", "CpuSample" -> scan.samples.collector(reader);
             case "SymbolTableEntry" -> Descriptions.symbols(reader, scan);
             case "ClockSyncEvent" -> Descriptions.clockSyncs(reader, scan);

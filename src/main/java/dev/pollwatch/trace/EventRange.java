@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stretch of one batch that holds some timeline events, and all that is needed to decode it.
  *
- * @param gaps for each run of other frames between two events: where it begins, where it ends, and
- *     the time base after it
+ * @param gaps for each run of other frames between two events: where it begins, where it ends, and the time base after
+ *     it
  */
 record EventRange(
         int number,
@@ -38,16 +38,12 @@ record EventRange(
         }
     }
 
-    /**
-     * Fills an empty block with the range's events, in file order. The scan checked these bytes.
-     */
+    /** Fills an empty block with the range's events, in file order. The scan checked these bytes. */
     void decode(byte[] data, EventBlock block) {
         Cursor in = new Cursor(data, from, to);
         Reading reading = new Reading(this);
         int gap = 0;
-        for (HotEvents.decode(in, reading, block);
-                in.position < to;
-                HotEvents.decode(in, reading, block)) {
+        for (HotEvents.decode(in, reading, block); in.position < to; HotEvents.decode(in, reading, block)) {
             if (gap < gaps.length && in.position == gaps[gap]) {
                 in.position = (int) gaps[gap + 1];
                 reading.time = gaps[gap + 2];
@@ -66,7 +62,6 @@ record EventRange(
         }
         reader.read(in);
         TimelineCollector event = (TimelineCollector) reader.collector;
-        event.appendTo(
-                block, reading.time, event.hasName() ? names[reading.nextName++] : Names.NONE);
+        event.appendTo(block, reading.time, event.hasName() ? names[reading.nextName++] : Names.NONE);
     }
 }

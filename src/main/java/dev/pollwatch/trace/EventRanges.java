@@ -73,19 +73,18 @@ final class EventRanges {
             for (int i = 0; i < used.length; i++) {
                 used[i] = (char) names.used.buffer[i];
             }
-            ranges.add(
-                    new EventRange(
-                            ranges.size(),
-                            from,
-                            to,
-                            timeBase,
-                            frames.types,
-                            used,
-                            gaps.toArray(),
-                            events,
-                            firstNs,
-                            lastNs,
-                            sorted));
+            ranges.add(new EventRange(
+                    ranges.size(),
+                    from,
+                    to,
+                    timeBase,
+                    frames.types,
+                    used,
+                    gaps.toArray(),
+                    events,
+                    firstNs,
+                    lastNs,
+                    sorted));
             names.used.elementsCount = 0;
             gaps.elementsCount = 0;
             events = 0;
@@ -94,12 +93,12 @@ final class EventRanges {
 
     /** Charges for the most events that the merge will hold at once, and its two copies of them. */
     void chargeForMerge() {
-        PriorityQueue<EventRange> open =
-                new PriorityQueue<>(Comparator.comparingLong(EventRange::lastNs));
+        PriorityQueue<EventRange> open = new PriorityQueue<>(Comparator.comparingLong(EventRange::lastNs));
         long held = 0;
         long peak = 0;
-        for (EventRange range :
-                ranges.stream().sorted(Comparator.comparingLong(EventRange::firstNs)).toList()) {
+        for (EventRange range : ranges.stream()
+                .sorted(Comparator.comparingLong(EventRange::firstNs))
+                .toList()) {
             while (!open.isEmpty() && open.element().lastNs() < range.firstNs()) {
                 held -= open.remove().events();
             }

@@ -5,8 +5,8 @@ import java.util.function.Function;
 import java.util.function.IntPredicate;
 
 /**
- * Reads the events of one schema into its {@link Field}s. A collector asks for fields by name, so
- * their order, width and number may differ from release to release.
+ * Reads the events of one schema into its {@link Field}s. A collector asks for fields by name, so their order, width
+ * and number may differ from release to release.
  */
 final class EventReader {
     final Schema schema;
@@ -25,10 +25,7 @@ final class EventReader {
 
     private final Field[] fields;
 
-    EventReader(
-            Schema schema,
-            Annotations annotations,
-            Function<EventReader, EventCollector> collectors) {
+    EventReader(Schema schema, Annotations annotations, Function<EventReader, EventCollector> collectors) {
         this.schema = schema;
         this.annotations = annotations;
         this.fastPath = HotEvents.fastPath(schema);

@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Counts the times when decoding took a slow path, in cells keyed by what was wanted, what served
- * and the hardware. Nothing that goes wrong in here reaches the decoder.
+ * Counts the times when decoding took a slow path, in cells keyed by what was wanted, what served and the hardware.
+ * Nothing that goes wrong in here reaches the decoder.
  */
 public final class FallbackTelemetry {
     private static final Logger LOG = LoggerFactory.getLogger(FallbackTelemetry.class);
@@ -34,13 +34,7 @@ public final class FallbackTelemetry {
     }
 
     /** The misses that share a key. Bytes and time are 0 unless the mode is detailed. */
-    public record Cell(
-            String wanted,
-            String fallback,
-            String hardware,
-            long occurrences,
-            long bytes,
-            long timeNs) {}
+    public record Cell(String wanted, String fallback, String hardware, long occurrences, long bytes, long timeNs) {}
 
     public FallbackTelemetry(Mode mode, StructureKeyProvider keys) {
         this.mode = mode;
@@ -56,11 +50,10 @@ public final class FallbackTelemetry {
     public static String hardwareTag(Function<String, @Nullable String> properties) {
         StringJoiner tag = new StringJoiner("-");
         for (String property : List.of("os.name", "os.arch", "sun.arch.data.model")) {
-            String part =
-                    Objects.toString(properties.apply(property), "")
-                            .strip()
-                            .toLowerCase(Locale.ROOT)
-                            .replaceAll(" .*", "");
+            String part = Objects.toString(properties.apply(property), "")
+                    .strip()
+                    .toLowerCase(Locale.ROOT)
+                    .replaceAll(" .*", "");
             if (!part.isEmpty() && !part.equals("unknown")) {
                 tag.add(
                         switch (part) {
@@ -86,14 +79,7 @@ public final class FallbackTelemetry {
         try {
             String wanted = keys.key(structure, hardware);
             if (wanted != null) {
-                Cell miss =
-                        new Cell(
-                                wanted,
-                                fallback,
-                                hardware,
-                                1,
-                                detailed() ? bytes : 0,
-                                detailed() ? timeNs : 0);
+                Cell miss = new Cell(wanted, fallback, hardware, 1, detailed() ? bytes : 0, detailed() ? timeNs : 0);
                 cells.merge(List.of(wanted, fallback), miss, FallbackTelemetry::fold);
             }
         } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {

@@ -47,8 +47,7 @@ final class Field {
     }
 
     boolean isPooled() {
-        return FieldType.base(type) == FieldType.POOLED_STRING
-                || FieldType.base(type) == FieldType.POOLED_STACK;
+        return FieldType.base(type) == FieldType.POOLED_STRING || FieldType.base(type) == FieldType.POOLED_STACK;
     }
 
     /** Empty if the field has no such annotation. */

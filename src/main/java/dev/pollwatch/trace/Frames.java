@@ -13,8 +13,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads every frame but events, and keeps what the current batch has defined: its schemas with
- * their annotations, its two pools and its time base. A header forgets all of them.
+ * Reads every frame but events, and keeps what the current batch has defined: its schemas with their annotations, its
+ * two pools and its time base. A header forgets all of them.
  */
 final class Frames {
     static final int SCHEMA = 0x01;
@@ -41,10 +41,9 @@ final class Frames {
     private IntIntHashMap strings = new IntIntHashMap();
     private IntIntHashMap stacks = new IntIntHashMap();
 
-    /**
-     * The batch's readers by type id. A header starts a new array, so a range can keep the old one.
-     */
-    @Nullable EventReader[] types = new EventReader[0];
+    /** The batch's readers by type id. A header starts a new array, so a range can keep the old one. */
+    @Nullable
+    EventReader[] types = new EventReader[0];
 
     long timeBase;
 
@@ -65,16 +64,16 @@ final class Frames {
     static @Nullable Damage checkStart(byte[] data, int length) {
         if (length >= MAGIC_0_1.length && startsWith(data, 0, MAGIC_0_1.length, MAGIC_0_1)) {
             return new Damage(
-                    Damage.Kind.UNSUPPORTED,
-                    "this is the dial9 0.1 format (TOKIOTRC); record with dial9 0.2 or later");
+                    Damage.Kind.UNSUPPORTED, "this is the dial9 0.1 format (TOKIOTRC); record with dial9 0.2 or later");
         } else if (!startsWith(data, 0, Math.min(length, MAGIC.length), MAGIC)) {
             return new Damage(Damage.Kind.UNSUPPORTED, "not a dial9 trace");
         } else if (length <= MAGIC.length) {
             return new Damage(
-                    Damage.Kind.TRUNCATED,
-                    length == 0 ? "the file is empty" : "the data ends inside the header");
+                    Damage.Kind.TRUNCATED, length == 0 ? "the file is empty" : "the data ends inside the header");
         }
-        return data[MAGIC.length] == 1 ? null : unknownVersion(data[MAGIC.length] & 0xFF).at(0);
+        return data[MAGIC.length] == 1
+                ? null
+                : unknownVersion(data[MAGIC.length] & 0xFF).at(0);
     }
 
     /** Applies the frame whose tag was just read. */
@@ -86,8 +85,8 @@ final class Frames {
             case TIME_RESET -> timeBase = in.u64();
             case ANNOTATIONS -> annotate(in.varint());
             default ->
-                    throw TraceException.corrupt(
-                            "unknown frame tag 0x" + HexFormat.of().toHexDigits((byte) tag));
+                throw TraceException.corrupt(
+                        "unknown frame tag 0x" + HexFormat.of().toHexDigits((byte) tag));
         }
     }
 
@@ -107,10 +106,8 @@ final class Frames {
     Map<Schema, List<EventReader>> readersBySchema() {
         Map<Schema, List<EventReader>> bySchema = new LinkedHashMap<>();
         readers.values()
-                .forEach(
-                        reader ->
-                                bySchema.computeIfAbsent(reader.schema, unseen -> new ArrayList<>())
-                                        .add(reader));
+                .forEach(reader -> bySchema.computeIfAbsent(reader.schema, unseen -> new ArrayList<>())
+                        .add(reader));
         return bySchema;
     }
 
@@ -123,9 +120,7 @@ final class Frames {
         return inline.text(inline.u32());
     }
 
-    /**
-     * Where the text of a field that is set lies, behind its length, or -1 if no pool defines it.
-     */
+    /** Where the text of a field that is set lies, behind its length, or -1 if no pool defines it. */
     int textPosition(Field field) {
         return field.isPooled() ? stringPosition((int) field.value()) : (int) field.value();
     }
@@ -143,10 +138,8 @@ final class Frames {
         }
         int length = Cursor.intAt(in.data, position);
         String text = new String(in.data, position + 4, length, StandardCharsets.UTF_8);
-        boolean mangled =
-                text.indexOf('\uFFFD') >= 0
-                        && !ByteBuffer.wrap(in.data, position + 4, length)
-                                .equals(StandardCharsets.UTF_8.encode(text));
+        boolean mangled = text.indexOf('\uFFFD') >= 0
+                && !ByteBuffer.wrap(in.data, position + 4, length).equals(StandardCharsets.UTF_8.encode(text));
         return mangled ? UNRESOLVED : text;
     }
 
@@ -181,8 +174,7 @@ final class Frames {
         if (known == null) {
             types[typeId] = reader(schema, Annotations.NONE);
         } else if (!known.schema.equals(schema)) {
-            throw TraceException.corrupt(
-                    "type id " + typeId + " is defined twice with different shapes");
+            throw TraceException.corrupt("type id " + typeId + " is defined twice with different shapes");
         }
     }
 
@@ -199,16 +191,11 @@ final class Frames {
     }
 
     private EventReader reader(Schema schema, Annotations annotations) {
-        return readers.computeIfAbsent(
-                new AnnotatedSchema(schema, annotations),
-                unseen -> {
-                    budget.charge(
-                            512
-                                    + 2L * schema.name().length()
-                                    + 128L * schema.fields().size()
-                                    + annotations.sizeInBytes());
-                    return new EventReader(schema, annotations, collectors);
-                });
+        return readers.computeIfAbsent(new AnnotatedSchema(schema, annotations), unseen -> {
+            budget.charge(
+                    512 + 2L * schema.name().length() + 128L * schema.fields().size() + annotations.sizeInBytes());
+            return new EventReader(schema, annotations, collectors);
+        });
     }
 
     private static Schema schema(Cursor in) {
@@ -239,8 +226,7 @@ final class Frames {
     }
 
     private static TraceException unknownVersion(int version) {
-        return new TraceException(
-                Damage.Kind.UNSUPPORTED, "unknown trace format version " + version);
+        return new TraceException(Damage.Kind.UNSUPPORTED, "unknown trace format version " + version);
     }
 
     private static boolean startsWith(byte[] data, int from, int length, byte[] magic) {

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Specialised readers for poll starts, poll ends and wakes.
  *
- * <p>Each loop runs while the next frame is such an event, and stops before anything else or
- * anything odd: the general readers take over there, and they alone report damage. No read here is
- * checked against the end of the trace, because the loops stay {@link #MARGIN} bytes clear of it.
+ * <p>Each loop runs while the next frame is such an event, and stops before anything else or anything odd: the general
+ * readers take over there, and they alone report damage. No read here is checked against the end of the trace, because
+ * the loops stay {@link #MARGIN} bytes clear of it.
  */
 final class HotEvents {
     /** More than the longest hot event, plus the eight bytes that a varint read may touch. */
@@ -28,24 +28,21 @@ final class HotEvents {
     private static final int FAST_END = 3;
     private static final int FAST_WAKE = 4;
 
-    private static final List<Schema.Field> START =
-            List.of(
-                    new Schema.Field("worker_id", FieldType.VARINT),
-                    new Schema.Field("local_queue", FieldType.U8),
-                    new Schema.Field("task_id", FieldType.VARINT),
-                    new Schema.Field("spawn_loc", FieldType.POOLED_STRING),
-                    new Schema.Field("scheduling_delay_ns", FieldType.VARINT));
-    private static final List<Schema.Field> WAKE =
-            List.of(
-                    new Schema.Field("waker_task_id", FieldType.VARINT),
-                    new Schema.Field("woken_task_id", FieldType.VARINT),
-                    new Schema.Field("target_worker", FieldType.U8));
-    private static final Map<Schema, Integer> LAYOUTS =
-            Map.of(
-                    new Schema("PollStartEvent", true, START.subList(0, 4)), FAST_START,
-                    new Schema("PollStartEvent", true, START), FAST_START_WITH_DELAY,
-                    new Schema("PollEndEvent", true, START.subList(0, 1)), FAST_END,
-                    new Schema("WakeEventEvent", true, WAKE), FAST_WAKE);
+    private static final List<Schema.Field> START = List.of(
+            new Schema.Field("worker_id", FieldType.VARINT),
+            new Schema.Field("local_queue", FieldType.U8),
+            new Schema.Field("task_id", FieldType.VARINT),
+            new Schema.Field("spawn_loc", FieldType.POOLED_STRING),
+            new Schema.Field("scheduling_delay_ns", FieldType.VARINT));
+    private static final List<Schema.Field> WAKE = List.of(
+            new Schema.Field("waker_task_id", FieldType.VARINT),
+            new Schema.Field("woken_task_id", FieldType.VARINT),
+            new Schema.Field("target_worker", FieldType.U8));
+    private static final Map<Schema, Integer> LAYOUTS = Map.of(
+            new Schema("PollStartEvent", true, START.subList(0, 4)), FAST_START,
+            new Schema("PollStartEvent", true, START), FAST_START_WITH_DELAY,
+            new Schema("PollEndEvent", true, START.subList(0, 1)), FAST_END,
+            new Schema("WakeEventEvent", true, WAKE), FAST_WAKE);
     private static final Set<String> NAMES =
             LAYOUTS.keySet().stream().map(Schema::name).collect(Collectors.toSet());
 
@@ -92,8 +89,7 @@ final class HotEvents {
                 int task = varintBytes(Cursor.longAt(data, at + 1));
                 int name = names.cached(Cursor.intAt(data, at + 1 + task));
                 at += 1 + task + Integer.BYTES;
-                int delay =
-                        reader.fastPath == FAST_START ? 0 : varintBytes(Cursor.longAt(data, at));
+                int delay = reader.fastPath == FAST_START ? 0 : varintBytes(Cursor.longAt(data, at));
                 if (first > 2 || task > 8 || delay > 8 || name == Names.NONE) {
                     break;
                 }
@@ -150,9 +146,7 @@ final class HotEvents {
                 value = first;
                 at += bytes + 1;
             } else {
-                kind =
-                        EventBlock.head(
-                                EventBlock.POLL_START, (int) first, data[at] & 0xFF, names[name]);
+                kind = EventBlock.head(EventBlock.POLL_START, (int) first, data[at] & 0xFF, names[name]);
                 word = Cursor.longAt(data, at + 1);
                 int bytes = varintBytes(word);
                 if (bytes > 8) {
@@ -188,8 +182,7 @@ final class HotEvents {
     /** The reader of the frame that these eight bytes begin, if it is a hot event. */
     private static @Nullable EventReader reader(@Nullable EventReader[] types, long head) {
         int typeId = (int) head >>> 8 & 0xFFFF;
-        EventReader reader =
-                (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
+        EventReader reader = (byte) head == Frames.EVENT && typeId < types.length ? types[typeId] : null;
         return reader == null || reader.fastPath == GENERIC ? null : reader;
     }
 }

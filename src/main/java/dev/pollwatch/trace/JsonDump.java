@@ -15,8 +15,7 @@ public final class JsonDump {
 
     private JsonDump(byte[] data, int length, long memoryLimitBytes, JsonGenerator json) {
         this.in = new Cursor(data, 0, length);
-        this.frames =
-                new Frames(in, new MemoryBudget(memoryLimitBytes), reader -> EventCollector.IGNORE);
+        this.frames = new Frames(in, new MemoryBudget(memoryLimitBytes), reader -> EventCollector.IGNORE);
         this.json = json;
     }
 
@@ -90,8 +89,7 @@ public final class JsonDump {
                     printStack(from.at(position));
                 }
             }
-            case FieldType.LIST, FieldType.MAP, FieldType.STRING_MAP ->
-                    printItems(from, FieldType.base(type));
+            case FieldType.LIST, FieldType.MAP, FieldType.STRING_MAP -> printItems(from, FieldType.base(type));
             default -> json.writeNumber(Long.toUnsignedString(from.value(type, 0)));
         }
     }

@@ -15,9 +15,7 @@ final class MemoryBudget {
     void charge(long bytes) {
         usedBytes += bytes;
         if (usedBytes > limitBytes) {
-            throw new TraceException(
-                    Damage.Kind.TOO_LARGE,
-                    "decoding needs more than " + (limitBytes >> 20) + " MiB");
+            throw new TraceException(Damage.Kind.TOO_LARGE, "decoding needs more than " + (limitBytes >> 20) + " MiB");
         }
     }
 

@@ -16,9 +16,7 @@ final class Names {
 
     final List<String> texts = new ArrayList<>(List.of(""));
 
-    /**
-     * The name of each event in the current range that has one, so that decoding needs no pools.
-     */
+    /** The name of each event in the current range that has one, so that decoding needs no pools. */
     final IntArrayList used = new IntArrayList();
 
     private final Map<String, Integer> numbers = new HashMap<>();
@@ -68,8 +66,7 @@ final class Names {
 
     private int add(String text) {
         if (texts.size() == MAX_NAMES) {
-            throw new TraceException(
-                    Damage.Kind.TOO_LARGE, "more than " + MAX_NAMES + " locations and names");
+            throw new TraceException(Damage.Kind.TOO_LARGE, "more than " + MAX_NAMES + " locations and names");
         }
         budget.charge(100 + 2L * text.length());
         texts.add(text);

@@ -9,9 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A scanned trace's {@link AppEvents}, a block at a time, in order of time and then of position.
- */
+/** A scanned trace's {@link AppEvents}, a block at a time, in order of time and then of position. */
 public final class OrderedAppEvents {
     private static final int NEW_CHUNKS_PER_BLOCK = 8;
 
@@ -27,11 +25,10 @@ public final class OrderedAppEvents {
     /** Takes chunks that are sorted and not empty, in the order of the file. */
     OrderedAppEvents(List<AppEvents> chunks, List<StackUse> stackUses) {
         this.stackUses = stackUses;
-        this.waiting =
-                IntStream.range(0, chunks.size())
-                        .mapToObj(number -> new Chunk(number, chunks.get(number)))
-                        .sorted(Comparator.comparingLong(chunk -> chunk.events.firstNs()))
-                        .collect(Collectors.toCollection(ArrayDeque::new));
+        this.waiting = IntStream.range(0, chunks.size())
+                .mapToObj(number -> new Chunk(number, chunks.get(number)))
+                .sorted(Comparator.comparingLong(chunk -> chunk.events.firstNs()))
+                .collect(Collectors.toCollection(ArrayDeque::new));
     }
 
     public List<StackUse> stackUses() {
@@ -41,9 +38,7 @@ public final class OrderedAppEvents {
     /** The next block of those that come before a time, or null if none is left. */
     public @Nullable AppEvents nextBefore(long timeNs) {
         long horizonNs = timeNs;
-        for (int opened = 1;
-                !waiting.isEmpty() && waiting.element().events.firstNs() < horizonNs;
-                opened++) {
+        for (int opened = 1; !waiting.isEmpty() && waiting.element().events.firstNs() < horizonNs; opened++) {
             Chunk chunk = waiting.remove();
             open.add(chunk);
             if (opened == NEW_CHUNKS_PER_BLOCK) {

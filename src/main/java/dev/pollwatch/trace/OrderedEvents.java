@@ -21,10 +21,9 @@ public final class OrderedEvents {
 
     OrderedEvents(byte[] data, List<EventRange> ranges) {
         this.data = data;
-        this.waiting =
-                ranges.stream()
-                        .sorted(Comparator.comparingLong(EventRange::firstNs))
-                        .collect(Collectors.toCollection(ArrayDeque::new));
+        this.waiting = ranges.stream()
+                .sorted(Comparator.comparingLong(EventRange::firstNs))
+                .collect(Collectors.toCollection(ArrayDeque::new));
     }
 
     /** The next block, or null after the last. */
@@ -35,10 +34,7 @@ public final class OrderedEvents {
         }
         int total = 0;
         for (OpenRange range : open) {
-            range.end =
-                    horizonNs == Long.MAX_VALUE
-                            ? range.events.size()
-                            : range.events.countBefore(horizonNs + 1);
+            range.end = horizonNs == Long.MAX_VALUE ? range.events.size() : range.events.countBefore(horizonNs + 1);
             total += range.end - range.next;
         }
         open.sort(Comparator.comparingInt(range -> range.number));
@@ -52,8 +48,7 @@ public final class OrderedEvents {
         EventBlock merged = new EventBlock(total);
         int first = 0;
         for (OpenRange range : open) {
-            System.arraycopy(
-                    range.events.times, range.next, merged.times, first, range.end - range.next);
+            System.arraycopy(range.events.times, range.next, merged.times, first, range.end - range.next);
             first += range.end - range.next;
         }
         int[] places = order.places(merged.times, total);

@@ -8,9 +8,8 @@ import dev.pollwatch.base.wire.WireWriter;
 /**
  * An {@link EventBlock} in state, where most events take half their room.
  *
- * <p>A narrow event is two words: its head, with a wake's waker as the reference, and its id above
- * the time since the event before. One that does not fit is four: its head marked {@link #WIDE},
- * its time, its id and its value.
+ * <p>A narrow event is two words: its head, with a wake's waker as the reference, and its id above the time since the
+ * event before. One that does not fit is four: its head marked {@link #WIDE}, its time, its id and its value.
  */
 final class PackedEvents {
     private static final long WIDE = 1 << 3;
@@ -49,8 +48,7 @@ final class PackedEvents {
             long wake = wakeMask(head);
             // Zero if this is an absent value, or a waker that fits in a reference.
             long valueLeft = (value ^ ~wake) & (~wake | REFERENCE);
-            if (((timeNs - previousNs) >>> GAP_BITS | id >>> (Long.SIZE - GAP_BITS) | valueLeft)
-                    == 0) {
+            if (((timeNs - previousNs) >>> GAP_BITS | id >>> (Long.SIZE - GAP_BITS) | valueLeft) == 0) {
                 words[at] = head | (value & wake) << 32;
                 words[at + 1] = id << GAP_BITS | (timeNs - previousNs);
                 at += 2;

@@ -56,8 +56,7 @@ final class ProfileCollectors {
         Field allocations = reader.integer("dropped_allocs");
         Field frees = reader.integer("dropped_frees");
         return timeNs -> {
-            scan.facts.droppedMemoryEvents +=
-                    Math.max(0, allocations.amount()) + Math.max(0, frees.amount());
+            scan.facts.droppedMemoryEvents += Math.max(0, allocations.amount()) + Math.max(0, frees.amount());
             return true;
         };
     }
@@ -73,16 +72,15 @@ final class ProfileCollectors {
             if (number == Stacks.EMPTY) {
                 scan.facts.emptyStacks++;
             } else {
-                scan.appEvents
-                        .backDated()
-                        .add(timeNs, AppEvents.TASK_DUMP, 0, task.value(), 0, number);
+                scan.appEvents.backDated().add(timeNs, AppEvents.TASK_DUMP, 0, task.value(), 0, number);
             }
             return true;
         };
     }
 
     static EventCollector resourceUsage(EventReader reader, Scan scan) {
-        List<Field> counters = ResourceUsage.COUNTERS.stream().map(reader::integer).toList();
+        List<Field> counters =
+                ResourceUsage.COUNTERS.stream().map(reader::integer).toList();
         Field maxRss = reader.integer("max_rss_bytes");
         return timeNs -> {
             scan.appEvents.chargeForDetail(256);
@@ -95,8 +93,7 @@ final class ProfileCollectors {
                             0,
                             0,
                             new ResourceUsage(
-                                    counters.stream().map(Field::amount).toList(),
-                                    maxRss.amount()));
+                                    counters.stream().map(Field::amount).toList(), maxRss.amount()));
             return true;
         };
     }
@@ -108,9 +105,7 @@ final class ProfileCollectors {
             if (pending.amount() == EventBlock.ABSENT) {
                 return false;
             }
-            scan.appEvents
-                    .backDated()
-                    .add(timeNs, AppEvents.ACCEPT_QUEUE, pending.value(), 0, limit.amount(), null);
+            scan.appEvents.backDated().add(timeNs, AppEvents.ACCEPT_QUEUE, pending.value(), 0, limit.amount(), null);
             return true;
         };
     }

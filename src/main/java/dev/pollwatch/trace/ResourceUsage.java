@@ -12,12 +12,11 @@ import java.util.List;
 public record ResourceUsage(List<Long> counters, long maxRssBytes) {
 
     /** The names of dial9's fields, which are also those of the columns. */
-    public static final List<String> COUNTERS =
-            List.of(
-                    "user_cpu_ns",
-                    "system_cpu_ns",
-                    "minor_faults",
-                    "major_faults",
-                    "voluntary_context_switches",
-                    "involuntary_context_switches");
+    public static final List<String> COUNTERS = List.of(
+            "user_cpu_ns",
+            "system_cpu_ns",
+            "minor_faults",
+            "major_faults",
+            "voluntary_context_switches",
+            "involuntary_context_switches");
 }

@@ -55,10 +55,7 @@ final class SampleCollector {
         scan.budget.charge(4L * Samples.BYTES_PER_SAMPLE);
         int threadName = scan.names.of(sample.threadName);
         long hint = sample.worker.valueOr(NOT_A_WORKER_TO);
-        boolean onWorker =
-                hint >>> EventBlock.WORKER_BITS == 0
-                        && hint != NOT_A_WORKER_FROM
-                        && hint != NOT_A_WORKER_TO;
+        boolean onWorker = hint >>> EventBlock.WORKER_BITS == 0 && hint != NOT_A_WORKER_FROM && hint != NOT_A_WORKER_TO;
         times.add(timeNs);
         fields.add((int) sample.thread.value(), onWorker ? (int) hint : Samples.NO_WORKER);
         fields.add(sample.source.value() == 0 ? 1 : 0, stack);
@@ -66,12 +63,7 @@ final class SampleCollector {
     }
 
     private record OfSchema(
-            Field stack,
-            Field thread,
-            Field worker,
-            Field source,
-            Field threadName,
-            SampleCollector all)
+            Field stack, Field thread, Field worker, Field source, Field threadName, SampleCollector all)
             implements EventCollector {
         @Override
         public boolean collect(long timeNs) {

@@ -32,13 +32,7 @@ public final class Samples implements TimedBlock<Samples> {
         threadNames = new String[capacity];
     }
 
-    public void add(
-            long time,
-            int thread,
-            int worker,
-            boolean cpu,
-            StackTag stack,
-            @Nullable String threadName) {
+    public void add(long time, int thread, int worker, boolean cpu, StackTag stack, @Nullable String threadName) {
         if (size == times.length) {
             int capacity = Math.max(8, 2 * size);
             times = Arrays.copyOf(times, capacity);
@@ -143,47 +137,36 @@ public final class Samples implements TimedBlock<Samples> {
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64s(times, 0, size);
-                    if (size > 0) {
-                        fields.i32s(threads, size)
-                                .i32s(workers, size)
-                                .flags(Arrays.copyOf(onCpu, size));
-                        fields.dictionary(Arrays.asList(stacks).subList(0, size), StackTag::write);
-                        fields.dictionary(
-                                Arrays.stream(threadNames, 0, size)
-                                        .map(Optional::ofNullable)
-                                        .toList(),
-                                (name, to) -> to.optionalText(name.orElse(null)));
-                    }
-                });
+        out.part(VERSION, fields -> {
+            fields.i64s(times, 0, size);
+            if (size > 0) {
+                fields.i32s(threads, size).i32s(workers, size).flags(Arrays.copyOf(onCpu, size));
+                fields.dictionary(Arrays.asList(stacks).subList(0, size), StackTag::write);
+                fields.dictionary(
+                        Arrays.stream(threadNames, 0, size)
+                                .map(Optional::ofNullable)
+                                .toList(),
+                        (name, to) -> to.optionalText(name.orElse(null)));
+            }
+        });
     }
 
     public static Samples read(WireReader in) {
-        return in.part(
-                Samples.class,
-                VERSION,
-                version -> {
-                    Samples samples = new Samples(0);
-                    samples.times = in.i64s();
-                    samples.size = samples.times.length;
-                    if (samples.size > 0) {
-                        samples.threads = in.i32s();
-                        samples.workers = in.i32s();
-                        samples.onCpu = in.flags();
-                        samples.stacks = in.dictionary(StackTag::read).toArray(new StackTag[0]);
-                        samples.threadNames =
-                                in
-                                        .dictionary(
-                                                from -> Optional.ofNullable(from.optionalText()))
-                                        .stream()
-                                        .map(name -> name.orElse(null))
-                                        .toArray(String[]::new);
-                    }
-                    return samples;
-                });
+        return in.part(Samples.class, VERSION, version -> {
+            Samples samples = new Samples(0);
+            samples.times = in.i64s();
+            samples.size = samples.times.length;
+            if (samples.size > 0) {
+                samples.threads = in.i32s();
+                samples.workers = in.i32s();
+                samples.onCpu = in.flags();
+                samples.stacks = in.dictionary(StackTag::read).toArray(new StackTag[0]);
+                samples.threadNames = in.dictionary(from -> Optional.ofNullable(from.optionalText())).stream()
+                        .map(name -> name.orElse(null))
+                        .toArray(String[]::new);
+            }
+            return samples;
+        });
     }
 
     private Samples append(Samples source, int from, int to) {

@@ -27,18 +27,16 @@ final class SpanCollector implements EventCollector {
         id = reader.integer("span_id");
         owner = task.exists() ? task : reader.integer("worker_id");
         value = reader.integer(enters ? "parent_span_id" : "active_ns");
-        kind =
-                (enters ? AppEvents.SPAN_ENTER : AppEvents.SPAN_EXIT)
-                        | (task.exists() || !owner.exists() ? 0 : AppEvents.BY_WORKER);
+        kind = (enters ? AppEvents.SPAN_ENTER : AppEvents.SPAN_EXIT)
+                | (task.exists() || !owner.exists() ? 0 : AppEvents.BY_WORKER);
         List<Field> own = List.of(id, owner, value, name);
         int split = path.lastIndexOf("::");
-        labels =
-                scan.spanLabels.bind(
-                        SpanLabel.TRACING,
-                        split < 0 ? path : path.substring(split + 2),
-                        split < 0 ? null : path.substring(0, split),
-                        name,
-                        reader.fields().stream().filter(field -> !own.contains(field)).toList());
+        labels = scan.spanLabels.bind(
+                SpanLabel.TRACING,
+                split < 0 ? path : path.substring(split + 2),
+                split < 0 ? null : path.substring(0, split),
+                name,
+                reader.fields().stream().filter(field -> !own.contains(field)).toList());
     }
 
     /** The collector for any schema that belongs to a span, or else {@link #IGNORE}. */

@@ -45,12 +45,11 @@ public final class SpanLabel {
         this.route = route;
         this.routeRank = routeRank;
         this.cut = cut;
-        int bytes =
-                100
-                        + kind.length()
-                        + name.length()
-                        + (target == null ? 0 : target.length())
-                        + (route == null ? 0 : route.length());
+        int bytes = 100
+                + kind.length()
+                + name.length()
+                + (target == null ? 0 : target.length())
+                + (route == null ? 0 : route.length());
         for (int i = 0; i < keys.size(); i++) {
             bytes += 48 + keys.get(i).length() + values.get(i).length();
         }
@@ -100,10 +99,7 @@ public final class SpanLabel {
     /** This label with the latest value of each attribute. */
     public SpanLabel updatedBy(SpanLabel later) {
         boolean laterRoute = later.routeRank <= routeRank;
-        if (laterRoute
-                && name.equals(later.name)
-                && cut == later.cut
-                && later.keys.containsAll(keys)) {
+        if (laterRoute && name.equals(later.name) && cut == later.cut && later.keys.containsAll(keys)) {
             return later;
         }
         List<String> allKeys = new ArrayList<>(keys);
@@ -122,14 +118,7 @@ public final class SpanLabel {
         }
         SpanLabel routed = laterRoute ? later : this;
         return new SpanLabel(
-                kind,
-                name,
-                target,
-                allKeys,
-                allValues,
-                routed.route,
-                routed.routeRank,
-                cut || later.cut || full);
+                kind, name, target, allKeys, allValues, routed.route, routed.routeRank, cut || later.cut || full);
     }
 
     /** For a label from state, which an earlier release or other options may have made. */
@@ -144,19 +133,10 @@ public final class SpanLabel {
             }
         }
         return new SpanLabel(
-                kind,
-                Secrets.scrub(name),
-                target,
-                keptKeys,
-                keptValues,
-                Secrets.scrubOptional(route),
-                routeRank,
-                cut);
+                kind, Secrets.scrub(name), target, keptKeys, keptValues, Secrets.scrubOptional(route), routeRank, cut);
     }
 
     public SpanLabel withoutAttributes() {
-        return keys.isEmpty()
-                ? this
-                : new SpanLabel(kind, name, target, List.of(), List.of(), route, routeRank, true);
+        return keys.isEmpty() ? this : new SpanLabel(kind, name, target, List.of(), List.of(), route, routeRank, true);
     }
 }

@@ -12,8 +12,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the labels of a trace's span events. Every enter and exit repeats its span's fields, so a
- * label is looked up by their raw values, and texts are decoded only when those are new.
+ * Makes the labels of a trace's span events. Every enter and exit repeats its span's fields, so a label is looked up by
+ * their raw values, and texts are decoded only when those are new.
  */
 final class SpanLabels {
     static final int MAX_TEXT_BYTES = 512;
@@ -38,8 +38,7 @@ final class SpanLabels {
             String kind, String name, @Nullable String target, List<Schema.Field> fields) {}
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-    private record Cached(
-            int callsite, int poolVersion, long setFields, long[] values, SpanLabel label) {}
+    private record Cached(int callsite, int poolVersion, long setFields, long[] values, SpanLabel label) {}
 
     SpanLabels(Scan scan, AttributeRules rules) {
         this.scan = scan;
@@ -50,18 +49,9 @@ final class SpanLabels {
      * @param name serves where the name field is not set, or is blank
      * @param attributes the fields that may be attributes; those that are not scalars are left out
      */
-    OfSchema bind(
-            String kind,
-            String name,
-            @Nullable String target,
-            Field nameField,
-            List<Field> attributes) {
+    OfSchema bind(String kind, String name, @Nullable String target, Field nameField, List<Field> attributes) {
         return new OfSchema(
-                shortened(kind),
-                shortened(name),
-                target == null ? null : shortened(target),
-                nameField,
-                attributes);
+                shortened(kind), shortened(name), target == null ? null : shortened(target), nameField, attributes);
     }
 
     private static String shortened(String text) {
@@ -96,12 +86,7 @@ final class SpanLabels {
         private @Nullable Cached last;
         private List<String> lastKeys = List.of();
 
-        private OfSchema(
-                String kind,
-                String name,
-                @Nullable String target,
-                Field nameField,
-                List<Field> attributes) {
+        private OfSchema(String kind, String name, @Nullable String target, Field nameField, List<Field> attributes) {
             this.kind = kind;
             this.name = name;
             this.target = target;
@@ -114,12 +99,8 @@ final class SpanLabels {
                     scan.facts.attributesLeftOut.add(shortened(field.name));
                 }
                 tooManyFields |= stored && keys.size() == SpanLabel.MAX_ATTRIBUTES;
-                stored =
-                        stored
-                                && keys.size() < SpanLabel.MAX_ATTRIBUTES
-                                && keys.add(shortened(field.name));
-                if ((stored || (rank >= 0 && FieldType.isScalar(field.type)))
-                        && used.size() < MAX_FIELDS) {
+                stored = stored && keys.size() < SpanLabel.MAX_ATTRIBUTES && keys.add(shortened(field.name));
+                if ((stored || (rank >= 0 && FieldType.isScalar(field.type))) && used.size() < MAX_FIELDS) {
                     storedKeys[used.size()] = stored ? shortened(field.name) : null;
                     listedByName[used.size()] = rules.listsByName(field.name);
                     routeRanks[used.size()] = rank < 0 ? SpanLabel.NO_ROUTE : rank;
@@ -127,16 +108,15 @@ final class SpanLabels {
                 }
             }
             this.fields = used.toArray(new Field[0]);
-            this.callsite =
-                    callsites.computeIfAbsent(
-                            new Callsite(
-                                    kind,
-                                    name,
-                                    target,
-                                    used.stream()
-                                            .map(field -> new Schema.Field(field.name, field.type))
-                                            .toList()),
-                            unseen -> callsites.size());
+            this.callsite = callsites.computeIfAbsent(
+                    new Callsite(
+                            kind,
+                            name,
+                            target,
+                            used.stream()
+                                    .map(field -> new Schema.Field(field.name, field.type))
+                                    .toList()),
+                    unseen -> callsites.size());
         }
 
         /** The label of the event that was just read. Most spans have only their name. */
@@ -161,13 +141,7 @@ final class SpanLabels {
                 for (int i = 0; i < fields.length; i++) {
                     values[i] = fields[i].value();
                 }
-                cached =
-                        new Cached(
-                                callsite,
-                                scan.frames.poolVersion,
-                                setFields,
-                                values,
-                                decodeLabel());
+                cached = new Cached(callsite, scan.frames.poolVersion, setFields, values, decodeLabel());
                 cache[slot] = cached;
                 scan.appEvents.chargeForDetail(cached.label.sizeInBytes());
             }
@@ -177,9 +151,8 @@ final class SpanLabels {
         private boolean matches(Cached cached) {
             boolean same = cached.poolVersion == scan.frames.poolVersion;
             for (int i = 0; same && i < fields.length; i++) {
-                same =
-                        cached.values[i] == fields[i].value()
-                                && ((cached.setFields >>> i & 1) != 0) == fields[i].isSet();
+                same = cached.values[i] == fields[i].value()
+                        && ((cached.setFields >>> i & 1) != 0) == fields[i].isSet();
             }
             return same;
         }
@@ -220,8 +193,7 @@ final class SpanLabels {
 
         private String text(Field field, boolean asRecorded) {
             return switch (FieldType.base(field.type)) {
-                case FieldType.STRING, FieldType.POOLED_STRING ->
-                        textAt(scan.frames.textPosition(field), asRecorded);
+                case FieldType.STRING, FieldType.POOLED_STRING -> textAt(scan.frames.textPosition(field), asRecorded);
                 case FieldType.BOOL -> String.valueOf(field.value() != 0);
                 case FieldType.F64 -> String.valueOf(Double.longBitsToDouble(field.value()));
                 case FieldType.I64 -> Long.toString(field.value());

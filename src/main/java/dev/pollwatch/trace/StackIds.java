@@ -6,8 +6,8 @@ import java.util.Arrays;
 import java.util.HexFormat;
 
 /**
- * The first 16 bytes of BLAKE3, as its specification defines it. An axum handler's stack has some
- * 18 kB of names, and commons-codec hashes so slowly that it took longer than the rest of the job.
+ * The first 16 bytes of BLAKE3, as its specification defines it. An axum handler's stack has some 18 kB of names, and
+ * commons-codec hashes so slowly that it took longer than the rest of the job.
  */
 final class StackIds {
     private static final int ID_WORDS = 4;
@@ -26,15 +26,13 @@ final class StackIds {
     };
 
     /** The order in which each round takes the words of a block. */
-    private static final int[][] ROUNDS =
-            rounds(7, 2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8);
+    private static final int[][] ROUNDS = rounds(7, 2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8);
 
     private StackIds() {}
 
     /** In hex. */
     static String of(byte[] data, int length) {
-        ByteBuffer id =
-                ByteBuffer.allocate(ID_WORDS * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer id = ByteBuffer.allocate(ID_WORDS * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         id.asIntBuffer().put(subtree(data, 0, length, ROOT), 0, ID_WORDS);
         return HexFormat.of().formatHex(id.array());
     }
@@ -75,8 +73,8 @@ final class StackIds {
     /** Every index into the state is a constant, so the compiler keeps it out of memory. */
     private static void compress(int[] hash, int[] block, int chunk, int length, int flags) {
         int[] state = {
-            hash[0], hash[1], hash[2], hash[3], hash[4], hash[5], hash[6], hash[7], IV[0], IV[1],
-            IV[2], IV[3], chunk, 0, length, flags
+            hash[0], hash[1], hash[2], hash[3], hash[4], hash[5], hash[6], hash[7], IV[0], IV[1], IV[2], IV[3], chunk,
+            0, length, flags
         };
         for (int[] order : ROUNDS) {
             mix(state, 0, 4, 8, 12, block[order[0]], block[order[1]]);

@@ -22,10 +22,7 @@ public record StackTag(String id, String function, CallStack calls) {
     static StackTag of(String id, List<String> frames, List<Symbol> symbols) {
         CallStack calls = CallStack.of(symbols);
         return new StackTag(
-                id,
-                Objects.requireNonNullElseGet(
-                        OwnCode.UNNAMED.functionOf(calls), () -> mostTelling(frames)),
-                calls);
+                id, Objects.requireNonNullElseGet(OwnCode.UNNAMED.functionOf(calls), () -> mostTelling(frames)), calls);
     }
 
     /** The leaf of a context switch is always the kernel's scheduler, so Rust frames come first. */
@@ -34,15 +31,10 @@ public record StackTag(String id, String function, CallStack calls) {
                 .filter(frame -> frame.contains("::"))
                 .findFirst()
                 .map(ShortNames::function)
-                .or(
-                        () ->
-                                frames.stream()
-                                        .filter(
-                                                frame ->
-                                                        !frame.startsWith("[")
-                                                                && !frame.startsWith("0x")
-                                                                && !frame.contains("schedule"))
-                                        .findFirst())
+                .or(() -> frames.stream()
+                        .filter(frame ->
+                                !frame.startsWith("[") && !frame.startsWith("0x") && !frame.contains("schedule"))
+                        .findFirst())
                 .orElse(frames.get(0));
     }
 
@@ -61,19 +53,15 @@ public record StackTag(String id, String function, CallStack calls) {
     }
 
     public static StackTag read(WireReader in) {
-        return in.part(
-                StackTag.class,
-                VERSION,
-                version -> {
-                    String id = in.text();
-                    String function = in.text();
-                    return new StackTag(
-                            id,
-                            function,
-                            version == 1
-                                    ? CallStack.of(
-                                            function, in.optionalText(), in.flag(), in.flag())
-                                    : in.value(CallStack.class));
-                });
+        return in.part(StackTag.class, VERSION, version -> {
+            String id = in.text();
+            String function = in.text();
+            return new StackTag(
+                    id,
+                    function,
+                    version == 1
+                            ? CallStack.of(function, in.optionalText(), in.flag(), in.flag())
+                            : in.value(CallStack.class));
+        });
     }
 }

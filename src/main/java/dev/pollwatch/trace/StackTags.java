@@ -12,8 +12,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers recent call sites and stacks. A fleet repeats them, and reading their long names is
- * slow. Tens of thousands of stacks are made of a few thousand sites, so they share those.
+ * Remembers recent call sites and stacks. A fleet repeats them, and reading their long names is slow. Tens of thousands
+ * of stacks are made of a few thousand sites, so they share those.
  */
 public final class StackTags {
     private static final long MAX_SITE_BYTES = 32 << 20;
@@ -31,8 +31,8 @@ public final class StackTags {
     record Function(String name, String file) {}
 
     /**
-     * The functions at one address, the deepest inlined one first. It is equal only to itself, so
-     * that finding a stack compares no names.
+     * The functions at one address, the deepest inlined one first. It is equal only to itself, so that finding a stack
+     * compares no names.
      */
     static final class Site {
         /** What it adds to the cost of each stack that it is in. */
@@ -46,12 +46,12 @@ public final class StackTags {
         private Site(List<Function> functions) {
             hash = functions.hashCode();
             names = functions.stream().map(Function::name).toList();
-            symbols = functions.stream().map(one -> Symbol.of(one.name, one.file)).toList();
+            symbols =
+                    functions.stream().map(one -> Symbol.of(one.name, one.file)).toList();
             joinedNames =
-                    names.stream()
-                            .collect(Collectors.joining("\0", "", "\0"))
-                            .getBytes(StandardCharsets.UTF_8);
-            bytesPerUse = names.stream().mapToLong(name -> 8 + name.length() / 8).sum();
+                    names.stream().collect(Collectors.joining("\0", "", "\0")).getBytes(StandardCharsets.UTF_8);
+            bytesPerUse =
+                    names.stream().mapToLong(name -> 8 + name.length() / 8).sum();
         }
     }
 
@@ -84,13 +84,10 @@ public final class StackTags {
             siteBytes = 0;
             forgetStacks();
         }
-        return sites.computeIfAbsent(
-                functions,
-                unseen -> {
-                    functions.forEach(
-                            one -> siteBytes += 400 + 2L * one.name.length() + one.file.length());
-                    return new Site(functions);
-                });
+        return sites.computeIfAbsent(functions, unseen -> {
+            functions.forEach(one -> siteBytes += 400 + 2L * one.name.length() + one.file.length());
+            return new Site(functions);
+        });
     }
 
     /** Takes sites leaf first, and keeps the array. */

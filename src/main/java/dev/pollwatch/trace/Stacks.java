@@ -14,9 +14,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Numbers a trace's distinct stacks. Symbols come last, so each stack is named once, at the end.
- */
+/** Numbers a trace's distinct stacks. Symbols come last, so each stack is named once, at the end. */
 final class Stacks {
     /** The number of a stack without frames. */
     static final int EMPTY = -1;
@@ -34,8 +32,7 @@ final class Stacks {
     private record Addresses(byte[] data, int from, int to) {
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Addresses that
-                    && Arrays.equals(data, from, to, that.data, that.from, that.to);
+            return other instanceof Addresses that && Arrays.equals(data, from, to, that.data, that.from, that.to);
         }
 
         @Override
@@ -97,8 +94,7 @@ final class Stacks {
                 }
                 budget.charge(stack[i].bytesPerUse);
             }
-            StackTags.Named named =
-                    stack.length == 0 ? known.of(known.site(Frames.UNRESOLVED)) : known.of(stack);
+            StackTags.Named named = stack.length == 0 ? known.of(known.site(Frames.UNRESOLVED)) : known.of(stack);
             stacks.put(named.tag(), named.frames());
             tags.add(named.tag());
         }
@@ -120,11 +116,9 @@ final class Stacks {
             return EMPTY;
         }
         int from = position + Integer.BYTES;
-        return numbers.computeIfAbsent(
-                new Addresses(in.data, from, from + depth * Long.BYTES),
-                unseen -> {
-                    budget.charge(300 + 64L * depth);
-                    return numbers.size();
-                });
+        return numbers.computeIfAbsent(new Addresses(in.data, from, from + depth * Long.BYTES), unseen -> {
+            budget.charge(300 + 64L * depth);
+            return numbers.size();
+        });
     }
 }

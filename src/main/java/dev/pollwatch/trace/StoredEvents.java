@@ -4,8 +4,8 @@ import com.carrotsearch.hppc.IntHashSet;
 import com.carrotsearch.hppc.IntIntHashMap;
 
 /**
- * The first events of a trace, which were stored when only a part of it was there. A scan skips
- * them, except for the starts of the polls that were open at the cut: those have no row yet.
+ * The first events of a trace, which were stored when only a part of it was there. A scan skips them, except for the
+ * starts of the polls that were open at the cut: those have no row yet.
  */
 final class StoredEvents {
     private final long count;

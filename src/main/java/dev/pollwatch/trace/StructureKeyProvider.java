@@ -3,8 +3,8 @@ package dev.pollwatch.trace;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Names the reader that a schema wanted, for {@link FallbackTelemetry}. An implementation of your
- * own needs a public constructor without arguments.
+ * Names the reader that a schema wanted, for {@link FallbackTelemetry}. An implementation of your own needs a public
+ * constructor without arguments.
  */
 @FunctionalInterface
 public interface StructureKeyProvider {
@@ -15,5 +15,6 @@ public interface StructureKeyProvider {
     StructureKeyProvider NONE = (schema, hardware) -> null;
 
     /** Returns the key, or null to leave this miss unrecorded. */
-    @Nullable String key(Schema schema, String hardwareTag);
+    @Nullable
+    String key(Schema schema, String hardwareTag);
 }

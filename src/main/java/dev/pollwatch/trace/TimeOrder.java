@@ -43,8 +43,7 @@ final class TimeOrder {
                 mergeNeighbours();
             }
         } else {
-            int[] rows =
-                    IndirectSort.mergesort(0, size, (a, b) -> Long.compare(times[a], times[b]));
+            int[] rows = IndirectSort.mergesort(0, size, (a, b) -> Long.compare(times[a], times[b]));
             for (int i = 0; i < size; i++) {
                 keys[i] = rows[i];
             }
@@ -53,8 +52,8 @@ final class TimeOrder {
     }
 
     /**
-     * With the row in its low bits every key is unique, which makes the sort stable. Returns false
-     * if the times are too far apart for that.
+     * With the row in its low bits every key is unique, which makes the sort stable. Returns false if the times are too
+     * far apart for that.
      */
     private boolean makeKeys(long[] times, int size, int rowBits) {
         bounds.elementsCount = 0;
@@ -91,8 +90,8 @@ final class TimeOrder {
     }
 
     /**
-     * Threads interleave at random, so the choice of side is arithmetic and not a branch. Each step
-     * then waits for the one before, so the merge works from both ends at once.
+     * Threads interleave at random, so the choice of side is arithmetic and not a branch. Each step then waits for the
+     * one before, so the merge works from both ends at once.
      */
     private static void merge(long[] keys, int from, int middle, int to, long[] out) {
         int left = from;

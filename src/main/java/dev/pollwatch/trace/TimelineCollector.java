@@ -1,8 +1,8 @@
 package dev.pollwatch.trace;
 
 /**
- * Takes one of the runtime's events. They are too many to hold, so the scan only checks them and
- * notes where they lie, and {@link EventRange} decodes them when their turn comes.
+ * Takes one of the runtime's events. They are too many to hold, so the scan only checks them and notes where they lie,
+ * and {@link EventRange} decodes them when their turn comes.
  */
 final class TimelineCollector implements EventCollector {
     private final int kind;
@@ -24,32 +24,26 @@ final class TimelineCollector implements EventCollector {
         worker = reader.integer("worker_id");
         localQueue = kind == EventBlock.POLL_END ? Field.MISSING : reader.integer("local_queue");
         thread = parks ? reader.integer("tid") : Field.MISSING;
-        name =
-                switch (kind) {
-                    case EventBlock.POLL_START, EventBlock.SPAWN -> reader.text("spawn_loc");
-                    case EventBlock.QUEUE -> reader.text("runtime_name");
-                    default -> Field.MISSING;
-                };
-        id =
-                switch (kind) {
-                    case EventBlock.POLL_START, EventBlock.SPAWN, EventBlock.TERMINATE ->
-                            reader.integer("task_id");
-                    case EventBlock.PARK, EventBlock.UNPARK -> reader.integer("cpu_time_ns");
-                    case EventBlock.WAKE -> reader.integer("woken_task_id");
-                    case EventBlock.QUEUE ->
-                            reader.integer(summed ? "global_queue" : "global_queue_depth");
-                    default -> Field.MISSING;
-                };
-        value =
-                switch (kind) {
-                    case EventBlock.POLL_START -> reader.integer("scheduling_delay_ns");
-                    case EventBlock.UNPARK -> reader.integer("sched_wait_ns");
-                    case EventBlock.SPAWN -> reader.integer("instrumented");
-                    case EventBlock.WAKE -> reader.integer("waker_task_id");
-                    case EventBlock.QUEUE ->
-                            reader.integer(summed ? "active_tasks" : "alive_tasks");
-                    default -> Field.MISSING;
-                };
+        name = switch (kind) {
+            case EventBlock.POLL_START, EventBlock.SPAWN -> reader.text("spawn_loc");
+            case EventBlock.QUEUE -> reader.text("runtime_name");
+            default -> Field.MISSING;
+        };
+        id = switch (kind) {
+            case EventBlock.POLL_START, EventBlock.SPAWN, EventBlock.TERMINATE -> reader.integer("task_id");
+            case EventBlock.PARK, EventBlock.UNPARK -> reader.integer("cpu_time_ns");
+            case EventBlock.WAKE -> reader.integer("woken_task_id");
+            case EventBlock.QUEUE -> reader.integer(summed ? "global_queue" : "global_queue_depth");
+            default -> Field.MISSING;
+        };
+        value = switch (kind) {
+            case EventBlock.POLL_START -> reader.integer("scheduling_delay_ns");
+            case EventBlock.UNPARK -> reader.integer("sched_wait_ns");
+            case EventBlock.SPAWN -> reader.integer("instrumented");
+            case EventBlock.WAKE -> reader.integer("waker_task_id");
+            case EventBlock.QUEUE -> reader.integer(summed ? "active_tasks" : "alive_tasks");
+            default -> Field.MISSING;
+        };
         scan.facts.parksNameThreads |= thread.exists() && worker.exists();
     }
 
@@ -66,8 +60,7 @@ final class TimelineCollector implements EventCollector {
             return false;
         }
         if (ofWorker && worker.value() >>> EventBlock.WORKER_BITS != 0) {
-            throw TraceException.corrupt(
-                    "a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
+            throw TraceException.corrupt("a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
         }
         int number = scan.names.of(name);
         scan.ranges.add(scan.frameStart, scan.in.position, scan.timeBaseBefore);
@@ -99,26 +92,14 @@ final class TimelineCollector implements EventCollector {
     void appendTo(EventBlock block, long timeNs, int nameNumber) {
         switch (kind) {
             case EventBlock.POLL_START, EventBlock.POLL_END ->
-                    block.add(timeNs, workerHead(nameNumber), id.value(), value.amount());
+                block.add(timeNs, workerHead(nameNumber), id.value(), value.amount());
             case EventBlock.PARK, EventBlock.UNPARK ->
-                    block.add(
-                            timeNs,
-                            workerHead((int) thread.valueOr(EventBlock.NO_THREAD)),
-                            id.amount(),
-                            value.amount());
+                block.add(timeNs, workerHead((int) thread.valueOr(EventBlock.NO_THREAD)), id.amount(), value.amount());
             case EventBlock.SPAWN, EventBlock.TERMINATE ->
-                    block.add(
-                            timeNs,
-                            EventBlock.head(kind, 0, 0, nameNumber),
-                            id.value(),
-                            Math.min(value.amount(), 1));
+                block.add(timeNs, EventBlock.head(kind, 0, 0, nameNumber), id.value(), Math.min(value.amount(), 1));
             case EventBlock.WAKE -> block.add(timeNs, kind, id.value(), value.value());
             default ->
-                    block.add(
-                            timeNs,
-                            EventBlock.head(kind, 0, 0, nameNumber),
-                            Math.max(id.amount(), 0),
-                            value.amount());
+                block.add(timeNs, EventBlock.head(kind, 0, 0, nameNumber), Math.max(id.amount(), 0), value.amount());
         }
     }
 

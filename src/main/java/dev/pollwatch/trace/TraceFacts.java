@@ -28,7 +28,9 @@ public final class TraceFacts {
     int recordedBytes;
     int lastBatchBytes;
     boolean parksNameThreads;
-    @Nullable Damage damage;
+
+    @Nullable
+    Damage damage;
 
     private long syncNs = NO_TIME;
     private long syncWallNs = NO_TIME;

@@ -47,10 +47,7 @@ public final class TraceScanner {
         StoredEvents first = new StoredEvents(storedEvents);
         if (first.areAhead()) {
             // Only their end shows which polls were open.
-            new TraceScanner(
-                            new Scan(data, length, memoryLimitBytes, attributes),
-                            FallbackTelemetry.off(),
-                            first)
+            new TraceScanner(new Scan(data, length, memoryLimitBytes, attributes), FallbackTelemetry.off(), first)
                     .scanFrames();
         }
         StoredEvents stored = first.again();
@@ -114,12 +111,9 @@ public final class TraceScanner {
             facts.damage = e.at(scan.frameStart);
         }
         if (facts.damage == null && scan.misdated > 0) {
-            facts.damage =
-                    new Damage(
-                            Damage.Kind.CORRUPT,
-                            "left out "
-                                    + Human.count(scan.misdated, "event")
-                                    + " dated too far from the others");
+            facts.damage = new Damage(
+                    Damage.Kind.CORRUPT,
+                    "left out " + Human.count(scan.misdated, "event") + " dated too far from the others");
         }
         scan.times.endBatch();
         scan.ranges.close();
@@ -131,10 +125,7 @@ public final class TraceScanner {
         int from = in.position;
         long baseBefore = frames.timeBase;
         int room = stored.areAhead() ? 0 : scan.ranges.room();
-        int count =
-                baseBefore > scan.latestNs
-                        ? 0
-                        : HotEvents.scan(in, frames, scan.names, room, scan.latestNs);
+        int count = baseBefore > scan.latestNs ? 0 : HotEvents.scan(in, frames, scan.names, room, scan.latestNs);
         if (count > 0) {
             scan.ranges.extend(count, from, in.position, baseBefore);
             noteEvent(true);

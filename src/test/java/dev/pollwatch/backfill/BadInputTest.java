@@ -22,7 +22,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class BadInputTest {
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void damagedSegmentsAreNamedAndChangeNothingElse() throws IOException, SQLException {
@@ -37,22 +38,13 @@ class BadInputTest {
                 in.resolve("bomb.bin.gz"),
                 TraceWriter.gzip(Arrays.copyOf(onePoll().bytes(), 9 << 20)));
 
-        CliRun run =
-                CliRun.of(
-                                "backfill",
-                                in,
-                                ExpectedPolls.FLEET,
-                                "--out",
-                                out,
-                                "-D",
-                                "pollwatch.segment.max-size=8mb")
-                        .assertExit(3);
+        CliRun run = CliRun.of(
+                        "backfill", in, ExpectedPolls.FLEET, "--out", out, "-D", "pollwatch.segment.max-size=8mb")
+                .assertExit(3);
 
-        assertThat(
-                        Duck.rows(
-                                "SELECT key, status, events FROM "
-                                        + Duck.table(out, "segments")
-                                        + " WHERE status <> 'ok' AND problem IS NOT NULL ORDER BY key"))
+        assertThat(Duck.rows("SELECT key, status, events FROM "
+                        + Duck.table(out, "segments")
+                        + " WHERE status <> 'ok' AND problem IS NOT NULL ORDER BY key"))
                 .containsExactly(
                         "bad-frame.bin corrupt 2",
                         "bomb.bin.gz too_large null",
@@ -62,14 +54,10 @@ class BadInputTest {
                         "old.bin unsupported null");
         assertThat(run.out() + run.err())
                 .contains("bad-frame.bin", "unknown frame tag 0x7e")
-                .containsSubsequence(
-                        "bad-frame.bin is", "bomb.bin.gz is", "future.bin is", "and 1 more")
+                .containsSubsequence("bad-frame.bin is", "bomb.bin.gz is", "future.bin is", "and 1 more")
                 .doesNotContain("\u001b", "Exception");
-        assertThat(
-                        Duck.rows(
-                                "SELECT boot_id FROM "
-                                        + Duck.table(out, "polls")
-                                        + " WHERE service = 'unknown' ORDER BY 1"))
+        assertThat(Duck.rows(
+                        "SELECT boot_id FROM " + Duck.table(out, "polls") + " WHERE service = 'unknown' ORDER BY 1"))
                 .containsExactly("bad-frame", "cut");
         Files.move(out.resolve("polls/service=unknown"), folder.resolve("aside"));
         ExpectedPolls.assertFleet(out);
@@ -78,8 +66,7 @@ class BadInputTest {
     @Test
     void anInputThatIsNotThere() {
         backfill(folder.resolve("absent")).assertRefused("absent: no such file or folder");
-        backfill("gopher://nowhere/traces")
-                .assertRefused("no Flink file system plugin serves 'gopher'");
+        backfill("gopher://nowhere/traces").assertRefused("no Flink file system plugin serves 'gopher'");
         assertThat(folder).isEmptyDirectory();
     }
 
@@ -99,10 +86,7 @@ class BadInputTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             --service cart | no segment matches
             --host web-9 | no segment matches
             --to 2020-01-01 | no segment matches
@@ -119,8 +103,7 @@ class BadInputTest {
             -Dpollwatch.segment.max-size=3gb | at most 2047mb
             -Dpollwatch.findings.queue-depth=-1 | must not be negative
             -Dpollwatch.decoder.structure-key-provider=no.Such -Dpollwatch.decoder.fallback-telemetry=coarse | no.Such
-            """,
-            quoteCharacter = '"')
+            """, quoteCharacter = '"')
     void aBadOption(String options, String why) {
         backfill(ExpectedPolls.FLEET, options.split(" ")).assertRefused(why);
         assertThat(folder).isEmptyDirectory();
@@ -131,9 +114,8 @@ class BadInputTest {
         Path file = Files.writeString(folder.resolve("out"), "mine");
 
         backfill(ExpectedPolls.FLEET).assertRefused("is a file");
-        CliRun below =
-                CliRun.of("backfill", ExpectedPolls.FLEET, "--out", file.resolve("below"))
-                        .assertExit(2);
+        CliRun below = CliRun.of("backfill", ExpectedPolls.FLEET, "--out", file.resolve("below"))
+                .assertExit(2);
         assertThat(below.err().lines().filter(line -> !line.startsWith("Reading")))
                 .singleElement()
                 .asString()
@@ -144,8 +126,7 @@ class BadInputTest {
     @Test
     void anOutputThatHoldsSomethingElseIsLeftAlone() throws IOException {
         Path mine =
-                Files.writeString(
-                        Files.createDirectory(folder.resolve("out")).resolve("notes.txt"), "mine");
+                Files.writeString(Files.createDirectory(folder.resolve("out")).resolve("notes.txt"), "mine");
 
         backfill(ExpectedPolls.FLEET).assertRefused("holds something other than pollwatch tables");
         assertThat(mine.getParent().toFile().list()).containsExactly("notes.txt");
@@ -154,35 +135,20 @@ class BadInputTest {
     @Test
     void anOutputOfANewerFormat() throws IOException {
         Files.writeString(
-                Files.createDirectories(folder.resolve("out/_pollwatch")).resolve("format-version"),
-                "4\n");
+                Files.createDirectories(folder.resolve("out/_pollwatch")).resolve("format-version"), "4\n");
 
         backfill(ExpectedPolls.FLEET).assertRefused("format version 4", "newer pollwatch");
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "backfill",
-                "watch",
-                "analyze",
-                "dump",
-                "sql",
-                "schema",
-                "report",
-                "profile",
-                "compare"
-            })
+    @ValueSource(strings = {"backfill", "watch", "analyze", "dump", "sql", "schema", "report", "profile", "compare"})
     void everyCommandHasHelp(String command) {
-        assertThat(CliRun.of(command, "--help").assertExit(0).out())
-                .contains("Usage: pollwatch " + command, "--job");
+        assertThat(CliRun.of(command, "--help").assertExit(0).out()).contains("Usage: pollwatch " + command, "--job");
     }
 
     private CliRun backfill(Object input, String... options) {
         return CliRun.of(
-                Stream.concat(
-                                Stream.of("backfill", input, "--out", folder.resolve("out")),
-                                Arrays.stream(options))
+                Stream.concat(Stream.of("backfill", input, "--out", folder.resolve("out")), Arrays.stream(options))
                         .toArray());
     }
 

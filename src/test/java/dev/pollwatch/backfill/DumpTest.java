@@ -21,7 +21,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class DumpTest {
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     static Stream<Object[]> fieldTypes() {
         return Stream.of(
@@ -41,38 +42,25 @@ class DumpTest {
                 new Object[] {FieldType.U32, -1, "4294967295"},
                 new Object[] {
                     FieldType.LIST,
-                    List.of(
-                            varint("", 1),
-                            field(
-                                    "",
-                                    FieldType.LIST,
-                                    List.of(field("", FieldType.POOLED_STRING, "x")))),
+                    List.of(varint("", 1), field("", FieldType.LIST, List.of(field("", FieldType.POOLED_STRING, "x")))),
                     "[1,[\"x\"]]"
                 },
-                new Object[] {
-                    FieldType.MAP,
-                    List.of(varint("", 1), field("", FieldType.BOOL, 0)),
-                    "[[1,false]]"
-                });
+                new Object[] {FieldType.MAP, List.of(varint("", 1), field("", FieldType.BOOL, 0)), "[[1,false]]"});
     }
 
     @ParameterizedTest
     @MethodSource("fieldTypes")
-    void everyFieldTypeIsPrintedAndSteppedOver(int type, Object value, String json)
-            throws IOException {
+    void everyFieldTypeIsPrintedAndSteppedOver(int type, Object value, String json) throws IOException {
         int optional = type | FieldType.OPTIONAL;
-        TraceWriter trace =
-                new TraceWriter()
-                        .event(
-                                "App",
-                                5,
-                                field("plain", type, value),
-                                field("set", optional, value),
-                                field("unset", optional, null));
+        TraceWriter trace = new TraceWriter()
+                .event(
+                        "App",
+                        5,
+                        field("plain", type, value),
+                        field("set", optional, value),
+                        field("unset", optional, null));
         assertThat(dump(trace).assertExit(0).out())
-                .isEqualTo(
-                        "{\"event\":\"App\",\"timestamp_ns\":5,\"plain\":%1$s,\"set\":%1$s,\"unset\":null}\n",
-                        json);
+                .isEqualTo("{\"event\":\"App\",\"timestamp_ns\":5,\"plain\":%1$s,\"set\":%1$s,\"unset\":null}\n", json);
 
         trace.event(
                         "PollStartEvent",
@@ -100,9 +88,7 @@ class DumpTest {
                             field("note", FieldType.STRING, "inline"));
         }
 
-        assertThat(dump(trace).out())
-                .isEqualTo(
-                        """
+        assertThat(dump(trace).out()).isEqualTo("""
                 {"event":"PollStartEvent","timestamp_ns":10,"worker_id":0,"local_queue":0,"task_id":7,"spawn_loc":"first"}
                 {"event":"Order","timestamp_ns":20,"state":"first","items":0,"note":"inline"}
                 {"event":"PollStartEvent","timestamp_ns":10,"worker_id":0,"local_queue":0,"task_id":7,"spawn_loc":"second"}
@@ -113,10 +99,9 @@ class DumpTest {
     @Test
     void aPoolIdWithNoEntryIsUnresolved() throws IOException {
         // A second event of type 1, with pool id 9.
-        TraceWriter trace =
-                new TraceWriter()
-                        .event("App", 5, field("name", FieldType.POOLED_STRING, "known"))
-                        .raw(2, 1, 0, 0, 0, 0, 9, 0, 0, 0);
+        TraceWriter trace = new TraceWriter()
+                .event("App", 5, field("name", FieldType.POOLED_STRING, "known"))
+                .raw(2, 1, 0, 0, 0, 0, 9, 0, 0, 0);
 
         assertThat(dump(trace).assertExit(0).out()).endsWith("\"name\":\"<unresolved>\"}\n");
     }
@@ -126,20 +111,17 @@ class DumpTest {
         CliRun run = dump(new TraceWriter().end(5, 0).raw(2, 1, 0, 0)).assertExit(3);
 
         assertThat(run.out().lines()).hasSize(1);
-        assertThat(run.err().lines())
-                .singleElement()
-                .asString()
-                .contains("trace.bin.gz is truncated");
+        assertThat(run.err().lines()).singleElement().asString().contains("trace.bin.gz is truncated");
     }
 
     @Test
     void aRealSegmentGivesAJsonLineForEachEvent() throws IOException {
-        Path segment =
-                ExpectedPolls.FLEET.resolve(
-                        "version=1/date=2026-12-25/service=shop/time=0557/instance=web-2/boot=mzrt-102/1798178227-6.bin.gz");
+        Path segment = ExpectedPolls.FLEET.resolve(
+                "version=1/date=2026-12-25/service=shop/time=0557/instance=web-2/boot=mzrt-102/1798178227-6.bin.gz");
         ObjectMapper json = new ObjectMapper();
         List<String> names = new ArrayList<>();
-        for (String line : CliRun.of("dump", segment).assertExit(0).out().lines().toList()) {
+        for (String line :
+                CliRun.of("dump", segment).assertExit(0).out().lines().toList()) {
             names.add(json.readTree(line).get("event").asText());
         }
 

@@ -42,8 +42,7 @@ class FallbackTelemetryTest {
 
     @Test
     void todaysLayoutsMissNothing() {
-        FallbackTelemetry telemetry =
-                new FallbackTelemetry(Mode.DETAILED, StructureKeyProvider.FINGERPRINT);
+        FallbackTelemetry telemetry = new FallbackTelemetry(Mode.DETAILED, StructureKeyProvider.FINGERPRINT);
 
         scan(
                 TraceWriter.opened(1)
@@ -58,23 +57,15 @@ class FallbackTelemetryTest {
 
     @Test
     void missesOfOneShapeFoldIntoOneCell() {
-        FallbackTelemetry telemetry =
-                new FallbackTelemetry(Mode.COARSE, StructureKeyProvider.FINGERPRINT);
+        FallbackTelemetry telemetry = new FallbackTelemetry(Mode.COARSE, StructureKeyProvider.FINGERPRINT);
 
-        List.of("cpu", "cpu", "core")
-                .forEach(addedField -> scan(newRelease(addedField), telemetry));
+        List.of("cpu", "cpu", "core").forEach(addedField -> scan(newRelease(addedField), telemetry));
 
         List<Cell> cells = telemetry.drain();
         assertThat(cells)
-                .extracting(
-                        Cell::fallback,
-                        Cell::hardware,
-                        Cell::occurrences,
-                        Cell::bytes,
-                        Cell::timeNs)
+                .extracting(Cell::fallback, Cell::hardware, Cell::occurrences, Cell::bytes, Cell::timeNs)
                 .containsExactly(
-                        tuple("generic-reader", HARDWARE, 2L, 0L, 0L),
-                        tuple("generic-reader", HARDWARE, 1L, 0L, 0L));
+                        tuple("generic-reader", HARDWARE, 2L, 0L, 0L), tuple("generic-reader", HARDWARE, 1L, 0L, 0L));
         assertThat(cells)
                 .extracting(Cell::wanted)
                 .doesNotHaveDuplicates()
@@ -86,8 +77,7 @@ class FallbackTelemetryTest {
     void whenOffTheProviderIsNeverAsked() {
         List<Schema> asked = new ArrayList<>();
         FallbackTelemetry telemetry =
-                new FallbackTelemetry(
-                        Mode.OFF, (schema, hardware) -> String.valueOf(asked.add(schema)));
+                new FallbackTelemetry(Mode.OFF, (schema, hardware) -> String.valueOf(asked.add(schema)));
 
         scan(newRelease("cpu"), telemetry);
 
@@ -97,15 +87,14 @@ class FallbackTelemetryTest {
 
     @Test
     void aProviderThatGivesNoKeyOrFailsLeavesNoRecordAndHarmsNoEvent() {
-        List<StructureKeyProvider> providers =
-                List.of(
-                        StructureKeyProvider.NONE,
-                        (schema, hardware) -> {
-                            throw new IllegalStateException("broken");
-                        },
-                        (schema, hardware) -> {
-                            throw new NoClassDefFoundError("absent");
-                        });
+        List<StructureKeyProvider> providers = List.of(
+                StructureKeyProvider.NONE,
+                (schema, hardware) -> {
+                    throw new IllegalStateException("broken");
+                },
+                (schema, hardware) -> {
+                    throw new NoClassDefFoundError("absent");
+                });
         for (StructureKeyProvider provider : providers) {
             FallbackTelemetry telemetry = new FallbackTelemetry(Mode.DETAILED, provider);
 
@@ -119,20 +108,10 @@ class FallbackTelemetryTest {
 
     @Test
     void theHardwareTagIsStableAndGuessesNothing() {
-        assertThat(
-                        FallbackTelemetry.hardwareTag(
-                                Map.of(
-                                                "os.name",
-                                                "Linux",
-                                                "os.arch",
-                                                "amd64",
-                                                "sun.arch.data.model",
-                                                "64")
-                                        ::get))
+        assertThat(FallbackTelemetry.hardwareTag(
+                        Map.of("os.name", "Linux", "os.arch", "amd64", "sun.arch.data.model", "64")::get))
                 .isEqualTo("linux-x86_64-64bit");
-        assertThat(
-                        FallbackTelemetry.hardwareTag(
-                                Map.of("os.arch", "arm64", "sun.arch.data.model", "unknown")::get))
+        assertThat(FallbackTelemetry.hardwareTag(Map.of("os.arch", "arm64", "sun.arch.data.model", "unknown")::get))
                 .isEqualTo("aarch64");
         assertThat(FallbackTelemetry.hardwareTag(property -> null)).isEmpty();
     }
@@ -154,17 +133,11 @@ class FallbackTelemetryTest {
 
         // Each slow event is a tag, a type, a time, a worker and the added field: 1 + 2 + 3 + 1 + 4
         // bytes.
-        assertThat(
-                        Duck.rows(
-                                "SELECT wanted, fallback, hardware, sum(occurrences), sum(bytes), count(time_ns) > 0, max(example_segment) FROM "
-                                        + Duck.table(out, "decoder_fallbacks")
-                                        + " GROUP BY ALL"))
-                .containsExactly(
-                        "PollEndEvent@"
-                                + HARDWARE
-                                + " generic-reader "
-                                + HARDWARE
-                                + " 2 22 true two.bin");
+        assertThat(Duck.rows(
+                        "SELECT wanted, fallback, hardware, sum(occurrences), sum(bytes), count(time_ns) > 0, max(example_segment) FROM "
+                                + Duck.table(out, "decoder_fallbacks")
+                                + " GROUP BY ALL"))
+                .containsExactly("PollEndEvent@" + HARDWARE + " generic-reader " + HARDWARE + " 2 22 true two.bin");
         assertThat(Duck.rows("SELECT duration_ns FROM " + Duck.table(out, "polls")))
                 .containsExactly("10", "10");
     }
@@ -172,23 +145,12 @@ class FallbackTelemetryTest {
     private static TraceWriter newRelease(String addedField) {
         return TraceWriter.opened(1)
                 .start(10, 0, 7, "a.rs:1:1")
-                .event(
-                        "PollEndEvent",
-                        20,
-                        field(addedField, FieldType.U32, 3),
-                        varint("worker_id", 0));
+                .event("PollEndEvent", 20, field(addedField, FieldType.U32, 3), varint("worker_id", 0));
     }
 
     private static TraceFacts scan(TraceWriter trace, FallbackTelemetry telemetry) {
         byte[] bytes = trace.bytes();
-        return TraceScanner.scan(
-                        bytes,
-                        bytes.length,
-                        1 << 30,
-                        telemetry,
-                        new StackTags(),
-                        AttributeRules.DEFAULT,
-                        0)
+        return TraceScanner.scan(bytes, bytes.length, 1 << 30, telemetry, new StackTags(), AttributeRules.DEFAULT, 0)
                 .facts();
     }
 }

@@ -36,37 +36,35 @@ class LongHistoryTest {
     private final MockBucket bucket = MockBucket.create();
     private final ToyHost host = ToyHost.of("a", START_MS);
 
-    @TempDir private Path in;
-    @TempDir private Path out;
+    @TempDir
+    private Path in;
+
+    @TempDir
+    private Path out;
 
     @Test
     void filesThatCannotBeReadCostOnlyThemselvesAndTheNextRunTriesThemAgain() throws IOException {
         for (int index = 0; index < 9; index++) {
             host.upload(bucket, index, START_MS);
         }
-        bucket.onOpen =
-                key -> {
-                    if (key.endsWith(host.key(2))) {
-                        throw new AccessDeniedException(key, null, "403 Forbidden");
-                    } else if (key.endsWith(host.key(5)) && MockBucket.isLoading()) {
-                        throw new IOException("Input/output error");
-                    }
-                };
+        bucket.onOpen = key -> {
+            if (key.endsWith(host.key(2))) {
+                throw new AccessDeniedException(key, null, "403 Forbidden");
+            } else if (key.endsWith(host.key(5)) && MockBucket.isLoading()) {
+                throw new IOException("Input/output error");
+            }
+        };
         backfill().assertExit(3);
-        assertThat(
-                        query(
-                                "SELECT concat_ws(' ', segment_index, status, problem) FROM segments WHERE status <> 'ok'"))
-                .containsExactlyInAnyOrder(
-                        "2 unreadable 403 Forbidden", "5 unreadable Input/output error");
+        assertThat(query("SELECT concat_ws(' ', segment_index, status, problem) FROM segments WHERE status <> 'ok'"))
+                .containsExactlyInAnyOrder("2 unreadable 403 Forbidden", "5 unreadable Input/output error");
         assertThat(OutputDigest.count(out, Table.POLLS)).isEqualTo(7 * ToyHost.POLLS_PER_SEGMENT);
 
         // Meanwhile one that was read has been archived.
-        bucket.onOpen =
-                key -> {
-                    if (key.endsWith(host.key(0))) {
-                        throw new AccessDeniedException(key, null, "InvalidObjectState");
-                    }
-                };
+        bucket.onOpen = key -> {
+            if (key.endsWith(host.key(0))) {
+                throw new AccessDeniedException(key, null, "InvalidObjectState");
+            }
+        };
         assertThat(backfill().assertExit(0).err()).contains("Reading 2 segments");
         assertThat(OutputDigest.count(out, Table.POLLS)).isEqualTo(9 * ToyHost.POLLS_PER_SEGMENT);
     }
@@ -91,8 +89,7 @@ class LongHistoryTest {
         int hours = 120;
         int hosts = Discovery.SLICE_FILES / hours + 4;
         for (int number = 0; number < hosts; number++) {
-            ToyHost hourly =
-                    new ToyHost("shop", "host-" + number, "boot-1", START_MS, Duration.ofHours(1));
+            ToyHost hourly = new ToyHost("shop", "host-" + number, "boot-1", START_MS, Duration.ofHours(1));
             for (int index = 0; index < hours; index++) {
                 hourly.write(in, index, START_MS);
             }
@@ -106,8 +103,7 @@ class LongHistoryTest {
                 .as("every poll but a boot's first, so segments were joined across slices")
                 .containsExactly(String.valueOf(hosts * (hours * ToyHost.POLLS_PER_SEGMENT - 1)));
         for (Table table : List.of(Table.POLLS, Table.SEGMENTS, Table.SPAWN_WINDOWS)) {
-            assertThat(new OutputFolder(out.toString()).files(table))
-                    .hasSizeLessThan(hours * 5 / 2);
+            assertThat(new OutputFolder(out.toString()).files(table)).hasSizeLessThan(hours * 5 / 2);
         }
     }
 
@@ -129,11 +125,8 @@ class LongHistoryTest {
             assertThat(backfill.exitCode()).as(backfill.err()).isEqualTo(3);
         }
 
-        assertThat(
-                        query(
-                                "SELECT boot_id || ' ' || status || ' ' || count(*) FROM segments GROUP BY boot_id, status"))
-                .containsExactlyInAnyOrder(
-                        "boot-1 ok 1", "flood ok 1", "deluge too_large 1", "wordy-1 ok 400");
+        assertThat(query("SELECT boot_id || ' ' || status || ' ' || count(*) FROM segments GROUP BY boot_id, status"))
+                .containsExactlyInAnyOrder("boot-1 ok 1", "flood ok 1", "deluge too_large 1", "wordy-1 ok 400");
         assertThat(OutputDigest.count(out, Table.POLLS)).isEqualTo(400 + ToyHost.POLLS_PER_SEGMENT);
     }
 
@@ -157,15 +150,8 @@ class LongHistoryTest {
 
     /** In a process of its own, which may have 400 files open. */
     private Launched launch(String heap, String... options) throws IOException {
-        List<String> command =
-                new ArrayList<>(
-                        Launched.java(
-                                Main.class,
-                                "backfill",
-                                in,
-                                "--out",
-                                out,
-                                "-Drestart-strategy.type=none"));
+        List<String> command = new ArrayList<>(
+                Launched.java(Main.class, "backfill", in, "--out", out, "-Drestart-strategy.type=none"));
         command.add(command.indexOf(Main.class.getName()), heap);
         command.addAll(0, List.of("sh", "-c", "ulimit -n 400 && exec \"$@\"", "sh"));
         command.addAll(List.of(options));

@@ -19,8 +19,11 @@ import org.junit.jupiter.api.io.TempDir;
 class RunningAgainTest {
     private static final long S = 1_000_000_000L;
 
-    @TempDir private Path in;
-    @TempDir private Path out;
+    @TempDir
+    private Path in;
+
+    @TempDir
+    private Path out;
 
     @Test
     void aLaterRunSkipsRetriesAndAdds() throws IOException, SQLException {
@@ -41,43 +44,19 @@ class RunningAgainTest {
         assertThat(backfill().assertExit(0).err()).contains("Reading 4 segments", "skipping 3");
 
         assertThat(segments())
-                .containsExactly(
-                        "0 ok",
-                        "1 ok",
-                        "1 truncated",
-                        "2 ok",
-                        "3 late",
-                        "3 missing",
-                        "4 ok",
-                        "5 ok",
-                        "6 ok");
+                .containsExactly("0 ok", "1 ok", "1 truncated", "2 ok", "3 late", "3 missing", "4 ok", "5 ok", "6 ok");
         // Only 5 and 6 were read together, so only there does a wake reach the next segment's poll.
-        assertThat(
-                        Duck.rows(
-                                "SELECT task_id, scheduling_delay_ns FROM "
-                                        + Duck.table(out, "polls")
-                                        + " ORDER BY 1"))
-                .containsExactly(
-                        "10 null",
-                        "11 null",
-                        "12 null",
-                        "13 null",
-                        "14 null",
-                        "15 null",
-                        "16 " + 9 * S);
-        assertThat(
-                        Duck.rows(
-                                "SELECT segment_key FROM "
-                                        + Duck.table(out, "findings")
-                                        + " WHERE cause = 'seam' ORDER BY 1"))
+        assertThat(Duck.rows("SELECT task_id, scheduling_delay_ns FROM " + Duck.table(out, "polls") + " ORDER BY 1"))
+                .containsExactly("10 null", "11 null", "12 null", "13 null", "14 null", "15 null", "16 " + 9 * S);
+        assertThat(Duck.rows(
+                        "SELECT segment_key FROM " + Duck.table(out, "findings") + " WHERE cause = 'seam' ORDER BY 1"))
                 .containsExactly("abcd-1/trace.1.bin", "abcd-1/trace.3.bin", "abcd-1/trace.5.bin");
         assertThat(Duck.rows("SELECT sum(polls) FROM " + Duck.table(out, "spawn_windows")))
                 .containsExactly("7");
 
         // What was read is known by its content, so packing it another way adds nothing.
         Path plain = in.resolve("abcd-1/trace.6.bin");
-        Files.write(
-                in.resolve("abcd-1/trace.6.bin.gz"), TraceWriter.gzip(Files.readAllBytes(plain)));
+        Files.write(in.resolve("abcd-1/trace.6.bin.gz"), TraceWriter.gzip(Files.readAllBytes(plain)));
         Files.move(plain, in.resolve("for-the-ticket.bin"));
         assertThat(backfill().assertExit(0).err()).contains("Nothing new");
         assertThat(segments()).hasSize(9);
@@ -88,8 +67,7 @@ class RunningAgainTest {
         write(0);
         new OutputFolder(out.toString()).prepareForWriting();
         Files.writeString(
-                Files.createDirectories(
-                                out.resolve("segments/service=shop/date=2026-06-01/hour=00"))
+                Files.createDirectories(out.resolve("segments/service=shop/date=2026-06-01/hour=00"))
                         .resolve("part-0.parquet"),
                 "PAR1 cut");
 
@@ -115,9 +93,8 @@ class RunningAgainTest {
     }
 
     private List<String> segments() throws SQLException {
-        return Duck.rows(
-                "SELECT segment_index, status FROM "
-                        + Duck.table(out, "segments")
-                        + " WHERE service = 'shop/eu=1' ORDER BY ALL");
+        return Duck.rows("SELECT segment_index, status FROM "
+                + Duck.table(out, "segments")
+                + " WHERE service = 'shop/eu=1' ORDER BY ALL");
     }
 }

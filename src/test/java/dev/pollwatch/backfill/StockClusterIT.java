@@ -27,7 +27,8 @@ import org.junit.jupiter.api.io.TempDir;
 class StockClusterIT {
     private static final Path JAR = Path.of("target/pollwatch-job.jar").toAbsolutePath();
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void twoTaskManagersBackfillWatchAndUpgrade() throws Exception {
@@ -40,12 +41,9 @@ class StockClusterIT {
                 Launched first = flink(home, "taskmanager.sh", "start-foreground");
                 Launched second = flink(home, "taskmanager.sh", "start-foreground")) {
             for (Launched taskManager : List.of(first, second)) {
-                taskManager.await(
-                        "it has registered",
-                        () -> taskManager.out().contains("Successful registration"));
+                taskManager.await("it has registered", () -> taskManager.out().contains("Successful registration"));
             }
-            jobManager.await(
-                    "it serves REST", () -> jobManager.out().contains("Rest endpoint listening"));
+            jobManager.await("it serves REST", () -> jobManager.out().contains("Rest endpoint listening"));
 
             backfillTwice(home, folder.resolve("out"));
             watch(home, folder.resolve("watched"));
@@ -67,16 +65,15 @@ class StockClusterIT {
                 "env.java.opts.jobmanager: --add-opens=java.base/java.util=ALL-UNNAMED\n",
                 StandardOpenOption.APPEND);
 
-        try (Launched application =
-                        flink(
-                                home,
-                                "standalone-job.sh",
-                                "start-foreground",
-                                "--job-classname",
-                                "dev.pollwatch.job.JobMain",
-                                "backfill",
-                                in.toString(),
-                                "--out=" + out);
+        try (Launched application = flink(
+                        home,
+                        "standalone-job.sh",
+                        "start-foreground",
+                        "--job-classname",
+                        "dev.pollwatch.job.JobMain",
+                        "backfill",
+                        in.toString(),
+                        "--out=" + out);
                 Launched taskManager = flink(home, "taskmanager.sh", "start-foreground")) {
             int exitCode = application.exitCode();
             assertThat(exitCode)
@@ -100,17 +97,13 @@ class StockClusterIT {
             assertThat(jar.stream().map(JarEntry::getName))
                     .contains("dev/pollwatch/job/JobMain.class")
                     .noneMatch(
-                            name ->
-                                    name.matches(
-                                            "org/(apache/hadoop|duckdb|apache/flink/runtime|apache/logging)/.*"));
+                            name -> name.matches("org/(apache/hadoop|duckdb|apache/flink/runtime|apache/logging)/.*"));
         }
     }
 
     /** The input is relative, since the cluster must not depend on the client's directory. */
     private static void backfillTwice(Path home, Path out) throws Exception {
-        String[] backfill = {
-            "run", "-p", "2", JAR.toString(), "backfill", "testdata/fleet", "--out", out.toString()
-        };
+        String[] backfill = {"run", "-p", "2", JAR.toString(), "backfill", "testdata/fleet", "--out", out.toString()};
         try (Launched client = flink(home, "flink", backfill)) {
             assertThat(client.succeed()).contains("193,528");
         }
@@ -122,34 +115,27 @@ class StockClusterIT {
 
     private static void watch(Path home, Path out) throws Exception {
         String submitted;
-        try (Launched client =
-                flink(
-                        home,
-                        "flink",
-                        "run",
-                        "--detached",
-                        "-p",
-                        "2",
-                        JAR.toString(),
-                        "watch",
-                        "testdata/fleet",
-                        "--detail=all",
-                        "--from",
-                        "2026-01-01",
-                        "--out",
-                        out.toString(),
-                        "-Dexecution.checkpointing.interval=2s",
-                        "-Dpollwatch.watch.forget-after=1s")) {
+        try (Launched client = flink(
+                home,
+                "flink",
+                "run",
+                "--detached",
+                "-p",
+                "2",
+                JAR.toString(),
+                "watch",
+                "testdata/fleet",
+                "--detail=all",
+                "--from",
+                "2026-01-01",
+                "--out",
+                out.toString(),
+                "-Dexecution.checkpointing.interval=2s",
+                "-Dpollwatch.watch.forget-after=1s")) {
             submitted = client.succeed().strip();
         }
-        Await.until(
-                "every poll is committed", () -> OutputDigest.count(out, Table.POLLS) == 193_528);
-        try (Launched client =
-                flink(
-                        home,
-                        "flink",
-                        "cancel",
-                        submitted.substring(submitted.lastIndexOf(' ') + 1))) {
+        Await.until("every poll is committed", () -> OutputDigest.count(out, Table.POLLS) == 193_528);
+        try (Launched client = flink(home, "flink", "cancel", submitted.substring(submitted.lastIndexOf(' ') + 1))) {
             client.succeed();
         }
         ExpectedPolls.assertFleet(out);
@@ -157,54 +143,46 @@ class StockClusterIT {
 
     private void upgrade(Path home) throws Exception {
         String old = Path.of("testdata/format-1/savepoint").toAbsolutePath().toString();
-        try (Launched client =
-                flink(
-                        home,
-                        "flink",
-                        "run",
-                        "-s",
-                        old,
-                        JAR.toString(),
-                        "watch",
-                        "testdata/fleet",
-                        "--out",
-                        folder.resolve("old").toString())) {
+        try (Launched client = flink(
+                home,
+                "flink",
+                "run",
+                "-s",
+                old,
+                JAR.toString(),
+                "watch",
+                "testdata/fleet",
+                "--out",
+                folder.resolve("old").toString())) {
             assertThat(client.exitCode()).isNotZero();
             assertThat(client.err()).contains("upgrade OLD_SAVEPOINT NEW_SAVEPOINT");
         }
         Path upgraded = folder.resolve("upgraded");
-        try (Launched client =
-                flink(home, "flink", "run", JAR.toString(), "upgrade", old, upgraded.toString())) {
+        try (Launched client = flink(home, "flink", "run", JAR.toString(), "upgrade", old, upgraded.toString())) {
             client.succeed();
         }
         assertThat(Savepoint.open(upgraded.toString()).isFormat1()).isFalse();
     }
 
-    private static Launched flink(Path home, String script, String... arguments)
-            throws IOException {
-        List<String> command =
-                new ArrayList<>(
-                        List.of(
-                                "env",
-                                "-i",
-                                "PATH=" + System.getenv("PATH"),
-                                "JAVA_HOME=" + System.getProperty("java.home"),
-                                "AWS_EC2_METADATA_DISABLED=true",
-                                home.resolve("bin").resolve(script).toString()));
+    private static Launched flink(Path home, String script, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                "env",
+                "-i",
+                "PATH=" + System.getenv("PATH"),
+                "JAVA_HOME=" + System.getProperty("java.home"),
+                "AWS_EC2_METADATA_DISABLED=true",
+                home.resolve("bin").resolve(script).toString()));
         command.addAll(List.of(arguments));
         return new Launched(command);
     }
 
     private Path copyOnFreePorts(Path stock) throws IOException, InterruptedException {
         Path home = folder.resolve("flink");
-        try (Launched copy =
-                new Launched(List.of("cp", "-RL", stock.toString(), home.toString()))) {
+        try (Launched copy = new Launched(List.of("cp", "-RL", stock.toString(), home.toString()))) {
             copy.succeed();
         }
         int[] ports = Programs.freePorts(2);
-        Files.writeString(
-                home.resolve("conf/config.yaml"),
-                """
+        Files.writeString(home.resolve("conf/config.yaml"), """
                 jobmanager.rpc.address: 127.0.0.1
                 jobmanager.rpc.port: %d
                 jobmanager.bind-host: 127.0.0.1
@@ -222,9 +200,8 @@ class StockClusterIT {
                 env.pid.dir: %3$s
                 io.tmp.dirs: %3$s
                 web.tmpdir: %3$s
-                """
-                        .formatted(
-                                ports[0], ports[1], Files.createDirectory(folder.resolve("tmp"))));
+                """.formatted(
+                        ports[0], ports[1], Files.createDirectory(folder.resolve("tmp"))));
         return home;
     }
 }

@@ -33,8 +33,8 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Kills the real commands after a seeded number of their changes to the output. {@code bench/kills}
- * asks for more kills. A command that ends before its kill is checked too, but does not count.
+ * Kills the real commands after a seeded number of their changes to the output. {@code bench/kills} asks for more
+ * kills. A command that ends before its kill is checked too, but does not count.
  */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "elsewhere Java learns of file events too late")
 @Tag("slow")
@@ -42,26 +42,23 @@ class KillTest {
     private static final int KILLS = Integer.getInteger("pollwatch.test.kills", 2);
     private static final int MOST_ROUNDS = 3 * KILLS + 5;
 
-    private final SplittableRandom random =
-            new SplittableRandom(Long.getLong("pollwatch.test.seed", 1));
+    private final SplittableRandom random = new SplittableRandom(Long.getLong("pollwatch.test.seed", 1));
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
-    /**
-     * The real command, which dies before it commits its Nth file. A signal would come too late.
-     */
+    /** The real command, which dies before it commits its Nth file. A signal would come too late. */
     public static final class HaltsInCommit {
         private HaltsInCommit() {}
 
         public static void main(String[] arguments) {
             AtomicInteger left = new AtomicInteger(Integer.parseInt(arguments[0]));
             StallingDisk.PERMITS.release(Integer.MAX_VALUE);
-            StallingDisk.beforeCommit =
-                    () -> {
-                        if (left.decrementAndGet() <= 0) {
-                            Runtime.getRuntime().halt(FileEventKiller.KILLED);
-                        }
-                    };
+            StallingDisk.beforeCommit = () -> {
+                if (left.decrementAndGet() <= 0) {
+                    Runtime.getRuntime().halt(FileEventKiller.KILLED);
+                }
+            };
             Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
         }
     }
@@ -73,20 +70,15 @@ class KillTest {
         Instant pastHour = Instant.now().truncatedTo(ChronoUnit.HOURS).minus(Duration.ofHours(3));
         try (TestCluster cluster = new TestCluster();
                 TestCluster.Job watch =
-                        cluster.watch(
-                                in,
-                                out,
-                                "pollwatch.from=" + pastHour,
-                                "pollwatch.watch.flush-after=100ms")) {
+                        cluster.watch(in, out, "pollwatch.from=" + pastHour, "pollwatch.watch.flush-after=100ms")) {
             int hosts = 0;
             while (hosts < 2) {
                 addHost(in, hosts++, pastHour);
                 int added = hosts;
                 watch.commitUntil(
                         "the host has its rows",
-                        () ->
-                                OutputDigest.count(out, Table.POLLS) > 0
-                                        && sums(out, added).equals(expected(added)));
+                        () -> OutputDigest.count(out, Table.POLLS) > 0
+                                && sums(out, added).equals(expected(added)));
             }
             int kills = 0;
             int reads = 0;
@@ -100,25 +92,18 @@ class KillTest {
                     killer.kill(
                             compact,
                             point,
-                            (name, came) ->
-                                    name.contains("sorted-")
-                                            || (!came && name.startsWith("part-")));
+                            (name, came) -> name.contains("sorted-") || (!came && name.startsWith("part-")));
                     addHost(in, hosts++, pastHour);
                     for (; compact.isAlive(); reads++) {
                         watch.checkpoint();
-                        assertThat(sums(out, settled))
-                                .as("beside compact")
-                                .isEqualTo(expected(settled));
+                        assertThat(sums(out, settled)).as("beside compact").isEqualTo(expected(settled));
                     }
                     kills += wasKilled(compact) ? 1 : 0;
                 }
-                assertThat(sums(out, settled))
-                        .as("after change %d", point)
-                        .isEqualTo(expected(settled));
+                assertThat(sums(out, settled)).as("after change %d", point).isEqualTo(expected(settled));
                 int added = hosts;
                 watch.commitUntil(
-                        "the new host has its rows",
-                        () -> sums(out, added).equals(expected(added)));
+                        "the new host has its rows", () -> sums(out, added).equals(expected(added)));
                 System.out.printf("compact: %d kills, %d reads beside it%n", kills, reads);
             }
             CliRun.of("compact", out).assertExit(ExitCode.DONE);
@@ -153,8 +138,7 @@ class KillTest {
             assertThat(OutputDigest.of(out))
                     .as("after change %d of round %d", point, round)
                     .isEqualTo(clean);
-            System.out.printf(
-                    "backfill: %d kills, %d inside its last commit%n", kills, inLastCommit);
+            System.out.printf("backfill: %d kills, %d inside its last commit%n", kills, inLastCommit);
         }
     }
 
@@ -169,11 +153,7 @@ class KillTest {
     /** With no checkpoint before the end, every commit is the last. */
     private static boolean haltInLastCommit(Path in, Path out, int file) throws Exception {
         try (Launched job =
-                new Launched(
-                        Launched.java(
-                                HaltsInCommit.class,
-                                file,
-                                backfill(in, "stalling://" + out, "1d")))) {
+                new Launched(Launched.java(HaltsInCommit.class, file, backfill(in, "stalling://" + out, "1d")))) {
             boolean killed = wasKilled(job);
             assertThat(countFiles(out, "\\.part-.*") > 0)
                     .as("some files are yet to be committed")
@@ -183,9 +163,7 @@ class KillTest {
     }
 
     private static boolean wasKilled(Launched command) throws Exception {
-        assertThat(command.exitCode())
-                .as(command.err())
-                .isIn(ExitCode.DONE, FileEventKiller.KILLED);
+        assertThat(command.exitCode()).as(command.err()).isIn(ExitCode.DONE, FileEventKiller.KILLED);
         return command.exitCode() == FileEventKiller.KILLED;
     }
 
@@ -213,28 +191,21 @@ class KillTest {
     /** The polls in two tables, and the segments, of the first so many hosts. */
     private static String sums(Path out, int hosts) throws IOException {
         try (Database database =
-                Database.open(
-                        new OutputFolder(out.toString()), Scope.ALL, out.resolveSibling("cache"))) {
+                Database.open(new OutputFolder(out.toString()), Scope.ALL, out.resolveSibling("cache"))) {
             database.attach(Table.POLLS, Table.SPAWN_WINDOWS, Table.SEGMENTS);
-            return database.one(
-                            OutputDigest.Answer.class,
-                            """
+            return database.one(OutputDigest.Answer.class, """
                     SELECT concat_ws(' ', (SELECT count(*) FROM polls WHERE %1$s),
                       (SELECT sum(polls) FROM raw_spawn_windows WHERE %1$s),
-                      (SELECT count(*) FROM segments WHERE %1$s)) AS value"""
-                                    .formatted("host::integer < " + hosts))
+                      (SELECT count(*) FROM segments WHERE %1$s)) AS value""".formatted("host::integer < " + hosts))
                     .value();
         }
     }
 
     private static int countFiles(Path root, String name) throws IOException {
         try (Stream<Path> files = Files.walk(root)) {
-            return (int)
-                    files.filter(
-                                    file ->
-                                            Files.isRegularFile(file)
-                                                    && file.getFileName().toString().matches(name))
-                            .count();
+            return (int) files.filter(file -> Files.isRegularFile(file)
+                            && file.getFileName().toString().matches(name))
+                    .count();
         }
     }
 }

@@ -44,17 +44,16 @@ final class ReaderBesideWatch {
     void run(List<String> flags) throws Exception {
         Path in = Files.createDirectories(folder.resolve("in/boot-1"));
         ExecutorService recorder = Executors.newSingleThreadExecutor();
-        try (Launched watch =
-                Launched.pollwatch(
-                        "watch",
-                        in.getParent(),
-                        "--out=" + out,
-                        "--from=" + BOOT,
-                        "--detail=all",
-                        "-Dexecution.checkpointing.interval=" + INTERVAL_MS + "ms",
-                        "-Dpollwatch.watch.interval=" + INTERVAL_MS + "ms",
-                        "-Dpollwatch.watch.flush-after=2s",
-                        flags)) {
+        try (Launched watch = Launched.pollwatch(
+                "watch",
+                in.getParent(),
+                "--out=" + out,
+                "--from=" + BOOT,
+                "--detail=all",
+                "-Dexecution.checkpointing.interval=" + INTERVAL_MS + "ms",
+                "-Dpollwatch.watch.interval=" + INTERVAL_MS + "ms",
+                "-Dpollwatch.watch.flush-after=2s",
+                flags)) {
             Future<Integer> recorded = recorder.submit(() -> record(in));
             watch.await("it has begun", () -> out.read("format-version") != null && query() > 0);
             queries = 0;
@@ -87,9 +86,7 @@ final class ReaderBesideWatch {
 
     /** Reads only the hours that still get files, so that a long run does not slow down. */
     private long query() throws IOException {
-        long fromNs =
-                (pollsByHour.isEmpty() ? TraceWriter.WALL_NS : pollsByHour.lastKey())
-                        - 2 * Partition.HOUR_NS;
+        long fromNs = (pollsByHour.isEmpty() ? TraceWriter.WALL_NS : pollsByHour.lastKey()) - 2 * Partition.HOUR_NS;
         Scope scope = new Scope(List.of(), List.of(), fromNs, Long.MAX_VALUE, List.of());
         TreeMap<Long, Long> now = new TreeMap<>();
         try (Database database = Database.open(out, scope, folder.resolve("cache"))) {
@@ -103,11 +100,9 @@ final class ReaderBesideWatch {
         queries++;
         pollsByHour
                 .tailMap(fromNs)
-                .forEach(
-                        (hour, polls) ->
-                                assertThat(now.getOrDefault(hour, 0L))
-                                        .as("the hour from %d in query %d", hour, queries)
-                                        .isGreaterThanOrEqualTo(polls));
+                .forEach((hour, polls) -> assertThat(now.getOrDefault(hour, 0L))
+                        .as("the hour from %d in query %d", hour, queries)
+                        .isGreaterThanOrEqualTo(polls));
         rises += now.equals(pollsByHour.tailMap(fromNs)) ? 0 : 1;
         pollsByHour.putAll(now);
         return pollsByHour.values().stream().mapToLong(Long::longValue).sum();

@@ -14,8 +14,7 @@ class RestartNoticesTest {
     private final RestartNotices notices =
             new RestartNotices(new OutputFolder("out"), new PrintWriter(new StringWriter()));
     private final Throwable lostSplit =
-            new FlinkException(
-                    "An event was lost", new TaskNotRunningException("Task is not running"));
+            new FlinkException("An event was lost", new TaskNotRunningException("Task is not running"));
 
     @Test
     void aLostSplitGivesWayToTheFailureBeforeIt() {

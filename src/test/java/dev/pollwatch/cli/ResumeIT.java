@@ -36,8 +36,11 @@ class ResumeIT {
     private static Map<String, String> clean;
     private static Map<String, String> cleanWatch;
 
-    @TempDir Path in;
-    @TempDir Path out;
+    @TempDir
+    Path in;
+
+    @TempDir
+    Path out;
 
     /** The real command over {@code mock://fleet}, where reads from some index on never return. */
     public static final class HeldBackfill {
@@ -46,15 +49,12 @@ class ResumeIT {
         public static void main(String[] arguments) throws IOException {
             MockBucket bucket = MockBucket.named("fleet");
             SmallFleet.upload(SmallFleet.keys(), bucket);
-            bucket.onOpen =
-                    key -> {
-                        if (MockBucket.isLoading()
-                                && SegmentKey.parse(key).index()
-                                        >= Integer.parseInt(arguments[0])) {
-                            System.err.println("held");
-                            new Semaphore(0).acquireUninterruptibly();
-                        }
-                    };
+            bucket.onOpen = key -> {
+                if (MockBucket.isLoading() && SegmentKey.parse(key).index() >= Integer.parseInt(arguments[0])) {
+                    System.err.println("held");
+                    new Semaphore(0).acquireUninterruptibly();
+                }
+            };
             Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
         }
     }
@@ -62,12 +62,8 @@ class ResumeIT {
     @BeforeAll
     static void runCleanly(@TempDir Path folder) throws Exception {
         keys = SmallFleet.keys();
-        try (Launched run =
-                Launched.pollwatch(
-                        "backfill",
-                        SmallFleet.copy(keys, folder.resolve("in")),
-                        "--out",
-                        folder.resolve("out"))) {
+        try (Launched run = Launched.pollwatch(
+                "backfill", SmallFleet.copy(keys, folder.resolve("in")), "--out", folder.resolve("out"))) {
             run.succeed();
         }
         clean = OutputDigest.of(folder.resolve("out"));
@@ -93,14 +89,11 @@ class ResumeIT {
                     .contains("Resuming the unfinished run", "Run the same command to resume")
                     .doesNotContain("Exception");
         }
-        try (Launched other =
-                Launched.pollwatch("backfill", SmallFleet.copy(keys, in), "--out", out)) {
+        try (Launched other = Launched.pollwatch("backfill", SmallFleet.copy(keys, in), "--out", out)) {
             assertThat(other.exitCode()).isEqualTo(ExitCode.USAGE);
             assertThat(other.err())
                     .hasLineCount(1)
-                    .contains(
-                            "holds an unfinished run (backfill mock://fleet/traces)",
-                            "run that command again");
+                    .contains("holds an unfinished run (backfill mock://fleet/traces)", "run that command again");
         }
         try (Launched last = backfill(Integer.MAX_VALUE, "--parallelism=1")) {
             assertThat(last.succeed()).contains(keys.size() + " ok");
@@ -125,14 +118,11 @@ class ResumeIT {
         SmallFleet.copy(keys.subList(5, 9), in);
         try (Launched betweenCheckpoints = watch("--parallelism=3")) {
             betweenCheckpoints.await(
-                    "it announces",
-                    () -> betweenCheckpoints.out().contains("critical stuck_worker shop/web-4"));
+                    "it announces", () -> betweenCheckpoints.out().contains("critical stuck_worker shop/web-4"));
         }
         long before = OutputDigest.count(out, Table.FINDINGS);
         try (Launched interrupted = watch("--format=json")) {
-            interrupted.await(
-                    "it announces again",
-                    () -> interrupted.out().contains("\"kind\":\"stuck_worker\""));
+            interrupted.await("it announces again", () -> interrupted.out().contains("\"kind\":\"stuck_worker\""));
             assertThat(interrupted.interrupt()).isEqualTo(SIGINT);
         }
         assertThat(OutputDigest.count(out, Table.FINDINGS))
@@ -150,8 +140,7 @@ class ResumeIT {
     }
 
     @Test
-    void theSameCommandResumesFromTheRunsOwnCheckpointThoughItNamesAnOlderOne(@TempDir Path kept)
-            throws Exception {
+    void theSameCommandResumesFromTheRunsOwnCheckpointThoughItNamesAnOlderOne(@TempDir Path kept) throws Exception {
         long nowMs = System.currentTimeMillis();
         ToyHost host = ToyHost.of("a", nowMs - 240_000);
         List<String> flags = new ArrayList<>(List.of(OFTEN));
@@ -172,15 +161,14 @@ class ResumeIT {
             if (index == 0) {
                 OutputFolder folder = new OutputFolder(out.toString());
                 FileUtils.copyDirectory(
-                        new File(RunRecord.unfinished(folder).latestCheckpoint(folder).getPath()),
+                        new File(RunRecord.unfinished(folder)
+                                .latestCheckpoint(folder)
+                                .getPath()),
                         kept.toFile());
                 flags.add("-Dexecution.state-recovery.path=" + kept);
             }
         }
-        assertThat(
-                        OutputDigest.query(
-                                out,
-                                "SELECT count(*) || ' ' || count(DISTINCT task_id) FROM polls"))
+        assertThat(OutputDigest.query(out, "SELECT count(*) || ' ' || count(DISTINCT task_id) FROM polls"))
                 .containsExactly("15 15");
     }
 
@@ -189,14 +177,13 @@ class ResumeIT {
         ToyHost.of("a", System.currentTimeMillis()).write(in, 0, System.currentTimeMillis());
         new OutputFolder(out.toString()).prepareForWriting();
         Files.createFile(out.resolve("polls"));
-        try (Launched run =
-                Launched.pollwatch(
-                        "backfill",
-                        in,
-                        "--out",
-                        out,
-                        "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=3",
-                        "-Drestart-strategy.exponential-delay.initial-backoff=2s")) {
+        try (Launched run = Launched.pollwatch(
+                "backfill",
+                in,
+                "--out",
+                out,
+                "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=3",
+                "-Drestart-strategy.exponential-delay.initial-backoff=2s")) {
             assertThat(run.exitCode()).isEqualTo(ExitCode.FAILED);
             assertThat(run.err())
                     .containsPattern("Restarting from the last checkpoint after .*polls")
@@ -208,28 +195,22 @@ class ResumeIT {
     void aFullDiskIsNamed() throws Exception {
         long nowMs = System.currentTimeMillis();
         ToyHost.of("a", nowMs - 60_000).write(in, 0, nowMs);
-        String fillOnceStarted =
-                "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
-                        + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";
-        List<String> command =
-                new ArrayList<>(List.of("sh", "-c", fillOnceStarted, out.toString()));
-        command.addAll(
-                Launched.java(
-                        Main.class,
-                        "watch",
-                        in,
-                        "--out",
-                        out,
-                        OFTEN,
-                        "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=1"));
+        String fillOnceStarted = "(until [ -e \"$0/_pollwatch/checkpoints\" ]; do kill -0 $$ || exit; sleep 0.1; done;"
+                + " while kill -0 $$; do cat /dev/zero >>\"$0/_filler\"; sleep 0.1; done) 2>/dev/null & exec \"$@\"";
+        List<String> command = new ArrayList<>(List.of("sh", "-c", fillOnceStarted, out.toString()));
+        command.addAll(Launched.java(
+                Main.class,
+                "watch",
+                in,
+                "--out",
+                out,
+                OFTEN,
+                "-Drestart-strategy.exponential-delay.attempts-before-reset-backoff=1"));
         try (Launched run = new Launched(Programs.withSmallDisk(out, "1m", command))) {
             assertThat(run.exitCode()).isEqualTo(ExitCode.FAILED);
             assertThat(run.err().lines().skip(1))
                     .hasSizeGreaterThan(1)
-                    .allMatch(
-                            line ->
-                                    line.matches(
-                                            ".*(the disk of .* has [\\d.]+ (B|KiB) free|No space left).*"));
+                    .allMatch(line -> line.matches(".*(the disk of .* has [\\d.]+ (B|KiB) free|No space left).*"));
         }
     }
 
@@ -238,25 +219,12 @@ class ResumeIT {
     }
 
     private Launched backfill(int heldFromIndex, String... options) throws IOException {
-        return new Launched(
-                Launched.java(
-                        HeldBackfill.class,
-                        heldFromIndex,
-                        "backfill",
-                        "mock://fleet/traces",
-                        "--out",
-                        out,
-                        List.of(options)));
+        return new Launched(Launched.java(
+                HeldBackfill.class, heldFromIndex, "backfill", "mock://fleet/traces", "--out", out, List.of(options)));
     }
 
     private Launched watch(String... options) throws IOException {
         return Launched.pollwatch(
-                "watch",
-                in,
-                "--out",
-                out,
-                "--detail=all",
-                "-Dpollwatch.watch.interval=200ms",
-                List.of(options));
+                "watch", in, "--out", out, "--detail=all", "-Dpollwatch.watch.interval=200ms", List.of(options));
     }
 }

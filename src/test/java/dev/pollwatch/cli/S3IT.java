@@ -58,29 +58,24 @@ class S3IT {
     void backfillAndWatchLoseNothingWhileTheServerIsDown(@TempDir Path local) throws Exception {
         upload("traces", HOSTS, 0, local.resolve("in"));
         AtomicInteger listed = new AtomicInteger();
-        assertThat(
-                        FileTree.walkFlat(
-                                Locations.resolve("s3://fleet/traces"),
-                                file -> listed.incrementAndGet() > 0))
+        assertThat(FileTree.walkFlat(Locations.resolve("s3://fleet/traces"), file -> listed.incrementAndGet() > 0))
                 .as("the plugin lists a prefix flat")
                 .isTrue();
         assertThat(listed).hasValue(HOSTS);
 
-        try (Launched watch =
-                        command(
-                                "watch",
-                                "s3://fleet/traces",
-                                "--out=s3://fleet/watched",
-                                OFTEN,
-                                "--detail=all",
-                                "-Dpollwatch.watch.flush-after=5s");
-                Launched backfill =
-                        command(
-                                "backfill",
-                                "s3://fleet/traces",
-                                "--out=s3://fleet/backfilled",
-                                OFTEN,
-                                "--to=" + Instant.ofEpochMilli(bootMs + 30_000))) {
+        try (Launched watch = command(
+                        "watch",
+                        "s3://fleet/traces",
+                        "--out=s3://fleet/watched",
+                        OFTEN,
+                        "--detail=all",
+                        "-Dpollwatch.watch.flush-after=5s");
+                Launched backfill = command(
+                        "backfill",
+                        "s3://fleet/traces",
+                        "--out=s3://fleet/backfilled",
+                        OFTEN,
+                        "--to=" + Instant.ofEpochMilli(bootMs + 30_000))) {
             backfill.await("it has a checkpoint", () -> hasCheckpoint("s3://fleet/backfilled"));
             s3.stop();
             Thread.sleep(5000);
@@ -101,8 +96,7 @@ class S3IT {
                         .finish();
                 cluster.backfill(local.resolve("in"), local.resolve("all")).finish();
             }
-            assertThat(OutputDigest.of("s3://fleet/backfilled"))
-                    .isEqualTo(OutputDigest.of(local.resolve("first")));
+            assertThat(OutputDigest.of("s3://fleet/backfilled")).isEqualTo(OutputDigest.of(local.resolve("first")));
             Map<String, String> clean = OutputDigest.whileWatching(local.resolve("all"));
             watch.await(
                     "its tables are those of a clean run",
@@ -111,38 +105,27 @@ class S3IT {
     }
 
     @Test
-    void anOlderSavepointRestoresAfterLaterCommitsAndASecondWriterIsRefused(@TempDir Path local)
-            throws Exception {
+    void anOlderSavepointRestoresAfterLaterCommitsAndASecondWriterIsRefused(@TempDir Path local) throws Exception {
         upload("few", 2, 0, local);
         int port = Programs.freePorts(1)[0];
         String out = "s3://fleet/rewound";
-        List<String> watch =
-                List.of(
-                        "watch",
-                        "s3://fleet/few",
-                        "--out",
-                        out,
-                        OFTEN,
-                        "--detail=all",
-                        "-Dpollwatch.watch.flush-after=1s");
+        List<String> watch = List.of(
+                "watch", "s3://fleet/few", "--out", out, OFTEN, "--detail=all", "-Dpollwatch.watch.flush-after=1s");
         String savepoint;
         try (Launched first = command(watch, "-Drest.bind-port=" + port)) {
-            first.await(
-                    "two segments have rows", () -> OutputDigest.count(out, Table.SEGMENTS) == 2);
+            first.await("two segments have rows", () -> OutputDigest.count(out, Table.SEGMENTS) == 2);
             savepoint = savepoint(port);
             upload("few", 2, 1, local);
             try (Launched second = command(watch)) {
                 assertThat(second.exitCode()).isEqualTo(ExitCode.USAGE);
                 assertThat(second.err()).contains("another pollwatch is writing there");
             }
-            first.await(
-                    "four segments have rows", () -> OutputDigest.count(out, Table.SEGMENTS) == 4);
+            first.await("four segments have rows", () -> OutputDigest.count(out, Table.SEGMENTS) == 4);
             first.interrupt();
         }
         upload("few", 2, 2, local);
         try (Launched restored = command(watch, "-Dexecution.state-recovery.path=" + savepoint)) {
-            restored.await(
-                    "six segments have rows", () -> OutputDigest.count(out, Table.SEGMENTS) >= 6);
+            restored.await("six segments have rows", () -> OutputDigest.count(out, Table.SEGMENTS) >= 6);
             restored.interrupt();
         }
         assertThat(OutputDigest.count(out, Table.SEGMENTS)).isEqualTo(6);
@@ -179,49 +162,29 @@ class S3IT {
 
     @Test
     void wrongKeysAndAMissingBucketGetOneLine(@TempDir Path out) throws Exception {
-        try (Launched denied =
-                        command(
-                                "backfill",
-                                "s3://fleet/traces",
-                                "--out",
-                                out,
-                                "-Ds3.secret-key=wrong");
+        try (Launched denied = command("backfill", "s3://fleet/traces", "--out", out, "-Ds3.secret-key=wrong");
                 Launched noInput = command("watch", "s3://absent/traces", "--out", out);
-                Launched noOutput =
-                        command("backfill", "testdata/fleet", "--out", "s3://absent/out")) {
+                Launched noOutput = command("backfill", "testdata/fleet", "--out", "s3://absent/out")) {
             assertThat(List.of(denied.exitCode(), noInput.exitCode(), noOutput.exitCode()))
                     .containsOnly(ExitCode.USAGE);
-            assertThat(denied.err())
-                    .hasLineCount(1)
-                    .contains("s3://fleet/traces: access denied; check s3.access-key");
-            assertThat(noInput.err())
-                    .hasLineCount(1)
-                    .contains("s3://absent/traces: the bucket does not exist");
-            assertThat(noOutput.err().lines())
-                    .last()
-                    .asString()
-                    .contains("s3://absent/out: the bucket does not exist");
+            assertThat(denied.err()).hasLineCount(1).contains("s3://fleet/traces: access denied; check s3.access-key");
+            assertThat(noInput.err()).hasLineCount(1).contains("s3://absent/traces: the bucket does not exist");
+            assertThat(noOutput.err().lines()).last().asString().contains("s3://absent/out: the bucket does not exist");
         }
     }
 
     private static String savepoint(int port) throws Exception {
         ObjectMapper json = new ObjectMapper();
-        String requests =
-                "/jobs/"
-                        + json.readTree(Loopback.get(port, "/jobs")).at("/jobs/0/id").asText()
-                        + "/savepoints";
-        String request =
-                json.readTree(
-                                Loopback.send(
-                                        port,
-                                        "POST",
-                                        requests,
-                                        json.writeValueAsBytes(
-                                                Map.of(
-                                                        "target-directory",
-                                                        "s3://fleet/savepoints"))))
-                        .get("request-id")
-                        .asText();
+        String requests = "/jobs/"
+                + json.readTree(Loopback.get(port, "/jobs")).at("/jobs/0/id").asText()
+                + "/savepoints";
+        String request = json.readTree(Loopback.send(
+                        port,
+                        "POST",
+                        requests,
+                        json.writeValueAsBytes(Map.of("target-directory", "s3://fleet/savepoints"))))
+                .get("request-id")
+                .asText();
         Await.until(
                 "the savepoint is complete",
                 () -> Loopback.get(port, requests + "/" + request).contains("COMPLETED"));
@@ -239,9 +202,7 @@ class S3IT {
     private void upload(String prefix, int hosts, int index, Path localCopy) throws Exception {
         for (int number = 0; number < hosts; number++) {
             ToyHost host = ToyHost.of("web-" + number, bootMs);
-            s3.put(
-                    prefix + "/" + host.key(index),
-                    Files.readAllBytes(host.write(localCopy, index, bootMs)));
+            s3.put(prefix + "/" + host.key(index), Files.readAllBytes(host.write(localCopy, index, bootMs)));
         }
     }
 

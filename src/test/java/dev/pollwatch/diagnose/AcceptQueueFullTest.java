@@ -15,32 +15,33 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class AcceptQueueFullTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @ParameterizedTest
     @ValueSource(strings = {"2s", "10s"})
     void oneOfTwoListenersStaysNearlyFull(String window) throws IOException {
-        List<Finding> found =
-                new Service(1, 30_000)
-                        .option("window", window)
-                        .traffic(0, 30_000, 100)
-                        .backlogs(ms -> 0, ms -> ms < 8000 ? 3 : 125)
-                        .findings(folder);
+        List<Finding> found = new Service(1, 30_000)
+                .option("window", window)
+                .traffic(0, 30_000, 100)
+                .backlogs(ms -> 0, ms -> ms < 8000 ? 3 : 125)
+                .findings(folder);
 
         assertThat(found)
                 .extracting(
-                        Finding::kind, one -> one.example().value(), one -> one.evidence().rule())
+                        Finding::kind,
+                        one -> one.example().value(),
+                        one -> one.evidence().rule())
                 .containsOnly(tuple(AcceptQueueFull.KIND, 125L, "backlog_stays_full"));
         assertThat(Scene.occurrences(found)).isEqualTo(55);
     }
 
     @Test
     void burstsThatDrainRaiseNothing() throws IOException {
-        assertThat(
-                        new Service(1, 30_000)
-                                .traffic(0, 30_000, 100)
-                                .backlogs(ms -> ms % 2000 < 800 ? 128 : 0)
-                                .findings(folder))
+        assertThat(new Service(1, 30_000)
+                        .traffic(0, 30_000, 100)
+                        .backlogs(ms -> ms % 2000 < 800 ? 128 : 0)
+                        .findings(folder))
                 .isEmpty();
     }
 

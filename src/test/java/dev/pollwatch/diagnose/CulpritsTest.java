@@ -22,20 +22,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A finding names the right code, with advice that fits it. */
 class CulpritsTest {
     private static final String[] SLEEPING = {
-        "clock_nanosleep",
-        "shop::ledger::retry",
-        "shop::ledger::post",
-        "shop::routes::pay::{{closure}}"
+        "clock_nanosleep", "shop::ledger::retry", "shop::ledger::post", "shop::routes::pay::{{closure}}"
     };
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void twoFaultsUnderOneLocationAreTwoFindings() throws IOException {
-        Service service =
-                new Service(2, 10_000)
-                        .traffic(1, 10_000, 10)
-                        .switchedOut(9000, 0, HERE, 400, SLEEPING);
+        Service service = new Service(2, 10_000).traffic(1, 10_000, 10).switchedOut(9000, 0, HERE, 400, SLEEPING);
         for (int ms = 100; ms <= 8000; ms += 100) {
             service.computing(ms, 0, HERE, 15, "shop::thumbnail::resize");
         }
@@ -52,10 +47,7 @@ class CulpritsTest {
 
     @Test
     void theSameTwoCallsRaiseNothingWhileTheyAreBrief() throws IOException {
-        Service service =
-                new Service(2, 10_000)
-                        .traffic(1, 10_000, 10)
-                        .switchedOut(9000, 0, HERE, 4, SLEEPING);
+        Service service = new Service(2, 10_000).traffic(1, 10_000, 10).switchedOut(9000, 0, HERE, 4, SLEEPING);
         for (int ms = 100; ms <= 8000; ms += 100) {
             service.computing(ms, 0, HERE, 4, "shop::thumbnail::resize");
         }
@@ -66,17 +58,12 @@ class CulpritsTest {
     void oneFunctionInManyRoutesIsOneFinding() throws IOException {
         Service service = new Service(2, 10_000).traffic(1, 10_000, 10);
         for (int poll = 1; poll <= 9; poll++) {
-            service.switchedOut(poll * 1000, 0, HERE, 30, SLEEPING)
-                    .request(poll * 1000, 0, 30, "/" + poll % 3);
+            service.switchedOut(poll * 1000, 0, HERE, 30, SLEEPING).request(poll * 1000, 0, 30, "/" + poll % 3);
         }
-        assertThat(service.findings(folder))
-                .singleElement()
-                .satisfies(
-                        one -> {
-                            assertThat(one.suspect().route()).isNull();
-                            assertThat(one.message())
-                                    .contains("9 polls", "in /0 and 2 more routes");
-                        });
+        assertThat(service.findings(folder)).singleElement().satisfies(one -> {
+            assertThat(one.suspect().route()).isNull();
+            assertThat(one.message()).contains("9 polls", "in /0 and 2 more routes");
+        });
     }
 
     @Test
@@ -105,17 +92,12 @@ class CulpritsTest {
                     .poll(ms + tookMs + 0.01, 0, 21, THERE, 0.1, 0.1)
                     .park(ms + tookMs + 0.2, 0);
         }
-        assertThat(service.findings(folder))
-                .hasSize(delayed ? 1 : 0)
-                .allSatisfy(
-                        one -> {
-                            assertThat(one.cause()).isEqualTo("waker");
-                            assertThat(one.location()).isEqualTo(THERE);
-                            assertThat(one.suspect().culprit()).isEqualTo(HERE);
-                            assertThat(one.message())
-                                    .contains("shop::decode::inflate")
-                                    .doesNotContain("Add workers");
-                        });
+        assertThat(service.findings(folder)).hasSize(delayed ? 1 : 0).allSatisfy(one -> {
+            assertThat(one.cause()).isEqualTo("waker");
+            assertThat(one.location()).isEqualTo(THERE);
+            assertThat(one.suspect().culprit()).isEqualTo(HERE);
+            assertThat(one.message()).contains("shop::decode::inflate").doesNotContain("Add workers");
+        });
     }
 
     @Test
@@ -145,8 +127,7 @@ class CulpritsTest {
         "syscall,waiting for a lock,false",
         "write|std::io::stdio::_print,non-blocking writer,false"
     })
-    void adviceFitsWhatWasWaitedFor(String leaves, String advice, boolean spawnBlockingHelps)
-            throws IOException {
+    void adviceFitsWhatWasWaitedFor(String leaves, String advice, boolean spawnBlockingHelps) throws IOException {
         Service service = new Service(2, 10_000).traffic(1, 10_000, 10);
         for (int ms = 1000; ms <= 3000; ms += 1000) {
             service.switchedOut(ms, 0, HERE, 30, (leaves + "|shop::audit::note").split("\\|"));
@@ -154,12 +135,10 @@ class CulpritsTest {
         assertThat(service.findings(folder))
                 .singleElement()
                 .extracting(Finding::message)
-                .satisfies(
-                        message -> {
-                            assertThat(message).contains("shop::audit::note", advice);
-                            assertThat(message.contains("to spawn_blocking"))
-                                    .isEqualTo(spawnBlockingHelps);
-                        });
+                .satisfies(message -> {
+                    assertThat(message).contains("shop::audit::note", advice);
+                    assertThat(message.contains("to spawn_blocking")).isEqualTo(spawnBlockingHelps);
+                });
     }
 
     @Test
@@ -183,26 +162,16 @@ class CulpritsTest {
         assertThat(service.findings(folder))
                 .filteredOn(one -> one.kind() == LongPoll.KIND)
                 .singleElement()
-                .satisfies(
-                        one ->
-                                assertThat(one.message())
-                                        .contains("shop::prices::reprice", "under a lock")
-                                        .doesNotContain("spawn_blocking"));
+                .satisfies(one -> assertThat(one.message())
+                        .contains("shop::prices::reprice", "under a lock")
+                        .doesNotContain("spawn_blocking"));
     }
 
     @ParameterizedTest
     @CsvSource({",shop::photo::shrink", "pixels,pixels::scale"})
     void anOptionOverridesWhichCratesAreOwn(String crates, String function) throws IOException {
         Service service =
-                new Service(1, 10_000)
-                        .computing(
-                                1000,
-                                0,
-                                HERE,
-                                40,
-                                "memcpy",
-                                "pixels::scale",
-                                "shop::photo::shrink");
+                new Service(1, 10_000).computing(1000, 0, HERE, 40, "memcpy", "pixels::scale", "shop::photo::shrink");
         if (crates != null) {
             service.option("findings.own-crates", crates);
         }

@@ -39,11 +39,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class LongPollsTest {
-    private static final String[] SLEEPING = {
-        "clock_nanosleep", "std::thread::sleep", "app::load", "app::handle"
-    };
+    private static final String[] SLEEPING = {"clock_nanosleep", "std::thread::sleep", "app::load", "app::handle"};
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @ParameterizedTest
     @CsvSource({
@@ -54,8 +53,7 @@ class LongPollsTest {
         "999999999,CRITICAL,",
         "1000000000,CRITICAL,CRITICAL"
     })
-    void aPollIsLongCriticalOrStuckByItsLength(long durationNs, Severity asLong, Severity asStuck)
-            throws IOException {
+    void aPollIsLongCriticalOrStuckByItsLength(long durationNs, Severity asLong, Severity asStuck) throws IOException {
         LocalRun run = run(folder, opened(0).poll(S, S + durationNs, 0, 7, HERE));
         assertThat(severity(run, LongPoll.KIND)).isEqualTo(asLong);
         assertThat(severity(run, StuckWorker.KIND)).isEqualTo(asStuck);
@@ -63,9 +61,7 @@ class LongPollsTest {
 
     @Test
     void harmCountsOnlyWhatHappenedDuringThePollAndInItsRuntime() throws IOException {
-        TraceWriter trace =
-                opened(0, "runtime.main", "0,1", "runtime.io", "2")
-                        .poll(S, S + 100 * MS, 0, 1, HERE);
+        TraceWriter trace = opened(0, "runtime.main", "0,1", "runtime.io", "2").poll(S, S + 100 * MS, 0, 1, HERE);
         waitFor(trace, 1, 2, S - 10 * MS, S + 5 * MS); // 5 ms of it during the poll
         waitFor(trace, 1, 3, S + 10 * MS, S + 10_500 * US); // under 1 ms
         waitFor(trace, 1, 4, S + 30 * MS, S + 60 * MS); // 30 ms
@@ -81,24 +77,22 @@ class LongPollsTest {
 
     @Test
     void theWaitOfOthersIsUnknownWithoutAnyWake() throws IOException {
-        Finding finding =
-                only(run(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE)), LongPoll.KIND);
+        Finding finding = only(run(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE)), LongPoll.KIND);
         assertThat(finding.harm()).isEqualTo(new Finding.Harm(20 * MS, null, 0, 0L));
     }
 
     @Test
     void aWindowsPollsFromOneLocationMakeOneRowThatNamesTheWorst() throws IOException {
-        LocalRun run =
-                run(
-                        folder,
-                        opened(0)
-                                .poll(S, S + 20 * MS, 0, 1, HERE)
-                                .poll(2 * S, 2 * S + 15 * MS, 0, 2, THERE)
-                                .seal(5 * S, true),
-                        opened(5 * S)
-                                .poll(6 * S, 6 * S + 40 * MS, 1, 3, HERE)
-                                .poll(11 * S, 11 * S + 12 * MS, 0, 1, HERE)
-                                .seal(15 * S, true));
+        LocalRun run = run(
+                folder,
+                opened(0)
+                        .poll(S, S + 20 * MS, 0, 1, HERE)
+                        .poll(2 * S, 2 * S + 15 * MS, 0, 2, THERE)
+                        .seal(5 * S, true),
+                opened(5 * S)
+                        .poll(6 * S, 6 * S + 40 * MS, 1, 3, HERE)
+                        .poll(11 * S, 11 * S + 12 * MS, 0, 1, HERE)
+                        .seal(15 * S, true));
 
         assertThat(findings(run, LongPoll.KIND))
                 .extracting(
@@ -120,21 +114,18 @@ class LongPollsTest {
 
         assertThat(id).matches("[0-9a-f]{32}");
         assertThat(idOf(opened(0).poll(9 * S, 9 * S + 70 * MS, 3, 8, HERE))).isEqualTo(id);
-        assertThat(
-                        List.of(
-                                id,
-                                idOf(opened(0).poll(10 * S, 10 * S + 20 * MS, 0, 1, HERE)),
-                                idOf(opened(0).poll(S, S + 20 * MS, 0, 1, THERE)),
-                                idOf(
-                                        opened(0, "service_name", "other")
-                                                .poll(S, S + 20 * MS, 0, 1, HERE))))
+        assertThat(List.of(
+                        id,
+                        idOf(opened(0).poll(10 * S, 10 * S + 20 * MS, 0, 1, HERE)),
+                        idOf(opened(0).poll(S, S + 20 * MS, 0, 1, THERE)),
+                        idOf(opened(0, "service_name", "other").poll(S, S + 20 * MS, 0, 1, HERE))))
                 .doesNotHaveDuplicates();
     }
 
     @ParameterizedTest
     @CsvSource({"100,4,cpu", "100,3,off_cpu", "20,0,off_cpu", "19,0,unknown"})
-    void theCauseOfPollsThatRecurFollowsTheShareOfCpuSamples(
-            long durationMs, int samples, String cause) throws IOException {
+    void theCauseOfPollsThatRecurFollowsTheShareOfCpuSamples(long durationMs, int samples, String cause)
+            throws IOException {
         TraceWriter trace = profiled(0).unpark(1, 0, 100, 0, null);
         for (long startNs = S; startNs <= 3 * S; startNs += S) {
             trace.poll(startNs, startNs + durationMs * MS, 0, 1, HERE);
@@ -147,8 +138,7 @@ class LongPollsTest {
 
     @Test
     void withoutAProfilerTheCauseIsUnknown() throws IOException {
-        Finding finding =
-                only(run(folder, opened(0).poll(S, S + 100 * MS, 0, 1, HERE)), LongPoll.KIND);
+        Finding finding = only(run(folder, opened(0).poll(S, S + 100 * MS, 0, 1, HERE)), LongPoll.KIND);
         assertThat(finding.cause()).isEqualTo("unknown");
         assertThat(finding.message()).contains("profiler is off");
     }
@@ -156,18 +146,11 @@ class LongPollsTest {
     @Test
     void samplesOfAParkedWorkerAreNoEvidence() throws IOException {
         TraceWriter trace =
-                profiled(0)
-                        .park(1, 0, 100, 0)
-                        .unpark(S, 0, 100, 0, null)
-                        .poll(S, S + 60 * MS, 0, 1, HERE);
+                profiled(0).park(1, 0, 100, 0).unpark(S, 0, 100, 0, null).poll(S, S + 60 * MS, 0, 1, HERE);
         for (int i = 1; i <= 100; i++) {
             trace.sample(i * MS, 100, false, "futex_wait", "app::main");
         }
-        LocalRun run =
-                run(
-                        folder,
-                        trace.sample(S + MS, 100, false, SLEEPING)
-                                .sample(S + 2 * MS, 100, false, SLEEPING));
+        LocalRun run = run(folder, trace.sample(S + MS, 100, false, SLEEPING).sample(S + 2 * MS, 100, false, SLEEPING));
 
         assertThat(run.polls).extracting(LocalRun.Poll::schedSamples).containsExactly(2);
         assertThat(only(run, LongPoll.KIND).message())
@@ -176,12 +159,10 @@ class LongPollsTest {
 
     @ParameterizedTest
     @CsvSource({"2,INFO", "3,WARNING"})
-    void pollsThatWereSwitchedOutInUserCodeBlameNoFunction(int polls, Severity severity)
-            throws IOException {
+    void pollsThatWereSwitchedOutInUserCodeBlameNoFunction(int polls, Severity severity) throws IOException {
         TraceWriter trace = profiled(0).unpark(1, 0, 100, 0, null);
         for (int i = 1; i <= polls; i++) {
-            trace.poll(i * S, i * S + 30 * MS, 0, 1, HERE)
-                    .sample(i * S + MS, 100, false, "malloc", "app::parse");
+            trace.poll(i * S, i * S + 30 * MS, 0, 1, HERE).sample(i * S + MS, 100, false, "malloc", "app::parse");
         }
         Finding finding = only(run(folder, trace), LongPoll.KIND);
         assertThat(finding.cause()).isEqualTo("preempted");
@@ -192,13 +173,11 @@ class LongPollsTest {
     @Test
     void anOldRecorderShowsItsProfilerOnlyBySamples() throws IOException {
         TraceWriter trace = opened(0).unpark(1, 0, 100, 0, 0L).poll(S, S + 30 * MS, 0, 1, HERE);
-        Finding finding =
-                only(
-                        run(
-                                folder,
-                                trace.sample(S + MS, 100, true, "app::render")
-                                        .sample(S + 11 * MS, 100, true, "app::render")),
-                        LongPoll.KIND);
+        Finding finding = only(
+                run(
+                        folder,
+                        trace.sample(S + MS, 100, true, "app::render").sample(S + 11 * MS, 100, true, "app::render")),
+                LongPoll.KIND);
         assertThat(finding.cause()).isEqualTo("cpu");
         assertThat(finding.suspect().function()).isEqualTo("app::render");
     }
@@ -206,23 +185,13 @@ class LongPollsTest {
     @Test
     void workUnderBlockInPlaceIsBlamedForNothing() throws IOException {
         TraceWriter trace = profiled(0).unpark(1, 0, 100, 0, null).poll(S, 3 * S, 0, 1, HERE);
-        assertThat(
-                        run(
-                                        folder,
-                                        trace.sample(
-                                                2 * S,
-                                                100,
-                                                true,
-                                                "app::zip",
-                                                "tokio::task::block_in_place"))
-                                .findings)
+        assertThat(run(folder, trace.sample(2 * S, 100, true, "app::zip", "tokio::task::block_in_place")).findings)
                 .isEmpty();
     }
 
     @Test
     void anUnprovenPollRaisesNothing() throws IOException {
-        LocalRun run =
-                run(folder, opened(0).start(S, 0, 1, HERE).poll(3 * S, 3 * S + 1, 0, 2, HERE));
+        LocalRun run = run(folder, opened(0).start(S, 0, 1, HERE).poll(3 * S, 3 * S + 1, 0, 2, HERE));
         assertThat(run.polls).hasSize(2);
         assertThat(run.findings).isEmpty();
     }
@@ -237,8 +206,7 @@ class LongPollsTest {
 
         assertThat(run.polls).hasSize(60).allMatch(poll -> poll.worker() == 1);
         assertThat(run.findings).isEmpty();
-        assertThat(run.segments.get(0).anomalies().counts())
-                .containsEntry(Anomaly.UNFINISHED_POLLS, 1L);
+        assertThat(run.segments.get(0).anomalies().counts()).containsEntry(Anomaly.UNFINISHED_POLLS, 1L);
     }
 
     @Test
@@ -248,9 +216,7 @@ class LongPollsTest {
         // A drain vouches for all but the 2 s before its seal. Until the input ends, one more
         // second
         // is held back, in which a sample may yet find its worker.
-        assertThat(rows)
-                .extracting(row -> row.cases().worst().value())
-                .containsExactly(6 * S, 16 * S, 27 * S);
+        assertThat(rows).extracting(row -> row.cases().worst().value()).containsExactly(6 * S, 16 * S, 27 * S);
         assertThat(rows).extracting(row -> row.cases().count()).containsExactly(1L, 0L, 0L);
         assertThat(rows)
                 .extracting(Finding::harm)
@@ -258,21 +224,16 @@ class LongPollsTest {
                         new Finding.Harm(6 * S, null, 6 * S, 6 * S),
                         new Finding.Harm(10 * S, null, 10 * S, 16 * S),
                         new Finding.Harm(11 * S, null, 11 * S, 27 * S));
-        assertThat(rows)
-                .allSatisfy(
-                        row -> {
-                            assertThat(row.id()).isEqualTo(rows.get(0).id());
-                            assertThat(row.message())
-                                    .contains("has been stuck for at least", "app::load");
-                            assertThat(row.segmentKey()).isEqualTo("trace.0.bin");
-                        });
+        assertThat(rows).allSatisfy(row -> {
+            assertThat(row.id()).isEqualTo(rows.get(0).id());
+            assertThat(row.message()).contains("has been stuck for at least", "app::load");
+            assertThat(row.segmentKey()).isEqualTo("trace.0.bin");
+        });
     }
 
     @Test
     void aForcedFrontierAloneCallsNoWorkerStuck() throws IOException {
-        LocalRun run =
-                new LocalRun(Settings.DEFAULT, new HoldLimits(0, 0))
-                        .read(boot(folder, frozen(false)));
+        LocalRun run = new LocalRun(Settings.DEFAULT, new HoldLimits(0, 0)).read(boot(folder, frozen(false)));
         assertThat(run.findings).extracting(Finding::kind).containsOnly(IncompleteData.KIND);
     }
 
@@ -280,28 +241,24 @@ class LongPollsTest {
     void anOldRecordersStuckWorkerIsFoundWithoutLabels() throws IOException {
         assertThat(findings(run(folder, frozen(null)), StuckWorker.KIND))
                 .isNotEmpty()
-                .allMatch(
-                        row -> row.location().equals(HERE) && row.cases().worst().value() < 29 * S);
+                .allMatch(row ->
+                        row.location().equals(HERE) && row.cases().worst().value() < 29 * S);
     }
 
     @Test
     void aServiceHasItsOwnThresholdsAndIgnoredLocations() throws IOException {
-        Settings settings =
-                FindingOptions.rules(
-                        Configuration.fromMap(
-                                Map.of(
-                                        "pollwatch.findings.long-poll", "30ms",
-                                        "pollwatch.service.batch.findings.long-poll", "100ms",
-                                        "pollwatch.service.web.findings.ignore-locations",
-                                                "src/here.rs")),
-                        Detail.ALL);
+        Settings settings = FindingOptions.rules(
+                Configuration.fromMap(Map.of(
+                        "pollwatch.findings.long-poll", "30ms",
+                        "pollwatch.service.batch.findings.long-poll", "100ms",
+                        "pollwatch.service.web.findings.ignore-locations", "src/here.rs")),
+                Detail.ALL);
         Map<String, List<String>> blamed = new HashMap<>();
         for (String service : List.of("batch", "web", "other")) {
-            TraceWriter trace =
-                    opened(0, "service_name", service)
-                            .poll(S, 3 * S, 0, 1, HERE)
-                            .poll(4 * S, 4 * S + 50 * MS, 0, 2, THERE)
-                            .poll(5 * S, 5 * S + 20 * MS, 0, 3, "src/brief.rs:1:1");
+            TraceWriter trace = opened(0, "service_name", service)
+                    .poll(S, 3 * S, 0, 1, HERE)
+                    .poll(4 * S, 4 * S + 50 * MS, 0, 2, THERE)
+                    .poll(5 * S, 5 * S + 20 * MS, 0, 3, "src/brief.rs:1:1");
             blamed.put(
                     service,
                     new LocalRun(settings, LocalRun.DEFAULT_LIMITS)
@@ -312,14 +269,7 @@ class LongPollsTest {
                                     .toList());
         }
         assertThat(blamed)
-                .isEqualTo(
-                        Map.of(
-                                "batch",
-                                List.of(HERE),
-                                "web",
-                                List.of(THERE),
-                                "other",
-                                List.of(HERE, THERE)));
+                .isEqualTo(Map.of("batch", List.of(HERE), "web", List.of(THERE), "other", List.of(HERE, THERE)));
     }
 
     @ParameterizedTest
@@ -337,9 +287,7 @@ class LongPollsTest {
                 .isEqualTo(ignored);
     }
 
-    /**
-     * Three segments of 10 s. Worker 0 enters a poll at 1 s for good, and worker 1 stays parked.
-     */
+    /** Three segments of 10 s. Worker 0 enters a poll at 1 s for good, and worker 1 stays parked. */
     private static TraceWriter[] frozen(Boolean complete) {
         TraceWriter[] segments = new TraceWriter[3];
         for (int index = 0; index < segments.length; index++) {
@@ -353,16 +301,14 @@ class LongPollsTest {
                 trace.start(S, 0, 1, HERE);
             }
             for (int second = 2; second < 10; second++) {
-                trace.sample(openedNs + second * S, 100, false, SLEEPING)
-                        .queue(openedNs + second * S, "", 0, 5);
+                trace.sample(openedNs + second * S, 100, false, SLEEPING).queue(openedNs + second * S, "", 0, 5);
             }
             segments[index] = complete == null ? trace : trace.seal(openedNs + 10 * S, complete);
         }
         return segments;
     }
 
-    private static void waitFor(
-            TraceWriter trace, int worker, long task, long wokenNs, long polledNs) {
+    private static void waitFor(TraceWriter trace, int worker, long task, long wokenNs, long polledNs) {
         trace.wake(wokenNs, 0, task).poll(polledNs, polledNs + US, worker, task, THERE);
     }
 

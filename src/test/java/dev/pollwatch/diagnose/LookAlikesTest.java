@@ -32,7 +32,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Situations that look like another. Each goes wrong without one condition of one rule. */
 class LookAlikesTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void aCrowdedHostWithoutSwitchSamplesIsNotBlamedOnItsBusiestRoute() throws IOException {
@@ -68,8 +69,7 @@ class LookAlikesTest {
     void aWorkerThatNeverParksHasNoSamplesAndIsNotCalledBlocked() throws IOException {
         TraceWriter trace = Scene.profiled(0);
         for (long startNs = S; startNs <= 3 * S; startNs += S) {
-            trace.poll(startNs, startNs + 40 * MS, 0, 1, HERE)
-                    .sample(startNs + MS, 100, true, "app::render");
+            trace.poll(startNs, startNs + 40 * MS, 0, 1, HERE).sample(startNs + MS, 100, true, "app::render");
         }
 
         assertThat(run(folder, trace).findings)
@@ -86,18 +86,15 @@ class LookAlikesTest {
                     .park(startNs + 31 * MS, 0, 100, 1000);
         }
 
-        assertThat(run(folder, trace).findings)
-                .extracting(Finding::cause)
-                .containsExactly("off_cpu");
+        assertThat(run(folder, trace).findings).extracting(Finding::cause).containsExactly("off_cpu");
     }
 
     @Test
     void aThreadThatASwampedHostLeavesWaitingIsNotStuck() throws IOException {
-        Service service =
-                new Service(2, 10_000)
-                        .traffic(1, 10_000, 4)
-                        .switchedOut(2000, 0, HERE, 1200, "shop::flags::match_rule")
-                        .recorderWaits(2200, 900);
+        Service service = new Service(2, 10_000)
+                .traffic(1, 10_000, 4)
+                .switchedOut(2000, 0, HERE, 1200, "shop::flags::match_rule")
+                .recorderWaits(2200, 900);
 
         assertThat(service.findings(folder))
                 .extracting(Finding::kind, Finding::cause)
@@ -106,30 +103,28 @@ class LookAlikesTest {
 
     @Test
     void aWorkerThatIsPreemptedBetweenPollsDoesNoUnpolledWork() throws IOException {
-        Service service =
-                new Service(2, 10_000)
-                        .traffic(1, 10_000, 4)
-                        .unpark(2000, 0)
-                        .sample(2000.1, 0, false, "shop::flags::match_rule")
-                        .park(2150, 0);
+        Service service = new Service(2, 10_000)
+                .traffic(1, 10_000, 4)
+                .unpark(2000, 0)
+                .sample(2000.1, 0, false, "shop::flags::match_rule")
+                .park(2150, 0);
 
         assertThat(service.findings(folder)).isEmpty();
     }
 
     @Test
     void withoutTokioUnstableTimeBetweenRecordedPollsIsOnlyUnrecordedPolls() throws IOException {
-        Service service =
-                new Service(
-                                1,
-                                10_000,
-                                "tokio.poll_coverage",
-                                "dial9-spawns-only",
-                                "tokio.unstable",
-                                "false",
-                                "tokio.local_queue",
-                                "false")
-                        .unpark(2000, 0)
-                        .park(2300, 0);
+        Service service = new Service(
+                        1,
+                        10_000,
+                        "tokio.poll_coverage",
+                        "dial9-spawns-only",
+                        "tokio.unstable",
+                        "false",
+                        "tokio.local_queue",
+                        "false")
+                .unpark(2000, 0)
+                .park(2300, 0);
         for (int ms = 2001; ms < 2300; ms += 10) {
             service.sample(ms, 0, true, "shop::routes::cart");
         }
@@ -152,9 +147,7 @@ class LookAlikesTest {
         }
         List<Finding> found = service.recorderWaits(9100, 20).findings(folder);
 
-        assertThat(found)
-                .extracting(Finding::subject)
-                .containsOnly("off_cpu " + HERE + " /Ledger/Post");
+        assertThat(found).extracting(Finding::subject).containsOnly("off_cpu " + HERE + " /Ledger/Post");
         assertThat(Scene.occurrences(found)).isEqualTo(58);
         assertThat(found).noneMatch(one -> one.message().contains("CPU limit"));
     }
@@ -163,22 +156,18 @@ class LookAlikesTest {
     void aStalledDiskThatStopsTheRecorderTooLeavesTheCallASuspect() throws IOException {
         Service service = new Service(2, 20_000);
         for (int ms = 1000; ms < 19_000; ms += 3000) {
-            service.pause(ms + 1, ms + 605)
-                    .switchedOut(ms, 0, HERE, 607, "write", "shop::audit::append");
+            service.pause(ms + 1, ms + 605).switchedOut(ms, 0, HERE, 607, "write", "shop::audit::append");
         }
         List<Finding> found = service.traffic(1, 20_000, 20).findings(folder);
 
         assertThat(found)
                 .extracting(Finding::kind, one -> one.suspect().function())
                 .containsOnly(
-                        tuple(LongPoll.KIND, "shop::audit::append"),
-                        tuple(ProcessPaused.KIND, "shop::audit::append"));
+                        tuple(LongPoll.KIND, "shop::audit::append"), tuple(ProcessPaused.KIND, "shop::audit::append"));
         assertThat(found)
-                .allSatisfy(
-                        one ->
-                                assertThat(one.message())
-                                        .contains("disk's latency")
-                                        .doesNotContainIgnoringCase("no code", "no function"));
+                .allSatisfy(one -> assertThat(one.message())
+                        .contains("disk's latency")
+                        .doesNotContainIgnoringCase("no code", "no function"));
     }
 
     @ParameterizedTest
@@ -205,13 +194,7 @@ class LookAlikesTest {
         Service service = new Service(1, 10_000).unpark(1000, 0).park(1400, 0);
         for (int task = 0; task < 3000; task++) {
             service.wake(1000.01, 0, 100 + 4 * task)
-                    .poll(
-                            1010 + task * 0.1,
-                            0,
-                            100 + 4 * task,
-                            task < 2980 ? HERE : THERE,
-                            0.09,
-                            0.13);
+                    .poll(1010 + task * 0.1, 0, 100 + 4 * task, task < 2980 ? HERE : THERE, 0.09, 0.13);
         }
 
         assertThat(service.findings(folder))
@@ -280,15 +263,12 @@ class LookAlikesTest {
                     .switchedOut(ms + 50, 1, HERE, 3, "shop::http::parse");
         }
 
-        assertThat(service.findings(folder))
-                .extracting(Finding::kind)
-                .doesNotContain(LockContention.KIND);
+        assertThat(service.findings(folder)).extracting(Finding::kind).doesNotContain(LockContention.KIND);
     }
 
     @ParameterizedTest
     @CsvSource({"1,false", "10,true"})
-    void aSampledSwitchStandsForAsManyAsTheRecorderSkips(String interval, boolean contended)
-            throws IOException {
+    void aSampledSwitchStandsForAsManyAsTheRecorderSkips(String interval, boolean contended) throws IOException {
         Service service = new Service(2, 10_000, "sched.profile.sample_interval", interval);
         for (int ms = 100; ms < 9900; ms += 2000) {
             service.switchedOut(ms, 0, HERE, 3, "syscall", "shop::prices::read");
@@ -301,33 +281,27 @@ class LookAlikesTest {
 
     @Test
     void tasksBehindAStuckWorkerAreItsHarmAndNoFindingOfTheirOwn() throws IOException {
-        Service service =
-                new Service(1, 10_000)
-                        .unpark(1999, 0)
-                        .poll(2000, 0, 20, HERE, 3000, 0.1)
-                        .sample(2000.1, 0, false, "clock_nanosleep", "shop::rules::load")
-                        .wake(2100, 0, 21)
-                        .poll(5000.1, 0, 21, THERE, 0.1, 0.1)
-                        .park(5001, 0);
+        Service service = new Service(1, 10_000)
+                .unpark(1999, 0)
+                .poll(2000, 0, 20, HERE, 3000, 0.1)
+                .sample(2000.1, 0, false, "clock_nanosleep", "shop::rules::load")
+                .wake(2100, 0, 21)
+                .poll(5000.1, 0, 21, THERE, 0.1, 0.1)
+                .park(5001, 0);
 
-        assertThat(service.findings(folder))
-                .extracting(Finding::kind)
-                .containsOnly(StuckWorker.KIND, LongPoll.KIND);
+        assertThat(service.findings(folder)).extracting(Finding::kind).containsOnly(StuckWorker.KIND, LongPoll.KIND);
     }
 
     @Test
     void aLostWakeUpThatTheNextOneMendsIsStillReported() throws IOException {
-        Service service =
-                new Service(1, 10_000)
-                        .traffic(0, 2000, 10)
-                        .wake(2100, 0, 21)
-                        .unpark(5000, 0)
-                        .poll(5000.1, 0, 21, THERE, 0.1, 0.1)
-                        .park(5001, 0);
+        Service service = new Service(1, 10_000)
+                .traffic(0, 2000, 10)
+                .wake(2100, 0, 21)
+                .unpark(5000, 0)
+                .poll(5000.1, 0, 21, THERE, 0.1, 0.1)
+                .park(5001, 0);
 
-        assertThat(service.findings(folder))
-                .extracting(Finding::kind)
-                .containsExactly(TasksNeverRan.KIND);
+        assertThat(service.findings(folder)).extracting(Finding::kind).containsExactly(TasksNeverRan.KIND);
     }
 
     @Test
@@ -338,19 +312,17 @@ class LookAlikesTest {
 
     @Test
     void aLargeProcessThatCreepsByAFewPercentDoesNotLeak() throws IOException {
-        assertThat(
-                        new Service(1, 90_000)
-                                .peakRss(ms -> 4000 + ms / 1000)
-                                .traffic(0, 90_000, 100)
-                                .findings(folder))
+        assertThat(new Service(1, 90_000)
+                        .peakRss(ms -> 4000 + ms / 1000)
+                        .traffic(0, 90_000, 100)
+                        .findings(folder))
                 .isEmpty();
     }
 
     /** A gauge every 10 s, for 40 minutes. */
     @ParameterizedTest
     @CsvSource({"false,true", "true,false"})
-    void fiveMoreTasksAMinuteAreALeakUnlessTheLoadGrowsWithThem(boolean loadGrows, boolean leaks)
-            throws IOException {
+    void fiveMoreTasksAMinuteAreALeakUnlessTheLoadGrowsWithThem(boolean loadGrows, boolean leaks) throws IOException {
         TraceWriter trace = opened(0);
         long task = 0;
         for (int window = 0; window < 240; window++) {
@@ -369,26 +341,18 @@ class LookAlikesTest {
     void whatTheDiagnosisHasNoRoomForIsCounted() throws IOException {
         TraceWriter trace = Scene.profiled(0);
         for (int poll = 1; poll <= 600; poll++) {
-            trace.poll(
-                    poll * 30 * MS,
-                    poll * 30 * MS + 25 * MS,
-                    0,
-                    poll,
-                    "src/many.rs:" + poll + ":1");
+            trace.poll(poll * 30 * MS, poll * 30 * MS + 25 * MS, 0, poll, "src/many.rs:" + poll + ":1");
         }
         LocalRun run = run(folder, trace);
 
-        assertThat(run.segments.get(0).anomalies().counts())
-                .containsEntry(Anomaly.DROPPED_EVIDENCE, 88L);
+        assertThat(run.segments.get(0).anomalies().counts()).containsEntry(Anomaly.DROPPED_EVIDENCE, 88L);
         assertThat(Scene.occurrences(run.findings)).isEqualTo(600);
     }
 
     @Test
     void stacksThatEndInNativeCodeNameNoBystander() throws IOException {
         List<Finding> found =
-                problems(
-                        LocalRun.of(Scene.recording("traces/services/orders/client-per-request"))
-                                .findings);
+                problems(LocalRun.of(Scene.recording("traces/services/orders/client-per-request")).findings);
 
         assertThat(found)
                 .extracting(
@@ -396,10 +360,6 @@ class LookAlikesTest {
                         Finding::cause,
                         one -> one.suspect().function())
                 .containsOnly(tuple("/quote/{id}", "cpu", null));
-        assertThat(found)
-                .allSatisfy(
-                        one ->
-                                assertThat(one.message())
-                                        .contains("native code with no frame pointers"));
+        assertThat(found).allSatisfy(one -> assertThat(one.message()).contains("native code with no frame pointers"));
     }
 }

@@ -49,20 +49,16 @@ class RecordedFaultsTest {
 
     @Test
     void eachHostHasItsOwnFaultsAndNoOthers() {
-        assertThat(
-                        fleet.findings.stream()
-                                .collect(
-                                        Collectors.groupingBy(
-                                                found -> found.process().host(),
-                                                Collectors.mapping(
-                                                        Finding::kind, Collectors.toSet()))))
-                .isEqualTo(
-                        Map.of(
-                                "web-2", Set.of(LongPoll.KIND),
-                                "web-3", Set.of(LongPoll.KIND, TaskLeak.KIND),
-                                "web-4", Set.of(LongPoll.KIND, StuckWorker.KIND),
-                                "web-5", Set.of(SchedulingDelay.KIND, QueueDepth.KIND),
-                                "eu-west-1/web-6", Set.of(LongPoll.KIND)));
+        assertThat(fleet.findings.stream()
+                        .collect(Collectors.groupingBy(
+                                found -> found.process().host(),
+                                Collectors.mapping(Finding::kind, Collectors.toSet()))))
+                .isEqualTo(Map.of(
+                        "web-2", Set.of(LongPoll.KIND),
+                        "web-3", Set.of(LongPoll.KIND, TaskLeak.KIND),
+                        "web-4", Set.of(LongPoll.KIND, StuckWorker.KIND),
+                        "web-5", Set.of(SchedulingDelay.KIND, QueueDepth.KIND),
+                        "eu-west-1/web-6", Set.of(LongPoll.KIND)));
         assertThat(fleet.polls).anyMatch(poll -> poll.process().host().equals("web-1"));
     }
 
@@ -74,29 +70,19 @@ class RecordedFaultsTest {
         "web-4,stuck_worker,1,src/faults.rs:29:28,off_cpu,blocked,wait_for_lock"
     })
     void plantedPollsAreFoundWithTheirCause(
-            String host,
-            String kindName,
-            long polls,
-            String location,
-            String cause,
-            String verb,
-            String function) {
+            String host, String kindName, long polls, String location, String cause, String verb, String function) {
         Kind kind = Detectors.kind(kindName);
-        assertThat(on(host, kind).stream().mapToLong(found -> found.cases().count()).sum())
+        assertThat(on(host, kind).stream()
+                        .mapToLong(found -> found.cases().count())
+                        .sum())
                 .isEqualTo(polls);
-        assertThat(on(host, kind))
-                .allSatisfy(
-                        found -> {
-                            assertThat(found.location()).isEqualTo(location);
-                            assertThat(found.cause()).isEqualTo(cause);
-                            assertThat(found.suspect().function())
-                                    .isEqualTo("shop::faults::" + function);
-                            assertThat(found.message())
-                                    .contains(
-                                            verb + " in shop::faults::" + function,
-                                            "spawn_blocking");
-                            assertThat(found.segmentKey()).contains("instance=" + host);
-                        });
+        assertThat(on(host, kind)).allSatisfy(found -> {
+            assertThat(found.location()).isEqualTo(location);
+            assertThat(found.cause()).isEqualTo(cause);
+            assertThat(found.suspect().function()).isEqualTo("shop::faults::" + function);
+            assertThat(found.message()).contains(verb + " in shop::faults::" + function, "spawn_blocking");
+            assertThat(found.segmentKey()).contains("instance=" + host);
+        });
     }
 
     @Test
@@ -119,19 +105,14 @@ class RecordedFaultsTest {
     void theFrozenRuntimeIsFoundWithoutItsLastThreeSegments() throws IOException {
         Path[] firstFour;
         try (Stream<Path> files = Files.walk(FLEET)) {
-            firstFour =
-                    files.filter(file -> file.toString().matches(".*web-4.*-[0-3]\\.bin\\.gz"))
-                            .toArray(Path[]::new);
+            firstFour = files.filter(file -> file.toString().matches(".*web-4.*-[0-3]\\.bin\\.gz"))
+                    .toArray(Path[]::new);
         }
         assertThat(firstFour).hasSize(4);
-        assertThat(LocalRun.of(firstFour).findings)
-                .isNotEmpty()
-                .allSatisfy(
-                        found -> {
-                            assertThat(found.kind()).isEqualTo(StuckWorker.KIND);
-                            assertThat(found.message())
-                                    .contains("at least", "src/faults.rs:29:28", "wait_for_lock");
-                        });
+        assertThat(LocalRun.of(firstFour).findings).isNotEmpty().allSatisfy(found -> {
+            assertThat(found.kind()).isEqualTo(StuckWorker.KIND);
+            assertThat(found.message()).contains("at least", "src/faults.rs:29:28", "wait_for_lock");
+        });
     }
 
     @Test
@@ -153,20 +134,14 @@ class RecordedFaultsTest {
 
     @Test
     void preemptedPollsAreNotCalledBlockingAndBlockInPlaceIsNotBlamed() {
-        assertThat(on("eu-west-1/web-6", LongPoll.KIND))
-                .singleElement()
-                .satisfies(
-                        found -> {
-                            assertThat(found.cases().count()).isEqualTo(2);
-                            assertThat(found.severity()).isEqualTo(Severity.INFO);
-                            assertThat(found.suspect().function()).isNull();
-                            assertThat(found.location()).isEqualTo("src/service.rs:25:13");
-                            assertThat(found.message())
-                                    .contains("preempted")
-                                    .doesNotContain("blocked");
-                        });
-        assertThat(fleet.samples)
-                .anyMatch(sample -> sample.stack().function().endsWith("compress_logs"));
+        assertThat(on("eu-west-1/web-6", LongPoll.KIND)).singleElement().satisfies(found -> {
+            assertThat(found.cases().count()).isEqualTo(2);
+            assertThat(found.severity()).isEqualTo(Severity.INFO);
+            assertThat(found.suspect().function()).isNull();
+            assertThat(found.location()).isEqualTo("src/service.rs:25:13");
+            assertThat(found.message()).contains("preempted").doesNotContain("blocked");
+        });
+        assertThat(fleet.samples).anyMatch(sample -> sample.stack().function().endsWith("compress_logs"));
         assertThat(fleet.findings).noneMatch(found -> found.message().contains("compress_logs"));
     }
 
@@ -174,19 +149,17 @@ class RecordedFaultsTest {
     @ValueSource(ints = {0, 1, 2, 3, 4, 5, 6, 7})
     void sizeRotationInventsNothingWhereverReadingStarts(int first) throws IOException {
         Path boot = recording("traces/size-rotation/rkme-201");
-        Path[] segments =
-                IntStream.range(first, 8)
-                        .mapToObj(index -> boot.resolve("trace." + index + ".bin.gz"))
-                        .toArray(Path[]::new);
+        Path[] segments = IntStream.range(first, 8)
+                .mapToObj(index -> boot.resolve("trace." + index + ".bin.gz"))
+                .toArray(Path[]::new);
 
         for (HoldLimits limits : List.of(LocalRun.DEFAULT_LIMITS, new HoldLimits(0, 0))) {
-            LocalRun run =
-                    new LocalRun(Settings.DEFAULT, limits) {
-                        @Override
-                        public void polls(PollRows rows) {
-                            // Only windows and findings report delays, and the rows are many.
-                        }
-                    }.read(segments);
+            LocalRun run = new LocalRun(Settings.DEFAULT, limits) {
+                @Override
+                public void polls(PollRows rows) {
+                    // Only windows and findings report delays, and the rows are many.
+                }
+            }.read(segments);
 
             assertThat(sum(run, Table.SPAWN_WINDOWS, "polls")).isPositive();
             assertThat(run.windows)
@@ -206,7 +179,8 @@ class RecordedFaultsTest {
     @Test
     void tokiosOwnDelaysRaiseNothingBesideThePlantedPolls() throws IOException {
         assertThat(LocalRun.of(recording("traces/schedule-latency")).findings)
-                .extracting(Finding::kind, Finding::cause, found -> found.suspect().function())
+                .extracting(
+                        Finding::kind, Finding::cause, found -> found.suspect().function())
                 .containsOnly(tuple(LongPoll.KIND, "cpu", "shop::faults::render_invoice"));
     }
 
@@ -216,11 +190,8 @@ class RecordedFaultsTest {
         assertThat(LocalRun.of(recording("traces/upstream/demo-2026-" + date + ".bin")).findings)
                 .filteredOn(found -> found.severity() == Severity.CRITICAL)
                 .singleElement()
-                .satisfies(
-                        found ->
-                                assertThat(found.message())
-                                        .containsPattern(
-                                                "blocked in metrics_service::\\S+, .*at socket"));
+                .satisfies(found ->
+                        assertThat(found.message()).containsPattern("blocked in metrics_service::\\S+, .*at socket"));
     }
 
     private static List<Finding> on(String host, Kind kind) {

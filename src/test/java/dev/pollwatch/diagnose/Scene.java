@@ -26,8 +26,7 @@ public final class Scene {
 
     /** A segment of a process that samples the CPU every 10 ms. */
     public static TraceWriter profiled(long openedNs) {
-        return TraceWriter.opened(
-                openedNs, "cpu.profile.enabled", "true", "cpu.profile.frequency_hz", "100");
+        return TraceWriter.opened(openedNs, "cpu.profile.enabled", "true", "cpu.profile.frequency_hz", "100");
     }
 
     /** Writes one boot's segments into a new folder, leaving out the index of each null. */
@@ -50,7 +49,9 @@ public final class Scene {
     }
 
     static List<Finding> problems(List<Finding> findings) {
-        return findings.stream().filter(finding -> finding.severity() != Severity.INFO).toList();
+        return findings.stream()
+                .filter(finding -> finding.severity() != Severity.INFO)
+                .toList();
     }
 
     static long occurrences(List<Finding> findings) {
@@ -74,9 +75,7 @@ public final class Scene {
     /** A file among the recordings that are too large for the checkout, or are not ours. */
     public static Path recording(String path) {
         String folder = System.getProperty("pollwatch.test.recordings", "");
-        assumeTrue(
-                !folder.isEmpty() || Boolean.getBoolean("pollwatch.test.all"),
-                "needs pollwatch.test.recordings");
+        assumeTrue(!folder.isEmpty() || Boolean.getBoolean("pollwatch.test.all"), "needs pollwatch.test.recordings");
         Path file = Path.of(folder, path);
         assertThat(file).exists();
         return file;

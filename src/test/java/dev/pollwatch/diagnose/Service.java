@@ -26,8 +26,8 @@ import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.configuration.Configuration;
 
 /**
- * Acts out a process called {@code shop}, as dial9 would record it with both profilers on. Times
- * are milliseconds since the recording began.
+ * Acts out a process called {@code shop}, as dial9 would record it with both profilers on. Times are milliseconds since
+ * the recording began.
  */
 public final class Service {
     static final double SAMPLE_MS = 1000.0 / 99;
@@ -63,17 +63,16 @@ public final class Service {
     public Service(int workers, int lengthMs, String... moreMetadata) {
         this.lengthMs = lengthMs;
         cpuMs = new double[workers];
-        metadata =
-                Stream.concat(
-                                Stream.of(
-                                        "service_name",
-                                        "shop",
-                                        "cpu.profile.enabled",
-                                        "true",
-                                        "cpu.profile.frequency_hz",
-                                        "99"),
-                                Stream.of(moreMetadata))
-                        .toList();
+        metadata = Stream.concat(
+                        Stream.of(
+                                "service_name",
+                                "shop",
+                                "cpu.profile.enabled",
+                                "true",
+                                "cpu.profile.frequency_hz",
+                                "99"),
+                        Stream.of(moreMetadata))
+                .toList();
         IntStream.range(0, workers).forEach(worker -> park(0.01, worker));
     }
 
@@ -146,41 +145,23 @@ public final class Service {
         long span = ++spans;
         return at(
                 ms + 0.001,
-                (trace, ns) ->
-                        SpanEvents.whole(
-                                trace,
-                                ns,
-                                ns(ms + tookMs - 0.001),
-                                20 + worker,
-                                span,
-                                "request",
-                                "route",
-                                route));
+                (trace, ns) -> SpanEvents.whole(
+                        trace, ns, ns(ms + tookMs - 0.001), 20 + worker, span, "request", "route", route));
     }
 
     Service poll(double ms, int worker, long task, String location, double tookMs, double usedMs) {
-        return at(ms, (trace, ns) -> trace.start(ns, worker, task, location))
-                .at(
-                        ms + tookMs,
-                        (trace, ns) -> {
-                            trace.end(ns, worker);
-                            cpuMs[worker] += usedMs;
-                        });
+        return at(ms, (trace, ns) -> trace.start(ns, worker, task, location)).at(ms + tookMs, (trace, ns) -> {
+            trace.end(ns, worker);
+            cpuMs[worker] += usedMs;
+        });
     }
 
     Service park(double ms, int worker) {
-        return at(
-                ms,
-                (trace, ns) ->
-                        trace.park(ns, worker, 100 + worker, Math.round(cpuMs[worker] * 1e6)));
+        return at(ms, (trace, ns) -> trace.park(ns, worker, 100 + worker, Math.round(cpuMs[worker] * 1e6)));
     }
 
     Service unpark(double ms, int worker) {
-        return at(
-                ms,
-                (trace, ns) ->
-                        trace.unpark(
-                                ns, worker, 100 + worker, Math.round(cpuMs[worker] * 1e6), null));
+        return at(ms, (trace, ns) -> trace.unpark(ns, worker, 100 + worker, Math.round(cpuMs[worker] * 1e6), null));
     }
 
     Service wake(double ms, long waker, long task) {
@@ -192,54 +173,39 @@ public final class Service {
     }
 
     Service sample(double ms, int worker, boolean onCpu, String... frames) {
-        return at(
-                ms,
-                (trace, ns) ->
-                        trace.sample(ns, 100 + worker, onCpu, ArrayUtils.addAll(frames, RUNTIME)));
+        return at(ms, (trace, ns) -> trace.sample(ns, 100 + worker, onCpu, ArrayUtils.addAll(frames, RUNTIME)));
     }
 
-    /**
-     * An allocation so large that it is always sampled, which is freed unless that time is beyond
-     * the end.
-     */
+    /** An allocation so large that it is always sampled, which is freed unless that time is beyond the end. */
     Service allocate(double ms, double freedMs, int mib, String function) {
         long address = events.size();
         return at(
                         ms,
-                        (trace, ns) ->
-                                trace.event(
-                                        "AllocEvent",
-                                        ns,
-                                        varint("tid", 100),
-                                        varint("size", (long) mib << 20),
-                                        varint("addr", address),
-                                        trace.stack(ArrayUtils.addFirst(RUNTIME, function))))
+                        (trace, ns) -> trace.event(
+                                "AllocEvent",
+                                ns,
+                                varint("tid", 100),
+                                varint("size", (long) mib << 20),
+                                varint("addr", address),
+                                trace.stack(ArrayUtils.addFirst(RUNTIME, function))))
                 .at(
                         freedMs,
-                        (trace, ns) ->
-                                trace.event(
-                                        "FreeEvent",
-                                        ns,
-                                        varint("addr", address),
-                                        varint("alloc_timestamp_ns", ns(ms))));
+                        (trace, ns) -> trace.event(
+                                "FreeEvent", ns, varint("addr", address), varint("alloc_timestamp_ns", ns(ms))));
     }
 
-    /**
-     * Has dial9 read a listener for each function, which gives by time how many of 128 places are
-     * taken.
-     */
+    /** Has dial9 read a listener for each function, which gives by time how many of 128 places are taken. */
     Service backlogs(IntUnaryOperator... listeners) {
         for (int ms = 0; ms < lengthMs; ms += 400) {
             for (IntUnaryOperator listener : listeners) {
                 int pending = listener.applyAsInt(ms);
                 at(
                         ms + 0.7,
-                        (trace, ns) ->
-                                trace.event(
-                                        "TcpAcceptQueueEvent",
-                                        ns,
-                                        varint("pending_connections", pending),
-                                        varint("backlog_limit", 128)));
+                        (trace, ns) -> trace.event(
+                                "TcpAcceptQueueEvent",
+                                ns,
+                                varint("pending_connections", pending),
+                                varint("backlog_limit", 128)));
             }
         }
         return this;
@@ -249,10 +215,7 @@ public final class Service {
         return at(ms, (trace, ns) -> trace.terminate(ns, task));
     }
 
-    /**
-     * Makes the recorder's thread miss its readings, while the workers go on. It comes after the
-     * traffic.
-     */
+    /** Makes the recorder's thread miss its readings, while the workers go on. It comes after the traffic. */
     Service recorderWaits(double fromMs, double forMs) {
         return pause(fromMs, fromMs + forMs);
     }
@@ -262,12 +225,8 @@ public final class Service {
             long bytes = (long) mib.applyAsInt(ms) << 20;
             at(
                     ms + 0.5,
-                    (trace, ns) ->
-                            trace.event(
-                                    "ProcessResourceUsageEvent",
-                                    ns,
-                                    varint("user_cpu_ns", 0),
-                                    varint("max_rss_bytes", bytes)));
+                    (trace, ns) -> trace.event(
+                            "ProcessResourceUsageEvent", ns, varint("user_cpu_ns", 0), varint("max_rss_bytes", bytes)));
         }
         return this;
     }
@@ -277,44 +236,29 @@ public final class Service {
         for (int tickMs = 0; tickMs < lengthMs; tickMs += 10) {
             int ms = tickMs;
             if (!isInHole(ms, Hole.ALL)) {
-                aliveTasks.forEach(
-                        alive ->
-                                at(
-                                        ms + 0.5,
-                                        (trace, ns) ->
-                                                trace.queue(
-                                                        ns,
-                                                        "",
-                                                        queued.applyAsInt(ms),
-                                                        alive.applyAsInt(ms))));
+                aliveTasks.forEach(alive ->
+                        at(ms + 0.5, (trace, ns) -> trace.queue(ns, "", queued.applyAsInt(ms), alive.applyAsInt(ms))));
             }
         }
         TraceWriter[] segments = new TraceWriter[lengthMs / SEGMENT_MS];
         for (int index = 0; index < segments.length; index++) {
-            segments[index] =
-                    TraceWriter.opened(ns(index * SEGMENT_MS), metadata.toArray(String[]::new));
+            segments[index] = TraceWriter.opened(ns(index * SEGMENT_MS), metadata.toArray(String[]::new));
         }
         events.stream()
                 .filter(event -> event.ms < lengthMs)
                 .sorted(Comparator.comparingDouble(Event::ms))
-                .forEach(
-                        event ->
-                                event.write.accept(
-                                        segments[(int) event.ms / SEGMENT_MS], ns(event.ms)));
+                .forEach(event -> event.write.accept(segments[(int) event.ms / SEGMENT_MS], ns(event.ms)));
         for (int index = 0; index < segments.length; index++) {
             segments[index].seal(ns((index + 1) * SEGMENT_MS), true);
         }
         return segments;
     }
 
-    /**
-     * Its findings, which must be the same if all state is restored from bytes after each segment.
-     */
+    /** Its findings, which must be the same if all state is restored from bytes after each segment. */
     List<Finding> findings(Path folder) throws IOException {
         Path boot = Scene.boot(folder, segments());
         Settings settings = FindingOptions.rules(Configuration.fromMap(options), Detail.NOTABLE);
-        List<Finding> findings =
-                new LocalRun(settings, LocalRun.DEFAULT_LIMITS).read(boot).findings;
+        List<Finding> findings = new LocalRun(settings, LocalRun.DEFAULT_LIMITS).read(boot).findings;
         assertThat(new RestoringRun(settings, LocalRun.DEFAULT_LIMITS).read(boot).findings)
                 .containsExactlyInAnyOrderElementsOf(findings);
         return findings;

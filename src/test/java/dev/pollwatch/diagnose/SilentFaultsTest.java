@@ -30,17 +30,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Faults that make no long poll, each beside a healthy process that looks like it. */
 class SilentFaultsTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void tasksThatParkedWorkersNeverRunAreReportedWithEverySegment(boolean spawnsAreTracked)
-            throws IOException {
-        Service service =
-                new Service(2, 60_000)
-                        .traffic(0, 5000, 10)
-                        .traffic(1, 5000, 10)
-                        .queued(ms -> Math.max(0, ms / 1000 - 5));
+    void tasksThatParkedWorkersNeverRunAreReportedWithEverySegment(boolean spawnsAreTracked) throws IOException {
+        Service service = new Service(2, 60_000)
+                .traffic(0, 5000, 10)
+                .traffic(1, 5000, 10)
+                .queued(ms -> Math.max(0, ms / 1000 - 5));
         for (int ms = 6000; spawnsAreTracked && ms < 60_000; ms += 1000) {
             service.spawn(ms, ms, HERE);
         }
@@ -48,7 +47,8 @@ class SilentFaultsTest {
         assertThat(rows)
                 .hasSizeGreaterThanOrEqualTo(5)
                 .extracting(Finding::kind, Finding::severity, Finding::id)
-                .containsOnly(tuple(TasksNeverRan.KIND, Severity.CRITICAL, rows.get(0).id()));
+                .containsOnly(
+                        tuple(TasksNeverRan.KIND, Severity.CRITICAL, rows.get(0).id()));
         assertThat(occurrences(rows)).isOne();
         Finding last = rows.get(rows.size() - 1);
         assertThat(last.message()).contains("54 ready tasks");
@@ -58,18 +58,16 @@ class SilentFaultsTest {
 
     @Test
     void workersThatAreSimplyIdleRaiseNothing() throws IOException {
-        assertThat(
-                        new Service(2, 60_000)
-                                .traffic(0, 5000, 10)
-                                .traffic(1, 5000, 10)
-                                .findings(folder))
+        assertThat(new Service(2, 60_000)
+                        .traffic(0, 5000, 10)
+                        .traffic(1, 5000, 10)
+                        .findings(folder))
                 .isEmpty();
     }
 
     @ParameterizedTest
     @CsvSource({"3000,CRITICAL", "300,WARNING", "30,"})
-    void aLocalSetsHandlerThatSleepsIsUnpolledWork(int sleepMs, Severity severity)
-            throws IOException {
+    void aLocalSetsHandlerThatSleepsIsUnpolledWork(int sleepMs, Severity severity) throws IOException {
         Service service = new Service(1, 30_000);
         for (int ms = 2000; ms < 30_000; ms += 10_000) {
             service.hold(ms, ms + sleepMs, 0)
@@ -86,13 +84,11 @@ class SilentFaultsTest {
         }
         List<Finding> found = service.traffic(0, 30_000, 100).findings(folder);
         assertThat(occurrences(found)).isEqualTo(severity == null ? 0 : 3);
-        assertThat(found)
-                .allSatisfy(
-                        one -> {
-                            assertThat(one.kind()).isEqualTo(UnpolledWork.KIND);
-                            assertThat(one.severity()).isEqualTo(severity);
-                            assertThat(one.suspect().function()).isEqualTo("shop::routes::export");
-                        });
+        assertThat(found).allSatisfy(one -> {
+            assertThat(one.kind()).isEqualTo(UnpolledWork.KIND);
+            assertThat(one.severity()).isEqualTo(severity);
+            assertThat(one.suspect().function()).isEqualTo("shop::routes::export");
+        });
     }
 
     /** Task 1 is the worker's hidden one, which wakes a task that yields. */
@@ -101,7 +97,8 @@ class SilentFaultsTest {
     void aTaskThatIsReadyAgainAtOnceForSecondsIsABusyLoop(long waker) throws IOException {
         List<Finding> found = problems(spinning(waker, 0.2, 8000).findings(folder));
         assertThat(found)
-                .extracting(Finding::kind, Finding::location, one -> one.suspect().function())
+                .extracting(
+                        Finding::kind, Finding::location, one -> one.suspect().function())
                 .containsOnly(tuple(BusyLoop.KIND, HERE, "shop::upload::write"));
         assertThat(occurrences(found)).isOne();
         assertThat(found.get(0).cases().startNs()).isCloseTo(Service.wallNs(1000), within(MS));
@@ -124,8 +121,7 @@ class SilentFaultsTest {
 
     @Test
     void aLeakInOneOfFourUnnamedRuntimesIsFoundAndDatedFromItsBeginning() throws IOException {
-        Service service =
-                new Service(4, 60_000).aliveTasks(ms -> 5, ms -> 5, ms -> 5 + ms / 10, ms -> 5);
+        Service service = new Service(4, 60_000).aliveTasks(ms -> 5, ms -> 5, ms -> 5 + ms / 10, ms -> 5);
         for (int ms = 5; ms < 60_000; ms += 10) {
             service.spawn(ms, 100 + ms, HERE).turn(ms + 0.1, 2, 100 + ms, HERE, 0.05, 0.05);
         }
@@ -136,54 +132,45 @@ class SilentFaultsTest {
 
     @Test
     void unnamedRuntimesOfDifferentSizesDoNotLeak() throws IOException {
-        assertThat(
-                        new Service(4, 60_000)
-                                .aliveTasks(ms -> 5, ms -> 900, ms -> 5 + ms % 7000, ms -> 5)
-                                .traffic(0, 60_000, 100)
-                                .findings(folder))
+        assertThat(new Service(4, 60_000)
+                        .aliveTasks(ms -> 5, ms -> 900, ms -> 5 + ms % 7000, ms -> 5)
+                        .traffic(0, 60_000, 100)
+                        .findings(folder))
                 .isEmpty();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"2s", "10s"})
-    void aLeakIsSizedAndDatedByItsOwnFunctionAmongOtherAllocations(String window)
-            throws IOException {
+    void aLeakIsSizedAndDatedByItsOwnFunctionAmongOtherAllocations(String window) throws IOException {
         Service service = withWarmingCache(30_000).option("window", window);
         for (int ms = 14_000; ms < 30_000; ms += 1000) {
             service.allocate(ms + 1, 99_000, 8, "shop::cart::remember");
         }
-        assertThat(service.findings(folder))
-                .singleElement()
-                .satisfies(
-                        one -> {
-                            assertThat(one.kind()).isEqualTo(MemoryGrowth.KIND);
-                            assertThat(one.suspect().function()).isEqualTo("shop::cart::remember");
-                            assertThat(one.cases().worst().value())
-                                    .isCloseTo(128L << 20, withinPercentage(10));
-                            assertThat(one.cases().startNs())
-                                    .isCloseTo(Service.wallNs(14_000), within(2 * S));
-                        });
+        assertThat(service.findings(folder)).singleElement().satisfies(one -> {
+            assertThat(one.kind()).isEqualTo(MemoryGrowth.KIND);
+            assertThat(one.suspect().function()).isEqualTo("shop::cart::remember");
+            assertThat(one.cases().worst().value()).isCloseTo(128L << 20, withinPercentage(10));
+            assertThat(one.cases().startNs()).isCloseTo(Service.wallNs(14_000), within(2 * S));
+        });
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"2s", "10s"})
     void aCacheThatWarmsAndLevelsOffIsNoLeak(String window) throws IOException {
-        assertThat(
-                        withWarmingCache(30_000)
-                                .option("window", window)
-                                .peakRss(ms -> 50 + Math.min(ms, 12_000) / 100)
-                                .findings(folder))
+        assertThat(withWarmingCache(30_000)
+                        .option("window", window)
+                        .peakRss(ms -> 50 + Math.min(ms, 12_000) / 100)
+                        .findings(folder))
                 .isEmpty();
     }
 
     @Test
     void aResidentSizeThatKeepsRisingIsReportedWhileItLasts() throws IOException {
-        List<Finding> rows =
-                new Service(1, 90_000)
-                        .option("findings.memory-growth", "40s")
-                        .peakRss(ms -> 100 + ms / 500)
-                        .traffic(0, 90_000, 100)
-                        .findings(folder);
+        List<Finding> rows = new Service(1, 90_000)
+                .option("findings.memory-growth", "40s")
+                .peakRss(ms -> 100 + ms / 500)
+                .traffic(0, 90_000, 100)
+                .findings(folder);
         assertThat(rows)
                 .hasSizeGreaterThan(3)
                 .extracting(Finding::kind, Finding::cause)
@@ -192,36 +179,28 @@ class SilentFaultsTest {
 
     @ParameterizedTest
     @CsvSource({"100,true", "3000,false"})
-    void briefWaitsForALockNameTheWaiterAndTheHolderIfTheyAreMany(int everyMs, boolean contended)
-            throws IOException {
+    void briefWaitsForALockNameTheWaiterAndTheHolderIfTheyAreMany(int everyMs, boolean contended) throws IOException {
         Service service = new Service(2, 10_000);
         for (int ms = 100; ms < 9900; ms += everyMs) {
             service.turn(ms, 0, 20, HERE, 4, 4)
                     .sample(ms + 2, 0, true, "shop::prices::reprice")
                     .switchedOut(ms + 1, 1, THERE, 3.1, "syscall", "shop::prices::read");
         }
-        List<Finding> found =
-                service.findings(folder).stream()
-                        .filter(one -> one.kind() == LockContention.KIND)
-                        .toList();
+        List<Finding> found = service.findings(folder).stream()
+                .filter(one -> one.kind() == LockContention.KIND)
+                .toList();
         assertThat(found)
-                .extracting(one -> one.suspect().function(), one -> one.suspect().culprit())
-                .isEqualTo(
-                        contended
-                                ? List.of(tuple("shop::prices::read", "shop::prices::reprice"))
-                                : List.of());
+                .extracting(
+                        one -> one.suspect().function(), one -> one.suspect().culprit())
+                .isEqualTo(contended ? List.of(tuple("shop::prices::read", "shop::prices::reprice")) : List.of());
     }
 
     private static Service spinning(long waker, double pollMs, int forMs) {
         Service service =
-                new Service(2, 10_000)
-                        .traffic(1, 10_000, 100)
-                        .unpark(999.9, 0)
-                        .park(1000 + forMs + pollMs, 0);
+                new Service(2, 10_000).traffic(1, 10_000, 100).unpark(999.9, 0).park(1000 + forMs + pollMs, 0);
         for (double ms = 1000; ms < 1000 + forMs; ms += pollMs) {
             double endMs = ms + pollMs - 0.004;
-            service.poll(ms, 0, 30, HERE, endMs - ms, pollMs)
-                    .wake(endMs + (waker == 30 ? -0.002 : 0.002), waker, 30);
+            service.poll(ms, 0, 30, HERE, endMs - ms, pollMs).wake(endMs + (waker == 30 ? -0.002 : 0.002), waker, 30);
         }
         for (double ms = 1000.05; ms < 1000 + forMs; ms += 10) {
             service.sample(ms, 0, true, "shop::upload::write");

@@ -36,7 +36,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each row of cases puts one condition of a detector just on either side of its threshold. */
 class WindowDetectorsTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @ParameterizedTest
     @CsvSource({
@@ -51,8 +52,7 @@ class WindowDetectorsTest {
         TraceWriter trace = opened(0);
         for (int i = 0; i < polls; i++) {
             long startNs = S + i * MS;
-            trace.wake(startNs - (i < slow ? delayNs : US), 0, i + 1)
-                    .poll(startNs, startNs + US, 0, i + 1, HERE);
+            trace.wake(startNs - (i < slow ? delayNs : US), 0, i + 1).poll(startNs, startNs + US, 0, i + 1, HERE);
         }
         assertThat(severity(run(folder, trace), SchedulingDelay.KIND)).isEqualTo(expected);
     }
@@ -76,8 +76,7 @@ class WindowDetectorsTest {
 
     @Test
     void aQueueIsJudgedInItsOwnRuntime() throws IOException {
-        String first64 =
-                IntStream.range(0, 64).mapToObj(String::valueOf).collect(Collectors.joining(","));
+        String first64 = IntStream.range(0, 64).mapToObj(String::valueOf).collect(Collectors.joining(","));
         TraceWriter trace = opened(0, "runtime.main", first64, "runtime.io", "64,65,66,67");
         for (int i = 1; i <= 20; i++) {
             trace.queue(i * 10 * MS, "main", 0, 5).queue(i * 10 * MS, "io", 300, 400);
@@ -89,10 +88,7 @@ class WindowDetectorsTest {
                 .containsExactly(tuple(QueueDepth.KIND, "io"));
         assertThat(run.windows)
                 .filteredOn(row -> row.table() == Table.RUNTIME_WINDOWS)
-                .extracting(
-                        row -> row.get("runtime"),
-                        row -> row.get("workers"),
-                        row -> row.get("max_global_queue"))
+                .extracting(row -> row.get("runtime"), row -> row.get("workers"), row -> row.get("max_global_queue"))
                 .containsExactlyInAnyOrder(tuple("main", 64L, 0L), tuple("io", 4L, 300L));
     }
 
@@ -100,10 +96,7 @@ class WindowDetectorsTest {
     void anOldRecordersQueueBelongsToItsOneRuntime() throws IOException {
         TraceWriter trace = opened(0, "runtime.main", "0");
         for (int i = 1; i <= 10; i++) {
-            trace.event(
-                    "QueueSampleEvent",
-                    i * 10 * MS,
-                    TraceWriter.field("global_queue", FieldType.U8, 200));
+            trace.event("QueueSampleEvent", i * 10 * MS, TraceWriter.field("global_queue", FieldType.U8, 200));
         }
         assertThat(run(folder, trace).findings)
                 .extracting(Finding::kind, Finding::runtime)
@@ -115,22 +108,15 @@ class WindowDetectorsTest {
     void idleWithWork(int parks, long parkedNs, int queued, Severity expected) throws IOException {
         TraceWriter trace = opened(0, "runtime.main", "0").queue(1, "main", queued, 5);
         for (int i = 1; i <= parks; i++) {
-            trace.park(i * 100 * MS, 0, 100, i * S)
-                    .unpark(i * 100 * MS + parkedNs, 0, 100, i * S, null);
+            trace.park(i * 100 * MS, 0, 100, i * S).unpark(i * 100 * MS + parkedNs, 0, 100, i * S, null);
         }
         assertThat(severity(run(folder, trace.seal(10 * S, true)), IdleWithWork.KIND))
                 .isEqualTo(expected);
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "1000,333,5000000,INFO",
-        "1002,334,5000000,",
-        "1000,333,4999999,",
-        "1000,0,5000000,"
-    })
-    void workerImbalance(int most, int least, long durationNs, Severity expected)
-            throws IOException {
+    @CsvSource({"1000,333,5000000,INFO", "1002,334,5000000,", "1000,333,4999999,", "1000,0,5000000,"})
+    void workerImbalance(int most, int least, long durationNs, Severity expected) throws IOException {
         TraceWriter trace = opened(0, "runtime.main", "0,1");
         for (int i = 1; i <= most; i++) {
             trace.poll(i * 9 * MS, i * 9 * MS + durationNs, 0, 1, HERE);
@@ -167,8 +153,7 @@ class WindowDetectorsTest {
         "9,10,2000000,0,",
         "10,101,2000000,0,"
     })
-    void cpuContention(int starved, int periods, long wallNs, long cpuNs, Severity expected)
-            throws IOException {
+    void cpuContention(int starved, int periods, long wallNs, long cpuNs, Severity expected) throws IOException {
         TraceWriter trace = opened(0);
         for (int i = 0; i < periods; i++) {
             long fromNs = S + i * 10 * MS;
@@ -194,8 +179,7 @@ class WindowDetectorsTest {
                     .queue(windowNs + 2 * S, "main", 0, 9_000 + (int) (windowNs / MS));
             windowNs += 10 * S;
         }
-        assertThat(severity(run(folder, trace), TaskLeak.KIND))
-                .isEqualTo(leaks ? Severity.WARNING : null);
+        assertThat(severity(run(folder, trace), TaskLeak.KIND)).isEqualTo(leaks ? Severity.WARNING : null);
     }
 
     @Test
@@ -225,28 +209,24 @@ class WindowDetectorsTest {
         LocalRun run = run(folder, trace);
 
         assertThat(run.findings).isEmpty();
-        assertThat(
-                        run.windows.stream()
-                                .filter(row -> row.table() == Table.RUNTIME_WINDOWS)
-                                .collect(
-                                        Collectors.groupingBy(
-                                                row -> row.get("window_start_ns"),
-                                                Collectors.summingLong(
-                                                        row -> row.number("alive_tasks"))))
-                                .values())
+        assertThat(run.windows.stream()
+                        .filter(row -> row.table() == Table.RUNTIME_WINDOWS)
+                        .collect(Collectors.groupingBy(
+                                row -> row.get("window_start_ns"),
+                                Collectors.summingLong(row -> row.number("alive_tasks"))))
+                        .values())
                 .hasSize(6)
                 .containsOnly(5_200L);
     }
 
     @Test
     void missingDamagedAndEmptySegmentsAreIncompleteData() throws IOException {
-        LocalRun run =
-                run(
-                        folder,
-                        opened(0).poll(S, S + US, 0, 1, HERE).seal(10 * S, true),
-                        null,
-                        opened(20 * S).seal(30 * S, true),
-                        opened(30 * S).poll(31 * S, 31 * S + US, 0, 1, HERE).raw(2));
+        LocalRun run = run(
+                folder,
+                opened(0).poll(S, S + US, 0, 1, HERE).seal(10 * S, true),
+                null,
+                opened(20 * S).seal(30 * S, true),
+                opened(30 * S).poll(31 * S, 31 * S + US, 0, 1, HERE).raw(2));
         assertThat(findings(run, IncompleteData.KIND))
                 .extracting(Finding::cause, Finding::severity)
                 .containsExactly(

@@ -27,9 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/**
- * Whatever is run, stopped, killed, compacted or moved, a last run leaves each event stored once.
- */
+/** Whatever is run, stopped, killed, compacted or moved, a last run leaves each event stored once. */
 @Tag("slow")
 class AnySequenceTest {
 
@@ -44,7 +42,8 @@ class AnySequenceTest {
 
     private Path checkpoint;
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @BeforeEach
     void start() throws Exception {
@@ -66,9 +65,7 @@ class AnySequenceTest {
     @MethodSource("seeds")
     void eachEventIsStoredOnce(int seed) throws Exception {
         random = new Random(new SplittableRandom(seed).nextLong());
-        uploads =
-                new UnreliableUploads(
-                        new Random(random.nextLong()), seed % 3 == 0 ? folder.resolve("in") : null);
+        uploads = new UnreliableUploads(new Random(random.nextLong()), seed % 3 == 0 ? folder.resolve("in") : null);
         out = folder.resolve("out");
         try {
             for (int step = 0; step < 5; step++) {
@@ -90,13 +87,7 @@ class AnySequenceTest {
             uploads.assertStoredIn(out);
         } catch (Exception | AssertionError e) {
             throw new AssertionError(
-                    "seed "
-                            + seed
-                            + ": "
-                            + String.join("; ", story)
-                            + "\n"
-                            + ExceptionUtils.getRootCauseMessage(e),
-                    e);
+                    "seed " + seed + ": " + String.join("; ", story) + "\n" + ExceptionUtils.getRootCauseMessage(e), e);
         }
     }
 
@@ -106,52 +97,41 @@ class AnySequenceTest {
         return switch (random.nextInt(4)) {
             case 0 -> List.of();
             case 1 -> List.of("pollwatch.hosts=a");
-            default ->
-                    List.of(
-                            "pollwatch.from=" + uploads.opened(first),
-                            "pollwatch.to=" + uploads.opened(end));
+            default -> List.of("pollwatch.from=" + uploads.opened(first), "pollwatch.to=" + uploads.opened(end));
         };
     }
 
     private void backfill(List<String> scope, boolean toItsEnd) throws Exception {
         story.add("backfill " + scope);
         // A slow bucket leaves time to stop it halfway.
-        uploads.bucket.onOpen =
-                key -> LockSupport.parkNanos(toItsEnd || !MockBucket.isLoading() ? 0 : 100_000_000);
-        run(
-                cluster.backfill(uploads.input(), stalling(), options(scope)),
-                job -> {
-                    if (toItsEnd) {
-                        job.finish();
-                    } else {
-                        stopSomehow(job);
-                    }
-                });
+        uploads.bucket.onOpen = key -> LockSupport.parkNanos(toItsEnd || !MockBucket.isLoading() ? 0 : 100_000_000);
+        run(cluster.backfill(uploads.input(), stalling(), options(scope)), job -> {
+            if (toItsEnd) {
+                job.finish();
+            } else {
+                stopSomehow(job);
+            }
+        });
         unfinishedBackfill = checkpoint == null ? null : scope;
     }
 
     private void watch() throws Exception {
-        List<String> scope =
-                new ArrayList<>(
-                        List.of(
-                                "pollwatch.lateness=300ms",
-                                "pollwatch.watch.flush-after=500ms",
-                                "pollwatch.watch.sweep-interval=300ms"));
+        List<String> scope = new ArrayList<>(List.of(
+                "pollwatch.lateness=300ms",
+                "pollwatch.watch.flush-after=500ms",
+                "pollwatch.watch.sweep-interval=300ms"));
         if (random.nextBoolean()) {
             scope.add("pollwatch.from=" + uploads.opened(random.nextInt(4)));
         }
         story.add("watch " + scope.subList(3, scope.size()));
-        run(
-                cluster.watch(uploads.input(), stalling(), options(scope)),
-                job -> {
-                    job.checkpoint();
-                    story.add(uploads.arrive());
-                    stopSomehow(job);
-                });
+        run(cluster.watch(uploads.input(), stalling(), options(scope)), job -> {
+            job.checkpoint();
+            story.add(uploads.arrive());
+            stopSomehow(job);
+        });
     }
 
-    private void run(TestCluster.Job job, ThrowingConsumer<TestCluster.Job, Exception> course)
-            throws Exception {
+    private void run(TestCluster.Job job, ThrowingConsumer<TestCluster.Job, Exception> course) throws Exception {
         try (job) {
             course.accept(job);
         } finally {
@@ -166,10 +146,9 @@ class AnySequenceTest {
         cluster = new TestCluster();
         // Spares the wait for a killed job's lease to run out.
         Files.deleteIfExists(out.resolve("_pollwatch/lock"));
-        checkpoint =
-                RunRecord.unfinished(output) == null
-                        ? null
-                        : job.latestCheckpoint(out).map(out::relativize).orElse(checkpoint);
+        checkpoint = RunRecord.unfinished(output) == null
+                ? null
+                : job.latestCheckpoint(out).map(out::relativize).orElse(checkpoint);
     }
 
     private void stopSomehow(TestCluster.Job job) throws Exception {
@@ -177,12 +156,7 @@ class AnySequenceTest {
         int passing = random.nextInt(6);
         Thread.sleep(random.nextInt(900));
         story.add(
-                List.of(
-                                "kill",
-                                "Ctrl-C",
-                                "kill in a commit",
-                                "lose the TaskManager, kill",
-                                "lose the JobManager, kill")
+                List.of("kill", "Ctrl-C", "kill in a commit", "lose the TaskManager, kill", "lose the JobManager, kill")
                         .get(way));
         switch (way) {
             case 1 -> {
@@ -191,12 +165,11 @@ class AnySequenceTest {
             }
             case 2 -> {
                 AtomicInteger commits = new AtomicInteger();
-                StallingDisk.beforeCommit =
-                        () -> {
-                            if (commits.incrementAndGet() > passing) {
-                                throw new IllegalStateException("killed");
-                            }
-                        };
+                StallingDisk.beforeCommit = () -> {
+                    if (commits.incrementAndGet() > passing) {
+                        throw new IllegalStateException("killed");
+                    }
+                };
                 job.tryCheckpoint();
             }
             case 3 -> cluster.killTaskManager();

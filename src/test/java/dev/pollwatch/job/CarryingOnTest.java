@@ -37,8 +37,11 @@ class CarryingOnTest {
     private final long nowMs = System.currentTimeMillis();
     private final ToyHost host = ToyHost.of("a", nowMs - 44 * MINUTE_MS);
 
-    @TempDir Path out;
-    @TempDir Path in;
+    @TempDir
+    Path out;
+
+    @TempDir
+    Path in;
 
     @BeforeAll
     static void start() throws Exception {
@@ -70,12 +73,7 @@ class CarryingOnTest {
         }
         // A shorter reach stands for a later start.
         try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        QUICK,
-                        "pollwatch.watch.initial-age=1s",
-                        "pollwatch.lateness=1s")) {
+                cluster.watch(bucket.uri(), out, QUICK, "pollwatch.watch.initial-age=1s", "pollwatch.lateness=1s")) {
             awaitSegments(job, 5);
         }
     }
@@ -87,20 +85,13 @@ class CarryingOnTest {
         upload(host, 0, 44);
         upload(ToyHost.of("b", host.bootMs()), 0, 44);
         String checkpoint;
-        try (TestCluster.Job job =
-                cluster.watch(
-                        input,
-                        out,
-                        QUICK,
-                        "pollwatch.hosts=a",
-                        "pollwatch.from=" + opened(40),
-                        "pollwatch.lateness=1s")) {
+        try (TestCluster.Job job = cluster.watch(
+                input, out, QUICK, "pollwatch.hosts=a", "pollwatch.from=" + opened(40), "pollwatch.lateness=1s")) {
             awaitSegments(job, 4);
             checkpoint = job.checkpoint();
         }
         try (TestCluster.Job job =
-                cluster.watch(
-                        input, out, QUICK, "pollwatch.from=" + opened(0), RESTORE + checkpoint)) {
+                cluster.watch(input, out, QUICK, "pollwatch.from=" + opened(0), RESTORE + checkpoint)) {
             awaitSegments(job, 88);
         }
     }
@@ -110,19 +101,11 @@ class CarryingOnTest {
         upload(host, 0, 42);
         String checkpoint;
         try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "pollwatch.from=" + opened(40),
-                        "pollwatch.lateness=1s")) {
+                cluster.watch(bucket.uri(), out, "pollwatch.from=" + opened(40), "pollwatch.lateness=1s")) {
             job.commitUntil("it has read", () -> OutputDigest.count(out, Table.SEGMENTS) > 0);
             checkpoint = job.checkpoint();
         }
-        cluster.backfill(
-                        bucket.uri(),
-                        out,
-                        RESTORE + checkpoint,
-                        "execution.checkpointing.interval=200ms")
+        cluster.backfill(bucket.uri(), out, RESTORE + checkpoint, "execution.checkpointing.interval=200ms")
                 .finish();
         assertThat(OutputDigest.count(out, Table.POLLS)).isEqualTo(42 * ToyHost.POLLS_PER_SEGMENT);
         upload(host, 42, 44);
@@ -138,10 +121,7 @@ class CarryingOnTest {
         IntStream.range(0, 3).forEach(index -> bucket.remove(host.key(index)));
         upload(host, 10, 12);
         cluster.backfill(bucket.uri(), out).finish();
-        assertThat(
-                        OutputDigest.query(
-                                out,
-                                "SELECT segment_index FROM segments WHERE status = 'missing' ORDER BY 1"))
+        assertThat(OutputDigest.query(out, "SELECT segment_index FROM segments WHERE status = 'missing' ORDER BY 1"))
                 .containsExactly("3", "4", "5", "6", "7", "8", "9");
 
         upload(host, 3, 9);
@@ -149,9 +129,7 @@ class CarryingOnTest {
         assertThat(CliRun.of("report", out).out()).contains("is missing", "1 missing");
         upload(host, 9, 10);
         cluster.backfill(bucket.uri(), out).finish();
-        assertThat(CliRun.of("report", out).out())
-                .contains("5 ok, 7 late")
-                .doesNotContain("missing");
+        assertThat(CliRun.of("report", out).out()).contains("5 ok, 7 late").doesNotContain("missing");
     }
 
     @Test
@@ -162,10 +140,7 @@ class CarryingOnTest {
         upload(gapped, 4, 8);
         cluster.backfill(bucket.uri(), out, "pollwatch.from=" + opened(4)).finish();
         cluster.backfill(bucket.uri(), out, "pollwatch.to=" + opened(4)).finish();
-        assertThat(
-                        OutputDigest.query(
-                                out,
-                                "SELECT host || segment_index FROM segments WHERE status = 'missing'"))
+        assertThat(OutputDigest.query(out, "SELECT host || segment_index FROM segments WHERE status = 'missing'"))
                 .containsExactly("b3");
         assertThat(OutputDigest.query(out, "SELECT host FROM findings WHERE cause = 'seam'"))
                 .containsExactly("a");
@@ -179,17 +154,11 @@ class CarryingOnTest {
         TraceWriter trace = TraceWriter.opened(secondNs, "boot_id", "abcd-1");
         for (long poll = 0; poll < 4001; poll++) {
             long startNs = 2 * secondNs + poll * 1_000_000;
-            trace.poll(
-                    startNs,
-                    startNs + 1 + poll * poll % 900_000,
-                    (int) poll % 2,
-                    1 + poll,
-                    "src/main.rs:1:1");
+            trace.poll(startNs, startNs + 1 + poll * poll % 900_000, (int) poll % 2, 1 + poll, "src/main.rs:1:1");
         }
         byte[] plain = trace.seal(60 * secondNs, true).bytes();
         byte[] whole = name.endsWith(".gz") ? TraceWriter.gzip(plain) : plain;
-        for (int bytes :
-                new int[] {whole.length / 4, whole.length * 2 / 3, whole.length, whole.length}) {
+        for (int bytes : new int[] {whole.length / 4, whole.length * 2 / 3, whole.length, whole.length}) {
             Files.write(in.resolve(name), Arrays.copyOf(whole, bytes));
             cluster.backfill(in, out).finish();
             assertThat(OutputDigest.count(out, Table.POLLS)).isPositive();
@@ -208,13 +177,8 @@ class CarryingOnTest {
         ToyHost slow = ToyHost.of("slow", nowMs - slowMinutes * MINUTE_MS);
         upload(host, 43, 44);
         try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "pollwatch.watch.sweep-interval=1s",
-                        "pollwatch.lateness=1s")) {
-            job.commitUntil(
-                    "the other host is read", () -> OutputDigest.count(out, Table.SEGMENTS) == 1);
+                cluster.watch(bucket.uri(), out, "pollwatch.watch.sweep-interval=1s", "pollwatch.lateness=1s")) {
+            job.commitUntil("the other host is read", () -> OutputDigest.count(out, Table.SEGMENTS) == 1);
             bucket.put(slow.key(0), slow.stuckSegment(0), System.currentTimeMillis());
             Await.until("its stuck worker alerts", () -> job.metric("stuckWorkers") == 1);
             assertThat(job.metric("skewedClocks")).isOne();
@@ -237,9 +201,6 @@ class CarryingOnTest {
     private void awaitSegments(TestCluster.Job job, long count) throws Exception {
         job.commitUntilEqual(
                 List.of(count, count * ToyHost.POLLS_PER_SEGMENT),
-                () ->
-                        List.of(
-                                OutputDigest.count(out, Table.SEGMENTS),
-                                OutputDigest.count(out, Table.POLLS)));
+                () -> List.of(OutputDigest.count(out, Table.SEGMENTS), OutputDigest.count(out, Table.POLLS)));
     }
 }

@@ -45,7 +45,8 @@ class FailoverTest {
     private final AtomicInteger loads = new AtomicInteger();
     private volatile Predicate<String> held = key -> false;
 
-    @TempDir Path out;
+    @TempDir
+    Path out;
 
     enum Victim {
         TASK_MANAGER,
@@ -62,25 +63,17 @@ class FailoverTest {
         Path watched = folder.resolve("watched");
         MockBucket all = MockBucket.create();
         SmallFleet.upload(keys, all);
-        try (TestCluster.Job job =
-                cluster.watch(all.uri(), watched, "pollwatch.watch.forget-after=1s")) {
+        try (TestCluster.Job job = cluster.watch(all.uri(), watched, "pollwatch.watch.forget-after=1s")) {
             job.commitUntilEqual(
-                    OutputDigest.whileWatching(folder.resolve("out")),
-                    () -> OutputDigest.whileWatching(watched));
+                    OutputDigest.whileWatching(folder.resolve("out")), () -> OutputDigest.whileWatching(watched));
         }
         cleanWatch = OutputDigest.of(watched);
         assertThat(clean.get("segments")).startsWith(keys.size() + " rows");
         assertThat(clean)
-                .allSatisfy(
-                        (table, rows) ->
-                                assertThat(rows.startsWith("0 rows"))
-                                        .as(table)
-                                        .isEqualTo(
-                                                List.of(
-                                                                "decoder_fallbacks",
-                                                                "heap_windows",
-                                                                "wait_windows")
-                                                        .contains(table)));
+                .allSatisfy((table, rows) -> assertThat(rows.startsWith("0 rows"))
+                        .as(table)
+                        .isEqualTo(List.of("decoder_fallbacks", "heap_windows", "wait_windows")
+                                .contains(table)));
     }
 
     @AfterAll
@@ -90,22 +83,20 @@ class FailoverTest {
 
     @BeforeEach
     void holdReadsOnRequest() {
-        bucket.onOpen =
-                key -> {
-                    while (MockBucket.isLoading() && held.test(key)) {
-                        LockSupport.parkNanos(5_000_000);
-                        if (Thread.currentThread().isInterrupted()) {
-                            throw new InterruptedIOException();
-                        }
-                    }
-                    loads.addAndGet(MockBucket.isLoading() ? 1 : 0);
-                };
+        bucket.onOpen = key -> {
+            while (MockBucket.isLoading() && held.test(key)) {
+                LockSupport.parkNanos(5_000_000);
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new InterruptedIOException();
+                }
+            }
+            loads.addAndGet(MockBucket.isLoading() ? 1 : 0);
+        };
     }
 
     @ParameterizedTest
     @EnumSource
-    void backfillSurvivesKillsBeforeAnyCheckpointJustAfterACommitAndBetweenTwo(Victim victim)
-            throws Exception {
+    void backfillSurvivesKillsBeforeAnyCheckpointJustAfterACommitAndBetweenTwo(Victim victim) throws Exception {
         SmallFleet.upload(keys, bucket);
         holdFromIndex(1);
         TestCluster.Job job = cluster.backfill(bucket.uri(), out);
@@ -161,23 +152,18 @@ class FailoverTest {
             uploadAndAwait(keys.subList(8, 10));
             checkpoint = job.checkpoint();
         }
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "parallelism.default=3",
-                        "execution.state-recovery.path=" + checkpoint)) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(), out, "parallelism.default=3", "execution.state-recovery.path=" + checkpoint)) {
             uploadAndAwait(keys.subList(10, 12));
             checkpoint = job.checkpoint();
         }
         SmallFleet.upload(keys.subList(12, keys.size()), bucket);
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "parallelism.default=1",
-                        "execution.state-recovery.path=" + checkpoint,
-                        "pollwatch.watch.forget-after=1s")) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                out,
+                "parallelism.default=1",
+                "execution.state-recovery.path=" + checkpoint,
+                "pollwatch.watch.forget-after=1s")) {
             job.commitUntilEqual(cleanWatch, () -> OutputDigest.of(out));
             job.checkpoint();
         }
@@ -188,12 +174,8 @@ class FailoverTest {
     void aStalledSinkChangesNoRow() throws Exception {
         SmallFleet.upload(keys, bucket);
         StallingDisk.PERMITS.drainPermits();
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        "stalling://" + out,
-                        "pollwatch.watch.forget-after=1s",
-                        "pollwatch.lateness=0s")) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(), "stalling://" + out, "pollwatch.watch.forget-after=1s", "pollwatch.lateness=0s")) {
             try {
                 Await.until("a sink stalls", StallingDisk.PERMITS::hasQueuedThreads);
                 // Longer than every timeout above.
@@ -216,9 +198,8 @@ class FailoverTest {
             try {
                 Await.until(
                         "the input has ended",
-                        () ->
-                                RunRecord.read(folder) != null
-                                        && RunRecord.read(folder).lastCheckpoint() > 0);
+                        () -> RunRecord.read(folder) != null
+                                && RunRecord.read(folder).lastCheckpoint() > 0);
                 assertThat(folder.files(Table.POLLS)).isEmpty();
                 assertThat(RunRecord.unfinished(folder)).isNotNull();
             } finally {
@@ -237,7 +218,8 @@ class FailoverTest {
             assertThatThrownBy(cluster.backfill(bucket.uri(), out)::finish)
                     .hasStackTraceContaining("another pollwatch is writing there; stop it first");
         }
-        WriterLock.acquire(new OutputFolder(out.toString()), Duration.ofMinutes(1)).close();
+        WriterLock.acquire(new OutputFolder(out.toString()), Duration.ofMinutes(1))
+                .close();
         assertThatThrownBy(cluster.backfill(bucket.uri(), out)::finish)
                 .hasStackTraceContaining("holds an unfinished run (watch " + bucket.uri())
                 .hasStackTraceContaining("flink run -s PATH");

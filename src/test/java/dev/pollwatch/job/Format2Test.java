@@ -37,8 +37,11 @@ class Format2Test {
 
     private static TestCluster cluster;
 
-    @TempDir Path out;
-    @TempDir Path uninterrupted;
+    @TempDir
+    Path out;
+
+    @TempDir
+    Path uninterrupted;
 
     @BeforeAll
     static void start() throws Exception {
@@ -51,8 +54,7 @@ class Format2Test {
     }
 
     @Test
-    void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun()
-            throws Exception {
+    void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun() throws Exception {
         upload(BUCKET);
         cluster.backfill(BUCKET.uri(), uninterrupted, NOTABLE, WINDOW).finish();
         Map<String, String> expected = OutputDigest.sinceRelease2(uninterrupted, true);
@@ -60,23 +62,21 @@ class Format2Test {
         assertThat(OutputDigest.count(out, Table.SPAN_WINDOWS)).isPositive();
         assertThat(OutputDigest.sinceRelease2(out, true)).isNotEqualTo(expected);
 
-        try (TestCluster.Job job =
-                cluster.watch(
-                        BUCKET.uri(),
-                        out,
-                        NOTABLE,
-                        WINDOW,
-                        "parallelism.default=3",
-                        "pollwatch.watch.forget-after=1s",
-                        "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri())) {
+        try (TestCluster.Job job = cluster.watch(
+                BUCKET.uri(),
+                out,
+                NOTABLE,
+                WINDOW,
+                "parallelism.default=3",
+                "pollwatch.watch.forget-after=1s",
+                "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri())) {
             job.commitUntilEqual(expected, () -> OutputDigest.sinceRelease2(out, true));
         }
     }
 
     @ParameterizedTest
     @CsvSource({"notable, 1", "all, 3"})
-    void aKilledWatchResumesToTheRowsOfAnUninterruptedRun(String detail, int parallelism)
-            throws Exception {
+    void aKilledWatchResumesToTheRowsOfAnUninterruptedRun(String detail, int parallelism) throws Exception {
         MockBucket bucket = restoreRun("watch-" + detail);
         cluster.backfill(bucket.uri(), uninterrupted, "pollwatch.detail=" + detail, WINDOW)
                 .finish();
@@ -84,16 +84,14 @@ class Format2Test {
         assertThat(OutputDigest.sinceRelease2(out, true)).isNotEqualTo(expected);
         OutputFolder folder = new OutputFolder(out.toString());
 
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "pollwatch.detail=" + detail,
-                        WINDOW,
-                        "parallelism.default=" + parallelism,
-                        "pollwatch.watch.forget-after=1s",
-                        "execution.state-recovery.path="
-                                + RunRecord.unfinished(folder).latestCheckpoint(folder))) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                out,
+                "pollwatch.detail=" + detail,
+                WINDOW,
+                "parallelism.default=" + parallelism,
+                "pollwatch.watch.forget-after=1s",
+                "execution.state-recovery.path=" + RunRecord.unfinished(folder).latestCheckpoint(folder))) {
             job.commitUntilEqual(expected, () -> OutputDigest.sinceRelease2(out, true));
         }
     }
@@ -103,12 +101,10 @@ class Format2Test {
         MockBucket bucket = restoreRun("backfill");
         cluster.backfill(bucket.uri(), uninterrupted, WINDOW).finish();
 
-        CliRun resumed =
-                CliRun.ok("backfill", bucket.uri(), "--out", out, "--window=2s", "--parallelism=3");
+        CliRun resumed = CliRun.ok("backfill", bucket.uri(), "--out", out, "--window=2s", "--parallelism=3");
 
         assertThat(resumed.err()).contains("Resuming the unfinished run");
-        assertThat(OutputDigest.sinceRelease2(out, false))
-                .isEqualTo(OutputDigest.sinceRelease2(uninterrupted, false));
+        assertThat(OutputDigest.sinceRelease2(out, false)).isEqualTo(OutputDigest.sinceRelease2(uninterrupted, false));
     }
 
     @ParameterizedTest

@@ -38,7 +38,9 @@ class RestoreTest {
     private final long nowMs = System.currentTimeMillis();
     private final ToyHost host = ToyHost.of("a", nowMs - 600_000);
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private Path out;
 
     @BeforeAll
@@ -94,10 +96,7 @@ class RestoreTest {
         Path moved = Files.move(out, folder.resolve("moved"));
         for (Path each : List.of(copy, moved)) {
             try (TestCluster.Job job =
-                    cluster.watch(
-                            bucket.uri(),
-                            "stalling://" + each,
-                            RESTORE + each.resolve(checkpoint))) {
+                    cluster.watch(bucket.uri(), "stalling://" + each, RESTORE + each.resolve(checkpoint))) {
                 awaitPolls(job, each, 2);
             }
         }
@@ -110,11 +109,9 @@ class RestoreTest {
         for (Path hidden : hiddenFiles("polls")) {
             Files.delete(hidden);
         }
-        try (TestCluster.Job job =
-                cluster.watch(bucket.uri(), "stalling://" + out, RESTORE + checkpoint)) {
+        try (TestCluster.Job job = cluster.watch(bucket.uri(), "stalling://" + out, RESTORE + checkpoint)) {
             assertThatThrownBy(() -> awaitPolls(job, out, 2))
-                    .hasStackTraceContaining(
-                            "the checkpoint has rows in this file, and it is gone");
+                    .hasStackTraceContaining("the checkpoint has rows in this file, and it is gone");
         }
     }
 
@@ -141,26 +138,23 @@ class RestoreTest {
     /** Returns the checkpoint whose files stay hidden. */
     private Path dieBeforeTheFirstCommit(String... options) throws Exception {
         Semaphore reached = new Semaphore(0);
-        StallingDisk.beforeCommit =
-                () -> {
-                    reached.release();
-                    try {
-                        new Semaphore(0).acquire();
-                    } catch (InterruptedException killed) {
-                        throw new IllegalStateException(killed);
-                    }
-                };
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        "stalling://" + out,
-                        Stream.concat(Stream.of(options), Stream.of("parallelism.default=1"))
-                                .toArray(String[]::new))) {
+        StallingDisk.beforeCommit = () -> {
+            reached.release();
+            try {
+                new Semaphore(0).acquire();
+            } catch (InterruptedException killed) {
+                throw new IllegalStateException(killed);
+            }
+        };
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                "stalling://" + out,
+                Stream.concat(Stream.of(options), Stream.of("parallelism.default=1"))
+                        .toArray(String[]::new))) {
             Await.until(
                     "polls are written",
-                    () ->
-                            job.metric("numSegments") == (options.length == 0 ? 2 : 1)
-                                    && !hiddenFiles("polls").isEmpty());
+                    () -> job.metric("numSegments") == (options.length == 0 ? 2 : 1)
+                            && !hiddenFiles("polls").isEmpty());
             String checkpoint = job.checkpoint();
             reached.acquire();
             return Path.of(URI.create(checkpoint).getPath());
@@ -180,10 +174,7 @@ class RestoreTest {
         }
     }
 
-    private static void awaitPolls(TestCluster.Job job, Path output, long segments)
-            throws Exception {
-        job.commitUntilEqual(
-                segments * ToyHost.POLLS_PER_SEGMENT,
-                () -> OutputDigest.count(output, Table.POLLS));
+    private static void awaitPolls(TestCluster.Job job, Path output, long segments) throws Exception {
+        job.commitUntilEqual(segments * ToyHost.POLLS_PER_SEGMENT, () -> OutputDigest.count(output, Table.POLLS));
     }
 }

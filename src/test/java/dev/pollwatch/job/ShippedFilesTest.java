@@ -42,46 +42,44 @@ class ShippedFilesTest {
         assertThat(arguments.get(0)).isEqualTo("watch");
         JobSettings settings =
                 settings(new JobCommand.Watch(), arguments.stream().skip(1).toArray(String[]::new));
-        assertThat(deployment.at("/flinkConfiguration/execution.checkpointing.dir").asText())
+        assertThat(deployment
+                        .at("/flinkConfiguration/execution.checkpointing.dir")
+                        .asText())
                 .startsWith(settings.output() + "/_pollwatch/");
-        assertThat(deployment.at("/job/jarURI").asText())
-                .isEqualTo("local:///opt/flink/usrlib/pollwatch-job.jar");
-        assertThat(new File("jobs/Dockerfile"))
-                .content()
-                .contains("pollwatch-job.jar /opt/flink/usrlib/");
+        assertThat(deployment.at("/job/jarURI").asText()).isEqualTo("local:///opt/flink/usrlib/pollwatch-job.jar");
+        assertThat(new File("jobs/Dockerfile")).content().contains("pollwatch-job.jar /opt/flink/usrlib/");
     }
 
     @Test
     void lifecycleRulesExpireEveryTableButSegmentsAndNothingElse() throws IOException {
         List<String> expiring = new ArrayList<>();
-        for (JsonNode rule :
-                new ObjectMapper().readTree(new File("conf/bucket-lifecycle.json")).get("Rules")) {
+        for (JsonNode rule : new ObjectMapper()
+                .readTree(new File("conf/bucket-lifecycle.json"))
+                .get("Rules")) {
             if (rule.path("Expiration").has("Days")) {
                 expiring.add(rule.at("/Filter/Prefix").asText());
             }
         }
         assertThat(expiring)
-                .containsExactlyInAnyOrderElementsOf(
-                        Arrays.stream(Table.values())
-                                .filter(table -> table != Table.SEGMENTS)
-                                .map(table -> "pollwatch/" + table.tableName() + "/")
-                                .toList());
+                .containsExactlyInAnyOrderElementsOf(Arrays.stream(Table.values())
+                        .filter(table -> table != Table.SEGMENTS)
+                        .map(table -> "pollwatch/" + table.tableName() + "/")
+                        .toList());
     }
 
     @Test
     void aVersionedBucketFreesWhatHasExpiredOrBeenMerged() throws IOException {
-        assertThat(
-                        new ObjectMapper()
-                                .readTree(new File("conf/bucket-lifecycle.json"))
-                                .findParents("NoncurrentVersionExpiration"))
+        assertThat(new ObjectMapper()
+                        .readTree(new File("conf/bucket-lifecycle.json"))
+                        .findParents("NoncurrentVersionExpiration"))
                 .singleElement()
                 .matches(rule -> rule.at("/Filter/Prefix").asText().equals("pollwatch/"))
-                .matches(rule -> rule.at("/Expiration/ExpiredObjectDeleteMarker").asBoolean());
+                .matches(
+                        rule -> rule.at("/Expiration/ExpiredObjectDeleteMarker").asBoolean());
     }
 
     @Test
-    void theDeploymentComesBackAfterAFailureAndFindsCredentialsAsTheLauncherDoes()
-            throws Exception {
+    void theDeploymentComesBackAfterAFailureAndFindsCredentialsAsTheLauncherDoes() throws Exception {
         JsonNode options = deployment().get("flinkConfiguration");
         assertThat(options.path("kubernetes.operator.job.restart.failed").asText())
                 .isEqualTo("true");
@@ -90,9 +88,8 @@ class ShippedFilesTest {
 
     private static JsonNode deployment() throws Exception {
         return new ObjectMapper()
-                .valueToTree(
-                        YamlParserUtils.loadYamlFile(new File("jobs/flink-deployment.yaml"))
-                                .get("spec"));
+                .valueToTree(YamlParserUtils.loadYamlFile(new File("jobs/flink-deployment.yaml"))
+                        .get("spec"));
     }
 
     private static JobSettings settings(JobCommand command, String... arguments) {

@@ -24,8 +24,8 @@ final class UnreliableUploads {
     static final Duration ROTATION = Duration.ofMinutes(10);
 
     /** Long enough ago for {@code compact}, and for a sweep to be needed. */
-    final long bootMs =
-            System.currentTimeMillis() / 3_600_000 * 3_600_000 - Duration.ofMinutes(210).toMillis();
+    final long bootMs = System.currentTimeMillis() / 3_600_000 * 3_600_000
+            - Duration.ofMinutes(210).toMillis();
 
     final MockBucket bucket = MockBucket.create();
     private final Path folder;
@@ -79,21 +79,14 @@ final class UnreliableUploads {
                         random.nextInt(4) > 0
                                 ? upload.whole.length
                                 : upload.whole.length
-                                        - random.nextInt(
-                                                Math.min(
-                                                        lacking,
-                                                        random.nextBoolean() ? 150 : lacking)));
+                                        - random.nextInt(Math.min(lacking, random.nextBoolean() ? 150 : lacking)));
                 story.append(" ")
                         .append(upload.host.host())
                         .append(upload.index)
                         .append(
                                 upload.isWhole()
                                         ? ""
-                                        : "("
-                                                + upload.arrivedBytes
-                                                + " of "
-                                                + upload.whole.length
-                                                + " bytes)");
+                                        : "(" + upload.arrivedBytes + " of " + upload.whole.length + " bytes)");
             }
         }
         return story.toString();
@@ -103,52 +96,34 @@ final class UnreliableUploads {
     void assertStoredIn(Path out) throws IOException {
         List<String> polls = OutputDigest.query(out, "SELECT host || ' ' || task_id FROM polls");
         List<String> unjoined =
-                OutputDigest.query(
-                        out,
-                        "SELECT host || ' ' || task_id FROM polls WHERE  scheduling_delay_ns IS NULL");
-        List<String> statuses =
-                OutputDigest.query(
-                        out, "SELECT host || segment_index || ' ' || status FROM segments");
-        List<String> marked =
-                OutputDigest.query(
-                        out,
-                        "SELECT segment_key FROM findings WHERE kind = 'incomplete_data' AND segment_key IS NOT NULL");
+                OutputDigest.query(out, "SELECT host || ' ' || task_id FROM polls WHERE  scheduling_delay_ns IS NULL");
+        List<String> statuses = OutputDigest.query(out, "SELECT host || segment_index || ' ' || status FROM segments");
+        List<String> marked = OutputDigest.query(
+                out, "SELECT segment_key FROM findings WHERE kind = 'incomplete_data' AND segment_key IS NOT NULL");
         assertThat(polls).doesNotHaveDuplicates();
         assertThat(OutputDigest.query(out, "SELECT sum(polls) FROM spawn_windows"))
                 .containsExactly(String.valueOf(polls.size()));
         for (Upload upload : uploads) {
             String name = upload.host.host() + upload.index;
-            List<Upload> siblings =
-                    uploads.stream().filter(other -> other.host.equals(upload.host)).toList();
-            List<String> own =
-                    IntStream.rangeClosed(1, ToyHost.POLLS_PER_SEGMENT)
-                            .mapToObj(
-                                    poll ->
-                                            upload.host.host()
-                                                    + " "
-                                                    + (upload.index * ToyHost.POLLS_PER_SEGMENT
-                                                            + poll))
-                            .toList();
+            List<Upload> siblings = uploads.stream()
+                    .filter(other -> other.host.equals(upload.host))
+                    .toList();
+            List<String> own = IntStream.rangeClosed(1, ToyHost.POLLS_PER_SEGMENT)
+                    .mapToObj(poll -> upload.host.host() + " " + (upload.index * ToyHost.POLLS_PER_SEGMENT + poll))
+                    .toList();
             if (upload.isWhole()) {
                 assertThat(polls).as("the polls of " + name).containsAll(own);
                 // A copy that lacked only its last bytes may have given every event already.
-                assertThat(statuses)
-                        .containsAnyOf(name + " ok", name + " late", name + " duplicate");
-                if (upload.index > 0
-                        && siblings.get(upload.index - 1).isWhole()
-                        && unjoined.contains(own.get(0))) {
+                assertThat(statuses).containsAnyOf(name + " ok", name + " late", name + " duplicate");
+                if (upload.index > 0 && siblings.get(upload.index - 1).isWhole() && unjoined.contains(own.get(0))) {
                     assertThat(marked)
                             .as("a mark on the seam before " + name)
-                            .anyMatch(
-                                    key ->
-                                            key.endsWith(upload.host.key(upload.index))
-                                                    || key.endsWith(
-                                                            upload.host.key(upload.index - 1)));
+                            .anyMatch(key -> key.endsWith(upload.host.key(upload.index))
+                                    || key.endsWith(upload.host.key(upload.index - 1)));
                 }
             } else if (upload.arrivedBytes >= 0) {
                 assertThat(statuses).contains(name + " truncated");
-            } else if (hasAny(siblings.subList(0, upload.index))
-                    && hasAny(siblings.subList(upload.index, SEGMENTS))) {
+            } else if (hasAny(siblings.subList(0, upload.index)) && hasAny(siblings.subList(upload.index, SEGMENTS))) {
                 assertThat(statuses).contains(name + " missing");
             }
         }
@@ -171,8 +146,7 @@ final class UnreliableUploads {
         } else {
             Files.createDirectories(folder.resolve(key).getParent());
             Path draft = Files.write(folder.resolveSibling("draft"), part);
-            Files.setLastModifiedTime(
-                    draft, FileTime.fromMillis(System.currentTimeMillis() - 2000));
+            Files.setLastModifiedTime(draft, FileTime.fromMillis(System.currentTimeMillis() - 2000));
             Files.move(draft, folder.resolve(key), StandardCopyOption.ATOMIC_MOVE);
         }
     }

@@ -37,9 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/**
- * Reads what release 0.1.0 stored. Its inputs were in mock buckets, so it names no machine's paths.
- */
+/** Reads what release 0.1.0 stored. Its inputs were in mock buckets, so it names no machine's paths. */
 @Tag("slow")
 class UpgradeTest {
     /** Format 1 did not count poor stacks. */
@@ -58,8 +56,11 @@ class UpgradeTest {
 
     private static TestCluster cluster;
 
-    @TempDir Path out;
-    @TempDir Path scratch;
+    @TempDir
+    Path out;
+
+    @TempDir
+    Path scratch;
 
     @BeforeAll
     static void start() throws Exception {
@@ -77,8 +78,7 @@ class UpgradeTest {
     }
 
     @Test
-    void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun()
-            throws Exception {
+    void theSavepointRestoresAtAnotherParallelismWithTheRowsOfAnUninterruptedRun() throws Exception {
         cluster.backfill(BUCKET.uri(), scratch.resolve("uninterrupted")).finish();
         FileUtils.copyDirectory(STORED.resolve("output-at-savepoint").toFile(), out.toFile());
 
@@ -87,13 +87,9 @@ class UpgradeTest {
 
     @ParameterizedTest
     @CsvSource({"notable, 2", "notable, 1", "all, 3"})
-    void aWatchResumesToTheRowsAndFindingsOfAnUninterruptedRun(String detail, int parallelism)
-            throws Exception {
+    void aWatchResumesToTheRowsAndFindingsOfAnUninterruptedRun(String detail, int parallelism) throws Exception {
         MockBucket bucket = restoreRun("watch-" + detail);
-        cluster.backfill(
-                        bucket.uri(),
-                        scratch.resolve("uninterrupted"),
-                        "pollwatch.detail=" + detail)
+        cluster.backfill(bucket.uri(), scratch.resolve("uninterrupted"), "pollwatch.detail=" + detail)
                 .finish();
 
         assertWatchResumes(bucket, lastCheckpoint(), detail, parallelism);
@@ -101,23 +97,20 @@ class UpgradeTest {
 
     @ParameterizedTest
     @CsvSource({"3, hashmap", "2, rocksdb"})
-    void theLauncherFinishesABackfillWithTheSameCommand(int parallelism, String backend)
-            throws Exception {
+    void theLauncherFinishesABackfillWithTheSameCommand(int parallelism, String backend) throws Exception {
         MockBucket bucket = restoreRun("backfill");
-        CliRun uninterrupted =
-                CliRun.of("backfill", bucket.uri(), "--out", scratch.resolve("uninterrupted"));
+        CliRun uninterrupted = CliRun.of("backfill", bucket.uri(), "--out", scratch.resolve("uninterrupted"));
         Map<String, String> expected = compared(scratch.resolve("uninterrupted"));
         assertThat(compared(out)).isNotEqualTo(expected);
 
-        CliRun resumed =
-                CliRun.of(
-                        "backfill",
-                        bucket.uri(),
-                        "--out",
-                        out,
-                        "--parallelism",
-                        parallelism,
-                        "-Dstate.backend.type=" + backend);
+        CliRun resumed = CliRun.of(
+                "backfill",
+                bucket.uri(),
+                "--out",
+                out,
+                "--parallelism",
+                parallelism,
+                "-Dstate.backend.type=" + backend);
 
         assertThat(resumed.err()).contains("Resuming the unfinished run", "Upgrading the state");
         assertThat(resumed.exitCode()).isZero();
@@ -129,26 +122,16 @@ class UpgradeTest {
 
     @Test
     void aClusterRefusesFormat1WithALineThatNamesTheUpgrade() throws Exception {
-        String old = "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri();
+        String old =
+                "execution.state-recovery.path=" + STORED.resolve("savepoint").toUri();
         String line =
                 "is in format 1; convert it with 'flink run pollwatch-job.jar upgrade OLD_SAVEPOINT NEW_SAVEPOINT'";
 
-        assertThatThrownBy(
-                        () ->
-                                JobMain.main(
-                                        new String[] {
-                                            "watch",
-                                            BUCKET.uri(),
-                                            "--out",
-                                            out.toString(),
-                                            "-D",
-                                            old
-                                        }))
+        assertThatThrownBy(() -> JobMain.main(new String[] {"watch", BUCKET.uri(), "--out", out.toString(), "-D", old}))
                 .isInstanceOf(UsageException.class)
                 .hasMessageContaining(line);
         // As when high availability restores it, and main() is not told.
-        assertThatThrownBy(cluster.watch(BUCKET.uri(), out, old)::finish)
-                .hasStackTraceContaining(line);
+        assertThatThrownBy(cluster.watch(BUCKET.uri(), out, old)::finish).hasStackTraceContaining(line);
     }
 
     @Test
@@ -159,13 +142,10 @@ class UpgradeTest {
         assertThat(CliRun.of("upgrade", old, out).exitCode()).isZero();
 
         assertThat(old.toFile().list()).containsExactly("_metadata");
-        assertThat(old.resolve("_metadata"))
-                .hasSameBinaryContentAs(STORED.resolve("savepoint/_metadata"));
+        assertThat(old.resolve("_metadata")).hasSameBinaryContentAs(STORED.resolve("savepoint/_metadata"));
         assertThat(CliRun.of("upgrade", old, out).err()).contains("holds a savepoint already");
-        assertThat(CliRun.of("upgrade", old, old.resolve("new")).err())
-                .contains("lies in the old savepoint");
-        assertThat(CliRun.of("upgrade", out, scratch.resolve("again")).err())
-                .contains("needs no upgrade");
+        assertThat(CliRun.of("upgrade", old, old.resolve("new")).err()).contains("lies in the old savepoint");
+        assertThat(CliRun.of("upgrade", out, scratch.resolve("again")).err()).contains("needs no upgrade");
         assertThat(CliRun.of("upgrade", scratch, scratch.resolve("again")).err())
                 .contains("not a savepoint");
     }
@@ -174,16 +154,14 @@ class UpgradeTest {
     void theOutputIsQueriedAndAddedTo() throws Exception {
         StringWriter printed = new StringWriter();
         PrintWriter writer = new PrintWriter(printed);
-        int exitCode =
-                Main.run(
-                        writer,
-                        writer,
-                        "sql",
-                        STORED.resolve("output").toString(),
-                        "--format=csv",
-                        "SELECT host, count(*) AS polls FROM polls GROUP BY host");
-        assertThat(printed.toString().lines())
-                .containsExactly("host,polls", "toy," + 2 * ToyHost.POLLS_PER_SEGMENT);
+        int exitCode = Main.run(
+                writer,
+                writer,
+                "sql",
+                STORED.resolve("output").toString(),
+                "--format=csv",
+                "SELECT host, count(*) AS polls FROM polls GROUP BY host");
+        assertThat(printed.toString().lines()).containsExactly("host,polls", "toy," + 2 * ToyHost.POLLS_PER_SEGMENT);
         assertThat(exitCode).isZero();
 
         FileUtils.copyDirectory(STORED.resolve("output").toFile(), out.toFile());
@@ -195,33 +173,29 @@ class UpgradeTest {
 
     @Test
     void nothingStoredNamesALocalPath() throws IOException {
-        for (Path file : Stream.concat(filesIn(STORED).stream(), filesIn(RUNS).stream()).toList()) {
-            assertThat(
-                            Stream.of("file:/", "/junit", ".inprogress")
-                                    .filter(
-                                            Files.readString(file, StandardCharsets.ISO_8859_1)
-                                                    ::contains))
+        for (Path file :
+                Stream.concat(filesIn(STORED).stream(), filesIn(RUNS).stream()).toList()) {
+            assertThat(Stream.of("file:/", "/junit", ".inprogress")
+                            .filter(Files.readString(file, StandardCharsets.ISO_8859_1)::contains))
                     .as(file.toString())
                     .isEmpty();
         }
     }
 
-    private void assertWatchResumes(MockBucket bucket, Path old, String detail, int parallelism)
-            throws Exception {
+    private void assertWatchResumes(MockBucket bucket, Path old, String detail, int parallelism) throws Exception {
         Map<String, String> expected = compared(scratch.resolve("uninterrupted"));
         assertThat(compared(out)).isNotEqualTo(expected);
         Path upgraded = scratch.resolve("upgraded");
         CliRun upgrade = CliRun.of("upgrade", old, upgraded);
         assertThat(upgrade.exitCode()).as(upgrade.err()).isZero();
 
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "pollwatch.detail=" + detail,
-                        "parallelism.default=" + parallelism,
-                        "pollwatch.watch.forget-after=1s",
-                        "execution.state-recovery.path=" + upgraded.toUri())) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                out,
+                "pollwatch.detail=" + detail,
+                "parallelism.default=" + parallelism,
+                "pollwatch.watch.forget-after=1s",
+                "execution.state-recovery.path=" + upgraded.toUri())) {
             job.commitUntilEqual(expected, () -> compared(out));
         }
     }
@@ -249,16 +223,15 @@ class UpgradeTest {
     /** Format 1's tables and columns, and the findings by kind, host and occurrences. */
     private static Map<String, String> compared(Path output) throws Exception {
         Map<String, String> queries = new TreeMap<>();
-        for (String table :
-                List.of(
-                        "polls",
-                        "samples",
-                        "stacks",
-                        "segments",
-                        "spawn_windows",
-                        "worker_windows",
-                        "runtime_windows",
-                        "stack_windows")) {
+        for (String table : List.of(
+                "polls",
+                "samples",
+                "stacks",
+                "segments",
+                "spawn_windows",
+                "worker_windows",
+                "runtime_windows",
+                "stack_windows")) {
             queries.put(
                     table,
                     "SELECT "
@@ -273,19 +246,19 @@ class UpgradeTest {
     private static String format1Columns(String table) throws Exception {
         if (!FORMAT_1_COLUMNS.containsKey(table)) {
             Path file = filesIn(RUNS.resolve("backfill").resolve(table)).get(0);
-            List<String> columns =
-                    Duck.rows(
-                            "SELECT column_name FROM (DESCRIBE FROM read_parquet('"
-                                    + file
-                                    + "', hive_partitioning = false)) WHERE column_name <> 'key'");
+            List<String> columns = Duck.rows("SELECT column_name FROM (DESCRIBE FROM read_parquet('"
+                    + file
+                    + "', hive_partitioning = false)) WHERE column_name <> 'key'");
             FORMAT_1_COLUMNS.put(table, String.join(", ", columns));
         }
         return FORMAT_1_COLUMNS.get(table);
     }
 
     private static List<String> pollsLine(CliRun backfill) {
-        List<String> lines =
-                backfill.out().lines().filter(line -> line.matches(" *(Polls|Read)\\b.*")).toList();
+        List<String> lines = backfill.out()
+                .lines()
+                .filter(line -> line.matches(" *(Polls|Read)\\b.*"))
+                .toList();
         assertThat(lines).isNotEmpty();
         return lines;
     }

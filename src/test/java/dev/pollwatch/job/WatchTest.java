@@ -43,7 +43,8 @@ class WatchTest {
     private final long nowMs = System.currentTimeMillis();
     private final ToyHost host = ToyHost.of("a", nowMs - 120_000);
 
-    @TempDir Path out;
+    @TempDir
+    Path out;
 
     @BeforeAll
     static void start() throws Exception {
@@ -59,16 +60,14 @@ class WatchTest {
     void theOnlyHostsLastWindowsAreWrittenAfterItFallsSilent() throws Exception {
         host.upload(bucket, 0, nowMs);
         host.upload(bucket, 1, nowMs);
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "parallelism.default=4",
-                        "pollwatch.lateness=1h",
-                        "pollwatch.watch.flush-after=1s")) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                out,
+                "parallelism.default=4",
+                "pollwatch.lateness=1h",
+                "pollwatch.watch.flush-after=1s")) {
             job.commitUntil(
-                    "the last spawn is in a window",
-                    () -> windowSum("spawns") == 2 * ToyHost.POLLS_PER_SEGMENT);
+                    "the last spawn is in a window", () -> windowSum("spawns") == 2 * ToyHost.POLLS_PER_SEGMENT);
         }
         assertThat(windowSum("polls"))
                 .isEqualTo(OutputDigest.count(out, Table.POLLS))
@@ -76,18 +75,12 @@ class WatchTest {
     }
 
     @Test
-    void windowsFireOnTheWatermarkDespiteIdleReadersAndWrongClocks(@TempDir Path folder)
-            throws Exception {
+    void windowsFireOnTheWatermarkDespiteIdleReadersAndWrongClocks(@TempDir Path folder) throws Exception {
         long yearMs = Duration.ofDays(365).toMillis();
-        for (ToyHost each :
-                List.of(
-                        host,
-                        ToyHost.of("behind", nowMs - yearMs),
-                        ToyHost.of("ahead", nowMs + yearMs))) {
+        for (ToyHost each : List.of(host, ToyHost.of("behind", nowMs - yearMs), ToyHost.of("ahead", nowMs + yearMs))) {
             each.write(folder, 0, nowMs - 5000);
         }
-        try (TestCluster.Job job =
-                cluster.watch(folder, out, "parallelism.default=4", "pollwatch.lateness=1s")) {
+        try (TestCluster.Job job = cluster.watch(folder, out, "parallelism.default=4", "pollwatch.lateness=1s")) {
             job.commitUntil(
                     "the windows that have ended are written",
                     () -> windowSum("polls") >= 2 * ToyHost.POLLS_PER_SEGMENT);
@@ -103,70 +96,55 @@ class WatchTest {
         }
         AtomicInteger listings = new AtomicInteger();
         AtomicInteger reads = new AtomicInteger();
-        bucket.onList =
-                key -> {
-                    if (listings.incrementAndGet() <= 2) {
-                        throw new IOException("503 Slow Down");
-                    }
-                };
-        bucket.onOpen =
-                key -> {
-                    if (MockBucket.isLoading() && reads.incrementAndGet() <= 3) {
-                        bucket.remove(host.key(1));
-                        throw new IOException("connection reset");
-                    }
-                };
-        try (TestCluster.Job job =
-                cluster.watch(bucket.uri(), out, "pollwatch.watch.flush-after=1s")) {
-            job.commitUntil(
-                    "every segment has its row",
-                    () -> OutputDigest.count(out, Table.SEGMENTS) == 3);
+        bucket.onList = key -> {
+            if (listings.incrementAndGet() <= 2) {
+                throw new IOException("503 Slow Down");
+            }
+        };
+        bucket.onOpen = key -> {
+            if (MockBucket.isLoading() && reads.incrementAndGet() <= 3) {
+                bucket.remove(host.key(1));
+                throw new IOException("connection reset");
+            }
+        };
+        try (TestCluster.Job job = cluster.watch(bucket.uri(), out, "pollwatch.watch.flush-after=1s")) {
+            job.commitUntil("every segment has its row", () -> OutputDigest.count(out, Table.SEGMENTS) == 3);
             assertThat(job.metric("numListingErrors")).isEqualTo(2);
             assertThat(job.metric("numReadErrors")).isEqualTo(3);
             assertThat(job.metric("numRestarts")).isZero();
         }
-        assertThat(
-                        OutputDigest.query(
-                                out,
-                                "SELECT concat_ws(': ', status, problem) FROM segments ORDER BY segment_index"))
+        assertThat(OutputDigest.query(
+                        out, "SELECT concat_ws(': ', status, problem) FROM segments ORDER BY segment_index"))
                 .containsExactly("ok", "missing: it vanished after it was listed", "ok");
     }
 
     @Test
     void aLastingListingErrorFailsTheJobWithItsCause() throws Exception {
-        bucket.onList =
-                key -> {
-                    throw new IOException("no route to host");
-                };
-        assertThatThrownBy(
-                        cluster.watch(
-                                        bucket.uri(),
-                                        out,
-                                        "pollwatch.retry-timeout=300ms",
-                                        "restart-strategy.fixed-delay.attempts=1000000")
-                                ::finish)
+        bucket.onList = key -> {
+            throw new IOException("no route to host");
+        };
+        assertThatThrownBy(cluster.watch(
+                        bucket.uri(),
+                        out,
+                        "pollwatch.retry-timeout=300ms",
+                        "restart-strategy.fixed-delay.attempts=1000000")::finish)
                 .hasStackTraceContaining(
-                        "listing the input has failed for 300 ms: "
-                                + bucket.uri()
-                                + ": no route to host");
+                        "listing the input has failed for 300 ms: " + bucket.uri() + ": no route to host");
     }
 
     @Test
     void aLastingReadErrorFailsTheJobAndIsNeverTakenForDamage() throws Exception {
         host.upload(bucket, 0, nowMs);
-        bucket.onOpen =
-                key -> {
-                    if (MockBucket.isLoading()) {
-                        throw new IOException("connection reset");
-                    }
-                };
-        assertThatThrownBy(
-                        cluster.watch(
-                                        bucket.uri(),
-                                        out,
-                                        "pollwatch.retry-timeout=300ms",
-                                        "restart-strategy.fixed-delay.attempts=1000000")
-                                ::finish)
+        bucket.onOpen = key -> {
+            if (MockBucket.isLoading()) {
+                throw new IOException("connection reset");
+            }
+        };
+        assertThatThrownBy(cluster.watch(
+                        bucket.uri(),
+                        out,
+                        "pollwatch.retry-timeout=300ms",
+                        "restart-strategy.fixed-delay.attempts=1000000")::finish)
                 .hasStackTraceContaining(host.key(0) + " has failed for 300 ms: connection reset");
         assertThat(OutputDigest.count(out, Table.SEGMENTS)).isZero();
     }
@@ -176,20 +154,18 @@ class WatchTest {
         bucket.put(host.key(0), eightLongPolls(0), nowMs);
         String checkpoint;
         try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(), out, "pollwatch.detail=notable", "pollwatch.window=1h")) {
+                cluster.watch(bucket.uri(), out, "pollwatch.detail=notable", "pollwatch.window=1h")) {
             job.commitUntil("it is read", () -> OutputDigest.count(out, Table.SEGMENTS) == 1);
             checkpoint = job.checkpoint();
         }
         assertThat(OutputDigest.count(out, Table.POLLS)).isZero();
         bucket.put(host.key(1), eightLongPolls(1), nowMs);
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "pollwatch.window=1h",
-                        "pollwatch.watch.flush-after=1s",
-                        "execution.state-recovery.path=" + checkpoint)) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                out,
+                "pollwatch.window=1h",
+                "pollwatch.watch.flush-after=1s",
+                "execution.state-recovery.path=" + checkpoint)) {
             job.commitUntilEqual(16L, () -> OutputDigest.count(out, Table.POLLS));
         }
     }
@@ -203,14 +179,11 @@ class WatchTest {
         }
         Semaphore stall = new Semaphore(0);
         AtomicInteger loads = new AtomicInteger();
-        bucket.onOpen =
-                key -> {
-                    if (MockBucket.isLoading()
-                            && key.contains("instance=a")
-                            && loads.incrementAndGet() == 1) {
-                        stall.acquireUninterruptibly();
-                    }
-                };
+        bucket.onOpen = key -> {
+            if (MockBucket.isLoading() && key.contains("instance=a") && loads.incrementAndGet() == 1) {
+                stall.acquireUninterruptibly();
+            }
+        };
         try (TestCluster.Job job = cluster.watch(bucket.uri(), out)) {
             try {
                 job.commitUntilEqual(3L, () -> OutputDigest.count(out, Table.SEGMENTS));
@@ -237,13 +210,12 @@ class WatchTest {
     void aWatchAddsToAFinishedBackfill() throws Exception {
         host.upload(bucket, 0, nowMs);
         cluster.backfill(bucket.uri(), out).finish();
-        WriterLock.acquire(new OutputFolder(out.toString()), Duration.ofMinutes(1)).close();
+        WriterLock.acquire(new OutputFolder(out.toString()), Duration.ofMinutes(1))
+                .close();
         host.upload(bucket, 1, nowMs);
-        try (TestCluster.Job job =
-                cluster.watch(bucket.uri(), out, "pollwatch.watch.flush-after=1s")) {
+        try (TestCluster.Job job = cluster.watch(bucket.uri(), out, "pollwatch.watch.flush-after=1s")) {
             job.commitUntil(
-                    "the last spawn is in a window",
-                    () -> windowSum("spawns") >= 2 * ToyHost.POLLS_PER_SEGMENT);
+                    "the last spawn is in a window", () -> windowSum("spawns") >= 2 * ToyHost.POLLS_PER_SEGMENT);
         }
         assertThat(OutputDigest.query(out, "SELECT segment_index || status FROM segments"))
                 .containsExactlyInAnyOrder("0ok", "1ok");
@@ -252,12 +224,9 @@ class WatchTest {
 
     @Test
     void checkpointsAreOnByDefaultAndCannotBeSwitchedOff() {
-        Configuration given =
-                Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", "out"));
+        Configuration given = Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", "out"));
         JobSettings settings = JobSettings.of(given, true, false);
-        assertThat(
-                        PollwatchJob.flinkSettings(given, settings)
-                                .get(CheckpointingOptions.CHECKPOINTING_INTERVAL))
+        assertThat(PollwatchJob.flinkSettings(given, settings).get(CheckpointingOptions.CHECKPOINTING_INTERVAL))
                 .hasMinutes(1);
         given.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ZERO);
         assertThatThrownBy(() -> PollwatchJob.flinkSettings(given, settings))
@@ -268,41 +237,31 @@ class WatchTest {
     void anAlertWaitsForItsReceiverThroughARestartAndOldFindingsAlertNobody() throws Exception {
         List<String> bodies = new CopyOnWriteArrayList<>();
         AtomicInteger status = new AtomicInteger(503);
-        HttpServer receiver =
-                HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        receiver.createContext(
-                "/api/v2/alerts",
-                request -> {
-                    int answer = status.get();
-                    if (answer == 200) {
-                        bodies.add(
-                                new String(
-                                        request.getRequestBody().readAllBytes(),
-                                        StandardCharsets.UTF_8));
-                    }
-                    request.sendResponseHeaders(answer, -1);
-                    request.close();
-                });
+        HttpServer receiver = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        receiver.createContext("/api/v2/alerts", request -> {
+            int answer = status.get();
+            if (answer == 200) {
+                bodies.add(new String(request.getRequestBody().readAllBytes(), StandardCharsets.UTF_8));
+            }
+            request.sendResponseHeaders(answer, -1);
+            request.close();
+        });
         receiver.start();
         for (ToyHost each : List.of(ToyHost.of("old", nowMs - 20 * 60_000), host)) {
             bucket.put(each.key(0), each.stuckSegment(0), each.bootMs() + 60_000);
         }
-        try (TestCluster.Job job =
-                cluster.watch(
-                        bucket.uri(),
-                        out,
-                        "pollwatch.from=-1h",
-                        "pollwatch.alerts.alertmanager-url=http://127.0.0.1:"
-                                + receiver.getAddress().getPort())) {
+        try (TestCluster.Job job = cluster.watch(
+                bucket.uri(),
+                out,
+                "pollwatch.from=-1h",
+                "pollwatch.alerts.alertmanager-url=http://127.0.0.1:"
+                        + receiver.getAddress().getPort())) {
             job.commitUntil(
                     "both findings are stored",
-                    () ->
-                            OutputDigest.count(out, Table.FINDINGS) > 0
-                                    && OutputDigest.query(
-                                                            out,
-                                                            "SELECT DISTINCT host FROM findings WHERE kind = 'stuck_worker'")
-                                                    .size()
-                                            == 2);
+                    () -> OutputDigest.count(out, Table.FINDINGS) > 0
+                            && OutputDigest.query(out, "SELECT DISTINCT host FROM findings WHERE kind = 'stuck_worker'")
+                                            .size()
+                                    == 2);
             Await.until("posting has failed", () -> job.metric("numAlertErrors") > 0);
             assertThat(job.metric("stuckWorkers")).isOne();
             job.checkpoint();
@@ -330,14 +289,11 @@ class WatchTest {
     }
 
     @Test
-    void tasksThatNeverRunAreRaisedWhileTheProcessStillUploads(@TempDir Path folder)
-            throws Exception {
+    void tasksThatNeverRunAreRaisedWhileTheProcessStillUploads(@TempDir Path folder) throws Exception {
         Service service = new Service(2, 30_000).traffic(0, 5000, 10).spawn(6000, 99, Scene.HERE);
         Scene.boot(folder, service.segments());
-        try (TestCluster.Job job =
-                cluster.watch(folder.toString(), out, "pollwatch.watch.flush-after=1h")) {
-            job.commitUntil(
-                    "it has been raised again", () -> OutputDigest.count(out, Table.FINDINGS) >= 2);
+        try (TestCluster.Job job = cluster.watch(folder.toString(), out, "pollwatch.watch.flush-after=1h")) {
+            job.commitUntil("it has been raised again", () -> OutputDigest.count(out, Table.FINDINGS) >= 2);
         }
         assertThat(OutputDigest.query(out, "SELECT DISTINCT kind || ' ' || severity FROM findings"))
                 .containsExactly("tasks_never_ran critical");
@@ -346,8 +302,7 @@ class WatchTest {
     private long windowSum(String column) throws IOException {
         return OutputDigest.count(out, Table.SPAWN_WINDOWS) == 0
                 ? 0
-                : Long.parseLong(
-                        OutputDigest.query(out, "SELECT sum(" + column + ") FROM spawn_windows")
-                                .get(0));
+                : Long.parseLong(OutputDigest.query(out, "SELECT sum(" + column + ") FROM spawn_windows")
+                        .get(0));
     }
 }

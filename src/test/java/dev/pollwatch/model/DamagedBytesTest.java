@@ -40,20 +40,11 @@ class DamagedBytesTest {
     }
 
     @Property(tries = 1500, seed = "1", shrinking = ShrinkingMode.OFF)
-    void aMadeUpSegmentBetweenTwoWholeOnes(@ForAll long seed, @ForAll Packing packing)
-            throws IOException {
+    void aMadeUpSegmentBetweenTwoWholeOnes(@ForAll long seed, @ForAll Packing packing) throws IOException {
         Random random = new Random(seed);
-        TraceWriter trace =
-                TraceWriter.opened(
-                        RandomTimeline.START_NS,
-                        "boot_id",
-                        "abcd-1",
-                        "runtime.main",
-                        "0,1",
-                        "cpu.profile.frequency_hz",
-                        "99");
-        RandomTimeline.of(random, 60)
-                .forEach(event -> event.writeTo(trace.queue(event.timeNs(), "main", 3, 9)));
+        TraceWriter trace = TraceWriter.opened(
+                RandomTimeline.START_NS, "boot_id", "abcd-1", "runtime.main", "0,1", "cpu.profile.frequency_hz", "99");
+        RandomTimeline.of(random, 60).forEach(event -> event.writeTo(trace.queue(event.timeNs(), "main", 3, 9)));
         assertOnlyGivesAStatus(damage(trace.seal(160 * SECOND_NS, true).bytes(), packing, random));
     }
 
@@ -71,30 +62,25 @@ class DamagedBytesTest {
             Files.write(boot.resolve("trace.1.bin"), stored);
             whole(170 * SECOND_NS).writeTo(boot.resolve("trace.2.bin"));
 
-            assertTimeoutPreemptively(
-                    HANG,
-                    () -> {
-                        LocalRun run = LocalRun.of(boot);
-                        JsonDump.print(stored, stored.length, 1 << 30, Writer.nullWriter());
-                        run.findings.forEach(FindingRow::of);
+            assertTimeoutPreemptively(HANG, () -> {
+                LocalRun run = LocalRun.of(boot);
+                JsonDump.print(stored, stored.length, 1 << 30, Writer.nullWriter());
+                run.findings.forEach(FindingRow::of);
 
-                        assertThat(
-                                        ((ThreadMXBean) ManagementFactory.getThreadMXBean())
-                                                .getCurrentThreadAllocatedBytes())
-                                .isLessThan(MOST_ALLOCATED_BYTES);
-                        assertThat(run.segments)
-                                .filteredOn(report -> "trace.1.bin".equals(report.segment().key()))
-                                .singleElement()
-                                .matches(
-                                        report ->
-                                                report.status() == SegmentStatus.OK
-                                                        || report.problem() != null,
-                                        "names its problem");
-                        assertThat(run.polls).allMatch(poll -> poll.endNs() >= poll.startNs());
-                        assertThat(run.polls)
-                                .filteredOn(poll -> "whole.rs:1:1".equals(poll.location()))
-                                .hasSize(2);
-                    });
+                assertThat(((ThreadMXBean) ManagementFactory.getThreadMXBean()).getCurrentThreadAllocatedBytes())
+                        .isLessThan(MOST_ALLOCATED_BYTES);
+                assertThat(run.segments)
+                        .filteredOn(
+                                report -> "trace.1.bin".equals(report.segment().key()))
+                        .singleElement()
+                        .matches(
+                                report -> report.status() == SegmentStatus.OK || report.problem() != null,
+                                "names its problem");
+                assertThat(run.polls).allMatch(poll -> poll.endNs() >= poll.startNs());
+                assertThat(run.polls)
+                        .filteredOn(poll -> "whole.rs:1:1".equals(poll.location()))
+                        .hasSize(2);
+            });
         }
     }
 
@@ -121,13 +107,7 @@ class DamagedBytesTest {
                 case 0 -> bytes = Arrays.copyOf(bytes, at);
                 case 1 -> Arrays.fill(bytes, at, at + length, (byte) 0xFF);
                 case 2 -> Arrays.fill(bytes, at, at + length, (byte) 0);
-                case 3 ->
-                        System.arraycopy(
-                                original,
-                                random.nextInt(original.length - length),
-                                bytes,
-                                at,
-                                length);
+                case 3 -> System.arraycopy(original, random.nextInt(original.length - length), bytes, at, length);
                 case 4 -> bytes[at] = (byte) random.nextInt();
                 default -> bytes[at] ^= (byte) (1 << random.nextInt(8));
             }

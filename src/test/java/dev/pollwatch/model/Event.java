@@ -32,15 +32,7 @@ record Event(
         SPAN
     }
 
-    Event(
-            long timeNs,
-            Kind kind,
-            int thread,
-            int worker,
-            long task,
-            long waker,
-            boolean flag,
-            Long tokioDelayNs) {
+    Event(long timeNs, Kind kind, int thread, int worker, long task, long waker, boolean flag, Long tokioDelayNs) {
         this(timeNs, kind, thread, worker, task, waker, flag, tokioDelayNs, null);
     }
 
@@ -62,8 +54,7 @@ record Event(
             case WAKE -> trace.wake(timeNs, waker, task);
             case TERMINATE -> trace.terminate(timeNs, task);
             case SPAN -> span.writeTo(trace, timeNs, task);
-            case SAMPLE ->
-                    trace.sample(timeNs, thread, flag, "shop::leaf" + task % 2, "shop::main");
+            case SAMPLE -> trace.sample(timeNs, thread, flag, "shop::leaf" + task % 2, "shop::main");
         }
     }
 }

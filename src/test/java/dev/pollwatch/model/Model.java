@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The rules of docs/rules.md as plainly as they can be put: sort an unbroken run of segments, and
- * walk it once. It shares no code with the job.
+ * The rules of docs/rules.md as plainly as they can be put: sort an unbroken run of segments, and walk it once. It
+ * shares no code with the job.
  */
 final class Model {
     private static final long SECOND_NS = 1_000_000_000L;
@@ -39,13 +39,7 @@ final class Model {
             boolean endProven) {}
 
     record SampleRow(
-            long timeNs,
-            boolean onCpu,
-            int thread,
-            Integer worker,
-            Long task,
-            Long pollStartNs,
-            Long pollDurationNs) {}
+            long timeNs, boolean onCpu, int thread, Integer worker, Long task, Long pollStartNs, Long pollDurationNs) {}
 
     record Rows(List<PollRow> polls, List<SampleRow> samples) {}
 
@@ -77,15 +71,13 @@ final class Model {
         Recording.Part first = unbroken.get(0);
         readyFromNs = first.index() == 0 ? Long.MIN_VALUE : first.openedNs();
         // The sort is stable, so ties stay in the order of segment and position.
-        events =
-                unbroken.stream()
-                        .flatMap(part -> part.events().stream())
-                        .sorted(Comparator.comparingLong(Event::timeNs))
-                        .toList();
-        parks =
-                events.stream()
-                        .filter(event -> event.kind() == Kind.PARK || event.kind() == Kind.UNPARK)
-                        .toList();
+        events = unbroken.stream()
+                .flatMap(part -> part.events().stream())
+                .sorted(Comparator.comparingLong(Event::timeNs))
+                .toList();
+        parks = events.stream()
+                .filter(event -> event.kind() == Kind.PARK || event.kind() == Kind.UNPARK)
+                .toList();
     }
 
     /** The rows of some segments of one process, given in the order of their indexes. */
@@ -102,12 +94,8 @@ final class Model {
 
     private void addRows(Rows rows) {
         events.forEach(this::step);
-        events.stream()
-                .filter(event -> event.kind() == Kind.SAMPLE)
-                .forEach(sample -> rows.samples.add(place(sample)));
-        polls.stream()
-                .filter(poll -> poll.closedBy != null)
-                .forEach(poll -> rows.polls.add(row(poll)));
+        events.stream().filter(event -> event.kind() == Kind.SAMPLE).forEach(sample -> rows.samples.add(place(sample)));
+        polls.stream().filter(poll -> poll.closedBy != null).forEach(poll -> rows.polls.add(row(poll)));
     }
 
     private void step(Event event) {
@@ -123,10 +111,7 @@ final class Model {
             case SPAWN -> {
                 Task fresh = new Task();
                 fresh.instrumented = event.flag();
-                fresh.ready =
-                        event.timeNs() < readyFromNs
-                                ? null
-                                : new Ready(event.timeNs(), "spawn", null);
+                fresh.ready = event.timeNs() < readyFromNs ? null : new Ready(event.timeNs(), "spawn", null);
                 tasks.put(event.task(), fresh);
             }
             case WAKE -> wake(event, task);
@@ -161,13 +146,12 @@ final class Model {
         Poll poll = new Poll();
         poll.start = start;
         poll.instrumented = task.instrumented;
-        poll.ready =
-                start.tokioDelayNs() == null
-                        ? task.ready
-                        : new Ready(
-                                start.timeNs() - start.tokioDelayNs(),
-                                "task_meta",
-                                task.ready == null ? null : task.ready.waker);
+        poll.ready = start.tokioDelayNs() == null
+                ? task.ready
+                : new Ready(
+                        start.timeNs() - start.tokioDelayNs(),
+                        "task_meta",
+                        task.ready == null ? null : task.ready.waker);
         task.ready = null;
         task.terminated = false;
         task.polling = poll;

@@ -20,13 +20,10 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 
-/**
- * However spans and polls are cut into segments, the stages give the rows of the {@link SpanModel}.
- */
+/** However spans and polls are cut into segments, the stages give the rows of the {@link SpanModel}. */
 @Tag("slow")
 class RandomSpansTest {
-    private static final HoldLimits NEVER_FORCED =
-            new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);
+    private static final HoldLimits NEVER_FORCED = new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);
     private static final HoldLimits OFTEN_FORCED = new HoldLimits(1_000_000_000L, 2_000);
     private static final int WORKERS = 2;
     private static final int TASKS = 4;
@@ -34,9 +31,7 @@ class RandomSpansTest {
 
     @Property(tries = 300, seed = "1")
     void anyCutGivesTheModelsRows(
-            @ForAll long seed,
-            @ForAll @IntRange(min = 1, max = 800) int events,
-            @ForAll boolean restoring)
+            @ForAll long seed, @ForAll @IntRange(min = 1, max = 800) int events, @ForAll boolean restoring)
             throws IOException {
         assertMatchesModel(seed, events, restoring);
     }
@@ -48,18 +43,14 @@ class RandomSpansTest {
 
     @Property(tries = 150, seed = "3")
     void lostSegmentsAndAForcedFrontierLeavePartsThatAddUpAndStateThatRestores(
-            @ForAll long seed,
-            @ForAll @IntRange(min = 1, max = 800) int events,
-            @ForAll Detail detail)
+            @ForAll long seed, @ForAll @IntRange(min = 1, max = 800) int events, @ForAll Detail detail)
             throws IOException {
         Random random = new Random(seed);
-        List<Recording.Part> parts =
-                new ArrayList<>(new Recording(timeline(random, events), random).parts);
+        List<Recording.Part> parts = new ArrayList<>(new Recording(timeline(random, events), random).parts);
         if (parts.size() > 1) {
             parts.remove(random.nextInt(parts.size()));
         }
-        Settings settings =
-                new Settings(Settings.DEFAULT.windowNs(), detail, Thresholds.DEFAULT, Map.of());
+        Settings settings = new Settings(Settings.DEFAULT.windowNs(), detail, Thresholds.DEFAULT, Map.of());
 
         LocalRun kept = read(new LocalRun(settings, OFTEN_FORCED), parts);
         LocalRun restored = read(new RestoringRun(settings, OFTEN_FORCED), parts);
@@ -70,25 +61,17 @@ class RandomSpansTest {
                 .hasSameSizeAs(kept.spans.stream().filter(Span::startProven).toList());
         assertThat(kept.spans).extracting(Span::id).doesNotHaveDuplicates();
         assertThat(kept.spans)
-                .allMatch(
-                        span ->
-                                (span.runningNs()
-                                                | span.delayNs()
-                                                | span.waitingNs()
-                                                | span.unknownNs())
-                                        >= 0);
+                .allMatch(span -> (span.runningNs() | span.delayNs() | span.waitingNs() | span.unknownNs()) >= 0);
     }
 
-    private static void assertMatchesModel(long seed, int events, boolean restoring)
-            throws IOException {
+    private static void assertMatchesModel(long seed, int events, boolean restoring) throws IOException {
         Random random = new Random(seed);
         List<Event> timeline = timeline(random, events);
-        LocalRun run =
-                read(
-                        restoring
-                                ? new RestoringRun(Settings.DEFAULT, NEVER_FORCED)
-                                : new LocalRun(Settings.DEFAULT, NEVER_FORCED),
-                        new Recording(timeline, random).parts);
+        LocalRun run = read(
+                restoring
+                        ? new RestoringRun(Settings.DEFAULT, NEVER_FORCED)
+                        : new LocalRun(Settings.DEFAULT, NEVER_FORCED),
+                new Recording(timeline, random).parts);
 
         assertThat(rowsOf(run)).isEqualTo(sorted(new SpanModel(timeline, run.polls).rows));
     }
@@ -103,31 +86,26 @@ class RandomSpansTest {
     }
 
     private static List<SpanModel.Row> rowsOf(LocalRun run) {
-        return sorted(
-                run.spans.stream()
-                        .map(
-                                span ->
-                                        new SpanModel.Row(
-                                                span.startWallNs() - span.offsetNs(),
-                                                span.elapsedNs(),
-                                                span.name(),
-                                                span.parentName(),
-                                                span.requestName(),
-                                                span.route(),
-                                                span.taskId(),
-                                                span.runningNs(),
-                                                span.delayNs(),
-                                                span.waitingNs(),
-                                                span.startDelayNs(),
-                                                span.activeNs()))
-                        .toList());
+        return sorted(run.spans.stream()
+                .map(span -> new SpanModel.Row(
+                        span.startWallNs() - span.offsetNs(),
+                        span.elapsedNs(),
+                        span.name(),
+                        span.parentName(),
+                        span.requestName(),
+                        span.route(),
+                        span.taskId(),
+                        span.runningNs(),
+                        span.delayNs(),
+                        span.waitingNs(),
+                        span.startDelayNs(),
+                        span.activeNs()))
+                .toList());
     }
 
     private static List<SpanModel.Row> sorted(List<SpanModel.Row> rows) {
         return rows.stream()
-                .sorted(
-                        Comparator.comparingLong(SpanModel.Row::startNs)
-                                .thenComparing(SpanModel.Row::toString))
+                .sorted(Comparator.comparingLong(SpanModel.Row::startNs).thenComparing(SpanModel.Row::toString))
                 .toList();
     }
 
@@ -147,28 +125,23 @@ class RandomSpansTest {
                 long owner = random.nextInt(4) > 0 ? polled[worker] : task;
                 timeline.add(new Event(nowNs, worker, owner, spanEvent(random, nowNs)));
             } else if (choice < 7) {
-                timeline.add(
-                        new Event(nowNs, Event.Kind.WAKE, worker, worker, task, 0, false, null));
+                timeline.add(new Event(nowNs, Event.Kind.WAKE, worker, worker, task, 0, false, null));
             } else if (polled[worker] != 0 && random.nextInt(10) > 0) {
                 timeline.add(new Event(nowNs, Event.Kind.END, worker, worker, 0, 0, false, null));
                 polled[worker] = 0;
             } else {
-                timeline.add(
-                        new Event(
-                                nowNs,
-                                Event.Kind.START,
-                                worker,
-                                worker,
-                                task,
-                                0,
-                                false,
-                                random.nextInt(5) == 0
-                                        ? (Long) random.nextLong(longestStepNs)
-                                        : null));
+                timeline.add(new Event(
+                        nowNs,
+                        Event.Kind.START,
+                        worker,
+                        worker,
+                        task,
+                        0,
+                        false,
+                        random.nextInt(5) == 0 ? (Long) random.nextLong(longestStepNs) : null));
                 polled[worker] = task;
                 if (polled[other] == task) {
-                    timeline.add(
-                            new Event(nowNs + 5, Event.Kind.END, other, other, 0, 0, false, null));
+                    timeline.add(new Event(nowNs + 5, Event.Kind.END, other, other, 0, 0, false, null));
                     polled[other] = 0;
                 }
             }
@@ -177,19 +150,10 @@ class RandomSpansTest {
     }
 
     private static SpanEvent spanEvent(Random random, long nowNs) {
-        Step step =
-                List.of(
-                                Step.ENTER,
-                                Step.ENTER,
-                                Step.ENTER,
-                                Step.EXIT,
-                                Step.EXIT,
-                                Step.CLOSE,
-                                Step.CLOSE,
-                                Step.SINGLE)
-                        .get(random.nextInt(8));
-        String route =
-                step == Step.SINGLE || random.nextInt(4) == 0 ? "/r" + random.nextInt(3) : null;
+        Step step = List.of(
+                        Step.ENTER, Step.ENTER, Step.ENTER, Step.EXIT, Step.EXIT, Step.CLOSE, Step.CLOSE, Step.SINGLE)
+                .get(random.nextInt(8));
+        String route = step == Step.SINGLE || random.nextInt(4) == 0 ? "/r" + random.nextInt(3) : null;
         long parent = random.nextInt(4) == 0 ? 1 + random.nextInt(SPAN_IDS) : 0;
         // Any longer, and a single event could begin behind the frontier.
         long elapsedNs = random.nextLong(Math.min(nowNs - RandomTimeline.START_NS, 900_000_000));

@@ -7,8 +7,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 
 /**
- * Makes up a process's events. Few workers and tasks, and little regard for what Tokio would do,
- * give plenty of ties, moved tasks, lost events and workers that change threads.
+ * Makes up a process's events. Few workers and tasks, and little regard for what Tokio would do, give plenty of ties,
+ * moved tasks, lost events and workers that change threads.
  */
 final class RandomTimeline {
     static final long START_NS = 100_000_000_000L;
@@ -53,20 +53,16 @@ final class RandomTimeline {
                 threadOf[worker] = random.nextInt(threads);
             }
             int thread = kind == Kind.SAMPLE ? random.nextInt(threads) : threadOf[worker];
-            Long tokioDelayNs =
-                    tokioDelays && random.nextBoolean()
-                            ? (Long) (1_000L * random.nextInt(3))
-                            : null;
-            events.add(
-                    new Event(
-                            timeNs,
-                            kind,
-                            FIRST_THREAD + thread,
-                            worker,
-                            random.nextInt(tasks),
-                            random.nextInt(tasks),
-                            random.nextBoolean(),
-                            tokioDelayNs));
+            Long tokioDelayNs = tokioDelays && random.nextBoolean() ? (Long) (1_000L * random.nextInt(3)) : null;
+            events.add(new Event(
+                    timeNs,
+                    kind,
+                    FIRST_THREAD + thread,
+                    worker,
+                    random.nextInt(tasks),
+                    random.nextInt(tasks),
+                    random.nextBoolean(),
+                    tokioDelayNs));
         }
         return events;
     }

@@ -30,50 +30,41 @@ import net.jqwik.api.constraints.IntRange;
 /** However a timeline is cut up and listed, the stages give the rows of the {@link Model}. */
 @Tag("slow")
 class RandomTimelinesTest {
-    private static final HoldLimits NEVER_FORCED =
-            new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);
+    private static final HoldLimits NEVER_FORCED = new HoldLimits(Long.MAX_VALUE / 2, Long.MAX_VALUE / 2);
 
     @Property(tries = 400, seed = "1")
-    void anyCutGivesTheModelsRows(
-            @ForAll long seed, @ForAll @IntRange(min = 1, max = 600) int events)
+    void anyCutGivesTheModelsRows(@ForAll long seed, @ForAll @IntRange(min = 1, max = 600) int events)
             throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = record(random, events);
-        assertMatchesModel(
-                read(new LocalRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
+        assertMatchesModel(read(new LocalRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
     }
 
     @Property(tries = 4, seed = "2", shrinking = ShrinkingMode.OFF)
     void soDoTimelinesOfManyBlocks(@ForAll long seed) throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = record(random, 40_000);
-        assertMatchesModel(
-                read(new RestoringRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
+        assertMatchesModel(read(new RestoringRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
     }
 
     @Property(tries = 300, seed = "3")
-    void nothingJoinsAcrossLostSegments(
-            @ForAll long seed, @ForAll @IntRange(min = 1, max = 600) int events)
+    void nothingJoinsAcrossLostSegments(@ForAll long seed, @ForAll @IntRange(min = 1, max = 600) int events)
             throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = loseSome(record(random, events), random);
-        assertMatchesModel(
-                read(new LocalRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
+        assertMatchesModel(read(new LocalRun(Settings.DEFAULT, NEVER_FORCED), parts, random), parts);
     }
 
     @Property(tries = 150, seed = "4")
     void stateThatWasWrittenAndRestoredGivesTheSameTables(
-            @ForAll long seed,
-            @ForAll @IntRange(min = 1, max = 600) int events,
-            @ForAll boolean forced)
+            @ForAll long seed, @ForAll @IntRange(min = 1, max = 600) int events, @ForAll boolean forced)
             throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = loseSome(record(random, events), random);
         HoldLimits limits = forced ? new HoldLimits(1_000_000_000L, 2_000) : NEVER_FORCED;
 
         LocalRun kept = read(new LocalRun(Settings.DEFAULT, limits), parts, new Random(seed));
-        LocalRun restored =
-                read(new RestoringRun(Settings.DEFAULT, limits), parts, new Random(seed));
+        LocalRun restored = read(new RestoringRun(Settings.DEFAULT, limits), parts, new Random(seed));
 
         assertSameRows(restored.polls, kept.polls);
         assertSameRows(restored.samples, kept.samples);
@@ -91,24 +82,19 @@ class RandomTimelinesTest {
             throws IOException {
         Random random = new Random(seed);
         List<Recording.Part> parts = record(random, events);
-        HoldLimits limits =
-                new HoldLimits(heldSeconds * 1_000_000_000L, 1 + random.nextInt(20_000));
+        HoldLimits limits = new HoldLimits(heldSeconds * 1_000_000_000L, 1 + random.nextInt(20_000));
 
         LocalRun run = read(new LocalRun(Settings.DEFAULT, limits), parts, random);
 
-        long starts =
-                parts.stream()
-                        .flatMap(part -> part.events().stream())
-                        .filter(event -> event.kind() == Event.Kind.START)
-                        .count();
+        long starts = parts.stream()
+                .flatMap(part -> part.events().stream())
+                .filter(event -> event.kind() == Event.Kind.START)
+                .count();
         assertThat(run.polls.size() + Results.count(run, Anomaly.UNFINISHED_POLLS))
                 .isEqualTo(starts);
         assertThat(run.samples).hasSameSizeAs(Model.of(parts).samples());
         assertThat(run.polls)
-                .allMatch(
-                        poll ->
-                                poll.endNs() >= poll.startNs()
-                                        && (poll.delayNs() == null || poll.delayNs() >= 0));
+                .allMatch(poll -> poll.endNs() >= poll.startNs() && (poll.delayNs() == null || poll.delayNs() >= 0));
     }
 
     private static List<Recording.Part> record(Random random, int events) {
@@ -123,16 +109,14 @@ class RandomTimelinesTest {
     }
 
     /** Lists the files in any order, and lets their splits arrive in any order too. */
-    private static LocalRun read(LocalRun run, List<Recording.Part> parts, Random random)
-            throws IOException {
+    private static LocalRun read(LocalRun run, List<Recording.Part> parts, Random random) throws IOException {
         try (Scratch scratch = new Scratch()) {
             List<Path> files = new ArrayList<>();
             for (Recording.Part part : parts) {
                 files.add(part.writeTo(scratch.folder(), random.nextBoolean()));
             }
             Collections.shuffle(files, random);
-            List<SegmentSplit> splits =
-                    new ArrayList<>(Results.plan(Scope.ALL, files.toArray(Path[]::new)));
+            List<SegmentSplit> splits = new ArrayList<>(Results.plan(Scope.ALL, files.toArray(Path[]::new)));
             Collections.shuffle(splits, random);
             return run.run(splits);
         }
@@ -141,10 +125,8 @@ class RandomTimelinesTest {
     private static void assertMatchesModel(LocalRun run, List<Recording.Part> parts) {
         Model.Rows expected = Model.of(parts);
         assertSameRows(run.polls.stream().map(RandomTimelinesTest::row).toList(), expected.polls());
-        assertSameRows(
-                run.samples.stream().map(RandomTimelinesTest::row).toList(), expected.samples());
-        assertThat(run.polls)
-                .allMatch(poll -> poll.delayProven() && poll.offsetNs() == TraceWriter.WALL_NS);
+        assertSameRows(run.samples.stream().map(RandomTimelinesTest::row).toList(), expected.samples());
+        assertThat(run.polls).allMatch(poll -> poll.delayProven() && poll.offsetNs() == TraceWriter.WALL_NS);
     }
 
     private static Model.PollRow row(LocalRun.Poll poll) {
@@ -181,12 +163,10 @@ class RandomTimelinesTest {
         run.findings.forEach(finding -> rows.add(FindingRow.of(finding)));
         run.segments.forEach(report -> rows.add(Rows.segment(report, Settings.DEFAULT)));
         return rows.stream()
-                .map(
-                        row ->
-                                row.table().columns().stream()
-                                        .map(column -> column.name() + "=" + row.get(column.name()))
-                                        .toList()
-                                        .toString())
+                .map(row -> row.table().columns().stream()
+                        .map(column -> column.name() + "=" + row.get(column.name()))
+                        .toList()
+                        .toString())
                 .toList();
     }
 

@@ -10,10 +10,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 
-/**
- * Files a timeline as dial9 does: in a buffer per thread, handed over in batches, cut into
- * segments.
- */
+/** Files a timeline as dial9 does: in a buffer per thread, handed over in batches, cut into segments. */
 final class Recording {
     private static final int PROFILER = -1;
 
@@ -30,8 +27,7 @@ final class Recording {
     /** A segment, with its events in file order. */
     record Part(int index, long openedNs, List<Event> events, TraceWriter trace) {
         Path writeTo(Path folder, boolean gzip) throws IOException {
-            return trace.writeTo(
-                    folder.resolve("abcd-1/trace." + index + (gzip ? ".bin.gz" : ".bin")));
+            return trace.writeTo(folder.resolve("abcd-1/trace." + index + (gzip ? ".bin.gz" : ".bin")));
         }
     }
 
@@ -57,12 +53,7 @@ final class Recording {
     }
 
     private void open(long nowNs) {
-        open =
-                new Part(
-                        parts.size(),
-                        nowNs,
-                        new ArrayList<>(),
-                        TraceWriter.opened(nowNs, "boot_id", "abcd-1"));
+        open = new Part(parts.size(), nowNs, new ArrayList<>(), TraceWriter.opened(nowNs, "boot_id", "abcd-1"));
         parts.add(open);
     }
 
@@ -71,11 +62,7 @@ final class Recording {
         if (drained) {
             List<Integer> order = new ArrayList<>(buffers.keySet());
             Collections.shuffle(order, random);
-            order.forEach(
-                    buffer ->
-                            handOver(
-                                    buffer,
-                                    drainedUntilNs + random.nextInt(3) * DRAIN_MARGIN_NS / 2));
+            order.forEach(buffer -> handOver(buffer, drainedUntilNs + random.nextInt(3) * DRAIN_MARGIN_NS / 2));
         }
         open.trace.seal(nowNs, drained && lastDrained);
         lastDrained = drained;
@@ -83,9 +70,8 @@ final class Recording {
 
     private void handOver(int buffer, long beforeNs) {
         List<Event> held = buffers.get(buffer);
-        List<Event> batch =
-                held.subList(
-                        0, (int) held.stream().filter(event -> event.timeNs() < beforeNs).count());
+        List<Event> batch = held.subList(0, (int)
+                held.stream().filter(event -> event.timeNs() < beforeNs).count());
         if (buffer == PROFILER) {
             // The profiler reads a ring per CPU, so its samples are in no order.
             Collections.shuffle(batch, random);

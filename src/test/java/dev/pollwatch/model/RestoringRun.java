@@ -22,7 +22,6 @@ public class RestoringRun extends LocalRun {
     }
 
     private static <R extends ChainRecord> void restore(Link<R> link) {
-        link.stages()
-                .replaceAll((key, stage) -> link.type().restore(key, WireWriter.bytesOf(stage)));
+        link.stages().replaceAll((key, stage) -> link.type().restore(key, WireWriter.bytesOf(stage)));
     }
 }

@@ -119,10 +119,7 @@ final class SpanModel {
         long startDelayNs = -1;
         long gapFromNs = span.startNs;
         for (Poll poll : polls) {
-            if (span.task == 0
-                    || poll.task() != span.task
-                    || poll.endNs() <= span.startNs
-                    || poll.startNs() > endNs) {
+            if (span.task == 0 || poll.task() != span.task || poll.endNs() <= span.startNs || poll.startNs() > endNs) {
                 continue;
             }
             if (poll.startNs() <= span.startNs) {
@@ -137,19 +134,18 @@ final class SpanModel {
             }
             gapFromNs = poll.endNs();
         }
-        rows.add(
-                new Row(
-                        span.startNs,
-                        endNs - span.startNs,
-                        span.name,
-                        span.parent == null ? null : span.parent.name,
-                        span.requestName(),
-                        span.route,
-                        span.task,
-                        runningNs,
-                        delayNs,
-                        waitingNs,
-                        startDelayNs,
-                        span.activeNs));
+        rows.add(new Row(
+                span.startNs,
+                endNs - span.startNs,
+                span.name,
+                span.parent == null ? null : span.parent.name,
+                span.requestName(),
+                span.route,
+                span.task,
+                runningNs,
+                delayNs,
+                waitingNs,
+                startDelayNs,
+                span.activeNs));
     }
 }

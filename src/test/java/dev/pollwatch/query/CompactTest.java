@@ -36,8 +36,11 @@ class CompactTest {
     private static final String HOUR = "worker_windows/service=shop/date=2026-01-05/hour=10";
     private static final String SUM = "SELECT sum(busy_ns), count(*) FROM raw_worker_windows";
 
-    @TempDir Path folder;
-    @TempDir Path cache;
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path cache;
 
     private record Sum(long total) {}
 
@@ -69,10 +72,8 @@ class CompactTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void everyTableOfARealOutputKeepsItsRows(boolean withSpans, @TempDir Path copy)
-            throws Exception {
-        PathUtils.copyDirectory(
-                withSpans ? Recorded.of("testdata/requests").out() : Recorded.notableFleet(), copy);
+    void everyTableOfARealOutputKeepsItsRows(boolean withSpans, @TempDir Path copy) throws Exception {
+        PathUtils.copyDirectory(withSpans ? Recorded.of("testdata/requests").out() : Recorded.notableFleet(), copy);
         OutputFolder out = new OutputFolder(copy.toString());
         for (Table table : Table.values()) {
             for (FileStatus file : out.files(table)) {
@@ -83,8 +84,7 @@ class CompactTest {
         Map<String, String> before = OutputDigest.of(copy);
 
         try (Compaction compaction =
-                new Compaction(
-                        out, Scope.ALL, Instant.parse("2200-01-01T00:00:00Z"), false, () -> 0L)) {
+                new Compaction(out, Scope.ALL, Instant.parse("2200-01-01T00:00:00Z"), false, () -> 0L)) {
             for (Table table : Table.values()) {
                 assertThat(compaction.compact(table).problems()).isEmpty();
                 assertThat(out.files(table))
@@ -118,13 +118,12 @@ class CompactTest {
         List<String> before = names();
 
         assertThat(CliRun.ok("compact", folder, "--dry-run").out()).contains("would merge 4 files");
-        try (Compaction compaction =
-                new Compaction(
-                        new OutputFolder(folder.toString()),
-                        Scope.ALL,
-                        Instant.parse("2026-01-05T11:59:59Z"),
-                        false,
-                        () -> 0L)) {
+        try (Compaction compaction = new Compaction(
+                new OutputFolder(folder.toString()),
+                Scope.ALL,
+                Instant.parse("2026-01-05T11:59:59Z"),
+                false,
+                () -> 0L)) {
             assertThat(compaction.compact(Table.WORKER_WINDOWS).hours()).isZero();
             assertThat(CliRun.refused("compact", folder)).contains("another compact is running");
         }
@@ -156,12 +155,11 @@ class CompactTest {
                 out.add(out.process(host).worker(360, 0, 10));
             }
         }
-        RemoteDisk.onRequest =
-                request -> {
-                    if (request.matches("open .*hour=10/.*")) {
-                        throw new IOException("it is archived");
-                    }
-                };
+        RemoteDisk.onRequest = request -> {
+            if (request.matches("open .*hour=10/.*")) {
+                throw new IOException("it is archived");
+            }
+        };
 
         CliRun run = CliRun.of("compact", RemoteDisk.uri(folder));
 
@@ -173,26 +171,21 @@ class CompactTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 2})
-    void aRunThatStopsAmongItsDeletionsChangesNoSumAndIsFinishedByTheNext(int deletions)
-            throws IOException {
+    void aRunThatStopsAmongItsDeletionsChangesNoSumAndIsFinishedByTheNext(int deletions) throws IOException {
         AtomicInteger left = new AtomicInteger(deletions);
-        RemoteDisk.onRequest =
-                request -> {
-                    if (request.startsWith("delete") && left.getAndDecrement() <= 0) {
-                        throw new IOException("gone");
-                    }
-                };
+        RemoteDisk.onRequest = request -> {
+            if (request.startsWith("delete") && left.getAndDecrement() <= 0) {
+                throw new IOException("gone");
+            }
+        };
         assertThat(CliRun.of("compact", RemoteDisk.uri(folder)).exitCode()).isEqualTo(1);
         RemoteDisk.onRequest = request -> {};
         assertThat(names()).hasSizeGreaterThan(2);
-        Files.writeString(
-                folder.resolve(HOUR).resolve("." + MergedFiles.newName(9) + ".inprogress.1"),
-                "PAR1");
+        Files.writeString(folder.resolve(HOUR).resolve("." + MergedFiles.newName(9) + ".inprogress.1"), "PAR1");
         addFile("late");
 
         assertThat(CliRun.rows(folder, SUM)).containsExactly("50,5");
-        assertThat(CliRun.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
-                .containsExactly("50,5");
+        assertThat(CliRun.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache)).containsExactly("50,5");
         assertThat(CliRun.ok("compact", folder).out()).contains("that an interrupted run left");
         assertThat(names()).hasSize(1);
         assertThat(CliRun.rows(folder, SUM)).containsExactly("50,5");
@@ -200,14 +193,13 @@ class CompactTest {
 
     @Test
     void aReaderWhoseFilesAreReplacedGoesOnWithTheirReplacement() throws IOException {
-        try (Database database =
-                Database.open(new OutputFolder(folder.toString()), Scope.ALL, cache)) {
+        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, cache)) {
             database.attach(Table.WORKER_WINDOWS);
             CliRun.ok("compact", folder);
 
-            database.execute(
-                    "CREATE TABLE one AS SELECT 1; CREATE TABLE two AS FROM worker_windows");
-            assertThat(database.one(Sum.class, "SELECT sum(busy_ns) AS total FROM two").total())
+            database.execute("CREATE TABLE one AS SELECT 1; CREATE TABLE two AS FROM worker_windows");
+            assertThat(database.one(Sum.class, "SELECT sum(busy_ns) AS total FROM two")
+                            .total())
                     .isEqualTo(40);
         }
     }
@@ -215,17 +207,15 @@ class CompactTest {
     @Test
     void soDoesOneThatIsDownloadingThem() {
         AtomicBoolean first = new AtomicBoolean(true);
-        RemoteDisk.onRequest =
-                request -> {
-                    synchronized (first) {
-                        if (request.matches("open .*parquet") && first.getAndSet(false)) {
-                            CliRun.ok("compact", folder);
-                        }
-                    }
-                };
+        RemoteDisk.onRequest = request -> {
+            synchronized (first) {
+                if (request.matches("open .*parquet") && first.getAndSet(false)) {
+                    CliRun.ok("compact", folder);
+                }
+            }
+        };
 
-        assertThat(CliRun.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache))
-                .containsExactly("40,4");
+        assertThat(CliRun.rows(RemoteDisk.uri(folder), SUM, "--cache=" + cache)).containsExactly("40,4");
         assertThat(first).isFalse();
     }
 

@@ -29,11 +29,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("slow")
 class DamagedFilesTest {
     private static final String HOUR = "/service=a/date=2026-01-05/hour=10/";
-    private static final String SUMS =
-            "SELECT service, sum(polls) FROM spawn_windows GROUP BY 1 ORDER BY 1";
+    private static final String SUMS = "SELECT service, sum(polls) FROM spawn_windows GROUP BY 1 ORDER BY 1";
 
-    @TempDir Path folder;
-    @TempDir Path elsewhere;
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path elsewhere;
 
     enum Fault {
         EMPTY,
@@ -74,12 +76,11 @@ class DamagedFilesTest {
     @Test
     void soItDoesWithoutAnObjectThatIsDenied() throws IOException {
         Path denied = plant("spawn_windows", Fault.CUT);
-        RemoteDisk.onRequest =
-                request -> {
-                    if (request.equals("open " + denied)) {
-                        throw new AccessDeniedException(RemoteDisk.uri(denied));
-                    }
-                };
+        RemoteDisk.onRequest = request -> {
+            if (request.equals("open " + denied)) {
+                throw new AccessDeniedException(RemoteDisk.uri(denied));
+            }
+        };
 
         CliRun run = sql(RemoteDisk.uri(folder)).assertExit(3);
 
@@ -112,9 +113,7 @@ class DamagedFilesTest {
 
     @Test
     void aComparisonIsInconclusiveAndExitsWithThree() throws IOException {
-        Object[] compare = {
-            "compare", folder, "--service=a", "--before=host=web-1", "--after=host=web-2", "--json"
-        };
+        Object[] compare = {"compare", folder, "--service=a", "--before=host=web-1", "--after=host=web-2", "--json"};
         assertThat(CliRun.ok(compare).json().get("verdict").asText()).isEqualTo("unchanged");
         Path bad = plant("spawn_windows", Fault.CUT);
 
@@ -132,7 +131,8 @@ class DamagedFilesTest {
             out.add(out.process(name, name, name).longPoll(0, name, 50 * MS).set("runtime", name));
         }
 
-        assertThat(CliRun.ok("report", folder, "--html", elsewhere.resolve("page.html")).out())
+        assertThat(CliRun.ok("report", folder, "--html", elsewhere.resolve("page.html"))
+                        .out())
                 .contains("warning");
         assertThat(CliRun.rows(folder, "SELECT sum(polls) FROM spawn_windows", "--host=" + name))
                 .containsExactly("1200");
@@ -179,9 +179,7 @@ class DamagedFilesTest {
                 yield Files.write(bad, whole);
             }
             case MERGED_AND_CUT ->
-                    Files.write(
-                            bad.resolveSibling(MergedFiles.newName(2)),
-                            Arrays.copyOf(whole, whole.length / 2));
+                Files.write(bad.resolveSibling(MergedFiles.newName(2)), Arrays.copyOf(whole, whole.length / 2));
             case BROKEN_LINK -> Files.createSymbolicLink(bad, Path.of("nowhere"));
         };
     }

@@ -24,8 +24,11 @@ class ListingTest {
     private static final String HOUR = "worker_windows/service=café/date=2026-01-05/hour=10";
     private static final String SUM = "SELECT sum(busy_ns) FROM worker_windows";
 
-    @TempDir Path folder;
-    @TempDir Path cache;
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path cache;
 
     @BeforeEach
     void write() throws IOException {
@@ -49,12 +52,11 @@ class ListingTest {
     @ParameterizedTest
     @ValueSource(strings = {"worker_windows", "café", "2026-01-05"})
     void aFolderThatCannotBeListedIsAnError(String name) {
-        RemoteDisk.onRequest =
-                request -> {
-                    if (request.startsWith("list") && request.endsWith(name)) {
-                        throw new IOException("slow down");
-                    }
-                };
+        RemoteDisk.onRequest = request -> {
+            if (request.startsWith("list") && request.endsWith(name)) {
+                throw new IOException("slow down");
+            }
+        };
 
         CliRun.of("sql", RemoteDisk.uri(folder), SUM, "--cache", cache).assertRefused("slow down");
     }

@@ -34,8 +34,12 @@ class LongOutputTest {
     private static final int WINDOWS_PER_HOUR = 360;
     private static final String SUM = "SELECT sum(busy_ns) FROM worker_windows";
 
-    @TempDir static Path folder;
-    @TempDir Path cache;
+    @TempDir
+    static Path folder;
+
+    @TempDir
+    Path cache;
+
     private final List<String> requests = new CopyOnWriteArrayList<>();
 
     /** A row in each hour from 2026-01-05T10, whose {@code busy_ns} is its number. */
@@ -60,11 +64,7 @@ class LongOutputTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '"',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             WHERE date = '2026-01-06' AND hour = 1 | 15 | 1
             WHERE service = 'shop' AND date < '2026-01-06' AND hour IN (10, 12) | 2 | 2
             WHERE window_start_ns >= ns('2026-01-06 01:00:00') AND window_start_ns < ns('2026-01-06 03:00:00') | 31 | 2
@@ -75,21 +75,19 @@ class LongOutputTest {
             """)
     void aConditionOpensOnlyTheHoursThatItCanReach(String condition, String sum, int files) {
         assertThat(remote(SUM + " " + condition)).containsExactly(sum);
-        assertThat(requests.stream().filter(one -> one.matches("open .*parquet"))).hasSize(files);
+        assertThat(requests.stream().filter(one -> one.matches("open .*parquet")))
+                .hasSize(files);
     }
 
     @Test
-    void longAndUntimedSegmentsOfEitherReleaseAreFoundAmongThoseAroundARange(@TempDir Path around)
-            throws Exception {
+    void longAndUntimedSegmentsOfEitherReleaseAreFoundAmongThoseAroundARange(@TempDir Path around) throws Exception {
         try (SyntheticOutput out = new SyntheticOutput(around)) {
             out.add(out.process("long").segment(0, 6 * WINDOWS_PER_HOUR));
             out.add(out.process("before").segment(WINDOWS_PER_HOUR, 6));
             out.add(out.process("untimed").row(Table.SEGMENTS, 5 * WINDOWS_PER_HOUR));
         }
-        Path fewerColumns =
-                Files.createDirectories(
-                                around.resolve("segments/service=shop/date=2026-01-05/hour=12"))
-                        .resolve("part-old.parquet");
+        Path fewerColumns = Files.createDirectories(around.resolve("segments/service=shop/date=2026-01-05/hour=12"))
+                .resolve("part-old.parquet");
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:")) {
             DuckDb.execute(
                     duckdb,
@@ -97,43 +95,24 @@ class LongOutputTest {
                             .formatted(Duck.table(around, "segments"), fewerColumns));
         }
 
-        assertThat(
-                        CliRun.rows(
-                                around,
-                                "SELECT host FROM segments ORDER BY host",
-                                "--from=2026-01-05T15:10:00Z"))
+        assertThat(CliRun.rows(around, "SELECT host FROM segments ORDER BY host", "--from=2026-01-05T15:10:00Z"))
                 .containsExactly("long", "old", "untimed");
-        assertThat(
-                        CliRun.rows(
-                                around,
-                                "SELECT count(*) FROM segments",
-                                "--to=2026-01-05T15:00:00Z"))
+        assertThat(CliRun.rows(around, "SELECT count(*) FROM segments", "--to=2026-01-05T15:00:00Z"))
                 .containsExactly("3");
     }
 
     @Test
     void aScopeListsNoOtherServiceOrDay() {
-        assertThat(
-                        remote(
-                                SUM,
-                                "--service=shop",
-                                "--from=2026-01-06T05:00",
-                                "--to=2026-01-06T06:00"))
+        assertThat(remote(SUM, "--service=shop", "--from=2026-01-06T05:00", "--to=2026-01-06T06:00"))
                 .containsExactly("19");
-        assertThat(
-                        requests.stream()
-                                .filter(one -> one.startsWith("list"))
-                                .map(one -> one.replaceFirst(".*/", "")))
-                .containsExactly(
-                        "worker_windows", "service=shop", "date=2026-01-06", "hour=04", "hour=05");
+        assertThat(requests.stream().filter(one -> one.startsWith("list")).map(one -> one.replaceFirst(".*/", "")))
+                .containsExactly("worker_windows", "service=shop", "date=2026-01-06", "hour=04", "hour=05");
     }
 
     @Test
     void theCacheKeepsWhatWasUsedLastAndNothingElseIsDeleted() throws IOException {
-        Path mine =
-                Files.writeString(
-                        Files.createDirectories(cache.resolve("notes")).resolve("mine.parquet"),
-                        "mine");
+        Path mine = Files.writeString(
+                Files.createDirectories(cache.resolve("notes")).resolve("mine.parquet"), "mine");
         String hour = SUM + " WHERE date = '2026-01-06' AND hour = ";
         remote(hour + 1);
         String twoFiles = "--cache-size=" + Files.size(cached().get(0)) * 5 / 2;
@@ -148,39 +127,32 @@ class LongOutputTest {
 
     @Test
     void aResultOfAnyLengthIsStreamed() {
-        Writer head =
-                new Writer() {
-                    @Override
-                    public void write(char[] text, int offset, int length) throws IOException {
-                        throw new IOException("the pipe is closed");
-                    }
+        Writer head = new Writer() {
+            @Override
+            public void write(char[] text, int offset, int length) throws IOException {
+                throw new IOException("the pipe is closed");
+            }
 
-                    @Override
-                    public void flush() {}
+            @Override
+            public void flush() {}
 
-                    @Override
-                    public void close() {}
-                };
+            @Override
+            public void close() {}
+        };
         String endless = "FROM range(9000000000000000000)";
 
-        assertThat(
-                        Main.run(
-                                new PrintWriter(head),
-                                new PrintWriter(new StringWriter()),
-                                "sql",
-                                folder.toString(),
-                                endless))
+        assertThat(Main.run(
+                        new PrintWriter(head), new PrintWriter(new StringWriter()), "sql", folder.toString(), endless))
                 .isZero();
     }
 
     @Test
     void anErrorAfterTheFirstRowsOfAStreamIsReported() {
-        CliRun run =
-                CliRun.of(
-                        "sql",
-                        folder,
-                        "SELECT CASE WHEN i < 60000 THEN repeat('x', 1000) ELSE error('late') END, [i, i]::hugeint[] FROM range(70000) t(i)",
-                        "--format=csv");
+        CliRun run = CliRun.of(
+                "sql",
+                folder,
+                "SELECT CASE WHEN i < 60000 THEN repeat('x', 1000) ELSE error('late') END, [i, i]::hugeint[] FROM range(70000) t(i)",
+                "--format=csv");
 
         assertThat(run.exitCode()).isEqualTo(2);
         assertThat(run.err()).contains("late");
@@ -206,13 +178,13 @@ class LongOutputTest {
     }
 
     private List<String> remote(String query, String... flags) {
-        return CliRun.rows(
-                RemoteDisk.uri(folder), query, ArrayUtils.add(flags, "--cache=" + cache));
+        return CliRun.rows(RemoteDisk.uri(folder), query, ArrayUtils.add(flags, "--cache=" + cache));
     }
 
     private List<Path> cached() throws IOException {
         try (Stream<Path> files = Files.walk(cache)) {
-            return files.filter(file -> file.getFileName().toString().startsWith("part-")).toList();
+            return files.filter(file -> file.getFileName().toString().startsWith("part-"))
+                    .toList();
         }
     }
 }

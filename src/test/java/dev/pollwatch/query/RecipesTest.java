@@ -23,46 +23,33 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
-/**
- * Runs the SQL of {@code docs/querying.md} on the recordings, whose planted faults each must find.
- */
+/** Runs the SQL of {@code docs/querying.md} on the recordings, whose planted faults each must find. */
 @Tag("slow")
 class RecipesTest {
-    private static final Pattern RECIPE =
-            Pattern.compile("(?m)^#+ (.*)\\n(?:(?!#|```).*\\n)*```sql\\n([^`]*)```");
+    private static final Pattern RECIPE = Pattern.compile("(?m)^#+ (.*)\\n(?:(?!#|```).*\\n)*```sql\\n([^`]*)```");
     private static final String ALONE = "DuckDB alone";
 
     /** A pattern for the first row of each answer. */
-    private static final Map<String, String> ANSWERS =
-            Map.ofEntries(
-                    Map.entry(
-                            "Which polls were the longest?", ",web-4,src/faults.rs:29:28,24.0 s$"),
-                    Map.entry(
-                            "How long do polls take, per spawn location?",
-                            "^src/faults.rs:29:28,.*,24.0 s$"),
-                    Map.entry("When and where did ready tasks wait?", ",web-5,\\d{4,},"),
-                    Map.entry("How busy is each host?", "^web-4,2,3\\d\\.\\d$"),
-                    Map.entry("Which functions hold workers?", "wait_for_lock,off_cpu,1,24.0 s"),
-                    Map.entry(
-                            "What was on CPU inside long polls?",
-                            "^src/faults.rs:28:29,.*render_invoice"),
-                    Map.entry("Which tasks pile up?", "^web-3,src/faults.rs:75:13,4\\d{3}$"),
-                    Map.entry("Which runtime has a backlog?", "^web-5,main,2850,"),
-                    Map.entry(
-                            "Does the kernel keep workers waiting for a CPU?",
-                            " [µm]s,.* ms,10.0$"),
-                    Map.entry("Where is scheduling delay not measured?", "^src/service.rs:25:13,"),
-                    Map.entry("What did each host upload?", "^eu-west-1/web-6,2,8,0,2026-12-25T"),
-                    Map.entry("What is the p99.9 of a whole fleet?", "^[\\d.]+ [µm]s,\\d{6}$"));
+    private static final Map<String, String> ANSWERS = Map.ofEntries(
+            Map.entry("Which polls were the longest?", ",web-4,src/faults.rs:29:28,24.0 s$"),
+            Map.entry("How long do polls take, per spawn location?", "^src/faults.rs:29:28,.*,24.0 s$"),
+            Map.entry("When and where did ready tasks wait?", ",web-5,\\d{4,},"),
+            Map.entry("How busy is each host?", "^web-4,2,3\\d\\.\\d$"),
+            Map.entry("Which functions hold workers?", "wait_for_lock,off_cpu,1,24.0 s"),
+            Map.entry("What was on CPU inside long polls?", "^src/faults.rs:28:29,.*render_invoice"),
+            Map.entry("Which tasks pile up?", "^web-3,src/faults.rs:75:13,4\\d{3}$"),
+            Map.entry("Which runtime has a backlog?", "^web-5,main,2850,"),
+            Map.entry("Does the kernel keep workers waiting for a CPU?", " [µm]s,.* ms,10.0$"),
+            Map.entry("Where is scheduling delay not measured?", "^src/service.rs:25:13,"),
+            Map.entry("What did each host upload?", "^eu-west-1/web-6,2,8,0,2026-12-25T"),
+            Map.entry("What is the p99.9 of a whole fleet?", "^[\\d.]+ [µm]s,\\d{6}$"));
 
-    private static final Map<String, String> REQUEST_ANSWERS =
-            Map.of(
-                    "How slow is each route?", "^/products,6540,",
-                    "What did the slowest checkout do?", "^request,1\\d\\d ms,.*route\\W+/checkout",
-                    "Where does a step wait?", "^storefront::backend::Pool::acquire,.*::Acquire,",
-                    "Which route's memory stays live?", "^/cart,[4-7]\\d$",
-                    "How much CPU and memory does each process use?",
-                            "^web-1,sntb-218,0\\.\\d+,\\d+$");
+    private static final Map<String, String> REQUEST_ANSWERS = Map.of(
+            "How slow is each route?", "^/products,6540,",
+            "What did the slowest checkout do?", "^request,1\\d\\d ms,.*route\\W+/checkout",
+            "Where does a step wait?", "^storefront::backend::Pool::acquire,.*::Acquire,",
+            "Which route's memory stays live?", "^/cart,[4-7]\\d$",
+            "How much CPU and memory does each process use?", "^web-1,sntb-218,0\\.\\d+,\\d+$");
 
     private static Map<String, String> recipes() throws IOException {
         return RECIPE.matcher(Files.readString(Path.of("docs/querying.md")))
@@ -78,31 +65,19 @@ class RecipesTest {
         answers.putAll(REQUEST_ANSWERS);
         assertThat(recipes).containsOnlyKeys(answers.keySet());
         return recipes.keySet().stream()
-                .map(
-                        question ->
-                                DynamicTest.dynamicTest(
-                                        question,
-                                        () -> {
-                                            Path out =
-                                                    ANSWERS.containsKey(question)
-                                                            ? Recorded.fleet()
-                                                            : Recorded.of("testdata/requests")
-                                                                    .out();
-                                            assertThat(
-                                                            CliRun.rows(out, recipes.get(question))
-                                                                    .get(0))
-                                                    .containsPattern(answers.get(question));
-                                        }));
+                .map(question -> DynamicTest.dynamicTest(question, () -> {
+                    Path out = ANSWERS.containsKey(question)
+                            ? Recorded.fleet()
+                            : Recorded.of("testdata/requests").out();
+                    assertThat(CliRun.rows(out, recipes.get(question)).get(0)).containsPattern(answers.get(question));
+                }));
     }
 
     @Test
     void duckDbAloneReadsTheSameRows() throws IOException, SQLException {
-        String query =
-                recipes()
-                        .get(ALONE)
-                        .replace(
-                                "'out/",
-                                "'" + Recorded.fleet().toString().replace("'", "''") + "/");
+        String query = recipes()
+                .get(ALONE)
+                .replace("'out/", "'" + Recorded.fleet().toString().replace("'", "''") + "/");
         List<String> rows = new ArrayList<>();
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = duckdb.createStatement();
@@ -113,26 +88,23 @@ class RecipesTest {
         }
         assertThat(rows)
                 .hasSize(6)
-                .isEqualTo(
-                        CliRun.rows(
-                                Recorded.fleet(),
-                                "SELECT host, count(*) FROM polls WHERE end_proven GROUP BY 1 ORDER BY 1"));
+                .isEqualTo(CliRun.rows(
+                        Recorded.fleet(), "SELECT host, count(*) FROM polls WHERE end_proven GROUP BY 1 ORDER BY 1"));
     }
 
     @Test
     void aQueryOnCutDownRowsSaysSo() {
-        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM polls").err())
+        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM polls")
+                        .err())
                 .contains("43 of 43 segments", "--detail notable");
-        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM spans").err())
+        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT count(*) FROM spans")
+                        .err())
                 .contains("--detail notable", "spans");
-        assertThat(
-                        CliRun.ok(
-                                        "sql",
-                                        Recorded.notableFleet(),
-                                        "SELECT sum(polls) FROM spawn_windows")
-                                .err())
+        assertThat(CliRun.ok("sql", Recorded.notableFleet(), "SELECT sum(polls) FROM spawn_windows")
+                        .err())
                 .isEmpty();
-        assertThat(CliRun.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls").err())
+        assertThat(CliRun.ok("sql", Recorded.fleet(), "SELECT count(*) FROM polls")
+                        .err())
                 .isEmpty();
     }
 }

@@ -38,20 +38,12 @@ public final class Recorded {
 
     /** Backfills an input with some flags, unless a test has already. */
     public static synchronized Backfill of(Object input, String... flags) {
-        return OUTPUTS.computeIfAbsent(
-                List.of(ArrayUtils.addFirst(flags, input.toString())),
-                arguments -> {
-                    Path out = Path.of("target", "recorded-" + UUID.randomUUID()).toAbsolutePath();
-                    Runtime.getRuntime()
-                            .addShutdownHook(
-                                    new Thread(() -> FileUtils.deleteQuietly(out.toFile())));
-                    CliRun run =
-                            CliRun.ok(
-                                    Stream.concat(
-                                                    Stream.of("backfill", "--out", out),
-                                                    arguments.stream())
-                                            .toArray());
-                    return new Backfill(out, run.out());
-                });
+        return OUTPUTS.computeIfAbsent(List.of(ArrayUtils.addFirst(flags, input.toString())), arguments -> {
+            Path out = Path.of("target", "recorded-" + UUID.randomUUID()).toAbsolutePath();
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> FileUtils.deleteQuietly(out.toFile())));
+            CliRun run = CliRun.ok(Stream.concat(Stream.of("backfill", "--out", out), arguments.stream())
+                    .toArray());
+            return new Backfill(out, run.out());
+        });
     }
 }

@@ -19,34 +19,26 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SchemaTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @ParameterizedTest
     @EnumSource(names = {"ATHENA", "TRINO", "SPARK"})
     void everyTableHasADefinitionWithItsColumnsAndAView(Engine engine) throws IOException {
-        String script = CliRun.ok("schema", HostileOutput.write(folder), "--engine", engine).out();
+        String script = CliRun.ok("schema", HostileOutput.write(folder), "--engine", engine)
+                .out();
 
         assertThat(script.lines().findFirst().orElseThrow()).contains("not tried");
         for (Table table : Table.values()) {
-            String definition =
-                    script.substring(
-                            script.indexOf("EXISTS raw_" + table.tableName()),
-                            script.indexOf("VIEW " + table.tableName() + " AS"));
+            String definition = script.substring(
+                    script.indexOf("EXISTS raw_" + table.tableName()),
+                    script.indexOf("VIEW " + table.tableName() + " AS"));
             table.columns()
-                    .forEach(
-                            column ->
-                                    assertThat(definition)
-                                            .containsPattern(
-                                                    "[`\"]"
-                                                            + column.name()
-                                                            + "[`\"] "
-                                                            + Pattern.quote(
-                                                                    engine.type(column.type()))));
+                    .forEach(column -> assertThat(definition)
+                            .containsPattern(
+                                    "[`\"]" + column.name() + "[`\"] " + Pattern.quote(engine.type(column.type()))));
         }
-        assertThat(script)
-                .contains(
-                        engine == Engine.TRINO ? "/it''s \"my\"" : "/it\\'s \"my\"",
-                        "map_zip_with");
+        assertThat(script).contains(engine == Engine.TRINO ? "/it''s \"my\"" : "/it\\'s \"my\"", "map_zip_with");
     }
 
     @Test
@@ -59,7 +51,8 @@ class SchemaTest {
 
     @Test
     void trinoGetsTheServicesUnescaped() throws IOException {
-        assertThat(CliRun.ok("schema", HostileOutput.write(folder), "--engine=trino").out())
+        assertThat(CliRun.ok("schema", HostileOutput.write(folder), "--engine=trino")
+                        .out())
                 .contains("partition_projection_values = ARRAY['it''s a/b=c%2F+é']");
     }
 
@@ -70,29 +63,20 @@ class SchemaTest {
             out.add(out.process("a,b", "host", "boot").segment(0, 1));
         }
         assertThat(CliRun.ok("schema", folder, "--engine", engine).out())
-                .contains(
-                        "'injected'",
-                        "needs WHERE service =",
-                        "own_functions, service FROM raw_stacks");
+                .contains("'injected'", "needs WHERE service =", "own_functions, service FROM raw_stacks");
     }
 
     @Test
     void theDuckDbScriptWorksWithoutPollwatch() throws IOException, SQLException {
-        String script =
-                CliRun.ok("schema", HostileOutput.write(folder), "--engine", "duckdb").out();
+        String script = CliRun.ok("schema", HostileOutput.write(folder), "--engine", "duckdb")
+                .out();
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = duckdb.createStatement()) {
             statement.execute(script);
-            ResultSet row =
-                    statement.executeQuery(
-                            "SELECT sum(polls), human(histogram_quantile(histogram_sum(duration_histogram), 0.9)), min(service), (SELECT count(*) FROM samples) FROM spawn_windows");
+            ResultSet row = statement.executeQuery(
+                    "SELECT sum(polls), human(histogram_quantile(histogram_sum(duration_histogram), 0.9)), min(service), (SELECT count(*) FROM samples) FROM spawn_windows");
             assertThat(row.next()).isTrue();
-            assertThat(
-                            List.of(
-                                    row.getString(1),
-                                    row.getString(2),
-                                    row.getString(3),
-                                    row.getString(4)))
+            assertThat(List.of(row.getString(1), row.getString(2), row.getString(3), row.getString(4)))
                     .containsExactly("1800", "20 ms", HostileOutput.SERVICE, "0");
         }
     }

@@ -18,7 +18,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
 class SqlTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     private Path empty() throws IOException {
         new SyntheticOutput(folder).close();
@@ -28,8 +29,8 @@ class SqlTest {
     @Test
     void everyTableIsAViewWithItsColumnsEvenWhenEmpty() throws IOException {
         for (Table table : Table.values()) {
-            String header =
-                    CliRun.ok("sql", empty(), "FROM " + table.tableName(), "--format", "csv").out();
+            String header = CliRun.ok("sql", empty(), "FROM " + table.tableName(), "--format", "csv")
+                    .out();
             assertThat(header).hasLineCount(1);
             assertThat(header.strip().split(","))
                     .startsWith(table.columns().stream().map(Column::name).toArray(String[]::new));
@@ -45,23 +46,16 @@ class SqlTest {
         SyntheticOutput.Process process = out.process("a");
         out.add(process.polls(0, null, Map.of(10L, 2L, 20L, 1L), Map.of()));
         out.add(process.polls(1, null, Map.of(40L, 1L), Map.of(7L, 1L)));
-        out.add(
-                process.row(Table.RUNTIME_WINDOWS, 0)
-                        .set("alive_tasks", 9L)
-                        .set("min_alive_tasks", 5L));
+        out.add(process.row(Table.RUNTIME_WINDOWS, 0).set("alive_tasks", 9L).set("min_alive_tasks", 5L));
         out.close();
         out.add(process.polls(0, null, Map.of(20L, 4L, 30L, 1L), Map.of()));
-        out.add(
-                process.row(Table.RUNTIME_WINDOWS, 0)
-                        .set("alive_tasks", 7L)
-                        .set("min_alive_tasks", 2L));
+        out.add(process.row(Table.RUNTIME_WINDOWS, 0).set("alive_tasks", 7L).set("min_alive_tasks", 2L));
         out.close();
 
-        assertThat(
-                        CliRun.rows(
-                                folder,
-                                "SELECT polls, max_duration_ns, delay_sum_ns, duration_histogram::varchar, delay_histogram::varchar"
-                                        + " FROM spawn_windows ORDER BY window_start_ns"))
+        assertThat(CliRun.rows(
+                        folder,
+                        "SELECT polls, max_duration_ns, delay_sum_ns, duration_histogram::varchar, delay_histogram::varchar"
+                                + " FROM spawn_windows ORDER BY window_start_ns"))
                 .containsExactly("8,30,,\"{10=2, 20=5, 30=1}\",{}", "1,40,7,{40=1},{7=1}");
         assertThat(CliRun.rows(folder, "SELECT alive_tasks, min_alive_tasks FROM runtime_windows"))
                 .containsExactly("9,2");
@@ -74,17 +68,13 @@ class SqlTest {
                 out.process(service, "host", "boot").stack("leaf", "root");
             }
         }
-        assertThat(
-                        CliRun.rows(
-                                folder,
-                                "SELECT count(*), (SELECT count(*) FROM raw_stacks) FROM stacks"))
+        assertThat(CliRun.rows(folder, "SELECT count(*), (SELECT count(*) FROM raw_stacks) FROM stacks"))
                 .containsExactly("1,3");
     }
 
     @Test
     void macrosGiveQuantilesAndReadableTimes() throws IOException {
-        String query =
-                """
+        String query = """
                 SELECT histogram_quantile(h, 0), histogram_quantile(h, 0.5), histogram_quantile(h, 0.51),
                   histogram_quantile(h, 0.99), histogram_quantile(h, 1), histogram_quantile(MAP {}::MAP(BIGINT, BIGINT), 0.5),
                   histogram_count_from(h, 20), utc(1767607200000000001), ns('2026-01-05 10:00:00'),
@@ -106,19 +96,11 @@ class SqlTest {
             out.add(out.process("a").row(Table.SEGMENTS, 0).set("status", "missing"));
         }
         String[] scope = {
-            "--service",
-            "shop",
-            "--host",
-            "a",
-            "--from",
-            "2026-01-05T10:00:15",
-            "--to",
-            "2026-01-05T10:00:30"
+            "--service", "shop", "--host", "a", "--from", "2026-01-05T10:00:15", "--to", "2026-01-05T10:00:30"
         };
         assertThat(CliRun.rows(folder, "SELECT busy_ns FROM worker_windows ORDER BY 1", scope))
                 .containsExactly("1", "2");
-        assertThat(CliRun.rows(folder, "SELECT status FROM segments", scope))
-                .containsExactly("missing");
+        assertThat(CliRun.rows(folder, "SELECT status FROM segments", scope)).containsExactly("missing");
     }
 
     @Test
@@ -127,16 +109,12 @@ class SqlTest {
             out.add(out.process("a").polls(0, "x", Map.of(MS, 3L), Map.of()));
         }
         String partition = "service=shop/date=2026-01-05/hour=10";
-        Files.writeString(
-                folder.resolve("spawn_windows/" + partition + "/.part-1.parquet.inprogress.1"),
-                "PAR1");
+        Files.writeString(folder.resolve("spawn_windows/" + partition + "/.part-1.parquet.inprogress.1"), "PAR1");
         Path damaged =
-                Files.createDirectories(folder.resolve("polls/" + partition))
-                        .resolve("part-1.parquet");
+                Files.createDirectories(folder.resolve("polls/" + partition)).resolve("part-1.parquet");
         Files.writeString(damaged, "not Parquet at all");
 
-        assertThat(CliRun.rows(folder, "SELECT host, polls FROM spawn_windows"))
-                .containsExactly("a,3");
+        assertThat(CliRun.rows(folder, "SELECT host, polls FROM spawn_windows")).containsExactly("a,3");
         assertThat(CliRun.of("sql", folder, "FROM polls").assertExit(3).err())
                 .hasLineCount(1)
                 .contains(damaged.toString());
@@ -149,18 +127,17 @@ class SqlTest {
         Path out = HostileOutput.write(folder);
         String query = "SELECT host, service, -1 AS n FROM segments";
 
-        JsonNode rows =
-                CliRun.ok(
-                                "sql",
-                                out,
-                                query,
-                                "--format",
-                                "json",
-                                "--host",
-                                HostileOutput.NAME,
-                                "--service",
-                                HostileOutput.SERVICE)
-                        .json();
+        JsonNode rows = CliRun.ok(
+                        "sql",
+                        out,
+                        query,
+                        "--format",
+                        "json",
+                        "--host",
+                        HostileOutput.NAME,
+                        "--service",
+                        HostileOutput.SERVICE)
+                .json();
         assertThat(rows).hasSize(1);
         assertThat(rows.get(0).get("host").asText()).isEqualTo(HostileOutput.NAME);
         assertThat(rows.get(0).get("service").asText()).isEqualTo(HostileOutput.SERVICE);
@@ -169,12 +146,10 @@ class SqlTest {
                 .contains(HostileOutput.PRINTED)
                 .hasLineCount(5);
         assertThat(CliRun.ok("sql", out, query, "--format", "csv").out())
-                .contains(
-                        "\n\"'=cmd|'\"\"</script>",
-                        ";\n\\u001b[31m",
-                        "\\\"," + HostileOutput.SERVICE + ",-1\n");
+                .contains("\n\"'=cmd|'\"\"</script>", ";\n\\u001b[31m", "\\\"," + HostileOutput.SERVICE + ",-1\n");
         for (ResultFormat format : ResultFormat.values()) {
-            assertThat(CliRun.ok("sql", out, "FROM segments", "--format", format).out())
+            assertThat(CliRun.ok("sql", out, "FROM segments", "--format", format)
+                            .out())
                     .doesNotContainPattern(HostileOutput.controlCharacters());
         }
     }
@@ -188,14 +163,11 @@ class SqlTest {
 
     @Test
     void mistakesGetOneLine() throws IOException {
-        assertThat(CliRun.refused("sql", folder, "SELECT 1"))
-                .contains(folder.toString(), "not a pollwatch output");
-        assertThat(CliRun.refused("sql", empty(), "SELECT hots FROM polls"))
-                .contains("hots", "host");
+        assertThat(CliRun.refused("sql", folder, "SELECT 1")).contains(folder.toString(), "not a pollwatch output");
+        assertThat(CliRun.refused("sql", empty(), "SELECT hots FROM polls")).contains("hots", "host");
         assertThat(CliRun.refused("sql", folder, "SELEKT")).contains("syntax error");
         assertThat(CliRun.refused("sql", folder, " ")).contains("empty");
-        Files.writeString(
-                Files.createDirectories(folder.resolve("findings")).resolve("mine.parquet"), "");
+        Files.writeString(Files.createDirectories(folder.resolve("findings")).resolve("mine.parquet"), "");
         assertThat(CliRun.of("sql", folder, "FROM findings").assertExit(3).err())
                 .hasLineCount(1)
                 .contains("mine.parquet", "service=");
@@ -203,8 +175,7 @@ class SqlTest {
 
     @Test
     void anErrorLateInAResultIsNotTakenForItsEnd() throws IOException {
-        String query =
-                "SELECT CASE WHEN i < 900000 THEN i ELSE error('late') END FROM range(1000000) t(i)";
+        String query = "SELECT CASE WHEN i < 900000 THEN i ELSE error('late') END FROM range(1000000) t(i)";
         assertThat(CliRun.refused("sql", empty(), query, "--format", "csv")).contains("late");
     }
 

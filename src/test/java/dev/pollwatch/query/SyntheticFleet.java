@@ -14,16 +14,15 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * A fleet as {@code watch} would store it, with a file per table and minute. Each host has 8
- * workers, 5 spawn locations and 20 stacks in each window. One host in 97 starts to block halfway.
+ * A fleet as {@code watch} would store it, with a file per table and minute. Each host has 8 workers, 5 spawn locations
+ * and 20 stacks in each window. One host in 97 starts to block halfway.
  */
 public final class SyntheticFleet {
     private static final int WINDOWS_PER_MINUTE = 6;
     private static final int WORKERS = 8;
     private static final int STACKS_PER_LOCATION = 4;
     private static final int HISTOGRAM_VARIANTS = 512;
-    private static final List<String> MODULES =
-            List.of("http", "orders", "search", "cache", "billing");
+    private static final List<String> MODULES = List.of("http", "orders", "search", "cache", "billing");
 
     private final Random random = new Random(1);
     private final List<Map<Long, Long>> histograms = new ArrayList<>();
@@ -32,15 +31,12 @@ public final class SyntheticFleet {
     private SyntheticFleet(SyntheticOutput out) {
         this.out = out;
         for (int i = 0; i < MODULES.size() * HISTOGRAM_VARIANTS; i++) {
-            double medianNs =
-                    15_000 * (1 + i / HISTOGRAM_VARIANTS) * Math.exp(random.nextGaussian() / 8);
+            double medianNs = 15_000 * (1 + i / HISTOGRAM_VARIANTS) * Math.exp(random.nextGaussian() / 8);
             histograms.add(histogram(10_000 + random.nextInt(40_000), medianNs, 0.45));
         }
     }
 
-    /**
-     * Arguments: the folder, the numbers of hosts and of minutes, and perhaps the minutes per file.
-     */
+    /** Arguments: the folder, the numbers of hosts and of minutes, and perhaps the minutes per file. */
     public static void main(String[] arguments) throws IOException {
         write(
                 Path.of(arguments[0]),
@@ -53,8 +49,7 @@ public final class SyntheticFleet {
         write(folder, hosts, minutes, 1);
     }
 
-    private static void write(Path folder, int hosts, int minutes, int minutesPerFile)
-            throws IOException {
+    private static void write(Path folder, int hosts, int minutes, int minutesPerFile) throws IOException {
         SyntheticFleet fleet = new SyntheticFleet(new SyntheticOutput(folder));
         for (int minute = 0; minute < minutes; minute++) {
             fleet.minute(minute, hosts, minute >= minutes / 2);
@@ -66,16 +61,12 @@ public final class SyntheticFleet {
     }
 
     private void minute(int minute, int hosts, boolean faulty) {
-        List<SyntheticOutput.Process> processes =
-                IntStream.range(0, hosts)
-                        .mapToObj(host -> out.process("web-%04d".formatted(host)))
-                        .toList();
+        List<SyntheticOutput.Process> processes = IntStream.range(0, hosts)
+                .mapToObj(host -> out.process("web-%04d".formatted(host)))
+                .toList();
         int first = minute * WINDOWS_PER_MINUTE;
         processes.forEach(
-                process ->
-                        out.add(
-                                process.segment(first, WINDOWS_PER_MINUTE)
-                                        .set("detail", "notable")));
+                process -> out.add(process.segment(first, WINDOWS_PER_MINUTE).set("detail", "notable")));
         // The watermark fires one window on every host before the next.
         for (int window = first; window < first + WINDOWS_PER_MINUTE; window++) {
             for (int host = 0; host < hosts; host++) {
@@ -108,16 +99,14 @@ public final class SyntheticFleet {
         }
     }
 
-    private void block(
-            SyntheticOutput.Process process, int window, String location, long blockedNs) {
+    private void block(SyntheticOutput.Process process, int window, String location, long blockedNs) {
         String function = "shop::billing::load_rates";
-        out.add(
-                process.longPoll(window, location, blockedNs)
-                        .set("cause", "off_cpu")
-                        .set("occurrences", 30L)
-                        .set("function", function)
-                        .set("worker_lost_ns", 30 * blockedNs)
-                        .set("others_waited_ns", 70 * blockedNs));
+        out.add(process.longPoll(window, location, blockedNs)
+                .set("cause", "off_cpu")
+                .set("occurrences", 30L)
+                .set("function", function)
+                .set("worker_lost_ns", 30 * blockedNs)
+                .set("others_waited_ns", 70 * blockedNs));
         out.add(process.samples(window, location, 30, "read", function).set("source", "sched"));
     }
 

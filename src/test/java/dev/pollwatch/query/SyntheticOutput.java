@@ -27,9 +27,7 @@ import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.io.LocalOutputFile;
 
-/**
- * Writes an output row by row, for cases that no recording holds. Closing it finishes its files.
- */
+/** Writes an output row by row, for cases that no recording holds. Closing it finishes its files. */
 public final class SyntheticOutput implements AutoCloseable {
     /** 2026-01-05T10:00:00Z, where window 0 starts. */
     public static final long START_NS = 1_767_607_200_000_000_000L;
@@ -57,12 +55,11 @@ public final class SyntheticOutput implements AutoCloseable {
     /** Adds a row. A required column that it leaves unset gets zero, false or nothing. */
     public void add(Row row) {
         whole(row);
-        Path folder = root.resolve(row.table().tableName()).resolve(row.partition().path());
+        Path folder =
+                root.resolve(row.table().tableName()).resolve(row.partition().path());
         try {
             if (!writers.containsKey(folder)) {
-                Path file =
-                        Files.createDirectories(folder)
-                                .resolve("part-" + UUID.randomUUID() + ".parquet");
+                Path file = Files.createDirectories(folder).resolve("part-" + UUID.randomUUID() + ".parquet");
                 writers.put(folder, RowWriter.open(row.table(), new LocalOutputFile(file)));
             }
             writers.get(folder).write(row);
@@ -110,12 +107,7 @@ public final class SyntheticOutput implements AutoCloseable {
         for (long low = 64; low < medianNs * Math.exp(5 * sigma); ) {
             long width = Long.highestOneBit(low) / 32;
             double z = Math.log((low + width / 2.0) / medianNs) / sigma;
-            double upTo =
-                    below
-                            + count
-                                    * width
-                                    * Math.exp(-z * z / 2)
-                                    / (low * sigma * Math.sqrt(2 * Math.PI));
+            double upTo = below + count * width * Math.exp(-z * z / 2) / (low * sigma * Math.sqrt(2 * Math.PI));
             if (Math.round(upTo) > Math.round(below)) {
                 histogram.put(low + width / 2, Math.round(upTo) - Math.round(below));
             }
@@ -147,13 +139,10 @@ public final class SyntheticOutput implements AutoCloseable {
 
         public Row row(Table table, int window) {
             long startNs = START_NS + window * WINDOW_NS;
-            Row row =
-                    new Row(table, Partition.of(service, startNs))
-                            .set("host", host)
-                            .set("boot_id", bootId);
-            return table.has("window_ns")
-                    ? row.set("window_start_ns", startNs).set("window_ns", WINDOW_NS)
-                    : row;
+            Row row = new Row(table, Partition.of(service, startNs))
+                    .set("host", host)
+                    .set("boot_id", bootId);
+            return table.has("window_ns") ? row.set("window_start_ns", startNs).set("window_ns", WINDOW_NS) : row;
         }
 
         public Row segment(int firstWindow, int windows) {
@@ -166,8 +155,7 @@ public final class SyntheticOutput implements AutoCloseable {
                     .set("end_ns", START_NS + (firstWindow + windows) * WINDOW_NS - 1);
         }
 
-        public Row polls(
-                int window, String spawnLoc, Map<Long, Long> durations, Map<Long, Long> delays) {
+        public Row polls(int window, String spawnLoc, Map<Long, Long> durations, Map<Long, Long> delays) {
             return row(Table.SPAWN_WINDOWS, window)
                     .set("spawn_loc", spawnLoc)
                     .set("polls", count(durations))
@@ -189,14 +177,7 @@ public final class SyntheticOutput implements AutoCloseable {
         }
 
         /** Spans that all took the same time, in one part. A request has no parent. */
-        public Row spans(
-                int window,
-                String route,
-                String name,
-                String parent,
-                long spans,
-                Part part,
-                long eachNs) {
+        public Row spans(int window, String route, String name, String parent, long spans, Part part, long eachNs) {
             return row(Table.SPAN_WINDOWS, window)
                     .set("route", route)
                     .set("request_name", "request")
@@ -243,27 +224,18 @@ public final class SyntheticOutput implements AutoCloseable {
                     .set("worker_lost_ns", durationNs)
                     .set("others_waited_ns", 0L)
                     .set("runtime_stalled_ns", 0L)
-                    .set(
-                            "message",
-                            "A poll from "
-                                    + spawnLoc
-                                    + " took "
-                                    + Human.duration(durationNs)
-                                    + ".");
+                    .set("message", "A poll from " + spawnLoc + " took " + Human.duration(durationNs) + ".");
         }
 
         /** Stores a stack if it is new, and returns its id. */
         public String stack(String... leafFirst) {
-            return stackIds.computeIfAbsent(
-                    List.of(leafFirst),
-                    frames -> {
-                        String id = DigestUtils.md5Hex(String.join("\0", frames));
-                        add(
-                                new Row(Table.STACKS, Partition.of(service, START_NS))
-                                        .set("stack_id", id)
-                                        .set("frames", frames));
-                        return id;
-                    });
+            return stackIds.computeIfAbsent(List.of(leafFirst), frames -> {
+                String id = DigestUtils.md5Hex(String.join("\0", frames));
+                add(new Row(Table.STACKS, Partition.of(service, START_NS))
+                        .set("stack_id", id)
+                        .set("frames", frames));
+                return id;
+            });
         }
     }
 
@@ -272,6 +244,8 @@ public final class SyntheticOutput implements AutoCloseable {
     }
 
     private static long sum(Map<Long, Long> histogram) {
-        return histogram.entrySet().stream().mapToLong(e -> e.getKey() * e.getValue()).sum();
+        return histogram.entrySet().stream()
+                .mapToLong(e -> e.getKey() * e.getValue())
+                .sum();
     }
 }

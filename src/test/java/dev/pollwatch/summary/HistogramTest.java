@@ -32,8 +32,7 @@ class HistogramTest {
             merged.restore(new WireReader(out.toByteArray()));
             merged.addAll(halves[1]);
 
-            assertThat(List.copyOf(merged.buckets().entrySet()))
-                    .isEqualTo(List.copyOf(expected.entrySet()));
+            assertThat(List.copyOf(merged.buckets().entrySet())).isEqualTo(List.copyOf(expected.entrySet()));
         }
     }
 }

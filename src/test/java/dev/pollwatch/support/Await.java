@@ -6,8 +6,7 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** Waits for something that another thread or process does. The limit is no measure of speed. */
 public final class Await {
-    private static final Duration LIMIT =
-            Duration.ofSeconds(Long.getLong("pollwatch.test.patience", 120));
+    private static final Duration LIMIT = Duration.ofSeconds(Long.getLong("pollwatch.test.patience", 120));
 
     private Await() {}
 
@@ -15,15 +14,12 @@ public final class Await {
     public static <T> void untilEqual(T expected, Callable<T> actual) throws Exception {
         AtomicReference<T> last = new AtomicReference<>();
         try {
-            until(
-                    "the answer is the expected one",
-                    () -> {
-                        last.set(actual.call());
-                        return expected.equals(last.get());
-                    });
+            until("the answer is the expected one", () -> {
+                last.set(actual.call());
+                return expected.equals(last.get());
+            });
         } catch (AssertionError e) {
-            throw new AssertionError(
-                    e.getMessage() + "\nexpected " + expected + "\nlast was " + last.get(), e);
+            throw new AssertionError(e.getMessage() + "\nexpected " + expected + "\nlast was " + last.get(), e);
         }
     }
 
@@ -31,8 +27,7 @@ public final class Await {
         until(what, LIMIT, condition);
     }
 
-    public static void until(String what, Duration limit, Callable<Boolean> condition)
-            throws Exception {
+    public static void until(String what, Duration limit, Callable<Boolean> condition) throws Exception {
         long deadlineNs = System.nanoTime() + limit.toNanos();
         for (long pauseMs = 10; ; pauseMs = Math.min(2 * pauseMs, 200)) {
             long askedNs = System.nanoTime();
@@ -42,8 +37,7 @@ public final class Await {
                 throw new AssertionError("gave up waiting until " + what);
             }
             // A costly question must leave time for the work that it asks about.
-            Thread.sleep(
-                    Math.max(pauseMs, Math.min(1000, (System.nanoTime() - askedNs) / 1_000_000)));
+            Thread.sleep(Math.max(pauseMs, Math.min(1000, (System.nanoTime() - askedNs) / 1_000_000)));
         }
     }
 }

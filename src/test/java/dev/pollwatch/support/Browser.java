@@ -26,8 +26,7 @@ import org.openqa.selenium.logging.LoggingPreferences;
 /** Headless Chromium, with the steps that a person takes. Each waits for what it needs. */
 public final class Browser implements AutoCloseable {
     private static final int MOST_TABS = 200;
-    private static final Duration PATIENCE =
-            Duration.ofSeconds(Long.getLong("pollwatch.test.browser-seconds", 30));
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("pollwatch.test.browser-seconds", 30));
 
     private final ChromeDriver driver;
 
@@ -35,27 +34,24 @@ public final class Browser implements AutoCloseable {
         LoggingPreferences logs = new LoggingPreferences();
         logs.enable(LogType.BROWSER, Level.ALL);
         logs.enable(LogType.PERFORMANCE, Level.ALL);
-        ChromeOptions options =
-                new ChromeOptions()
-                        .setBinary(Programs.onPath("chromium").toFile())
-                        .addArguments(
-                                "--headless",
-                                "--disable-gpu",
-                                "--disable-dev-shm-usage",
-                                "--disable-background-networking",
-                                "--disable-component-update",
-                                "--no-proxy-server",
-                                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+        ChromeOptions options = new ChromeOptions()
+                .setBinary(Programs.onPath("chromium").toFile())
+                .addArguments(
+                        "--headless",
+                        "--disable-gpu",
+                        "--disable-dev-shm-usage",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--no-proxy-server",
+                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         if ("root".equals(System.getProperty("user.name"))) {
             options.addArguments("--no-sandbox");
         }
         options.setCapability(ChromeOptions.LOGGING_PREFS, logs);
         // Naming the driver keeps Selenium from downloading one.
         File program = Programs.onPath("chromedriver").toFile();
-        driver =
-                new ChromeDriver(
-                        new ChromeDriverService.Builder().usingDriverExecutable(program).build(),
-                        options);
+        driver = new ChromeDriver(
+                new ChromeDriverService.Builder().usingDriverExecutable(program).build(), options);
     }
 
     public ChromeDriver driver() {
@@ -76,18 +72,14 @@ public final class Browser implements AutoCloseable {
     public WebElement find(String selector, String text) throws Exception {
         AtomicReference<Object> found = new AtomicReference<>();
         try {
-            Await.until(
-                    selector + " shows " + text,
-                    PATIENCE,
-                    () -> {
-                        found.set(
-                                driver.executeScript(
-                                        "return [...document.querySelectorAll(arguments[0])].find((one) =>"
-                                                + " (one.textContent + one.title).includes(arguments[1]))",
-                                        selector,
-                                        text));
-                        return found.get() != null;
-                    });
+            Await.until(selector + " shows " + text, PATIENCE, () -> {
+                found.set(driver.executeScript(
+                        "return [...document.querySelectorAll(arguments[0])].find((one) =>"
+                                + " (one.textContent + one.title).includes(arguments[1]))",
+                        selector,
+                        text));
+                return found.get() != null;
+            });
         } catch (AssertionError e) {
             throw new AssertionError(
                     e.getMessage()
@@ -103,9 +95,7 @@ public final class Browser implements AutoCloseable {
     /** The visible text of an element, once the page has all its data. */
     public String text(String selector) throws Exception {
         find("main[aria-busy=false]", "");
-        return (String)
-                driver.executeScript(
-                        "return document.querySelector(arguments[0]).innerText", selector);
+        return (String) driver.executeScript("return document.querySelector(arguments[0]).innerText", selector);
     }
 
     public int count(String selector) {
@@ -148,13 +138,11 @@ public final class Browser implements AutoCloseable {
 
     /** Lets the page handle its pending events, and draw. */
     public void settle() {
-        driver.executeAsyncScript(
-                "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))");
+        driver.executeAsyncScript("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))");
     }
 
     public boolean scrollsSideways() {
-        return (Boolean)
-                driver.executeScript("return document.documentElement.scrollWidth > innerWidth");
+        return (Boolean) driver.executeScript("return document.documentElement.scrollWidth > innerWidth");
     }
 
     /** What the page has logged since the last call, errors and refused loads included. */
@@ -170,8 +158,7 @@ public final class Browser implements AutoCloseable {
         for (LogEntry entry : driver.manage().logs().get(LogType.PERFORMANCE)) {
             JsonNode event = new ObjectMapper().readTree(entry.getMessage()).get("message");
             String url = event.at("/params/request/url").asText();
-            if (event.get("method").asText().equals("Network.requestWillBeSent")
-                    && !url.startsWith("data:")) {
+            if (event.get("method").asText().equals("Network.requestWillBeSent") && !url.startsWith("data:")) {
                 requests.add(url);
             }
         }

@@ -17,11 +17,10 @@ public record CliRun(int exitCode, String out, String err) {
     public static CliRun of(Object... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int exitCode =
-                Main.run(
-                        new PrintWriter(out),
-                        new PrintWriter(err),
-                        Arrays.stream(arguments).map(String::valueOf).toArray(String[]::new));
+        int exitCode = Main.run(
+                new PrintWriter(out),
+                new PrintWriter(err),
+                Arrays.stream(arguments).map(String::valueOf).toArray(String[]::new));
         return new CliRun(exitCode, out.toString(), err.toString());
     }
 
@@ -39,9 +38,8 @@ public record CliRun(int exitCode, String out, String err) {
 
     /** The rows of a query, as CSV without the header. */
     public static List<String> rows(Object out, String query, String... flags) {
-        Object[] arguments =
-                Stream.concat(Stream.of("sql", out, query, "--format", "csv"), Stream.of(flags))
-                        .toArray();
+        Object[] arguments = Stream.concat(Stream.of("sql", out, query, "--format", "csv"), Stream.of(flags))
+                .toArray();
         return ok(arguments).out.lines().skip(1).toList();
     }
 

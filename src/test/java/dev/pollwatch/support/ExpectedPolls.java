@@ -26,8 +26,7 @@ public final class ExpectedPolls {
      * @param boot an expression over {@code polls} for the boot id that the expected files use
      */
     public static void assertMatch(Path out, List<Path> expected, String boot) throws SQLException {
-        String both =
-                """
+        String both = """
                 WITH expected AS (
                     SELECT boot_id AS boot, start_mono_ns, %1$s, cpu_sample_count, sched_sample_count
                     FROM read_parquet([%2$s])),
@@ -37,14 +36,11 @@ public final class ExpectedPolls {
                         if(%3$s IN (FROM counted), cpu_sample_count, NULL),
                         if(%3$s IN (FROM counted), sched_sample_count, NULL)
                     FROM %4$s)
-                """
-                        .formatted(
-                                COLUMNS,
-                                expected.stream()
-                                        .map(file -> "'" + file + "'")
-                                        .collect(Collectors.joining(",")),
-                                boot,
-                                Duck.table(out, "polls"));
+                """.formatted(
+                        COLUMNS,
+                        expected.stream().map(file -> "'" + file + "'").collect(Collectors.joining(",")),
+                        boot,
+                        Duck.table(out, "polls"));
 
         assertThat(Duck.rows(both + "FROM expected EXCEPT ALL FROM actual LIMIT 5"))
                 .as("lacking")

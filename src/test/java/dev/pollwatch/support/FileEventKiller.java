@@ -28,29 +28,24 @@ public final class FileEventKiller implements AutoCloseable {
     /** {@code counted} is given each name, and whether it came. */
     public void kill(Launched victim, int count, BiPredicate<String, Boolean> counted) {
         ProcessHandle process = ProcessHandle.of(victim.pid()).orElseThrow();
-        Thread killer =
-                new Thread(
-                        () -> {
-                            try {
-                                await(count, counted);
-                                process.destroyForcibly();
-                            } catch (ClosedWatchServiceException
-                                    | InterruptedException endedFirst) {
-                                Thread.currentThread().interrupt();
-                            }
-                        });
+        Thread killer = new Thread(() -> {
+            try {
+                await(count, counted);
+                process.destroyForcibly();
+            } catch (ClosedWatchServiceException | InterruptedException endedFirst) {
+                Thread.currentThread().interrupt();
+            }
+        });
         killer.setDaemon(true);
         killer.start();
     }
 
-    private void await(int count, BiPredicate<String, Boolean> counted)
-            throws InterruptedException {
+    private void await(int count, BiPredicate<String, Boolean> counted) throws InterruptedException {
         for (int seen = 0; ; ) {
             WatchKey folder = events.take();
             for (WatchEvent<?> event : folder.pollEvents()) {
                 if (event.context() instanceof Path name) {
-                    if (counted.test(name.toString(), event.kind() == ENTRY_CREATE)
-                            && ++seen == count) {
+                    if (counted.test(name.toString(), event.kind() == ENTRY_CREATE) && ++seen == count) {
                         return;
                     }
                     register(((Path) folder.watchable()).resolve(name).toFile());

@@ -18,11 +18,11 @@ public final class Launched implements AutoCloseable {
 
     public Launched(List<String> command) throws IOException {
         ProcessBuilder builder =
-                new ProcessBuilder(command)
-                        .redirectOutput(stdout.toFile())
-                        .redirectError(stderr.toFile());
+                new ProcessBuilder(command).redirectOutput(stdout.toFile()).redirectError(stderr.toFile());
         builder.environment()
-                .put("FLINK_PLUGINS_DIR", Path.of("target", "plugins").toAbsolutePath().toString());
+                .put(
+                        "FLINK_PLUGINS_DIR",
+                        Path.of("target", "plugins").toAbsolutePath().toString());
         builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
         process = builder.start();
     }
@@ -38,16 +38,15 @@ public final class Launched implements AutoCloseable {
             // A shell's background jobs ignore SIGINT, and pass that on to their children.
             command.addAll(List.of("env", "--default-signal=INT"));
         }
-        command.addAll(
-                List.of(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx1g",
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-Dlog4j.configurationFile=conf/log4j2.properties",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        main.getName()));
+        command.addAll(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx1g",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-Dlog4j.configurationFile=conf/log4j2.properties",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName()));
         for (Object argument : arguments) {
             (argument instanceof List<?> several ? several : List.of(argument))
                     .forEach(each -> command.add(each.toString()));
@@ -58,15 +57,12 @@ public final class Launched implements AutoCloseable {
     /** Waits for something that this process has to be alive for. */
     public void await(String what, Callable<Boolean> condition) throws Exception {
         try {
-            Await.until(
-                    what,
-                    () -> {
-                        if (!process.isAlive()) {
-                            throw new AssertionError(
-                                    "it exited with " + process.exitValue() + " before " + what);
-                        }
-                        return condition.call();
-                    });
+            Await.until(what, () -> {
+                if (!process.isAlive()) {
+                    throw new AssertionError("it exited with " + process.exitValue() + " before " + what);
+                }
+                return condition.call();
+            });
         } catch (AssertionError e) {
             throw new AssertionError(e.getMessage() + "\n" + err(), e);
         }
@@ -88,8 +84,7 @@ public final class Launched implements AutoCloseable {
     /** Waits for exit code 0, and returns what was printed. */
     public String succeed() throws IOException, InterruptedException {
         if (exitCode() != 0) {
-            throw new AssertionError(
-                    "it exited with " + process.exitValue() + "\n" + out() + err());
+            throw new AssertionError("it exited with " + process.exitValue() + "\n" + out() + err());
         }
         return out();
     }

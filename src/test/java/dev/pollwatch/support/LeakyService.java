@@ -37,15 +37,14 @@ public final class LeakyService {
 
     private static TraceWriter segment(int index) {
         long startNs = (index + 1) * SEGMENT_NS;
-        TraceWriter trace =
-                TraceWriter.opened(
-                        startNs,
-                        "application.version",
-                        "1." + index / 2,
-                        "deploy.api_key",
-                        SECRET + index,
-                        "database",
-                        "postgres://shop:" + SECRET + index + "@db/shop");
+        TraceWriter trace = TraceWriter.opened(
+                startNs,
+                "application.version",
+                "1." + index / 2,
+                "deploy.api_key",
+                SECRET + index,
+                "database",
+                "postgres://shop:" + SECRET + index + "@db/shop");
         for (int i = 0; i < REQUESTS_PER_SEGMENT; i++) {
             long id = 100L * (index + 1) + 2 * i;
             long ns = startNs + MS + i * SEGMENT_NS / REQUESTS_PER_SEGMENT;

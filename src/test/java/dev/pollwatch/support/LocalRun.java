@@ -33,10 +33,7 @@ import java.util.Comparator;
 import java.util.List;
 import org.apache.flink.configuration.Configuration;
 
-/**
- * Runs discovery, the decoder and every stage over some inputs, without Flink, and keeps the
- * results.
- */
+/** Runs discovery, the decoder and every stage over some inputs, without Flink, and keeps the results. */
 public class LocalRun extends LocalPipeline {
     public static final HoldLimits DEFAULT_LIMITS = JobSettings.holdLimits(new Configuration());
 
@@ -92,23 +89,20 @@ public class LocalRun extends LocalPipeline {
 
     public LocalRun read(Path... inputs) throws IOException {
         DiscoverySettings settings =
-                DiscoverySettings.once(
-                        Arrays.stream(inputs).map(Path::toString).toList(), Scope.ALL, 1 << 30);
+                DiscoverySettings.once(Arrays.stream(inputs).map(Path::toString).toList(), Scope.ALL, 1 << 30);
         Discovery discovery = new Discovery(settings, Ledger.Source.EMPTY);
         return run(discovery.apply(discovery.list(System.currentTimeMillis(), 0)));
     }
 
     public LocalRun run(List<SegmentSplit> splits) throws IOException {
-        try (SplitLoader loader =
-                new SplitLoader(1 << 30, FallbackTelemetry.off(), rules.attributes())) {
+        try (SplitLoader loader = new SplitLoader(1 << 30, FallbackTelemetry.off(), rules.attributes())) {
             for (SegmentSplit split : splits) {
                 loader.load(split).emit(this::accept);
             }
         }
-        polls.sort(
-                Comparator.comparingLong(Poll::startNs)
-                        .thenComparingInt(Poll::worker)
-                        .thenComparing(Poll::toString));
+        polls.sort(Comparator.comparingLong(Poll::startNs)
+                .thenComparingInt(Poll::worker)
+                .thenComparing(Poll::toString));
         samples.sort(Comparator.comparingLong(Sample::timeNs).thenComparing(Sample::toString));
         return this;
     }
@@ -117,28 +111,26 @@ public class LocalRun extends LocalPipeline {
     public void polls(PollRows rows) {
         for (int row = 0; row < rows.size(); row++) {
             int flags = rows.flags[row];
-            Boolean instrumented =
-                    PollFlags.has(flags, PollFlags.UNINSTRUMENTED)
-                            ? Boolean.FALSE
-                            : PollFlags.has(flags, PollFlags.INSTRUMENTED) ? Boolean.TRUE : null;
-            polls.add(
-                    new Poll(
-                            rows.view.process(),
-                            rows.starts[row],
-                            rows.ends[row],
-                            rows.workers[row],
-                            rows.tasks[row],
-                            rows.view.location(rows.origins[row]),
-                            PollFlags.hasDelay(flags) ? rows.delayNs(row) : null,
-                            PollFlags.delayKind(flags),
-                            PollFlags.has(flags, PollFlags.HAS_WAKER) ? rows.wakers[row] : null,
-                            instrumented,
-                            rows.cpuSamples[row],
-                            rows.schedSamples[row],
-                            PollFlags.closedByText(flags),
-                            PollFlags.has(flags, PollFlags.END_PROVEN),
-                            PollFlags.has(flags, PollFlags.DELAY_PROVEN),
-                            rows.offsets[row]));
+            Boolean instrumented = PollFlags.has(flags, PollFlags.UNINSTRUMENTED)
+                    ? Boolean.FALSE
+                    : PollFlags.has(flags, PollFlags.INSTRUMENTED) ? Boolean.TRUE : null;
+            polls.add(new Poll(
+                    rows.view.process(),
+                    rows.starts[row],
+                    rows.ends[row],
+                    rows.workers[row],
+                    rows.tasks[row],
+                    rows.view.location(rows.origins[row]),
+                    PollFlags.hasDelay(flags) ? rows.delayNs(row) : null,
+                    PollFlags.delayKind(flags),
+                    PollFlags.has(flags, PollFlags.HAS_WAKER) ? rows.wakers[row] : null,
+                    instrumented,
+                    rows.cpuSamples[row],
+                    rows.schedSamples[row],
+                    PollFlags.closedByText(flags),
+                    PollFlags.has(flags, PollFlags.END_PROVEN),
+                    PollFlags.has(flags, PollFlags.DELAY_PROVEN),
+                    rows.offsets[row]));
         }
     }
 
@@ -146,20 +138,17 @@ public class LocalRun extends LocalPipeline {
     public void samples(SampleRows rows) {
         Samples taken = rows.samples();
         for (int row = 0; row < rows.size(); row++) {
-            samples.add(
-                    new Sample(
-                            rows.view.process(),
-                            taken.time(row),
-                            taken.onCpu(row),
-                            taken.thread(row),
-                            taken.worker(row) == Samples.NO_WORKER ? null : taken.worker(row),
-                            rows.inPoll(row) ? rows.task(row) : null,
-                            rows.inPoll(row) ? rows.pollStartNs(row) : null,
-                            rows.pollDurationNs(row) == SampleRows.NONE
-                                    ? null
-                                    : rows.pollDurationNs(row),
-                            taken.stack(row),
-                            rows.route(row)));
+            samples.add(new Sample(
+                    rows.view.process(),
+                    taken.time(row),
+                    taken.onCpu(row),
+                    taken.thread(row),
+                    taken.worker(row) == Samples.NO_WORKER ? null : taken.worker(row),
+                    rows.inPoll(row) ? rows.task(row) : null,
+                    rows.inPoll(row) ? rows.pollStartNs(row) : null,
+                    rows.pollDurationNs(row) == SampleRows.NONE ? null : rows.pollDurationNs(row),
+                    taken.stack(row),
+                    rows.route(row)));
         }
     }
 

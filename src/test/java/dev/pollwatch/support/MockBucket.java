@@ -22,9 +22,7 @@ import org.apache.flink.core.fs.FileSystemFactory;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 
-/**
- * An object store in memory, under {@code mock://NAME}, that can be counted, held up and broken.
- */
+/** An object store in memory, under {@code mock://NAME}, that can be counted, held up and broken. */
 public final class MockBucket extends FileSystem {
     private static final Map<String, MockBucket> BUCKETS = new ConcurrentHashMap<>();
 
@@ -101,13 +99,8 @@ public final class MockBucket extends FileSystem {
         NavigableMap<String, Stored> below = below(prefix);
         for (String key = below.isEmpty() ? null : below.firstKey(); key != null; ) {
             String child = key.substring(prefix.length() + 1).split("/")[0];
-            entries.add(
-                    new Status(Locations.child(folder, child), objects.get(prefix + "/" + child)));
-            key =
-                    below.higherKey(
-                            key.equals(prefix + "/" + child)
-                                    ? key
-                                    : prefix + "/" + child + "/\uffff");
+            entries.add(new Status(Locations.child(folder, child), objects.get(prefix + "/" + child)));
+            key = below.higherKey(key.equals(prefix + "/" + child) ? key : prefix + "/" + child + "/\uffff");
         }
         listingCost.addAndGet(1 + entries.size());
         return entries.toArray(FileStatus[]::new);
@@ -194,9 +187,7 @@ public final class MockBucket extends FileSystem {
 
             @Override
             public void close() {
-                objects.put(
-                        path.toUri().getPath(),
-                        new Stored(bytes.toByteArray(), System.currentTimeMillis()));
+                objects.put(path.toUri().getPath(), new Stored(bytes.toByteArray(), System.currentTimeMillis()));
             }
         };
     }

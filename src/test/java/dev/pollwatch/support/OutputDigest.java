@@ -15,8 +15,7 @@ public final class OutputDigest {
     private static final Path CACHE = Path.of("target", "digest-cache");
 
     /** A poll that is still open is reported in instalments, which depend on when a flush comes. */
-    private static final String FINDINGS_ADDED_UP =
-            """
+    private static final String FINDINGS_ADDED_UP = """
             SELECT finding_id, sum(occurrences) AS occurrences, max(worst) AS worst,
                    arg_max(severity || message, worst) AS verdict, sum(worker_lost_ns) AS lost,
                    sum(others_waited_ns) AS waited, sum(runtime_stalled_ns) AS stalled
@@ -30,11 +29,10 @@ public final class OutputDigest {
     private static final String SEGMENTS = "SELECT * EXCLUDE (key) FROM segments";
 
     /**
-     * A watch writes the row of a process's last segment before it knows that it is the last, so
-     * that one row leaves out the three anomalies that the recordings have in their last seconds.
+     * A watch writes the row of a process's last segment before it knows that it is the last, so that one row leaves
+     * out the three anomalies that the recordings have in their last seconds.
      */
-    public static final String WATCHED_SEGMENTS =
-            """
+    public static final String WATCHED_SEGMENTS = """
             SELECT * EXCLUDE (key) REPLACE (
               CASE WHEN segment_index = max(segment_index) OVER (PARTITION BY service, host, boot_id)
                    THEN list_filter(map_entries(anomalies),
@@ -58,28 +56,22 @@ public final class OutputDigest {
     }
 
     /** What release 0.2 stored too, to compare a run that it began with one of today's. */
-    public static Map<String, String> sinceRelease2(Object out, boolean watched)
-            throws IOException {
+    public static Map<String, String> sinceRelease2(Object out, boolean watched) throws IOException {
         Map<String, String> queries =
-                everyTable(
-                        "SELECT * EXCLUDE (long_poll_ns) FROM ("
-                                + (watched ? WATCHED_SEGMENTS : SEGMENTS)
-                                + ")");
+                everyTable("SELECT * EXCLUDE (long_poll_ns) FROM (" + (watched ? WATCHED_SEGMENTS : SEGMENTS) + ")");
         queries.remove("near_misses");
         queries.put("stacks", "SELECT stack_id, frames FROM stacks");
         return of(out, queries);
     }
 
     /** The same for some named queries. */
-    public static Map<String, String> of(Object out, Map<String, String> queries)
-            throws IOException {
+    public static Map<String, String> of(Object out, Map<String, String> queries) throws IOException {
         Map<String, String> digests = new TreeMap<>();
         try (Database database = open(out)) {
             for (Map.Entry<String, String> query : queries.entrySet()) {
-                String digest =
-                        "SELECT count(*) || ' rows, ' || coalesce(sum(hash(r::VARCHAR)), 0) AS value FROM ("
-                                + query.getValue()
-                                + ") r";
+                String digest = "SELECT count(*) || ' rows, ' || coalesce(sum(hash(r::VARCHAR)), 0) AS value FROM ("
+                        + query.getValue()
+                        + ") r";
                 digests.put(query.getKey(), database.one(Answer.class, digest).value());
             }
         }
@@ -91,23 +83,14 @@ public final class OutputDigest {
         for (Table table : Table.values()) {
             queries.put(table.tableName(), "FROM " + table.tableName());
         }
-        queries.putAll(
-                Map.of(
-                        "findings",
-                        FINDINGS_ADDED_UP,
-                        "near_misses",
-                        NEAREST_MISSES,
-                        "segments",
-                        segments));
+        queries.putAll(Map.of("findings", FINDINGS_ADDED_UP, "near_misses", NEAREST_MISSES, "segments", segments));
         return queries;
     }
 
     /** The first column of each row, as text. */
     public static List<String> query(Object out, String sql) throws IOException {
         try (Database database = open(out)) {
-            return database
-                    .list(Answer.class, "SELECT v::VARCHAR AS value FROM (" + sql + ") t(v)")
-                    .stream()
+            return database.list(Answer.class, "SELECT v::VARCHAR AS value FROM (" + sql + ") t(v)").stream()
                     .map(Answer::value)
                     .toList();
         }
@@ -118,13 +101,10 @@ public final class OutputDigest {
         if (new OutputFolder(out.toString()).files(table).isEmpty()) {
             return 0;
         }
-        try (Database database =
-                Database.open(new OutputFolder(out.toString()), Scope.ALL, CACHE)) {
+        try (Database database = Database.open(new OutputFolder(out.toString()), Scope.ALL, CACHE)) {
             database.attach(table);
             return Long.parseLong(
-                    database.one(
-                                    Answer.class,
-                                    "SELECT count(*)::VARCHAR AS value FROM " + table.tableName())
+                    database.one(Answer.class, "SELECT count(*)::VARCHAR AS value FROM " + table.tableName())
                             .value());
         }
     }

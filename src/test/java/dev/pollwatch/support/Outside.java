@@ -8,10 +8,7 @@ import java.nio.file.Path;
 public final class Outside {
     private Outside() {}
 
-    /**
-     * The folder that a system property names. Without one the test is skipped, unless all must
-     * run.
-     */
+    /** The folder that a system property names. Without one the test is skipped, unless all must run. */
     public static Path folder(String property) {
         String folder = System.getProperty(property, "");
         Programs.require(!folder.isEmpty(), "-D" + property + " names no folder");

@@ -29,11 +29,10 @@ public final class Programs {
 
     /** The program of some name on the PATH. */
     public static Path onPath(String name) {
-        Optional<Path> program =
-                Stream.of(System.getenv("PATH").split(File.pathSeparator))
-                        .map(folder -> Path.of(folder, name))
-                        .filter(Files::isExecutable)
-                        .findFirst();
+        Optional<Path> program = Stream.of(System.getenv("PATH").split(File.pathSeparator))
+                .map(folder -> Path.of(folder, name))
+                .filter(Files::isExecutable)
+                .findFirst();
         require(program.isPresent(), name + " is not on the PATH");
         return program.orElseThrow();
     }
@@ -47,30 +46,23 @@ public final class Programs {
     }
 
     /** A command in a network namespace that has only loopback. */
-    public static List<String> inOwnNetwork(List<String> command)
-            throws IOException, InterruptedException {
+    public static List<String> inOwnNetwork(List<String> command) throws IOException, InterruptedException {
         return isolated("-rn", "ip link set lo up", command);
     }
 
     /** A command that sees a disk of this size, such as {@code 64k}, in place of a folder. */
     public static List<String> withSmallDisk(Path folder, String size, List<String> command)
             throws IOException, InterruptedException {
-        return isolated(
-                "-rm", "mount -t tmpfs -o size=" + size + " tmpfs '" + folder + "'", command);
+        return isolated("-rm", "mount -t tmpfs -o size=" + size + " tmpfs '" + folder + "'", command);
     }
 
     private static List<String> isolated(String namespaces, String setUp, List<String> command)
             throws IOException, InterruptedException {
-        try (Launched probe =
-                new Launched(List.of("env", "unshare", namespaces, "sh", "-c", setUp))) {
-            require(
-                    probe.exitCode() == 0,
-                    "needs the right to run: unshare " + namespaces + " " + setUp);
+        try (Launched probe = new Launched(List.of("env", "unshare", namespaces, "sh", "-c", setUp))) {
+            require(probe.exitCode() == 0, "needs the right to run: unshare " + namespaces + " " + setUp);
         }
         return Stream.concat(
-                        Stream.of(
-                                "unshare", namespaces, "sh", "-c", setUp + " && exec \"$@\"", "sh"),
-                        command.stream())
+                        Stream.of("unshare", namespaces, "sh", "-c", setUp + " && exec \"$@\"", "sh"), command.stream())
                 .toList();
     }
 

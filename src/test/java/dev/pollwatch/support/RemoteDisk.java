@@ -45,13 +45,11 @@ public final class RemoteDisk extends LocalFileSystem {
         return entries == null
                 ? null
                 : Arrays.stream(entries)
-                        .map(
-                                entry ->
-                                        new Status(
-                                                Locations.child(folder, entry.getPath().getName()),
-                                                entry.getLen(),
-                                                entry.getModificationTime(),
-                                                entry.isDir()))
+                        .map(entry -> new Status(
+                                Locations.child(folder, entry.getPath().getName()),
+                                entry.getLen(),
+                                entry.getModificationTime(),
+                                entry.isDir()))
                         .toArray(FileStatus[]::new);
     }
 
@@ -67,8 +65,7 @@ public final class RemoteDisk extends LocalFileSystem {
         return super.delete(file, recursive);
     }
 
-    private record Status(Path getPath, long getLen, long getModificationTime, boolean isDir)
-            implements FileStatus {
+    private record Status(Path getPath, long getLen, long getModificationTime, boolean isDir) implements FileStatus {
         @Override
         public long getBlockSize() {
             return 0;

@@ -17,8 +17,7 @@ public final class Results {
 
     public static List<SegmentSplit> plan(Scope scope, Path... inputs) {
         return Discovery.planAll(
-                DiscoverySettings.once(
-                        Arrays.stream(inputs).map(Path::toString).toList(), scope, 1 << 30));
+                DiscoverySettings.once(Arrays.stream(inputs).map(Path::toString).toList(), scope, 1 << 30));
     }
 
     public static LocalRun read(Scope scope, Path... inputs) throws IOException {

@@ -12,12 +12,9 @@ import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.DefaultPluginManager;
 import org.apache.flink.core.plugin.DirectoryBasedPluginFinder;
 
-/**
- * SeaweedFS on loopback, with the bucket {@code fleet}. It also serves this JVM's {@code s3://}.
- */
+/** SeaweedFS on loopback, with the bucket {@code fleet}. It also serves this JVM's {@code s3://}. */
 public final class SeaweedS3 implements AutoCloseable {
-    private static final String IDENTITIES =
-            """
+    private static final String IDENTITIES = """
             {"identities": [{"name": "test", "actions": ["Admin", "Read", "Write", "List", "Tagging"],
               "credentials": [{"accessKey": "test-key", "secretKey": "test-secret"}]}]}""";
 
@@ -30,17 +27,16 @@ public final class SeaweedS3 implements AutoCloseable {
         int[] ports = Programs.freePorts(8);
         filerPort = ports[4];
         s3Port = ports[6];
-        command.addAll(
-                List.of(
-                        "-dir=" + folder,
-                        "-ip=127.0.0.1",
-                        "-ip.bind=127.0.0.1",
-                        "-master.telemetry=false",
-                        "-master.volumeSizeLimitMB=256",
-                        "-volume.max=40",
-                        "-s3",
-                        "-s3.port.iceberg=0",
-                        "-s3.config=" + Files.writeString(folder.resolve("s3.json"), IDENTITIES)));
+        command.addAll(List.of(
+                "-dir=" + folder,
+                "-ip=127.0.0.1",
+                "-ip.bind=127.0.0.1",
+                "-master.telemetry=false",
+                "-master.volumeSizeLimitMB=256",
+                "-volume.max=40",
+                "-s3",
+                "-s3.port.iceberg=0",
+                "-s3.config=" + Files.writeString(folder.resolve("s3.json"), IDENTITIES)));
         List<String> roles = List.of("master", "volume", "filer", "s3");
         for (int i = 0; i < roles.size(); i++) {
             command.add("-" + roles.get(i) + ".port=" + ports[2 * i]);
@@ -57,17 +53,15 @@ public final class SeaweedS3 implements AutoCloseable {
 
     public void start() throws Exception {
         server = new Launched(command);
-        server.await(
-                "SeaweedFS takes writes",
-                () -> {
-                    try {
-                        put("ready", new byte[4096]);
-                        Loopback.send(s3Port, "GET", "/status", new byte[0]);
-                        return true;
-                    } catch (IOException notYet) {
-                        return false;
-                    }
-                });
+        server.await("SeaweedFS takes writes", () -> {
+            try {
+                put("ready", new byte[4096]);
+                Loopback.send(s3Port, "GET", "/status", new byte[0]);
+                return true;
+            } catch (IOException notYet) {
+                return false;
+            }
+        });
     }
 
     public void stop() throws IOException {

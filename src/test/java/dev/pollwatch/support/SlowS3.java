@@ -20,8 +20,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The reading part of S3's protocol on loopback, for the real plugin. It has one bucket, and counts
- * and delays each request. Keys must need no escaping.
+ * The reading part of S3's protocol on loopback, for the real plugin. It has one bucket, and counts and delays each
+ * request. Keys must need no escaping.
  */
 public final class SlowS3 implements AutoCloseable {
     public final AtomicLong listings = new AtomicLong();
@@ -52,12 +52,13 @@ public final class SlowS3 implements AutoCloseable {
                 "s3.path.style.access", "true",
                 "s3.access-key", "test",
                 "s3.secret-key", "test",
-                "fs.s3a.aws.credentials.provider",
-                        "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider");
+                "fs.s3a.aws.credentials.provider", "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider");
     }
 
     public void put(String key, byte[] bytes, long modifiedMs) {
-        objects.put(key, new Stored(bytes, Instant.ofEpochMilli(modifiedMs).toString().intern()));
+        objects.put(
+                key,
+                new Stored(bytes, Instant.ofEpochMilli(modifiedMs).toString().intern()));
     }
 
     @Override
@@ -96,13 +97,10 @@ public final class SlowS3 implements AutoCloseable {
 
     private String list(HttpExchange request) {
         Map<String, String> query = new HashMap<>();
-        Arrays.stream(Objects.toString(request.getRequestURI().getRawQuery(), "").split("&"))
+        Arrays.stream(Objects.toString(request.getRequestURI().getRawQuery(), "")
+                        .split("&"))
                 .map(pair -> (pair + "=").split("=", 3))
-                .forEach(
-                        pair ->
-                                query.put(
-                                        pair[0],
-                                        URLDecoder.decode(pair[1], StandardCharsets.UTF_8)));
+                .forEach(pair -> query.put(pair[0], URLDecoder.decode(pair[1], StandardCharsets.UTF_8)));
         String prefix = query.getOrDefault("prefix", "");
         boolean byFolder = "/".equals(query.get("delimiter"));
         int room = Math.min(1000, Integer.parseInt(query.getOrDefault("max-keys", "1000")));
@@ -111,9 +109,7 @@ public final class SlowS3 implements AutoCloseable {
         for (; key != null && key.startsWith(prefix) && room > 0; room--) {
             int slash = byFolder ? key.indexOf('/', prefix.length()) : -1;
             if (slash >= 0) {
-                xml.append("<CommonPrefixes><Prefix>")
-                        .append(key, 0, slash + 1)
-                        .append("</Prefix></CommonPrefixes>");
+                xml.append("<CommonPrefixes><Prefix>").append(key, 0, slash + 1).append("</Prefix></CommonPrefixes>");
                 key = objects.ceilingKey(key.substring(0, slash) + "0");
             } else {
                 Stored stored = objects.get(key);

@@ -17,9 +17,7 @@ public final class SmallFleet {
     public static List<String> keys() throws IOException {
         try (Stream<Path> files = Files.walk(FLEET)) {
             return files.filter(Files::isRegularFile)
-                    .sorted(
-                            Comparator.comparing(Path::getFileName)
-                                    .thenComparing(Comparator.naturalOrder()))
+                    .sorted(Comparator.comparing(Path::getFileName).thenComparing(Comparator.naturalOrder()))
                     .map(file -> FLEET.relativize(file).toString())
                     .filter(key -> key.contains("web-4") || key.contains("web-6"))
                     .toList();

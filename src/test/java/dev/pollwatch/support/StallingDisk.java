@@ -41,8 +41,8 @@ public final class StallingDisk extends LocalFileSystem {
             }
 
             @Override
-            public RecoverableFsDataOutputStream.Committer recoverForCommit(
-                    RecoverableWriter.CommitRecoverable file) throws IOException {
+            public RecoverableFsDataOutputStream.Committer recoverForCommit(RecoverableWriter.CommitRecoverable file)
+                    throws IOException {
                 beforeCommit.run();
                 return super.recoverForCommit(file);
             }

@@ -57,15 +57,13 @@ public final class TestCluster implements AutoCloseable {
         options.set(SecurityOptions.DELEGATION_TOKENS_ENABLED, false);
         options.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofMinutes(10));
         reporter.addToConfiguration(options);
-        cluster =
-                new MiniCluster(
-                        new MiniClusterConfiguration.Builder()
-                                .setConfiguration(options)
-                                .setCommonBindAddress("127.0.0.1")
-                                .setNumTaskManagers(1)
-                                .setNumSlotsPerTaskManager(2 * SLOTS)
-                                .setHaServices(MiniCluster.HaServices.WITH_LEADERSHIP_CONTROL)
-                                .build());
+        cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+                .setConfiguration(options)
+                .setCommonBindAddress("127.0.0.1")
+                .setNumTaskManagers(1)
+                .setNumSlotsPerTaskManager(2 * SLOTS)
+                .setHaServices(MiniCluster.HaServices.WITH_LEADERSHIP_CONTROL)
+                .build());
         cluster.start();
     }
 
@@ -89,8 +87,7 @@ public final class TestCluster implements AutoCloseable {
         cluster.closeAsync().join();
     }
 
-    private Job submit(boolean continuous, Object input, Object out, String... given)
-            throws Exception {
+    private Job submit(boolean continuous, Object input, Object out, String... given) throws Exception {
         Configuration options = new Configuration();
         options.set(PollwatchOptions.INPUT, List.of(input.toString()));
         options.set(PollwatchOptions.OUTPUT, out.toString());
@@ -100,8 +97,7 @@ public final class TestCluster implements AutoCloseable {
         options.set(CoreOptions.DEFAULT_PARALLELISM, 2);
         options.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
         options.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, 10);
-        options.set(
-                RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(100));
+        options.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofMillis(100));
         for (String option : given) {
             options.setString(option.split("=", 2)[0], option.split("=", 2)[1]);
         }
@@ -122,21 +118,15 @@ public final class TestCluster implements AutoCloseable {
             this.id = id;
         }
 
-        /**
-         * Its newest complete checkpoint under an output, whether or not anyone has heard of it.
-         */
+        /** Its newest complete checkpoint under an output, whether or not anyone has heard of it. */
         public Optional<Path> latestCheckpoint(Path out) {
-            File[] all =
-                    out.resolve("_pollwatch/checkpoints/" + id)
-                            .toFile()
-                            .listFiles(folder -> new File(folder, "_metadata").length() > 0);
+            File[] all = out.resolve("_pollwatch/checkpoints/" + id)
+                    .toFile()
+                    .listFiles(folder -> new File(folder, "_metadata").length() > 0);
             return Stream.ofNullable(all)
                     .flatMap(Arrays::stream)
-                    .max(
-                            Comparator.comparingLong(
-                                    folder ->
-                                            Long.parseLong(
-                                                    folder.getName().substring("chk-".length()))))
+                    .max(Comparator.comparingLong(
+                            folder -> Long.parseLong(folder.getName().substring("chk-".length()))))
                     .map(File::toPath);
         }
 
@@ -150,28 +140,25 @@ public final class TestCluster implements AutoCloseable {
         /** Completes a checkpoint, as soon as the tasks can take one, and returns its path. */
         public String checkpoint() throws Exception {
             AtomicReference<String> path = new AtomicReference<>();
-            Await.until(
-                    "a checkpoint completes",
-                    () -> {
-                        if (cluster.getJobStatus(id).get().isGloballyTerminalState()) {
-                            finish();
-                            throw new AssertionError("the job has ended");
-                        }
-                        path.set(tryCheckpoint());
-                        return path.get() != null;
-                    });
+            Await.until("a checkpoint completes", () -> {
+                if (cluster.getJobStatus(id).get().isGloballyTerminalState()) {
+                    finish();
+                    throw new AssertionError("the job has ended");
+                }
+                path.set(tryCheckpoint());
+                return path.get() != null;
+            });
             return path.get();
         }
 
         /** Takes a checkpoint and returns its path, or null if the job cannot take one now. */
         public String tryCheckpoint() {
             // A job that ends just then never answers.
-            return (String)
-                    CompletableFuture.anyOf(
-                                    cluster.triggerCheckpoint(id),
-                                    cluster.requestJobResult(id).thenApply(ended -> null))
-                            .exceptionally(notNow -> null)
-                            .join();
+            return (String) CompletableFuture.anyOf(
+                            cluster.triggerCheckpoint(id),
+                            cluster.requestJobResult(id).thenApply(ended -> null))
+                    .exceptionally(notNow -> null)
+                    .join();
         }
 
         /** Takes checkpoints, which commit files, until something holds. */
@@ -181,12 +168,10 @@ public final class TestCluster implements AutoCloseable {
 
         /** Takes checkpoints until an answer about the output is the expected one, and stays so. */
         public <T> void commitUntilEqual(T expected, Callable<T> actual) throws Exception {
-            Await.untilEqual(
-                    expected,
-                    () -> {
-                        checkpoint();
-                        return actual.call();
-                    });
+            Await.untilEqual(expected, () -> {
+                checkpoint();
+                return actual.call();
+            });
             // A row that is written twice would come after the first moment of equality.
             checkpoint();
             checkpoint();
@@ -194,7 +179,8 @@ public final class TestCluster implements AutoCloseable {
         }
 
         public String savepoint(String folder) throws Exception {
-            return cluster.triggerSavepoint(id, folder, false, SavepointFormatType.CANONICAL).get();
+            return cluster.triggerSavepoint(id, folder, false, SavepointFormatType.CANONICAL)
+                    .get();
         }
 
         public void killJobManager() throws Exception {
@@ -232,23 +218,16 @@ public final class TestCluster implements AutoCloseable {
         /** The sum of a counter or a gauge over all subtasks and labels. */
         public long metric(String name) {
             return metrics(name)
-                    .mapToLong(
-                            metric ->
-                                    metric instanceof Counter counter
-                                            ? counter.getCount()
-                                            : ((Number) ((Gauge<?>) metric).getValue()).longValue())
+                    .mapToLong(metric -> metric instanceof Counter counter
+                            ? counter.getCount()
+                            : ((Number) ((Gauge<?>) metric).getValue()).longValue())
                     .sum();
         }
 
         private Stream<Metric> metrics(String name) {
             return reporter.getMetricsByGroup().entrySet().stream()
-                    .filter(
-                            group ->
-                                    id.toString()
-                                            .equals(
-                                                    group.getKey()
-                                                            .getAllVariables()
-                                                            .get("<job_id>")))
+                    .filter(group -> id.toString()
+                            .equals(group.getKey().getAllVariables().get("<job_id>")))
                     .map(group -> group.getValue().get(name))
                     .filter(Objects::nonNull);
         }

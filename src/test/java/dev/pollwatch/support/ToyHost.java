@@ -11,8 +11,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
 /**
- * A made-up process whose segments are small and join up: a task lives across each seam, and others
- * come and go.
+ * A made-up process whose segments are small and join up: a task lives across each seam, and others come and go.
  *
  * @param bootMs the wall time at which its segment 0 opens
  */
@@ -21,10 +20,9 @@ public record ToyHost(String service, String host, String boot, long bootMs, Dur
 
     private static final long MS = 1_000_000;
     private static final long BOOT_NS = 1_000 * MS;
-    private static final DateTimeFormatter FOLDERS =
-            DateTimeFormatter.ofPattern(
-                            "'version=1/date='uuuu-MM-dd'/service=%s/time='HHmm", Locale.ROOT)
-                    .withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter FOLDERS = DateTimeFormatter.ofPattern(
+                    "'version=1/date='uuuu-MM-dd'/service=%s/time='HHmm", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
 
     /** A host of the service {@code shop} that rotates once a minute. */
     public static ToyHost of(String host, long bootMs) {
@@ -68,13 +66,12 @@ public record ToyHost(String service, String host, String boot, long bootMs, Dur
     /** A segment in which a poll starts and never ends. */
     public byte[] stuckSegment(int index) throws IOException {
         long openedNs = BOOT_NS + index * rotation.toNanos();
-        return TraceWriter.gzip(
-                opened(openedNs)
-                        .unpark(openedNs + MS, 0, 70, 0, null)
-                        .start(openedNs + 2 * MS, 0, 7, "src/lock.rs:9:5")
-                        .sample(openedNs + 3 * MS, 70, false, "shop::wait_for_lock", "shop::main")
-                        .seal(openedNs + rotation.toNanos() - 1, true)
-                        .bytes());
+        return TraceWriter.gzip(opened(openedNs)
+                .unpark(openedNs + MS, 0, 70, 0, null)
+                .start(openedNs + 2 * MS, 0, 7, "src/lock.rs:9:5")
+                .sample(openedNs + 3 * MS, 70, false, "shop::wait_for_lock", "shop::main")
+                .seal(openedNs + rotation.toNanos() - 1, true)
+                .bytes());
     }
 
     public byte[] segment(int index) throws IOException {

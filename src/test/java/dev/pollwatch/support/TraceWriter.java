@@ -17,10 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.zip.GZIPOutputStream;
 
-/**
- * Writes dial9 traces for tests and benchmarks, in the layouts of dial9 0.5.7 unless told
- * otherwise.
- */
+/** Writes dial9 traces for tests and benchmarks, in the layouts of dial9 0.5.7 unless told otherwise. */
 public final class TraceWriter {
     /** The wall time of monotonic time 0 in {@link #opened}: 2026-06-01T00:00:00Z. */
     public static final long WALL_NS = 1_780_272_000_000_000_000L;
@@ -70,10 +67,7 @@ public final class TraceWriter {
     }
 
     public TraceWriter metadata(long timeNs, String... keysAndValues) {
-        return event(
-                "SegmentMetadataEvent",
-                timeNs,
-                field("entries", FieldType.STRING_MAP, List.of(keysAndValues)));
+        return event("SegmentMetadataEvent", timeNs, field("entries", FieldType.STRING_MAP, List.of(keysAndValues)));
     }
 
     public TraceWriter seal(long timeNs, boolean complete) {
@@ -84,15 +78,12 @@ public final class TraceWriter {
         return start(timeNs, worker, task, location, null);
     }
 
-    public TraceWriter start(
-            long timeNs, int worker, long task, String location, Long tokioDelayNs) {
-        List<Value> fields =
-                new ArrayList<>(
-                        List.of(
-                                varint("worker_id", worker),
-                                field("local_queue", FieldType.U8, 0),
-                                varint("task_id", task),
-                                field("spawn_loc", FieldType.POOLED_STRING, location)));
+    public TraceWriter start(long timeNs, int worker, long task, String location, Long tokioDelayNs) {
+        List<Value> fields = new ArrayList<>(List.of(
+                varint("worker_id", worker),
+                field("local_queue", FieldType.U8, 0),
+                varint("task_id", task),
+                field("spawn_loc", FieldType.POOLED_STRING, location)));
         if (tokioDelayNs != null) {
             fields.add(varint("scheduling_delay_ns", tokioDelayNs));
         }
@@ -177,29 +168,23 @@ public final class TraceWriter {
                 "callchain",
                 FieldType.POOLED_STACK,
                 Arrays.stream(frames)
-                        .map(
-                                frame ->
-                                        addresses.computeIfAbsent(
-                                                frame, unseen -> 0x1000L + addresses.size()))
+                        .map(frame -> addresses.computeIfAbsent(frame, unseen -> 0x1000L + addresses.size()))
                         .toList());
     }
 
     /** Annotates a field wherever its schema is defined from now on, in a frame of its own. */
     public TraceWriter annotate(String schema, int field, String key, String value) {
-        annotations
-                .computeIfAbsent(schema, unseen -> new LinkedHashSet<>())
-                .add(new Annotation(field, key, value));
+        annotations.computeIfAbsent(schema, unseen -> new LinkedHashSet<>()).add(new Annotation(field, key, value));
         return this;
     }
 
     public TraceWriter event(String name, long timeNs, Value... fields) {
-        Schema schema =
-                new Schema(
-                        name,
-                        true,
-                        Arrays.stream(fields)
-                                .map(field -> new Schema.Field(field.name, field.type))
-                                .toList());
+        Schema schema = new Schema(
+                name,
+                true,
+                Arrays.stream(fields)
+                        .map(field -> new Schema.Field(field.name, field.type))
+                        .toList());
         if (!types.containsKey(schema)) {
             types.put(schema, types.size() + 1);
             fixed(raw(1).out, types.size(), 2);
@@ -238,14 +223,12 @@ public final class TraceWriter {
 
     /** The plain trace, with symbols for the sampled frames at its end. */
     public byte[] bytes() {
-        addresses.forEach(
-                (frame, address) ->
-                        event(
-                                "SymbolTableEntry",
-                                0,
-                                varint("addr", address),
-                                field("symbol_name", FieldType.POOLED_STRING, frame),
-                                varint("inline_depth", 0)));
+        addresses.forEach((frame, address) -> event(
+                "SymbolTableEntry",
+                0,
+                varint("addr", address),
+                field("symbol_name", FieldType.POOLED_STRING, frame),
+                varint("inline_depth", 0)));
         addresses.clear();
         return out.toByteArray();
     }
@@ -286,8 +269,7 @@ public final class TraceWriter {
                 to.write((int) rest);
             }
             case FieldType.STRING, FieldType.BYTES -> text(to, (String) value, 4);
-            case FieldType.POOLED_STRING ->
-                    fixed(to, pooled(strings, 3, FieldType.STRING, value), 4);
+            case FieldType.POOLED_STRING -> fixed(to, pooled(strings, 3, FieldType.STRING, value), 4);
             case FieldType.POOLED_STACK -> fixed(to, pooled(stacks, 4, FieldType.STACK, value), 4);
             default -> encodeItems(to, type, (List<?>) value);
         }
@@ -295,12 +277,7 @@ public final class TraceWriter {
 
     /** A map's keys and values alternate in one list. */
     private void encodeItems(ByteArrayOutputStream to, int type, List<?> items) {
-        fixed(
-                to,
-                type == FieldType.STRING_MAP || type == FieldType.MAP
-                        ? items.size() / 2
-                        : items.size(),
-                4);
+        fixed(to, type == FieldType.STRING_MAP || type == FieldType.MAP ? items.size() / 2 : items.size(), 4);
         for (Object item : items) {
             if (item instanceof Value typed) {
                 to.write(typed.type);

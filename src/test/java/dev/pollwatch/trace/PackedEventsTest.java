@@ -62,10 +62,9 @@ class PackedEventsTest {
     void wordsThatAreNotTheirEventsAreRefused() {
         long wide = 1 << 3;
         for (long[] words : List.of(new long[] {0, 0, 0}, new long[] {wide, 0, 0})) {
-            byte[] bytes =
-                    new WireWriter()
-                            .part(1, out -> out.count(1).count(words.length).i64s(words))
-                            .toByteArray();
+            byte[] bytes = new WireWriter()
+                    .part(1, out -> out.count(1).count(words.length).i64s(words))
+                    .toByteArray();
             assertThatThrownBy(() -> EventBlock.read(new WireReader(bytes)))
                     .isInstanceOf(WireException.class)
                     .hasMessage("found 3 words that are not 1 events");
@@ -84,13 +83,7 @@ class PackedEventsTest {
 
     private static List<List<Long>> rows(EventBlock block) {
         return IntStream.range(0, block.size())
-                .mapToObj(
-                        row ->
-                                List.of(
-                                        block.times[row],
-                                        block.heads[row],
-                                        block.ids[row],
-                                        block.values[row]))
+                .mapToObj(row -> List.of(block.times[row], block.heads[row], block.ids[row], block.values[row]))
                 .toList();
     }
 }

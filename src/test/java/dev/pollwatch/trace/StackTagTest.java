@@ -45,6 +45,7 @@ class StackTagTest {
     private static StackTag tag(String frames) {
         List<String> names = List.of(frames.split("\\|"));
         StackTags tags = new StackTags();
-        return tags.of(names.stream().map(tags::site).toArray(StackTags.Site[]::new)).tag();
+        return tags.of(names.stream().map(tags::site).toArray(StackTags.Site[]::new))
+                .tag();
     }
 }

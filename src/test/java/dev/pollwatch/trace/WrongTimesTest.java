@@ -27,29 +27,26 @@ class WrongTimesTest {
     private static final long DAY = Duration.ofDays(1).toNanos();
     private static final long BOOT = 100 * DAY;
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @ParameterizedTest
     @CsvSource({
         "start, 20, true", "end, 20, true", "wake, 20, true", "sample, 20, true",
         "start, 20, false", "start, -20, true", "sample, -20, false", "end, 400, true"
     })
-    void anEventOfTheRuntimeIsLeftOutAndItsSegmentSaysSo(String event, int days, boolean sealed)
-            throws IOException {
+    void anEventOfTheRuntimeIsLeftOutAndItsSegmentSaysSo(String event, int days, boolean sealed) throws IOException {
         long wrongNs = BOOT + days * DAY;
         LocalRun clean = read(sealed, trace -> {});
 
-        LocalRun run =
-                read(
-                        sealed,
-                        trace -> {
-                            switch (event) {
-                                case "start" -> trace.start(wrongNs, 0, 9, HERE);
-                                case "end" -> trace.end(wrongNs, 0);
-                                case "wake" -> trace.wake(wrongNs, 1, 2);
-                                default -> trace.sample(wrongNs, 70, true, "leaf");
-                            }
-                        });
+        LocalRun run = read(sealed, trace -> {
+            switch (event) {
+                case "start" -> trace.start(wrongNs, 0, 9, HERE);
+                case "end" -> trace.end(wrongNs, 0);
+                case "wake" -> trace.wake(wrongNs, 1, 2);
+                default -> trace.sample(wrongNs, 70, true, "leaf");
+            }
+        });
 
         assertThat(run.segments)
                 .extracting(SegmentFate::status)
@@ -74,7 +71,8 @@ class WrongTimesTest {
         LocalRun run = LocalRun.of(folder);
 
         assertThat(run.polls).hasSize(6).allMatch(LocalRun.Poll::endProven);
-        assertThat(run.segments).allMatch(segment -> segment.anomalies().counts().isEmpty());
+        assertThat(run.segments)
+                .allMatch(segment -> segment.anomalies().counts().isEmpty());
     }
 
     @ParameterizedTest
@@ -111,9 +109,7 @@ class WrongTimesTest {
         write(
                 folder,
                 0,
-                sealed
-                        ? trace.seal(laterNs + MINUTE, true)
-                        : trace.batch().queue(laterNs + MS, "main", 0, 1));
+                sealed ? trace.seal(laterNs + MINUTE, true) : trace.batch().queue(laterNs + MS, "main", 0, 1));
 
         LocalRun run = LocalRun.of(folder);
 
@@ -128,8 +124,12 @@ class WrongTimesTest {
 
     private static List<List<?>> times(LocalRun run) {
         return List.of(
-                run.polls.stream().map(poll -> List.of(poll.startNs(), poll.endNs())).toList(),
-                run.segments.stream().map(segment -> segment.startWallNs() / MINUTE).toList(),
+                run.polls.stream()
+                        .map(poll -> List.of(poll.startNs(), poll.endNs()))
+                        .toList(),
+                run.segments.stream()
+                        .map(segment -> segment.startWallNs() / MINUTE)
+                        .toList(),
                 run.segments.stream().map(SegmentFate::endWallNs).toList());
     }
 

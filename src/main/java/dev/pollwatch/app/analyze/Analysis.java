@@ -73,7 +73,8 @@ public final class Analysis {
     }
 
     /** The wall time of the first event, if there is one. */
-    @Nullable Long startWallNs() {
+    @Nullable
+    Long startWallNs() {
         return startWallNs;
     }
 
@@ -113,19 +114,14 @@ public final class Analysis {
 
     void add(Window window) {
         Rows.window(process, window, this::add);
-        window.subjects()
-                .forEach(
-                        (subject, stats) -> {
-                            if (subject.type() == Subject.Type.WORKER) {
-                                workers.add(subject, stats);
-                            } else if (subject.type() == Subject.Type.RUNTIME) {
-                                queue.merge(stats);
-                                runtimes.computeIfAbsent(
-                                                Objects.toString(
-                                                        subject.name(), ProcessView.UNNAMED),
-                                                unseen -> new Stats())
-                                        .merge(stats);
-                            }
-                        });
+        window.subjects().forEach((subject, stats) -> {
+            if (subject.type() == Subject.Type.WORKER) {
+                workers.add(subject, stats);
+            } else if (subject.type() == Subject.Type.RUNTIME) {
+                queue.merge(stats);
+                runtimes.computeIfAbsent(Objects.toString(subject.name(), ProcessView.UNNAMED), unseen -> new Stats())
+                        .merge(stats);
+            }
+        });
     }
 }

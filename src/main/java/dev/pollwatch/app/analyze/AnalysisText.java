@@ -34,17 +34,14 @@ public final class AnalysisText {
         List<Analysis> worstFirst = new ArrayList<>(analyses);
         worstFirst.sort(Comparator.comparing(Analysis::assessment, Assessment.WORST_FIRST));
         if (worstFirst.size() > 1) {
-            out.table(
-                    List.of("process", "verdict", "blame", "why"),
-                    worstFirst,
-                    one -> {
-                        Verdict verdict = one.assessment().verdict();
-                        return List.of(
-                                one.process.toString(),
-                                verdict.level().toString(),
-                                verdict.blame().toString(),
-                                verdict.headline());
-                    });
+            out.table(List.of("process", "verdict", "blame", "why"), worstFirst, one -> {
+                Verdict verdict = one.assessment().verdict();
+                return List.of(
+                        one.process.toString(),
+                        verdict.level().toString(),
+                        verdict.blame().toString(),
+                        verdict.headline());
+            });
         }
         for (Analysis one : worstFirst) {
             if (worstFirst.size() > 1) {
@@ -56,14 +53,10 @@ public final class AnalysisText {
 
     private void print(boolean explain) {
         Long startNs = analysis.startWallNs();
-        out.line(
-                analysis.process
-                        + (startNs == null
-                                ? ""
-                                : ", "
-                                        + Human.duration(analysis.durationNs())
-                                        + " from "
-                                        + Human.time(startNs)));
+        out.line(analysis.process
+                + (startNs == null
+                        ? ""
+                        : ", " + Human.duration(analysis.durationNs()) + " from " + Human.time(startNs)));
         new AssessmentText(analysis.assessment(), explain, out).print(incident -> null);
         workers();
         runtimes();
@@ -95,21 +88,18 @@ public final class AnalysisText {
                         "worst",
                         "runtime"),
                 analysis.workers.workers(),
-                worker ->
-                        List.of(
-                                String.valueOf(worker.id),
-                                Human.count(worker.polls()),
-                                Human.percent(
-                                        (double) worker.pollTime.sum(),
-                                        (double) worker.observedNs()),
-                                time(worker.pollTime.sum()),
-                                time(worker.pollTime.mean()),
-                                time(worker.pollTime.max()),
-                                Human.count(worker.parks()),
-                                count(worker.maxLocalQueue()),
-                                time(worker.kernelWait.mean()),
-                                time(worker.kernelWait.max()),
-                                Objects.toString(worker.runtime(), "")));
+                worker -> List.of(
+                        String.valueOf(worker.id),
+                        Human.count(worker.polls()),
+                        Human.percent((double) worker.pollTime.sum(), (double) worker.observedNs()),
+                        time(worker.pollTime.sum()),
+                        time(worker.pollTime.mean()),
+                        time(worker.pollTime.max()),
+                        Human.count(worker.parks()),
+                        count(worker.maxLocalQueue()),
+                        time(worker.kernelWait.mean()),
+                        time(worker.kernelWait.max()),
+                        Objects.toString(worker.runtime(), "")));
     }
 
     private void runtimes() {
@@ -117,12 +107,11 @@ public final class AnalysisText {
                 "Global queues",
                 List.of("deepest", "mean", "most tasks alive", "runtime"),
                 analysis.runtimes.entrySet(),
-                runtime ->
-                        List.of(
-                                count(runtime.getValue().value(Measure.MAX_GLOBAL_QUEUE)),
-                                decimal(Analysis.meanDepth(runtime.getValue())),
-                                count(runtime.getValue().value(Measure.ALIVE_TASKS)),
-                                runtime.getKey()));
+                runtime -> List.of(
+                        count(runtime.getValue().value(Measure.MAX_GLOBAL_QUEUE)),
+                        decimal(Analysis.meanDepth(runtime.getValue())),
+                        count(runtime.getValue().value(Measure.ALIVE_TASKS)),
+                        runtime.getKey()));
     }
 
     private void locations() {
@@ -131,30 +120,18 @@ public final class AnalysisText {
         out.table(
                 "Spawn locations"
                         + (shown < all.size()
-                                ? " (the "
-                                        + shown
-                                        + " of "
-                                        + Human.count(all.size())
-                                        + " with most polls)"
+                                ? " (the " + shown + " of " + Human.count(all.size()) + " with most polls)"
                                 : ""),
-                List.of(
-                        "polls",
-                        "poll time",
-                        "mean",
-                        "longest",
-                        "mean delay",
-                        "worst delay",
-                        "spawned at"),
+                List.of("polls", "poll time", "mean", "longest", "mean delay", "worst delay", "spawned at"),
                 all.subList(0, shown),
-                location ->
-                        List.of(
-                                Human.count(location.polls()),
-                                time(location.pollTime.sum()),
-                                time(location.pollTime.mean()),
-                                time(location.pollTime.max()),
-                                time(location.delay.mean()),
-                                time(location.delay.max()),
-                                ShortNames.location(Objects.toString(location.name, "unknown"))));
+                location -> List.of(
+                        Human.count(location.polls()),
+                        time(location.pollTime.sum()),
+                        time(location.pollTime.mean()),
+                        time(location.pollTime.max()),
+                        time(location.delay.mean()),
+                        time(location.delay.max()),
+                        ShortNames.location(Objects.toString(location.name, "unknown"))));
     }
 
     private void pollLists(PollSummary polls, ListOptions lists) {
@@ -162,9 +139,7 @@ public final class AnalysisText {
             out.heading("Polls, delays and wakes: no data");
             return;
         }
-        cases(
-                "Long polls, from " + time(lists.longPollNs()) + ": " + total(polls.longPolls),
-                polls.longPolls);
+        cases("Long polls, from " + time(lists.longPollNs()) + ": " + total(polls.longPolls), polls.longPolls);
         WorstCases delays = polls.schedulingDelays;
         cases(
                 "Scheduling delays (first ready to poll): "
@@ -177,21 +152,17 @@ public final class AnalysisText {
                                         + time(polls.delayQuantileNs(0.99))),
                 delays);
         WorstCases wakes = analysis.lastWakes.all;
-        out.heading(
-                "Last-wake delays (latest wake to poll, under 1 s): "
-                        + (wakes.count() == 0
-                                ? "not measured"
-                                : Human.count(wakes.count())
-                                        + ", mean "
-                                        + time(wakes.mean())
-                                        + ", worst "
-                                        + time(wakes.max())));
+        out.heading("Last-wake delays (latest wake to poll, under 1 s): "
+                + (wakes.count() == 0
+                        ? "not measured"
+                        : Human.count(wakes.count())
+                                + ", mean "
+                                + time(wakes.mean())
+                                + ", worst "
+                                + time(wakes.max())));
         if (wakes.count() > 0) {
             cases(
-                    "Slow wakes, from "
-                            + time(lists.wakeDelayNs())
-                            + ": "
-                            + total(analysis.lastWakes.slow),
+                    "Slow wakes, from " + time(lists.wakeDelayNs()) + ": " + total(analysis.lastWakes.slow),
                     analysis.lastWakes.slow);
         }
         cases(
@@ -217,11 +188,9 @@ public final class AnalysisText {
                 workers.activePeriods);
         boolean hasQueue = analysis.queue.get(Measure.GLOBAL_QUEUE_READINGS) > 0;
         cases(
-                "Parked beside queued work: "
-                        + (hasQueue ? total(workers.idleWithWork) : "not measured"),
+                "Parked beside queued work: " + (hasQueue ? total(workers.idleWithWork) : "not measured"),
                 workers.idleWithWork);
-        boolean hasWaits =
-                workers.workers().stream().anyMatch(worker -> worker.kernelWait.count() > 0);
+        boolean hasWaits = workers.workers().stream().anyMatch(worker -> worker.kernelWait.count() > 0);
         cases(
                 "Kernel waits, from "
                         + time(lists.kernelWaitNs())
@@ -241,10 +210,7 @@ public final class AnalysisText {
                         + " on other threads",
                 List.of("samples", "function"),
                 samples.hottest(analysis.lists.limit()),
-                function ->
-                        List.of(
-                                Human.count(function.getValue()),
-                                ShortNames.function(function.getKey())));
+                function -> List.of(Human.count(function.getValue()), ShortNames.function(function.getKey())));
     }
 
     private void threadsAndMetadata() {
@@ -282,29 +248,21 @@ public final class AnalysisText {
     private static List<String> cells(ListedCase example) {
         List<String> cells = new ArrayList<>();
         example.values()
-                .forEach(
-                        (key, value) ->
-                                cells.add(
-                                        key.endsWith("_ns")
-                                                ? time(value)
-                                                : value instanceof Double ratio
-                                                        ? decimal(ratio)
-                                                        : count(value.longValue())));
+                .forEach((key, value) -> cells.add(
+                        key.endsWith("_ns")
+                                ? time(value)
+                                : value instanceof Double ratio ? decimal(ratio) : count(value.longValue())));
         cells.addAll(List.of(String.valueOf(example.worker()), Human.time(example.startNs())));
         Long task = example.task();
         if (task != null) {
-            cells.addAll(
-                    List.of(
-                            Long.toUnsignedString(task),
-                            ShortNames.location(Objects.toString(example.location(), "unknown"))));
+            cells.addAll(List.of(
+                    Long.toUnsignedString(task), ShortNames.location(Objects.toString(example.location(), "unknown"))));
         }
         return cells;
     }
 
     private static String total(Tally times) {
-        return times.count() == 0
-                ? "none"
-                : Human.count(times.count()) + ", " + time(times.sum()) + " in all";
+        return times.count() == 0 ? "none" : Human.count(times.count()) + ", " + time(times.sum()) + " in all";
     }
 
     private static String decimal(@Nullable Double value) {

@@ -43,13 +43,8 @@ public final class Analyzer {
 
     /** Takes a function that says what the lists hold for a service with certain thresholds. */
     public Analyzer(Settings settings, HoldLimits limits, Function<Thresholds, ListOptions> lists) {
-        this.settings =
-                new Settings(
-                        settings.windowNs(),
-                        Detail.ALL,
-                        settings.defaults(),
-                        settings.byService(),
-                        settings.attributes());
+        this.settings = new Settings(
+                settings.windowNs(), Detail.ALL, settings.defaults(), settings.byService(), settings.attributes());
         this.limits = limits;
         this.lists = lists;
     }
@@ -59,18 +54,18 @@ public final class Analyzer {
 
         Map<Long, List<SegmentSplit>> timelines = new TreeMap<>();
         for (SegmentSplit split : Discovery.planAll(input)) {
-            timelines.computeIfAbsent(split.timeline(), unseen -> new ArrayList<>()).add(split);
+            timelines
+                    .computeIfAbsent(split.timeline(), unseen -> new ArrayList<>())
+                    .add(split);
         }
         List<List<SegmentSplit>> ordered = new ArrayList<>(timelines.values());
-        ordered.sort(
-                Comparator.comparing(
-                        Analyzer::firstSegment,
-                        Comparator.comparing((Segment first) -> first.process().service())
-                                .thenComparing(first -> first.process().host())
-                                .thenComparingLong(Segment::openedWallNs)));
+        ordered.sort(Comparator.comparing(
+                Analyzer::firstSegment,
+                Comparator.comparing((Segment first) -> first.process().service())
+                        .thenComparing(first -> first.process().host())
+                        .thenComparingLong(Segment::openedWallNs)));
         try (SplitLoader loader =
-                new SplitLoader(
-                        input.maxSegmentBytes(), FallbackTelemetry.off(), settings.attributes())) {
+                new SplitLoader(input.maxSegmentBytes(), FallbackTelemetry.off(), settings.attributes())) {
             for (List<SegmentSplit> splits : ordered) {
                 IOConsumer.forEach(analyze(splits, loader), out);
             }
@@ -78,14 +73,10 @@ public final class Analyzer {
     }
 
     /** Gives several analyses if the process restarted. */
-    private List<Analysis> analyze(List<SegmentSplit> splits, SplitLoader loader)
-            throws IOException {
+    private List<Analysis> analyze(List<SegmentSplit> splits, SplitLoader loader) throws IOException {
         ProcessId process = firstSegment(splits).process();
-        Gatherer pipeline =
-                new Gatherer(
-                        new Analysis(process, lists.apply(settings.thresholds(process.service()))),
-                        settings,
-                        limits);
+        Gatherer pipeline = new Gatherer(
+                new Analysis(process, lists.apply(settings.thresholds(process.service()))), settings, limits);
         for (SegmentSplit split : splits) {
             LoadedSplit loaded = loader.load(split);
             loaded.emit(pipeline::accept);
@@ -93,10 +84,7 @@ public final class Analyzer {
             if (trace != null) {
                 trace.facts()
                         .otherEventsByName()
-                        .forEach(
-                                (name, count) ->
-                                        pipeline.analysis.otherEvents.merge(
-                                                name, count, Long::sum));
+                        .forEach((name, count) -> pipeline.analysis.otherEvents.merge(name, count, Long::sum));
             }
         }
         return pipeline.analyses;

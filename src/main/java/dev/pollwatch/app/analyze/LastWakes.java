@@ -8,8 +8,8 @@ import dev.pollwatch.rebuild.polls.Round;
 import dev.pollwatch.trace.EventBlock;
 
 /**
- * The measure of dial9's own analysis: from a task's latest wake to its poll, within a second. It
- * differs from the scheduling delay, which runs from the first wake and uses each wake once.
+ * The measure of dial9's own analysis: from a task's latest wake to its poll, within a second. It differs from the
+ * scheduling delay, which runs from the first wake and uses each wake once.
  */
 public final class LastWakes {
     private static final long BELOW_NS = 1_000_000_000L;
@@ -32,9 +32,7 @@ public final class LastWakes {
         int nextWake = 0;
         for (int row = 0; row < events.size(); row++) {
             // A wake at the very time of a start is its latest, whichever comes first in the file.
-            for (;
-                    nextWake < events.size() && events.times[nextWake] <= events.times[row];
-                    nextWake++) {
+            for (; nextWake < events.size() && events.times[nextWake] <= events.times[row]; nextWake++) {
                 if (EventBlock.kind(events.heads[nextWake]) == EventBlock.WAKE) {
                     wake(events.ids[nextWake], events.times[nextWake], round);
                 }
@@ -61,10 +59,7 @@ public final class LastWakes {
 
     private void start(Round round, ProcessView view, EventBlock events, int row) {
         long wokenNs = wakes.getOrDefault(events.ids[row], NEVER);
-        long delayNs =
-                wokenNs == NEVER || wokenNs < round.unsureUntilNs()
-                        ? 0
-                        : events.times[row] - wokenNs;
+        long delayNs = wokenNs == NEVER || wokenNs < round.unsureUntilNs() ? 0 : events.times[row] - wokenNs;
         if (delayNs > 0 && delayNs < BELOW_NS) {
             if (all.offer(delayNs)) {
                 all.keep(delayNs, example(round, view, events, row, delayNs));
@@ -75,8 +70,7 @@ public final class LastWakes {
         }
     }
 
-    private static ListedCase example(
-            Round round, ProcessView view, EventBlock events, int row, long delayNs) {
+    private static ListedCase example(Round round, ProcessView view, EventBlock events, int row, long delayNs) {
         long head = events.heads[row];
         long polledNs = events.times[row] + round.offsetNs();
         return ListedCase.ofTask(

@@ -21,8 +21,7 @@ public record ListedCase(
         return new ListedCase(startNs, endNs, worker, null, null, new LinkedHashMap<>());
     }
 
-    static ListedCase ofTask(
-            long startNs, long endNs, int worker, long task, @Nullable String location) {
+    static ListedCase ofTask(long startNs, long endNs, int worker, long task, @Nullable String location) {
         return new ListedCase(startNs, endNs, worker, task, location, new LinkedHashMap<>());
     }
 

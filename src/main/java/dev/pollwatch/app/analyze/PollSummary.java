@@ -58,10 +58,9 @@ public final class PollSummary {
     public List<Location> locations() {
         List<Location> all = new ArrayList<>();
         locations.values().forEach((ObjectProcedure<Location>) all::add);
-        all.sort(
-                Comparator.comparingLong(Location::polls)
-                        .reversed()
-                        .thenComparing(location -> String.valueOf(location.name)));
+        all.sort(Comparator.comparingLong(Location::polls)
+                .reversed()
+                .thenComparing(location -> String.valueOf(location.name)));
         return all;
     }
 
@@ -77,8 +76,7 @@ public final class PollSummary {
 
     /** By nearest rank, within 2%. Null if no delay was measured. */
     public @Nullable Long delayQuantileNs(double quantile) {
-        return Histogram.quantile(
-                delays.buckets(), quantile, Objects.requireNonNullElse(schedulingDelays.max(), 0L));
+        return Histogram.quantile(delays.buckets(), quantile, Objects.requireNonNullElse(schedulingDelays.max(), 0L));
     }
 
     /** Counts starts and not rows, so that a poll that never ends is among its location's. */
@@ -120,12 +118,7 @@ public final class PollSummary {
             long polledNs = polls.startWallNs(row);
             schedulingDelays.keep(
                     delayNs,
-                    ListedCase.ofTask(
-                                    polledNs - delayNs,
-                                    polledNs,
-                                    polls.workers[row],
-                                    polls.tasks[row],
-                                    location.name)
+                    ListedCase.ofTask(polledNs - delayNs, polledNs, polls.workers[row], polls.tasks[row], location.name)
                             .with("delay_ns", delayNs));
         }
     }

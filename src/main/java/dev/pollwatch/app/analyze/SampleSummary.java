@@ -26,12 +26,9 @@ public final class SampleSummary {
     void add(SampleRows rows) {
         Samples samples = rows.samples();
         for (int row = 0; row < rows.size(); row++) {
-            Place place =
-                    rows.inPoll(row)
-                            ? Place.IN_POLL
-                            : samples.worker(row) == Samples.NO_WORKER
-                                    ? Place.OFF_RUNTIME
-                                    : Place.BETWEEN_POLLS;
+            Place place = rows.inPoll(row)
+                    ? Place.IN_POLL
+                    : samples.worker(row) == Samples.NO_WORKER ? Place.OFF_RUNTIME : Place.BETWEEN_POLLS;
             (samples.onCpu(row) ? cpu : sched)[place.ordinal()]++;
             if (samples.onCpu(row)) {
                 cpuByFunction.merge(samples.stack(row).function(), 1L, Long::sum);
@@ -59,10 +56,7 @@ public final class SampleSummary {
     /** The functions with the most on-CPU samples, most first. */
     public List<Map.Entry<String, Long>> hottest(int limit) {
         return cpuByFunction.entrySet().stream()
-                .sorted(
-                        Map.Entry.<String, Long>comparingByValue()
-                                .reversed()
-                                .thenComparing(Map.Entry.comparingByKey()))
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))
                 .limit(limit)
                 .toList();
     }

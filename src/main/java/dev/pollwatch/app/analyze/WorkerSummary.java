@@ -148,9 +148,7 @@ public final class WorkerSummary {
             if (idleWithWork.offer(toNs - fromNs)) {
                 idleWithWork.keep(
                         toNs - fromNs,
-                        between(fromNs, toNs)
-                                .with("parked_ns", toNs - fromNs)
-                                .with("queued", queued));
+                        between(fromNs, toNs).with("parked_ns", toNs - fromNs).with("queued", queued));
             }
         }
 

@@ -6,11 +6,10 @@ import java.util.PriorityQueue;
 
 /** A tally that also keeps its worst cases. */
 public final class WorstCases extends Tally {
-    private static final Comparator<Entry> WORST_FIRST =
-            Comparator.comparingLong(Entry::value)
-                    .reversed()
-                    .thenComparingLong(entry -> entry.example.startNs())
-                    .thenComparingInt(entry -> entry.example.worker());
+    private static final Comparator<Entry> WORST_FIRST = Comparator.comparingLong(Entry::value)
+            .reversed()
+            .thenComparingLong(entry -> entry.example.startNs())
+            .thenComparingInt(entry -> entry.example.worker());
 
     private final PriorityQueue<Entry> mildestFirst = new PriorityQueue<>(WORST_FIRST.reversed());
     private final int limit;
@@ -24,8 +23,7 @@ public final class WorstCases extends Tally {
     /** Counts a value, and says whether its case is worth making for {@link #keep}. */
     boolean offer(long value) {
         add(value);
-        return mildestFirst.size() < limit
-                || (limit > 0 && value > 0 && value >= mildestFirst.element().value);
+        return mildestFirst.size() < limit || (limit > 0 && value > 0 && value >= mildestFirst.element().value);
     }
 
     void keep(long value, ListedCase example) {

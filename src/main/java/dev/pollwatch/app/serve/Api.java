@@ -32,8 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What can be asked under {@code /api/}. Only {@code report} is meant for other programs. */
 final class Api {
-    private static final List<String> SCOPE =
-            List.of("service", "host", "route", "from", "to", "last");
+    private static final List<String> SCOPE = List.of("service", "host", "route", "from", "to", "last");
     private static final Duration NEWEST_KEPT = Duration.ofSeconds(2);
     private static final long MINUTE_NS = 60_000_000_000L;
 
@@ -63,26 +62,19 @@ final class Api {
                     default -> SCOPE;
                 });
         Function<NewestData, Scope> scope = scope(parameters);
-        Queries.Query query =
-                switch (name) {
-                    case "status" -> opener -> Json.compact(newest(opener));
-                    case "report" ->
-                            opener -> {
-                                try (Database database = opener.open(scope.apply(newest(opener)))) {
-                                    return Json.indented(
-                                                    database.answer(
-                                                            tables ->
-                                                                    Report.summary(tables, false)))
-                                            + "\n";
-                                }
-                            };
-                    case "fleet" -> opener -> Json.compact(fleet(opener, scope));
-                    default -> reading(scope, reader(name, parameters));
+        Queries.Query query = switch (name) {
+            case "status" -> opener -> Json.compact(newest(opener));
+            case "report" ->
+                opener -> {
+                    try (Database database = opener.open(scope.apply(newest(opener)))) {
+                        return Json.indented(database.answer(tables -> Report.summary(tables, false))) + "\n";
+                    }
                 };
+            case "fleet" -> opener -> Json.compact(fleet(opener, scope));
+            default -> reading(scope, reader(name, parameters));
+        };
         Queries.Lane lane =
-                Set.of("status", "fleet", "head").contains(name)
-                        ? Queries.Lane.VERDICTS
-                        : Queries.Lane.DETAILS;
+                Set.of("status", "fleet", "head").contains(name) ? Queries.Lane.VERDICTS : Queries.Lane.DETAILS;
         return queries.answer(List.of(name, parameters.values()), lane, query);
     }
 
@@ -94,8 +86,7 @@ final class Api {
             case "route" -> (database, end) -> RoutePage.read(database);
             case "releases" -> (database, end) -> ComparisonPage.choices(database);
             case "incident" -> incident(parameters.required("incident"));
-            case "compare" ->
-                    comparison(selector(parameters, "before"), selector(parameters, "after"));
+            case "compare" -> comparison(selector(parameters, "before"), selector(parameters, "after"));
             default -> throw new Refusal(HttpStatus.NOT_FOUND_404, "There is no such query.");
         };
     }
@@ -115,8 +106,9 @@ final class Api {
         if (!IncidentId.isWellFormed(id)) {
             throw Refusal.badParameter("incident", "is not the id of an incident");
         }
-        return (database, end) ->
-                IncidentPage.read(database, id, viewer).<Object>map(page -> page).orElse(Map.of());
+        return (database, end) -> IncidentPage.read(database, id, viewer)
+                .<Object>map(page -> page)
+                .orElse(Map.of());
     }
 
     private static Reader comparison(Selector before, Selector after) {
@@ -124,9 +116,7 @@ final class Api {
             try {
                 return ComparisonPage.read(database, before, after);
             } catch (UsageException e) {
-                throw new Refusal(
-                        HttpStatus.BAD_REQUEST_400,
-                        "parameters 'before' and 'after': " + e.getMessage());
+                throw new Refusal(HttpStatus.BAD_REQUEST_400, "parameters 'before' and 'after': " + e.getMessage());
             }
         };
     }
@@ -142,21 +132,15 @@ final class Api {
         }
     }
 
-    private List<ServiceStatus> fleet(Site.Opener opener, Function<NewestData, Scope> asked)
-            throws IOException {
+    private List<ServiceStatus> fleet(Site.Opener opener, Function<NewestData, Scope> asked) throws IOException {
         NewestData end = newest(opener);
         Scope scope = asked.apply(end);
         List<ServiceStatus> services = new ArrayList<>();
-        for (String service :
-                end.servicesSince(scope.fromNs()).stream().filter(scope::hasService).toList()) {
-            try (Database database =
-                    opener.open(
-                            new Scope(
-                                    List.of(service),
-                                    scope.hosts(),
-                                    scope.fromNs(),
-                                    scope.toNs(),
-                                    scope.routes()))) {
+        for (String service : end.servicesSince(scope.fromNs()).stream()
+                .filter(scope::hasService)
+                .toList()) {
+            try (Database database = opener.open(
+                    new Scope(List.of(service), scope.hosts(), scope.fromNs(), scope.toNs(), scope.routes()))) {
                 services.add(database.answer(tables -> ServiceStatus.read(tables, end.newestNs())));
             }
         }
@@ -186,10 +170,7 @@ final class Api {
             }
             long costNs = System.nanoTime() - startNs;
             newestExpiresNs =
-                    startNs
-                            + Math.min(
-                                    MINUTE_NS,
-                                    Math.max(NEWEST_KEPT.toNanos(), NEWEST_KEPT_PER_COST * costNs));
+                    startNs + Math.min(MINUTE_NS, Math.max(NEWEST_KEPT.toNanos(), NEWEST_KEPT_PER_COST * costNs));
         }
         return newest;
     }

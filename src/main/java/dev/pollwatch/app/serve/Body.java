@@ -19,18 +19,11 @@ record Body(int status, String contentType, byte[] bytes, String etag) {
     }
 
     static Body refusing(Refusal refusal) {
-        return of(
-                refusal.status(),
-                JSON,
-                Json.compact(Map.of("error", String.valueOf(refusal.getMessage()))));
+        return of(refusal.status(), JSON, Json.compact(Map.of("error", String.valueOf(refusal.getMessage()))));
     }
 
     private static Body of(int status, String mediaType, String text) {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
-        return new Body(
-                status,
-                mediaType + "; charset=utf-8",
-                bytes,
-                '"' + DigestUtils.sha256Hex(bytes) + '"');
+        return new Body(status, mediaType + "; charset=utf-8", bytes, '"' + DigestUtils.sha256Hex(bytes) + '"');
     }
 }

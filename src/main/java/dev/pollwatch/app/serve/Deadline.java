@@ -20,9 +20,7 @@ final class Deadline {
     private boolean lifted;
 
     Deadline(ScheduledExecutorService timer, Duration limit) {
-        alarm =
-                timer.scheduleWithFixedDelay(
-                        this::strike, limit.toMillis(), REPEAT_MS, TimeUnit.MILLISECONDS);
+        alarm = timer.scheduleWithFixedDelay(this::strike, limit.toMillis(), REPEAT_MS, TimeUnit.MILLISECONDS);
     }
 
     synchronized void cover(Database database) {

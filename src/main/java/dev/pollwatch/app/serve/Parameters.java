@@ -26,10 +26,7 @@ final class Parameters {
             String name = StringUtils.substringBefore(pair, '=');
             try {
                 values.computeIfAbsent(name, unseen -> new ArrayList<>())
-                        .add(
-                                URLDecoder.decode(
-                                        StringUtils.substringAfter(pair, '='),
-                                        StandardCharsets.UTF_8));
+                        .add(URLDecoder.decode(StringUtils.substringAfter(pair, '='), StandardCharsets.UTF_8));
             } catch (IllegalArgumentException e) {
                 throw Refusal.badParameter(name, "is not URL-encoded");
             }
@@ -41,9 +38,7 @@ final class Parameters {
         for (String name : values.keySet()) {
             if (!names.contains(name)) {
                 throw Refusal.badParameter(
-                        name,
-                        "is unknown"
-                                + (names.isEmpty() ? "" : "; use " + String.join(", ", names)));
+                        name, "is unknown" + (names.isEmpty() ? "" : "; use " + String.join(", ", names)));
             }
         }
     }
@@ -52,7 +47,8 @@ final class Parameters {
         return values.getOrDefault(name, List.of());
     }
 
-    @Nullable String optional(String name) {
+    @Nullable
+    String optional(String name) {
         if (all(name).size() > 1) {
             throw Refusal.badParameter(name, "is given more than once");
         }
@@ -67,10 +63,7 @@ final class Parameters {
         return value;
     }
 
-    /**
-     * The scope as far as {@code service}, {@code host}, {@code route}, {@code from} and {@code to}
-     * give it.
-     */
+    /** The scope as far as {@code service}, {@code host}, {@code route}, {@code from} and {@code to} give it. */
     Scope scope() {
         Instant now = Instant.now();
         long fromNs = time("from", now, Long.MIN_VALUE);

@@ -21,8 +21,8 @@ import org.apache.commons.lang3.Range;
 import org.eclipse.jetty.http.HttpStatus;
 
 /**
- * Runs queries a few at a time, each with a time limit. Those who ask the same share one run, and
- * its answer is kept for a while.
+ * Runs queries a few at a time, each with a time limit. Those who ask the same share one run, and its answer is kept
+ * for a while.
  */
 final class Queries implements AutoCloseable {
     static final int THREADS_PER_LANE = 2;
@@ -57,14 +57,11 @@ final class Queries implements AutoCloseable {
     private final Duration timeLimit;
     private final Map<Lane, ExecutorService> lanes = new EnumMap<>(Lane.class);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-    private final AsyncCache<Object, Answer> answers =
-            Caffeine.newBuilder()
-                    .maximumWeight(CACHE_BYTES)
-                    .weigher(
-                            (Object key, Answer answer) ->
-                                    ENTRY_BYTES + answer.body().bytes().length)
-                    .expireAfter(Expiry.creating((Object key, Answer answer) -> answer.keptFor()))
-                    .buildAsync();
+    private final AsyncCache<Object, Answer> answers = Caffeine.newBuilder()
+            .maximumWeight(CACHE_BYTES)
+            .weigher((Object key, Answer answer) -> ENTRY_BYTES + answer.body().bytes().length)
+            .expireAfter(Expiry.creating((Object key, Answer answer) -> answer.keptFor()))
+            .buildAsync();
 
     Queries(Site.Opener opener, Duration timeLimit) {
         this.opener = opener;
@@ -88,10 +85,7 @@ final class Queries implements AutoCloseable {
 
     /** The JSON that a query makes, or that an earlier one with an equal key has made. */
     CompletableFuture<Body> answer(Object key, Lane lane, Query query) {
-        return answers.get(
-                        key,
-                        (absent, ignored) ->
-                                CompletableFuture.supplyAsync(() -> run(query), lanes.get(lane)))
+        return answers.get(key, (absent, ignored) -> CompletableFuture.supplyAsync(() -> run(query), lanes.get(lane)))
                 .thenApply(Answer::body);
     }
 
@@ -100,9 +94,9 @@ final class Queries implements AutoCloseable {
         Deadline deadline = new Deadline(timer, timeLimit);
         try {
             String json = query.run(scope -> open(scope, deadline));
-            Duration keptFor =
-                    Duration.ofNanos(System.nanoTime() - startNs).multipliedBy(KEPT_PER_COST);
-            return new Answer(Body.json(json), Range.of(SHORTEST_KEPT, LONGEST_KEPT).fit(keptFor));
+            Duration keptFor = Duration.ofNanos(System.nanoTime() - startNs).multipliedBy(KEPT_PER_COST);
+            return new Answer(
+                    Body.json(json), Range.of(SHORTEST_KEPT, LONGEST_KEPT).fit(keptFor));
         } catch (IOException | RuntimeException e) {
             // A page asks again and again, and would keep a thread busy with what cannot finish.
             return deadline.hasPassed()

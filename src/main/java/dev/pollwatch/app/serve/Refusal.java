@@ -26,21 +26,17 @@ final class Refusal extends RuntimeException {
     /** What to tell a client of any failure. */
     static Refusal of(Throwable failure) {
         Refusal refusal = ExceptionUtils.throwableOfType(failure, Refusal.class);
-        Throwable unreadable =
-                ObjectUtils.firstNonNull(
-                        ExceptionUtils.throwableOfType(failure, UsageException.class),
-                        ExceptionUtils.throwableOfType(failure, IOException.class));
+        Throwable unreadable = ObjectUtils.firstNonNull(
+                ExceptionUtils.throwableOfType(failure, UsageException.class),
+                ExceptionUtils.throwableOfType(failure, IOException.class));
         if (refusal != null) {
             return refusal;
         } else if (unreadable != null) {
             return new Refusal(
-                    HttpStatus.SERVICE_UNAVAILABLE_503,
-                    "The tables cannot be read: " + unreadable.getMessage());
+                    HttpStatus.SERVICE_UNAVAILABLE_503, "The tables cannot be read: " + unreadable.getMessage());
         }
         LoggerFactory.getLogger(Refusal.class).warn("A request failed", failure);
-        return new Refusal(
-                HttpStatus.INTERNAL_SERVER_ERROR_500,
-                "The query failed. The server's log says why.");
+        return new Refusal(HttpStatus.INTERNAL_SERVER_ERROR_500, "The query failed. The server's log says why.");
     }
 
     int status() {

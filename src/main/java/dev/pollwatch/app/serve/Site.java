@@ -64,14 +64,13 @@ public final class Site implements AutoCloseable {
         try {
             connector.open();
         } catch (IOException e) {
-            throw new UsageException(
-                    "cannot listen on "
-                            + connector.getHost()
-                            + ":"
-                            + connector.getPort()
-                            + ": "
-                            + ExceptionUtils.getRootCause(e).getMessage()
-                            + "; choose another address with --listen");
+            throw new UsageException("cannot listen on "
+                    + connector.getHost()
+                    + ":"
+                    + connector.getPort()
+                    + ": "
+                    + ExceptionUtils.getRootCause(e).getMessage()
+                    + "; choose another address with --listen");
         }
         queries = new Queries(opener, settings.timeLimit());
         server.addConnector(connector);
@@ -82,11 +81,7 @@ public final class Site implements AutoCloseable {
     /** Where a browser on this machine finds it. */
     public URI address() {
         return URI.create(
-                "http://"
-                        + HostPort.normalizeHost(connector.getHost())
-                        + ":"
-                        + connector.getLocalPort()
-                        + "/");
+                "http://" + HostPort.normalizeHost(connector.getHost()) + ":" + connector.getLocalPort() + "/");
     }
 
     /** Waits until it is closed. */

@@ -22,19 +22,18 @@ import org.eclipse.jetty.util.Promise;
 /** Answers HTTP requests: the page's own files by their fixed names, and the {@link Api}. */
 final class SiteHandler extends Handler.Abstract {
     private static final String API = "api/";
-    private static final Map<String, String> HEADERS =
-            Map.of(
-                    "Content-Security-Policy",
-                    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
-                            + " img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-                    "X-Content-Type-Options",
-                    "nosniff",
-                    "Cross-Origin-Resource-Policy",
-                    "same-origin",
-                    "Referrer-Policy",
-                    "no-referrer",
-                    "Cache-Control",
-                    "private, no-cache");
+    private static final Map<String, String> HEADERS = Map.of(
+            "Content-Security-Policy",
+            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
+                    + " img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+            "X-Content-Type-Options",
+            "nosniff",
+            "Cross-Origin-Resource-Policy",
+            "same-origin",
+            "Referrer-Policy",
+            "no-referrer",
+            "Cache-Control",
+            "private, no-cache");
 
     private final Api api;
     private final Set<String> hostNames = new HashSet<>(Set.of("localhost", "127.0.0.1", "[::1]"));
@@ -69,12 +68,7 @@ final class SiteHandler extends Handler.Abstract {
         Promise.completeWith(
                 Promise.from(
                         (Body body) -> send(request, response, body, callback),
-                        failure ->
-                                send(
-                                        request,
-                                        response,
-                                        Body.refusing(Refusal.of(failure)),
-                                        callback)),
+                        failure -> send(request, response, Body.refusing(Refusal.of(failure)), callback)),
                 answer);
         return true;
     }
@@ -86,7 +80,8 @@ final class SiteHandler extends Handler.Abstract {
             throw new Refusal(HttpStatus.METHOD_NOT_ALLOWED_405, "The site is read-only.");
         } else if (name.startsWith(API)) {
             return api.answer(
-                    name.substring(API.length()), new Parameters(request.getHttpURI().getQuery()));
+                    name.substring(API.length()),
+                    new Parameters(request.getHttpURI().getQuery()));
         }
         return CompletableFuture.completedFuture(
                 switch (name) {
@@ -94,14 +89,11 @@ final class SiteHandler extends Handler.Abstract {
                     case PageFiles.STYLE -> Body.of("text/css", PageFiles.style());
                     case PageFiles.LIBRARY -> Body.of("text/javascript", PageFiles.library());
                     case PageFiles.SCRIPT -> Body.of("text/javascript", PageFiles.script());
-                    default ->
-                            throw new Refusal(HttpStatus.NOT_FOUND_404, "There is no such page.");
+                    default -> throw new Refusal(HttpStatus.NOT_FOUND_404, "There is no such page.");
                 });
     }
 
-    /**
-     * Otherwise any web page could read the site, by pointing a name of its own at this address.
-     */
+    /** Otherwise any web page could read the site, by pointing a name of its own at this address. */
     private void requireOwnHostName(Request request) {
         String asked = hostName(Request.getServerName(request));
         if (!hostNames.contains(asked) && !asked.equals(hostName(Request.getLocalAddr(request)))) {
@@ -117,8 +109,11 @@ final class SiteHandler extends Handler.Abstract {
 
     /** A proxy may take the prefix off, or leave it on. */
     private String withoutPrefix(String path) {
-        int length =
-                prefixes.stream().filter(path::startsWith).mapToInt(String::length).max().orElse(1);
+        int length = prefixes.stream()
+                .filter(path::startsWith)
+                .mapToInt(String::length)
+                .max()
+                .orElse(1);
         return StringUtils.substring(path, length);
     }
 

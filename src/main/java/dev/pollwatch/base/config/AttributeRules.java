@@ -14,34 +14,29 @@ import org.apache.commons.io.IOCase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is made of the attributes of spans. {@code #[instrument]} records every argument, so one is
- * private until it is listed. Keys match whatever their case, and {@code *} stands for any text.
+ * What is made of the attributes of spans. {@code #[instrument]} records every argument, so one is private until it is
+ * listed. Keys match whatever their case, and {@code *} stands for any text.
  *
  * @param routeKeys the first of these that a span has is its route
  * @param keep keys to store beside the harmless ones
  * @param drop keys that are never stored
  */
-public record AttributeRules(List<String> routeKeys, List<String> keep, List<String> drop)
-        implements Serializable {
-    public static final AttributeRules DEFAULT =
-            new AttributeRules(
-                    List.of("route", "http.route", "matched_path", "rpc.method", "operation"),
-                    List.of(),
-                    List.of());
+public record AttributeRules(List<String> routeKeys, List<String> keep, List<String> drop) implements Serializable {
+    public static final AttributeRules DEFAULT = new AttributeRules(
+            List.of("route", "http.route", "matched_path", "rpc.method", "operation"), List.of(), List.of());
 
     private static final Pattern JOINT = Pattern.compile("[._-]");
 
     /** What gives a request's route, method and status, and the ids by which to find it in logs. */
-    private static final Set<String> HARMLESS =
-            Stream.of(
-                            "route http.route matched_path rpc.method rpc.service operation",
-                            "method http.method http.request.method",
-                            "status status_code http.status http.status_code http.response.status_code",
-                            "grpc.status grpc.code rpc.grpc.status_code otel.status_code",
-                            "request_id req_id x-request-id http.request_id correlation_id trace_id")
-                    .flatMap(line -> Stream.of(line.split(" ")))
-                    .map(AttributeRules::letters)
-                    .collect(Collectors.toUnmodifiableSet());
+    private static final Set<String> HARMLESS = Stream.of(
+                    "route http.route matched_path rpc.method rpc.service operation",
+                    "method http.method http.request.method",
+                    "status status_code http.status http.status_code http.response.status_code",
+                    "grpc.status grpc.code rpc.grpc.status_code otel.status_code",
+                    "request_id req_id x-request-id http.request_id correlation_id trace_id")
+            .flatMap(line -> Stream.of(line.split(" ")))
+            .map(AttributeRules::letters)
+            .collect(Collectors.toUnmodifiableSet());
 
     /** The key's place among the route keys, or -1. */
     public int routeRank(String key) {
@@ -81,8 +76,7 @@ public record AttributeRules(List<String> routeKeys, List<String> keep, List<Str
     }
 
     private static boolean matches(List<String> patterns, String key) {
-        return patterns.stream()
-                .anyMatch(pattern -> FilenameUtils.wildcardMatch(key, pattern, IOCase.INSENSITIVE));
+        return patterns.stream().anyMatch(pattern -> FilenameUtils.wildcardMatch(key, pattern, IOCase.INSENSITIVE));
     }
 
     /** One spelling for {@code request_id}, {@code request.id} and {@code RequestId}. */

@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param ignoredLocations the spawn locations that it wants no findings about
  * @param ownCrates the crates of its own code, or none to have them worked out
  */
-public record Thresholds(
-        Map<String, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
+public record Thresholds(Map<String, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
         implements Serializable {
     public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of(), List.of());
 
@@ -32,14 +31,11 @@ public record Thresholds(
         return new Thresholds(changed, ignoredLocations, ownCrates);
     }
 
-    /**
-     * An entry is a whole location, or its file, or its file and line, or a folder with its slash.
-     */
+    /** An entry is a whole location, or its file, or its file and line, or a folder with its slash. */
     public boolean ignores(@Nullable String location) {
         if (location != null) {
             for (String entry : ignoredLocations) {
-                if (location.equals(entry)
-                        || location.startsWith(entry.endsWith("/") ? entry : entry + ":")) {
+                if (location.equals(entry) || location.startsWith(entry.endsWith("/") ? entry : entry + ":")) {
                     return true;
                 }
             }

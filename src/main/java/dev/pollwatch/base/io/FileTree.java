@@ -24,8 +24,8 @@ import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.flink.util.WrappingProxy;
 
 /**
- * Lists Flink file systems. A folder that is absent is empty, and any other failure is an error. A
- * listing has every entry that was there from its start to its end.
+ * Lists Flink file systems. A folder that is absent is empty, and any other failure is an error. A listing has every
+ * entry that was there from its start to its end.
  */
 public final class FileTree {
     private FileTree() {}
@@ -68,15 +68,12 @@ public final class FileTree {
             for (java.nio.file.Path child : children) {
                 Path path = Locations.child(folder, child.getFileName().toString());
                 try {
-                    BasicFileAttributes its =
-                            Files.readAttributes(
-                                    Locations.toLocal(path), BasicFileAttributes.class);
-                    entries.add(
-                            new LocalEntry(
-                                    path,
-                                    its.isDirectory(),
-                                    its.size(),
-                                    its.lastModifiedTime().toMillis()));
+                    BasicFileAttributes its = Files.readAttributes(Locations.toLocal(path), BasicFileAttributes.class);
+                    entries.add(new LocalEntry(
+                            path,
+                            its.isDirectory(),
+                            its.size(),
+                            its.lastModifiedTime().toMillis()));
                 } catch (IOException e) {
                     // A broken link, or a name that is not UTF-8, shows as an empty file.
                     if (isPresent(child)) {
@@ -107,12 +104,10 @@ public final class FileTree {
     /** Visits every file below a folder. */
     public static void walk(Path folder, Consumer<FileStatus> visitor) throws IOException {
         if (!Locations.isLocal(folder)
-                && walkFlat(
-                        folder,
-                        file -> {
-                            visitor.accept(file);
-                            return true;
-                        })) {
+                && walkFlat(folder, file -> {
+                    visitor.accept(file);
+                    return true;
+                })) {
             return;
         }
         for (FileStatus entry : children(folder)) {
@@ -125,10 +120,9 @@ public final class FileTree {
     }
 
     /**
-     * Lists a whole prefix at a thousand keys a request, where folder by folder would take two
-     * requests per segment. Flink's API has no such call, and the Hadoop file system behind its
-     * plugins is in another class loader, hence the reflection. Returns false if there is none. It
-     * stops when the visitor returns false.
+     * Lists a whole prefix at a thousand keys a request, where folder by folder would take two requests per segment.
+     * Flink's API has no such call, and the Hadoop file system behind its plugins is in another class loader, hence the
+     * reflection. Returns false if there is none. It stops when the visitor returns false.
      */
     public static boolean walkFlat(Path folder, Predicate<FileStatus> visitor) throws IOException {
         Object flink = folder.getFileSystem();
@@ -142,19 +136,15 @@ public final class FileTree {
             Method unwrap = flink.getClass().getMethod("getHadoopFileSystem");
             Class<?> pathType = plugin.loadClass("org.apache.hadoop.fs.Path");
             Class<?> statusType = plugin.loadClass("org.apache.hadoop.fs.FileStatus");
-            Method listFiles =
-                    unwrap.getReturnType().getMethod("listFiles", pathType, boolean.class);
+            Method listFiles = unwrap.getReturnType().getMethod("listFiles", pathType, boolean.class);
             Method hasNext = listFiles.getReturnType().getMethod("hasNext");
             Method next = listFiles.getReturnType().getMethod("next");
             // Each plugin has its own copy of the adapter, in a package of its own.
             String adapters = unwrap.getDeclaringClass().getPackageName();
             Constructor<?> adapter =
                     plugin.loadClass(adapters + ".HadoopFileStatus").getConstructor(statusType);
-            Object files =
-                    listFiles.invoke(
-                            unwrap.invoke(flink),
-                            pathType.getConstructor(URI.class).newInstance(folder.toUri()),
-                            true);
+            Object files = listFiles.invoke(
+                    unwrap.invoke(flink), pathType.getConstructor(URI.class).newInstance(folder.toUri()), true);
             begun = true;
             for (boolean more = true; more && (Boolean) hasNext.invoke(files); ) {
                 more = visitor.test((FileStatus) adapter.newInstance(next.invoke(files)));

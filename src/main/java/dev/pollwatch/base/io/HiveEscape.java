@@ -35,13 +35,8 @@ public final class HiveEscape {
         for (int i = 0; i < in.length; i++) {
             if (in[i] != '%') {
                 out.put(in[i]);
-            } else if (i + 2 < in.length
-                    && HexFormat.isHexDigit(in[i + 1])
-                    && HexFormat.isHexDigit(in[i + 2])) {
-                out.put(
-                        (byte)
-                                (HexFormat.fromHexDigit(in[i + 1]) << 4
-                                        | HexFormat.fromHexDigit(in[i + 2])));
+            } else if (i + 2 < in.length && HexFormat.isHexDigit(in[i + 1]) && HexFormat.isHexDigit(in[i + 2])) {
+                out.put((byte) (HexFormat.fromHexDigit(in[i + 1]) << 4 | HexFormat.fromHexDigit(in[i + 2])));
                 i += 2;
             } else {
                 return null;

@@ -24,8 +24,7 @@ import org.apache.flink.util.IOUtils;
 
 /** Turns what users type into Flink paths, and those into text. */
 public final class Locations {
-    private static final Pattern SCHEME =
-            Pattern.compile("^([a-zA-Z][a-zA-Z0-9+.-]+://|file:/).*", Pattern.DOTALL);
+    private static final Pattern SCHEME = Pattern.compile("^([a-zA-Z][a-zA-Z0-9+.-]+://|file:/).*", Pattern.DOTALL);
 
     /** The JVM fixes it from the locale as it starts, for file names and for its arguments. */
     private static final String NAME_ENCODING = System.getProperty("sun.jnu.encoding", "UTF-8");
@@ -33,8 +32,8 @@ public final class Locations {
     private Locations() {}
 
     /**
-     * Whether this JVM leaves a local name or an argument as it is. Tables and DuckDB hold names as
-     * UTF-8, so under any other encoding a name would miss its files.
+     * Whether this JVM leaves a local name or an argument as it is. Tables and DuckDB hold names as UTF-8, so under any
+     * other encoding a name would miss its files.
      */
     public static boolean isEncodable(String name) {
         return NAME_ENCODING.equals("UTF-8")
@@ -43,11 +42,10 @@ public final class Locations {
 
     public static void requireEncodable(String name) {
         if (!isEncodable(name)) {
-            throw new UsageException(
-                    name
-                            + ": this JVM takes names as "
-                            + NAME_ENCODING
-                            + ", and not as UTF-8; start it with LC_ALL=C.UTF-8");
+            throw new UsageException(name
+                    + ": this JVM takes names as "
+                    + NAME_ENCODING
+                    + ", and not as UTF-8; start it with LC_ALL=C.UTF-8");
         }
     }
 
@@ -61,38 +59,34 @@ public final class Locations {
         try {
             return SCHEME.matcher(location).matches()
                     ? new Path(location)
-                    : new Path(
-                            new URI(
-                                    "file",
-                                    null,
-                                    Paths.get(location)
-                                            .toAbsolutePath()
-                                            .normalize()
-                                            .toUri()
-                                            .getPath()
-                                            .replaceFirst("(?s)(.)/$", "$1"),
-                                    null));
+                    : new Path(new URI(
+                            "file",
+                            null,
+                            Paths.get(location)
+                                    .toAbsolutePath()
+                                    .normalize()
+                                    .toUri()
+                                    .getPath()
+                                    .replaceFirst("(?s)(.)/$", "$1"),
+                            null));
         } catch (IllegalArgumentException | URISyntaxException e) {
             throw new UsageException(location + ": not a path or URI: " + e.getMessage());
         }
     }
 
-    /**
-     * A child of a folder. Unlike Flink's own constructor, this takes a colon in a name as text.
-     */
+    /** A child of a folder. Unlike Flink's own constructor, this takes a colon in a name as text. */
     public static Path child(Path folder, String relative) {
         URI parent = folder.toUri();
         if (isLocal(folder)) {
             requireEncodable(parent.getPath() + "/" + relative);
         }
         try {
-            return new Path(
-                    new URI(
-                            parent.getScheme(),
-                            parent.getAuthority(),
-                            StringUtils.stripEnd(parent.getPath(), "/") + "/" + relative,
-                            null,
-                            null));
+            return new Path(new URI(
+                    parent.getScheme(),
+                    parent.getAuthority(),
+                    StringUtils.stripEnd(parent.getPath(), "/") + "/" + relative,
+                    null,
+                    null));
         } catch (URISyntaxException e) {
             throw new IllegalArgumentException(e);
         }
@@ -132,7 +126,8 @@ public final class Locations {
     public static void delete(Path file) throws IOException {
         if (isLocal(file)) {
             Files.deleteIfExists(toLocal(file));
-        } else if (!file.getFileSystem().delete(file, false) && file.getFileSystem().exists(file)) {
+        } else if (!file.getFileSystem().delete(file, false)
+                && file.getFileSystem().exists(file)) {
             throw new IOException("cannot delete " + show(file));
         }
     }
@@ -140,36 +135,31 @@ public final class Locations {
     /** A local path without its scheme, or the URI. */
     public static String show(Path path) {
         // Flink prints hdfs:///x as hdfs:/x, which would be read back as a local path.
-        return isLocal(path)
-                ? path.toUri().getPath()
-                : path.toString().replaceFirst("^([^:/]+):/(?!/)", "$1:///");
+        return isLocal(path) ? path.toUri().getPath() : path.toString().replaceFirst("^([^:/]+):/(?!/)", "$1:///");
     }
 
     /** One line about a location that cannot be used, or about the file below it that failed. */
     public static UsageException unusable(Path path, Exception cause) {
-        String place =
-                cause instanceof FileSystemException failed
-                                && failed.getFile() != null
-                                && failed.getFile().startsWith(show(path) + "/")
-                        ? failed.getFile()
-                        : show(path);
+        String place = cause instanceof FileSystemException failed
+                        && failed.getFile() != null
+                        && failed.getFile().startsWith(show(path) + "/")
+                ? failed.getFile()
+                : show(path);
         return new UsageException(place + ": " + why(path, cause));
     }
 
     /** The cause alone, in a few words. */
     public static String why(Path path, Exception cause) {
-        String why =
-                Objects.toString(cause.getMessage(), cause.toString())
-                        .lines()
-                        .findFirst()
-                        .orElse("");
+        String why = Objects.toString(cause.getMessage(), cause.toString())
+                .lines()
+                .findFirst()
+                .orElse("");
         if (cause instanceof UnsupportedFileSystemSchemeException) {
             why = "no Flink file system plugin serves '" + path.toUri().getScheme() + "'";
         } else if (!isLocal(path) && why.matches(".*(NoSuchBucket|[Bb]ucket does not exist).*")) {
             why = "the bucket does not exist";
         } else if (!isLocal(path)
-                && why.matches(
-                        ".*(Status Code: 403|AccessDenied|InvalidAccessKeyId|SignatureDoesNotMatch).*")) {
+                && why.matches(".*(Status Code: 403|AccessDenied|InvalidAccessKeyId|SignatureDoesNotMatch).*")) {
             why = "access denied; check s3.access-key, s3.secret-key and the bucket's policy";
         } else if (why.contains("No AWS Credentials provided")) {
             why = "found no AWS credentials; set AWS_PROFILE, or s3.access-key and s3.secret-key";
@@ -178,10 +168,7 @@ public final class Locations {
         } else if (cause instanceof NotDirectoryException) {
             why = "not a folder";
         } else if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException) {
-            why =
-                    why.contains("Permission denied")
-                            ? "permission denied"
-                            : "no such file or folder";
+            why = why.contains("Permission denied") ? "permission denied" : "no such file or folder";
         }
         return why;
     }

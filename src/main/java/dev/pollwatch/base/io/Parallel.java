@@ -21,15 +21,13 @@ public final class Parallel {
     private Parallel() {}
 
     /** The results in the order of the items, or the first failure in that order. */
-    public static <T, R> List<R> map(Collection<T> items, IOFunction<T, R> request)
-            throws IOException {
+    public static <T, R> List<R> map(Collection<T> items, IOFunction<T, R> request) throws IOException {
         List<R> results = new ArrayList<>();
         if (items.size() == 1) {
             results.add(request.apply(items.iterator().next()));
             return results;
         }
-        ExecutorService pool =
-                Executors.newFixedThreadPool(THREADS, new ExecutorThreadFactory("pollwatch-io"));
+        ExecutorService pool = Executors.newFixedThreadPool(THREADS, new ExecutorThreadFactory("pollwatch-io"));
         try {
             List<Future<R>> pending = new ArrayList<>();
             for (T item : items) {
@@ -51,8 +49,7 @@ public final class Parallel {
     }
 
     /** The same for requests that each give a list. */
-    public static <T, R> List<R> flatMap(Collection<T> items, IOFunction<T, List<R>> request)
-            throws IOException {
+    public static <T, R> List<R> flatMap(Collection<T> items, IOFunction<T, List<R>> request) throws IOException {
         return map(items, request).stream().flatMap(List::stream).toList();
     }
 }

@@ -25,9 +25,7 @@ public final class Human {
     /** In powers of 1,024, as the options and the page have them. */
     public static String bytes(long bytes) {
         int power = Math.min(4, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
-        return power == 0
-                ? bytes + " B"
-                : digits(bytes / Math.pow(1024, power)) + " " + " KMGT".charAt(power) + "iB";
+        return power == 0 ? bytes + " B" : digits(bytes / Math.pow(1024, power)) + " " + " KMGT".charAt(power) + "iB";
     }
 
     public static String count(long count) {
@@ -74,7 +72,6 @@ public final class Human {
     }
 
     private static String digits(double value) {
-        return String.format(
-                Locale.ROOT, value < 9.995 ? "%.2f" : value < 99.95 ? "%.1f" : "%.0f", value);
+        return String.format(Locale.ROOT, value < 9.995 ? "%.2f" : value < 99.95 ? "%.1f" : "%.0f", value);
     }
 }

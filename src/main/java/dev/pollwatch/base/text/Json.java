@@ -25,22 +25,20 @@ import org.apache.commons.io.function.IOConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * JSON that is safe to print on a terminal, whatever text a trace holds. A record's components get
- * keys in snake case, and enum constants are written in lower case.
+ * JSON that is safe to print on a terminal, whatever text a trace holds. A record's components get keys in snake case,
+ * and enum constants are written in lower case.
  */
 public final class Json {
-    private static final JsonMapper MAPPER =
-            JsonMapper.builder(
-                            new JsonFactoryBuilder()
-                                    .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
-                                    .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
-                                    .rootValueSeparator("")
-                                    .build())
-                    .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-                    .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
-                    .disable(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
-                    .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
-                    .build();
+    private static final JsonMapper MAPPER = JsonMapper.builder(new JsonFactoryBuilder()
+                    .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
+                    .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+                    .rootValueSeparator("")
+                    .build())
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
+            .disable(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
+            .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
+            .build();
     private static final ObjectWriter FOR_PAGES = MAPPER.writer(new PageEscapes());
 
     private Json() {}
@@ -52,9 +50,7 @@ public final class Json {
 
     public static String indented(Object value) {
         return write(
-                FOR_PAGES.with(
-                        new DefaultPrettyPrinter()
-                                .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE)),
+                FOR_PAGES.with(new DefaultPrettyPrinter().withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE)),
                 value);
     }
 

@@ -10,13 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes records of columns: {@code spawn_loc} fills the component {@code spawnLoc}. */
 public final class RecordType {
-    private static final ClassValue<RecordType> TYPES =
-            new ClassValue<>() {
-                @Override
-                protected RecordType computeValue(Class<?> type) {
-                    return new RecordType(type);
-                }
-            };
+    private static final ClassValue<RecordType> TYPES = new ClassValue<>() {
+        @Override
+        protected RecordType computeValue(Class<?> type) {
+            return new RecordType(type);
+        }
+    };
 
     private final List<String> columns;
     private final Class<?>[] types;
@@ -24,13 +23,9 @@ public final class RecordType {
 
     private RecordType(Class<?> type) {
         List<RecordComponent> components = List.of(type.getRecordComponents());
-        columns =
-                components.stream()
-                        .map(
-                                one ->
-                                        PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE
-                                                .translate(one.getName()))
-                        .toList();
+        columns = components.stream()
+                .map(one -> PropertyNamingStrategies.SnakeCaseStrategy.INSTANCE.translate(one.getName()))
+                .toList();
         types = components.stream().map(RecordComponent::getType).toArray(Class<?>[]::new);
         constructor = Failable.call(() -> type.getDeclaredConstructor(types));
         constructor.setAccessible(true);

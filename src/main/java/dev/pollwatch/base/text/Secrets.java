@@ -13,30 +13,24 @@ public final class Secrets {
     public static final String MASK = "…";
 
     /** In the syntax that Java and DuckDB share, and in order. */
-    public static final List<Rule> RULES =
-            List.of(
-                    // A URL's user and password. A password may hold a slash, or be cut off.
-                    new Rule(
-                            "//",
-                            "(//)(?:[^\\s\"/?#]*@|[^\\s\"/?#:\\[]*:\\d*[^\\s\"/?#\\d](?:[^\\s\"]*@|[^\\s\"]*$))"),
-                    // Its query. In a route's pattern or in SQL, no name follows a question mark.
-                    new Rule("?", "((?:^|[^\\s(])\\?)[^\\s\"',;)}?/][^\\s\"]*"),
-                    // Parameters elsewhere: a bare query, a fragment, a connection string.
-                    new Rule(
-                            "=",
-                            "(?i)((?:(?:^|[\\s&;#])[\\w.%\\[\\]-]+|password|secret|token)=)[^\\s\"&;=][^\\s\"&;]*"),
-                    // A finding quotes only the end of a long route, which may be all query.
-                    new Rule(" in …", "( in )…\\S+"));
+    public static final List<Rule> RULES = List.of(
+            // A URL's user and password. A password may hold a slash, or be cut off.
+            new Rule("//", "(//)(?:[^\\s\"/?#]*@|[^\\s\"/?#:\\[]*:\\d*[^\\s\"/?#\\d](?:[^\\s\"]*@|[^\\s\"]*$))"),
+            // Its query. In a route's pattern or in SQL, no name follows a question mark.
+            new Rule("?", "((?:^|[^\\s(])\\?)[^\\s\"',;)}?/][^\\s\"]*"),
+            // Parameters elsewhere: a bare query, a fragment, a connection string.
+            new Rule("=", "(?i)((?:(?:^|[\\s&;#])[\\w.%\\[\\]-]+|password|secret|token)=)[^\\s\"&;=][^\\s\"&;]*"),
+            // A finding quotes only the end of a long route, which may be all query.
+            new Rule(" in …", "( in )…\\S+"));
 
     private static final Pattern WORD_GAP = Pattern.compile("(?<=[a-z])(?=[A-Z])|[^A-Za-z]+");
     private static final Pattern CREDENTIAL =
-            Pattern.compile(
-                    "passw|passphrase|passcode|secret|credential|authorization|cookie|bearer|jwt"
-                            + "|signature|session_?id|connection_?string|token_"
-                            + "|(api|access|account|app|auth|client|encryption|license|master|private"
-                            + "|session|signing|ssh|subscription)_?key"
-                            + "|_(pass|pwd|pw|pin|otp|totp|sig|creds|csrf|xsrf|dsn)_"
-                            + "|_(o?auth|authentication|session|headers?)_$");
+            Pattern.compile("passw|passphrase|passcode|secret|credential|authorization|cookie|bearer|jwt"
+                    + "|signature|session_?id|connection_?string|token_"
+                    + "|(api|access|account|app|auth|client|encryption|license|master|private"
+                    + "|session|signing|ssh|subscription)_?key"
+                    + "|_(pass|pwd|pw|pin|otp|totp|sig|creds|csrf|xsrf|dsn)_"
+                    + "|_(o?auth|authentication|session|headers?)_$");
 
     /**
      * A match becomes its first group and the mask.

@@ -12,18 +12,16 @@ public final class ShortNames {
     private static final Pattern TYPE_PREFIX = Pattern.compile("^(?:[&*(\\[]|mut |const |dyn )++");
     private static final Pattern STANDARD = Pattern.compile("(std|core|alloc)::");
     private static final Pattern NOISE =
-            Pattern.compile(
-                    "::\\{[^}]*}*|\\{\\{vtable\\.shim}}|::h[0-9a-f]{16}$|\\[[0-9a-f]{4,16}](?=::)"
-                            + "|\\.llvm\\.\\d+$|::(?=::)|::$");
-    private static final Pattern TOOL_FOLDER =
-            Pattern.compile(
-                    "^.*(?:registry[/\\\\]src[/\\\\][^/\\\\]+|git[/\\\\]checkouts|rustc[/\\\\][0-9a-f]+)[/\\\\]");
+            Pattern.compile("::\\{[^}]*}*|\\{\\{vtable\\.shim}}|::h[0-9a-f]{16}$|\\[[0-9a-f]{4,16}](?=::)"
+                    + "|\\.llvm\\.\\d+$|::(?=::)|::$");
+    private static final Pattern TOOL_FOLDER = Pattern.compile(
+            "^.*(?:registry[/\\\\]src[/\\\\][^/\\\\]+|git[/\\\\]checkouts|rustc[/\\\\][0-9a-f]+)[/\\\\]");
 
     private ShortNames() {}
 
     /**
-     * A function without its type arguments, closures and hash, in at most 100 characters. A trait
-     * method goes by its type, as in {@code shop::Writer::poll_write}.
+     * A function without its type arguments, closures and hash, in at most 100 characters. A trait method goes by its
+     * type, as in {@code shop::Writer::poll_write}.
      */
     public static String function(String symbol) {
         return tail(path(symbol));
@@ -97,8 +95,6 @@ public final class ShortNames {
 
     private static String tail(String text) {
         int length = text.codePointCount(0, text.length());
-        return length <= MAX_LENGTH
-                ? text
-                : "…" + text.substring(text.offsetByCodePoints(0, length - MAX_LENGTH + 1));
+        return length <= MAX_LENGTH ? text : "…" + text.substring(text.offsetByCodePoints(0, length - MAX_LENGTH + 1));
     }
 }

@@ -22,6 +22,7 @@ public final class SomeNames {
     }
 
     public List<String> list() {
-        return Stream.concat(names.stream(), Stream.ofNullable(more ? MORE : null)).toList();
+        return Stream.concat(names.stream(), Stream.ofNullable(more ? MORE : null))
+                .toList();
     }
 }

@@ -56,9 +56,8 @@ public final class Terminal {
     /** Wraps text under a prefix, and indents its further lines as far. */
     public void paragraph(String prefix, String text) {
         String lead = prefix;
-        for (String part :
-                WordUtils.wrap(Human.printable(text), PARAGRAPH_WIDTH, "\n", false)
-                        .split("\n", -1)) {
+        for (String part : WordUtils.wrap(Human.printable(text), PARAGRAPH_WIDTH, "\n", false)
+                .split("\n", -1)) {
             line(lead + part);
             lead = " ".repeat(prefix.length());
         }
@@ -76,11 +75,7 @@ public final class Terminal {
     }
 
     /** Prints nothing without items. */
-    public <T> void table(
-            String title,
-            List<String> titles,
-            Collection<T> items,
-            Function<T, List<String>> cells) {
+    public <T> void table(String title, List<String> titles, Collection<T> items, Function<T, List<String>> cells) {
         if (!items.isEmpty()) {
             heading(title);
             table(titles, items, cells);
@@ -88,26 +83,18 @@ public final class Terminal {
     }
 
     /** Columns of figures are aligned right. */
-    public <T> void table(
-            List<String> titles, Collection<T> items, Function<T, List<String>> cells) {
+    public <T> void table(List<String> titles, Collection<T> items, Function<T, List<String>> cells) {
         List<List<String>> rows = items.stream().map(cells).toList();
-        Set<Integer> figures =
-                IntStream.range(0, titles.size())
-                        .filter(
-                                i ->
-                                        rows.stream()
-                                                .allMatch(
-                                                        row ->
-                                                                FIGURE.matcher(row.get(i))
-                                                                        .matches()))
-                        .boxed()
-                        .collect(Collectors.toSet());
+        Set<Integer> figures = IntStream.range(0, titles.size())
+                .filter(i ->
+                        rows.stream().allMatch(row -> FIGURE.matcher(row.get(i)).matches()))
+                .boxed()
+                .collect(Collectors.toSet());
         TextTable table = new TextTable(titles, figures);
         for (List<String> row : rows) {
-            table.add(
-                    row.stream()
-                            .map(cell -> StringUtils.abbreviateMiddle(cell, "…", LONGEST_CELL))
-                            .toList());
+            table.add(row.stream()
+                    .map(cell -> StringUtils.abbreviateMiddle(cell, "…", LONGEST_CELL))
+                    .toList());
         }
         StringWriter text = new StringWriter();
         table.print(new PrintWriter(text));

@@ -9,13 +9,12 @@ import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /**
- * Lends the arrays that blocks are made of. A busy stage would otherwise allocate a gigabyte a
- * second, and the collector would copy all that waits in state again and again.
+ * Lends the arrays that blocks are made of. A busy stage would otherwise allocate a gigabyte a second, and the
+ * collector would copy all that waits in state again and again.
  *
- * <p>A borrowed array may be longer than was asked for, and holds old values. There is one rule:
- * the owner of a block gives its arrays back, and passing a block to a method only lends it. Each
- * thread has its own pools. With assertions on, arrays are poisoned as they come back, so that a
- * later use shows in a test.
+ * <p>A borrowed array may be longer than was asked for, and holds old values. There is one rule: the owner of a block
+ * gives its arrays back, and passing a block to a method only lends it. Each thread has its own pools. With assertions
+ * on, arrays are poisoned as they come back, so that a later use shows in a test.
  */
 public final class ArrayPool<A> {
     private static final ThreadLocal<ArrayPool<long[]>> LONGS =
@@ -34,8 +33,9 @@ public final class ArrayPool<A> {
     private static final int STEP_BITS = 2;
 
     private final IntFunction<A> allocate;
-    private final List<Deque<A>> freeBySizeClass =
-            Stream.<Deque<A>>generate(ArrayDeque::new).limit(sizeClass(LONGEST) + 1).toList();
+    private final List<Deque<A>> freeBySizeClass = Stream.<Deque<A>>generate(ArrayDeque::new)
+            .limit(sizeClass(LONGEST) + 1)
+            .toList();
     private int keptValues;
     private int evicting;
 

@@ -21,22 +21,20 @@ import org.jspecify.annotations.Nullable;
 
 /** How the values of one declared type are written and read. */
 record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
-    private static final Map<Class<?>, Codec> PLAIN =
-            Map.of(
-                    Long.class, plain((value, out) -> out.i64((Long) value), WireReader::i64),
-                    Integer.class, plain((value, out) -> out.i32((Integer) value), WireReader::i32),
-                    Double.class, plain((value, out) -> out.f64((Double) value), WireReader::f64),
-                    Boolean.class,
-                            plain((value, out) -> out.flag((Boolean) value), WireReader::flag),
-                    String.class, plain((value, out) -> out.text((String) value), WireReader::text),
-                    long[].class, plain((value, out) -> out.i64s((long[]) value), WireReader::i64s),
-                    byte[].class,
-                            plain((value, out) -> out.bytes((byte[]) value), WireReader::bytes));
+    private static final Map<Class<?>, Codec> PLAIN = Map.of(
+            Long.class, plain((value, out) -> out.i64((Long) value), WireReader::i64),
+            Integer.class, plain((value, out) -> out.i32((Integer) value), WireReader::i32),
+            Double.class, plain((value, out) -> out.f64((Double) value), WireReader::f64),
+            Boolean.class, plain((value, out) -> out.flag((Boolean) value), WireReader::flag),
+            String.class, plain((value, out) -> out.text((String) value), WireReader::text),
+            long[].class, plain((value, out) -> out.i64s((long[]) value), WireReader::i64s),
+            byte[].class, plain((value, out) -> out.bytes((byte[]) value), WireReader::bytes));
 
     /** Reads a value of a part in some version, into the field's present value if it can. */
     @FunctionalInterface
     interface Filler {
-        @Nullable Object read(WireReader in, int version, @Nullable Object present);
+        @Nullable
+        Object read(WireReader in, int version, @Nullable Object present);
     }
 
     static Codec of(AnnotatedType type, boolean scrubbed) {
@@ -55,16 +53,13 @@ record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
         if (raw == LongLongHashMap.class) {
             return longMap();
         } else if (type instanceof AnnotatedParameterizedType generic) {
-            List<Codec> items =
-                    Stream.of(generic.getAnnotatedActualTypeArguments())
-                            .map(item -> of(item, scrubbed))
-                            .toList();
+            List<Codec> items = Stream.of(generic.getAnnotatedActualTypeArguments())
+                    .map(item -> of(item, scrubbed))
+                    .toList();
             if (raw == IntObjectHashMap.class) {
                 return intMap(items.get(0));
             }
-            return items.size() == 2
-                    ? map(items.get(0), items.get(1))
-                    : collection(raw, items.get(0));
+            return items.size() == 2 ? map(items.get(0), items.get(1)) : collection(raw, items.get(0));
         } else if (raw.isEnum()) {
             return plain((value, out) -> out.name((Enum<?>) value), in -> in.name(raw));
         } else if (raw == String.class && scrubbed) {
@@ -79,36 +74,28 @@ record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
 
     @SuppressWarnings("unchecked") // The items are of the declared type.
     private static Codec collection(Class<?> type, Codec item) {
-        Filler filler =
-                (in, version, present) -> {
-                    Collection<@Nullable Object> items =
-                            present != null
-                                    ? (Collection<Object>) present
-                                    : type == Set.class ? new LinkedHashSet<>() : new ArrayList<>();
-                    in.each(() -> items.add(item.filler.read(in, version, null)));
-                    return items;
-                };
+        Filler filler = (in, version, present) -> {
+            Collection<@Nullable Object> items = present != null
+                    ? (Collection<Object>) present
+                    : type == Set.class ? new LinkedHashSet<>() : new ArrayList<>();
+            in.each(() -> items.add(item.filler.read(in, version, null)));
+            return items;
+        };
         return new Codec((value, out) -> out.list((Collection<?>) value, item.encoder), filler);
     }
 
     @SuppressWarnings("unchecked") // The entries are of the declared types.
     private static Codec map(Codec key, Codec value) {
-        WireWriter.Encoder<Map.Entry<?, ?>> entry =
-                (one, out) -> {
-                    key.encoder.write(one.getKey(), out);
-                    value.encoder.write(one.getValue(), out);
-                };
-        Filler filler =
-                (in, version, present) -> {
-                    Map<@Nullable Object, @Nullable Object> map =
-                            present != null ? (Map<Object, Object>) present : new LinkedHashMap<>();
-                    in.each(
-                            () ->
-                                    map.put(
-                                            key.filler.read(in, version, null),
-                                            value.filler.read(in, version, null)));
-                    return map;
-                };
+        WireWriter.Encoder<Map.Entry<?, ?>> entry = (one, out) -> {
+            key.encoder.write(one.getKey(), out);
+            value.encoder.write(one.getValue(), out);
+        };
+        Filler filler = (in, version, present) -> {
+            Map<@Nullable Object, @Nullable Object> map =
+                    present != null ? (Map<Object, Object>) present : new LinkedHashMap<>();
+            in.each(() -> map.put(key.filler.read(in, version, null), value.filler.read(in, version, null)));
+            return map;
+        };
         return new Codec((map, out) -> out.list(((Map<?, ?>) map).entrySet(), entry), filler);
     }
 
@@ -120,8 +107,7 @@ record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
                     map.forEach((LongLongProcedure) (key, item) -> out.i64(key).i64(item));
                 },
                 (in, version, present) -> {
-                    LongLongHashMap map =
-                            present != null ? (LongLongHashMap) present : new LongLongHashMap();
+                    LongLongHashMap map = present != null ? (LongLongHashMap) present : new LongLongHashMap();
                     in.each(() -> map.put(in.i64(), in.i64()));
                     return map;
                 });
@@ -133,15 +119,11 @@ record Codec(WireWriter.Encoder<Object> encoder, Filler filler) {
                 (value, out) -> {
                     IntObjectHashMap<Object> map = (IntObjectHashMap<Object>) value;
                     out.count(map.size());
-                    map.forEach(
-                            (IntObjectProcedure<Object>)
-                                    (key, one) -> item.encoder.write(one, out.i32(key)));
+                    map.forEach((IntObjectProcedure<Object>) (key, one) -> item.encoder.write(one, out.i32(key)));
                 },
                 (in, version, present) -> {
                     IntObjectHashMap<@Nullable Object> map =
-                            present != null
-                                    ? (IntObjectHashMap<Object>) present
-                                    : new IntObjectHashMap<>();
+                            present != null ? (IntObjectHashMap<Object>) present : new IntObjectHashMap<>();
                     in.each(() -> map.put(in.i32(), item.filler.read(in, version, null)));
                     return map;
                 });

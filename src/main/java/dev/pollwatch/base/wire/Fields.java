@@ -18,22 +18,21 @@ import org.apache.commons.lang3.function.Failable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores an object by the declarations of its fields. A class whose bytes are no plain list of its
- * fields has a {@code write} method, and a {@code restore} or a static {@code read}.
+ * Stores an object by the declarations of its fields. A class whose bytes are no plain list of its fields has a
+ * {@code write} method, and a {@code restore} or a static {@code read}.
  */
 final class Fields {
-    private static final ClassValue<Codec> CODECS =
-            new ClassValue<>() {
-                @Override
-                protected Codec computeValue(Class<?> type) {
-                    Method write = method(type, "write", WireWriter.class);
-                    if (write != null) {
-                        return handWritten(type, write);
-                    }
-                    Fields fields = new Fields(type);
-                    return new Codec(fields::write, fields::read);
-                }
-            };
+    private static final ClassValue<Codec> CODECS = new ClassValue<>() {
+        @Override
+        protected Codec computeValue(Class<?> type) {
+            Method write = method(type, "write", WireWriter.class);
+            if (write != null) {
+                return handWritten(type, write);
+            }
+            Fields fields = new Fields(type);
+            return new Codec(fields::write, fields::read);
+        }
+    };
 
     private final Class<?> type;
     private final @Nullable Stored part;
@@ -63,12 +62,7 @@ final class Fields {
 
     private void write(Object value, WireWriter out) {
         Consumer<WireWriter> fields =
-                to ->
-                        slots.forEach(
-                                slot ->
-                                        slot.codec
-                                                .encoder()
-                                                .write(call(() -> slot.field.get(value)), to));
+                to -> slots.forEach(slot -> slot.codec.encoder().write(call(() -> slot.field.get(value)), to));
         if (part == null) {
             fields.accept(out);
         } else {
@@ -83,26 +77,23 @@ final class Fields {
         return part == null ? fields.read(around) : in.part(type, part.version(), fields);
     }
 
-    private Object fill(WireReader in, int version, @Nullable Object present)
-            throws ReflectiveOperationException {
+    private Object fill(WireReader in, int version, @Nullable Object present) throws ReflectiveOperationException {
         Object target = present;
         int filled = 0;
         if (target == null) {
             Constructor<?> constructor = constructor();
             @Nullable Object[] arguments = new Object[constructor.getParameterCount()];
             for (Slot slot : slots.subList(0, arguments.length)) {
-                arguments[filled++] =
-                        version < slot.since
-                                ? empty(slot.field.getType())
-                                : slot.codec.filler().read(in, version, null);
+                arguments[filled++] = version < slot.since
+                        ? empty(slot.field.getType())
+                        : slot.codec.filler().read(in, version, null);
             }
             target = constructor.newInstance(arguments);
         }
         for (Slot slot : slots.subList(filled, slots.size())) {
             if (version >= slot.since) {
                 // Only a final field's value belongs to this object for sure.
-                Object own =
-                        Modifier.isFinal(slot.field.getModifiers()) ? slot.field.get(target) : null;
+                Object own = Modifier.isFinal(slot.field.getModifiers()) ? slot.field.get(target) : null;
                 slot.field.set(target, slot.codec.filler().read(in, version, own));
             }
         }
@@ -111,19 +102,12 @@ final class Fields {
 
     /** The one that takes the most of the first fields, which for a record is all of them. */
     private Constructor<?> constructor() {
-        List<Class<?>> types = slots.stream().<Class<?>>map(slot -> slot.field.getType()).toList();
-        Constructor<?> constructor =
-                Stream.of(type.getDeclaredConstructors())
-                        .filter(
-                                one ->
-                                        Collections.indexOfSubList(
-                                                        types, List.of(one.getParameterTypes()))
-                                                == 0)
-                        .max(Comparator.comparingInt(Constructor::getParameterCount))
-                        .orElseThrow(
-                                () ->
-                                        new WireException(
-                                                type + " has no constructor for its fields"));
+        List<Class<?>> types =
+                slots.stream().<Class<?>>map(slot -> slot.field.getType()).toList();
+        Constructor<?> constructor = Stream.of(type.getDeclaredConstructors())
+                .filter(one -> Collections.indexOfSubList(types, List.of(one.getParameterTypes())) == 0)
+                .max(Comparator.comparingInt(Constructor::getParameterCount))
+                .orElseThrow(() -> new WireException(type + " has no constructor for its fields"));
         constructor.setAccessible(true);
         return constructor;
     }
@@ -135,14 +119,13 @@ final class Fields {
     private static Codec handWritten(Class<?> type, Method write) {
         Method read = method(type, "read", WireReader.class);
         Method restore = method(type, "restore", WireReader.class);
-        Codec.Filler filler =
-                (in, version, present) -> {
-                    if (read != null) {
-                        return call(() -> read.invoke(null, in));
-                    }
-                    call(() -> Objects.requireNonNull(restore).invoke(present, in));
-                    return present;
-                };
+        Codec.Filler filler = (in, version, present) -> {
+            if (read != null) {
+                return call(() -> read.invoke(null, in));
+            }
+            call(() -> Objects.requireNonNull(restore).invoke(present, in));
+            return present;
+        };
         return new Codec((value, out) -> call(() -> write.invoke(value, out)), filler);
     }
 

@@ -1,8 +1,8 @@
 package dev.pollwatch.base.wire;
 
 /**
- * Copies one value from an earlier format's bytes to a later one's. Both are the wire codec, so
- * describing the old layout is all that it takes.
+ * Copies one value from an earlier format's bytes to a later one's. Both are the wire codec, so describing the old
+ * layout is all that it takes.
  */
 @FunctionalInterface
 public interface Layout {

@@ -6,8 +6,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * A class or record that is stored as a {@linkplain WireWriter#part part}: its fields that are not
- * {@code transient}, in the order of their declaration. So a new field goes last.
+ * A class or record that is stored as a {@linkplain WireWriter#part part}: its fields that are not {@code transient},
+ * in the order of their declaration. So a new field goes last.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.TYPE)

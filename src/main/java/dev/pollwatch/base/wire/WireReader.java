@@ -218,18 +218,15 @@ public class WireReader {
 
     /** Reads what {@link WireWriter#named} wrote into the objects of those names. */
     public void named(Map<String, Object> targets) {
-        each(
-                () -> {
-                    String name = text();
-                    Object target = targets.get(name);
-                    if (target == null) {
-                        throw new WireException(
-                                "the state holds "
-                                        + name
-                                        + ", which this release lacks; use a newer pollwatch");
-                    }
-                    into(target);
-                });
+        each(() -> {
+            String name = text();
+            Object target = targets.get(name);
+            if (target == null) {
+                throw new WireException(
+                        "the state holds " + name + ", which this release lacks; use a newer pollwatch");
+            }
+            into(target);
+        });
     }
 
     public List<String> texts() {
@@ -259,21 +256,20 @@ public class WireReader {
     }
 
     /**
-     * Reads a {@linkplain WireWriter#part part} of any version from 1 to the latest. The decoder
-     * can read nothing beyond the part, and must leave nothing of it.
+     * Reads a {@linkplain WireWriter#part part} of any version from 1 to the latest. The decoder can read nothing
+     * beyond the part, and must leave nothing of it.
      */
     public <T> T part(Class<?> owner, int latestVersion, PartDecoder<T> decoder) {
         long version = u32();
         long length = u32();
         if (version < 1 || version > latestVersion) {
-            throw new WireException(
-                    "the state holds version "
-                            + version
-                            + " of "
-                            + owner.getSimpleName()
-                            + ", and this release reads up to "
-                            + latestVersion
-                            + "; use a newer pollwatch");
+            throw new WireException("the state holds version "
+                    + version
+                    + " of "
+                    + owner.getSimpleName()
+                    + ", and this release reads up to "
+                    + latestVersion
+                    + "; use a newer pollwatch");
         } else if (length > buffer.remaining()) {
             throw refuse("a part of " + length + " bytes that runs past the end");
         }
@@ -287,13 +283,10 @@ public class WireReader {
 
     /** The same for a part that is read into an object which exists already. */
     public void restorePart(Class<?> owner, int latestVersion, IntConsumer restore) {
-        part(
-                owner,
-                latestVersion,
-                version -> {
-                    restore.accept(version);
-                    return version;
-                });
+        part(owner, latestVersion, version -> {
+            restore.accept(version);
+            return version;
+        });
     }
 
     /** The bytes of a whole part of any class and version, for a migration to move as they are. */

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes fixed-width little-endian values into a growing buffer.
  *
- * <p>A count is a u64. Bytes, text, arrays and lists are a count and then their items. An optional
- * value is a flag and then, if the flag is set, the value.
+ * <p>A count is a u64. Bytes, text, arrays and lists are a count and then their items. An optional value is a flag and
+ * then, if the flag is set, the value.
  */
 public final class WireWriter {
 
@@ -132,7 +132,10 @@ public final class WireWriter {
     }
 
     public WireWriter f64s(double[] values) {
-        count(values.length).room((long) values.length * Double.BYTES).asDoubleBuffer().put(values);
+        count(values.length)
+                .room((long) values.length * Double.BYTES)
+                .asDoubleBuffer()
+                .put(values);
         return skip(values.length * Double.BYTES);
     }
 
@@ -188,8 +191,7 @@ public final class WireWriter {
     }
 
     public WireWriter textMap(Map<String, String> map) {
-        return list(
-                map.entrySet(), (entry, out) -> out.text(entry.getKey()).text(entry.getValue()));
+        return list(map.entrySet(), (entry, out) -> out.text(entry.getKey()).text(entry.getValue()));
     }
 
     public WireWriter countMap(Map<String, Long> map) {
@@ -205,8 +207,8 @@ public final class WireWriter {
     }
 
     /**
-     * Writes one piece of state behind its own version and length, so that it can change without
-     * regard to what holds it.
+     * Writes one piece of state behind its own version and length, so that it can change without regard to what holds
+     * it.
      */
     public WireWriter part(int version, Consumer<WireWriter> content) {
         u32(version);
@@ -250,8 +252,7 @@ public final class WireWriter {
         if (bytes > buffer.remaining()) {
             long needed = buffer.position() + bytes;
             if (needed > MAX_SIZE) {
-                throw new WireException(
-                        "a payload of " + needed + " bytes is past the 2 GiB limit");
+                throw new WireException("a payload of " + needed + " bytes is past the 2 GiB limit");
             }
             int capacity = (int) Math.min(MAX_SIZE, Math.max(needed, buffer.capacity() * 3L / 2));
             buffer =

@@ -77,8 +77,8 @@ public record Context(
     }
 
     /**
-     * The time up to which something that has not ended is known to have gone on. Without a drain,
-     * its end may just be stranded in a thread's buffer, and in a pause nothing goes on.
+     * The time up to which something that has not ended is known to have gone on. Without a drain, its end may just be
+     * stranded in a thread's buffer, and in a pause nothing goes on.
      *
      * @param corroborated whether samples or gauges bear it out
      */
@@ -110,8 +110,7 @@ public record Context(
 
     /** What polls cost. The wait of others is unknown in a process that measures no delay. */
     public Harm harm(long lostNs, long waitedNs, long stalledNs, long longestStallNs) {
-        return new Harm(
-                lostNs, abilities.measuresDelays() ? waitedNs : null, stalledNs, longestStallNs);
+        return new Harm(lostNs, abilities.measuresDelays() ? waitedNs : null, stalledNs, longestStallNs);
     }
 
     public FindingBuilder finding(Kind kind, Outcome outcome, Occurrences cases) {

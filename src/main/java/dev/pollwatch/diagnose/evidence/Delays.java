@@ -28,8 +28,8 @@ final class Delays {
     private Delays() {}
 
     /**
-     * Returns the polls that were in the way, with the time that each cost whom. What else has an
-     * explanation is added to its location's window.
+     * Returns the polls that were in the way, with the time that each cost whom. What else has an explanation is added
+     * to its location's window.
      */
     static Map<PollId, Map<HeldPoll.Victims, Long>> attribute(Context context) {
         Map<PollId, Map<HeldPoll.Victims, Long>> culprits = new HashMap<>();
@@ -44,22 +44,14 @@ final class Delays {
             for (SlowDelays.Delay delay : delays.kept()) {
                 Stretch time = delay.time();
                 long weightNs = time.lengthNs() * delays.stride();
-                Window window =
-                        context.pass()
-                                .windows
-                                .at(time.toNs() + delay.offsetNs(), context.settings());
+                Window window = context.pass().windows.at(time.toNs() + delay.offsetNs(), context.settings());
                 String location = context.view().location(delay.origin());
-                boolean paused =
-                        context.machine().pausedNs(time.fromNs(), time.toNs())
-                                > time.lengthNs() / 2;
+                boolean paused = context.machine().pausedNs(time.fromNs(), time.toNs()) > time.lengthNs() / 2;
                 PollEvidence culprit = paused ? null : culpritOf(delay, byWorker, context);
                 Measure sum = paused ? Measure.DELAY_IN_PAUSES_NS : withoutCulprit(delay, context);
                 if (culprit != null) {
-                    HeldPoll.Victims victims =
-                            new HeldPoll.Victims(
-                                    window.startNs(),
-                                    Objects.toString(location, ""),
-                                    wokeIt(culprit, delay));
+                    HeldPoll.Victims victims = new HeldPoll.Victims(
+                            window.startNs(), Objects.toString(location, ""), wokeIt(culprit, delay));
                     culprits.computeIfAbsent(culprit.id(), id -> new LinkedHashMap<>())
                             .merge(victims, weightNs, Long::sum);
                 } else if (sum != null) {
@@ -72,49 +64,38 @@ final class Delays {
 
     /** The poll that was most in the way: its waker's, or else one on the worker that ran it. */
     private static @Nullable PollEvidence culpritOf(
-            SlowDelays.Delay delay,
-            Map<Integer, NavigableMap<Long, PollEvidence>> byWorker,
-            Context context) {
+            SlowDelays.Delay delay, Map<Integer, NavigableMap<Long, PollEvidence>> byWorker, Context context) {
         Stretch time = delay.time();
-        long enoughNs =
-                Math.min(time.lengthNs() / 2, context.thresholds().whole(HeldPolls.LONG_POLL));
+        long enoughNs = Math.min(time.lengthNs() / 2, context.thresholds().whole(HeldPolls.LONG_POLL));
         ToLongFunction<PollEvidence> overlap = poll -> poll.overlapNs(time.fromNs(), time.toNs());
         String runtime = context.view().runtimeOf(delay.worker());
         List<PollEvidence> meanwhile = new ArrayList<>();
-        byWorker.forEach(
-                (worker, polls) -> {
-                    if (context.view().runtimeOf(worker).equals(runtime)) {
-                        long firstNs =
-                                Objects.requireNonNullElse(
-                                        polls.floorKey(time.fromNs()), time.fromNs());
-                        meanwhile.addAll(polls.subMap(firstNs, time.toNs()).values());
-                    }
-                });
+        byWorker.forEach((worker, polls) -> {
+            if (context.view().runtimeOf(worker).equals(runtime)) {
+                long firstNs = Objects.requireNonNullElse(polls.floorKey(time.fromNs()), time.fromNs());
+                meanwhile.addAll(polls.subMap(firstNs, time.toNs()).values());
+            }
+        });
         return meanwhile.stream()
                 .filter(poll -> overlap.applyAsLong(poll) >= enoughNs)
                 .filter(poll -> poll.worker() == delay.worker() || wokeIt(poll, delay))
-                .max(
-                        Comparator.comparing((PollEvidence poll) -> wokeIt(poll, delay))
-                                .thenComparingLong(overlap))
+                .max(Comparator.comparing((PollEvidence poll) -> wokeIt(poll, delay))
+                        .thenComparingLong(overlap))
                 .orElse(null);
     }
 
     /** A worker that ran meanwhile had other work. One that did not was late, for some reason. */
     private static @Nullable Measure withoutCulprit(SlowDelays.Delay delay, Context context) {
         Stretch time = delay.time();
-        WorkerActivity worker =
-                context.pass().workers.getOrDefault(delay.worker(), new WorkerActivity());
+        WorkerActivity worker = context.pass().workers.getOrDefault(delay.worker(), new WorkerActivity());
         WorkerActivity.Period awake = worker.periodAround(time.toNs(), time.toNs());
         boolean starved =
-                awake != null
-                        && (double) awake.cpuNs()
-                                < LEAST_CPU_SHARE * (double) (awake.toNs() - awake.fromNs());
+                awake != null && (double) awake.cpuNs() < LEAST_CPU_SHARE * (double) (awake.toNs() - awake.fromNs());
         if (!starved && worker.parkedNs(time) <= time.lengthNs() / 2) {
             return Measure.DELAY_BY_LOAD_NS;
         }
         boolean crowded =
-                (double) context.machine().longestWaitNear(time.toNs())
-                        >= Machine.EXPLAINS * (double) time.lengthNs();
+                (double) context.machine().longestWaitNear(time.toNs()) >= Machine.EXPLAINS * (double) time.lengthNs();
         return crowded ? Measure.DELAY_ON_CROWDED_HOST_NS : null;
     }
 

@@ -9,16 +9,15 @@ import dev.pollwatch.rebuild.polls.RowBuilder;
 import dev.pollwatch.summary.Window;
 
 /**
- * Finds one kind of fault in one process. It declares the kind, with its rules, thresholds and
- * wording, and it reads no other detector, so their order does not matter. If it is {@link Stored},
- * its state is kept under the name of its kind.
+ * Finds one kind of fault in one process. It declares the kind, with its rules, thresholds and wording, and it reads no
+ * other detector, so their order does not matter. If it is {@link Stored}, its state is kept under the name of its
+ * kind.
  */
 public interface Detector {
     Kind kind();
 
     /** Sees every round of events. This is a hot path. */
-    default void follow(
-            RoundEvents events, RowBuilder rows, Routes routes, Thresholds thresholds) {}
+    default void follow(RoundEvents events, RowBuilder rows, Routes routes, Thresholds thresholds) {}
 
     /** Sees what was gathered since the last pass, about once a second of event time. */
     default void pass(Context context) {}

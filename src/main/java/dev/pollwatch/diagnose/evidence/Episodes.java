@@ -21,8 +21,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cases that matter only if there are enough of them within 10 s. They wait here, by subject and
- * window, until later ones confirm them, so the length of the windows changes no verdict.
+ * Cases that matter only if there are enough of them within 10 s. They wait here, by subject and window, until later
+ * ones confirm them, so the length of the windows changes no verdict.
  */
 @Stored(version = 2)
 public final class Episodes {
@@ -37,16 +37,21 @@ public final class Episodes {
 
     @Stored
     private static final class Sums {
-        @Stored.Scrubbed final Map<String, Seconds> byName = new TreeMap<>();
+        @Stored.Scrubbed
+        final Map<String, Seconds> byName = new TreeMap<>();
     }
 
     /** One subject's cases in one window. In its counts an empty name stands for none. */
     public static final class Tally {
-        @Stored.Scrubbed public final String subject;
+        @Stored.Scrubbed
+        public final String subject;
+
         public final long windowStartNs;
         public Occurrences cases;
         public final StackCounts stacks;
-        @Stored.Scrubbed public final Map<String, Long> routes = new TreeMap<>();
+
+        @Stored.Scrubbed
+        public final Map<String, Long> routes = new TreeMap<>();
 
         /** Whatever else its detector counts. */
         public final Map<String, Long> counts = new TreeMap<>();
@@ -73,11 +78,10 @@ public final class Episodes {
 
         /** Begins its finding, under the rule that confirmed it, or else its kind's first. */
         public FindingBuilder finding(Kind kind, Context context) {
-            Rule<?> by =
-                    kind.rules().stream()
-                            .filter(one -> one.id().equals(rule))
-                            .findFirst()
-                            .orElse(kind.rules().get(0));
+            Rule<?> by = kind.rules().stream()
+                    .filter(one -> one.id().equals(rule))
+                    .findFirst()
+                    .orElse(kind.rules().get(0));
             return context.finding(kind, new Outcome(by, new Evidence(by.id(), figures)), cases)
                     .window(windowStartNs)
                     .subject(subject);
@@ -85,8 +89,7 @@ public final class Episodes {
     }
 
     /** Adds to one of a tally's counts. */
-    public static void count(
-            Map<String, Long> counts, @Nullable String name, long amount, Context context) {
+    public static void count(Map<String, Long> counts, @Nullable String name, long amount, Context context) {
         String key = Objects.toString(name, "");
         if (counts.containsKey(key) || context.hasRoom(counts.size(), MAX_NAMES)) {
             counts.merge(key, amount, Long::sum);
@@ -125,9 +128,7 @@ public final class Episodes {
     /** If a rule holds, it confirms a tally and those of its subject in the 10 s before. */
     public <T> void weigh(Rule<T> rule, T figures, Tally latest, Context context) {
         long endNs = latest.cases.endNs();
-        Outcome outcome =
-                context.weigh(
-                        rule, figures, latest.subject, new Stretch(latest.cases.startNs(), endNs));
+        Outcome outcome = context.weigh(rule, figures, latest.subject, new Stretch(latest.cases.startNs(), endNs));
         for (Tally tally : outcome.holds() ? tallies : List.<Tally>of()) {
             if (tally == latest
                     || (!tally.confirmed
@@ -145,15 +146,11 @@ public final class Episodes {
     public List<Tally> takeDue(Context context) {
         Round round = context.round();
         Predicate<Tally> expired =
-                tally ->
-                        round.breaks()
-                                || tally.cases.endNs() + SPAN_NS - round.offsetNs()
-                                        < round.untilNs();
+                tally -> round.breaks() || tally.cases.endNs() + SPAN_NS - round.offsetNs() < round.untilNs();
         Predicate<Tally> over =
-                tally ->
-                        context.isClosed(tally.windowStartNs)
-                                && (tally.confirmed || expired.test(tally));
-        List<Tally> due = tallies.stream().filter(over).filter(tally -> tally.confirmed).toList();
+                tally -> context.isClosed(tally.windowStartNs) && (tally.confirmed || expired.test(tally));
+        List<Tally> due =
+                tallies.stream().filter(over).filter(tally -> tally.confirmed).toList();
         tallies.removeIf(over);
         if (round.breaks()) {
             sums.byName.clear();

@@ -98,31 +98,28 @@ public final class FindingBuilder {
         return this;
     }
 
-    /**
-     * Raises it, unless its location is ignored. The message says what happened and what to try.
-     */
+    /** Raises it, unless its location is ignored. The message says what happened and what to try. */
     @FormatMethod
     public void raise(String message, @Nullable Object... values) {
         if (!context.thresholds().ignores(location)) {
             ProcessId process = context.view().process();
             String id = Finding.idOf(process, kind, windowStartNs, subject);
             context.findings()
-                    .accept(
-                            new Finding(
-                                    process,
-                                    id,
-                                    kind,
-                                    severity,
-                                    subject,
-                                    cause,
-                                    runtime,
-                                    location,
-                                    cases,
-                                    harm,
-                                    suspect,
-                                    segmentKey,
-                                    message.formatted(values),
-                                    evidence));
+                    .accept(new Finding(
+                            process,
+                            id,
+                            kind,
+                            severity,
+                            subject,
+                            cause,
+                            runtime,
+                            location,
+                            cases,
+                            harm,
+                            suspect,
+                            segmentKey,
+                            message.formatted(values),
+                            evidence));
         }
     }
 }

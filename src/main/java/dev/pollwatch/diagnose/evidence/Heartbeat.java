@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Reads the recorder's gauges as a heartbeat. Its own thread takes them every 10 ms, whatever the
- * workers do, so a late one shows that a thread waited for a CPU. If no other thread gave a sign of
- * life in the hole either, the whole process stood still.
+ * Reads the recorder's gauges as a heartbeat. Its own thread takes them every 10 ms, whatever the workers do, so a late
+ * one shows that a thread waited for a CPU. If no other thread gave a sign of life in the hole either, the whole
+ * process stood still.
  */
 @Stored
 public final class Heartbeat {
@@ -78,7 +78,8 @@ public final class Heartbeat {
         if (!isOverdue(timeNs)) {
             return timeNs;
         }
-        return Math.min(timeNs, silences.isEmpty() ? lastSignNs : silences.get(0).fromNs());
+        return Math.min(
+                timeNs, silences.isEmpty() ? lastSignNs : silences.get(0).fromNs());
     }
 
     void reset() {
@@ -117,9 +118,7 @@ public final class Heartbeat {
 
     /** A context switch is no sign of life: stopping a thread makes one. */
     private void passCpuSamples(Samples samples, long untilNs) {
-        for (int row = samples.countBefore(lastSignNs);
-                row < samples.size() && samples.time(row) < untilNs;
-                row++) {
+        for (int row = samples.countBefore(lastSignNs); row < samples.size() && samples.time(row) < untilNs; row++) {
             if (samples.onCpu(row)) {
                 sign(samples.time(row));
             }

@@ -10,8 +10,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A long or open poll, or a stretch in which a worker is held outside any, from when it is first
- * seen until its findings are raised.
+ * A long or open poll, or a stretch in which a worker is held outside any, from when it is first seen until its
+ * findings are raised.
  */
 @Stored(version = 3)
 public final class HeldPoll {
@@ -51,7 +51,8 @@ public final class HeldPoll {
     public @Nullable String entry;
 
     /** Null for as long as it depends on whether such polls recur. */
-    @Nullable PollCause cause;
+    @Nullable
+    PollCause cause;
 
     /** The active period around it, if its worker has parked since. */
     WorkerActivity.@Nullable Period period;

@@ -23,21 +23,16 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Follows a process's long and open polls, and the stretches in which a worker is held outside any.
- * Each gathers its harm and its evidence, is settled 2 s after its end, is given a cause, and is
- * due when its window has closed.
+ * Follows a process's long and open polls, and the stretches in which a worker is held outside any. Each gathers its
+ * harm and its evidence, is settled 2 s after its end, is given a cause, and is due when its window has closed.
  */
 @Stored
 public final class HeldPolls {
-    public static final Threshold LONG_POLL =
-            Threshold.millis("long-poll", 10, "A poll this long is a `long_poll`.");
+    public static final Threshold LONG_POLL = Threshold.millis("long-poll", 10, "A poll this long is a `long_poll`.");
     public static final Threshold STUCK =
             Threshold.millis("stuck-worker", 1000, "A poll open this long is a `stuck_worker`.");
     public static final Threshold UNPOLLED =
-            Threshold.millis(
-                    "unpolled-work",
-                    100,
-                    "A worker held this long outside any poll is an `unpolled_work`.");
+            Threshold.millis("unpolled-work", 100, "A worker held this long outside any poll is an `unpolled_work`.");
 
     // A few long waits show which polls held a lock as well as all would.
     private static final long LOCK_WAIT_FROM_NS = 1_000_000;
@@ -58,12 +53,7 @@ public final class HeldPolls {
      * @param added the harm since its last finding, and {@code total} all of it
      */
     public record Stuck(
-            HeldPoll one,
-            PollSigns signs,
-            PollJudge.Ruling ruling,
-            Occurrences cases,
-            Harm added,
-            Harm total) {}
+            HeldPoll one, PollSigns signs, PollJudge.Ruling ruling, Occurrences cases, Harm added, Harm total) {}
 
     public List<HeldPoll> all() {
         return held;
@@ -95,11 +85,8 @@ public final class HeldPolls {
         unpolled.keepOnly(context.view().runtimes().keySet());
         List<PollEvidence> seen = new ArrayList<>(pass.polls);
         seen.addAll(unpolled.update(pass.workers, context.round(), trustsParks));
-        seen.removeIf(
-                poll -> !poll.open() && !isLong(poll, context) && !culprits.containsKey(poll.id()));
-        seen.sort(
-                Comparator.comparingLong(PollEvidence::startNs)
-                        .thenComparingInt(PollEvidence::worker));
+        seen.removeIf(poll -> !poll.open() && !isLong(poll, context) && !culprits.containsKey(poll.id()));
+        seen.sort(Comparator.comparingLong(PollEvidence::startNs).thenComparingInt(PollEvidence::worker));
 
         // An open poll that is not named again turned out short, or unproven.
         Set<PollId> ids = seen.stream().map(PollEvidence::id).collect(Collectors.toSet());
@@ -118,9 +105,7 @@ public final class HeldPolls {
         gather(held.stream().filter(one -> !one.settled).toList(), context);
         if (context.hasBegun()) {
             held.forEach(one -> settle(one, context));
-            held.stream()
-                    .filter(one -> one.settled && !one.raised)
-                    .forEach(one -> judge(one, context));
+            held.stream().filter(one -> one.settled && !one.raised).forEach(one -> judge(one, context));
         }
     }
 
@@ -128,11 +113,7 @@ public final class HeldPolls {
     public void advance(Context context) {
         stuck.clear();
         due.clear();
-        held.forEach(
-                one ->
-                        one.delayedNs
-                                .keySet()
-                                .removeIf(victims -> context.isClosed(victims.windowStartNs())));
+        held.forEach(one -> one.delayedNs.keySet().removeIf(victims -> context.isClosed(victims.windowStartNs())));
         held.removeIf(one -> context.round().breaks() || (one.raised && one.delayedNs.isEmpty()));
         judge.advance(context);
         stalls.advance(context);
@@ -140,18 +121,15 @@ public final class HeldPolls {
 
     private void gather(List<HeldPoll> unsettled, Context context) {
         Pass pass = context.pass();
-        List<LockWait> lockWaits =
-                pass.lockWaits.stream()
-                        .filter(wait -> wait.example().value() >= LOCK_WAIT_FROM_NS)
-                        .limit(MAX_LOCK_WAITS)
-                        .toList();
+        List<LockWait> lockWaits = pass.lockWaits.stream()
+                .filter(wait -> wait.example().value() >= LOCK_WAIT_FROM_NS)
+                .limit(MAX_LOCK_WAITS)
+                .toList();
         for (HeldPoll one : unsettled) {
             PollEvidence poll = one.poll;
-            one.waitedNs +=
-                    pass.waits.index(one.runtime(context)).overlap(poll.startNs(), poll.endNs());
+            one.waitedNs += pass.waits.index(one.runtime(context)).overlap(poll.startNs(), poll.endNs());
             one.pausedNs += context.machine().newlyPausedNs(poll.startNs(), poll.endNs());
-            one.releasedLock |=
-                    !poll.open() && lockWaits.stream().anyMatch(wait -> wait.endedWith(poll));
+            one.releasedLock |= !poll.open() && lockWaits.stream().anyMatch(wait -> wait.endedWith(poll));
             WorkerActivity activity = pass.workers.get(poll.worker());
             if (one.period == null && activity != null) {
                 one.period = activity.periodAround(poll.startNs(), poll.endNs());
@@ -165,7 +143,9 @@ public final class HeldPolls {
         if (poll.open() && !poll.doubted() && context.round().closesSplit()) {
             noteIfStuck(
                     one,
-                    Math.max(poll.startNs(), context.ongoingUntilNs(!poll.stacks().isEmpty())),
+                    Math.max(
+                            poll.startNs(),
+                            context.ongoingUntilNs(!poll.stacks().isEmpty())),
                     context);
         } else if (!poll.open() && !one.settled && poll.endNs() <= context.settledNs()) {
             one.machineWaitNs = context.machine().longestWaitNear(poll.endNs());
@@ -183,8 +163,7 @@ public final class HeldPolls {
         if (blameworthy && one.cause == null) {
             judge.decide(one, context);
         }
-        one.raised =
-                (one.cause != null || !blameworthy) && context.isClosed(one.windowStartNs(context));
+        one.raised = (one.cause != null || !blameworthy) && context.isClosed(one.windowStartNs(context));
         if (one.raised && one.cause != null) {
             due.add(one);
         }
@@ -207,26 +186,14 @@ public final class HeldPolls {
         long longestNs = Math.max(one.longestStallNs, ongoingNs);
         Example example = one.poll.until(untilNs);
         Occurrences cases =
-                new Occurrences(
-                        one.wasStuck() ? 0 : 1,
-                        lostNs,
-                        example.startNs(),
-                        example.endNs(),
-                        example);
-        Harm added =
-                context.harm(
-                        lostNs - one.reportedLostNs,
-                        one.waitedNs - one.reportedWaitedNs,
-                        stalledNs - one.reportedStalledNs,
-                        longestNs);
+                new Occurrences(one.wasStuck() ? 0 : 1, lostNs, example.startNs(), example.endNs(), example);
+        Harm added = context.harm(
+                lostNs - one.reportedLostNs,
+                one.waitedNs - one.reportedWaitedNs,
+                stalledNs - one.reportedStalledNs,
+                longestNs);
         stuck.add(
-                new Stuck(
-                        one,
-                        signs,
-                        ruling,
-                        cases,
-                        added,
-                        context.harm(lostNs, one.waitedNs, stalledNs, longestNs)));
+                new Stuck(one, signs, ruling, cases, added, context.harm(lostNs, one.waitedNs, stalledNs, longestNs)));
         one.reportedLostNs = lostNs;
         one.reportedWaitedNs = one.waitedNs;
         one.reportedStalledNs = stalledNs;
@@ -235,15 +202,13 @@ public final class HeldPolls {
     private static boolean isLong(PollEvidence poll, Context context) {
         Thresholds thresholds = context.thresholds();
         return poll.durationNs()
-                >= Math.min(
-                        thresholds.whole(poll.isPoll() ? LONG_POLL : UNPOLLED),
-                        thresholds.whole(STUCK));
+                >= Math.min(thresholds.whole(poll.isPoll() ? LONG_POLL : UNPOLLED), thresholds.whole(STUCK));
     }
 
     /**
-     * Under {@code block_in_place} the worker has passed to another thread, so nobody is held up.
-     * And without {@code tokio_unstable} most polls go unrecorded, so a stretch between recorded
-     * ones counts only if it is a proven wait.
+     * Under {@code block_in_place} the worker has passed to another thread, so nobody is held up. And without
+     * {@code tokio_unstable} most polls go unrecorded, so a stretch between recorded ones counts only if it is a proven
+     * wait.
      */
     private static boolean isBlameworthy(PollEvidence poll, Context context) {
         StackCounts stacks = poll.stacks();

@@ -22,9 +22,7 @@ public final class Machine {
     /** A crowded host stays so for a while, and a wait this near a poll bears on it. */
     private static final long NEAR_NS = 1_000_000_000;
 
-    /**
-     * Few waits for a CPU are measured, so one of this share of a longer wait makes that plausible.
-     */
+    /** Few waits for a CPU are measured, so one of this share of a longer wait makes that plausible. */
     public static final double EXPLAINS = 1.0 / 3;
 
     private static final long SLOT_NS = 250_000_000;
@@ -45,19 +43,17 @@ public final class Machine {
     }
 
     public void follow(RoundEvents events) {
-        heartbeat.follow(
-                events,
-                new Heartbeat.Listener() {
-                    @Override
-                    public void late(Stretch wait) {
-                        addWait(wait);
-                    }
+        heartbeat.follow(events, new Heartbeat.Listener() {
+            @Override
+            public void late(Stretch wait) {
+                addWait(wait);
+            }
 
-                    @Override
-                    public void paused(Stretch pause) {
-                        newPauses.add(pause);
-                    }
-                });
+            @Override
+            public void paused(Stretch pause) {
+                newPauses.add(pause);
+            }
+        });
     }
 
     /** Takes in what the workers saw, before the detectors ask, and adds pauses to the windows. */
@@ -65,25 +61,16 @@ public final class Machine {
         for (WorkerActivity worker : pass.workers.values()) {
             worker.kernelWaits.forEach(this::addWait);
             for (Stretch ran : worker.unrecorded) {
-                newPauses()
-                        .removeIf(
-                                pause ->
-                                        ran.overlapNs(pause.fromNs(), pause.toNs())
-                                                > ran.lengthNs() / 2);
+                newPauses().removeIf(pause -> ran.overlapNs(pause.fromNs(), pause.toNs()) > ran.lengthNs() / 2);
             }
         }
         for (Stretch pause : newPauses) {
             pass.windows.split(
-                    pause.fromNs() + offsetNs,
-                    pause.toNs() + offsetNs,
-                    settings,
-                    Subject.PROCESS,
-                    Measure.PAUSED_NS);
+                    pause.fromNs() + offsetNs, pause.toNs() + offsetNs, settings, Subject.PROCESS, Measure.PAUSED_NS);
         }
         // Without gauges a window's paused time is unknown, and not zero.
         for (Window window : pass.windows.all()) {
-            if (heartbeat.isSteady()
-                    && window.subjects().values().stream().anyMatch(Machine::hasGauges)) {
+            if (heartbeat.isSteady() && window.subjects().values().stream().anyMatch(Machine::hasGauges)) {
                 window.stats(Subject.PROCESS).add(Measure.GAUGE_READINGS, 1);
             }
         }
@@ -110,10 +97,7 @@ public final class Machine {
 
     /** The longest that any thread was seen to wait for a CPU, around a time. */
     public long longestWaitNear(long timeNs) {
-        return longestWaits
-                .subMap(slotOf(timeNs - NEAR_NS), true, slotOf(timeNs + NEAR_NS), true)
-                .values()
-                .stream()
+        return longestWaits.subMap(slotOf(timeNs - NEAR_NS), true, slotOf(timeNs + NEAR_NS), true).values().stream()
                 .max(Long::compare)
                 .orElse(0L);
     }

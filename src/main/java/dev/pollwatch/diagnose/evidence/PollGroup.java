@@ -17,15 +17,12 @@ public record PollGroup(List<HeldPoll> polls, Context context) {
     /** One for each window, cause and piece of own code. */
     public static List<PollGroup> of(Stream<HeldPoll> due, Context context) {
         Map<List<Object>, List<HeldPoll>> groups = new LinkedHashMap<>();
-        due.forEach(
-                one ->
-                        groups.computeIfAbsent(
-                                        List.of(
-                                                one.windowStartNs(context),
-                                                subjectOf(one, context)),
-                                        key -> new ArrayList<>())
-                                .add(one));
-        return groups.values().stream().map(polls -> new PollGroup(polls, context)).toList();
+        due.forEach(one -> groups.computeIfAbsent(
+                        List.of(one.windowStartNs(context), subjectOf(one, context)), key -> new ArrayList<>())
+                .add(one));
+        return groups.values().stream()
+                .map(polls -> new PollGroup(polls, context))
+                .toList();
     }
 
     /** The earliest of the longest. */
@@ -42,11 +39,7 @@ public record PollGroup(List<HeldPoll> polls, Context context) {
     public Map<StackTag, Long> stacks() {
         Map<StackTag, Long> stacks = new LinkedHashMap<>();
         polls.forEach(
-                one ->
-                        one.signs(context)
-                                .stacks
-                                .forEach(
-                                        (stack, weight) -> stacks.merge(stack, weight, Long::sum)));
+                one -> one.signs(context).stacks.forEach((stack, weight) -> stacks.merge(stack, weight, Long::sum)));
         return stacks;
     }
 
@@ -55,14 +48,11 @@ public record PollGroup(List<HeldPoll> polls, Context context) {
         String entry = worst().entry;
         Map<StackTag, Long> stacks = stacks();
         if (entry != null) {
-            stacks.keySet()
-                    .removeIf(
-                            stack -> {
-                                CallPath path = context.ownCode().pathOf(stack.calls());
-                                return path == null
-                                        || !(path.entry().equals(entry)
-                                                || path.function().equals(entry));
-                            });
+            stacks.keySet().removeIf(stack -> {
+                CallPath path = context.ownCode().pathOf(stack.calls());
+                return path == null
+                        || !(path.entry().equals(entry) || path.function().equals(entry));
+            });
         }
         return entry != null && stacks.isEmpty()
                 ? new StackVote(new CallPath(List.of(entry), entry, null), null, null)

@@ -53,26 +53,17 @@ public final class PollSigns {
         StackCounts all = one.poll.stacks();
         long durationNs = untilNs - one.poll.startNs();
         // The recorder's thread writes to disk too, so then its silence says nothing of the CPU.
-        inFileCallDuringPause =
-                one.pausedNs > 0
-                        && sum(switches(all, stack -> stack.waitsFor() == Wait.FILE))
-                                >= MOST * (double) durationNs;
+        inFileCallDuringPause = one.pausedNs > 0
+                && sum(switches(all, stack -> stack.waitsFor() == Wait.FILE)) >= MOST * (double) durationNs;
         ownNs = Math.max(1, durationNs - (inFileCallDuringPause ? 0 : one.pausedNs));
         pausedShare = 1 - (double) ownNs / (double) durationNs;
         cpuWaitShare = inFileCallDuringPause ? 0 : share(one.machineWaitNs);
 
         WorkerActivity.Period period = one.period;
         mostCpuNs = period == null ? durationNs : period.cpuNs();
-        leastCpuShare =
-                period == null
-                        ? 0
-                        : share(
-                                Math.max(
-                                        0,
-                                        durationNs
-                                                - (period.toNs()
-                                                        - period.fromNs()
-                                                        - period.cpuNs())));
+        leastCpuShare = period == null
+                ? 0
+                : share(Math.max(0, durationNs - (period.toNs() - period.fromNs() - period.cpuNs())));
         boolean sampled = !all.isEmpty() || context.abilities().seesSamplesOf(one.poll.worker());
         long samplePeriodNs = sampled ? context.view().cpuSamplePeriodNs() : 0;
         cpuSamples = all.cpuSamples();
@@ -96,8 +87,7 @@ public final class PollSigns {
             lean = PollCause.PREEMPTED;
             stacks = all.running();
         } else {
-            boolean unsampled =
-                    samplePeriodNs > 0 && ownNs >= LEAST_EXPECTED_SAMPLES * samplePeriodNs;
+            boolean unsampled = samplePeriodNs > 0 && ownNs >= LEAST_EXPECTED_SAMPLES * samplePeriodNs;
             lean = unsampled || share(mostCpuNs) < MOST ? PollCause.OFF_CPU : PollCause.UNKNOWN;
             stacks = Map.of();
         }
@@ -110,20 +100,15 @@ public final class PollSigns {
     }
 
     /**
-     * The own code that its stacks point at. CPU samples fall anywhere in a slow call and share
-     * only its {@linkplain CallPath#entry entry}, while a wait has one exact place.
+     * The own code that its stacks point at. CPU samples fall anywhere in a slow call and share only its
+     * {@linkplain CallPath#entry entry}, while a wait has one exact place.
      */
     public Votes<String> entries(OwnCode own) {
         Votes<String> entries = new Votes<>();
-        stacks.forEach(
-                (stack, weight) -> {
-                    CallPath path = own.pathOf(stack.calls());
-                    entries.add(
-                            path == null
-                                    ? null
-                                    : lean == PollCause.OFF_CPU ? path.function() : path.entry(),
-                            weight);
-                });
+        stacks.forEach((stack, weight) -> {
+            CallPath path = own.pathOf(stack.calls());
+            entries.add(path == null ? null : lean == PollCause.OFF_CPU ? path.function() : path.entry(), weight);
+        });
         return entries;
     }
 

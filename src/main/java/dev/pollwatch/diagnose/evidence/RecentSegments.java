@@ -25,8 +25,7 @@ public final class RecentSegments {
         Long endNs = fate.endWallNs();
         if (key != null && startNs != null && endNs != null) {
             while (newestFirst.size() > 2
-                    && (newestFirst.size() >= KEEP_COUNT
-                            || newestFirst.getLast().endWallNs < startNs - KEEP_NS)) {
+                    && (newestFirst.size() >= KEEP_COUNT || newestFirst.getLast().endWallNs < startNs - KEEP_NS)) {
                 newestFirst.removeLast();
             }
             newestFirst.addFirst(new Entry(LocationRef.tagOfSplit(split), key, startNs, endNs));

@@ -7,9 +7,7 @@ import dev.pollwatch.summary.Symptom;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The cases that a window counted among some readings. A healthy host has a few, and stays quiet.
- */
+/** The cases that a window counted among some readings. A healthy host has a few, and stays quiet. */
 public record Share(@Nullable Occurrences found, long readings, long worst) {
     public long count() {
         return found == null ? 0 : found.count();

@@ -17,12 +17,14 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The code that some stacks point at. They vote by function and not as wholes, since deep stacks
- * nearly all differ.
+ * The code that some stacks point at. They vote by function and not as wholes, since deep stacks nearly all differ.
  *
  * @param leaf the system call or other innermost function that most of them share
  */
-public record StackVote(@Nullable CallPath path, @Nullable String leaf, @Nullable String stackId) {
+public record StackVote(
+        @Nullable CallPath path,
+        @Nullable String leaf,
+        @Nullable String stackId) {
     public static final StackVote NONE = new StackVote(null, null, null);
 
     /** Where nearly all stacks are cut short, the few whole ones show only bystanders. */
@@ -42,8 +44,7 @@ public record StackVote(@Nullable CallPath path, @Nullable String leaf, @Nullabl
         Votes<String> leaves = new Votes<>();
         for (Map.Entry<StackTag, Long> stack : stacks.entrySet()) {
             CallPath path = paths.get(stack.getKey());
-            if (shared == null
-                    || (path != null && path.functions().containsAll(shared.functions()))) {
+            if (shared == null || (path != null && path.functions().containsAll(shared.functions()))) {
                 ids.add(stack.getKey().id(), stack.getValue());
                 leaves.add(stack.getKey().calls().leaf(), stack.getValue());
             }
@@ -54,8 +55,7 @@ public record StackVote(@Nullable CallPath path, @Nullable String leaf, @Nullabl
     public Suspect suspect(@Nullable String route) {
         return path == null
                 ? new Suspect(route, null, null, List.of(), stackId, null, null)
-                : new Suspect(
-                        route, path.function(), path.text(), path.callers(), stackId, null, null);
+                : new Suspect(route, path.function(), path.text(), path.callers(), stackId, null, null);
     }
 
     public String inFunction() {
@@ -64,9 +64,7 @@ public record StackVote(@Nullable CallPath path, @Nullable String leaf, @Nullabl
 
     /** The paths of the stacks that have one, or none if those weigh too little. */
     private static Map<StackTag, CallPath> pathsOf(
-            Map<StackTag, Long> stacks,
-            Function<CallStack, @Nullable CallPath> reader,
-            double leastShare) {
+            Map<StackTag, Long> stacks, Function<CallStack, @Nullable CallPath> reader, double leastShare) {
         Map<StackTag, CallPath> paths = new LinkedHashMap<>();
         double surplus = 0;
         for (Map.Entry<StackTag, Long> stack : stacks.entrySet()) {
@@ -83,23 +81,21 @@ public record StackVote(@Nullable CallPath path, @Nullable String leaf, @Nullabl
     private static CallPath sharedPath(Votes<CallPath> all) {
         String entry = Objects.requireNonNull(all.map(CallPath::entry).winner());
         Votes<CallPath> paths = all.filter(path -> path.entry().equals(entry));
-        Predicate<String> isShared =
-                function ->
-                        paths.filter(path -> path.functions().contains(function)).total() * 2
-                                > paths.total();
-        List<String> shared =
-                paths.candidates().stream()
-                        .map(path -> path.functions().stream().filter(isShared).distinct().toList())
-                        .max(Comparator.comparingInt(List::size))
-                        .orElseThrow();
-        Votes<String> beneath =
-                paths.map(path -> path.function().equals(shared.get(0)) ? path.beneath() : null);
+        Predicate<String> isShared = function ->
+                paths.filter(path -> path.functions().contains(function)).total() * 2 > paths.total();
+        List<String> shared = paths.candidates().stream()
+                .map(path ->
+                        path.functions().stream().filter(isShared).distinct().toList())
+                .max(Comparator.comparingInt(List::size))
+                .orElseThrow();
+        Votes<String> beneath = paths.map(path -> path.function().equals(shared.get(0)) ? path.beneath() : null);
         String call = beneath.majority();
         return new CallPath(
                 shared,
                 entry,
                 call != null
                         ? call
-                        : beneath.map(name -> StringUtils.substringBefore(name, "::")).majority());
+                        : beneath.map(name -> StringUtils.substringBefore(name, "::"))
+                                .majority());
     }
 }

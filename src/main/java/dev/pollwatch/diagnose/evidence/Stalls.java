@@ -6,8 +6,8 @@ import dev.pollwatch.summary.Stretch;
 import java.util.List;
 
 /**
- * Finds the stalls in long polls. A stall is one stretch in which a runtime started no poll though
- * it had work: a task was ready, or the gap is far longer than the runtime's idle ones.
+ * Finds the stalls in long polls. A stall is one stretch in which a runtime started no poll though it had work: a task
+ * was ready, or the gap is far longer than the runtime's idle ones.
  */
 @Stored
 public final class Stalls {
@@ -17,29 +17,20 @@ public final class Stalls {
     /** Takes in the gaps between starts that have ended since the last pass. */
     void update(List<HeldPoll> polls, Context context) {
         for (String runtime : context.pass().gaps.runtimes()) {
-            List<HeldPoll> own =
-                    polls.stream().filter(one -> one.runtime(context).equals(runtime)).toList();
+            List<HeldPoll> own = polls.stream()
+                    .filter(one -> one.runtime(context).equals(runtime))
+                    .toList();
             for (Stretch gap : context.pass().gaps.of(runtime)) {
                 boolean idle = context.machine().pausedNs(gap.fromNs(), gap.toNs()) == 0;
                 for (HeldPoll one : own) {
-                    Stretch part =
-                            new Stretch(
-                                    Math.max(gap.fromNs(), one.poll.startNs()),
-                                    Math.min(gap.toNs(), one.poll.endNs()));
-                    if (part.toNs() > part.fromNs()
-                            && part.lengthNs() >= ProcessReducer.GAP_FROM_NS) {
+                    Stretch part = new Stretch(
+                            Math.max(gap.fromNs(), one.poll.startNs()), Math.min(gap.toNs(), one.poll.endNs()));
+                    if (part.toNs() > part.fromNs() && part.lengthNs() >= ProcessReducer.GAP_FROM_NS) {
                         idle = false;
-                        long fromNs =
-                                isUnusual(runtime, part, context)
-                                        ? part.fromNs()
-                                        : context.pass()
-                                                .waits
-                                                .index(runtime)
-                                                .firstCoveredFrom(part.fromNs());
-                        one.addStall(
-                                unpausedNs(
-                                        new Stretch(Math.min(fromNs, part.toNs()), part.toNs()),
-                                        context));
+                        long fromNs = isUnusual(runtime, part, context)
+                                ? part.fromNs()
+                                : context.pass().waits.index(runtime).firstCoveredFrom(part.fromNs());
+                        one.addStall(unpausedNs(new Stretch(Math.min(fromNs, part.toNs()), part.toNs()), context));
                     }
                 }
                 if (idle) {

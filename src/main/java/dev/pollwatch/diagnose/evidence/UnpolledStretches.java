@@ -13,9 +13,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Gives the stretches in which a worker is held outside any poll their samples, so that they can be
- * judged as polls are. Tokio reports no polls for a {@code LocalSet}'s tasks or for the future in
- * {@code block_on}.
+ * Gives the stretches in which a worker is held outside any poll their samples, so that they can be judged as polls
+ * are. Tokio reports no polls for a {@code LocalSet}'s tasks or for the future in {@code block_on}.
  */
 @Stored
 public final class UnpolledStretches {
@@ -36,13 +35,10 @@ public final class UnpolledStretches {
         }
 
         void add(Samples source, long untilNs) {
-            for (int row = source.countBefore(startNs);
-                    row < source.size() && source.time(row) < untilNs;
-                    row++) {
+            for (int row = source.countBefore(startNs); row < source.size() && source.time(row) < untilNs; row++) {
                 if (samples.size() == MAX_SAMPLES) {
-                    earlierCpuSamples +=
-                            StackCounts.of(samples.copyRange(0, MAX_SAMPLES / 2), 0, 0)
-                                    .cpuSamples();
+                    earlierCpuSamples += StackCounts.of(samples.copyRange(0, MAX_SAMPLES / 2), 0, 0)
+                            .cpuSamples();
                     samples = samples.copyRange(MAX_SAMPLES / 2, MAX_SAMPLES);
                 }
                 samples.add(source, row);
@@ -52,54 +48,42 @@ public final class UnpolledStretches {
         PollEvidence evidence(int worker, long untilNs, boolean open) {
             StackCounts stacks = StackCounts.of(samples, earlierCpuSamples, untilNs);
             return new PollEvidence(
-                    worker,
-                    null,
-                    0,
-                    startNs,
-                    open ? Long.MAX_VALUE : untilNs,
-                    offsetNs,
-                    open,
-                    false,
-                    stacks,
-                    null);
+                    worker, null, 0, startNs, open ? Long.MAX_VALUE : untilNs, offsetNs, open, false, stacks, null);
         }
     }
 
     /**
      * Returns the stretches that ended since the last pass, and those that go on.
      *
-     * <p>Lost events look the same as a held worker, so a stretch needs a sample of code that is
-     * not the runtime's. One that a park ended does without, if the profilers took none.
+     * <p>Lost events look the same as a held worker, so a stretch needs a sample of code that is not the runtime's. One
+     * that a park ended does without, if the profilers took none.
      *
      * @param trustsParks whether such a stretch counts without samples
      */
-    public List<PollEvidence> update(
-            Map<Integer, WorkerActivity> workers, Round round, boolean trustsParks) {
+    public List<PollEvidence> update(Map<Integer, WorkerActivity> workers, Round round, boolean trustsParks) {
         List<PollEvidence> found = new ArrayList<>();
-        workers.forEach(
-                (worker, activity) -> {
-                    for (WorkerActivity.Unpolled ended : activity.unpolled) {
-                        Ongoing stretch = at(worker, ended.time().fromNs(), round);
-                        stretch.add(activity.betweenPolls, ended.time().toNs());
-                        if (stretch.samples.size() > 0 || (trustsParks && ended.endsInPark())) {
-                            found.add(stretch.evidence(worker, ended.time().toNs(), false));
-                        }
-                    }
-                    if (activity.endsUnpolled) {
-                        ongoing.put(worker, at(worker, activity.lastNs, round));
-                    } else if (activity.lastNs != WorkerActivity.NEVER) {
-                        ongoing.remove(worker);
-                    }
-                    if (ongoing.containsKey(worker)) {
-                        ongoing.get(worker).add(activity.betweenPolls, Long.MAX_VALUE);
-                    }
-                });
-        ongoing.forEach(
-                (worker, stretch) -> {
-                    if (stretch.samples.size() > 0) {
-                        found.add(stretch.evidence(worker, round.untilNs(), true));
-                    }
-                });
+        workers.forEach((worker, activity) -> {
+            for (WorkerActivity.Unpolled ended : activity.unpolled) {
+                Ongoing stretch = at(worker, ended.time().fromNs(), round);
+                stretch.add(activity.betweenPolls, ended.time().toNs());
+                if (stretch.samples.size() > 0 || (trustsParks && ended.endsInPark())) {
+                    found.add(stretch.evidence(worker, ended.time().toNs(), false));
+                }
+            }
+            if (activity.endsUnpolled) {
+                ongoing.put(worker, at(worker, activity.lastNs, round));
+            } else if (activity.lastNs != WorkerActivity.NEVER) {
+                ongoing.remove(worker);
+            }
+            if (ongoing.containsKey(worker)) {
+                ongoing.get(worker).add(activity.betweenPolls, Long.MAX_VALUE);
+            }
+        });
+        ongoing.forEach((worker, stretch) -> {
+            if (stretch.samples.size() > 0) {
+                found.add(stretch.evidence(worker, round.untilNs(), true));
+            }
+        });
         if (round.breaks()) {
             ongoing.clear();
         }
@@ -114,8 +98,6 @@ public final class UnpolledStretches {
 
     private Ongoing at(int worker, long startNs, Round round) {
         Ongoing known = ongoing.get(worker);
-        return known != null && known.startNs == startNs
-                ? known
-                : new Ongoing(startNs, round.offsetNs());
+        return known != null && known.startNs == startNs ? known : new Ongoing(startNs, round.offsetNs());
     }
 }

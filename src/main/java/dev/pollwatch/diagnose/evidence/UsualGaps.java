@@ -7,9 +7,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * How long each runtime goes without starting a poll when nothing holds it up. A frozen runtime
- * drives no I/O and no timers, so nothing is seen to wait for it, and only this shows that it would
- * have had work.
+ * How long each runtime goes without starting a poll when nothing holds it up. A frozen runtime drives no I/O and no
+ * timers, so nothing is seen to wait for it, and only this shows that it would have had work.
  */
 @Stored
 public final class UsualGaps {
@@ -29,10 +28,7 @@ public final class UsualGaps {
                 runtime,
                 known.period == period
                         ? new Longest(period, Math.max(known.nowNs, gap.lengthNs()), known.beforeNs)
-                        : new Longest(
-                                period,
-                                gap.lengthNs(),
-                                known.period == period - 1 ? known.nowNs : 0));
+                        : new Longest(period, gap.lengthNs(), known.period == period - 1 ? known.nowNs : 0));
     }
 
     /** Whether a gap is over twice as long as any before it. */

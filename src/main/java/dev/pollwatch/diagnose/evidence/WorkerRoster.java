@@ -15,17 +15,14 @@ import java.util.Objects;
 import java.util.TreeMap;
 
 /**
- * Which workers a process has when. Without {@code tokio_unstable} dial9 numbers threads, so a
- * worker that {@code block_in_place} passes to another thread gets a new id, and the old one is
- * never heard of again. Their number stays the same, so each new id ends the one that fell silent
- * nearest to its start.
+ * Which workers a process has when. Without {@code tokio_unstable} dial9 numbers threads, so a worker that
+ * {@code block_in_place} passes to another thread gets a new id, and the old one is never heard of again. Their number
+ * stays the same, so each new id ends the one that fell silent nearest to its start.
  */
 @Stored
 public final class WorkerRoster {
 
-    /**
-     * The ids of the first second are the original ones, and a second without an event is silence.
-     */
+    /** The ids of the first second are the original ones, and a second without an event is silence. */
     private static final long SECOND_NS = 1_000_000_000;
 
     private static final long NEVER = Long.MIN_VALUE;
@@ -58,48 +55,36 @@ public final class WorkerRoster {
                     .min()
                     .ifPresent(firstNs -> beganWallNs = firstNs + offsetNs);
         }
-        workers.forEach(
-                (id, worker) -> {
-                    if (worker.lastNs != WorkerActivity.NEVER) {
-                        see(id, worker, offsetNs);
-                    }
-                });
+        workers.forEach((id, worker) -> {
+            if (worker.lastNs != WorkerActivity.NEVER) {
+                see(id, worker, offsetNs);
+            }
+        });
     }
 
-    /**
-     * Names each worker's runtime in a closed window, and gives each the time that it was observed.
-     */
+    /** Names each worker's runtime in a closed window, and gives each the time that it was observed. */
     public Window complete(Window gathered, ProcessView view, Round round) {
         Window window = new Window(gathered.startNs(), gathered.lengthNs());
         gathered.subjects()
-                .forEach(
-                        (subject, stats) ->
-                                window.subjects()
-                                        .put(
-                                                subject.type() == Subject.Type.WORKER
-                                                        ? workerIn(view, subject.worker())
-                                                        : subject,
-                                                stats));
+                .forEach((subject, stats) -> window.subjects()
+                        .put(
+                                subject.type() == Subject.Type.WORKER ? workerIn(view, subject.worker()) : subject,
+                                stats));
         long observedNs =
-                gathered.subjects()
-                        .getOrDefault(Subject.PROCESS, new Stats())
-                        .get(Measure.OBSERVED_NS);
+                gathered.subjects().getOrDefault(Subject.PROCESS, new Stats()).get(Measure.OBSERVED_NS);
         if (observedNs > 0) {
             Map<String, Long> workersByRuntime = new TreeMap<>();
-            for (Map.Entry<Integer, Long> worker :
-                    observedNs(window, observedNs, view, round.untilNs() + round.offsetNs())
-                            .entrySet()) {
+            for (Map.Entry<Integer, Long> worker : observedNs(
+                            window, observedNs, view, round.untilNs() + round.offsetNs())
+                    .entrySet()) {
                 int id = worker.getKey();
                 boolean lasts = !lives.containsKey(id) || lifeOf(id).untilNs >= window.endNs();
                 window.stats(workerIn(view, id)).add(Measure.OBSERVED_NS, worker.getValue());
                 workersByRuntime.merge(view.runtimeOf(id), lasts ? 1L : 0L, Long::sum);
             }
             workersByRuntime.forEach(
-                    (runtime, workers) ->
-                            window.stats(Subject.runtime(runtime)).raise(Measure.WORKERS, workers));
-            window.forEach(
-                    Subject.Type.RUNTIME,
-                    (runtime, stats) -> stats.add(Measure.OBSERVED_NS, observedNs));
+                    (runtime, workers) -> window.stats(Subject.runtime(runtime)).raise(Measure.WORKERS, workers));
+            window.forEach(Subject.Type.RUNTIME, (runtime, stats) -> stats.add(Measure.OBSERVED_NS, observedNs));
         }
         return window;
     }
@@ -109,8 +94,7 @@ public final class WorkerRoster {
     }
 
     /** For how much of the observed part of a closed window each worker was one. */
-    private Map<Integer, Long> observedNs(
-            Window window, long observedNs, ProcessView view, long nowWallNs) {
+    private Map<Integer, Long> observedNs(Window window, long observedNs, ProcessView view, long nowWallNs) {
         Map<Integer, Long> observed = new TreeMap<>();
         if (view.hasLocalQueues()) {
             view.runtimes().keySet().forEach(worker -> observed.put(worker, observedNs));
@@ -121,15 +105,12 @@ public final class WorkerRoster {
                 .sorted(Comparator.comparingLong(id -> lifeOf(id).fromNs))
                 .toList()
                 .forEach(id -> endPredecessorOf(id, view, nowWallNs));
-        lives.forEach(
-                (id, life) -> {
-                    long lifeNs =
-                            new Stretch(life.fromNs, life.untilNs)
-                                    .overlapNs(window.startNs(), window.endNs());
-                    if (lifeNs > 0) {
-                        observed.put(id, Math.min(lifeNs, observedNs));
-                    }
-                });
+        lives.forEach((id, life) -> {
+            long lifeNs = new Stretch(life.fromNs, life.untilNs).overlapNs(window.startNs(), window.endNs());
+            if (lifeNs > 0) {
+                observed.put(id, Math.min(lifeNs, observedNs));
+            }
+        });
         lives.values().removeIf(life -> life.untilNs <= window.startNs());
         return observed;
     }
@@ -161,10 +142,8 @@ public final class WorkerRoster {
                 .filter(other -> view.runtimeOf(other.getKey()).equals(view.runtimeOf(id)))
                 .map(Map.Entry::getValue)
                 .filter(life -> life.untilNs == STILL && life.fromNs < successor.fromNs)
-                .filter(
-                        life ->
-                                life.lastNs <= successor.fromNs
-                                        || (!life.parked && life.lastNs < nowWallNs - SECOND_NS))
+                .filter(life ->
+                        life.lastNs <= successor.fromNs || (!life.parked && life.lastNs < nowWallNs - SECOND_NS))
                 .min(Comparator.comparingLong(life -> Math.abs(life.lastNs - successor.fromNs)))
                 .ifPresent(life -> life.untilNs = successor.fromNs);
     }

@@ -25,32 +25,25 @@ import java.util.TreeMap;
 /** A listener's backlog stays nearly full, so the kernel is about to drop new connections. */
 @Stored
 public final class AcceptQueueFull implements Detector {
-    private static final Threshold FULL =
-            Threshold.ratio(
-                    "accept-queue",
-                    0.9,
-                    "A listener's backlog with this share of its places taken is nearly full.");
+    private static final Threshold FULL = Threshold.ratio(
+            "accept-queue", 0.9, "A listener's backlog with this share of its places taken is nearly full.");
 
-    private static final Rule<Backlog> STAYS_FULL =
-            Rule.of(
-                    "backlog_stays_full",
-                    "dial9 reads every listener's backlog, by default each 400 ms. One was nearly full in most readings of the last 10 s, so it is no burst that drains.",
-                    atLeast("taken_share", Backlog::taken, FULL),
-                    atLeast("full_readings", Backlog::fullReadings, Rule.LEAST_COUNT),
-                    atLeast("full_share", Backlog::fullShare, 0.5));
+    private static final Rule<Backlog> STAYS_FULL = Rule.of(
+            "backlog_stays_full",
+            "dial9 reads every listener's backlog, by default each 400 ms. One was nearly full in most readings of the last 10 s, so it is no burst that drains.",
+            atLeast("taken_share", Backlog::taken, FULL),
+            atLeast("full_readings", Backlog::fullReadings, Rule.LEAST_COUNT),
+            atLeast("full_share", Backlog::fullShare, 0.5));
 
-    public static final Kind KIND =
-            new Kind(
-                            "accept_queue_full",
-                            "Full accept queue",
-                            "connections",
-                            "reading",
-                            Blame.UNKNOWN,
-                            facts ->
-                                    "a listener's backlog stayed nearly full, with up to "
-                                            + facts.worst(),
-                            STAYS_FULL)
-                    .with(Kind.Trait.SYMPTOM);
+    public static final Kind KIND = new Kind(
+                    "accept_queue_full",
+                    "Full accept queue",
+                    "connections",
+                    "reading",
+                    Blame.UNKNOWN,
+                    facts -> "a listener's backlog stayed nearly full, with up to " + facts.worst(),
+                    STAYS_FULL)
+            .with(Kind.Trait.SYMPTOM);
 
     private static final String SUBJECT = "listener";
     private static final String READINGS = "readings";
@@ -75,11 +68,8 @@ public final class AcceptQueueFull implements Detector {
             for (int row = 0; row < events.size(); row++) {
                 if (events.kind(row) == AppEvents.ACCEPT_QUEUE && events.values[row] > 0) {
                     Reading reading =
-                            new Reading(
-                                    events.ids[row],
-                                    (double) events.ids[row] / (double) events.values[row]);
-                    readings.merge(
-                            events.times[row], reading, (a, b) -> a.taken >= b.taken ? a : b);
+                            new Reading(events.ids[row], (double) events.ids[row] / (double) events.values[row]);
+                    readings.merge(events.times[row], reading, (a, b) -> a.taken >= b.taken ? a : b);
                 }
             }
         }
@@ -100,13 +90,12 @@ public final class AcceptQueueFull implements Detector {
 
     private void judge(long timeNs, Reading reading, Context context) {
         episodes.addSum(READINGS, timeNs, 1, 0, context);
-        Example example =
-                Example.of(
-                        reading.pending,
-                        timeNs,
-                        timeNs,
-                        Example.NO_WORKER,
-                        context.round().offsetNs());
+        Example example = Example.of(
+                reading.pending,
+                timeNs,
+                timeNs,
+                Example.NO_WORKER,
+                context.round().offsetNs());
         if (reading.taken < context.thresholds().get(FULL)) {
             context.weigh(
                     STAYS_FULL,
@@ -122,7 +111,8 @@ public final class AcceptQueueFull implements Detector {
                 new Backlog(
                         reading.taken,
                         full,
-                        (double) full / (double) episodes.recent(READINGS, timeNs).count()),
+                        (double) full
+                                / (double) episodes.recent(READINGS, timeNs).count()),
                 tally,
                 context);
     }

@@ -38,63 +38,49 @@ import org.jspecify.annotations.Nullable;
 public final class SchedulingDelay implements Detector {
     public static final Threshold SLOW =
             Threshold.millis("scheduling-delay", 5, "A longer scheduling delay than this is slow.");
-    private static final Threshold CRITICAL =
-            Threshold.millis(
-                    "scheduling-delay-critical",
-                    50,
-                    "A `scheduling_delay` whose worst case is longer than this is critical.");
-    private static final Threshold SHARE =
-            Threshold.ratio(
-                    "scheduling-delay-share",
-                    0.02,
-                    "The least share of a location's measured polls that must be slow.");
+    private static final Threshold CRITICAL = Threshold.millis(
+            "scheduling-delay-critical", 50, "A `scheduling_delay` whose worst case is longer than this is critical.");
+    private static final Threshold SHARE = Threshold.ratio(
+            "scheduling-delay-share", 0.02, "The least share of a location's measured polls that must be slow.");
 
-    private static final Rule<Share> DELAYED =
-            Rule.of(
-                    "slow_delays",
-                    "Many of a location's measured polls in a window waited long between becoming ready and being polled. It is not critical if the machine is to blame.",
-                    over("worst_ns", Share::worst, SLOW),
-                    atLeast("slow_polls", Share::count, Rule.LEAST_COUNT),
-                    atLeast("slow_share", Share::share, SHARE));
-    private static final Rule<Share> MAY_BE_CRITICAL =
-            DELAYED.graverIf(over("worst_ns", Share::worst, CRITICAL));
+    private static final Rule<Share> DELAYED = Rule.of(
+            "slow_delays",
+            "Many of a location's measured polls in a window waited long between becoming ready and being polled. It is not critical if the machine is to blame.",
+            over("worst_ns", Share::worst, SLOW),
+            atLeast("slow_polls", Share::count, Rule.LEAST_COUNT),
+            atLeast("slow_share", Share::share, SHARE));
+    private static final Rule<Share> MAY_BE_CRITICAL = DELAYED.graverIf(over("worst_ns", Share::worst, CRITICAL));
 
     /** Each cause needs the largest part of the delays. One with no part has no evidence. */
-    private static final List<Rule<Votes<Part>>> CAUSES =
-            List.of(
-                    mostly(
-                            Part.WAKER,
-                            "waker",
-                            Blame.CODE,
-                            "Behind the poll that woke the task. Tokio puts a woken task in its waker's LIFO slot, which idle workers do not take from."),
-                    mostly(
-                            Part.LONG_POLLS,
-                            "long_polls",
-                            Blame.CODE,
-                            "Behind other polls that held its worker."),
-                    mostly(Part.LOAD, "load", Blame.LOAD, "While its worker ran many short polls."),
-                    mostly(
-                            Part.MACHINE,
-                            "machine",
-                            Blame.MACHINE,
-                            "In a pause, behind a preempted poll, or while its worker did not run and threads waited for a CPU."),
-                    mostly(
-                            Part.UNKNOWN,
-                            "unknown",
-                            Blame.UNKNOWN,
-                            "Behind polls of unknown cause, or while its worker did not run and nothing shows why."));
+    private static final List<Rule<Votes<Part>>> CAUSES = List.of(
+            mostly(
+                    Part.WAKER,
+                    "waker",
+                    Blame.CODE,
+                    "Behind the poll that woke the task. Tokio puts a woken task in its waker's LIFO slot, which idle workers do not take from."),
+            mostly(Part.LONG_POLLS, "long_polls", Blame.CODE, "Behind other polls that held its worker."),
+            mostly(Part.LOAD, "load", Blame.LOAD, "While its worker ran many short polls."),
+            mostly(
+                    Part.MACHINE,
+                    "machine",
+                    Blame.MACHINE,
+                    "In a pause, behind a preempted poll, or while its worker did not run and threads waited for a CPU."),
+            mostly(
+                    Part.UNKNOWN,
+                    "unknown",
+                    Blame.UNKNOWN,
+                    "Behind polls of unknown cause, or while its worker did not run and nothing shows why."));
 
-    public static final Kind KIND =
-            new Kind(
-                            "scheduling_delay",
-                            "Ready tasks waited for a worker",
-                            "ns",
-                            "poll",
-                            Blame.LOAD,
-                            SchedulingDelay::headline,
-                            MAY_BE_CRITICAL)
-                    .causedBy(CAUSES)
-                    .with(Kind.Trait.SYMPTOM);
+    public static final Kind KIND = new Kind(
+                    "scheduling_delay",
+                    "Ready tasks waited for a worker",
+                    "ns",
+                    "poll",
+                    Blame.LOAD,
+                    SchedulingDelay::headline,
+                    MAY_BE_CRITICAL)
+            .causedBy(CAUSES)
+            .with(Kind.Trait.SYMPTOM);
 
     /** What delays are spent on. */
     private enum Part {
@@ -105,7 +91,8 @@ public final class SchedulingDelay implements Detector {
         UNKNOWN
     }
 
-    private record Culprit(Part part, @Nullable String location, @Nullable String route) {}
+    private record Culprit(
+            Part part, @Nullable String location, @Nullable String route) {}
 
     @Override
     public Kind kind() {
@@ -114,38 +101,24 @@ public final class SchedulingDelay implements Detector {
 
     @Override
     public void window(Window window, Context context) {
-        window.forEach(
-                Subject.Type.LOCATION,
-                (location, stats) -> {
-                    Share slow =
-                            Share.of(
-                                    stats,
-                                    Symptom.SCHEDULING_DELAY,
-                                    Measure.MEASURED_POLLS,
-                                    Measure.MAX_DELAY_NS);
-                    if (context.weigh(DELAYED, slow, location.name(), window.time()).holds()) {
-                        raise(window, location.name(), stats, slow, context);
-                    }
-                });
+        window.forEach(Subject.Type.LOCATION, (location, stats) -> {
+            Share slow = Share.of(stats, Symptom.SCHEDULING_DELAY, Measure.MEASURED_POLLS, Measure.MAX_DELAY_NS);
+            if (context.weigh(DELAYED, slow, location.name(), window.time()).holds()) {
+                raise(window, location.name(), stats, slow, context);
+            }
+        });
     }
 
-    private static void raise(
-            Window window, @Nullable String location, Stats stats, Share slow, Context context) {
+    private static void raise(Window window, @Nullable String location, Stats stats, Share slow, Context context) {
         Votes<Culprit> culprits = new Votes<>();
         Map<Culprit, List<HeldPoll>> polls = new HashMap<>();
         for (HeldPoll one : context.polls().all()) {
             for (boolean woke : List.of(true, false)) {
                 Long delayedNs =
-                        one.delayedNs.get(
-                                new HeldPoll.Victims(
-                                        window.startNs(), Objects.toString(location, ""), woke));
+                        one.delayedNs.get(new HeldPoll.Victims(window.startNs(), Objects.toString(location, ""), woke));
                 if (delayedNs != null) {
                     Part part = partOf(context.polls().causeSoFar(one, context).blame, woke);
-                    Culprit culprit =
-                            new Culprit(
-                                    part,
-                                    context.view().location(one.poll.origin()),
-                                    one.poll.route());
+                    Culprit culprit = new Culprit(part, context.view().location(one.poll.origin()), one.poll.route());
                     culprits.add(culprit, delayedNs);
                     polls.computeIfAbsent(culprit, unseen -> new ArrayList<>()).add(one);
                 }
@@ -153,39 +126,27 @@ public final class SchedulingDelay implements Detector {
         }
         Votes<Part> parts = culprits.map(Culprit::part);
         parts.add(Part.LOAD, stats.get(Measure.DELAY_BY_LOAD_NS));
-        parts.add(
-                Part.MACHINE,
-                stats.get(Measure.DELAY_IN_PAUSES_NS)
-                        + stats.get(Measure.DELAY_ON_CROWDED_HOST_NS));
+        parts.add(Part.MACHINE, stats.get(Measure.DELAY_IN_PAUSES_NS) + stats.get(Measure.DELAY_ON_CROWDED_HOST_NS));
         parts.add(Part.UNKNOWN, Math.max(0, slow.cases().sum() - parts.total()));
         Part part = Objects.requireNonNullElse(parts.winner(), Part.UNKNOWN);
-        Culprit culprit =
-                part == Part.MACHINE ? null : culprits.filter(one -> one.part == part).winner();
-        Suspect suspect =
-                part == Part.LOAD
-                        ? Suspect.NONE.withCulprit(busiestLocation(window), null)
-                        : Suspect.NONE;
+        Culprit culprit = part == Part.MACHINE
+                ? null
+                : culprits.filter(one -> one.part == part).winner();
+        Suspect suspect = part == Part.LOAD ? Suspect.NONE.withCulprit(busiestLocation(window), null) : Suspect.NONE;
         if (culprit != null) {
-            Map<StackTag, Long> stacks =
-                    new PollGroup(polls.getOrDefault(culprit, List.of()), context).stacks();
-            suspect =
-                    StackVote.of(stacks, context.ownCode())
-                            .suspect(culprit.route)
-                            .withCulprit(culprit.location, null);
+            Map<StackTag, Long> stacks = new PollGroup(polls.getOrDefault(culprit, List.of()), context).stacks();
+            suspect = StackVote.of(stacks, context.ownCode())
+                    .suspect(culprit.route)
+                    .withCulprit(culprit.location, null);
         }
         Outcome why = Rule.first(CAUSES, parts, context.thresholds());
         String cause = why.cause().name();
         context.finding(
                         KIND,
-                        (part == Part.MACHINE ? DELAYED : MAY_BE_CRITICAL)
-                                .weigh(slow, context.thresholds()),
+                        (part == Part.MACHINE ? DELAYED : MAY_BE_CRITICAL).weigh(slow, context.thresholds()),
                         slow.cases())
                 .window(window.startNs())
-                .subject(
-                        location,
-                        part == Part.LOAD
-                                ? null
-                                : FindingBuilder.subjectOf(cause, suspect.culprit()))
+                .subject(location, part == Part.LOAD ? null : FindingBuilder.subjectOf(cause, suspect.culprit()))
                 .cause(cause, why.evidence())
                 .suspect(suspect)
                 .raise(
@@ -208,33 +169,29 @@ public final class SchedulingDelay implements Detector {
     private static @Nullable String busiestLocation(Window window) {
         Votes<String> locations = new Votes<>();
         window.forEach(
-                Subject.Type.LOCATION,
-                (location, stats) -> locations.add(location.name(), stats.get(Measure.BUSY_NS)));
+                Subject.Type.LOCATION, (location, stats) -> locations.add(location.name(), stats.get(Measure.BUSY_NS)));
         return locations.majority();
     }
 
     private static String advice(Part part, Suspect suspect, boolean behindPolls) {
         String from = "from " + Phrases.location(suspect.culprit());
-        String polls =
-                from
-                        + Suspect.inRoute(suspect.route())
-                        + (suspect.function() == null ? "" : "," + suspect.inFunction());
+        String polls = from
+                + Suspect.inRoute(suspect.route())
+                + (suspect.function() == null ? "" : "," + suspect.inFunction());
         return switch (part) {
             case WAKER ->
-                    "They sat behind the polls that woke them, %s. Tokio queues a woken task on its waker's worker, so more workers will not help: yield after the wake, or move the rest of that poll to spawn_blocking."
-                            .formatted(polls);
+                "They sat behind the polls that woke them, %s. Tokio queues a woken task on its waker's worker, so more workers will not help: yield after the wake, or move the rest of that poll to spawn_blocking."
+                        .formatted(polls);
             case LONG_POLLS, UNKNOWN ->
-                    behindPolls
-                            ? "The workers were held meanwhile by polls "
-                                    + polls
-                                    + ". Shorten those polls."
-                            : "Their workers did not run meanwhile, and the trace does not show why.";
+                behindPolls
+                        ? "The workers were held meanwhile by polls " + polls + ". Shorten those polls."
+                        : "Their workers did not run meanwhile, and the trace does not show why.";
             case MACHINE ->
-                    "The process was paused or kept from the CPU meanwhile, so more workers will not help. "
-                            + Phrases.CHECK_HOST;
+                "The process was paused or kept from the CPU meanwhile, so more workers will not help. "
+                        + Phrases.CHECK_HOST;
             case LOAD ->
-                    "There was more ready work than workers%s. Add workers or hosts, shed load, or spread the bursts."
-                            .formatted(suspect.culprit() == null ? "" : ", most of it " + from);
+                "There was more ready work than workers%s. Add workers or hosts, shed load, or spread the bursts."
+                        .formatted(suspect.culprit() == null ? "" : ", most of it " + from);
         };
     }
 
@@ -242,13 +199,12 @@ public final class SchedulingDelay implements Detector {
     private static String headline(IncidentFacts facts) {
         String culprit = facts.suspect().culprit();
         String where = facts.place(culprit) + facts.inFunction(",");
-        String behind =
-                switch (facts.cause()) {
-                    case "waker" -> ", behind their waker" + where;
-                    case "machine" -> ", while the process was kept from the CPU";
-                    case "load" -> "";
-                    default -> culprit == null ? "" : ", behind polls" + where;
-                };
+        String behind = switch (facts.cause()) {
+            case "waker" -> ", behind their waker" + where;
+            case "machine" -> ", while the process was kept from the CPU";
+            case "load" -> "";
+            default -> culprit == null ? "" : ", behind polls" + where;
+        };
         return "tasks%s waited up to %s for a worker%s"
                 .formatted(IncidentFacts.from(facts.location()), facts.worst(), behind);
     }
@@ -258,10 +214,7 @@ public final class SchedulingDelay implements Detector {
                         "delay_" + cause,
                         meaning,
                         is("largest_part", parts -> parts.winner() == part),
-                        over(
-                                cause + "_share",
-                                parts -> (double) parts.weightOf(part) / (double) parts.total(),
-                                0))
+                        over(cause + "_share", parts -> (double) parts.weightOf(part) / (double) parts.total(), 0))
                 .causing(cause, blame);
     }
 }

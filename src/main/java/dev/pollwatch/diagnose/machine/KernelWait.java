@@ -23,39 +23,30 @@ import dev.pollwatch.summary.Window;
 /** A worker that wakes often has to wait for a CPU. */
 public final class KernelWait implements Detector {
     public static final Threshold SLOW =
-            Threshold.millis(
-                    "kernel-wait", 1, "A longer wait in the kernel's run queue than this is slow.");
-    private static final Threshold WARNING =
-            Threshold.millis(
-                    "kernel-wait-warning",
-                    10,
-                    "A `kernel_wait` whose worst case is longer than this is a warning.");
+            Threshold.millis("kernel-wait", 1, "A longer wait in the kernel's run queue than this is slow.");
+    private static final Threshold WARNING = Threshold.millis(
+            "kernel-wait-warning", 10, "A `kernel_wait` whose worst case is longer than this is a warning.");
     private static final Threshold SHARE =
-            Threshold.ratio(
-                    "kernel-wait-share",
-                    0.1,
-                    "The least share of a worker's readings that must be slow.");
+            Threshold.ratio("kernel-wait-share", 0.1, "The least share of a worker's readings that must be slow.");
 
-    private static final Rule<Share> OFTEN_SLOW =
-            Rule.of(
-                            "run_queue_waits",
-                            "The host has more runnable threads than cores, or a CPU quota.",
-                            over("worst_ns", Share::worst, SLOW),
-                            atLeast("slow_readings", Share::count, Rule.LEAST_COUNT),
-                            atLeast("slow_share", Share::share, SHARE))
-                    .giving(Severity.INFO)
-                    .graverIf(over("worst_ns", Share::worst, WARNING));
+    private static final Rule<Share> OFTEN_SLOW = Rule.of(
+                    "run_queue_waits",
+                    "The host has more runnable threads than cores, or a CPU quota.",
+                    over("worst_ns", Share::worst, SLOW),
+                    atLeast("slow_readings", Share::count, Rule.LEAST_COUNT),
+                    atLeast("slow_share", Share::share, SHARE))
+            .giving(Severity.INFO)
+            .graverIf(over("worst_ns", Share::worst, WARNING));
 
-    public static final Kind KIND =
-            new Kind(
-                            "kernel_wait",
-                            "Workers waited for a CPU",
-                            "ns",
-                            "reading",
-                            Blame.MACHINE,
-                            facts -> "a worker waited up to " + facts.worst() + " for a CPU",
-                            OFTEN_SLOW)
-                    .with(Kind.Trait.ABOUT_ONE_WORKER);
+    public static final Kind KIND = new Kind(
+                    "kernel_wait",
+                    "Workers waited for a CPU",
+                    "ns",
+                    "reading",
+                    Blame.MACHINE,
+                    facts -> "a worker waited up to " + facts.worst() + " for a CPU",
+                    OFTEN_SLOW)
+            .with(Kind.Trait.ABOUT_ONE_WORKER);
 
     @Override
     public Kind kind() {
@@ -64,18 +55,11 @@ public final class KernelWait implements Detector {
 
     @Override
     public void window(Window window, Context context) {
-        window.forEach(
-                Subject.Type.WORKER,
-                (worker, stats) -> judge(window, worker.worker(), stats, context));
+        window.forEach(Subject.Type.WORKER, (worker, stats) -> judge(window, worker.worker(), stats, context));
     }
 
     private static void judge(Window window, int worker, Stats stats, Context context) {
-        Share slow =
-                Share.of(
-                        stats,
-                        Symptom.KERNEL_WAIT,
-                        Measure.KERNEL_WAIT_READINGS,
-                        Measure.MAX_KERNEL_WAIT_NS);
+        Share slow = Share.of(stats, Symptom.KERNEL_WAIT, Measure.KERNEL_WAIT_READINGS, Measure.MAX_KERNEL_WAIT_NS);
         Outcome outcome = context.weigh(OFTEN_SLOW, slow, "worker " + worker, window.time());
         if (outcome.holds()) {
             context.finding(KIND, outcome, slow.cases())

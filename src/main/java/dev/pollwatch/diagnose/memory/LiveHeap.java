@@ -17,11 +17,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows a process's sampled heap from second to second, as a whole and by function. A leak shows
- * in its own function's level long before it does among the ups and downs of the whole.
+ * Follows a process's sampled heap from second to second, as a whole and by function. A leak shows in its own
+ * function's level long before it does among the ups and downs of the whole.
  *
- * <p>Levels count from where reading began, so the whole may fall below zero. A function's level
- * lacks the frees whose allocation was not seen.
+ * <p>Levels count from where reading began, so the whole may fall below zero. A function's level lacks the frees whose
+ * allocation was not seen.
  */
 @Stored(version = 2)
 final class LiveHeap {
@@ -44,9 +44,7 @@ final class LiveHeap {
 
     private long sinceNs = Long.MAX_VALUE;
 
-    /**
-     * What has been freed of the heap from before {@link #sinceNs}, which was at least as large.
-     */
+    /** What has been freed of the heap from before {@link #sinceNs}, which was at least as large. */
     private long earlierBytes;
 
     /** The least that a sample has stood for, which is about the sampling rate. */
@@ -60,14 +58,16 @@ final class LiveHeap {
     record Growth(Trend.Rise rise, long fromBytes, long sampleBytes, Suspect suspect) {
         /** A flat heap's samples are a Poisson count, so two levels differ by chance. */
         double deviations() {
-            return (double) rise.size()
-                    / Math.sqrt(Math.max(1, 2.0 * (double) fromBytes * (double) sampleBytes));
+            return (double) rise.size() / Math.sqrt(Math.max(1, 2.0 * (double) fromBytes * (double) sampleBytes));
         }
     }
 
     private static final class Holder {
         final StackTag stack;
-        @Stored.Scrubbed final @Nullable String route;
+
+        @Stored.Scrubbed
+        final @Nullable String route;
+
         long liveBytes;
         long bytesOfOtherRoutes;
         long mostBytes;
@@ -94,8 +94,7 @@ final class LiveHeap {
         }
 
         Suspect suspect(OwnCode own) {
-            return StackVote.of(Map.of(stack, 1L), own)
-                    .suspect(3 * bytesOfOtherRoutes < liveBytes ? route : null);
+            return StackVote.of(Map.of(stack, 1L), own).suspect(3 * bytesOfOtherRoutes < liveBytes ? route : null);
         }
     }
 
@@ -119,11 +118,9 @@ final class LiveHeap {
             }
             if (holders.size() > MAX_FUNCTIONS) {
                 holders.values()
-                        .remove(
-                                Collections.min(
-                                        holders.values(),
-                                        Comparator.comparingDouble(
-                                                holder -> holder.interest(change.wallNs()))));
+                        .remove(Collections.min(
+                                holders.values(),
+                                Comparator.comparingDouble(holder -> holder.interest(change.wallNs()))));
             }
         }
     }
@@ -147,45 +144,23 @@ final class LiveHeap {
         return seesFrees;
     }
 
-    /**
-     * The steady rises of functions that the whole heap shares in, largest first, and then its own.
-     */
+    /** The steady rises of functions that the whole heap shares in, largest first, and then its own. */
     List<Growth> growths(OwnCode own) {
         List<Growth> growths = new ArrayList<>();
         for (Holder holder : holders.values()) {
             holder.trend
                     .steadyRise()
-                    .filter(
-                            rise ->
-                                    isOwn(rise)
-                                            && 2 * trend.change(rise.fromNs(), rise.toNs())
-                                                    >= (double) rise.size())
-                    .ifPresent(
-                            rise ->
-                                    growths.add(
-                                            new Growth(
-                                                    rise,
-                                                    rise.from(),
-                                                    sampleBytes,
-                                                    holder.suspect(own))));
+                    .filter(rise -> isOwn(rise) && 2 * trend.change(rise.fromNs(), rise.toNs()) >= (double) rise.size())
+                    .ifPresent(rise -> growths.add(new Growth(rise, rise.from(), sampleBytes, holder.suspect(own))));
         }
         growths.sort(Comparator.comparingLong(growth -> -growth.rise.size()));
         trend.steadyRise()
                 .ifPresent(
-                        rise ->
-                                growths.add(
-                                        new Growth(
-                                                rise,
-                                                rise.from() + earlierBytes,
-                                                sampleBytes,
-                                                Suspect.NONE)));
+                        rise -> growths.add(new Growth(rise, rise.from() + earlierBytes, sampleBytes, Suspect.NONE)));
         return seesFrees ? growths : List.of();
     }
 
-    /**
-     * The function that accounts for a third of a rise, with its own size and onset, or else that
-     * rise.
-     */
+    /** The function that accounts for a third of a rise, with its own size and onset, or else that rise. */
     Growth behind(Growth whole, OwnCode own) {
         Growth largest = whole;
         long leastBytes = whole.rise.size() / 3;

@@ -31,69 +31,53 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Memory keeps rising. A cache that warms looks like a leak until it levels off, so a rise must
- * last for a while, unless the input ends while it is still rising.
+ * Memory keeps rising. A cache that warms looks like a leak until it levels off, so a rise must last for a while,
+ * unless the input ends while it is still rising.
  */
 @Stored
 public final class MemoryGrowth implements Detector {
     private static final Threshold SIZE =
-            Threshold.count(
-                    "memory-growth-mib",
-                    32,
-                    "The least number of MiB by which memory must have risen.");
-    private static final Threshold TIME =
-            Threshold.millis(
-                    "memory-growth",
-                    120_000,
-                    "For how long it must have risen, unless the input ends while it is still rising.");
+            Threshold.count("memory-growth-mib", 32, "The least number of MiB by which memory must have risen.");
+    private static final Threshold TIME = Threshold.millis(
+            "memory-growth",
+            120_000,
+            "For how long it must have risen, unless the input ends while it is still rising.");
 
     /** Any process rises for a few seconds after it starts. */
     private static final long LEAST_AT_END_NS = 8_000_000_000L;
 
     private static final Condition<Growth> LARGE =
             atLeast("rise_mib", growth -> growth.rise().size() / 1048576.0, SIZE);
-    private static final Condition<Growth> IN_PROPORTION =
-            atLeast(
-                    "rise_share",
-                    growth ->
-                            (double) growth.rise().size()
-                                    / (double) Math.max(1, growth.fromBytes()),
-                    0.1);
+    private static final Condition<Growth> IN_PROPORTION = atLeast(
+            "rise_share", growth -> (double) growth.rise().size() / (double) Math.max(1, growth.fromBytes()), 0.1);
     private static final Condition<Growth> LASTS =
             atLeast("rising_ns", growth -> growth.rise().lengthNs(), TIME);
 
-    private static final Rule<Growth> HEAP =
-            Rule.of(
-                            "heap_grows",
-                            "The sampled live heap, or one function's part of it, rose steadily and still does, by more than sampling explains. Where the input ends, 8 s will do. A cache that is still filling looks the same.",
-                            LARGE,
-                            IN_PROPORTION,
-                            atLeast("times_the_noise", Growth::deviations, 4),
-                            LASTS)
-                    .causing("heap", Blame.CODE);
-    private static final Rule<Growth> RSS =
-            Rule.of(
-                            "rss_grows",
-                            "The same for the peak resident size, which creeps by itself in proportion to its level.",
-                            LARGE,
-                            IN_PROPORTION,
-                            LASTS)
-                    .causing("rss", Blame.CODE);
+    private static final Rule<Growth> HEAP = Rule.of(
+                    "heap_grows",
+                    "The sampled live heap, or one function's part of it, rose steadily and still does, by more than sampling explains. Where the input ends, 8 s will do. A cache that is still filling looks the same.",
+                    LARGE,
+                    IN_PROPORTION,
+                    atLeast("times_the_noise", Growth::deviations, 4),
+                    LASTS)
+            .causing("heap", Blame.CODE);
+    private static final Rule<Growth> RSS = Rule.of(
+                    "rss_grows",
+                    "The same for the peak resident size, which creeps by itself in proportion to its level.",
+                    LARGE,
+                    IN_PROPORTION,
+                    LASTS)
+            .causing("rss", Blame.CODE);
 
-    public static final Kind KIND =
-            new Kind(
-                    "memory_growth",
-                    "Memory growth",
-                    "bytes",
-                    "window",
-                    Blame.CODE,
-                    facts ->
-                            "memory grew by "
-                                    + facts.worst()
-                                    + facts.where()
-                                    + facts.inFunction(","),
-                    HEAP,
-                    RSS);
+    public static final Kind KIND = new Kind(
+            "memory_growth",
+            "Memory growth",
+            "bytes",
+            "window",
+            Blame.CODE,
+            facts -> "memory grew by " + facts.worst() + facts.where() + facts.inFunction(","),
+            HEAP,
+            RSS);
 
     private final LiveHeap heap = new LiveHeap();
     private final Trend rss = new Trend();
@@ -132,7 +116,11 @@ public final class MemoryGrowth implements Detector {
         if (context.round().ending() != Ending.BREAK) {
             judge(
                     context.thresholds()
-                            .with(TIME, Math.min(LEAST_AT_END_NS, context.thresholds().get(TIME))),
+                            .with(
+                                    TIME,
+                                    Math.min(
+                                            LEAST_AT_END_NS,
+                                            context.thresholds().get(TIME))),
                     context);
         }
         if (context.round().breaks()) {
@@ -146,13 +134,7 @@ public final class MemoryGrowth implements Detector {
         OwnCode own = context.ownCode();
         List<Map.Entry<Rule<Growth>, Growth>> rises = new ArrayList<>();
         heap.growths(own).forEach(growth -> rises.add(Map.entry(HEAP, growth)));
-        rss.steadyRise()
-                .ifPresent(
-                        rise ->
-                                rises.add(
-                                        Map.entry(
-                                                RSS,
-                                                new Growth(rise, rise.from(), 0, Suspect.NONE))));
+        rss.steadyRise().ifPresent(rise -> rises.add(Map.entry(RSS, new Growth(rise, rise.from(), 0, Suspect.NONE))));
         for (Map.Entry<Rule<Growth>, Growth> one : rises) {
             Growth growth = one.getValue();
             Outcome outcome = one.getKey().weigh(growth, thresholds);
@@ -161,10 +143,7 @@ public final class MemoryGrowth implements Detector {
                     growth.suspect().function(),
                     new Stretch(growth.rise().fromNs(), growth.rise().toNs()));
             if (outcome.holds()) {
-                raise(
-                        outcome,
-                        growth.suspect().function() == null ? heap.behind(growth, own) : growth,
-                        context);
+                raise(outcome, growth.suspect().function() == null ? heap.behind(growth, own) : growth, context);
                 return;
             }
         }
@@ -178,16 +157,12 @@ public final class MemoryGrowth implements Detector {
         raisedUntilNs = rise.toNs();
         Suspect suspect = growth.suspect();
         String cause = suspect.function() != null ? "heap" : outcome.cause().name();
-        String unnamed =
-                heap.seesFrees()
-                        ? "No one function accounts for it: see profile --source heap, and consider fragmentation or a C library."
-                        : "Switch on dial9's memory profiling, with track_liveset, to see what allocates it.";
-        String named =
-                "What is allocated%s%s is not freed: bound what keeps it, or give it an eviction."
-                        .formatted(suspect.inFunction(), Suspect.inRoute(suspect.route()));
-        Example example =
-                new Example(
-                        rise.size(), rise.fromNs(), rise.toNs(), Example.NO_WORKER, null, 0, null);
+        String unnamed = heap.seesFrees()
+                ? "No one function accounts for it: see profile --source heap, and consider fragmentation or a C library."
+                : "Switch on dial9's memory profiling, with track_liveset, to see what allocates it.";
+        String named = "What is allocated%s%s is not freed: bound what keeps it, or give it an eviction."
+                .formatted(suspect.inFunction(), Suspect.inRoute(suspect.route()));
+        Example example = new Example(rise.size(), rise.fromNs(), rise.toNs(), Example.NO_WORKER, null, 0, null);
         context.finding(KIND, outcome, Occurrences.of(example))
                 .window(context.settings().windowOf(rise.toNs() - 1))
                 .subject(Objects.requireNonNullElse(suspect.function(), "memory"))

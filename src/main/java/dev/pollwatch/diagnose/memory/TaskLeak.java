@@ -30,36 +30,28 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fewest tasks alive in a window keep rising. A burst that drains leaves that floor where it
- * was. Recorders that do not count alive tasks are judged by spawns minus terminations, which
- * starts from zero wherever reading does.
+ * The fewest tasks alive in a window keep rising. A burst that drains leaves that floor where it was. Recorders that do
+ * not count alive tasks are judged by spawns minus terminations, which starts from zero wherever reading does.
  */
 @Stored
 public final class TaskLeak implements Detector {
-    private static final Threshold TASKS =
-            Threshold.count(
-                    "task-leak",
-                    100,
-                    "The least number of tasks by which the floor of alive tasks must have risen.");
+    private static final Threshold TASKS = Threshold.count(
+            "task-leak", 100, "The least number of tasks by which the floor of alive tasks must have risen.");
 
-    private static final Rule<Growth> GROWS =
-            Rule.of(
-                    "tasks_grow",
-                    "The fewest tasks alive in a window rose steadily, and still do. More load also keeps more tasks alive, but then more of them end, so that factor is taken out.",
-                    atLeast("rise", growth -> growth.rise.size(), TASKS),
-                    atLeast("times_the_start", Growth::factor, 2));
+    private static final Rule<Growth> GROWS = Rule.of(
+            "tasks_grow",
+            "The fewest tasks alive in a window rose steadily, and still do. More load also keeps more tasks alive, but then more of them end, so that factor is taken out.",
+            atLeast("rise", growth -> growth.rise.size(), TASKS),
+            atLeast("times_the_start", Growth::factor, 2));
 
-    public static final Kind KIND =
-            new Kind(
-                    "task_leak",
-                    "Task leak",
-                    "tasks",
-                    "window",
-                    Blame.CODE,
-                    facts ->
-                            "tasks%s leak, and at least %s are alive"
-                                    .formatted(facts.where(), facts.worst()),
-                    GROWS);
+    public static final Kind KIND = new Kind(
+            "task_leak",
+            "Task leak",
+            "tasks",
+            "window",
+            Blame.CODE,
+            facts -> "tasks%s leak, and at least %s are alive".formatted(facts.where(), facts.worst()),
+            GROWS);
 
     /** Fewer terminations than this say nothing about the load. */
     private static final int FEW = 100;
@@ -89,9 +81,7 @@ public final class TaskLeak implements Detector {
 
     @Override
     public void pass(Context context) {
-        context.pass()
-                .fewestTasks
-                .forEach((runtime, tasks) -> fewestTasks.merge(runtime, tasks, Math::min));
+        context.pass().fewestTasks.forEach((runtime, tasks) -> fewestTasks.merge(runtime, tasks, Math::min));
     }
 
     @Override
@@ -111,21 +101,17 @@ public final class TaskLeak implements Detector {
     }
 
     private void judgeFloors(Window window, Map<Namesake, Long> namesakes, Context context) {
-        namesakes.forEach(
-                (one, floor) ->
-                        judge(one.runtime(), "#" + (one.position() + 1), floor, window, context));
-        window.forEach(
-                Subject.Type.RUNTIME,
-                (runtime, stats) -> {
-                    Long floor = stats.value(Measure.MIN_ALIVE_TASKS);
-                    String name = Objects.toString(runtime.name(), ProcessView.UNNAMED);
-                    countsAliveTasks |= floor != null;
-                    if (floor != null
-                            && namesakes.keySet().stream()
-                                    .noneMatch(one -> one.runtime().equals(name))) {
-                        judge(name, "", floor, window, context);
-                    }
-                });
+        namesakes.forEach((one, floor) -> judge(one.runtime(), "#" + (one.position() + 1), floor, window, context));
+        window.forEach(Subject.Type.RUNTIME, (runtime, stats) -> {
+            Long floor = stats.value(Measure.MIN_ALIVE_TASKS);
+            String name = Objects.toString(runtime.name(), ProcessView.UNNAMED);
+            countsAliveTasks |= floor != null;
+            if (floor != null
+                    && namesakes.keySet().stream()
+                            .noneMatch(one -> one.runtime().equals(name))) {
+                judge(name, "", floor, window, context);
+            }
+        });
         if (!countsAliveTasks) {
             judge(ProcessView.UNNAMED, "", netSpawns, window, context);
         }
@@ -141,68 +127,47 @@ public final class TaskLeak implements Detector {
         }
     }
 
-    private void judge(
-            String runtime, String position, long floor, Window window, Context context) {
+    private void judge(String runtime, String position, long floor, Window window, Context context) {
         String subject = runtime + position;
         Trend trend = floors.computeIfAbsent(subject, unseen -> new Trend());
         // A rising level is lowest at first, and the first window may be covered only towards its
         // end.
         long observedNs =
-                window.subjects()
-                        .getOrDefault(Subject.PROCESS, new Stats())
-                        .get(Measure.OBSERVED_NS);
+                window.subjects().getOrDefault(Subject.PROCESS, new Stats()).get(Measure.OBSERVED_NS);
         trend.add(trend.isEmpty() ? window.endNs() - observedNs : window.startNs(), floor);
         Trend.Rise rise = trend.steadyRise().orElse(null);
         if (rise == null) {
             return;
         }
         long quarterNs = rise.lengthNs() / 4;
-        double load =
-                (terminated.change(rise.toNs() - quarterNs, rise.toNs()) + FEW)
-                        / (terminated.change(rise.fromNs(), rise.fromNs() + quarterNs) + FEW);
-        Outcome outcome =
-                context.weigh(
-                        GROWS,
-                        new Growth(rise, Math.max(1, load)),
-                        subject,
-                        new Stretch(rise.fromNs(), window.endNs()));
+        double load = (terminated.change(rise.toNs() - quarterNs, rise.toNs()) + FEW)
+                / (terminated.change(rise.fromNs(), rise.fromNs() + quarterNs) + FEW);
+        Outcome outcome = context.weigh(
+                GROWS, new Growth(rise, Math.max(1, load)), subject, new Stretch(rise.fromNs(), window.endNs()));
         if (!outcome.holds()) {
             return;
         }
         // Its tasks have at least doubled, so no location that was there before outnumbers it.
         String location = Votes.of(netSpawnsByLocation).winner();
         String name = ProcessView.nameOrNull(runtime);
-        String what =
-                countsAliveTasks
-                        ? "The fewest tasks alive in "
-                                + Phrases.runtime(
-                                        subject.isEmpty()
-                                                ? null
-                                                : (runtime + " " + position).strip())
-                        : "The excess of spawns over terminations";
-        String who =
-                location == null
-                        ? "Switch on dial9's task tracking to see where they are spawned."
-                        : "Tasks from %s start and do not finish: give them a timeout, or abort them when their owner goes."
-                                .formatted(Phrases.location(location));
+        String what = countsAliveTasks
+                ? "The fewest tasks alive in "
+                        + Phrases.runtime(subject.isEmpty() ? null : (runtime + " " + position).strip())
+                : "The excess of spawns over terminations";
+        String who = location == null
+                ? "Switch on dial9's task tracking to see where they are spawned."
+                : "Tasks from %s start and do not finish: give them a timeout, or abort them when their owner goes."
+                        .formatted(Phrases.location(location));
         context.finding(
                         KIND,
                         outcome,
                         new Occurrences(
-                                1,
-                                floor,
-                                rise.fromNs(),
-                                window.endNs(),
-                                window.example(floor, Example.NO_WORKER)))
+                                1, floor, rise.fromNs(), window.endNs(), window.example(floor, Example.NO_WORKER)))
                 .subject(subject)
                 .runtime(name)
                 .location(location)
                 .raise(
                         "%s rose from %s to %s in %s. %s",
-                        what,
-                        Human.count(rise.from()),
-                        Human.count(floor),
-                        Human.duration(rise.lengthNs()),
-                        who);
+                        what, Human.count(rise.from()), Human.count(floor), Human.duration(rise.lengthNs()), who);
     }
 }

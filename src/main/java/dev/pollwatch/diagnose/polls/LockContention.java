@@ -34,38 +34,21 @@ import java.util.Set;
 /** The polls of one function keep waiting for a blocking lock. */
 @Stored
 public final class LockContention implements Detector {
-    private static final Threshold TIME =
-            Threshold.millis(
-                    "lock-contention",
-                    20,
-                    "The least time that polls must wait for a lock in one function, within 10 s.");
-    private static final Threshold SHARE =
-            Threshold.ratio(
-                    "lock-contention-share",
-                    0.01,
-                    "The least share of all time in polls that those waits must be.");
+    private static final Threshold TIME = Threshold.millis(
+            "lock-contention", 20, "The least time that polls must wait for a lock in one function, within 10 s.");
+    private static final Threshold SHARE = Threshold.ratio(
+            "lock-contention-share", 0.01, "The least share of all time in polls that those waits must be.");
 
-    private static final Rule<Waits> CONTENDED =
-            Rule.of(
-                    "lock_waits",
-                    "Context-switch samples show waits for a lock in one function, within 10 s. Nothing records when a thread runs again, so the times are upper bounds. A bare futex call may be a wake-up after which the thread was preempted, so such calls must far outlast other preemptions.",
-                    atLeast("waited_ns", Waits::totalNs, TIME),
-                    atLeast("waits", Waits::count, Rule.LEAST_COUNT),
-                    atLeast(
-                            "poll_time_share",
-                            waits -> (double) waits.totalNs / (double) Math.max(1, waits.busyNs),
-                            SHARE),
-                    under("preemption_share", Waits::preemptionShare, 1.0 / 3));
+    private static final Rule<Waits> CONTENDED = Rule.of(
+            "lock_waits",
+            "Context-switch samples show waits for a lock in one function, within 10 s. Nothing records when a thread runs again, so the times are upper bounds. A bare futex call may be a wake-up after which the thread was preempted, so such calls must far outlast other preemptions.",
+            atLeast("waited_ns", Waits::totalNs, TIME),
+            atLeast("waits", Waits::count, Rule.LEAST_COUNT),
+            atLeast("poll_time_share", waits -> (double) waits.totalNs / (double) Math.max(1, waits.busyNs), SHARE),
+            under("preemption_share", Waits::preemptionShare, 1.0 / 3));
 
-    public static final Kind KIND =
-            new Kind(
-                    "lock_contention",
-                    "Lock contention",
-                    "ns",
-                    "wait",
-                    Blame.CODE,
-                    LockContention::headline,
-                    CONTENDED);
+    public static final Kind KIND = new Kind(
+            "lock_contention", "Lock contention", "ns", "wait", Blame.CODE, LockContention::headline, CONTENDED);
 
     // The sums that waits are measured against. No subject begins with a space.
     private static final String BUSY = " busy";
@@ -78,9 +61,7 @@ public final class LockContention implements Detector {
 
     private final Episodes episodes = new Episodes();
 
-    /**
-     * The last figure is the mean preemption over the mean wait, or 0 for a wait that is proven.
-     */
+    /** The last figure is the mean preemption over the mean wait, or 0 for a wait that is proven. */
     private record Waits(long count, long totalNs, long busyNs, double preemptionShare) {}
 
     @Override
@@ -98,19 +79,19 @@ public final class LockContention implements Detector {
         }
         // A rule is weighed once a pass, at each tally's last wait, since waits can be very many.
         Map<Episodes.Tally, LockWait> latest = new LinkedHashMap<>();
-        for (LockWait wait :
-                pass.lockWaits.stream()
-                        .sorted(Comparator.comparingLong(LockWait::timeNs))
-                        .toList()) {
+        for (LockWait wait : pass.lockWaits.stream()
+                .sorted(Comparator.comparingLong(LockWait::timeNs))
+                .toList()) {
             // A pause catches every thread that happens to wait, and stretches its wait.
-            if (context.machine().pausedNs(wait.timeNs(), wait.timeNs() + wait.example().value())
+            if (context.machine()
+                            .pausedNs(
+                                    wait.timeNs(),
+                                    wait.timeNs() + wait.example().value())
                     == 0) {
                 latest.put(add(wait, context), wait);
             }
         }
-        latest.forEach(
-                (tally, wait) ->
-                        episodes.weigh(CONTENDED, waits(tally, wait, context), tally, context));
+        latest.forEach((tally, wait) -> episodes.weigh(CONTENDED, waits(tally, wait, context), tally, context));
         episodes.takeDue(context).forEach(tally -> raise(tally, context));
     }
 
@@ -118,14 +99,12 @@ public final class LockContention implements Detector {
         OwnCode own = context.ownCode();
         StackTag stack = wait.waiter().stack();
         CallPath path = own.pathOf(stack.calls());
-        String subject =
-                path != null
-                        ? path.function()
-                        : FindingBuilder.subjectOf(
-                                context.view().location(wait.example().origin()),
-                                wait.waiter().route());
-        Episodes.Tally tally =
-                episodes.add(subject, wait.timeNs(), Occurrences.of(wait.example()), context);
+        String subject = path != null
+                ? path.function()
+                : FindingBuilder.subjectOf(
+                        context.view().location(wait.example().origin()),
+                        wait.waiter().route());
+        Episodes.Tally tally = episodes.add(subject, wait.timeNs(), Occurrences.of(wait.example()), context);
         tally.stacks.add(stack, false, wait.example().value());
         Episodes.count(tally.routes, wait.waiter().route(), 1, context);
         Set<String> suspects = new HashSet<>();
@@ -144,10 +123,9 @@ public final class LockContention implements Detector {
         long nowNs = context.round().untilNs();
         Seconds.Sum sampled = episodes.recent(tally.subject, last.timeNs());
         long each = context.abilities().switchesPerSample();
-        double preemptionNs =
-                last.waiter().stack().calls().isProvenWait()
-                        ? 0
-                        : episodes.recent(PREEMPTIONS, nowNs).mean();
+        double preemptionNs = last.waiter().stack().calls().isProvenWait()
+                ? 0
+                : episodes.recent(PREEMPTIONS, nowNs).mean();
         return new Waits(
                 each * sampled.count(),
                 each * sampled.total(),
@@ -162,12 +140,9 @@ public final class LockContention implements Detector {
                 StackVote.of(tally.stacks.switchedNs(), context.ownCode()).suspect(tally.route());
         String holder = "The samples do not show who held it.";
         if (sightings >= LEAST_SIGHTINGS && sightings * 2 > tally.counts.getOrDefault(SEEN, 0L)) {
-            suspect = suspect.withCulprit(seen.winner(), Votes.of(tally.culpritRoutes).majority());
-            holder =
-                    "It was probably held by "
-                            + suspect.culprit()
-                            + Suspect.inRoute(suspect.culpritRoute())
-                            + ".";
+            suspect = suspect.withCulprit(
+                    seen.winner(), Votes.of(tally.culpritRoutes).majority());
+            holder = "It was probably held by " + suspect.culprit() + Suspect.inRoute(suspect.culpritRoute()) + ".";
         }
         long each = context.abilities().switchesPerSample();
         tally.finding(KIND, context)
@@ -185,13 +160,11 @@ public final class LockContention implements Detector {
 
     private static String headline(IncidentFacts facts) {
         String culprit = facts.suspect().culprit();
-        String holder =
-                culprit == null
-                        ? ""
-                        : ", probably held by "
-                                + IncidentFacts.tail(
-                                        CallPath.withoutModules(culprit)
-                                                + Suspect.inRoute(facts.suspect().culpritRoute()));
+        String holder = culprit == null
+                ? ""
+                : ", probably held by "
+                        + IncidentFacts.tail(CallPath.withoutModules(culprit)
+                                + Suspect.inRoute(facts.suspect().culpritRoute()));
         return "polls%s waited up to %s for a lock%s%s"
                 .formatted(facts.where(), facts.worst(), facts.inFunction(","), holder);
     }

@@ -23,15 +23,11 @@ import java.util.stream.Stream;
 
 /** The findings about held polls, as far as long polls, stuck ones and unpolled work share them. */
 final class PollFindings {
-    static final Rule<HeldPolls.Stuck> STUCK =
-            Rule.of(
-                            "stuck",
-                            "One poll has held a worker for this long, less pauses of the process. It is raised with every drained segment for as long as it lasts.",
-                            atLeast(
-                                    "held_ns",
-                                    (HeldPolls.Stuck stuck) -> stuck.signs().ownNs,
-                                    HeldPolls.STUCK))
-                    .giving(Severity.CRITICAL);
+    static final Rule<HeldPolls.Stuck> STUCK = Rule.of(
+                    "stuck",
+                    "One poll has held a worker for this long, less pauses of the process. It is raised with every drained segment for as long as it lasts.",
+                    atLeast("held_ns", (HeldPolls.Stuck stuck) -> stuck.signs().ownNs, HeldPolls.STUCK))
+            .giving(Severity.CRITICAL);
 
     private PollFindings() {}
 
@@ -40,15 +36,11 @@ final class PollFindings {
         return !facts.isFrozen()
                 ? usual
                 : "a runtime stalled for %s behind %s%s"
-                        .formatted(
-                                Human.duration(facts.longestStallNs()),
-                                behind,
-                                facts.inFunction(","));
+                        .formatted(Human.duration(facts.longestStallNs()), behind, facts.inFunction(","));
     }
 
     /** {@code what} begins the message, which the harm and the advice end. */
-    static void raise(
-            Kind kind, HeldPolls.Stuck stuck, Object subject, String what, Context context) {
+    static void raise(Kind kind, HeldPolls.Stuck stuck, Object subject, String what, Context context) {
         HeldPoll one = stuck.one();
         PollCause cause = stuck.ruling().cause();
         StackVote vote = StackVote.of(stuck.signs().stacks, context.ownCode());
@@ -70,30 +62,27 @@ final class PollFindings {
         List<HeldPoll> polls = group.polls();
         HeldPoll worst = group.worst();
         PollCause cause = worst.cause();
-        Occurrences cases =
-                polls.stream()
-                        .map(one -> Occurrences.of(one.poll.until(one.poll.endNs())))
-                        .reduce(Occurrences::plus)
-                        .orElseThrow();
+        Occurrences cases = polls.stream()
+                .map(one -> Occurrences.of(one.poll.until(one.poll.endNs())))
+                .reduce(Occurrences::plus)
+                .orElseThrow();
         StackVote vote = cause.blame == Blame.CODE ? group.vote() : StackVote.NONE;
         boolean byMachine = cause.blame == Blame.MACHINE;
-        Harm harm =
-                context.harm(
-                        cases.sum(),
-                        polls.stream().mapToLong(one -> one.waitedNs).sum(),
-                        byMachine ? 0 : polls.stream().mapToLong(one -> one.stalledNs).sum(),
-                        byMachine
-                                ? 0
-                                : polls.stream()
-                                        .mapToLong(one -> one.longestStallNs)
-                                        .max()
-                                        .orElse(0));
-        PollSigns telling =
-                Stream.concat(Stream.of(worst), polls.stream())
-                        .map(one -> one.signs(context))
-                        .filter(signs -> !signs.stacks.isEmpty())
-                        .findFirst()
-                        .orElse(worst.signs(context));
+        Harm harm = context.harm(
+                cases.sum(),
+                polls.stream().mapToLong(one -> one.waitedNs).sum(),
+                byMachine ? 0 : polls.stream().mapToLong(one -> one.stalledNs).sum(),
+                byMachine
+                        ? 0
+                        : polls.stream()
+                                .mapToLong(one -> one.longestStallNs)
+                                .max()
+                                .orElse(0));
+        PollSigns telling = Stream.concat(Stream.of(worst), polls.stream())
+                .map(one -> one.signs(context))
+                .filter(signs -> !signs.stacks.isEmpty())
+                .findFirst()
+                .orElse(worst.signs(context));
         context.finding(kind, outcome, cases)
                 .subject(group.subject())
                 .cause(cause.toString(), worst.evidence)

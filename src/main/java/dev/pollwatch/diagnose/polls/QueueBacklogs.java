@@ -46,10 +46,8 @@ final class QueueBacklogs {
     Map<String, List<Queued>> take(Round round) {
         Map<String, List<Queued>> taken = new TreeMap<>();
         Stream.concat(ended.stream(), ongoing.entrySet().stream())
-                .forEach(
-                        one ->
-                                taken.computeIfAbsent(one.getKey(), unseen -> new ArrayList<>())
-                                        .add(one.getValue()));
+                .forEach(one -> taken.computeIfAbsent(one.getKey(), unseen -> new ArrayList<>())
+                        .add(one.getValue()));
         ended.clear();
         if (round.breaks()) {
             ongoing.clear();

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the tasks that are polled again and again with no real wait in between.
  *
- * <p>This looks at every poll, so it follows tasks in a small table by the low bits of their ids. A
- * task that takes much of a worker keeps its slot, and only then are its wakes examined.
+ * <p>This looks at every poll, so it follows tasks in a small table by the low bits of their ids. A task that takes
+ * much of a worker keeps its slot, and only then are its wakes examined.
  */
 final class SpinTracker {
     private static final int VERSION = 1;
@@ -60,7 +60,8 @@ final class SpinTracker {
         int worker;
 
         /** Null until it has enough polls to be worth examining. */
-        @Nullable Candidate candidate;
+        @Nullable
+        Candidate candidate;
 
         boolean takesMuch() {
             return heldNs * 4 >= endNs - startNs && heldNs <= MAX_MEAN_POLL_NS * polls;
@@ -74,7 +75,11 @@ final class SpinTracker {
         int immediate;
         long loopStartNs;
         long loopHeldNs;
-        @Stored.Scrubbed @Nullable String route;
+
+        @Stored.Scrubbed
+        @Nullable
+        String route;
+
         StackCounts stacks = new StackCounts();
     }
 
@@ -109,15 +114,13 @@ final class SpinTracker {
     /** Ends a pass, and returns the spinning that has been completed since the last, in order. */
     List<Spin> take(Round round) {
         for (Streak streak : slots) {
-            if (round.ending().atLeast(Ending.FLUSH)
-                    || streak.endNs + MAX_GAP_NS < round.untilNs()) {
+            if (round.ending().atLeast(Ending.FLUSH) || streak.endNs + MAX_GAP_NS < round.untilNs()) {
                 restart(streak, NO_TASK, 0);
             }
         }
-        List<Spin> taken =
-                spins.stream()
-                        .sorted(Comparator.comparingLong(spin -> spin.time().toNs()))
-                        .toList();
+        List<Spin> taken = spins.stream()
+                .sorted(Comparator.comparingLong(spin -> spin.time().toNs()))
+                .toList();
         spins.clear();
         return taken;
     }
@@ -155,8 +158,8 @@ final class SpinTracker {
     }
 
     /**
-     * A task that yields is woken by its worker's hidden task, as it would be by I/O or a timer,
-     * but before that worker parks or polls anything else.
+     * A task that yields is woken by its worker's hidden task, as it would be by I/O or a timer, but before that worker
+     * parks or polls anything else.
      */
     private boolean cameStraightBack(Streak streak, EventBlock events, PollRows polls, int row) {
         int flags = polls.flags[row];
@@ -164,9 +167,7 @@ final class SpinTracker {
         if (PollFlags.has(flags, PollFlags.HAS_WAKER)) {
             if (waker == streak.task) {
                 return true;
-            } else if (waker == 0
-                    || slotOf(waker).task == waker
-                    || PollFlags.wasWokenDuringPoll(flags)) {
+            } else if (waker == 0 || slotOf(waker).task == waker || PollFlags.wasWokenDuringPoll(flags)) {
                 return false;
             }
         }
@@ -197,35 +198,31 @@ final class SpinTracker {
     }
 
     /**
-     * Returns whether the streak so far was spinning. It is enough that a third of its examined
-     * polls came straight back, since two loops on one worker take turns.
+     * Returns whether the streak so far was spinning. It is enough that a third of its examined polls came straight
+     * back, since two loops on one worker take turns.
      */
     private boolean complete(Streak streak, Candidate candidate) {
-        if (candidate.examined == 0
-                || candidate.immediate * 3 < candidate.examined
-                || !streak.takesMuch()) {
+        if (candidate.examined == 0 || candidate.immediate * 3 < candidate.examined || !streak.takesMuch()) {
             return false;
         }
         boolean first = candidate.loopHeldNs == 0;
         candidate.loopHeldNs += streak.heldNs;
-        Example loop =
-                new Example(
-                        streak.endNs - candidate.loopStartNs,
-                        candidate.loopStartNs + candidate.offsetNs,
-                        streak.endNs + candidate.offsetNs,
-                        streak.worker,
-                        streak.task,
-                        candidate.origin,
-                        candidate.offsetNs);
-        spins.add(
-                new Spin(
-                        new Stretch(streak.startNs, streak.endNs),
-                        loop,
-                        first,
-                        streak.polls,
-                        streak.heldNs,
-                        candidate.stacks,
-                        candidate.route));
+        Example loop = new Example(
+                streak.endNs - candidate.loopStartNs,
+                candidate.loopStartNs + candidate.offsetNs,
+                streak.endNs + candidate.offsetNs,
+                streak.worker,
+                streak.task,
+                candidate.origin,
+                candidate.offsetNs);
+        spins.add(new Spin(
+                new Stretch(streak.startNs, streak.endNs),
+                loop,
+                first,
+                streak.polls,
+                streak.heldNs,
+                candidate.stacks,
+                candidate.route));
         candidate.stacks = new StackCounts();
         candidate.examined = 0;
         candidate.immediate = 0;
@@ -235,10 +232,7 @@ final class SpinTracker {
     private void addSamples(SampleRows rows, List<Spin> completed) {
         Samples samples = rows.samples();
         for (int row = 0; row < rows.size(); row++) {
-            StackCounts stacks =
-                    rows.inPoll(row)
-                            ? stacksOf(rows.task(row), samples.time(row), completed)
-                            : null;
+            StackCounts stacks = rows.inPoll(row) ? stacksOf(rows.task(row), samples.time(row), completed) : null;
             if (stacks != null) {
                 stacks.add(samples.stack(row), samples.onCpu(row), 0);
             }
@@ -251,8 +245,7 @@ final class SpinTracker {
             return streak.candidate.stacks;
         }
         for (Spin spin : completed) {
-            if (Objects.equals(spin.loop().task(), task)
-                    && spin.time().overlapNs(timeNs, timeNs + 1) > 0) {
+            if (Objects.equals(spin.loop().task(), task) && spin.time().overlapNs(timeNs, timeNs + 1) > 0) {
                 return spin.stacks();
             }
         }
@@ -269,8 +262,6 @@ final class SpinTracker {
         in.restorePart(
                 SpinTracker.class,
                 VERSION,
-                version ->
-                        in.list(Streak.class)
-                                .forEach(one -> slots[(int) one.task & (SLOTS - 1)] = one));
+                version -> in.list(Streak.class).forEach(one -> slots[(int) one.task & (SLOTS - 1)] = one));
     }
 }

@@ -16,23 +16,18 @@ import dev.pollwatch.rebuild.pass.PollEvidence;
 /** A poll has been open for very long. Once it ends, it is a {@link LongPoll} too. */
 public final class StuckWorker implements Detector {
     // No scheduler keeps one thread waiting for seconds while the rest of its process runs.
-    public static final Kind KIND =
-            new Kind(
-                            "stuck_worker",
-                            "Stuck worker",
-                            "ns",
-                            "poll",
-                            Blame.CODE,
-                            StuckWorker::headline,
-                            PollFindings.STUCK)
-                    .causedBy(PollJudge.RULES)
-                    .with(Kind.Trait.ABOUT_ONE_WORKER, Kind.Trait.FIXED_BLAME);
+    public static final Kind KIND = new Kind(
+                    "stuck_worker", "Stuck worker", "ns", "poll", Blame.CODE, StuckWorker::headline, PollFindings.STUCK)
+            .causedBy(PollJudge.RULES)
+            .with(Kind.Trait.ABOUT_ONE_WORKER, Kind.Trait.FIXED_BLAME);
 
     /** A poll, by which its findings of both kinds are known to be about the same one. */
     public record Poll(ProcessId process, int worker, long startNs) {
         public static Poll of(Finding finding) {
             return new Poll(
-                    finding.process(), finding.example().worker(), finding.example().startNs());
+                    finding.process(),
+                    finding.example().worker(),
+                    finding.example().startNs());
         }
     }
 
@@ -51,16 +46,13 @@ public final class StuckWorker implements Detector {
         for (HeldPolls.Stuck stuck : context.polls().stuck()) {
             PollEvidence poll = stuck.one().poll;
             if (poll.isPoll()) {
-                String what =
-                        "Worker %s %s %s in one poll from %s%s"
-                                .formatted(
-                                        poll.worker(),
-                                        poll.open()
-                                                ? "has been stuck for at least"
-                                                : "was stuck for",
-                                        Phrases.worst(stuck.cases()),
-                                        Phrases.location(context.view().location(poll.origin())),
-                                        Suspect.inRoute(poll.route()));
+                String what = "Worker %s %s %s in one poll from %s%s"
+                        .formatted(
+                                poll.worker(),
+                                poll.open() ? "has been stuck for at least" : "was stuck for",
+                                Phrases.worst(stuck.cases()),
+                                Phrases.location(context.view().location(poll.origin())),
+                                Suspect.inRoute(poll.route()));
                 PollFindings.raise(KIND, stuck, poll.worker(), what, context);
             }
         }
@@ -69,8 +61,6 @@ public final class StuckWorker implements Detector {
     private static String headline(IncidentFacts facts) {
         String poll = "a poll" + facts.where();
         return PollFindings.orFrozen(
-                facts,
-                poll,
-                poll + " was stuck for at least " + facts.worst() + facts.inFunction(","));
+                facts, poll, poll + " was stuck for at least " + facts.worst() + facts.inFunction(","));
     }
 }

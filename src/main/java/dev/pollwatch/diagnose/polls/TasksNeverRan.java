@@ -38,34 +38,25 @@ import org.jspecify.annotations.Nullable;
 /** A runtime starts no poll, though it has ready tasks and no worker is held. */
 @Stored
 public final class TasksNeverRan implements Detector {
-    private static final Threshold TIME =
-            Threshold.millis(
-                    "tasks-never-ran",
-                    1000,
-                    "Ready tasks that parked workers leave for this long are a `tasks_never_ran`.");
+    private static final Threshold TIME = Threshold.millis(
+            "tasks-never-ran", 1000, "Ready tasks that parked workers leave for this long are a `tasks_never_ran`.");
 
-    private static final Rule<Waiting> LEFT =
-            Rule.<Waiting>of(
-                            "tasks_left_waiting",
-                            "Tasks stayed ready, or the global queue did not shrink, while the runtime started no poll. It is raised with every segment for as long as it lasts.",
-                            atLeast(
-                                    "waited_ns",
-                                    waiting -> waiting.time.lengthNs() - waiting.pausedNs,
-                                    TIME),
-                            is("no_worker_held", waiting -> !waiting.workerHeld))
-                    .giving(Severity.CRITICAL);
+    private static final Rule<Waiting> LEFT = Rule.<Waiting>of(
+                    "tasks_left_waiting",
+                    "Tasks stayed ready, or the global queue did not shrink, while the runtime started no poll. It is raised with every segment for as long as it lasts.",
+                    atLeast("waited_ns", waiting -> waiting.time.lengthNs() - waiting.pausedNs, TIME),
+                    is("no_worker_held", waiting -> !waiting.workerHeld))
+            .giving(Severity.CRITICAL);
 
-    public static final Kind KIND =
-            new Kind(
-                    "tasks_never_ran",
-                    "Ready tasks never ran",
-                    "ns",
-                    "stall",
-                    Blame.CODE,
-                    facts ->
-                            "ready tasks%s did not run for %s while the workers stayed parked"
-                                    .formatted(facts.where(), facts.worst()),
-                    LEFT);
+    public static final Kind KIND = new Kind(
+            "tasks_never_ran",
+            "Ready tasks never ran",
+            "ns",
+            "stall",
+            Blame.CODE,
+            facts -> "ready tasks%s did not run for %s while the workers stayed parked"
+                    .formatted(facts.where(), facts.worst()),
+            LEFT);
 
     private final QueueBacklogs backlogs = new QueueBacklogs();
 
@@ -89,32 +80,22 @@ public final class TasksNeverRan implements Detector {
     public void pass(Context context) {
         Pass pass = context.pass();
         Map<String, List<Queued>> queued = backlogs.take(context.round());
-        Set<String> runtimes =
-                new TreeSet<>(
-                        context.view().runtimes().isEmpty()
-                                ? queued.keySet()
-                                : context.view().runtimes().values());
+        Set<String> runtimes = new TreeSet<>(
+                context.view().runtimes().isEmpty()
+                        ? queued.keySet()
+                        : context.view().runtimes().values());
         for (String runtime : runtimes) {
             List<Queued> own = queued.getOrDefault(runtime, List.of());
             for (Stretch gap : pass.gaps.of(runtime)) {
                 if (gap.lengthNs() >= context.thresholds().whole(TIME)) {
-                    long readyNs =
-                            Math.min(
-                                    pass.waits.index(runtime).firstCoveredFrom(gap.fromNs()),
-                                    gap.toNs());
+                    long readyNs = Math.min(pass.waits.index(runtime).firstCoveredFrom(gap.fromNs()), gap.toNs());
                     long untilNs =
                             Math.max(readyNs, context.machine().heartbeat().aliveUntil(gap.toNs()));
-                    judge(
-                            runtime,
-                            longest(new Queued(new Stretch(readyNs, untilNs), 0), own, gap),
-                            null,
-                            context);
+                    judge(runtime, longest(new Queued(new Stretch(readyNs, untilNs), 0), own, gap), null, context);
                 }
             }
             long untilNs = context.ongoingUntilNs(!own.isEmpty());
-            Stretch gap =
-                    new Stretch(
-                            context.progress().lastStartsNs().getOrDefault(runtime, 0L), untilNs);
+            Stretch gap = new Stretch(context.progress().lastStartsNs().getOrDefault(runtime, 0L), untilNs);
             if (context.round().closesSplit() && untilNs > gap.fromNs()) {
                 // A ready task does not say which runtime it is in.
                 ReadyTasks ready = runtimes.size() == 1 ? pass.readyTasks : new ReadyTasks();
@@ -142,50 +123,25 @@ public final class TasksNeverRan implements Detector {
     /** The ready tasks are given if it still goes on. */
     private void judge(String runtime, Queued queued, @Nullable ReadyTasks ready, Context context) {
         Stretch time = queued.time();
-        boolean held =
-                context.polls().all().stream()
-                        .anyMatch(
-                                one ->
-                                        one.runtime(context).equals(runtime)
-                                                && one.poll.overlapNs(time.fromNs(), time.toNs())
-                                                        > time.lengthNs() / 2);
+        boolean held = context.polls().all().stream()
+                .anyMatch(one -> one.runtime(context).equals(runtime)
+                        && one.poll.overlapNs(time.fromNs(), time.toNs()) > time.lengthNs() / 2);
         Waiting waiting =
-                new Waiting(
-                        time,
-                        queued.depth(),
-                        context.machine().pausedNs(time.fromNs(), time.toNs()),
-                        held);
+                new Waiting(time, queued.depth(), context.machine().pausedNs(time.fromNs(), time.toNs()), held);
         long offsetNs = context.round().offsetNs();
         Outcome outcome =
-                context.weigh(
-                        LEFT,
-                        waiting,
-                        runtime,
-                        new Stretch(time.fromNs() + offsetNs, time.toNs() + offsetNs));
+                context.weigh(LEFT, waiting, runtime, new Stretch(time.fromNs() + offsetNs, time.toNs() + offsetNs));
         Stretch before = reported.get(runtime);
         boolean isNew = before == null || before.toNs() < time.fromNs();
         Stretch said = before == null || isNew ? new Stretch(time.fromNs(), time.fromNs()) : before;
-        if (!outcome.holds()
-                || time.fromNs() < context.round().unsureUntilNs()
-                || time.toNs() <= said.toNs()) {
+        if (!outcome.holds() || time.fromNs() < context.round().unsureUntilNs() || time.toNs() <= said.toNs()) {
             return;
         }
         Stretch whole = new Stretch(said.fromNs(), time.toNs());
         reported.put(runtime, whole);
-        Example example =
-                Example.of(
-                        whole.lengthNs(),
-                        whole.fromNs(),
-                        whole.toNs(),
-                        Example.NO_WORKER,
-                        offsetNs);
+        Example example = Example.of(whole.lengthNs(), whole.fromNs(), whole.toNs(), Example.NO_WORKER, offsetNs);
         Occurrences cases =
-                new Occurrences(
-                        isNew ? 1 : 0,
-                        whole.lengthNs(),
-                        example.startNs(),
-                        example.endNs(),
-                        example);
+                new Occurrences(isNew ? 1 : 0, whole.lengthNs(), example.startNs(), example.endNs(), example);
         String location = ready == null ? null : context.view().location(ready.origin());
         String name = ProcessView.nameOrNull(runtime);
         context.finding(KIND, outcome, cases)
@@ -195,12 +151,8 @@ public final class TasksNeverRan implements Detector {
                 .harm(new Harm(0, null, whole.toNs() - said.toNs(), whole.lengthNs()))
                 .raise(
                         "%s%s %s %s while the workers of %s stayed parked. Check that something still drives the runtime (a current-thread one runs only inside block_on), and look for a lost wake-up in your Tokio version.",
-                        waiting.tasks == 0
-                                ? "Ready tasks"
-                                : Human.count(waiting.tasks, "ready task"),
-                        location == null
-                                ? ""
-                                : ", the first from " + Phrases.location(location) + ",",
+                        waiting.tasks == 0 ? "Ready tasks" : Human.count(waiting.tasks, "ready task"),
+                        location == null ? "" : ", the first from " + Phrases.location(location) + ",",
                         ready == null ? "did not run for" : "still had not run after",
                         Phrases.worst(cases),
                         Phrases.runtime(name));

@@ -11,8 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One figure of what a rule weighs, set against a limit.
  *
- * @param figure its key in the evidence, which ends in its unit, such as {@code _ns} or {@code
- *     _share}
+ * @param figure its key in the evidence, which ends in its unit, such as {@code _ns} or {@code _share}
  * @param option null if the limit is fixed
  */
 public record Condition<T>(
@@ -56,9 +55,7 @@ public record Condition<T>(
 
     /** Its limit as it stood when some evidence was taken. */
     public double limitIn(Evidence evidence) {
-        return option == null
-                ? usualLimit
-                : evidence.figures().getOrDefault(option.key(), usualLimit);
+        return option == null ? usualLimit : evidence.figures().getOrDefault(option.key(), usualLimit);
     }
 
     /** What was not measured meets no condition. */

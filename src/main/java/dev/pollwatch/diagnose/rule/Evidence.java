@@ -11,8 +11,7 @@ import java.util.Map;
 public record Evidence(String rule, Map<String, Double> figures) {
     public static Evidence of(String rule, Map<?, ?> numbers) {
         Map<String, Double> figures = new LinkedHashMap<>();
-        numbers.forEach(
-                (name, value) -> figures.put((String) name, ((Number) value).doubleValue()));
+        numbers.forEach((name, value) -> figures.put((String) name, ((Number) value).doubleValue()));
         return new Evidence(rule, figures);
     }
 
@@ -26,9 +25,7 @@ public record Evidence(String rule, Map<String, Double> figures) {
     /** Its figures, with the whole ones as whole numbers. */
     public Map<String, Number> numbers() {
         Map<String, Number> numbers = new LinkedHashMap<>();
-        figures.forEach(
-                (name, value) ->
-                        numbers.put(name, value % 1 == 0 ? (Number) value.longValue() : value));
+        figures.forEach((name, value) -> numbers.put(name, value % 1 == 0 ? (Number) value.longValue() : value));
         return numbers;
     }
 }

@@ -11,8 +11,7 @@ import org.apache.commons.codec.digest.Blake3;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something wrong with one subject of one process in one window, or the sum of several such. Times
- * are wall time.
+ * Something wrong with one subject of one process in one window, or the sum of several such. Times are wall time.
  *
  * @param id the same for every finding of one kind, process, window and subject
  * @param subject what tells it from others of its kind
@@ -38,8 +37,7 @@ public record Finding(
      * What polls cost.
      *
      * @param othersWaitedNs null if the process measures no scheduling delay
-     * @param longestStallNs the longest single stretch among those that the stalled time sums; null
-     *     from release 0.1
+     * @param longestStallNs the longest single stretch among those that the stalled time sums; null from release 0.1
      */
     public record Harm(
             long workerLostNs,
@@ -56,8 +54,11 @@ public record Finding(
     }
 
     public static String idOf(ProcessId process, Kind kind, long windowStartNs, String subject) {
-        WireWriter identity =
-                new WireWriter().value(process).text(kind.name()).i64(windowStartNs).text(subject);
+        WireWriter identity = new WireWriter()
+                .value(process)
+                .text(kind.name())
+                .i64(windowStartNs)
+                .text(subject);
         return HexFormat.of().formatHex(Blake3.hash(identity.toByteArray()), 0, 16);
     }
 
@@ -82,13 +83,12 @@ public record Finding(
     /** This finding over the time of both, with their counts and harms combined in some way. */
     public Finding and(Finding lesser, BinaryOperator<Long> sum) {
         Occurrences other = lesser.cases;
-        Occurrences all =
-                new Occurrences(
-                        sum.apply(cases.count(), other.count()),
-                        sum.apply(cases.sum(), other.sum()),
-                        Math.min(cases.startNs(), other.startNs()),
-                        Math.max(cases.endNs(), other.endNs()),
-                        cases.worst());
+        Occurrences all = new Occurrences(
+                sum.apply(cases.count(), other.count()),
+                sum.apply(cases.sum(), other.sum()),
+                Math.min(cases.startNs(), other.startNs()),
+                Math.max(cases.endNs(), other.endNs()),
+                cases.worst());
         Harm cost = both(harm, lesser.harm, (a, b) -> a.and(b, sum));
         return new Finding(
                 process,

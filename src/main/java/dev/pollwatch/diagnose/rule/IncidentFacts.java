@@ -42,9 +42,7 @@ public record IncidentFacts(
 
     public String place(@Nullable String spawnLocation) {
         String route = suspect.route();
-        return route == null
-                ? from(spawnLocation)
-                : " in " + StringUtils.abbreviateMiddle(route, "…", LONGEST_ROUTE);
+        return route == null ? from(spawnLocation) : " in " + StringUtils.abbreviateMiddle(route, "…", LONGEST_ROUTE);
     }
 
     public static String from(@Nullable String spawnLocation) {
@@ -59,10 +57,9 @@ public record IncidentFacts(
                 || (suspect.callPath() == null && !Symbol.of(function, "").isApplication())) {
             return "";
         }
-        String callers =
-                suspect.callers().stream()
-                        .takeWhile(caller -> !caller.startsWith(Symbol.UNNAMED_ASYNC))
-                        .collect(Collectors.joining(" from "));
+        String callers = suspect.callers().stream()
+                .takeWhile(caller -> !caller.startsWith(Symbol.UNNAMED_ASYNC))
+                .collect(Collectors.joining(" from "));
         return lead
                 + " in "
                 + tail(ShortNames.function(function))
@@ -70,8 +67,6 @@ public record IncidentFacts(
     }
 
     public static String tail(String name) {
-        return name.length() <= LONGEST_NAME
-                ? name
-                : "…" + StringUtils.right(name, LONGEST_NAME - 1);
+        return name.length() <= LONGEST_NAME ? name : "…" + StringUtils.right(name, LONGEST_NAME - 1);
     }
 }

@@ -53,7 +53,8 @@ public record Kind(
 
     /** With the rules that go on to find the cause, in their order. */
     public Kind causedBy(List<? extends Rule<?>> causes) {
-        List<Rule<?>> all = Stream.<Rule<?>>concat(rules.stream(), causes.stream()).toList();
+        List<Rule<?>> all =
+                Stream.<Rule<?>>concat(rules.stream(), causes.stream()).toList();
         return new Kind(name, title, unit, noun, blame, headline, all, traits);
     }
 
@@ -64,9 +65,7 @@ public record Kind(
     /** Whose fault a finding with some cause is. */
     public Blame blame(@Nullable String cause) {
         for (Rule<?> rule : rules) {
-            if (rule.cause() != null
-                    && rule.cause().name().equals(cause)
-                    && !is(Trait.FIXED_BLAME)) {
+            if (rule.cause() != null && rule.cause().name().equals(cause) && !is(Trait.FIXED_BLAME)) {
                 return rule.cause().blame();
             }
         }

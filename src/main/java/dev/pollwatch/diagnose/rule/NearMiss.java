@@ -19,11 +19,11 @@ public record NearMiss(
         long endNs,
         double closeness,
         Map<String, Number> evidence) {
-    public static final Comparator<NearMiss> NEAREST_FIRST =
-            Comparator.comparingDouble((NearMiss miss) -> -miss.closeness)
-                    .thenComparingLong(NearMiss::startNs)
-                    .thenComparing(NearMiss::rule)
-                    .thenComparing(miss -> miss.host + miss.subject);
+    public static final Comparator<NearMiss> NEAREST_FIRST = Comparator.comparingDouble(
+                    (NearMiss miss) -> -miss.closeness)
+            .thenComparingLong(NearMiss::startNs)
+            .thenComparing(NearMiss::rule)
+            .thenComparing(miss -> miss.host + miss.subject);
 
     public NearMiss orNearer(NearMiss other) {
         return NEAREST_FIRST.compare(this, other) <= 0 ? this : other;

@@ -26,22 +26,12 @@ public record Outcome(Rule<?> rule, Evidence evidence) {
     }
 
     /** What it amounts to for some subject and wall time, if it failed narrowly. */
-    public Optional<NearMiss> nearMiss(
-            String service, @Nullable String host, String subject, Stretch time) {
+    public Optional<NearMiss> nearMiss(String service, @Nullable String host, String subject, Stretch time) {
         return firstUnmet()
                 .map(unmet -> unmet.closenessIn(evidence))
                 .filter(closeness -> closeness >= NEAR)
-                .map(
-                        closeness ->
-                                new NearMiss(
-                                        service,
-                                        host,
-                                        rule.id(),
-                                        subject,
-                                        time.fromNs(),
-                                        time.toNs(),
-                                        closeness,
-                                        evidence.numbers()));
+                .map(closeness -> new NearMiss(
+                        service, host, rule.id(), subject, time.fromNs(), time.toNs(), closeness, evidence.numbers()));
     }
 
     private Optional<? extends Condition<?>> firstUnmet() {

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One branch of the diagnosis: conditions on some figures, and what follows if all are met. The
- * same declaration decides, is stored as evidence, and makes {@code --explain} and the reference.
+ * One branch of the diagnosis: conditions on some figures, and what follows if all are met. The same declaration
+ * decides, is stored as evidence, and makes {@code --explain} and the reference.
  *
  * @param meaning why the conditions mean what they do, in a sentence or two for users
  * @param cause null in a rule that decides only whether there is a finding, and how grave it is
@@ -26,11 +26,8 @@ public record Rule<T>(
         Severity severity,
         @Nullable Condition<T> graver,
         List<Threshold> options) {
-    public static final Threshold LEAST_COUNT =
-            Threshold.count(
-                    "least-count",
-                    10,
-                    "The least number of cases in a window, for every kind that is judged by share.");
+    public static final Threshold LEAST_COUNT = Threshold.count(
+            "least-count", 10, "The least number of cases in a window, for every kind that is judged by share.");
 
     /** Why something happened, as the findings table names it. */
     public record Cause(String name, Blame blame) {}
@@ -39,13 +36,11 @@ public record Rule<T>(
     @SafeVarargs
     @SuppressWarnings("varargs")
     public static <T> Rule<T> of(String id, String meaning, Condition<T>... conditions) {
-        return new Rule<>(
-                id, meaning, List.of(conditions), null, Severity.WARNING, null, List.of());
+        return new Rule<>(id, meaning, List.of(conditions), null, Severity.WARNING, null, List.of());
     }
 
     public Rule<T> causing(String name, Blame blame) {
-        return new Rule<>(
-                id, meaning, conditions, new Cause(name, blame), severity, graver, options);
+        return new Rule<>(id, meaning, conditions, new Cause(name, blame), severity, graver, options);
     }
 
     public Rule<T> giving(Severity other) {
@@ -86,7 +81,6 @@ public record Rule<T>(
 
     public Stream<Threshold> thresholds() {
         return Stream.concat(
-                allConditions().stream().map(Condition::option).filter(Objects::nonNull),
-                options.stream());
+                allConditions().stream().map(Condition::option).filter(Objects::nonNull), options.stream());
     }
 }

@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param callPath the function and its callers as one text, for people
  * @param callers the function's own callers, innermost first
- * @param culprit what else is behind it: a lock's holder, or where the polls that delayed others
- *     were spawned
+ * @param culprit what else is behind it: a lock's holder, or where the polls that delayed others were spawned
  */
 public record Suspect(
         @Nullable String route,

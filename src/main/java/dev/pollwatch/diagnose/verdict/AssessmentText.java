@@ -42,12 +42,7 @@ public final class AssessmentText {
     public void print(Function<Incident, @Nullable String> links) {
         List<Incident> shown = shown();
         Verdict verdict = assessment.verdict();
-        out.line(
-                verdict.level().name()
-                        + " (blame: "
-                        + verdict.blame()
-                        + "): "
-                        + verdict.headline());
+        out.line(verdict.level().name() + " (blame: " + verdict.blame() + "): " + verdict.headline());
         Stream.concat(
                         causes(shown).map(Incident::headline),
                         assessment.changes().stream().map(Change::headline))
@@ -65,7 +60,8 @@ public final class AssessmentText {
         }
         changes();
         if (explanation != null) {
-            explanation.changes(assessment.changes().stream().limit(SHOWN_ROUTES).toList());
+            explanation.changes(
+                    assessment.changes().stream().limit(SHOWN_ROUTES).toList());
             explanation.nearMisses(assessment.nearMisses());
         }
         routes();
@@ -76,32 +72,27 @@ public final class AssessmentText {
     private static Stream<Incident> causes(List<Incident> shown) {
         Set<String> waiters = new HashSet<>();
         shown.stream()
-                .filter(
-                        one ->
-                                one.kind().equals(LockContention.KIND)
-                                        && one.suspect().function() != null)
+                .filter(one ->
+                        one.kind().equals(LockContention.KIND) && one.suspect().function() != null)
                 .forEach(one -> waiters.add(one.suspect().function()));
         return shown.stream()
                 .filter(one -> one.isProblem() && !one.isSymptom())
-                .filter(
-                        one ->
-                                !"off_cpu".equals(one.cause())
-                                        || !waiters.contains(one.suspect().function()));
+                .filter(one -> !"off_cpu".equals(one.cause())
+                        || !waiters.contains(one.suspect().function()));
     }
 
     /** The worst of every kind comes before a second of any, so that no kind hides another. */
     private List<Incident> shown() {
-        long spare =
-                SHOWN_INCIDENTS
-                        - assessment.incidents().stream().map(Incident::kind).distinct().count();
+        long spare = SHOWN_INCIDENTS
+                - assessment.incidents().stream().map(Incident::kind).distinct().count();
         Set<Kind> kinds = new HashSet<>();
         Set<String> symptoms = new HashSet<>();
         List<Incident> shown = new ArrayList<>();
         for (Incident one : assessment.incidents()) {
             // One cause delays the tasks of many locations, and one of those says enough.
-            boolean repeats =
-                    one.isSymptom()
-                            && !symptoms.add(one.kind() + one.service() + "/" + one.hosts().get(0));
+            boolean repeats = one.isSymptom()
+                    && !symptoms.add(
+                            one.kind() + one.service() + "/" + one.hosts().get(0));
             if (kinds.add(one.kind()) || (!repeats && spare-- > 0)) {
                 shown.add(one);
             }
@@ -110,30 +101,26 @@ public final class AssessmentText {
     }
 
     private void incident(int rank, Incident incident, @Nullable String link) {
-        out.line(
-                "%2s. %s %s on %s/%s: %s from %s to %s"
-                        .formatted(
-                                rank,
-                                incident.severity(),
-                                incident.kind(),
-                                incident.service(),
-                                Human.andMore(
-                                        incident.hosts().get(0), incident.hostCount(), "host"),
-                                Human.count(incident.occurrences(), incident.kind().noun()),
-                                Human.time(incident.sinceNs()),
-                                Human.time(incident.untilNs())));
+        out.line("%2s. %s %s on %s/%s: %s from %s to %s"
+                .formatted(
+                        rank,
+                        incident.severity(),
+                        incident.kind(),
+                        incident.service(),
+                        Human.andMore(incident.hosts().get(0), incident.hostCount(), "host"),
+                        Human.count(incident.occurrences(), incident.kind().noun()),
+                        Human.time(incident.sinceNs()),
+                        Human.time(incident.untilNs())));
         // A busy loop is one occurrence however long it lasts, but each message covers one window.
         boolean hasMore = incident.occurrences() > 1 || incident.kind().equals(BusyLoop.KIND);
         out.paragraph("    ", (hasMore ? "In the worst window: " : "") + incident.message());
         if (incident.workerLostNs() != null && hasMore) {
             // A stalled runtime drives no I/O and issues no wakes, so a zero proves nothing.
-            out.line(
-                    "    In all windows: worker time lost "
-                            + Terminal.time(incident.workerLostNs())
-                            + (Objects.requireNonNullElse(incident.othersWaitedNs(), 0L) == 0
-                                    ? ""
-                                    : ", other tasks waited "
-                                            + Terminal.time(incident.othersWaitedNs())));
+            out.line("    In all windows: worker time lost "
+                    + Terminal.time(incident.workerLostNs())
+                    + (Objects.requireNonNullElse(incident.othersWaitedNs(), 0L) == 0
+                            ? ""
+                            : ", other tasks waited " + Terminal.time(incident.othersWaitedNs())));
         }
         if (explanation != null) {
             explanation.incident(incident);
@@ -148,71 +135,54 @@ public final class AssessmentText {
                 "Routes that became slower (the mean request)",
                 List.of("route", "before", "after", "since", "until", "part", "step"),
                 assessment.changes().stream().limit(SHOWN_ROUTES).toList(),
-                change ->
-                        List.of(
-                                name(change.service(), change.route()),
-                                Terminal.time(change.beforeNs()),
-                                Terminal.time(change.afterNs()),
-                                Human.time(change.sinceNs()),
-                                change.untilNs() == null ? "the end" : Human.time(change.untilNs()),
-                                change.part().phrase(),
-                                Objects.toString(change.step(), "(no one step)")
-                                        + (change.suspect() == null
-                                                ? ""
-                                                : "; suspect " + change.suspect())));
+                change -> List.of(
+                        name(change.service(), change.route()),
+                        Terminal.time(change.beforeNs()),
+                        Terminal.time(change.afterNs()),
+                        Human.time(change.sinceNs()),
+                        change.untilNs() == null ? "the end" : Human.time(change.untilNs()),
+                        change.part().phrase(),
+                        Objects.toString(change.step(), "(no one step)")
+                                + (change.suspect() == null ? "" : "; suspect " + change.suspect())));
         out.more(assessment.changes().size() - SHOWN_ROUTES, "route");
     }
 
     private void routes() {
         List<List<String>> rows = new ArrayList<>();
         for (Route route : assessment.routes().stream().limit(SHOWN_ROUTES).toList()) {
-            rows.add(
-                    cells(
-                            name(route.service(), route.route()),
-                            route.requests(),
-                            String.format(Locale.ROOT, "%,.1f", route.requestsPerSecond()),
-                            route.latency()));
+            rows.add(cells(
+                    name(route.service(), route.route()),
+                    route.requests(),
+                    String.format(Locale.ROOT, "%,.1f", route.requestsPerSecond()),
+                    route.latency()));
             // A step is no longer than its parent, so the longest few come with their parents.
-            List<Route.Step> longest =
-                    route.steps().stream()
-                            .sorted(Comparator.comparingLong(step -> -step.latency().elapsedNs()))
-                            .limit(SHOWN_STEPS)
-                            .toList();
+            List<Route.Step> longest = route.steps().stream()
+                    .sorted(Comparator.comparingLong(step -> -step.latency().elapsedNs()))
+                    .limit(SHOWN_STEPS)
+                    .toList();
             route.steps().stream()
                     .filter(longest::contains)
-                    .forEach(
-                            step ->
-                                    rows.add(
-                                            cells(
-                                                    "  ".repeat(step.depth()) + step.name(),
-                                                    step.spans(),
-                                                    "",
-                                                    step.latency())));
+                    .forEach(step ->
+                            rows.add(cells("  ".repeat(step.depth()) + step.name(), step.spans(), "", step.latency())));
         }
         out.table(
                 "Routes and their longest steps (delay is waiting for a worker)",
-                List.of(
-                        "route", "count", "per s", "p50", "p99", "running", "delay", "waiting",
-                        "unknown"),
+                List.of("route", "count", "per s", "p50", "p99", "running", "delay", "waiting", "unknown"),
                 rows,
                 row -> row);
         out.more(assessment.routes().size() - SHOWN_ROUTES, "route");
         if (assessment.routes().stream().anyMatch(route -> route.latency().quantilesEstimated())) {
-            out.line(
-                    "p50 and p99 are estimated from a sample of the windows. Narrow the scope to use them all.");
+            out.line("p50 and p99 are estimated from a sample of the windows. Narrow the scope to use them all.");
         }
         if (assessment.spansDropped() > 0) {
-            out.line(
-                    "There were too many routes and steps to hold: "
-                            + Human.count(assessment.spansDropped(), "span")
-                            + " are in none. Narrow the scope.");
+            out.line("There were too many routes and steps to hold: "
+                    + Human.count(assessment.spansDropped(), "span")
+                    + " are in none. Narrow the scope.");
         }
     }
 
     private String name(String service, String route) {
-        return (assessment.routes().stream().allMatch(one -> one.service().equals(service))
-                        ? ""
-                        : service + " ")
+        return (assessment.routes().stream().allMatch(one -> one.service().equals(service)) ? "" : service + " ")
                 + route;
     }
 
@@ -247,29 +217,21 @@ public final class AssessmentText {
                         ? "no data"
                         : Human.count(counts.polls())
                                 + ", "
-                                + Human.percent(
-                                        (double) counts.measuredPolls(), (double) counts.polls())
+                                + Human.percent((double) counts.measuredPolls(), (double) counts.polls())
                                 + " with a measured scheduling delay");
         for (BlindSpot spot : assessment.notMeasured()) {
             out.labelled("Not measured", spot.what() + ":");
             out.labelled("", spot.remedy());
         }
         if (!counts.attributesLeftOut().isEmpty()) {
-            out.labelled(
-                    "Left out",
-                    "the attributes " + String.join(", ", counts.attributesLeftOut()) + ":");
-            out.labelled(
-                    "", "list those that are safe to store in pollwatch.spans.keep-attributes");
+            out.labelled("Left out", "the attributes " + String.join(", ", counts.attributesLeftOut()) + ":");
+            out.labelled("", "list those that are safe to store in pollwatch.spans.keep-attributes");
         }
         if (!counts.anomalies().isEmpty()) {
             out.labelled(
                     "Counted",
                     counts.anomalies().entrySet().stream()
-                            .map(
-                                    one ->
-                                            one.getKey().replace('_', ' ')
-                                                    + ": "
-                                                    + Human.count(one.getValue()))
+                            .map(one -> one.getKey().replace('_', ' ') + ": " + Human.count(one.getValue()))
                             .collect(Collectors.joining(", ")));
         }
     }

@@ -53,8 +53,7 @@ public final class Assessor {
         List<Incident> incidents = Incidents.ranked(findings.worstFirst());
         List<Route> routes = requests.routes(coverage);
         List<Change> changes = requests.changes(this::add);
-        Examined examined =
-                new Examined(scope, unmatched, lacksRows, !routes.isEmpty(), requests.isTooShort());
+        Examined examined = new Examined(scope, unmatched, lacksRows, !routes.isEmpty(), requests.isTooShort());
         return new Assessment(
                 Verdict.of(incidents, changes, coverage, examined),
                 incidents,
@@ -69,24 +68,19 @@ public final class Assessor {
 
     /** Its findings are stored as the caller stores any. */
     public void write(WireWriter out, WireWriter.Encoder<Finding> finding) {
-        out.part(
-                VERSION,
-                to -> {
-                    findings.write(to, finding);
-                    to.value(coverage).value(requests);
-                });
+        out.part(VERSION, to -> {
+            findings.write(to, finding);
+            to.value(coverage).value(requests);
+        });
     }
 
     public void restore(WireReader in, WireReader.Decoder<Finding> finding) {
-        in.restorePart(
-                Assessor.class,
-                VERSION,
-                version -> {
-                    findings.restore(in, finding);
-                    in.into(coverage);
-                    if (version >= 2) {
-                        in.into(requests);
-                    }
-                });
+        in.restorePart(Assessor.class, VERSION, version -> {
+            findings.restore(in, finding);
+            in.into(coverage);
+            if (version >= 2) {
+                in.into(requests);
+            }
+        });
     }
 }

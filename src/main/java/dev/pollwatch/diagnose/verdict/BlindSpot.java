@@ -35,8 +35,7 @@ public record BlindSpot(String name, String what, String remedy) {
                         when(
                                 read.missing() > 0,
                                 "missing_segments",
-                                "what happened in "
-                                        + Human.count(read.missing(), "missing segment"),
+                                "what happened in " + Human.count(read.missing(), "missing segment"),
                                 "check the host's disk budget and upload errors, and read again once they are there"),
                         when(
                                 !unstable,
@@ -76,8 +75,7 @@ public record BlindSpot(String name, String what, String remedy) {
                                 "kernel_waits",
                                 "kernel waits"
                                         + (kernelWaitRate > 1
-                                                ? ", but for one park in "
-                                                        + Human.count(kernelWaitRate)
+                                                ? ", but for one park in " + Human.count(kernelWaitRate)
                                                 : " at some parks")
                                         + share(read.kernelWaitReadings(), read.unparks()),
                                 "set DIAL9_SCHED_WAIT_SAMPLE_RATE=1"),
@@ -115,13 +113,7 @@ public record BlindSpot(String name, String what, String remedy) {
     private static Optional<BlindSpot> cpuProfile(Coverage coverage, int processes) {
         long without = coverage.processesWithoutProfiler();
         String error = coverage.startError("cpu");
-        String where =
-                processes == 1
-                        ? ""
-                        : " in "
-                                + Human.count(without)
-                                + " of "
-                                + Human.count(processes, "process");
+        String where = processes == 1 ? "" : " in " + Human.count(without) + " of " + Human.count(processes, "process");
         return when(
                 without > 0,
                 "cpu_profile",
@@ -143,15 +135,12 @@ public record BlindSpot(String name, String what, String remedy) {
                 "where polls block, as the sampling of context switches "
                         + (error == null ? "is off" : "failed to start: " + error),
                 (error == null
-                                ? "call with_sched_events"
-                                        + orFromEnvironment("DIAL9_SCHEDULE_PROFILE_ENABLED")
-                                        + "; "
+                                ? "call with_sched_events" + orFromEnvironment("DIAL9_SCHEDULE_PROFILE_ENABLED") + "; "
                                 : "")
                         + "it needs perf_event_open, with kernel.perf_event_paranoid at 1 or less");
     }
 
-    private static Optional<BlindSpot> when(
-            boolean holds, String name, String what, String remedy) {
+    private static Optional<BlindSpot> when(boolean holds, String name, String what, String remedy) {
         return holds ? Optional.of(new BlindSpot(name, what, remedy)) : Optional.empty();
     }
 

@@ -32,8 +32,8 @@ public record Change(
     private static final int LONGEST_NAME = 40;
 
     /**
-     * Longer polls or delays alone do not tell code and load from a busy machine. Without wakes,
-     * time between polls is no delay if the workers had time to spare.
+     * Longer polls or delays alone do not tell code and load from a busy machine. Without wakes, time between polls is
+     * no delay if the workers had time to spare.
      */
     Blame blame(Coverage coverage) {
         return part == Part.WAITING || (part == Part.UNKNOWN && coverage.workersHadTime(service))

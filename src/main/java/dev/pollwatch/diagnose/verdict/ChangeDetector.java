@@ -24,32 +24,28 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the stretch of time in which a route was slowest, and judges it against the time before.
  *
- * <p>Each period of a few requests gives one value, the logarithm of its mean. The stretch is the
- * one that best splits the values in two. It is a change if the medians differ by a ratio that
- * matters, and Student's t says that this is far beyond the noise between periods. So one slow
- * window, as after a pause, is none.
+ * <p>Each period of a few requests gives one value, the logarithm of its mean. The stretch is the one that best splits
+ * the values in two. It is a change if the medians differ by a ratio that matters, and Student's t says that this is
+ * far beyond the noise between periods. So one slow window, as after a pause, is none.
  */
 final class ChangeDetector {
     private static final int LEAST_REQUESTS_PER_PERIOD = 8;
 
     private static final Condition<Rise> MATTERS = atLeast("rise_ns", Rise::riseNs, 1e6);
-    private static final Condition<Rise> BEYOND_NOISE =
-            atLeast("times_the_noise", Rise::overNoise, 1);
+    private static final Condition<Rise> BEYOND_NOISE = atLeast("times_the_noise", Rise::overNoise, 1);
 
-    private static final Rule<Rise> LASTING =
-            Rule.of(
-                    "route_waits_longer",
-                    "A route's windows are merged into periods of 8 requests. The stretch of two or more that stands out most is set against all before it, by the median period's mean request. The noise is the least Student's t that counts: 4 + 6 / degrees of freedom.",
-                    MATTERS,
-                    atLeast("times_as_slow", Rise::ratio, 1.5),
-                    BEYOND_NOISE);
-    private static final Rule<Rise> DOUBTFUL =
-            Rule.of(
-                    "route_much_slower",
-                    "The same for a stretch of three or more that has ended, or in which running or delay grew most, as they also do beside busy neighbours.",
-                    MATTERS,
-                    atLeast("times_as_slow", Rise::ratio, 2),
-                    BEYOND_NOISE);
+    private static final Rule<Rise> LASTING = Rule.of(
+            "route_waits_longer",
+            "A route's windows are merged into periods of 8 requests. The stretch of two or more that stands out most is set against all before it, by the median period's mean request. The noise is the least Student's t that counts: 4 + 6 / degrees of freedom.",
+            MATTERS,
+            atLeast("times_as_slow", Rise::ratio, 1.5),
+            BEYOND_NOISE);
+    private static final Rule<Rise> DOUBTFUL = Rule.of(
+            "route_much_slower",
+            "The same for a stretch of three or more that has ended, or in which running or delay grew most, as they also do beside busy neighbours.",
+            MATTERS,
+            atLeast("times_as_slow", Rise::ratio, 2),
+            BEYOND_NOISE);
 
     static final List<Rule<?>> RULES = List.of(LASTING, DOUBTFUL);
 
@@ -96,15 +92,11 @@ final class ChangeDetector {
         SpanSeries series = requests.series();
         double beforeNs = perRequest(split.before, series, SpanSums::elapsedNs);
         double riseNs = split.rise(series, SpanSums::elapsedNs);
-        Part part =
-                Collections.max(
-                        List.of(Part.values()),
-                        Comparator.comparingDouble(
-                                one -> split.rise(series, sums -> sums.ns(one))));
+        Part part = Collections.max(
+                List.of(Part.values()), Comparator.comparingDouble(one -> split.rise(series, sums -> sums.ns(one))));
         boolean ended = split.before.size() + split.after.size() < periods.size();
         Rule<Rise> rule = ended || part == Part.RUNNING || part == Part.DELAY ? DOUBTFUL : LASTING;
-        Outcome outcome =
-                rule.weigh(new Rise(beforeNs, riseNs, split.overNoise()), Thresholds.DEFAULT);
+        Outcome outcome = rule.weigh(new Rise(beforeNs, riseNs, split.overNoise()), Thresholds.DEFAULT);
         SpanSums slow = SpanSums.of(split.after.stream().map(Period::requests).toList());
         if (!outcome.holds()) {
             outcome.nearMiss(service, null, route, new Stretch(slow.startNs, slow.endNs))
@@ -112,22 +104,19 @@ final class ChangeDetector {
             return Optional.empty();
         }
         SpanTree step = split.deepestStep(requests, riseNs);
-        return Optional.of(
-                new Change(
-                        service,
-                        route,
-                        slow.startNs,
-                        ended ? Long.valueOf(slow.endNs) : null,
-                        Math.round(beforeNs),
-                        Math.round(beforeNs + riseNs),
-                        step == null ? null : step.name(),
-                        part,
-                        part == Part.WAITING || part == Part.UNKNOWN
-                                ? suspects.apply(step == null ? requests : step)
-                                : null,
-                        Math.round(riseNs * slow.spans),
-                        rule.id(),
-                        outcome.evidence().numbers()));
+        return Optional.of(new Change(
+                service,
+                route,
+                slow.startNs,
+                ended ? Long.valueOf(slow.endNs) : null,
+                Math.round(beforeNs),
+                Math.round(beforeNs + riseNs),
+                step == null ? null : step.name(),
+                part,
+                part == Part.WAITING || part == Part.UNKNOWN ? suspects.apply(step == null ? requests : step) : null,
+                Math.round(riseNs * slow.spans),
+                rule.id(),
+                outcome.evidence().numbers()));
     }
 
     private static List<Period> periods(SpanSeries requests) {
@@ -171,11 +160,8 @@ final class ChangeDetector {
         double[] earlier = before.stream().mapToDouble(Period::log).toArray();
         double[] later = after.stream().mapToDouble(Period::log).toArray();
         int degrees = earlier.length + later.length - 2;
-        double deviation =
-                Math.max(LEAST_DEVIATION, Math.sqrt((squares(earlier) + squares(later)) / degrees));
-        double t =
-                (mean(later) - mean(earlier))
-                        / (deviation * Math.sqrt(1.0 / earlier.length + 1.0 / later.length));
+        double deviation = Math.max(LEAST_DEVIATION, Math.sqrt((squares(earlier) + squares(later)) / degrees));
+        double t = (mean(later) - mean(earlier)) / (deviation * Math.sqrt(1.0 / earlier.length + 1.0 / later.length));
         return t / (LEAST_T + MORE_T_FOR_FEW / degrees);
     }
 
@@ -192,26 +178,15 @@ final class ChangeDetector {
     }
 
     /** The median over periods of some time of a series, per request of its route. */
-    private static double perRequest(
-            List<Period> periods, SpanSeries series, ToLongFunction<SpanSums> time) {
-        double[] values =
-                periods.stream()
-                        .mapToDouble(
-                                period ->
-                                        series
-                                                        .slots
-                                                        .subMap(
-                                                                period.firstSlot,
-                                                                true,
-                                                                period.lastSlot,
-                                                                true)
-                                                        .values()
-                                                        .stream()
-                                                        .mapToLong(time)
-                                                        .sum()
-                                                / (double) period.requests.spans)
-                        .sorted()
-                        .toArray();
+    private static double perRequest(List<Period> periods, SpanSeries series, ToLongFunction<SpanSums> time) {
+        double[] values = periods.stream()
+                .mapToDouble(
+                        period -> series.slots.subMap(period.firstSlot, true, period.lastSlot, true).values().stream()
+                                        .mapToLong(time)
+                                        .sum()
+                                / (double) period.requests.spans)
+                .sorted()
+                .toArray();
         return (values[(values.length - 1) / 2] + values[values.length / 2]) / 2;
     }
 
@@ -221,6 +196,8 @@ final class ChangeDetector {
 
     private static double squares(double[] values) {
         double mean = mean(values);
-        return Arrays.stream(values).map(value -> (value - mean) * (value - mean)).sum();
+        return Arrays.stream(values)
+                .map(value -> (value - mean) * (value - mean))
+                .sum();
     }
 }

@@ -29,15 +29,14 @@ import org.jspecify.annotations.Nullable;
 /** How much was read and how much of it was measured. */
 public final class Coverage {
     /** The keys of a segment's metadata that say what its recorder could see. */
-    public static final List<String> METADATA_KEYS =
-            List.of(
-                    "cpu.profile.enabled",
-                    "cpu.profile.start_error",
-                    "memory.sample_rate_bytes",
-                    "sched.profile.enabled",
-                    "sched.profile.start_error",
-                    "sched.wait_sample_rate",
-                    "tokio.poll_coverage");
+    public static final List<String> METADATA_KEYS = List.of(
+            "cpu.profile.enabled",
+            "cpu.profile.start_error",
+            "memory.sample_rate_bytes",
+            "sched.profile.enabled",
+            "sched.profile.start_error",
+            "sched.wait_sample_rate",
+            "tokio.poll_coverage");
 
     static final String KERNEL_WAIT_RATE = "kernel_wait_rate";
     static final String OWN_SPAWNS_ONLY = "own_spawns_only";
@@ -114,8 +113,7 @@ public final class Coverage {
                     Math::max);
         } else if (sums instanceof Sums.Samples samples && samples.source().equals("cpu")) {
             // Before dial9 0.5, only a sample shows that the profiler is on.
-            profiled.add(
-                    hashOf(new ProcessId(samples.service(), samples.host(), samples.bootId())));
+            profiled.add(hashOf(new ProcessId(samples.service(), samples.host(), samples.bootId())));
             add("cpu_samples", samples.samples());
         }
     }
@@ -162,10 +160,7 @@ public final class Coverage {
             // Its workers may have been full of polls that were not recorded.
             counts.put(BUSIEST_PERCENT + id.service(), 100L);
         }
-        counts.merge(
-                KERNEL_WAIT_RATE,
-                NumberUtils.toLong(metadata.get("sched.wait_sample_rate"), 0),
-                Math::max);
+        counts.merge(KERNEL_WAIT_RATE, NumberUtils.toLong(metadata.get("sched.wait_sample_rate"), 0), Math::max);
     }
 
     private static boolean runs(String profiler, Map<String, String> metadata) {
@@ -188,12 +183,11 @@ public final class Coverage {
             }
         }
         Map<String, Long> anomalies = new LinkedHashMap<>();
-        counts.forEach(
-                (name, count) -> {
-                    if (name.startsWith(ANOMALY) && count > 0) {
-                        anomalies.put(name.substring(ANOMALY.length()), count);
-                    }
-                });
+        counts.forEach((name, count) -> {
+            if (name.startsWith(ANOMALY) && count > 0) {
+                anomalies.put(name.substring(ANOMALY.length()), count);
+            }
+        });
         return new Counts(
                 processCount(),
                 count("events"),
@@ -225,8 +219,7 @@ public final class Coverage {
     /** The length of a range of time, less what lies before the first segment or after the last. */
     long coveredNs(long fromNs, long toNs) {
         boolean overlaps = firstNs < toNs && lastNs > fromNs;
-        return Math.max(
-                1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
+        return Math.max(1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
     }
 
     /** Whether none of a service's workers was close to full in any window. */
@@ -241,7 +234,8 @@ public final class Coverage {
     }
 
     /** Why the {@code cpu} or {@code sched} profiler failed to start, if it did anywhere. */
-    @Nullable String startError(String profiler) {
+    @Nullable
+    String startError(String profiler) {
         return startErrors.get(profiler);
     }
 
@@ -256,38 +250,34 @@ public final class Coverage {
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                to ->
-                        to.countMap(counts)
-                                .texts(damage)
-                                .i64s(processes.toArray())
-                                .i64s(profiled.toArray())
-                                .textMap(startErrors)
-                                .optionalText(host)
-                                .i64(firstNs)
-                                .i64(lastNs)
-                                .texts(attributesLeftOut.list()));
+                to -> to.countMap(counts)
+                        .texts(damage)
+                        .i64s(processes.toArray())
+                        .i64s(profiled.toArray())
+                        .textMap(startErrors)
+                        .optionalText(host)
+                        .i64(firstNs)
+                        .i64(lastNs)
+                        .texts(attributesLeftOut.list()));
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                Coverage.class,
-                VERSION,
-                version -> {
-                    counts.putAll(in.countMap());
-                    damage.addAll(in.texts());
-                    processes.addAll(in.i64s());
-                    profiled.addAll(in.i64s());
-                    if (version >= 2) {
-                        startErrors.putAll(in.textMap());
-                        host = in.optionalText();
-                        firstNs = in.i64();
-                        lastNs = in.i64();
-                    } else if (!processes.isEmpty()) {
-                        host = SEVERAL_HOSTS;
-                    }
-                    if (version >= 3) {
-                        in.texts().forEach(attributesLeftOut::add);
-                    }
-                });
+        in.restorePart(Coverage.class, VERSION, version -> {
+            counts.putAll(in.countMap());
+            damage.addAll(in.texts());
+            processes.addAll(in.i64s());
+            profiled.addAll(in.i64s());
+            if (version >= 2) {
+                startErrors.putAll(in.textMap());
+                host = in.optionalText();
+                firstNs = in.i64();
+                lastNs = in.i64();
+            } else if (!processes.isEmpty()) {
+                host = SEVERAL_HOSTS;
+            }
+            if (version >= 3) {
+                in.texts().forEach(attributesLeftOut::add);
+            }
+        });
     }
 }

@@ -11,12 +11,7 @@ import java.util.List;
  * @param lacksRows whether files of its tables could not be read
  * @param tooShort whether there are too few windows for a trend
  */
-record Examined(
-        Scope scope,
-        List<String> unmatched,
-        boolean lacksRows,
-        boolean hasRequests,
-        boolean tooShort) {
+record Examined(Scope scope, List<String> unmatched, boolean lacksRows, boolean hasRequests, boolean tooShort) {
     boolean lacksItsRoutes() {
         return !scope.routes().isEmpty() && !hasRequests;
     }

@@ -15,18 +15,18 @@ import java.util.Set;
 import java.util.function.BinaryOperator;
 
 /**
- * Findings, added up per host, kind, subject and route. A sum is its worst finding, with the time
- * span, the occurrences and the harms of all.
+ * Findings, added up per host, kind, subject and route. A sum is its worst finding, with the time span, the occurrences
+ * and the harms of all.
  */
 public final class Findings {
     /** Ties go to the earliest, so that the order in which they arrive does not matter. */
-    public static final Comparator<Finding> WORST_FIRST =
-            Comparator.comparing((Finding finding) -> finding.kind().equals(StuckWorker.KIND))
-                    .thenComparing(Finding::severity)
-                    .thenComparingLong(finding -> finding.example().value())
-                    .reversed()
-                    .thenComparingLong(finding -> finding.example().startNs())
-                    .thenComparing(Finding::id);
+    public static final Comparator<Finding> WORST_FIRST = Comparator.comparing(
+                    (Finding finding) -> finding.kind().equals(StuckWorker.KIND))
+            .thenComparing(Finding::severity)
+            .thenComparingLong(finding -> finding.example().value())
+            .reversed()
+            .thenComparingLong(finding -> finding.example().startNs())
+            .thenComparing(Finding::id);
 
     private static final int VERSION = 1;
 
@@ -80,12 +80,9 @@ public final class Findings {
     }
 
     void restore(WireReader in, WireReader.Decoder<Finding> finding) {
-        in.restorePart(
-                Findings.class,
-                VERSION,
-                version -> {
-                    in.list(finding).forEach(this::add);
-                    dropped |= in.flag();
-                });
+        in.restorePart(Findings.class, VERSION, version -> {
+            in.list(finding).forEach(this::add);
+            dropped |= in.flag();
+        });
     }
 }

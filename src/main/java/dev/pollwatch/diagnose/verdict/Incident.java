@@ -24,8 +24,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The findings of one service, kind and subject, across windows and hosts. What is no sum, minimum
- * or maximum comes from the worst finding.
+ * The findings of one service, kind and subject, across windows and hosts. What is no sum, minimum or maximum comes
+ * from the worst finding.
  *
  * @param hosts worst first, and at most {@link #MAX_HOSTS}
  * @param findings its sums per host, kind and subject, worst first
@@ -61,28 +61,22 @@ public record Incident(
     private static final long NOISE_BELOW_NS = 1_000_000_000;
 
     static Incident of(List<Finding> findings) {
-        List<String> hosts = findings.stream().map(one -> one.process().host()).distinct().toList();
+        List<String> hosts =
+                findings.stream().map(one -> one.process().host()).distinct().toList();
         Finding sum = addUp(findings);
         Kind kind = sum.kind();
         Optional<Harm> harm = Optional.ofNullable(sum.harm());
         Optional<Evidence> evidence = Optional.ofNullable(sum.evidence());
-        IncidentFacts facts =
-                new IncidentFacts(
-                        kind,
-                        sum.cases().count(),
-                        findings.stream()
-                                .mapToLong(one -> one.example().value())
-                                .max()
-                                .orElseThrow(),
-                        harm.map(Harm::longestStallNs).orElse(0L),
-                        Objects.toString(sum.cause(), ""),
-                        sum.location(),
-                        sum.suspect().withRoute(routeOf(findings)));
+        IncidentFacts facts = new IncidentFacts(
+                kind,
+                sum.cases().count(),
+                findings.stream().mapToLong(one -> one.example().value()).max().orElseThrow(),
+                harm.map(Harm::longestStallNs).orElse(0L),
+                Objects.toString(sum.cause(), ""),
+                sum.location(),
+                sum.suspect().withRoute(routeOf(findings)));
         boolean frozen = facts.isFrozen();
-        String headline =
-                kind.headline().apply(facts)
-                        + ", on "
-                        + Human.andMore(hosts.get(0), hosts.size(), "host");
+        String headline = kind.headline().apply(facts) + ", on " + Human.andMore(hosts.get(0), hosts.size(), "host");
         return new Incident(
                 kind,
                 frozen ? Severity.CRITICAL : sum.severity(),
@@ -121,9 +115,7 @@ public record Incident(
         return 3 * routes.weightOf(routes.winner()) >= 2 * routes.total() ? routes.winner() : null;
     }
 
-    /**
-     * Findings of two kinds in one incident are about the same polls, so a host counts the larger.
-     */
+    /** Findings of two kinds in one incident are about the same polls, so a host counts the larger. */
     private static Finding addUp(List<Finding> findings) {
         Map<List<Object>, Finding> byKind = new HashMap<>();
         findings.forEach(one -> byKind.merge(List.of(one.host(), one.kind()), one, Findings::plus));

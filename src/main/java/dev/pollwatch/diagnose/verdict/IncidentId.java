@@ -7,8 +7,8 @@ import java.util.function.Predicate;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /**
- * Names an incident in a link. Which findings make an incident depends on the scope, so the name is
- * that of one finding: a hash of its service, kind and subject, and then one of its host.
+ * Names an incident in a link. Which findings make an incident depends on the scope, so the name is that of one
+ * finding: a hash of its service, kind and subject, and then one of its host.
  */
 public final class IncidentId {
     private static final int SUBJECT_DIGITS = 10;
@@ -39,11 +39,7 @@ public final class IncidentId {
 
     private static String subject(Finding finding) {
         String key =
-                String.join(
-                        "\0",
-                        finding.process().service(),
-                        finding.kind().name(),
-                        finding.subject());
+                String.join("\0", finding.process().service(), finding.kind().name(), finding.subject());
         return DigestUtils.sha256Hex(key).substring(0, SUBJECT_DIGITS);
     }
 }

@@ -18,16 +18,15 @@ import java.util.stream.Stream;
 /** Groups findings into incidents, and ranks those. */
 final class Incidents {
     /** A frozen runtime issues no wakes, so nobody is seen to wait for it: it comes first. */
-    static final Comparator<Incident> WORST_FIRST =
-            Comparator.comparing(Incident::isProblem)
-                    .thenComparingLong(Incident::frozenNs)
-                    .thenComparing(incident -> incident.kind().equals(StuckWorker.KIND))
-                    .thenComparing(Incident::severity)
-                    .thenComparing(incident -> !incident.isMachineNoise())
-                    .thenComparingLong(Incident::harmNs)
-                    .thenComparing(incident -> incident.kind().name(), Comparator.reverseOrder())
-                    .thenComparingLong(Incident::worst)
-                    .reversed();
+    static final Comparator<Incident> WORST_FIRST = Comparator.comparing(Incident::isProblem)
+            .thenComparingLong(Incident::frozenNs)
+            .thenComparing(incident -> incident.kind().equals(StuckWorker.KIND))
+            .thenComparing(Incident::severity)
+            .thenComparing(incident -> !incident.isMachineNoise())
+            .thenComparingLong(Incident::harmNs)
+            .thenComparing(incident -> incident.kind().name(), Comparator.reverseOrder())
+            .thenComparingLong(Incident::worst)
+            .reversed();
 
     private Incidents() {}
 
@@ -49,7 +48,8 @@ final class Incidents {
             List<String> key = joined.getOrDefault(key(finding), key(finding));
             groups.computeIfAbsent(key, unseen -> new ArrayList<>()).add(finding);
         }
-        return causesFirst(groups.values().stream().map(Incident::of).sorted(WORST_FIRST).toList());
+        return causesFirst(
+                groups.values().stream().map(Incident::of).sorted(WORST_FIRST).toList());
     }
 
     private static List<String> key(Finding finding) {
@@ -58,9 +58,7 @@ final class Incidents {
                 finding.process().service(),
                 kind.name(),
                 finding.blame().toString(),
-                kind.is(Kind.Trait.ABOUT_ONE_WORKER)
-                        ? String.valueOf(finding.runtime())
-                        : finding.subject(),
+                kind.is(Kind.Trait.ABOUT_ONE_WORKER) ? String.valueOf(finding.runtime()) : finding.subject(),
                 finding.blame() == Blame.CODE ? String.valueOf(finding.location()) : "",
                 kind.equals(StuckWorker.KIND) ? String.valueOf(finding.suspect().function()) : "");
     }
@@ -69,11 +67,10 @@ final class Incidents {
     private static List<Incident> causesFirst(List<Incident> worstFirst) {
         Map<String, List<Incident>> causesByHost = new HashMap<>();
         for (Incident cause : worstFirst) {
-            for (Finding one :
-                    cause.isProblem() && !cause.isSymptom()
-                            ? cause.findings()
-                            : List.<Finding>of()) {
-                causesByHost.computeIfAbsent(one.host(), unseen -> new ArrayList<>()).add(cause);
+            for (Finding one : cause.isProblem() && !cause.isSymptom() ? cause.findings() : List.<Finding>of()) {
+                causesByHost
+                        .computeIfAbsent(one.host(), unseen -> new ArrayList<>())
+                        .add(cause);
             }
         }
         List<Incident> ranked = new ArrayList<>();
@@ -81,9 +78,7 @@ final class Incidents {
         for (Incident incident : worstFirst) {
             List<Incident> nearby =
                     causesByHost.getOrDefault(incident.findings().get(0).host(), List.of());
-            Stream.concat(
-                            nearby.stream().filter(cause -> explains(cause, incident)),
-                            Stream.of(incident))
+            Stream.concat(nearby.stream().filter(cause -> explains(cause, incident)), Stream.of(incident))
                     .filter(placed::add)
                     .forEachOrdered(ranked::add);
         }

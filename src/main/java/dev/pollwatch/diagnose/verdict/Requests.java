@@ -21,9 +21,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows of {@code span_windows}, added up per route, step and slot of time. A slot is a power of two
- * of nanoseconds, and holds the windows that start in it. Slots double when there are too many, so
- * the result does not depend on the order of the rows.
+ * Rows of {@code span_windows}, added up per route, step and slot of time. A slot is a power of two of nanoseconds, and
+ * holds the windows that start in it. Slots double when there are too many, so the result does not depend on the order
+ * of the rows.
  */
 public final class Requests {
     /** How many requests and steps of different names are held, over all routes. */
@@ -66,11 +66,7 @@ public final class Requests {
         } else if (sums instanceof Sums.Awaits step
                 && step.awaits().contains("JoinHandle")
                 && joiningSteps.size() < MAX_SERIES) {
-            joiningSteps.add(
-                    List.of(
-                            step.service(),
-                            String.valueOf(step.route()),
-                            String.valueOf(step.step())));
+            joiningSteps.add(List.of(step.service(), String.valueOf(step.route()), String.valueOf(step.step())));
         }
     }
 
@@ -89,8 +85,7 @@ public final class Requests {
 
     /** Empty if it is new, and there is no room. */
     private Optional<SpanSeries> seriesOf(Sums.Series of) {
-        RouteId route =
-                new RouteId(of.service(), Objects.requireNonNullElse(of.route(), of.requestName()));
+        RouteId route = new RouteId(of.service(), Objects.requireNonNullElse(of.route(), of.requestName()));
         SpanTree.Name name = new SpanTree.Name(of.name(), of.parentName());
         SpanSeries one = routes.getOrDefault(route, Map.of()).get(name);
         if (one == null && series < MAX_SERIES) {
@@ -101,30 +96,22 @@ public final class Requests {
     }
 
     private void put(RouteId route, SpanTree.Name name, SpanSeries one) {
-        routes.computeIfAbsent(
-                        route,
-                        unseen -> new TreeMap<>(Comparator.comparing(SpanTree.Name::toString)))
-                .compute(
-                        name,
-                        (same, known) -> {
-                            series += known == null ? 1 : 0;
-                            return known == null ? one : SpanSeries.merged(List.of(known, one));
-                        });
+        routes.computeIfAbsent(route, unseen -> new TreeMap<>(Comparator.comparing(SpanTree.Name::toString)))
+                .compute(name, (same, known) -> {
+                    series += known == null ? 1 : 0;
+                    return known == null ? one : SpanSeries.merged(List.of(known, one));
+                });
         slots.addAll(one.slots.keySet());
     }
 
     private void coarsen() {
         int before = slotBits;
         while (slots.size() > maxSlots(series)) {
-            slots =
-                    slots.stream()
-                            .map(slot -> slot >> 1)
-                            .collect(Collectors.toCollection(HashSet::new));
+            slots = slots.stream().map(slot -> slot >> 1).collect(Collectors.toCollection(HashSet::new));
             slotBits++;
         }
         if (slotBits > before) {
-            routes.values()
-                    .forEach(all -> all.values().forEach(one -> one.coarsen(slotBits - before)));
+            routes.values().forEach(all -> all.values().forEach(one -> one.coarsen(slotBits - before)));
         }
     }
 
@@ -143,21 +130,18 @@ public final class Requests {
         Map<String, SpanSums> services = new HashMap<>();
         forEach((id, tree) -> services.merge(id.service(), tree.series().total(), SpanSums::add));
         List<Route> all = new ArrayList<>();
-        forEach(
-                (id, tree) -> {
-                    SpanSums service = Objects.requireNonNull(services.get(id.service()));
-                    long requests = tree.series().total().spans;
-                    double perSecond =
-                            1e9 * requests / coverage.coveredNs(service.startNs, service.endNs);
-                    all.add(
-                            new Route(
-                                    id.service(),
-                                    id.route(),
-                                    requests,
-                                    Math.round(perSecond * 1e3) / 1e3,
-                                    tree.series().latency(),
-                                    tree.steps(1).toList()));
-                });
+        forEach((id, tree) -> {
+            SpanSums service = Objects.requireNonNull(services.get(id.service()));
+            long requests = tree.series().total().spans;
+            double perSecond = 1e9 * requests / coverage.coveredNs(service.startNs, service.endNs);
+            all.add(new Route(
+                    id.service(),
+                    id.route(),
+                    requests,
+                    Math.round(perSecond * 1e3) / 1e3,
+                    tree.series().latency(),
+                    tree.steps(1).toList()));
+        });
         all.sort(Comparator.comparingLong(route -> -route.requests()));
         return all;
     }
@@ -165,22 +149,15 @@ public final class Requests {
     /** Worst first, by the time that they added to requests. */
     List<Change> changes(Consumer<NearMiss> nearMisses) {
         List<Change> all = new ArrayList<>();
-        forEach(
-                (id, tree) ->
-                        ChangeDetector.find(
-                                        id.service(),
-                                        id.route(),
-                                        tree,
-                                        step -> suspect(id, step),
-                                        nearMisses)
-                                .ifPresent(all::add));
+        forEach((id, tree) -> ChangeDetector.find(id.service(), id.route(), tree, step -> suspect(id, step), nearMisses)
+                .ifPresent(all::add));
         all.sort(Comparator.comparingLong(change -> -change.addedNs()));
         return all;
     }
 
     /**
-     * A {@code JoinHandle} looks the same for any task. It is taken for the blocking pool's if that
-     * ran about as many tasks as the step has spans.
+     * A {@code JoinHandle} looks the same for any task. It is taken for the blocking pool's if that ran about as many
+     * tasks as the step has spans.
      */
     private @Nullable String suspect(RouteId route, SpanTree step) {
         if (!joiningSteps.contains(List.of(route.service(), route.route(), step.name()))) {
@@ -193,47 +170,34 @@ public final class Requests {
     }
 
     private void forEach(BiConsumer<RouteId, SpanTree> action) {
-        routes.forEach(
-                (id, all) -> {
-                    SpanTree tree = SpanTree.of(id.route(), all);
-                    if (tree != null && !tree.series().slots.isEmpty()) {
-                        action.accept(id, tree);
-                    }
-                });
+        routes.forEach((id, all) -> {
+            SpanTree tree = SpanTree.of(id.route(), all);
+            if (tree != null && !tree.series().slots.isEmpty()) {
+                action.accept(id, tree);
+            }
+        });
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                to -> {
-                    to.i32(slotBits)
-                            .i64(droppedSpans)
-                            .countMap(blockingTasksByService)
-                            .list(joiningSteps, (step, item) -> item.texts(step))
-                            .count(series);
-                    routes.forEach(
-                            (id, all) ->
-                                    all.forEach(
-                                            (name, one) -> to.value(id).value(name).value(one)));
-                });
+        out.part(VERSION, to -> {
+            to.i32(slotBits)
+                    .i64(droppedSpans)
+                    .countMap(blockingTasksByService)
+                    .list(joiningSteps, (step, item) -> item.texts(step))
+                    .count(series);
+            routes.forEach((id, all) ->
+                    all.forEach((name, one) -> to.value(id).value(name).value(one)));
+        });
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                Requests.class,
-                VERSION,
-                version -> {
-                    slotBits = in.i32();
-                    droppedSpans = in.i64();
-                    blockingTasksByService.putAll(in.countMap());
-                    joiningSteps.addAll(
-                            in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
-                    in.each(
-                            () ->
-                                    put(
-                                            in.value(RouteId.class),
-                                            in.value(SpanTree.Name.class),
-                                            in.value(SpanSeries.class)));
-                });
+        in.restorePart(Requests.class, VERSION, version -> {
+            slotBits = in.i32();
+            droppedSpans = in.i64();
+            blockingTasksByService.putAll(in.countMap());
+            joiningSteps.addAll(
+                    in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
+            in.each(() -> put(in.value(RouteId.class), in.value(SpanTree.Name.class), in.value(SpanSeries.class)));
+        });
     }
 }

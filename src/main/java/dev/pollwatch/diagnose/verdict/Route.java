@@ -22,7 +22,11 @@ public record Route(
      * @param depth 1 for a child of the request
      */
     public record Step(
-            String name, String parent, int depth, long spans, @JsonUnwrapped Latency latency) {}
+            String name,
+            String parent,
+            int depth,
+            long spans,
+            @JsonUnwrapped Latency latency) {}
 
     /**
      * How long some spans took in all and each, and the share of each {@link Part}.

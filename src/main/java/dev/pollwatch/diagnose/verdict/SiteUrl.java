@@ -35,8 +35,7 @@ public record SiteUrl(URI uri) implements Serializable {
 
     /** The page of the incident that a finding belongs to, over an hour around it. */
     public String incidentOf(Finding finding) {
-        Instant seen =
-                Instant.EPOCH.plusNanos(finding.cases().endNs()).truncatedTo(ChronoUnit.MINUTES);
+        Instant seen = Instant.EPOCH.plusNanos(finding.cases().endNs()).truncatedTo(ChronoUnit.MINUTES);
         return uri
                 + "#view=incident&incident="
                 + IncidentId.of(finding)

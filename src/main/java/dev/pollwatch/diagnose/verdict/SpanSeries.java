@@ -20,22 +20,15 @@ final class SpanSeries {
     }
 
     void addLatencies(Map<?, Long> buckets) {
-        buckets.forEach(
-                (middleNs, count) ->
-                        histogram.merge(
-                                middleNs instanceof Long ns
-                                        ? ns
-                                        : Long.valueOf(middleNs.toString()),
-                                count,
-                                Long::sum));
+        buckets.forEach((middleNs, count) -> histogram.merge(
+                middleNs instanceof Long ns ? ns : Long.valueOf(middleNs.toString()), count, Long::sum));
     }
 
     static SpanSeries merged(List<SpanSeries> all) {
         SpanSeries merged = new SpanSeries();
         for (SpanSeries one : all) {
             one.slots.forEach(merged::add);
-            one.histogram.forEach(
-                    (middleNs, count) -> merged.histogram.merge(middleNs, count, Long::sum));
+            one.histogram.forEach((middleNs, count) -> merged.histogram.merge(middleNs, count, Long::sum));
             merged.maxNs = Math.max(merged.maxNs, one.maxNs);
         }
         return merged;
@@ -54,8 +47,7 @@ final class SpanSeries {
 
     Route.Latency latency() {
         SpanSums total = total();
-        ToDoubleFunction<Part> share =
-                part -> Math.round(1e4 * total.ns(part) / Math.max(1, total.elapsedNs())) / 1e4;
+        ToDoubleFunction<Part> share = part -> Math.round(1e4 * total.ns(part) / Math.max(1, total.elapsedNs())) / 1e4;
         return new Route.Latency(
                 total.elapsedNs(),
                 Histogram.quantile(histogram, 0.5, maxNs),

@@ -18,10 +18,7 @@ final class SpanSums {
         sums.spans = spans.spans();
         sums.startNs = spans.windowStartNs();
         sums.endNs = sums.startNs + spans.windowNs();
-        sums.partsNs =
-                new long[] {
-                    spans.runningNs(), spans.delayNs(), spans.waitingNs(), spans.unknownNs()
-                };
+        sums.partsNs = new long[] {spans.runningNs(), spans.delayNs(), spans.waitingNs(), spans.unknownNs()};
         return sums;
     }
 

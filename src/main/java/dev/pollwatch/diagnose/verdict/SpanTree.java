@@ -17,21 +17,20 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
     private static final int MAX_DEPTH = 32;
 
     /** What tells a series from the others of its route. A request has no parent. */
-    record Name(@Stored.Scrubbed String name, @Stored.Scrubbed @Nullable String parent) {}
+    record Name(
+            @Stored.Scrubbed String name,
+            @Stored.Scrubbed @Nullable String parent) {}
 
     /** Null if a route has steps and no requests, as when those have not ended yet. */
     static @Nullable SpanTree of(String route, Map<Name, SpanSeries> all) {
-        List<Name> requests = all.keySet().stream().filter(name -> name.parent() == null).toList();
+        List<Name> requests =
+                all.keySet().stream().filter(name -> name.parent() == null).toList();
         if (requests.isEmpty()) {
             // The route is an attribute of an inner span, and the outermost that has it stands in.
             Set<String> names = all.keySet().stream().map(Name::name).collect(Collectors.toSet());
-            requests =
-                    all.keySet().stream()
-                            .filter(
-                                    name ->
-                                            !names.contains(name.parent())
-                                                    && !route.equals(name.parent()))
-                            .toList();
+            requests = all.keySet().stream()
+                    .filter(name -> !names.contains(name.parent()) && !route.equals(name.parent()))
+                    .toList();
         }
         if (requests.isEmpty()) {
             return null;
@@ -45,8 +44,7 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
     }
 
     /** Each series is taken once, so a span that nests in itself makes no loop. */
-    private static List<SpanTree> take(
-            Map<Name, SpanSeries> steps, Set<String> parents, int depth) {
+    private static List<SpanTree> take(Map<Name, SpanSeries> steps, Set<String> parents, int depth) {
         Map<String, List<SpanSeries>> children = new TreeMap<>();
         for (Name name : List.copyOf(steps.keySet())) {
             if (parents.contains(name.parent()) && depth <= MAX_DEPTH) {
@@ -55,29 +53,17 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
             }
         }
         List<SpanTree> trees = new ArrayList<>();
-        children.forEach(
-                (name, series) ->
-                        trees.add(
-                                new SpanTree(
-                                        name,
-                                        SpanSeries.merged(series),
-                                        take(steps, Set.of(name), depth + 1))));
+        children.forEach((name, series) ->
+                trees.add(new SpanTree(name, SpanSeries.merged(series), take(steps, Set.of(name), depth + 1))));
         trees.sort(Comparator.comparingLong(tree -> -tree.series.total().elapsedNs()));
         return trees;
     }
 
     Stream<Route.Step> steps(int depth) {
         return children.stream()
-                .flatMap(
-                        child ->
-                                Stream.concat(
-                                        Stream.of(
-                                                new Route.Step(
-                                                        child.name,
-                                                        name,
-                                                        depth,
-                                                        child.series.total().spans,
-                                                        child.series.latency())),
-                                        child.steps(depth + 1)));
+                .flatMap(child -> Stream.concat(
+                        Stream.of(new Route.Step(
+                                child.name, name, depth, child.series.total().spans, child.series.latency())),
+                        child.steps(depth + 1)));
     }
 }

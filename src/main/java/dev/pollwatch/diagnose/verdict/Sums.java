@@ -6,8 +6,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an {@link Assessor} needs of the tables. Each is one row, or the sum of many, and its
- * components are named as the columns are.
+ * What an {@link Assessor} needs of the tables. Each is one row, or the sum of many, and its components are named as
+ * the columns are.
  */
 public sealed interface Sums {
     /** Segments of one process that fared alike. {@code rows} counts them. */
@@ -46,29 +46,31 @@ public sealed interface Sums {
             implements Sums {}
 
     /** {@code busyNs} is that of the busiest in any one window. */
-    record Workers(
-            String service, long unparks, long kernelWaitReadings, long busyNs, long windowNs)
-            implements Sums {}
+    record Workers(String service, long unparks, long kernelWaitReadings, long busyNs, long windowNs) implements Sums {}
 
     /** One process's stack samples from one profiler. */
-    record Samples(String service, String host, String bootId, String source, long samples)
-            implements Sums {}
+    record Samples(String service, String host, String bootId, String source, long samples) implements Sums {}
 
     /** What task dumps show a step waiting for. */
-    record Awaits(String service, @Nullable String route, @Nullable String step, String awaits)
-            implements Sums {}
+    record Awaits(
+            String service,
+            @Nullable String route,
+            @Nullable String step,
+            String awaits) implements Sums {}
 
     /** The spans of one name and parent in one route. A request with no route goes by its name. */
     interface Series {
         String service();
 
-        @Nullable String route();
+        @Nullable
+        String route();
 
         String requestName();
 
         String name();
 
-        @Nullable String parentName();
+        @Nullable
+        String parentName();
     }
 
     /** A series in one window. */

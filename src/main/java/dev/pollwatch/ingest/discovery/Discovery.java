@@ -27,12 +27,12 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the inputs, and says what to read next: for a watch what is new, and for a backfill the
- * next slice of history.
+ * Follows the inputs, and says what to read next: for a watch what is new, and for a backfill the next slice of
+ * history.
  *
- * <p>{@link #list} does the slow I/O and changes nothing that is stored. {@link #apply} takes its
- * result into state. They may run on different threads, but take turns, so a snapshot between them
- * loses nothing: the next listing finds the same files.
+ * <p>{@link #list} does the slow I/O and changes nothing that is stored. {@link #apply} takes its result into state.
+ * They may run on different threads, but take turns, so a snapshot between them loses nothing: the next listing finds
+ * the same files.
  */
 public final class Discovery {
     /** The small files that a backfill plans at a time. */
@@ -100,8 +100,7 @@ public final class Discovery {
 
     /** Every split of inputs that are not continuous, for a command that runs no job. */
     public static List<SegmentSplit> planAll(DiscoverySettings settings) {
-        return new Discovery(settings, Horizon.ALL, Ledger.Source.EMPTY, Integer.MAX_VALUE)
-                .planOrRefuse();
+        return new Discovery(settings, Horizon.ALL, Ledger.Source.EMPTY, Integer.MAX_VALUE).planOrRefuse();
     }
 
     /** The number and sizes of the files that their keys do not rule out. It reads none of them. */
@@ -188,10 +187,9 @@ public final class Discovery {
         }
         for (Lister input : inputs) {
             if (!input.listsFlat()) {
-                warnings.add(
-                        input.root()
-                                + ": its file system cannot list a prefix at once, so each segment costs several requests."
-                                + " Those built on Hadoop can, such as flink-s3-fs-hadoop.");
+                warnings.add(input.root()
+                        + ": its file system cannot list a prefix at once, so each segment costs several requests."
+                        + " Those built on Hadoop can, such as flink-s3-fs-hadoop.");
             }
         }
         return warnings;
@@ -208,17 +206,15 @@ public final class Discovery {
         }
         try (SegmentStore store = new SegmentStore(settings.maxSegmentBytes())) {
             Identifier identifier = new Identifier(settings.scope(), store, witnesses);
-            Listing listing =
-                    settings.continuous()
-                            ? listNew(nowMs, lastCheckpointMs != checkpointMs, store, identifier)
-                            : listSlice(nowMs, store, identifier);
+            Listing listing = settings.continuous()
+                    ? listNew(nowMs, lastCheckpointMs != checkpointMs, store, identifier)
+                    : listSlice(nowMs, store, identifier);
             listing.checkpointMs = lastCheckpointMs;
             return listing;
         }
     }
 
-    private Listing listNew(
-            long nowMs, boolean ledgerChanged, SegmentStore store, Identifier identifier)
+    private Listing listNew(long nowMs, boolean ledgerChanged, SegmentStore store, Identifier identifier)
             throws IOException {
         inputs.forEach(input -> input.unrelated.set(0));
         NewFiles.Scan scan = newFiles.scan(nowMs, store);
@@ -236,18 +232,14 @@ public final class Discovery {
         return listing;
     }
 
-    private Listing listSlice(long nowMs, SegmentStore store, Identifier identifier)
-            throws IOException {
+    private Listing listSlice(long nowMs, SegmentStore store, Identifier identifier) throws IOException {
         HistoryWalk walk = history != null ? history : new HistoryWalk(inputs, position);
         history = null;
         List<SegmentFile> files = walk.next(sliceFiles, store);
         sawFiles |= !files.isEmpty();
         List<ListedSegment> found = identifier.identify(files);
         Listing listing =
-                new Listing(
-                        nowMs,
-                        found,
-                        knownAbout(found, walk.reached().equals(Position.END), nowMs));
+                new Listing(nowMs, found, knownAbout(found, walk.reached().equals(Position.END), nowMs));
         listing.reached = walk.reached();
         history = walk;
         return listing;
@@ -263,16 +255,14 @@ public final class Discovery {
             position = listing.reached;
             return finished()
                     ? planner.planLast(listing.found, listing.known)
-                    : planner.planSlice(
-                            listing.found, listing.known, position.seconds() * 1000, anyLoose);
+                    : planner.planSlice(listing.found, listing.known, position.seconds() * 1000, anyLoose);
         }
 
         // A file that now opens may be out of scope, and is then not among the retried.
         listing.due.forEach(failedReads::suspend);
         for (ListedSegment again : listing.retried) {
             if (!again.file().isUnreadable()) {
-                planner.inHand.remove(
-                        again.segment(), listing.known.ledger().earlier(again.segment()));
+                planner.inHand.remove(again.segment(), listing.known.ledger().earlier(again.segment()));
             }
         }
         Set<ListedSegment> retried = Set.copyOf(listing.retried);
@@ -289,13 +279,12 @@ public final class Discovery {
             }
         }
         failedReads.forgetOld(listing.startedMs);
-        List<SegmentSplit> splits =
-                planner.planNew(
-                        found,
-                        listing.known,
-                        listing.startedMs,
-                        newFiles.isCatchingUp(),
-                        one -> undecided.put(one.file().name(), one));
+        List<SegmentSplit> splits = planner.planNew(
+                found,
+                listing.known,
+                listing.startedMs,
+                newFiles.isCatchingUp(),
+                one -> undecided.put(one.file().name(), one));
         newFiles.accept(listing.scan);
         planner.inHand.forgetCommittedBy(checkpointMs);
         return splits;
@@ -322,18 +311,16 @@ public final class Discovery {
 
     /** Whether the ledger shows a segment that this state has yet to read. */
     public boolean isBehindLedger(List<SegmentSplit> pending) throws IOException {
-        List<Segment> unread =
-                pending.stream()
-                        .filter(split -> split.file() != null)
-                        .map(SegmentSplit::segment)
-                        .toList();
+        List<Segment> unread = pending.stream()
+                .filter(split -> split.file() != null)
+                .map(SegmentSplit::segment)
+                .toList();
         List<Segment> expected;
         synchronized (this) {
             expected = position.equals(Position.START) ? planner.expected() : List.of();
         }
         Ledger ledger =
-                Ledger.about(
-                        Stream.concat(unread.stream(), expected.stream()).toList(), ledgerPages);
+                Ledger.about(Stream.concat(unread.stream(), expected.stream()).toList(), ledgerPages);
         return unread.stream().anyMatch(ledger::wasRead)
                 || expected.stream().anyMatch(next -> ledger.hasIndex(next, next.index()));
     }
@@ -351,35 +338,30 @@ public final class Discovery {
     }
 
     public synchronized void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    newFiles.write(fields.flag(started));
-                    planner.write(fields);
-                    fields.value(position);
-                    failedReads.write(fields);
-                });
+        out.part(VERSION, fields -> {
+            newFiles.write(fields.flag(started));
+            planner.write(fields);
+            fields.value(position);
+            failedReads.write(fields);
+        });
     }
 
     public synchronized void restore(WireReader in) {
-        in.restorePart(
-                Discovery.class,
-                VERSION,
-                version -> {
-                    started = in.flag();
-                    if (version >= 3) {
-                        newFiles.restore(in);
-                    } else {
-                        NewFiles.skipSeenFiles(in);
-                    }
-                    planner.restore(in);
-                    if (version >= 2) {
-                        position = in.value(Position.class);
-                        failedReads.restore(in);
-                    } else if (started && !settings.continuous()) {
-                        position = Position.END;
-                    }
-                });
+        in.restorePart(Discovery.class, VERSION, version -> {
+            started = in.flag();
+            if (version >= 3) {
+                newFiles.restore(in);
+            } else {
+                NewFiles.skipSeenFiles(in);
+            }
+            planner.restore(in);
+            if (version >= 2) {
+                position = in.value(Position.class);
+                failedReads.restore(in);
+            } else if (started && !settings.continuous()) {
+                position = Position.END;
+            }
+        });
     }
 
     private static List<Lister> listers(DiscoverySettings settings) {
@@ -397,8 +379,7 @@ public final class Discovery {
      *
      * @param whole whether nothing later is left to list
      */
-    private Known knownAbout(List<ListedSegment> found, boolean whole, long nowMs)
-            throws IOException {
+    private Known knownAbout(List<ListedSegment> found, boolean whole, long nowMs) throws IOException {
         List<Segment> segments = found.stream().map(ListedSegment::segment).toList();
         List<Segment> near = new ArrayList<>(segments);
         synchronized (this) {
@@ -409,17 +390,15 @@ public final class Discovery {
         List<Segment> ending;
         synchronized (this) {
             beginning = planner.beginning(segments, ledger, newFiles.isCatchingUp());
-            ending =
-                    !whole
-                            ? List.of()
-                            : settings.continuous()
-                                    ? beginning
-                                    : Stream.concat(segments.stream(), planner.highest().stream())
-                                            .toList();
+            ending = !whole
+                    ? List.of()
+                    : settings.continuous()
+                            ? beginning
+                            : Stream.concat(segments.stream(), planner.highest().stream())
+                                    .toList();
         }
         Scope scope = settings.scope();
-        long fromNs =
-                Math.max(scope.listedFromNs(), TimeUnit.MILLISECONDS.toNanos(horizon.sinceMs()));
+        long fromNs = Math.max(scope.listedFromNs(), TimeUnit.MILLISECONDS.toNanos(horizon.sinceMs()));
         return new Known(
                 ledger,
                 planner.inHand,
@@ -428,17 +407,15 @@ public final class Discovery {
     }
 
     private String whyEmpty() {
-        long unrelated = inputs.stream().mapToLong(input -> input.unrelated.get()).sum();
+        long unrelated =
+                inputs.stream().mapToLong(input -> input.unrelated.get()).sum();
         String why;
         if (sawFiles || inputs.stream().anyMatch(input -> input.outOfScope.get() > 0)) {
             why = "no segment matches --service, --host, --from and --to";
         } else {
-            why =
-                    unrelated == 0
-                            ? "no files there"
-                            : "none of the "
-                                    + unrelated
-                                    + " files there is a finished segment (*.bin or *.bin.gz)";
+            why = unrelated == 0
+                    ? "no files there"
+                    : "none of the " + unrelated + " files there is a finished segment (*.bin or *.bin.gz)";
             why += inputs.stream().allMatch(Lister::isLocal) ? "" : ". " + DOUBLE_SLASH;
         }
         return String.join(", ", settings.inputs()) + ": " + why;

@@ -33,21 +33,11 @@ public record DiscoverySettings(
     /** Settings that read what is there, and wait for nothing. */
     public static DiscoverySettings once(List<String> inputs, Scope scope, long maxSegmentBytes) {
         Duration none = Duration.ZERO;
-        List<String> absolute =
-                inputs.stream().map(input -> Locations.show(Locations.resolve(input))).toList();
+        List<String> absolute = inputs.stream()
+                .map(input -> Locations.show(Locations.resolve(input)))
+                .toList();
         return new DiscoverySettings(
-                absolute,
-                scope,
-                false,
-                maxSegmentBytes,
-                none,
-                none,
-                none,
-                none,
-                none,
-                none,
-                none,
-                none);
+                absolute, scope, false, maxSegmentBytes, none, none, none, none, none, none, none, none);
     }
 
     /** The inputs, services and hosts as text, to tell whether another run lists the same files. */

@@ -29,15 +29,13 @@ record Entry(
 
     static Entry of(FileStatus status) {
         return new Entry(
-                Locations.show(status.getPath()),
-                status.isDir(),
-                status.getLen(),
-                status.getModificationTime(),
-                null);
+                Locations.show(status.getPath()), status.isDir(), status.getLen(), status.getModificationTime(), null);
     }
 
     static List<Entry> inRemote(String folder) throws IOException {
-        return FileTree.children(Locations.resolve(folder)).stream().map(Entry::of).toList();
+        return FileTree.children(Locations.resolve(folder)).stream()
+                .map(Entry::of)
+                .toList();
     }
 
     /** Follows links, but not in a circle. What vanishes meanwhile is left out. */
@@ -64,9 +62,7 @@ record Entry(
 
     private static @Nullable Entry local(Path path) {
         try {
-            BasicFileAttributes file =
-                    Files.readAttributes(
-                            path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+            BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
             if (file.isSymbolicLink()) {
                 if (!Files.exists(path) || leadsToAncestor(path)) {
                     return null;

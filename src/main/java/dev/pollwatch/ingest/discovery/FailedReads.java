@@ -33,9 +33,7 @@ final class FailedReads {
 
     /** Stops the retries until the next failure, which still counts from the first one's time. */
     void suspend(SegmentFile file) {
-        byName.computeIfPresent(
-                file.name(),
-                (name, failure) -> new Failure(failure.file, failure.sinceMs, NOT_DUE));
+        byName.computeIfPresent(file.name(), (name, failure) -> new Failure(failure.file, failure.sinceMs, NOT_DUE));
     }
 
     List<SegmentFile> due(long nowMs) {
@@ -52,21 +50,17 @@ final class FailedReads {
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.list(
-                                byName.values(),
-                                (failure, to) -> {
-                                    failure.file.write(to);
-                                    to.i64(failure.sinceMs).i64(failure.dueMs);
-                                }));
+                fields -> fields.list(byName.values(), (failure, to) -> {
+                    failure.file.write(to);
+                    to.i64(failure.sinceMs).i64(failure.dueMs);
+                }));
     }
 
     void restore(WireReader in) {
         in.restorePart(
                 FailedReads.class,
                 VERSION,
-                version ->
-                        in.list(from -> new Failure(SegmentFile.read(from), from.i64(), from.i64()))
-                                .forEach(failure -> byName.put(failure.file.name(), failure)));
+                version -> in.list(from -> new Failure(SegmentFile.read(from), from.i64(), from.i64()))
+                        .forEach(failure -> byName.put(failure.file.name(), failure)));
     }
 }

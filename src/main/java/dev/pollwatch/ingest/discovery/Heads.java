@@ -73,12 +73,7 @@ final class Heads {
             }
             requireStorageUp(failed);
             if (tries == TRIES) {
-                failed.forEach(
-                        head ->
-                                heads.add(
-                                        unreadable(
-                                                head.file(),
-                                                Objects.requireNonNull(head.failure))));
+                failed.forEach(head -> heads.add(unreadable(head.file(), Objects.requireNonNull(head.failure))));
                 break;
             }
             left = failed.stream().map(Head::file).toList();
@@ -140,10 +135,6 @@ final class Heads {
 
     private static Head head(SegmentFile file, TraceFacts facts, @Nullable IOException failure) {
         SegmentKey key = file.parseKey();
-        return new Head(
-                Segment.of(file, key, facts),
-                key,
-                SegmentKey.identifying(facts.metadata()),
-                failure);
+        return new Head(Segment.of(file, key, facts), key, SegmentKey.identifying(facts.metadata()), failure);
     }
 }

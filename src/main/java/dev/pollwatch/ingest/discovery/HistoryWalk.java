@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lists a backfill's inputs a slice at a time, in an order that can be taken up at any position.
  *
- * <p>First come the files outside a bucket layout, whose times only their heads know: by path, and
- * by index within a series. Then come the layouts' minutes, oldest first, across all inputs and
- * services. A folder is listed only when its turn comes.
+ * <p>First come the files outside a bucket layout, whose times only their heads know: by path, and by index within a
+ * series. Then come the layouts' minutes, oldest first, across all inputs and services. A folder is listed only when
+ * its turn comes.
  */
 final class HistoryWalk {
     private static final long DAY_SECONDS = 86_400;
     private static final int FOLDERS_AT_ONCE = 32;
 
     /**
-     * A slice takes this many large files in place of one small one. Their names cost less memory
-     * than the events that every unfinished process holds from one slice to the next.
+     * A slice takes this many large files in place of one small one. Their names cost less memory than the events that
+     * every unfinished process holds from one slice to the next.
      */
     private static final int LARGE_FILES_PER_SMALL = 50;
 
@@ -51,9 +51,7 @@ final class HistoryWalk {
 
         @Override
         public int compareTo(Position other) {
-            return seconds != other.seconds
-                    ? Long.compare(seconds, other.seconds)
-                    : name.compareTo(other.name);
+            return seconds != other.seconds ? Long.compare(seconds, other.seconds) : name.compareTo(other.name);
         }
 
         private boolean isMinute() {
@@ -62,8 +60,7 @@ final class HistoryWalk {
     }
 
     /** A folder to list, or else files to take. */
-    private record Node(
-            Position at, Lister input, @Nullable String folder, List<SegmentFile> files) {}
+    private record Node(Position at, Lister input, @Nullable String folder, List<SegmentFile> files) {}
 
     /** Goes on after a position. */
     HistoryWalk(List<Lister> inputs, Position reached) {
@@ -127,10 +124,9 @@ final class HistoryWalk {
 
     /** Leaves out what lies wholly behind the position. */
     private void offer(Node node) {
-        boolean behind =
-                (node.folder == null || node.at.isMinute())
-                        ? node.at.compareTo(reached) <= 0
-                        : node.at.seconds > 0 && node.at.seconds + DAY_SECONDS <= reached.seconds;
+        boolean behind = (node.folder == null || node.at.isMinute())
+                ? node.at.compareTo(reached) <= 0
+                : node.at.seconds > 0 && node.at.seconds + DAY_SECONDS <= reached.seconds;
         if (!behind) {
             queue.add(node);
         }
@@ -156,8 +152,7 @@ final class HistoryWalk {
                 && day != null
                 && day > 0
                 && children.stream().anyMatch(child -> child.at.isMinute())) {
-            return List.of(
-                    new Node(new Position(day, node.at.name), node.input, folder, List.of()));
+            return List.of(new Node(new Position(day, node.at.name), node.input, folder, List.of()));
         }
         return children;
     }
@@ -166,10 +161,7 @@ final class HistoryWalk {
         LayoutFolder layout = LayoutFolder.parse(folder);
         long seconds = Math.max(parent.seconds, layout == null ? 0 : layout.fromSeconds());
         if (parent.seconds > 0) {
-            seconds =
-                    Math.min(
-                            seconds,
-                            parent.seconds - parent.seconds % DAY_SECONDS + DAY_SECONDS - 1);
+            seconds = Math.min(seconds, parent.seconds - parent.seconds % DAY_SECONDS + DAY_SECONDS - 1);
         }
         boolean isMinute = layout != null && layout.level() == LayoutFolder.Level.MINUTE;
         Position at = new Position(seconds, isMinute ? Position.WHOLE_MINUTE : folder + "/");

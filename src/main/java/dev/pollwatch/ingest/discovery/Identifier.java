@@ -40,10 +40,9 @@ final class Identifier {
         Predicate<SegmentFile> hasTwin =
                 file -> file.isLocal() && names.contains(file.twin().name());
         // The head of a .bin is whole even while its .bin.gz is being written.
-        List<SegmentFile> files =
-                listed.stream()
-                        .filter(file -> !(file.isGzipByName() && hasTwin.test(file)))
-                        .toList();
+        List<SegmentFile> files = listed.stream()
+                .filter(file -> !(file.isGzipByName() && hasTwin.test(file)))
+                .toList();
         List<Heads.Head> read = heads.read(files);
 
         // A file too damaged to say whose it is belongs with the others of its series.
@@ -65,18 +64,14 @@ final class Identifier {
             }
         }
         Map<List<Object>, Segment> byIndex = new HashMap<>();
-        segments.forEach(
-                segment -> byIndex.put(List.of(segment.process(), segment.index()), segment));
+        segments.forEach(segment -> byIndex.put(List.of(segment.process(), segment.index()), segment));
         List<ListedSegment> found = new ArrayList<>();
         for (Segment segment : segments) {
             SegmentFile file = Objects.requireNonNull(segment.file());
-            Segment next =
-                    segment.index() == SegmentKey.NONE
-                            ? null
-                            : byIndex.get(List.of(segment.process(), segment.index() + 1));
-            found.add(
-                    new ListedSegment(
-                            segment, overlapsRange(segment, file, next), hasTwin.test(file)));
+            Segment next = segment.index() == SegmentKey.NONE
+                    ? null
+                    : byIndex.get(List.of(segment.process(), segment.index() + 1));
+            found.add(new ListedSegment(segment, overlapsRange(segment, file, next), hasTwin.test(file)));
         }
         return found;
     }
@@ -84,9 +79,7 @@ final class Identifier {
     private boolean overlapsRange(Segment segment, SegmentFile file, @Nullable Segment next) {
         if (segment.dated() && segment.openedWallNs() >= scope.fromNs()) {
             return segment.openedWallNs() < scope.toNs();
-        } else if (segment.dated()
-                && next != null
-                && next.openedWallNs() >= segment.openedWallNs()) {
+        } else if (segment.dated() && next != null && next.openedWallNs() >= segment.openedWallNs()) {
             return next.openedWallNs() > scope.fromNs();
         } else if (!scope.hasFrom() && !scope.hasTo()) {
             return true;
@@ -94,14 +87,13 @@ final class Identifier {
         // It has no successor to show when it ends, so read its events.
         try {
             Gunzip.Plain plain = store.read(file, FallbackTelemetry.off());
-            TraceFacts facts =
-                    TraceScanner.facts(plain.data(), plain.length(), store.maxSegmentBytes());
+            TraceFacts facts = TraceScanner.facts(plain.data(), plain.length(), store.maxSegmentBytes());
             store.recycle(plain.data());
-            long offsetNs = SegmentClock.of(facts, file.parseKey(), file.modifiedMs()).offsetNs();
+            long offsetNs =
+                    SegmentClock.of(facts, file.parseKey(), file.modifiedMs()).offsetNs();
             return facts.lastNs() == TraceFacts.NO_TIME
                     ? !segment.dated()
-                    : facts.lastNs() + offsetNs >= scope.fromNs()
-                            && facts.firstNs() + offsetNs < scope.toNs();
+                    : facts.lastNs() + offsetNs >= scope.fromNs() && facts.firstNs() + offsetNs < scope.toNs();
         } catch (IOException e) {
             // Its reader will try again, and say what became of it.
             return true;

@@ -10,8 +10,8 @@ import dev.pollwatch.ingest.segment.SegmentStatus;
 import java.time.Duration;
 
 /**
- * The segments that a watch has planned, and that the ledger may not show yet. Together the two
- * know all that was ever planned, so no file has to be remembered.
+ * The segments that a watch has planned, and that the ledger may not show yet. Together the two know all that was ever
+ * planned, so no file has to be remembered.
  */
 final class InHand {
     /** A reader that was given a split this long before a checkpoint has read it by then. */
@@ -54,8 +54,7 @@ final class InHand {
 
     /** Only a checkpoint puts anything in the ledger, however much time has passed. */
     void forgetCommittedBy(long checkpointMs) {
-        waitingMs.removeAll(
-                (long fingerprint, long sinceMs) -> sinceMs + READ_WITHIN_MS < checkpointMs);
+        waitingMs.removeAll((long fingerprint, long sinceMs) -> sinceMs + READ_WITHIN_MS < checkpointMs);
     }
 
     void clear() {

@@ -11,12 +11,10 @@ import java.util.Map;
  * @param before the nearest earlier segment that was read, for one that may begin a timeline
  * @param after the nearest later one, for a segment that may end one
  */
-record Known(
-        Ledger ledger, InHand inHand, Map<Segment, Segment> before, Map<Segment, Segment> after) {
+record Known(Ledger ledger, InHand inHand, Map<Segment, Segment> before, Map<Segment, Segment> after) {
     /** Whether an index of a segment's process has been read, or is about to be. */
     boolean hasIndex(Segment near, long index) {
-        return index >= 0
-                && (ledger.hasIndex(near, index) || inHand.hasIndex(near.process(), index));
+        return index >= 0 && (ledger.hasIndex(near, index) || inHand.hasIndex(near.process(), index));
     }
 
     /** Whether it has a row of this status without events, or is about to get one. */

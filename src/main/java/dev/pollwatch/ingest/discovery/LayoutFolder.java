@@ -16,10 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
     private static final Pattern HIVE =
-            Pattern.compile(
-                    "(?s).*/version=1/date=([\\d-]{10})(?:/service=([^/]*)(?:/time=(\\d\\d)(\\d\\d))?)?");
-    private static final Pattern PLAIN =
-            Pattern.compile("(?s).*/(\\d{4}-\\d\\d-\\d\\d)/()(\\d\\d)(\\d\\d)");
+            Pattern.compile("(?s).*/version=1/date=([\\d-]{10})(?:/service=([^/]*)(?:/time=(\\d\\d)(\\d\\d))?)?");
+    private static final Pattern PLAIN = Pattern.compile("(?s).*/(\\d{4}-\\d\\d-\\d\\d)/()(\\d\\d)(\\d\\d)");
 
     private static final Pattern DAY = Pattern.compile("(?:date=)?(\\d{4}-\\d\\d-\\d\\d)");
 
@@ -39,18 +37,13 @@ record LayoutFolder(Level level, @Nullable String service, long fromSeconds) {
         if (day == null) {
             return null;
         }
-        String service =
-                folder.group(2) == null || !hive.matches()
-                        ? null
-                        : HiveEscape.unescape(folder.group(2));
+        String service = folder.group(2) == null || !hive.matches() ? null : HiveEscape.unescape(folder.group(2));
         return folder.group(3) == null
                 ? new LayoutFolder(Level.DAY, service, day)
                 : new LayoutFolder(
                         Level.MINUTE,
                         service,
-                        day
-                                + 3600L * Integer.parseInt(folder.group(3))
-                                + 60L * Integer.parseInt(folder.group(4)));
+                        day + 3600L * Integer.parseInt(folder.group(3)) + 60L * Integer.parseInt(folder.group(4)));
     }
 
     /** The start of the day that a folder's own name stands for, with or without {@code date=}. */

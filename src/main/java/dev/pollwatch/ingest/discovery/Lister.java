@@ -20,8 +20,8 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists the folders of one input. It keeps the files that look like segments, and the folders that
- * may hold some in the scope. Several threads may list at once.
+ * Lists the folders of one input. It keeps the files that look like segments, and the folders that may hold some in the
+ * scope. Several threads may list at once.
  */
 final class Lister {
     private static final int MAX_DEPTH = 64;
@@ -73,7 +73,8 @@ final class Lister {
     }
 
     /** The input's segments if it is a file or a bundle, or null if it is a folder. */
-    @Nullable List<SegmentFile> named(SegmentStore store, boolean mayBeEmpty) throws IOException {
+    @Nullable
+    List<SegmentFile> named(SegmentStore store, boolean mayBeEmpty) throws IOException {
         if (knownFolder) {
             return null;
         }
@@ -107,36 +108,28 @@ final class Lister {
     }
 
     /**
-     * Every segment below a folder, from one flat listing. Null if the file system has no such
-     * listing, or the folder has more than {@code mostKeys} keys.
+     * Every segment below a folder, from one flat listing. Null if the file system has no such listing, or the folder
+     * has more than {@code mostKeys} keys.
      */
-    @Nullable List<SegmentFile> flat(String folder, int mostKeys) throws IOException {
+    @Nullable
+    List<SegmentFile> flat(String folder, int mostKeys) throws IOException {
         if (isLocal() || !listsFlat) {
             return null;
         }
         List<Entry> keys = new ArrayList<>();
         try {
-            listsFlat =
-                    FileTree.walkFlat(
-                            Locations.resolve(folder),
-                            file -> keys.add(Entry.of(file)) && keys.size() <= mostKeys);
+            listsFlat = FileTree.walkFlat(
+                    Locations.resolve(folder), file -> keys.add(Entry.of(file)) && keys.size() <= mostKeys);
         } catch (IOException e) {
             return List.of(unreadable(folder, e));
         }
         return listsFlat && keys.size() <= mostKeys ? sort(keys).files : null;
     }
 
-    /**
-     * A file that is named outright is read whatever it is called, unless it is still being
-     * written.
-     */
+    /** A file that is named outright is read whatever it is called, unless it is still being written. */
     private List<SegmentFile> listFile(FileStatus status, SegmentStore store) throws IOException {
         SegmentFile file =
-                new SegmentFile(
-                        root,
-                        isLocal() ? path.getName() : root,
-                        status.getLen(),
-                        status.getModificationTime());
+                new SegmentFile(root, isLocal() ? path.getName() : root, status.getLen(), status.getModificationTime());
         if (root.endsWith(".active")) {
             unrelated.incrementAndGet();
             return List.of();
@@ -176,12 +169,8 @@ final class Lister {
             } else if (!entry.isFolder() || (isPrefix && entry.name().equals("dumps"))) {
                 unrelated.incrementAndGet();
             } else if (depthOf(entry.location()) >= MAX_DEPTH) {
-                files.add(
-                        file(new Entry(entry.location(), true, 0, 0, null))
-                                .unreadable(
-                                        "the folder lies deeper than the limit of "
-                                                + MAX_DEPTH
-                                                + "; give it as an INPUT"));
+                files.add(file(new Entry(entry.location(), true, 0, 0, null))
+                        .unreadable("the folder lies deeper than the limit of " + MAX_DEPTH + "; give it as an INPUT"));
             } else if (enters(entry.location())) {
                 folders.add(entry.location());
             }
@@ -192,9 +181,7 @@ final class Lister {
 
     /** Whether it is a layout's top folder. Only beside one is {@code dumps} dial9's own folder. */
     private static boolean beginsLayout(Entry entry) {
-        return entry.isFolder()
-                && (entry.name().equals("version=1")
-                        || LayoutFolder.dayOf(entry.location()) != null);
+        return entry.isFolder() && (entry.name().equals("version=1") || LayoutFolder.dayOf(entry.location()) != null);
     }
 
     private void addIfInScope(SegmentFile file, List<SegmentFile> files) {
@@ -209,9 +196,7 @@ final class Lister {
         String location = entry.location();
         return new SegmentFile(
                 location,
-                isLocal()
-                        ? location.substring(root.length() + (root.equals("/") ? 0 : 1))
-                        : location,
+                isLocal() ? location.substring(root.length() + (root.equals("/") ? 0 : 1)) : location,
                 entry.sizeBytes(),
                 entry.modifiedMs());
     }
@@ -254,7 +239,6 @@ final class Lister {
         String name = folder.substring(slash + 1);
         return name.equals("flamegraph-data")
                 || name.equals("_pollwatch")
-                || (name.startsWith("date=")
-                        && folder.startsWith("service=", folder.lastIndexOf('/', slash - 1) + 1));
+                || (name.startsWith("date=") && folder.startsWith("service=", folder.lastIndexOf('/', slash - 1) + 1));
     }
 }

@@ -26,8 +26,8 @@ import java.util.concurrent.TimeUnit;
 import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
- * Finds the files that a watch has not looked at since it started, or that have changed. Whether
- * one is read is for the ledger to say, so little of this has to be stored.
+ * Finds the files that a watch has not looked at since it started, or that have changed. Whether one is read is for the
+ * ledger to say, so little of this has to be stored.
  */
 final class NewFiles {
     /** A listing hands on the oldest so many, and leaves the others for the next. */
@@ -36,9 +36,7 @@ final class NewFiles {
     /** A local file younger than this may be half copied. */
     private static final long SETTLE_MS = 1_000;
 
-    /**
-     * A {@code .bin.gz} beside its {@code .bin} is unfinished, until it has lain still this long.
-     */
+    /** A {@code .bin.gz} beside its {@code .bin} is unfinished, until it has lain still this long. */
     private static final long REPLACE_MS = 10_000;
 
     private final DiscoverySettings settings;
@@ -54,8 +52,8 @@ final class NewFiles {
     private final LongLongHashMap seenMs = new LongLongHashMap();
 
     /**
-     * The local files that were history when it first listed its scope. Their times cannot stand in
-     * for this: a file that is moved in later keeps its own.
+     * The local files that were history when it first listed its scope. Their times cannot stand in for this: a file
+     * that is moved in later keeps its own.
      */
     private LongHashSet history = new LongHashSet();
 
@@ -110,28 +108,17 @@ final class NewFiles {
     Scan scan(long nowMs, SegmentStore store) throws IOException {
         long intervalMs = settings.sweepInterval().toMillis();
         // A start takes a whole sweep, and the first day of the older folders.
-        Sweep sweep =
-                new Sweep(
-                        isCatchingUp() ? nowMs - 2 * intervalMs - 2 : listedMs, nowMs, intervalMs);
-        Scan scan =
-                new Scan(
-                        nowMs,
-                        new RecentFolders(
-                                Map.copyOf(newestFolders),
-                                knownDays,
-                                sweep,
-                                horizon.listFromMs(),
-                                settings.sweepDepth()));
-        RecentWalk.Route route =
-                new RecentWalk.Route(
-                        scan.recent,
-                        folder -> older.enters(folder, sweep),
-                        file -> consider(file, scan),
-                        file -> {
-                            if (file.damage() != null || OlderFolders.isLate(file, settings)) {
-                                consider(file, scan);
-                            }
-                        });
+        Sweep sweep = new Sweep(isCatchingUp() ? nowMs - 2 * intervalMs - 2 : listedMs, nowMs, intervalMs);
+        Scan scan = new Scan(
+                nowMs,
+                new RecentFolders(
+                        Map.copyOf(newestFolders), knownDays, sweep, horizon.listFromMs(), settings.sweepDepth()));
+        RecentWalk.Route route = new RecentWalk.Route(
+                scan.recent, folder -> older.enters(folder, sweep), file -> consider(file, scan), file -> {
+                    if (file.damage() != null || OlderFolders.isLate(file, settings)) {
+                        consider(file, scan);
+                    }
+                });
         try {
             for (RecentWalk input : inputs) {
                 input.list(route, store);
@@ -174,19 +161,12 @@ final class NewFiles {
         in.part(
                 NewFiles.class,
                 1,
-                version ->
-                        in.list(
-                                from ->
-                                        List.of(
-                                                from.text(),
-                                                from.i64(),
-                                                from.i64(),
-                                                from.i64(),
-                                                from.list(
-                                                        range ->
-                                                                List.of(
-                                                                        range.i64(),
-                                                                        range.i64())))));
+                version -> in.list(from -> List.of(
+                        from.text(),
+                        from.i64(),
+                        from.i64(),
+                        from.i64(),
+                        from.list(range -> List.of(range.i64(), range.i64())))));
     }
 
     private String scope() {
@@ -198,9 +178,7 @@ final class NewFiles {
         scan.listed++;
         witnesses.add(file);
         boolean isOld = file.damage() == null && file.modifiedMs() < horizon.sinceMs();
-        if (isOld
-                && file.isLocal()
-                && (history.contains(fingerprint) || !historyScope.equals(scope()))) {
+        if (isOld && file.isLocal() && (history.contains(fingerprint) || !historyScope.equals(scope()))) {
             scan.history.add(fingerprint);
         } else if (seenMs.containsKey(fingerprint)) {
             seenMs.put(fingerprint, scan.startedMs);
@@ -246,14 +224,9 @@ final class NewFiles {
         }
         if (unread.size() > mostFiles) {
             scan.whole = false;
-            unread.sort(
-                    Comparator.comparingLong(
-                            file ->
-                                    uploads.containsKey(file)
-                                            ? Objects.requireNonNull(uploads.get(file))
-                                                            .openedWallNs()
-                                                    / 1_000_000
-                                            : file.modifiedMs()));
+            unread.sort(Comparator.comparingLong(file -> uploads.containsKey(file)
+                    ? Objects.requireNonNull(uploads.get(file)).openedWallNs() / 1_000_000
+                    : file.modifiedMs()));
             unread.subList(mostFiles, unread.size()).clear();
         }
         scan.fresh = unread;
@@ -277,12 +250,11 @@ final class NewFiles {
         if (!file.isLocal() || file.modifiedMs() >= nowMs + 6 * REPLACE_MS) {
             return false;
         }
-        long waitMs =
-                file.member() == null && new File(file.twin().location()).exists()
-                        ? REPLACE_MS
-                        : Math.max(
-                                SETTLE_MS,
-                                file.isGzipByName() ? 0 : settings.symbolWait().toMillis());
+        long waitMs = file.member() == null && new File(file.twin().location()).exists()
+                ? REPLACE_MS
+                : Math.max(
+                        SETTLE_MS,
+                        file.isGzipByName() ? 0 : settings.symbolWait().toMillis());
         return file.modifiedMs() > nowMs - waitMs;
     }
 

@@ -11,9 +11,9 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * Carries the sweep of a bucket on past its depth, where a host whose clock is slow files its
- * uploads. Each doubling of a folder's age makes its turn four times as rare, so all of history
- * costs half as much as the sweep itself. Around a find, folders are swept as recent ones are.
+ * Carries the sweep of a bucket on past its depth, where a host whose clock is slow files its uploads. Each doubling of
+ * a folder's age makes its turn four times as rare, so all of history costs half as much as the sweep itself. Around a
+ * find, folders are swept as recent ones are.
  */
 final class OlderFolders {
     private static final long HOUR_SECONDS = 3600;
@@ -53,16 +53,10 @@ final class OlderFolders {
             return visit(day, sweep) >= 0
                     || followedUntilMs.keySet().stream()
                             .anyMatch(
-                                    hour ->
-                                            Math.floorDiv(hour.hour * HOUR_SECONDS, DAY_SECONDS)
-                                                            * DAY_SECONDS
-                                                    == day);
+                                    hour -> Math.floorDiv(hour.hour * HOUR_SECONDS, DAY_SECONDS) * DAY_SECONDS == day);
         }
         long minute = layout.fromSeconds();
-        Hour hour =
-                new Hour(
-                        Objects.requireNonNullElse(layout.service(), ""),
-                        Math.floorDiv(minute, HOUR_SECONDS));
+        Hour hour = new Hour(Objects.requireNonNullElse(layout.service(), ""), Math.floorDiv(minute, HOUR_SECONDS));
         if (followedUntilMs.containsKey(hour)) {
             return unlisted.contains(hour) || sweep.reaches(minute);
         }
@@ -71,8 +65,7 @@ final class OlderFolders {
         int level = level(minute, sweep);
         return level > 0
                 && visit >= 0
-                && (visit + minute / 60) % ((1L << (2 * level)) / sweepsPerVisit(start, sweep))
-                        == 0;
+                && (visit + minute / 60) % ((1L << (2 * level)) / sweepsPerVisit(start, sweep)) == 0;
     }
 
     /** Takes the new files of a listing that has succeeded. */
@@ -103,9 +96,7 @@ final class OlderFolders {
             }
             followedUntilMs.merge(
                     hour,
-                    Math.max(
-                            nowMs + settings.sweepInterval().toMillis(),
-                            file.modifiedMs() + FOLLOWED_MS),
+                    Math.max(nowMs + settings.sweepInterval().toMillis(), file.modifiedMs() + FOLLOWED_MS),
                     Math::max);
         }
     }
@@ -116,9 +107,7 @@ final class OlderFolders {
         // Days of one age take turns.
         long offset = Math.floorMod(day / DAY_SECONDS, every);
         long visit = (sweep.round() + offset) / every;
-        return level(day, sweep) > 0 && visit != (sweep.previousRound() + offset) / every
-                ? visit
-                : -1;
+        return level(day, sweep) > 0 && visit != (sweep.previousRound() + offset) / every ? visit : -1;
     }
 
     private long sweepsPerVisit(long day, Sweep sweep) {
@@ -127,9 +116,8 @@ final class OlderFolders {
 
     /** 0 within the depth, 1 up to twice the depth, 2 up to four times, and so on. */
     private int level(long seconds, Sweep sweep) {
-        long depths =
-                Math.max(0, sweep.nowMs() / 1000 - seconds)
-                        / Math.max(60, settings.sweepDepth().toSeconds());
+        long depths = Math.max(0, sweep.nowMs() / 1000 - seconds)
+                / Math.max(60, settings.sweepDepth().toSeconds());
         return Math.min(30, Long.SIZE - Long.numberOfLeadingZeros(depths));
     }
 }

@@ -43,8 +43,8 @@ final class Planner {
     private final Map<String, ProcessCursor> cursors = new LinkedHashMap<>();
 
     /**
-     * Fingerprints from the slices that had files outside a bucket layout. Inside one, all copies
-     * of a segment are filed under the same minute, and so come in one slice.
+     * Fingerprints from the slices that had files outside a bucket layout. Inside one, all copies of a segment are
+     * filed under the same minute, and so come in one slice.
      */
     private final LongHashSet loose = new LongHashSet();
 
@@ -61,11 +61,7 @@ final class Planner {
      * @param undecided takes the files that only the ledger will tell from one that is being read
      */
     List<SegmentSplit> planNew(
-            List<ListedSegment> found,
-            Known known,
-            long nowMs,
-            boolean catchingUp,
-            Consumer<ListedSegment> undecided) {
+            List<ListedSegment> found, Known known, long nowMs, boolean catchingUp, Consumer<ListedSegment> undecided) {
         List<SegmentSplit> splits = new ArrayList<>();
         Map<ProcessCursor, ProcessCursor> histories = new LinkedHashMap<>();
         for (Triage.Verdict one : Triage.of(found, known, settings.continuous(), loose)) {
@@ -76,18 +72,14 @@ final class Planner {
             if (!addAlone(one, known, splits) && (one.isWanted() || !one.found().wanted())) {
                 ProcessCursor cursor = cursorFor(one.found(), known, splits);
                 // Old folders are found one by one, so the rest of a backlog there is awaited.
-                long sinceMs =
-                        !catchingUp && OlderFolders.isLate(one.found().file(), settings)
-                                ? nowMs
-                                : Math.min(one.found().file().modifiedMs(), nowMs);
+                long sinceMs = !catchingUp && OlderFolders.isLate(one.found().file(), settings)
+                        ? nowMs
+                        : Math.min(one.found().file().modifiedMs(), nowMs);
                 boolean placed = cursor.add(segment, one.isWanted(), sinceMs, nowMs);
                 if (!placed && catchingUp && cursor.hasPassed(segment)) {
-                    placed =
-                            histories
-                                    .computeIfAbsent(
-                                            cursor,
-                                            passed -> passed.forHistory(nextTimeline++, segment))
-                                    .add(segment, one.isWanted(), sinceMs, nowMs);
+                    placed = histories
+                            .computeIfAbsent(cursor, passed -> passed.forHistory(nextTimeline++, segment))
+                            .add(segment, one.isWanted(), sinceMs, nowMs);
                 }
                 if (!placed && one.isWanted()) {
                     addLate(segment, known, splits);
@@ -99,8 +91,7 @@ final class Planner {
         splits.forEach(split -> inHand.add(split, nowMs));
         for (Iterator<ProcessCursor> all = cursors.values().iterator(); all.hasNext(); ) {
             ProcessCursor cursor = all.next();
-            cursor.advance(
-                    nowMs - settings.lateness().toMillis(), false, settings.scope(), known, splits);
+            cursor.advance(nowMs - settings.lateness().toMillis(), false, settings.scope(), known, splits);
             if (cursor.isQuietSince(nowMs - settings.forgetAfter().toMillis())) {
                 cursor.end(Ending.END, splits);
                 all.remove();
@@ -108,8 +99,7 @@ final class Planner {
                 cursor.end(Ending.FLUSH, splits);
             }
             cursor.wanted()
-                    .forEach(
-                            segment -> inHand.add(segment, known.ledger().earlier(segment), nowMs));
+                    .forEach(segment -> inHand.add(segment, known.ledger().earlier(segment), nowMs));
         }
         splits.forEach(split -> inHand.add(split, nowMs));
         return splits;
@@ -120,17 +110,14 @@ final class Planner {
      *
      * @param reachedMs how far into history it goes, or 0 if it lies outside a bucket layout
      */
-    List<SegmentSplit> planSlice(
-            List<ListedSegment> found, Known known, long reachedMs, boolean anyLoose) {
+    List<SegmentSplit> planSlice(List<ListedSegment> found, Known known, long reachedMs, boolean anyLoose) {
         List<SegmentSplit> splits = addHistory(found, known, reachedMs);
         Set<ProcessId> active = new HashSet<>();
         for (ListedSegment one : found) {
             Segment segment = one.segment();
             active.add(segment.process());
             if (anyLoose && segment.hasHead()) {
-                loose.addAll(
-                        Fingerprints.of(segment),
-                        Fingerprints.opening(segment.process(), segment.openedNs()));
+                loose.addAll(Fingerprints.of(segment), Fingerprints.opening(segment.process(), segment.openedNs()));
             }
         }
         for (Map.Entry<String, ProcessCursor> entry : cursors.entrySet()) {
@@ -139,22 +126,14 @@ final class Planner {
                     || cursor.arrivedMs() > Math.max(0, reachedMs - QUIET_HISTORY_MS)) {
                 boolean crowded = cursor.waiting().size() > Discovery.SLICE_FILES;
                 cursor.advance(
-                        crowded ? Long.MAX_VALUE : reachedMs - DISORDER_MS,
-                        true,
-                        settings.scope(),
-                        known,
-                        splits);
+                        crowded ? Long.MAX_VALUE : reachedMs - DISORDER_MS, true, settings.scope(), known, splits);
             } else if (!cursor.isIdle()) {
                 finish(cursor, known, splits);
                 entry.setValue(cursor.successor(nextTimeline++));
             }
         }
         cursors.values()
-                .removeIf(
-                        cursor ->
-                                cursor.isIdle()
-                                        && cursor.arrivedMs()
-                                                <= Math.max(0, reachedMs - KEPT_PLACE_MS));
+                .removeIf(cursor -> cursor.isIdle() && cursor.arrivedMs() <= Math.max(0, reachedMs - KEPT_PLACE_MS));
         return splits;
     }
 
@@ -190,21 +169,16 @@ final class Planner {
         return held;
     }
 
-    /**
-     * Those of a listing's segments that may begin a timeline, and so need the ledger's neighbours.
-     */
+    /** Those of a listing's segments that may begin a timeline, and so need the ledger's neighbours. */
     List<Segment> beginning(List<Segment> found, Ledger ledger, boolean catchingUp) {
         boolean watch = settings.continuous();
-        Set<ProcessId> followed =
-                highest().stream().map(Segment::process).collect(Collectors.toSet());
+        Set<ProcessId> followed = highest().stream().map(Segment::process).collect(Collectors.toSet());
         return found.stream()
                 .filter(segment -> (watch && catchingUp) || !followed.contains(segment.process()))
-                .filter(
-                        segment ->
-                                !watch
-                                        || !(ledger.wasRead(segment)
-                                                || ledger.isBarren(segment)
-                                                || inHand.has(segment, ledger.earlier(segment))))
+                .filter(segment -> !watch
+                        || !(ledger.wasRead(segment)
+                                || ledger.isBarren(segment)
+                                || inHand.has(segment, ledger.earlier(segment))))
                 .toList();
     }
 
@@ -227,11 +201,7 @@ final class Planner {
             Segment segment = one.found().segment();
             if (!addAlone(one, known, splits)
                     && !cursorFor(one.found(), known, splits)
-                            .add(
-                                    segment,
-                                    one.isWanted(),
-                                    segment.openedWallNs() / 1_000_000,
-                                    reachedMs)
+                            .add(segment, one.isWanted(), segment.openedWallNs() / 1_000_000, reachedMs)
                     && one.isWanted()) {
                 addLate(segment, known, splits);
             }
@@ -252,27 +222,17 @@ final class Planner {
     }
 
     private void addLate(Segment segment, Known known, List<SegmentSplit> splits) {
-        splits.add(
-                alone(
-                        segment,
-                        SegmentStatus.LATE,
-                        "it came after its turn, so it is read on its own",
-                        known.ledger().earlier(segment)));
+        splits.add(alone(
+                segment,
+                SegmentStatus.LATE,
+                "it came after its turn, so it is read on its own",
+                known.ledger().earlier(segment)));
     }
 
-    private SegmentSplit alone(
-            Segment segment, SegmentStatus verdict, @Nullable String note, Earlier earlier) {
+    private SegmentSplit alone(Segment segment, SegmentStatus verdict, @Nullable String note, Earlier earlier) {
         boolean isRest = earlier.events() > 0;
         return new SegmentSplit(
-                nextTimeline++,
-                0,
-                segment,
-                verdict,
-                note,
-                segment.index() > 0 || isRest,
-                isRest,
-                earlier,
-                Ending.END);
+                nextTimeline++, 0, segment, verdict, note, segment.index() > 0 || isRest, isRest, earlier, Ending.END);
     }
 
     private void finish(ProcessCursor cursor, Known known, List<SegmentSplit> splits) {
@@ -286,9 +246,7 @@ final class Planner {
         ProcessCursor cursor = cursors.get(name);
         if (cursor != null
                 && (cursor.isRestartedBy(segment)
-                        || (!settings.continuous()
-                                && cursor.isIdle()
-                                && cursor.hasPassed(segment)))) {
+                        || (!settings.continuous() && cursor.isIdle() && cursor.hasPassed(segment)))) {
             finish(cursor, known, splits);
             cursor = null;
         }
@@ -302,43 +260,29 @@ final class Planner {
     /** Where a folder's name stands in for the boot id, the path tells recorders apart. */
     private static String cursorName(Segment segment, SegmentKey key) {
         ProcessId process = segment.process();
-        boolean weak =
-                key.service() == null
-                        && process.bootId().equals(key.place().get(0))
-                        && !SegmentKey.looksLikeBootId(process.bootId());
-        return String.join(
-                "\0",
-                process.service(),
-                process.host(),
-                process.bootId(),
-                weak ? key.series() : "");
+        boolean weak = key.service() == null
+                && process.bootId().equals(key.place().get(0))
+                && !SegmentKey.looksLikeBootId(process.bootId());
+        return String.join("\0", process.service(), process.host(), process.bootId(), weak ? key.series() : "");
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(nextTimeline)
-                            .list(
-                                    cursors.entrySet(),
-                                    (cursor, to) ->
-                                            cursor.getValue().write(to.text(cursor.getKey())));
-                    fields.value(inHand);
-                    fields.i64s(loose.toArray());
-                });
+        out.part(VERSION, fields -> {
+            fields.i64(nextTimeline)
+                    .list(cursors.entrySet(), (cursor, to) -> cursor.getValue().write(to.text(cursor.getKey())));
+            fields.value(inHand);
+            fields.i64s(loose.toArray());
+        });
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                Planner.class,
-                VERSION,
-                version -> {
-                    nextTimeline = in.i64();
-                    in.each(() -> cursors.put(in.text(), ProcessCursor.read(in)));
-                    in.into(inHand);
-                    if (version >= 2) {
-                        loose.addAll(in.i64s());
-                    }
-                });
+        in.restorePart(Planner.class, VERSION, version -> {
+            nextTimeline = in.i64();
+            in.each(() -> cursors.put(in.text(), ProcessCursor.read(in)));
+            in.into(inHand);
+            if (version >= 2) {
+                loose.addAll(in.i64s());
+            }
+        });
     }
 }

@@ -43,24 +43,16 @@ final class ProcessCursor {
         this.highest = first;
     }
 
-    /**
-     * Whether a segment is of a later run that uses the same boot id, or none, and the same
-     * indexes.
-     */
+    /** Whether a segment is of a later run that uses the same boot id, or none, and the same indexes. */
     boolean isRestartedBy(Segment segment) {
-        boolean later =
-                segment.dated()
-                        && highest.dated()
-                        && segment.openedWallNs() > highest.openedWallNs();
+        boolean later = segment.dated() && highest.dated() && segment.openedWallNs() > highest.openedWallNs();
         // After the wall clock was set back, an older segment looks later by that clock alone.
-        boolean clockAgrees =
-                segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
+        boolean clockAgrees = segment.openedNs() > highest.openedNs() || segment.openedNs() == TraceFacts.NO_TIME;
         // dial9's own boot ids hardly ever repeat. So if nothing has been read under one, index 0
         // is a late upload and not a restart.
-        boolean beginsAgain =
-                segment.index() == 0
-                        && (nextIndex != NOT_STARTED
-                                || !SegmentKey.looksLikeBootId(segment.process().bootId()));
+        boolean beginsAgain = segment.index() == 0
+                && (nextIndex != NOT_STARTED
+                        || !SegmentKey.looksLikeBootId(segment.process().bootId()));
         return segment.index() <= highest.index()
                 && later
                 && (clockAgrees || waiting.containsKey(segment.index()) || beginsAgain);
@@ -80,15 +72,10 @@ final class ProcessCursor {
     /**
      * Hands on each segment whose turn has come, or that has waited since {@code deadlineMs}.
      *
-     * @param needsFollower whether a segment stays until it is known what follows it, so that its
-     *     split can carry the ending
+     * @param needsFollower whether a segment stays until it is known what follows it, so that its split can carry the
+     *     ending
      */
-    void advance(
-            long deadlineMs,
-            boolean needsFollower,
-            Scope scope,
-            Known known,
-            List<SegmentSplit> splits) {
+    void advance(long deadlineMs, boolean needsFollower, Scope scope, Known known, List<SegmentSplit> splits) {
         if (nextIndex == NOT_STARTED && !waiting.isEmpty()) {
             addRead(known.before().get(waiting.firstEntry().getValue().segment));
         }
@@ -116,19 +103,17 @@ final class ProcessCursor {
             waiting.remove(segment.index());
             nextIndex = segment.index() + 1;
             if (next.wanted) {
-                boolean late =
-                        known.hasRow(segment.missing(segment.index()), SegmentStatus.MISSING);
-                splits.add(
-                        new SegmentSplit(
-                                timeline,
-                                nextSplit++,
-                                segment,
-                                late ? SegmentStatus.LATE : SegmentStatus.OK,
-                                late ? "an earlier run found it missing" : null,
-                                !joined && segment.index() > 0,
-                                (!joined && seam) || isSeamNext(segment, known),
-                                known.ledger().earlier(segment),
-                                Ending.NONE));
+                boolean late = known.hasRow(segment.missing(segment.index()), SegmentStatus.MISSING);
+                splits.add(new SegmentSplit(
+                        timeline,
+                        nextSplit++,
+                        segment,
+                        late ? SegmentStatus.LATE : SegmentStatus.OK,
+                        late ? "an earlier run found it missing" : null,
+                        !joined && segment.index() > 0,
+                        (!joined && seam) || isSeamNext(segment, known),
+                        known.ledger().earlier(segment),
+                        Ending.NONE));
                 joined = true;
                 flushed = false;
             } else {
@@ -153,8 +138,7 @@ final class ProcessCursor {
 
     private boolean hasFollower(long index, long deadlineMs) {
         Map.Entry<Long, Waiting> follower = waiting.higherEntry(index);
-        return follower != null
-                && (follower.getKey() == index + 1 || follower.getValue().sinceMs <= deadlineMs);
+        return follower != null && (follower.getKey() == index + 1 || follower.getValue().sinceMs <= deadlineMs);
     }
 
     /** What stays of an ended timeline: its place, so that a gap after it is still reported. */
@@ -194,11 +178,15 @@ final class ProcessCursor {
     }
 
     List<Segment> wanted() {
-        return waiting.values().stream().filter(Waiting::wanted).map(Waiting::segment).toList();
+        return waiting.values().stream()
+                .filter(Waiting::wanted)
+                .map(Waiting::segment)
+                .toList();
     }
 
     /** The index that it expects next, if the segment before it was the last that it handed on. */
-    @Nullable Segment expected() {
+    @Nullable
+    Segment expected() {
         return joined ? highest.missing(nextIndex) : null;
     }
 
@@ -209,8 +197,7 @@ final class ProcessCursor {
 
     /** Adds an ending, to the timeline's last split if that has not been handed on yet. */
     void end(Ending ending, List<SegmentSplit> splits) {
-        boolean needed =
-                ending == Ending.END ? nextSplit > 0 : ending == Ending.BREAK ? joined : !flushed;
+        boolean needed = ending == Ending.END ? nextSplit > 0 : ending == Ending.BREAK ? joined : !flushed;
         if (!needed) {
             return;
         }
@@ -226,69 +213,54 @@ final class ProcessCursor {
 
     /** Only an index between two that were listed or read is missing. */
     private void reportMissingBefore(Segment segment, Known known, List<SegmentSplit> splits) {
-        long end =
-                nextIndex == NOT_STARTED
-                        ? NOT_STARTED
-                        : Math.min(segment.index(), nextIndex + MAX_MISSING_ROWS);
+        long end = nextIndex == NOT_STARTED ? NOT_STARTED : Math.min(segment.index(), nextIndex + MAX_MISSING_ROWS);
         for (long index = nextIndex; index < end; index++) {
             Segment missing = segment.missing(index);
             boolean forTheRest = index == end - 1 && end < segment.index();
-            String note =
-                    forTheRest
-                            ? "no file has this index, or any after it up to "
-                                    + (segment.index() - 1)
-                            : "no file has this index";
+            String note = forTheRest
+                    ? "no file has this index, or any after it up to " + (segment.index() - 1)
+                    : "no file has this index";
             if (!known.hasIndex(segment, index)
                     && !known.ledger().hasListed(segment, index)
                     && !known.hasRow(missing, SegmentStatus.MISSING)) {
-                splits.add(
-                        new SegmentSplit(
-                                timeline,
-                                nextSplit++,
-                                missing,
-                                SegmentStatus.MISSING,
-                                note,
-                                false,
-                                false,
-                                Earlier.NOTHING,
-                                Ending.BREAK));
+                splits.add(new SegmentSplit(
+                        timeline,
+                        nextSplit++,
+                        missing,
+                        SegmentStatus.MISSING,
+                        note,
+                        false,
+                        false,
+                        Earlier.NOTHING,
+                        Ending.BREAK));
             }
         }
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(timeline).value(highest);
-                    fields.i64(nextIndex).i64(nextSplit).flag(joined).flag(flushed).i64(arrivedMs);
-                    fields.list(
-                            waiting.values(),
-                            (next, to) -> {
-                                to.value(next.segment);
-                                to.flag(next.wanted).i64(next.sinceMs);
-                            });
-                });
+        out.part(VERSION, fields -> {
+            fields.i64(timeline).value(highest);
+            fields.i64(nextIndex).i64(nextSplit).flag(joined).flag(flushed).i64(arrivedMs);
+            fields.list(waiting.values(), (next, to) -> {
+                to.value(next.segment);
+                to.flag(next.wanted).i64(next.sinceMs);
+            });
+        });
     }
 
     static ProcessCursor read(WireReader in) {
-        return in.part(
-                ProcessCursor.class,
-                VERSION,
-                version -> {
-                    ProcessCursor cursor = new ProcessCursor(in.i64(), in.value(Segment.class));
-                    cursor.nextIndex = in.i64();
-                    cursor.nextSplit = in.i64();
-                    cursor.joined = in.flag();
-                    cursor.flushed = in.flag();
-                    cursor.arrivedMs = in.i64();
-                    in.each(
-                            () -> {
-                                Waiting next =
-                                        new Waiting(in.value(Segment.class), in.flag(), in.i64());
-                                cursor.waiting.put(next.segment.index(), next);
-                            });
-                    return cursor;
-                });
+        return in.part(ProcessCursor.class, VERSION, version -> {
+            ProcessCursor cursor = new ProcessCursor(in.i64(), in.value(Segment.class));
+            cursor.nextIndex = in.i64();
+            cursor.nextSplit = in.i64();
+            cursor.joined = in.flag();
+            cursor.flushed = in.flag();
+            cursor.arrivedMs = in.i64();
+            in.each(() -> {
+                Waiting next = new Waiting(in.value(Segment.class), in.flag(), in.i64());
+                cursor.waiting.put(next.segment.index(), next);
+            });
+            return cursor;
+        });
     }
 }

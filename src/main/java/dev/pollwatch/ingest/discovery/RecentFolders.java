@@ -10,12 +10,11 @@ import java.util.Set;
 /**
  * Keeps the listing of a bucket to each service's recent minutes, however long its history is.
  *
- * <p>A listing reaches back from where the service's newest folder was at the last one that
- * succeeded, so nothing is skipped after an outage. It also takes the older minutes whose turn in
- * the {@link Sweep} has come.
+ * <p>A listing reaches back from where the service's newest folder was at the last one that succeeded, so nothing is
+ * skipped after an outage. It also takes the older minutes whose turn in the {@link Sweep} has come.
  *
- * <p>Folders dated in the future never count as the newest, or one host with a wrong clock would
- * hide all the others. Each unbroken run of them is followed from its own newest folder.
+ * <p>Folders dated in the future never count as the newest, or one host with a wrong clock would hide all the others.
+ * Each unbroken run of them is followed from its own newest folder.
  */
 final class RecentFolders {
     private static final long DAY_SECONDS = 86_400;
@@ -39,12 +38,7 @@ final class RecentFolders {
      * @param knownDays day folders that an earlier listing has looked into for services
      * @param listFromMs where the first listing of a service begins, at the latest
      */
-    RecentFolders(
-            Map<String, Long> newestBefore,
-            Set<String> knownDays,
-            Sweep sweep,
-            long listFromMs,
-            Duration depth) {
+    RecentFolders(Map<String, Long> newestBefore, Set<String> knownDays, Sweep sweep, long listFromMs, Duration depth) {
         this.newestBefore = newestBefore;
         this.newest = new HashMap<>(newestBefore);
         this.knownDays = knownDays;
@@ -70,8 +64,7 @@ final class RecentFolders {
         if (day != null) {
             days.add(folder);
             // Days of the old layouts hold no services to discover.
-            boolean unexplored =
-                    !knownDays.contains(folder) && (layout != null || !newest.containsKey(""));
+            boolean unexplored = !knownDays.contains(folder) && (layout != null || !newest.containsKey(""));
             return unexplored || entersKnownDay(day);
         } else if (layout == null) {
             return true;
@@ -88,18 +81,13 @@ final class RecentFolders {
         return day + DAY_SECONDS > Math.min(lastListed, nowSeconds - depthSeconds)
                 || newest.keySet().stream()
                         .anyMatch(
-                                service ->
-                                        day + DAY_SECONDS > floor(service)
-                                                && day <= anchor(service) + DAY_SECONDS);
+                                service -> day + DAY_SECONDS > floor(service) && day <= anchor(service) + DAY_SECONDS);
     }
 
     private boolean entersMinute(String service, long minute) {
         if (minute > nowSeconds + RECENT_SECONDS) {
             FutureRun run = futureRuns.get(service);
-            long head =
-                    run == null || minute < run.oldestSeconds - RECENT_SECONDS
-                            ? minute
-                            : run.newestSeconds;
+            long head = run == null || minute < run.oldestSeconds - RECENT_SECONDS ? minute : run.newestSeconds;
             futureRuns.put(service, new FutureRun(head, minute));
             return reaches(head, minute);
         } else if (minute <= nowSeconds) {
@@ -111,8 +99,7 @@ final class RecentFolders {
     }
 
     private boolean reaches(long anchor, long minute) {
-        return minute >= anchor - depthSeconds
-                && (minute >= anchor - RECENT_SECONDS || sweep.reaches(minute));
+        return minute >= anchor - depthSeconds && (minute >= anchor - RECENT_SECONDS || sweep.reaches(minute));
     }
 
     private long anchor(String service) {
@@ -123,8 +110,6 @@ final class RecentFolders {
         if (newestBefore.containsKey(service)) {
             return anchor(service) - depthSeconds;
         }
-        return newest.containsKey(service)
-                ? Math.min(anchor(service), startSeconds) - depthSeconds
-                : Long.MIN_VALUE;
+        return newest.containsKey(service) ? Math.min(anchor(service), startSeconds) - depthSeconds : Long.MIN_VALUE;
     }
 }

@@ -67,8 +67,7 @@ final class RecentWalk {
         List<Folder> nextLevel = new ArrayList<>();
         List<String> days = new ArrayList<>();
         for (int from = 0; from < folders.size(); from += FOLDERS_AT_ONCE) {
-            List<Folder> some =
-                    folders.subList(from, Math.min(folders.size(), from + FOLDERS_AT_ONCE));
+            List<Folder> some = folders.subList(from, Math.min(folders.size(), from + FOLDERS_AT_ONCE));
             Iterator<Folder> parents = some.iterator();
             for (Listed listed : Parallel.map(some, folder -> list(folder.path))) {
                 listed.contents.files().forEach(parents.next().found);
@@ -106,8 +105,7 @@ final class RecentWalk {
             lister.walk(folder, files::add);
             return new Listed(new Lister.Contents(List.of(), files), Map.of());
         } else if (layout != null && layout.service() != null) {
-            List<SegmentFile> day =
-                    busyDaysBefore.contains(folder) ? null : lister.flat(folder, QUIET_DAY_KEYS);
+            List<SegmentFile> day = busyDaysBefore.contains(folder) ? null : lister.flat(folder, QUIET_DAY_KEYS);
             if (day != null) {
                 return byFolder(folder, day);
             }
@@ -124,8 +122,7 @@ final class RecentWalk {
             if (slash < 0) {
                 inDay.add(file);
             } else {
-                below.computeIfAbsent(
-                                file.location().substring(0, slash), first -> new ArrayList<>())
+                below.computeIfAbsent(file.location().substring(0, slash), first -> new ArrayList<>())
                         .add(file);
             }
         }

@@ -1,8 +1,8 @@
 package dev.pollwatch.ingest.discovery;
 
 /**
- * One listing's share of the sweep for late uploads. The sweep goes by the clock, so it comes round
- * however long a listing takes.
+ * One listing's share of the sweep for late uploads. The sweep goes by the clock, so it comes round however long a
+ * listing takes.
  *
  * @param previousMs when the last listing that succeeded began
  */
@@ -14,8 +14,7 @@ record Sweep(long previousMs, long nowMs, long intervalMs) {
     /** Each minute folder is due at a fixed offset into every interval. */
     boolean reaches(long minuteSeconds) {
         long momentMs = intervalMs * Math.floorMod(minuteSeconds / 60, 60) / 60;
-        return Math.floorDiv(nowMs - momentMs, intervalMs)
-                != Math.floorDiv(previousMs - momentMs, intervalMs);
+        return Math.floorDiv(nowMs - momentMs, intervalMs) != Math.floorDiv(previousMs - momentMs, intervalMs);
     }
 
     long round() {

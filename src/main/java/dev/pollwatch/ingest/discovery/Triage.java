@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 /** Decides which files of one listing are to be read, so that each event is stored once. */
 final class Triage {
     /** Of two copies the larger is read, since the other may be cut or lack its symbols. */
-    private static final Comparator<ListedSegment> IN_ORDER =
-            Comparator.comparingLong((ListedSegment one) -> one.segment().openedWallNs())
-                    .thenComparingLong(one -> one.segment().index())
-                    .thenComparingLong(one -> -one.segment().sizeBytes())
-                    .thenComparing(one -> String.valueOf(one.segment().key()));
+    private static final Comparator<ListedSegment> IN_ORDER = Comparator.comparingLong(
+                    (ListedSegment one) -> one.segment().openedWallNs())
+            .thenComparingLong(one -> one.segment().index())
+            .thenComparingLong(one -> -one.segment().sizeBytes())
+            .thenComparing(one -> String.valueOf(one.segment().key()));
 
     private final Known known;
     private final boolean continuous;
@@ -45,7 +45,11 @@ final class Triage {
      * @param hasPlace whether it stands for its index in its process's order, read or not
      * @param duplicate why it gets a row as a copy
      */
-    record Verdict(ListedSegment found, Fate fate, boolean hasPlace, @Nullable String duplicate) {
+    record Verdict(
+            ListedSegment found,
+            Fate fate,
+            boolean hasPlace,
+            @Nullable String duplicate) {
         boolean isWanted() {
             return fate == Fate.READ;
         }
@@ -58,8 +62,7 @@ final class Triage {
     }
 
     /** A verdict for each file, oldest first. */
-    static List<Verdict> of(
-            List<ListedSegment> found, Known known, boolean continuous, LongHashSet earlierSlices) {
+    static List<Verdict> of(List<ListedSegment> found, Known known, boolean continuous, LongHashSet earlierSlices) {
         Triage triage = new Triage(known, continuous, earlierSlices);
         for (ListedSegment one : found) {
             Segment segment = one.segment();
@@ -80,17 +83,12 @@ final class Triage {
         Ledger ledger = known.ledger();
         Earlier earlier = ledger.earlier(segment);
         boolean numbered = segment.index() != SegmentKey.NONE;
-        boolean hasPlace =
-                numbered
-                        && (segment.hasHead()
-                                || !numberedIndexes.contains(
-                                        Fingerprints.index(segment.process(), segment.index())));
+        boolean hasPlace = numbered
+                && (segment.hasHead()
+                        || !numberedIndexes.contains(Fingerprints.index(segment.process(), segment.index())));
         // A file that has been archived since it was read can be known only by its index.
-        boolean read =
-                (ledger.wasRead(segment) && !earlier.mayLackEventsOf(segment.sizeBytes()))
-                        || (found.file().isUnreadable()
-                                && numbered
-                                && ledger.hasIndex(segment, segment.index()));
+        boolean read = (ledger.wasRead(segment) && !earlier.mayLackEventsOf(segment.sizeBytes()))
+                || (found.file().isUnreadable() && numbered && ledger.hasIndex(segment, segment.index()));
         String copy = "another copy of it is read";
         if (!found.wanted() || (continuous && ledger.isBarren(segment))) {
             return new Verdict(found, Fate.SKIP, hasPlace, null);
@@ -98,14 +96,11 @@ final class Triage {
             // To a backfill that runs again, files that have been moved or repacked are nothing
             // new.
             boolean isCopy =
-                    (continuous || isInEarlierSlice(segment))
-                            && segment.hasHead()
-                            && !ledger.wasReadByName(segment);
+                    (continuous || isInEarlierSlice(segment)) && segment.hasHead() && !ledger.wasReadByName(segment);
             return new Verdict(found, Fate.SKIP, hasPlace, isCopy ? copy : null);
         } else if (known.inHand().has(segment, earlier)) {
             return new Verdict(found, Fate.IN_HAND, hasPlace, null);
-        } else if (!taken.add(Fingerprints.of(segment))
-                || (!numbered && numberedOpenings.contains(opening(segment)))) {
+        } else if (!taken.add(Fingerprints.of(segment)) || (!numbered && numberedOpenings.contains(opening(segment)))) {
             return new Verdict(found, Fate.SKIP, false, copy);
         } else if (isInEarlierSlice(segment)) {
             return new Verdict(found, Fate.SKIP, hasPlace, copy);
@@ -125,9 +120,7 @@ final class Triage {
                                 segment.index() == SegmentKey.NONE
                                         ? opening(segment)
                                         : Fingerprints.content(
-                                                segment.process(),
-                                                SegmentKey.NONE,
-                                                segment.openedNs())));
+                                                segment.process(), SegmentKey.NONE, segment.openedNs())));
     }
 
     private static long opening(Segment segment) {

@@ -1,5 +1,5 @@
 /**
- * From inputs to numbered splits, in plain Java: listing, identifying, and putting each process's
- * segments in order. {@link dev.pollwatch.ingest.discovery.Discovery} is the way in.
+ * From inputs to numbered splits, in plain Java: listing, identifying, and putting each process's segments in order.
+ * {@link dev.pollwatch.ingest.discovery.Discovery} is the way in.
  */
 package dev.pollwatch.ingest.discovery;

@@ -23,12 +23,7 @@ public final class Entries {
      * @param openedWallNs null unless the segment's own clock sync gave it
      */
     public void addRead(
-            ProcessId process,
-            String key,
-            long sizeBytes,
-            long index,
-            long openedNs,
-            @Nullable Long openedWallNs) {
+            ProcessId process, String key, long sizeBytes, long index, long openedNs, @Nullable Long openedWallNs) {
         LongArrayList page = on(process, openedWallNs);
         page.add(
                 Fingerprints.content(process, index, openedNs),
@@ -44,12 +39,7 @@ public final class Entries {
 
     /** Notes that a file may have lacked its end, and how many events it has given in all. */
     public void addCut(
-            ProcessId process,
-            long sizeBytes,
-            long index,
-            long openedNs,
-            @Nullable Long openedWallNs,
-            long events) {
+            ProcessId process, long sizeBytes, long index, long openedNs, @Nullable Long openedWallNs, long events) {
         LongArrayList page = on(process, openedWallNs);
         page.add(Fingerprints.cutSizes(process, index, openedNs).entries(sizeBytes));
         page.add(Fingerprints.cutEvents(process, index, openedNs).entries(events));
@@ -57,12 +47,7 @@ public final class Entries {
 
     /** Notes a row for a file that gave no events, or for a missing index. */
     public void addOutcome(
-            ProcessId process,
-            @Nullable String key,
-            long sizeBytes,
-            long index,
-            long openedNs,
-            SegmentStatus status) {
+            ProcessId process, @Nullable String key, long sizeBytes, long index, long openedNs, SegmentStatus status) {
         LongArrayList page = on(Page.undated(process));
         page.add(Fingerprints.outcome(process, index, status, key));
         if (key != null && status != SegmentStatus.DUPLICATE) {
@@ -91,13 +76,10 @@ public final class Entries {
     public void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.list(
-                                byPage.entrySet(),
-                                (page, to) -> {
-                                    to.value(page.getKey());
-                                    to.i64s(page.getValue().toArray());
-                                }));
+                fields -> fields.list(byPage.entrySet(), (page, to) -> {
+                    to.value(page.getKey());
+                    to.i64s(page.getValue().toArray());
+                }));
     }
 
     public static Entries read(WireReader in) {

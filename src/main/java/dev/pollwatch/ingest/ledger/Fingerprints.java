@@ -14,13 +14,12 @@ public final class Fingerprints {
     private Fingerprints() {}
 
     /**
-     * The same for every copy of a segment that keeps its index, wherever it lies and however it is
-     * packed. A file with no time in its head could be anything, so it is a copy only of itself.
+     * The same for every copy of a segment that keeps its index, wherever it lies and however it is packed. A file with
+     * no time in its head could be anything, so it is a copy only of itself.
      */
     public static long of(Segment segment) {
         SegmentFile file = segment.file();
-        String place =
-                file == null || segment.hasHead() ? "" : file.location() + "/" + file.member();
+        String place = file == null || segment.hasHead() ? "" : file.location() + "/" + file.member();
         return hash(segment.process(), segment.index(), segment.openedNs(), place);
     }
 
@@ -44,8 +43,7 @@ public final class Fingerprints {
         return hash(process, SegmentKey.NONE, openedNs, "name:" + plain.substring(folder + 1));
     }
 
-    public static long outcome(
-            ProcessId process, long index, SegmentStatus status, @Nullable String key) {
+    public static long outcome(ProcessId process, long index, SegmentStatus status, @Nullable String key) {
         return hash(process, index, 0, status + ":" + key);
     }
 
@@ -61,11 +59,7 @@ public final class Fingerprints {
 
     /** An uploaded file, as a listing shows it. Its name holds its time and its index. */
     static long upload(ProcessId process, String key, long sizeBytes) {
-        return hash(
-                process,
-                SegmentKey.NONE,
-                sizeBytes,
-                "upload:" + key.substring(key.lastIndexOf('/') + 1));
+        return hash(process, SegmentKey.NONE, sizeBytes, "upload:" + key.substring(key.lastIndexOf('/') + 1));
     }
 
     /** Carries the index and the minute of each of a process's segments on a page. */
@@ -92,14 +86,13 @@ public final class Fingerprints {
     }
 
     private static long hash(ProcessId process, long index, long openedNs, String aspect) {
-        WireWriter bytes =
-                new WireWriter()
-                        .text(process.service())
-                        .text(process.host())
-                        .text(process.bootId())
-                        .i64(index)
-                        .i64(openedNs)
-                        .text(aspect);
+        WireWriter bytes = new WireWriter()
+                .text(process.service())
+                .text(process.host())
+                .text(process.bootId())
+                .i64(index)
+                .i64(openedNs)
+                .text(aspect);
         return MurmurHash3.hash128x64(bytes.array(), 0, bytes.size(), 0)[0];
     }
 }

@@ -54,11 +54,9 @@ public final class Ledger {
     /** Reads the pages that these segments, and the gaps between them, can be on. */
     public static Ledger about(Collection<Segment> segments, Source source) throws IOException {
         Map<ProcessId, List<Segment>> byProcess = new HashMap<>();
-        segments.forEach(
-                segment ->
-                        byProcess
-                                .computeIfAbsent(segment.process(), first -> new ArrayList<>())
-                                .add(segment));
+        segments.forEach(segment -> byProcess
+                .computeIfAbsent(segment.process(), first -> new ArrayList<>())
+                .add(segment));
         Set<Hour> hours = new HashSet<>();
         byProcess.values().forEach(ofProcess -> addHours(ofProcess, hours));
         Set<Page> wanted = new HashSet<>();
@@ -89,10 +87,9 @@ public final class Ledger {
         Segment previous = ofProcess.get(0);
         for (Segment segment : ofProcess) {
             long hour = Page.hourOf(segment);
-            long back =
-                    segment.index() > previous.index() + 1
-                            ? Math.min(LONGEST_GAP_HOURS, hour - Page.hourOf(previous))
-                            : 0;
+            long back = segment.index() > previous.index() + 1
+                    ? Math.min(LONGEST_GAP_HOURS, hour - Page.hourOf(previous))
+                    : 0;
             LongStream.rangeClosed(hour - Math.max(back, HOURS_BEFORE), hour + HOURS_AFTER)
                     .forEach(near -> hours.add(new Hour(segment.process().service(), near)));
             previous = segment;
@@ -115,10 +112,7 @@ public final class Ledger {
 
     /** Whether it was this very file that was read, and not a copy. */
     public boolean wasReadByName(Segment segment) {
-        return has(
-                Fingerprints.name(segment.process(), segment.openedNs(), segment.key()),
-                segment,
-                HOURS_BEFORE);
+        return has(Fingerprints.name(segment.process(), segment.openedNs(), segment.key()), segment, HOURS_BEFORE);
     }
 
     /** Whether an index of a segment's process, up to the one after its own, has given events. */
@@ -129,8 +123,7 @@ public final class Ledger {
     /** Whether this very file has given events, as far as its name and size tell. */
     public boolean wasReadAsListed(Segment unopened) {
         return has(
-                Fingerprints.upload(
-                        unopened.process(), String.valueOf(unopened.key()), unopened.sizeBytes()),
+                Fingerprints.upload(unopened.process(), String.valueOf(unopened.key()), unopened.sizeBytes()),
                 unopened,
                 HOURS_BEFORE);
     }
@@ -139,10 +132,7 @@ public final class Ledger {
     public boolean isBarren(Segment segment) {
         return has(
                 Fingerprints.barren(
-                        segment.process(),
-                        String.valueOf(segment.key()),
-                        segment.sizeBytes(),
-                        segment.openedNs()),
+                        segment.process(), String.valueOf(segment.key()), segment.sizeBytes(), segment.openedNs()),
                 segment,
                 0);
     }
@@ -159,23 +149,20 @@ public final class Ledger {
         Tag events = Fingerprints.cutEvents(process, segment.index(), segment.openedNs());
         return new Earlier(
                 Arrays.stream(SegmentStatus.values())
-                        .filter(
-                                status ->
-                                        outcomes.length > 0
-                                                && holds(
-                                                        outcomes,
-                                                        Fingerprints.outcome(
-                                                                process,
-                                                                segment.index(),
-                                                                status,
-                                                                segment.key())))
+                        .filter(status -> outcomes.length > 0
+                                && holds(
+                                        outcomes,
+                                        Fingerprints.outcome(process, segment.index(), status, segment.key())))
                         .collect(Collectors.toUnmodifiableSet()),
                 pagesNear(segment, HOURS_BEFORE)
                         .flatMapToLong(sizes::numbersIn)
                         .distinct()
                         .boxed()
                         .toList(),
-                pagesNear(segment, HOURS_BEFORE).flatMapToLong(events::numbersIn).max().orElse(0));
+                pagesNear(segment, HOURS_BEFORE)
+                        .flatMapToLong(events::numbersIn)
+                        .max()
+                        .orElse(0));
     }
 
     private boolean has(long fingerprint, Segment near, long hoursBefore) {
@@ -184,16 +171,11 @@ public final class Ledger {
 
     private Stream<long[]> pagesNear(Segment near, long hoursBefore) {
         NavigableMap<Long, long[]> hours =
-                hoursByService.getOrDefault(
-                        near.process().service(), Collections.emptyNavigableMap());
+                hoursByService.getOrDefault(near.process().service(), Collections.emptyNavigableMap());
         long hour = Page.hourOf(near);
         return Stream.concat(
                 Stream.ofNullable(undated.get(near.process())),
-                hours
-                        .subMap(hour - hoursBefore, true, hour + HOURS_AFTER, true)
-                        .descendingMap()
-                        .values()
-                        .stream());
+                hours.subMap(hour - hoursBefore, true, hour + HOURS_AFTER, true).descendingMap().values().stream());
     }
 
     private static boolean holds(long[] page, long fingerprint) {

@@ -31,9 +31,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The ledger as it is stored. A page is the union of its files.
  *
- * <p>A file appears whole and never changes. A writer merges the files that it finds into its new
- * one, and only then deletes them. So a kill at any point, a repeat or a second writer loses
- * nothing.
+ * <p>A file appears whole and never changes. A writer merges the files that it finds into its new one, and only then
+ * deletes them. So a kill at any point, a repeat or a second writer loses nothing.
  */
 public final class LedgerFiles implements Ledger.Source {
     private static final int VERSION = 1;
@@ -71,19 +70,13 @@ public final class LedgerFiles implements Ledger.Source {
 
     public void add(Entries entries) throws IOException {
         Map<Page, List<PageFile>> stored =
-                list(entries.byPage.keySet()).stream()
-                        .collect(Collectors.groupingBy(PageFile::page));
+                list(entries.byPage.keySet()).stream().collect(Collectors.groupingBy(PageFile::page));
         Parallel.map(
                 entries.byPage.entrySet(),
-                page ->
-                        merge(
-                                page.getKey(),
-                                page.getValue(),
-                                stored.getOrDefault(page.getKey(), List.of())));
+                page -> merge(page.getKey(), page.getValue(), stored.getOrDefault(page.getKey(), List.of())));
     }
 
-    private Path merge(Page page, LongArrayList added, List<PageFile> smallestFirst)
-            throws IOException {
+    private Path merge(Page page, LongArrayList added, List<PageFile> smallestFirst) throws IOException {
         long[] merged = union(added.toArray(), new long[0]);
         List<Path> replaced = new ArrayList<>();
         for (PageFile file : smallestFirst) {
@@ -95,8 +88,7 @@ public final class LedgerFiles implements Ledger.Source {
                 }
             }
         }
-        Path target =
-                Locations.child(root, page.folder() + "/" + page.slot() + "-" + UUID.randomUUID());
+        Path target = Locations.child(root, page.folder() + "/" + page.slot() + "-" + UUID.randomUUID());
         write(target, merged);
         for (Path file : replaced) {
             root.getFileSystem().delete(file, false);
@@ -109,9 +101,7 @@ public final class LedgerFiles implements Ledger.Source {
         Set<String> folders = pages.stream().map(Page::folder).collect(Collectors.toSet());
         return Parallel.flatMap(folders, this::list).stream()
                 .filter(file -> pages.contains(file.page))
-                .sorted(
-                        Comparator.comparingLong(PageFile::sizeBytes)
-                                .thenComparing(file -> file.path.getPath()))
+                .sorted(Comparator.comparingLong(PageFile::sizeBytes).thenComparing(file -> file.path.getPath()))
                 .toList();
     }
 
@@ -140,18 +130,16 @@ public final class LedgerFiles implements Ledger.Source {
     }
 
     private UsageException damaged(PageFile file, @Nullable String problem) {
-        return new UsageException(
-                Locations.show(file.path)
-                        + ": is damaged ("
-                        + problem
-                        + "); remove "
-                        + Locations.show(root)
-                        + ", and it is built again from the segments table");
+        return new UsageException(Locations.show(file.path)
+                + ": is damaged ("
+                + problem
+                + "); remove "
+                + Locations.show(root)
+                + ", and it is built again from the segments table");
     }
 
     private static void write(Path file, long[] fingerprints) throws IOException {
-        byte[] bytes =
-                WireWriter.encode(out -> out.part(VERSION, fields -> fields.i64s(fingerprints)));
+        byte[] bytes = WireWriter.encode(out -> out.part(VERSION, fields -> fields.i64s(fingerprints)));
         Locations.writeWhole(file, new ByteArrayInputStream(bytes));
     }
 

@@ -23,8 +23,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the nearest segment of the same process that has been read, before or after a given one. It
- * shows a gap or a seam between two runs, even if its file is gone.
+ * Finds the nearest segment of the same process that has been read, before or after a given one. It shows a gap or a
+ * seam between two runs, even if its file is gone.
  */
 public enum Neighbours {
     BEFORE(-1),
@@ -41,92 +41,63 @@ public enum Neighbours {
 
     /** A segment's index and its minute within its page's hour, as one number. */
     static long place(long index, long openedWallNs) {
-        return index * MINUTES
-                + Math.floorMod(TimeUnit.NANOSECONDS.toMinutes(openedWallNs), MINUTES);
+        return index * MINUTES + Math.floorMod(TimeUnit.NANOSECONDS.toMinutes(openedWallNs), MINUTES);
     }
 
     /**
      * The neighbour of each process's first or last segment among some. It has no file.
      *
-     * @param limitNs how far the inputs have been listed. Beyond that, no index is known to be
-     *     absent
+     * @param limitNs how far the inputs have been listed. Beyond that, no index is known to be absent
      */
-    public Map<Segment, Segment> of(
-            Collection<Segment> segments, long limitNs, long nowMs, Ledger.Source source)
+    public Map<Segment, Segment> of(Collection<Segment> segments, long limitNs, long nowMs, Ledger.Source source)
             throws IOException {
         Map<Segment, Segment> found = new HashMap<>();
-        Map<String, List<Segment>> byService =
-                segments.stream()
-                        .filter(segment -> segment.index() != SegmentKey.NONE)
-                        .collect(
-                                Collectors.toMap(
-                                        Segment::process,
-                                        segment -> segment,
-                                        BinaryOperator.maxBy(
-                                                Comparator.comparingLong(
-                                                        (Segment segment) ->
-                                                                direction * segment.index()))))
-                        .values()
-                        .stream()
-                        .filter(segment -> segment.index() + direction >= 0)
-                        .collect(Collectors.groupingBy(segment -> segment.process().service()));
+        Map<String, List<Segment>> byService = segments.stream()
+                .filter(segment -> segment.index() != SegmentKey.NONE)
+                .collect(Collectors.toMap(
+                        Segment::process,
+                        segment -> segment,
+                        BinaryOperator.maxBy(
+                                Comparator.comparingLong((Segment segment) -> direction * segment.index()))))
+                .values()
+                .stream()
+                .filter(segment -> segment.index() + direction >= 0)
+                .collect(Collectors.groupingBy(segment -> segment.process().service()));
         for (List<Segment> ofService : byService.values()) {
             searchUndated(ofService, limitNs, source, found);
-            searchDays(
-                    ofService.stream().filter(Segment::dated).toList(),
-                    limitNs,
-                    nowMs,
-                    source,
-                    found);
+            searchDays(ofService.stream().filter(Segment::dated).toList(), limitNs, nowMs, source, found);
         }
         return found;
     }
 
     /** These have no time, so only a listing without a limit shows what lies between. */
-    private void searchUndated(
-            List<Segment> segments, long limitNs, Ledger.Source source, Map<Segment, Segment> found)
+    private void searchUndated(List<Segment> segments, long limitNs, Ledger.Source source, Map<Segment, Segment> found)
             throws IOException {
         if (limitNs == Long.MIN_VALUE || limitNs == Long.MAX_VALUE) {
-            Map<Page, long[]> pages =
-                    source.read(
-                            segments.stream()
-                                    .map(segment -> Page.undated(segment.process()))
-                                    .collect(Collectors.toSet()));
+            Map<Page, long[]> pages = source.read(segments.stream()
+                    .map(segment -> Page.undated(segment.process()))
+                    .collect(Collectors.toSet()));
             for (Segment segment : segments) {
                 nearest(segment, pages.get(Page.undated(segment.process())), place -> true)
-                        .ifPresent(
-                                place ->
-                                        found.put(
-                                                segment,
-                                                neighbour(segment, place, segment.openedWallNs())));
+                        .ifPresent(place -> found.put(segment, neighbour(segment, place, segment.openedWallNs())));
             }
         }
     }
 
     /** Holds one day's pages at a time. */
     private void searchDays(
-            List<Segment> segments,
-            long limitNs,
-            long nowMs,
-            Ledger.Source source,
-            Map<Segment, Segment> found)
+            List<Segment> segments, long limitNs, long nowMs, Ledger.Source source, Map<Segment, Segment> found)
             throws IOException {
         NavigableSet<Long> hours = new TreeSet<>();
         segments.stream()
                 .map(segment -> List.of(Page.hourOf(segment), lastHour(segment, limitNs, nowMs)))
                 .distinct()
-                .forEach(
-                        ends ->
-                                LongStream.rangeClosed(Collections.min(ends), Collections.max(ends))
-                                        .forEach(hours::add));
-        Map<Long, List<Long>> days =
-                (this == AFTER ? hours : hours.descendingSet())
-                        .stream()
-                                .collect(
-                                        Collectors.groupingBy(
-                                                hour -> Math.floorDiv(hour, 24),
-                                                LinkedHashMap::new,
-                                                Collectors.toList()));
+                .forEach(ends -> LongStream.rangeClosed(Collections.min(ends), Collections.max(ends))
+                        .forEach(hours::add));
+        Map<Long, List<Long>> days = (this == AFTER ? hours : hours.descendingSet())
+                .stream()
+                        .collect(Collectors.groupingBy(
+                                hour -> Math.floorDiv(hour, 24), LinkedHashMap::new, Collectors.toList()));
         List<Segment> left = new ArrayList<>(segments);
         for (List<Long> day : days.values()) {
             left.removeIf(found::containsKey);
@@ -134,26 +105,14 @@ public enum Neighbours {
                 return;
             }
             String service = left.get(0).process().service();
-            Map<Page, long[]> pages =
-                    source.read(
-                            day.stream()
-                                    .map(hour -> Page.dated(service, hour))
-                                    .collect(Collectors.toSet()));
+            Map<Page, long[]> pages = source.read(
+                    day.stream().map(hour -> Page.dated(service, hour)).collect(Collectors.toSet()));
             for (long hour : day) {
                 long[] page = pages.get(Page.dated(service, hour));
                 for (Segment segment : page == null ? List.<Segment>of() : left) {
-                    nearest(
-                                    segment,
-                                    page,
-                                    place -> liesBetween(segment, openedNs(hour, place), limitNs))
-                            .ifPresent(
-                                    place ->
-                                            found.putIfAbsent(
-                                                    segment,
-                                                    neighbour(
-                                                            segment,
-                                                            place,
-                                                            openedNs(hour, place))));
+                    nearest(segment, page, place -> liesBetween(segment, openedNs(hour, place), limitNs))
+                            .ifPresent(place ->
+                                    found.putIfAbsent(segment, neighbour(segment, place, openedNs(hour, place))));
                 }
             }
         }
@@ -163,9 +122,7 @@ public enum Neighbours {
     private long lastHour(Segment segment, long limitNs, long nowMs) {
         long hour = Page.hourOf(segment);
         long reach =
-                this == BEFORE
-                        ? segment.index() + 1
-                        : Math.max(0, TimeUnit.MILLISECONDS.toHours(nowMs) - hour) + 1;
+                this == BEFORE ? segment.index() + 1 : Math.max(0, TimeUnit.MILLISECONDS.toHours(nowMs) - hour) + 1;
         long listed = Math.max(0, direction * (Page.hourOf(limitNs) - hour));
         return hour + direction * Math.min(LONGEST_GAP_HOURS, Math.min(reach, listed));
     }
@@ -179,16 +136,12 @@ public enum Neighbours {
     }
 
     private OptionalLong nearest(Segment segment, long @Nullable [] page, LongPredicate fits) {
-        LongStream places =
-                page == null
-                        ? LongStream.empty()
-                        : Fingerprints.places(segment.process())
-                                .numbersIn(page)
-                                .filter(
-                                        place ->
-                                                Long.signum(place / MINUTES - segment.index())
-                                                        == direction)
-                                .filter(fits);
+        LongStream places = page == null
+                ? LongStream.empty()
+                : Fingerprints.places(segment.process())
+                        .numbersIn(page)
+                        .filter(place -> Long.signum(place / MINUTES - segment.index()) == direction)
+                        .filter(fits);
         return this == AFTER ? places.min() : places.max();
     }
 
@@ -197,13 +150,6 @@ public enum Neighbours {
     }
 
     private static Segment neighbour(Segment of, long place, long openedWallNs) {
-        return new Segment(
-                of.process(),
-                null,
-                place / MINUTES,
-                TraceFacts.NO_TIME,
-                openedWallNs,
-                of.dated(),
-                false);
+        return new Segment(of.process(), null, place / MINUTES, TraceFacts.NO_TIME, openedWallNs, of.dated(), false);
     }
 }

@@ -10,9 +10,8 @@ import java.util.concurrent.TimeUnit;
 /**
  * A share of the ledger that is read and written as one.
  *
- * <p>A segment that was read, and has a clock sync, is filed under its service and the hour in
- * which it opened. A failure or a gap has no time that the next run would agree on, so those are
- * filed by process.
+ * <p>A segment that was read, and has a clock sync, is filed under its service and the hour in which it opened. A
+ * failure or a gap has no time that the next run would agree on, so those are filed by process.
  *
  * @param slot tells apart the pages of one folder
  */
@@ -22,10 +21,7 @@ public record Page(String folder, int slot) {
 
     static Page dated(String service, long hour) {
         return new Page(
-                "service="
-                        + HiveEscape.escape(service)
-                        + "/"
-                        + LocalDate.ofEpochDay(Math.floorDiv(hour, 24)),
+                "service=" + HiveEscape.escape(service) + "/" + LocalDate.ofEpochDay(Math.floorDiv(hour, 24)),
                 Math.floorMod(hour, 24));
     }
 

@@ -26,8 +26,7 @@ public final class PageCache implements Ledger.Source {
     @Override
     public Map<Page, long[]> read(Set<Page> wanted) throws IOException {
         if (pages.size() > MOST_PAGES
-                || pages.values().stream().mapToLong(page -> page.length).sum()
-                        > MOST_FINGERPRINTS) {
+                || pages.values().stream().mapToLong(page -> page.length).sum() > MOST_FINGERPRINTS) {
             pages.keySet().retainAll(wanted);
         }
         Set<Page> lacking = new HashSet<>(wanted);
@@ -36,8 +35,7 @@ public final class PageCache implements Ledger.Source {
         lacking.forEach(page -> pages.put(page, read.getOrDefault(page, new long[0])));
 
         Map<Page, long[]> found = new HashMap<>(pages);
-        found.entrySet()
-                .removeIf(page -> page.getValue().length == 0 || !wanted.contains(page.getKey()));
+        found.entrySet().removeIf(page -> page.getValue().length == 0 || !wanted.contains(page.getKey()));
         return found;
     }
 }

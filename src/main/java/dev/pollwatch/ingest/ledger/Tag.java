@@ -6,9 +6,8 @@ import java.util.stream.LongStream;
 import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
- * Stores numbers in a page of fingerprints. An entry has half of a hash above a number, so that a
- * tag's entries lie side by side. Half a hash collides in a large page, so a second entry, which is
- * a whole one, confirms the first.
+ * Stores numbers in a page of fingerprints. An entry has half of a hash above a number, so that a tag's entries lie
+ * side by side. Half a hash collides in a large page, so a second entry, which is a whole one, confirms the first.
  */
 record Tag(long hash) {
     static final long LARGEST = 0xFFFFFFFFL;

@@ -51,8 +51,7 @@ public final class Bundle implements Closeable {
     private final Map<String, Damage> damagedMembers = new HashMap<>();
     private @Nullable String problem;
 
-    private record Member(
-            long sizeBytes, long modifiedMs, long checksum, IOSupplier<InputStream> content) {}
+    private record Member(long sizeBytes, long modifiedMs, long checksum, IOSupplier<InputStream> content) {}
 
     /** Ends quietly at damage, and notes it. The zip reader itself checks no checksum. */
     private final class MemberStream extends CheckedInputStream {
@@ -102,8 +101,7 @@ public final class Bundle implements Closeable {
     public static boolean isBundle(Path file) throws IOException {
         try (InputStream in = Locations.open(file)) {
             byte[] head = Gunzip.head(in, TAR_HEADER_BYTES);
-            return TarArchiveInputStream.matches(head, head.length)
-                    || ZipArchiveInputStream.matches(head, head.length);
+            return TarArchiveInputStream.matches(head, head.length) || ZipArchiveInputStream.matches(head, head.length);
         }
     }
 
@@ -112,21 +110,19 @@ public final class Bundle implements Closeable {
         try (BufferedInputStream in = new BufferedInputStream(Locations.open(file))) {
             boolean gzip = Gunzip.isGzip(in);
             boolean inPlace = !gzip && Locations.isLocal(file);
-            Bundle bundle =
-                    new Bundle(
-                            inPlace
-                                    ? FileChannel.open(Locations.toLocal(file))
-                                    : FileChannel.open(
-                                            Files.createTempFile("pollwatch-bundle", ""),
-                                            StandardOpenOption.READ,
-                                            StandardOpenOption.WRITE,
-                                            StandardOpenOption.DELETE_ON_CLOSE));
+            Bundle bundle = new Bundle(
+                    inPlace
+                            ? FileChannel.open(Locations.toLocal(file))
+                            : FileChannel.open(
+                                    Files.createTempFile("pollwatch-bundle", ""),
+                                    StandardOpenOption.READ,
+                                    StandardOpenOption.WRITE,
+                                    StandardOpenOption.DELETE_ON_CLOSE));
             try {
                 if (!inPlace) {
-                    long limit =
-                            maxSegmentBytes
-                                    + MAX_INFLATION
-                                            * file.getFileSystem().getFileStatus(file).getLen();
+                    long limit = maxSegmentBytes
+                            + MAX_INFLATION
+                                    * file.getFileSystem().getFileStatus(file).getLen();
                     bundle.spool(in, gzip, limit);
                 }
                 bundle.index();
@@ -141,25 +137,16 @@ public final class Bundle implements Closeable {
     /** The segments inside, and one more entry if the bundle is damaged. */
     public List<SegmentFile> list(SegmentFile self) {
         List<SegmentFile> files = new ArrayList<>();
-        members.forEach(
-                (name, member) ->
-                        files.add(
-                                new SegmentFile(
-                                        self.location(),
-                                        name,
-                                        self.key() + "/" + name,
-                                        member.sizeBytes,
-                                        member.modifiedMs,
-                                        null)));
+        members.forEach((name, member) -> files.add(new SegmentFile(
+                self.location(), name, self.key() + "/" + name, member.sizeBytes, member.modifiedMs, null)));
         if (problem != null) {
-            files.add(
-                    new SegmentFile(
-                            self.location(),
-                            null,
-                            self.key(),
-                            self.sizeBytes(),
-                            self.modifiedMs(),
-                            new Damage(Damage.Kind.CORRUPT, "the bundle is damaged: " + problem)));
+            files.add(new SegmentFile(
+                    self.location(),
+                    null,
+                    self.key(),
+                    self.sizeBytes(),
+                    self.modifiedMs(),
+                    new Damage(Damage.Kind.CORRUPT, "the bundle is damaged: " + problem)));
         }
         return files;
     }
@@ -178,7 +165,8 @@ public final class Bundle implements Closeable {
     }
 
     /** What reading a member to its end has shown to be wrong with it. */
-    @Nullable Damage damageOf(String name) {
+    @Nullable
+    Damage damageOf(String name) {
         return damagedMembers.get(name);
     }
 
@@ -209,19 +197,14 @@ public final class Bundle implements Closeable {
                 indexTar();
             }
         } catch (IOException | RuntimeException e) {
-            problem =
-                    Objects.requireNonNullElse(
-                            problem,
-                            Objects.toString(
-                                    ExceptionUtils.getRootCause(e).getMessage(),
-                                    "it cannot be listed"));
+            problem = Objects.requireNonNullElse(
+                    problem, Objects.toString(ExceptionUtils.getRootCause(e).getMessage(), "it cannot be listed"));
         }
     }
 
     /** The tar reader takes a cut between members for the end, and a bad header for a good one. */
     private void indexTar() throws IOException {
-        TarArchiveInputStream tar =
-                new TarArchiveInputStream(Channels.newInputStream(channel.position(0)), "UTF-8");
+        TarArchiveInputStream tar = new TarArchiveInputStream(Channels.newInputStream(channel.position(0)), "UTF-8");
         long end = 0;
         for (TarArchiveEntry entry; (entry = tar.getNextEntry()) != null; ) {
             if (!entry.isCheckSumOK()) {
@@ -234,20 +217,17 @@ public final class Bundle implements Closeable {
                 add(entry, NO_CHECKSUM, () -> range(start, size));
             }
         }
-        if (!Arrays.equals(
-                range(end, TAR_HEADER_BYTES).readAllBytes(), new byte[TAR_HEADER_BYTES])) {
+        if (!Arrays.equals(range(end, TAR_HEADER_BYTES).readAllBytes(), new byte[TAR_HEADER_BYTES])) {
             throw new IOException("it ends early");
         }
     }
 
-    private void add(ArchiveEntry entry, long checksum, IOSupplier<InputStream> content)
-            throws IOException {
+    private void add(ArchiveEntry entry, long checksum, IOSupplier<InputStream> content) throws IOException {
         String name = entry.getName().replace('\\', '/').replaceFirst("^(\\.?/)+", "");
         if (members.size() == MAX_MEMBERS) {
             throw new IOException("it has more than " + MAX_MEMBERS + " segments");
         }
-        if (!entry.isDirectory()
-                && SegmentKey.isSegmentName(name.substring(name.lastIndexOf('/') + 1))) {
+        if (!entry.isDirectory() && SegmentKey.isSegmentName(name.substring(name.lastIndexOf('/') + 1))) {
             members.put(
                     name,
                     new Member(

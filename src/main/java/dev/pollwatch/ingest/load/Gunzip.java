@@ -33,33 +33,28 @@ public final class Gunzip {
     private static final int CHUNK_BYTES = 8 << 10;
     private static final int SMALLEST_GZIP = 18;
     private static final int FIRST_GZIP_BYTE = 0x1F;
-    private static final Damage ENDS_EARLY =
-            new Damage(Damage.Kind.TRUNCATED, "the gzip stream ends early");
+    private static final Damage ENDS_EARLY = new Damage(Damage.Kind.TRUNCATED, "the gzip stream ends early");
     private static final Schema GZIP = new Schema("gzip", false, List.of());
     private static final boolean HAS_NATIVE = hasNative();
 
     /** A trace's plain bytes, and what cut them short. */
-    public record Plain(byte[] data, int length, int storedBytes, @Nullable Damage damage) {
+    public record Plain(
+            byte[] data,
+            int length,
+            int storedBytes,
+            @Nullable Damage damage) {
 
         /** What to blame: a bad frame says more than the cut that bad gzip leaves behind it. */
         public @Nullable Damage explain(@Nullable Damage inFrames) {
-            return damage != null && (inFrames == null || inFrames.kind() == Damage.Kind.TRUNCATED)
-                    ? damage
-                    : inFrames;
+            return damage != null && (inFrames == null || inFrames.kind() == Damage.Kind.TRUNCATED) ? damage : inFrames;
         }
     }
 
     private Gunzip() {}
 
-    /**
-     * Inflates into a buffer from {@code buffers}. Bytes that are not gzip come back as they are.
-     */
+    /** Inflates into a buffer from {@code buffers}. Bytes that are not gzip come back as they are. */
     static Plain inflate(
-            byte[] stored,
-            int length,
-            long limitBytes,
-            IntFunction<byte[]> buffers,
-            FallbackTelemetry telemetry)
+            byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers, FallbackTelemetry telemetry)
             throws IOException {
         if (length == 1 && stored[0] == FIRST_GZIP_BYTE) {
             return new Plain(new byte[0], 0, length, ENDS_EARLY);
@@ -78,8 +73,7 @@ public final class Gunzip {
         long startNs = System.nanoTime();
         Plain streamed = inflateStreaming(stored, length, limitBytes, buffers);
         if (!HAS_NATIVE) {
-            telemetry.miss(
-                    GZIP, "streaming-inflater", streamed.length, System.nanoTime() - startNs);
+            telemetry.miss(GZIP, "streaming-inflater", streamed.length, System.nanoTime() - startNs);
         }
         return streamed;
     }
@@ -102,21 +96,16 @@ public final class Gunzip {
         return GzipCompressorInputStream.matches(magic, magic.length);
     }
 
-    /**
-     * Inflates every member up to a limit. Damage is returned; a failure of either stream is
-     * thrown.
-     */
-    static @Nullable Damage stream(InputStream stored, long limitBytes, OutputStream out)
-            throws IOException {
+    /** Inflates every member up to a limit. Damage is returned; a failure of either stream is thrown. */
+    static @Nullable Damage stream(InputStream stored, long limitBytes, OutputStream out) throws IOException {
         TaggedInputStream source = new TaggedInputStream(stored);
         TaggedOutputStream sink = new TaggedOutputStream(out);
         byte[] chunk = new byte[CHUNK_BYTES];
         long left = limitBytes;
-        try (GzipCompressorInputStream plain =
-                GzipCompressorInputStream.builder()
-                        .setInputStream(CloseShieldInputStream.wrap(source))
-                        .setDecompressConcatenated(true)
-                        .get()) {
+        try (GzipCompressorInputStream plain = GzipCompressorInputStream.builder()
+                .setInputStream(CloseShieldInputStream.wrap(source))
+                .setDecompressConcatenated(true)
+                .get()) {
             for (int read; (read = readOrSalvage(plain, chunk, sink, left)) >= 0; left -= read) {
                 sink.write(chunk, 0, (int) Math.min(read, left));
                 if (read > left) {
@@ -134,8 +123,7 @@ public final class Gunzip {
     }
 
     /** A read that meets a cut throws, and only its counter tells how much it had inflated. */
-    private static int readOrSalvage(
-            GzipCompressorInputStream plain, byte[] chunk, OutputStream out, long room)
+    private static int readOrSalvage(GzipCompressorInputStream plain, byte[] chunk, OutputStream out, long room)
             throws IOException {
         long before = plain.getBytesRead();
         try {
@@ -147,25 +135,21 @@ public final class Gunzip {
     }
 
     static Damage tooLarge(long limitBytes) {
-        return new Damage(
-                Damage.Kind.TOO_LARGE,
-                "more than the limit of " + limitBytes + " bytes when inflated");
+        return new Damage(Damage.Kind.TOO_LARGE, "more than the limit of " + limitBytes + " bytes when inflated");
     }
 
     /** The native inflater is twice as fast, but takes only one whole member of a known size. */
     private static @Nullable Plain inflateWhole(
             byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers) {
-        long promised =
-                length < SMALLEST_GZIP
-                        ? -1
-                        : ByteBuffer.wrap(stored).order(ByteOrder.LITTLE_ENDIAN).getInt(length - 4);
+        long promised = length < SMALLEST_GZIP
+                ? -1
+                : ByteBuffer.wrap(stored).order(ByteOrder.LITTLE_ENDIAN).getInt(length - 4);
         if (promised < 0 || promised > Math.min(limitBytes, (long) PLAUSIBLE_INFLATION * length)) {
             return null;
         }
         byte[] plain = buffers.apply((int) promised);
         try (LibdeflateDecompressor inflater = new LibdeflateDecompressor()) {
-            DecompressionResult result =
-                    inflater.gzipDecompressEx(stored, 0, length, plain, 0, (int) promised);
+            DecompressionResult result = inflater.gzipDecompressEx(stored, 0, length, plain, 0, (int) promised);
             return result.inputBytesConsumed() == length
                     ? new Plain(plain, result.outputBytesProduced(), length, null)
                     : null;
@@ -175,8 +159,7 @@ public final class Gunzip {
     }
 
     /** Measures first, so that a file past the limit is refused without being held. */
-    private static Plain inflateStreaming(
-            byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers)
+    private static Plain inflateStreaming(byte[] stored, int length, long limitBytes, IntFunction<byte[]> buffers)
             throws IOException {
         CountingOutputStream size = new CountingOutputStream(OutputStream.nullOutputStream());
         Damage damage = stream(new ByteArrayInputStream(stored, 0, length), limitBytes, size);
@@ -184,20 +167,17 @@ public final class Gunzip {
             return new Plain(new byte[0], 0, length, damage);
         }
         ByteBuffer plain = ByteBuffer.wrap(buffers.apply(size.getCount()));
-        stream(
-                new ByteArrayInputStream(stored, 0, length),
-                limitBytes,
-                new OutputStream() {
-                    @Override
-                    public void write(int value) {
-                        plain.put((byte) value);
-                    }
+        stream(new ByteArrayInputStream(stored, 0, length), limitBytes, new OutputStream() {
+            @Override
+            public void write(int value) {
+                plain.put((byte) value);
+            }
 
-                    @Override
-                    public void write(byte[] bytes, int offset, int count) {
-                        plain.put(bytes, offset, count);
-                    }
-                });
+            @Override
+            public void write(byte[] bytes, int offset, int count) {
+                plain.put(bytes, offset, count);
+            }
+        });
         return new Plain(plain.array(), plain.position(), length, damage);
     }
 

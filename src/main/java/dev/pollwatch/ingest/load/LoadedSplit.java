@@ -30,46 +30,29 @@ public record LoadedSplit(
 
     /** Decodes and hands over the parts, and gives the segment's buffer back. Works once. */
     public void emit(Consumer<SplitPart> parts) {
-        Consumer<SplitPart.Body> out =
-                body -> parts.accept(new SplitPart(split.timeline(), split.number(), body));
-        Ending ending =
-                lostItsEnd() && !split.ending().atLeast(Ending.BREAK)
-                        ? Ending.BREAK
-                        : split.ending();
+        Consumer<SplitPart.Body> out = body -> parts.accept(new SplitPart(split.timeline(), split.number(), body));
+        Ending ending = lostItsEnd() && !split.ending().atLeast(Ending.BREAK) ? Ending.BREAK : split.ending();
         if (fate != null && trace == null) {
-            out.accept(
-                    new SplitPart.Opening(
-                            fate,
-                            List.of(""),
-                            TraceFacts.NO_TIME,
-                            TraceFacts.NO_TIME,
-                            null,
-                            false,
-                            false,
-                            true));
+            out.accept(new SplitPart.Opening(
+                    fate, List.of(""), TraceFacts.NO_TIME, TraceFacts.NO_TIME, null, false, false, true));
         } else if (fate != null && trace != null) {
             TraceFacts facts = trace.facts();
             // A lone file has no index to tell, but its label shows that threads may be stranded.
-            boolean midBoot =
-                    split.midBoot()
-                            || (fate.segment().index() == SegmentKey.NONE
-                                    && Boolean.FALSE.equals(facts.complete()));
-            out.accept(
-                    new SplitPart.Opening(
-                            fate,
-                            trace.names(),
-                            facts.syncNs(),
-                            facts.sealNs(),
-                            Drain.of(facts),
-                            facts.parksNameThreads(),
-                            midBoot,
-                            ending.atLeast(Ending.BREAK)));
+            boolean midBoot = split.midBoot()
+                    || (fate.segment().index() == SegmentKey.NONE && Boolean.FALSE.equals(facts.complete()));
+            out.accept(new SplitPart.Opening(
+                    fate,
+                    trace.names(),
+                    facts.syncNs(),
+                    facts.sealNs(),
+                    Drain.of(facts),
+                    facts.parksNameThreads(),
+                    midBoot,
+                    ending.atLeast(Ending.BREAK)));
             Samples samples = trace.samples();
             for (int from = 0; from < samples.size(); from += SAMPLES_PER_PART) {
-                out.accept(
-                        new SplitPart.SomeSamples(
-                                samples.copyRange(
-                                        from, Math.min(samples.size(), from + SAMPLES_PER_PART))));
+                out.accept(new SplitPart.SomeSamples(
+                        samples.copyRange(from, Math.min(samples.size(), from + SAMPLES_PER_PART))));
             }
             for (EventBlock events; (events = trace.events().next()) != null; ) {
                 emitAppEvents(trace, events.lastNs() + 1, out);
@@ -82,8 +65,7 @@ public record LoadedSplit(
         release.run();
     }
 
-    private static void emitAppEvents(
-            ScannedTrace trace, long beforeNs, Consumer<SplitPart.Body> out) {
+    private static void emitAppEvents(ScannedTrace trace, long beforeNs, Consumer<SplitPart.Body> out) {
         for (AppEvents events; (events = trace.appEvents().nextBefore(beforeNs)) != null; ) {
             out.accept(new SplitPart.SomeAppEvents(events));
         }
@@ -92,8 +74,6 @@ public record LoadedSplit(
     /** Damage after the seal record costs only symbols. */
     private boolean lostItsEnd() {
         return fate != null
-                && (trace == null
-                        || (fate.status().isDamage()
-                                && trace.facts().sealNs() == TraceFacts.NO_TIME));
+                && (trace == null || (fate.status().isDamage() && trace.facts().sealNs() == TraceFacts.NO_TIME));
     }
 }

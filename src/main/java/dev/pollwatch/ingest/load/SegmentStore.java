@@ -70,15 +70,11 @@ public final class SegmentStore implements Closeable {
             return refusal(file.damage());
         }
         try (InputStream in = open(file)) {
-            int length =
-                    file.sizeBytes() > maxSegmentBytes
-                            ? -1
-                            : fill(in, (int) Math.max(file.sizeBytes(), 0));
+            int length = file.sizeBytes() > maxSegmentBytes ? -1 : fill(in, (int) Math.max(file.sizeBytes(), 0));
             if (length < 0) {
                 return refusal(Gunzip.tooLarge(maxSegmentBytes));
             }
-            Gunzip.Plain plain =
-                    Gunzip.inflate(stored, length, maxSegmentBytes, this::buffer, telemetry);
+            Gunzip.Plain plain = Gunzip.inflate(stored, length, maxSegmentBytes, this::buffer, telemetry);
             if (plain.data() == stored) {
                 stored = buffer(0);
             }
@@ -91,10 +87,7 @@ public final class SegmentStore implements Closeable {
         }
     }
 
-    /**
-     * Takes a buffer back, from any thread. Segments are large, and fresh ones would churn the
-     * heap.
-     */
+    /** Takes a buffer back, from any thread. Segments are large, and fresh ones would churn the heap. */
     public void recycle(byte[] buffer) {
         if (buffer.length > 0 && buffer.length <= HEAP_BYTES / 6 && !spare.offer(buffer)) {
             spare.clear();
@@ -120,8 +113,8 @@ public final class SegmentStore implements Closeable {
     }
 
     /**
-     * Whether an error can only be about this file. On an object store a plain denial is not, since
-     * it may be an expired token.
+     * Whether an error can only be about this file. On an object store a plain denial is not, since it may be an
+     * expired token.
      */
     public static boolean isRefused(SegmentFile file, IOException e) {
         return isArchived(e) || (e instanceof AccessDeniedException && file.isLocal());
@@ -132,8 +125,7 @@ public final class SegmentStore implements Closeable {
         if (isArchived(e)) {
             return "it is archived (InvalidObjectState), and must be restored first";
         }
-        String why =
-                e instanceof FileSystemException failure ? failure.getReason() : e.getMessage();
+        String why = e instanceof FileSystemException failure ? failure.getReason() : e.getMessage();
         String otherwise = e instanceof AccessDeniedException ? "permission denied" : e.toString();
         return Objects.toString(why, "").lines().findFirst().orElse(otherwise);
     }
@@ -171,9 +163,7 @@ public final class SegmentStore implements Closeable {
         }
         int length = 0;
         // Small reads, because the JDK copies each through a native buffer of the same size.
-        for (int read;
-                (read = in.read(stored, length, Math.min(stored.length - length, 1 << 16)))
-                        >= 0; ) {
+        for (int read; (read = in.read(stored, length, Math.min(stored.length - length, 1 << 16))) >= 0; ) {
             length += read;
             if (length > maxSegmentBytes) {
                 return -1;

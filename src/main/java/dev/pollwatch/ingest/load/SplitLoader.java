@@ -31,13 +31,13 @@ public final class SplitLoader implements Closeable {
 
     private record Attempt(SegmentFile file, Gunzip.Plain plain, ScannedTrace trace) {
 
-        @Nullable Damage damage() {
+        @Nullable
+        Damage damage() {
             return plain.explain(trace.facts().damage());
         }
     }
 
-    public SplitLoader(
-            long maxSegmentBytes, FallbackTelemetry telemetry, AttributeRules attributes) {
+    public SplitLoader(long maxSegmentBytes, FallbackTelemetry telemetry, AttributeRules attributes) {
         this.attributes = attributes;
         this.store = new SegmentStore(maxSegmentBytes);
         this.telemetry = telemetry;
@@ -69,16 +69,11 @@ public final class SplitLoader implements Closeable {
             return unread(split, found, SegmentStatus.of(damage), damage.problem());
         } else if (storedEvents > 0 && facts.events() == 0) {
             store.recycle(read.plain.data());
-            return unread(
-                    split, found, SegmentStatus.DUPLICATE, "all of its events were read before");
+            return unread(split, found, SegmentStatus.DUPLICATE, "all of its events were read before");
         } else if (found.sizeBytes() != file.sizeBytes() && !isSameSegment(segment, file, facts)) {
             // Stored under what its head said then, it would be read again under its true name.
             store.recycle(read.plain.data());
-            return unread(
-                    split,
-                    segment,
-                    SegmentStatus.TRUNCATED,
-                    "it was still being written when it was listed");
+            return unread(split, segment, SegmentStatus.TRUNCATED, "it was still being written when it was listed");
         }
         SegmentClock clock = SegmentClock.of(facts, file.parseKey(), file.modifiedMs());
         Anomalies anomalies = new Anomalies();
@@ -94,28 +89,26 @@ public final class SplitLoader implements Closeable {
         anomalies.add(Anomaly.AMBIGUOUS_KEY, segment.ambiguousKey() ? 1 : 0);
         anomalies.add(Anomaly.NO_CLOCK_SYNC, clock.source() == SegmentClock.Source.SYNC ? 0 : 1);
         SegmentStatus status = damage == null ? split.verdict() : SegmentStatus.of(damage);
-        SegmentFate.Content content =
-                new SegmentFate.Content(
-                        read.plain.length(),
-                        facts.events(),
-                        facts.firstNs(),
-                        facts.lastNs(),
-                        facts.complete(),
-                        clock,
-                        facts.metadata(),
-                        attributes.listed(),
-                        facts.attributesLeftOut());
+        SegmentFate.Content content = new SegmentFate.Content(
+                read.plain.length(),
+                facts.events(),
+                facts.firstNs(),
+                facts.lastNs(),
+                facts.complete(),
+                clock,
+                facts.metadata(),
+                attributes.listed(),
+                facts.attributesLeftOut());
         boolean repeated = facts.events() == 0 && split.earlier().hasRow(status, found.sizeBytes());
-        SegmentFate fate =
-                new SegmentFate(
-                        found,
-                        status,
-                        damage == null ? remark(split, segment, clock) : damage.problem(),
-                        content,
-                        anomalies,
-                        split.seam(),
-                        repeated,
-                        storedEvents);
+        SegmentFate fate = new SegmentFate(
+                found,
+                status,
+                damage == null ? remark(split, segment, clock) : damage.problem(),
+                content,
+                anomalies,
+                split.seam(),
+                repeated,
+                storedEvents);
         return new LoadedSplit(split, fate, read.trace, () -> store.recycle(read.plain.data()));
     }
 
@@ -139,8 +132,7 @@ public final class SplitLoader implements Closeable {
                         || file.parseKey().process(facts.metadata()).equals(listed.process()));
     }
 
-    private static @Nullable String remark(
-            SegmentSplit split, Segment segment, SegmentClock clock) {
+    private static @Nullable String remark(SegmentSplit split, Segment segment, SegmentClock clock) {
         if (split.note() != null) {
             return split.note();
         } else if (segment.ambiguousKey()) {
@@ -151,27 +143,24 @@ public final class SplitLoader implements Closeable {
 
     private static LoadedSplit unread(
             SegmentSplit split, Segment segment, SegmentStatus status, @Nullable String problem) {
-        SegmentFate fate =
-                new SegmentFate(
-                        segment,
-                        status,
-                        problem,
-                        null,
-                        new Anomalies(),
-                        false,
-                        split.earlier().hasRow(status, segment.sizeBytes()),
-                        split.earlier().events());
+        SegmentFate fate = new SegmentFate(
+                segment,
+                status,
+                problem,
+                null,
+                new Anomalies(),
+                false,
+                split.earlier().hasRow(status, segment.sizeBytes()),
+                split.earlier().events());
         return new LoadedSplit(split, fate, null, () -> {});
     }
 
     /**
-     * The recorder writes a {@code .bin.gz} in place, with symbols, and then removes the {@code
-     * .bin}. So try the first, then the second, and the first again in case it was finished since.
+     * The recorder writes a {@code .bin.gz} in place, with symbols, and then removes the {@code .bin}. So try the
+     * first, then the second, and the first again in case it was finished since.
      */
     private @Nullable Attempt readBest(SegmentFile listed, long storedEvents) throws IOException {
-        if (!listed.isLocal()
-                || listed.damage() != null
-                || !SegmentKey.isSegmentName(listed.key())) {
+        if (!listed.isLocal() || listed.damage() != null || !SegmentKey.isSegmentName(listed.key())) {
             return read(listed, storedEvents);
         }
         SegmentFile gzip = listed.isGzipByName() ? listed : listed.twin();
@@ -181,7 +170,9 @@ public final class SplitLoader implements Closeable {
         }
         Attempt plain = read(gzip.equals(listed) ? listed.twin() : listed, storedEvents);
         if (plain != null) {
-            return first == null || plain.trace.facts().events() >= first.trace.facts().events()
+            return first == null
+                            || plain.trace.facts().events()
+                                    >= first.trace.facts().events()
                     ? plain
                     : first;
         }
@@ -204,23 +195,16 @@ public final class SplitLoader implements Closeable {
             throw e;
         }
         if (file.member() != null && plain.damage() == null) {
-            plain =
-                    new Gunzip.Plain(
-                            plain.data(),
-                            plain.length(),
-                            plain.storedBytes(),
-                            store.bundle(file.location()).damageOf(file.member()));
+            plain = new Gunzip.Plain(
+                    plain.data(),
+                    plain.length(),
+                    plain.storedBytes(),
+                    store.bundle(file.location()).damageOf(file.member()));
         }
-        SegmentFile measured =
-                plain.storedBytes() == 0
-                        ? file
-                        : new SegmentFile(
-                                file.location(),
-                                file.member(),
-                                file.key(),
-                                plain.storedBytes(),
-                                file.modifiedMs(),
-                                null);
+        SegmentFile measured = plain.storedBytes() == 0
+                ? file
+                : new SegmentFile(
+                        file.location(), file.member(), file.key(), plain.storedBytes(), file.modifiedMs(), null);
         return new Attempt(
                 measured,
                 plain,

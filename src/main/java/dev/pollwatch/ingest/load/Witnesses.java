@@ -8,9 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Tells a file that cannot be read from an outage. An error's text cannot: a 403 may be one
- * archived object or an expired token. So a failure is the file's own only while others beside it
- * open.
+ * Tells a file that cannot be read from an outage. An error's text cannot: a 403 may be one archived object or an
+ * expired token. So a failure is the file's own only while others beside it open.
  */
 public final class Witnesses {
     private static final int KEPT_PER_STORAGE = 8;
@@ -20,8 +19,7 @@ public final class Witnesses {
     /** Notes a file that is likely to be readable. */
     public synchronized void add(SegmentFile file) {
         if (file.damage() == null) {
-            Deque<SegmentFile> latest =
-                    byStorage.computeIfAbsent(storageOf(file), first -> new ArrayDeque<>());
+            Deque<SegmentFile> latest = byStorage.computeIfAbsent(storageOf(file), first -> new ArrayDeque<>());
             latest.addFirst(file);
             if (latest.size() > KEPT_PER_STORAGE) {
                 latest.removeLast();

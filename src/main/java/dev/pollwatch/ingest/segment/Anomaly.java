@@ -3,14 +3,12 @@ package dev.pollwatch.ingest.segment;
 import java.util.Locale;
 
 /**
- * Everything that is counted because it could not be used. This one list feeds {@code
- * segments.anomalies}, the metrics, the summaries and the reference page.
+ * Everything that is counted because it could not be used. This one list feeds {@code segments.anomalies}, the metrics,
+ * the summaries and the reference page.
  */
 public enum Anomaly {
-    UNFINISHED_POLLS(
-            "Polls that were still open at a break or at the end of the input. They have no row."),
-    UNPROVEN_POLLS(
-            "Polls whose worker did not confirm their end: events were lost, or it changed threads."),
+    UNFINISHED_POLLS("Polls that were still open at a break or at the end of the input. They have no row."),
+    UNPROVEN_POLLS("Polls whose worker did not confirm their end: events were lost, or it changed threads."),
     ENDS_WITHOUT_START("Poll ends with no open poll: the start was lost, or lies before a break."),
     DROPPED_READINESS(
             "Tasks that were ready at a break or at the end of the input, and wakes and spawns too old to trust after a break."),
@@ -18,29 +16,21 @@ public enum Anomaly {
     LATE_EVENTS("Events that arrived behind the frontier."),
     EXPIRED_TASKS("Tasks forgotten after an hour without an event."),
     EMPTY_STACKS("Samples and task dumps dropped because their stack was empty."),
-    UNSYMBOLIZED_SAMPLES(
-            "CPU samples in which no Rust function has a name: the binary was stripped."),
+    UNSYMBOLIZED_SAMPLES("CPU samples in which no Rust function has a name: the binary was stripped."),
     SHALLOW_SAMPLES(
             "CPU samples of fewer than three frames. Some are normal; nearly all means a build without frame pointers."),
     UNREADABLE_EVENTS(
             "Events that lack a field they cannot do without, and spans or allocations with an impossible time."),
-    UNFINISHED_SPANS(
-            "Spans that were still open at a break or at the end of the input. They have no row."),
-    EVICTED_SPANS(
-            "Open spans given up after an hour without an event, or to keep within the limit. They have no row."),
-    REUSED_SPAN_IDS(
-            "Open spans whose id passed to another callsite, so that their close was lost. They have no row."),
-    SPANS_WITHOUT_ENTER(
-            "Closes of spans that were never entered, or whose enters were lost or lie before a break."),
+    UNFINISHED_SPANS("Spans that were still open at a break or at the end of the input. They have no row."),
+    EVICTED_SPANS("Open spans given up after an hour without an event, or to keep within the limit. They have no row."),
+    REUSED_SPAN_IDS("Open spans whose id passed to another callsite, so that their close was lost. They have no row."),
+    SPANS_WITHOUT_ENTER("Closes of spans that were never entered, or whose enters were lost or lie before a break."),
     UNBALANCED_SPAN_EVENTS("Exits with no enter, and enters with no exit."),
     UNPROVEN_SPANS("Spans that may have begun before a break. They are in no statistic."),
-    SPANS_BEYOND_POLLS(
-            "Spans with time left unknown because a limit kept their polls out of reach."),
-    SPANS_UNDER_OTHER(
-            "Spans whose route or name became `other`, because their process has too many."),
+    SPANS_BEYOND_POLLS("Spans with time left unknown because a limit kept their polls out of reach."),
+    SPANS_UNDER_OTHER("Spans whose route or name became `other`, because their process has too many."),
     CUT_ATTRIBUTES("Spans with an attribute that a limit shortened or left out."),
-    DROPPED_CHILD_SPANS(
-            "Child spans that `notable` had no room to hold. They are still in the windows."),
+    DROPPED_CHILD_SPANS("Child spans that `notable` had no room to hold. They are still in the windows."),
     FREES_WITHOUT_ALLOCATION(
             "Frees whose allocation was lost, came before reading began, or was forgotten to keep within the limit. Their bytes are in `process_windows`."),
     DROPPED_MEMORY_EVENTS("Allocations and frees that the recorder says it dropped."),

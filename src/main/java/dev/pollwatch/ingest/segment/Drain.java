@@ -5,8 +5,8 @@ import dev.pollwatch.trace.TraceFacts;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The time before which a process's events are all in this segment or an earlier one. Only a close
- * that drained every thread's buffer promises that.
+ * The time before which a process's events are all in this segment or an earlier one. Only a close that drained every
+ * thread's buffer promises that.
  *
  * @param labelled whether the recorder said so, and it is not a guess
  */
@@ -30,17 +30,13 @@ public record Drain(long untilNs, boolean labelled) {
             return label ? new Drain(facts.sealNs() - MARGIN_NS, true) : null;
         }
         // A drain ends a segment with part-filled batches. The size limit is met by a full one.
-        boolean onSize =
-                facts.recordedBytes() >= LARGEST_SIZE_LIMIT
-                        || facts.lastBatchBytes() >= FULL_BATCH_BYTES;
+        boolean onSize = facts.recordedBytes() >= LARGEST_SIZE_LIMIT || facts.lastBatchBytes() >= FULL_BATCH_BYTES;
         if (Boolean.FALSE.equals(label)
                 || onSize
                 || facts.lastNs() < facts.openedNs() + SHORTEST_ROTATION_NS
                 || facts.lastNs() == TraceFacts.NO_TIME) {
             return null;
         }
-        return new Drain(
-                facts.lastNs() - (facts.syncNs() == TraceFacts.NO_TIME ? MARGIN_0_2_NS : MARGIN_NS),
-                false);
+        return new Drain(facts.lastNs() - (facts.syncNs() == TraceFacts.NO_TIME ? MARGIN_0_2_NS : MARGIN_NS), false);
     }
 }

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What earlier attempts made of a segment. A file that is still being copied grows at its end, so
- * the events that they stored are its first.
+ * What earlier attempts made of a segment. A file that is still being copied grows at its end, so the events that they
+ * stored are its first.
  *
  * @param reported the statuses without events that have a row for this file
  * @param cutSizes the sizes at which it was read, and may have lacked its end

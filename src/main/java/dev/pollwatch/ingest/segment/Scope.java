@@ -17,32 +17,30 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The services, hosts, routes and half-open range of wall time that a command is about. An empty
- * list stands for all, and the extremes of {@code long} for an open end.
+ * The services, hosts, routes and half-open range of wall time that a command is about. An empty list stands for all,
+ * and the extremes of {@code long} for an open end.
  */
-public record Scope(
-        List<String> services, List<String> hosts, long fromNs, long toNs, List<String> routes)
+public record Scope(List<String> services, List<String> hosts, long fromNs, long toNs, List<String> routes)
         implements Serializable {
     public static final Scope ALL = new Scope(List.of(), List.of(), Long.MIN_VALUE, Long.MAX_VALUE);
 
     private static final long LONGEST_SEGMENT_NS = TimeUnit.HOURS.toNanos(1);
     private static final Pattern RELATIVE = Pattern.compile("-(\\d{1,9})\\s*([smhdw])");
-    private static final DateTimeFormatter ISO =
-            new DateTimeFormatterBuilder()
-                    .parseCaseInsensitive()
-                    .append(DateTimeFormatter.ISO_LOCAL_DATE)
-                    .optionalStart()
-                    .appendLiteral('T')
-                    .append(DateTimeFormatter.ISO_LOCAL_TIME)
-                    .optionalStart()
-                    .parseLenient()
-                    .appendOffset("+HH", "Z")
-                    .optionalEnd()
-                    .optionalEnd()
-                    .parseDefaulting(ChronoField.HOUR_OF_DAY, 0)
-                    .parseDefaulting(ChronoField.OFFSET_SECONDS, 0)
-                    .toFormatter(Locale.ROOT)
-                    .withResolverStyle(ResolverStyle.STRICT);
+    private static final DateTimeFormatter ISO = new DateTimeFormatterBuilder()
+            .parseCaseInsensitive()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE)
+            .optionalStart()
+            .appendLiteral('T')
+            .append(DateTimeFormatter.ISO_LOCAL_TIME)
+            .optionalStart()
+            .parseLenient()
+            .appendOffset("+HH", "Z")
+            .optionalEnd()
+            .optionalEnd()
+            .parseDefaulting(ChronoField.HOUR_OF_DAY, 0)
+            .parseDefaulting(ChronoField.OFFSET_SECONDS, 0)
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.STRICT);
 
     public Scope(List<String> services, List<String> hosts, long fromNs, long toNs) {
         this(services, hosts, fromNs, toNs, List.of());
@@ -54,11 +52,7 @@ public record Scope(
     }
 
     public static Scope of(
-            List<String> services,
-            List<String> hosts,
-            @Nullable String from,
-            @Nullable String to,
-            Instant now) {
+            List<String> services, List<String> hosts, @Nullable String from, @Nullable String to, Instant now) {
         long fromNs = from == null ? Long.MIN_VALUE : parseTime(from, now);
         long toNs = to == null ? Long.MAX_VALUE : parseTime(to, now);
         if (fromNs >= toNs) {
@@ -71,13 +65,10 @@ public record Scope(
     public static long parseTime(String text, Instant now) {
         try {
             Instant time = instant(text.strip(), now);
-            return Math.addExact(
-                    Math.multiplyExact(time.getEpochSecond(), 1_000_000_000L), time.getNano());
+            return Math.addExact(Math.multiplyExact(time.getEpochSecond(), 1_000_000_000L), time.getNano());
         } catch (DateTimeException | ArithmeticException e) {
             throw new UsageException(
-                    "'"
-                            + text
-                            + "' is not a time: use ISO-8601 such as 2026-12-25T05:56:00Z, or an age such as -2h");
+                    "'" + text + "' is not a time: use ISO-8601 such as 2026-12-25T05:56:00Z, or an age such as -2h");
         }
     }
 
@@ -88,14 +79,13 @@ public record Scope(
                     ? now
                     : OffsetDateTime.parse(text.replace(' ', 'T'), ISO).toInstant();
         }
-        long unitSeconds =
-                switch (relative.group(2)) {
-                    case "s" -> 1;
-                    case "m" -> 60;
-                    case "h" -> 3600;
-                    case "d" -> 86_400;
-                    default -> 7 * 86_400;
-                };
+        long unitSeconds = switch (relative.group(2)) {
+            case "s" -> 1;
+            case "m" -> 60;
+            case "h" -> 3600;
+            case "d" -> 86_400;
+            default -> 7 * 86_400;
+        };
         return now.minusSeconds(Long.parseLong(relative.group(1)) * unitSeconds);
     }
 
@@ -113,8 +103,8 @@ public record Scope(
     }
 
     /**
-     * Whether a segment that opened between two times could reach into the range, or be the one
-     * that shows a gap at its end.
+     * Whether a segment that opened between two times could reach into the range, or be the one that shows a gap at its
+     * end.
      */
     public boolean mayOverlap(long openedFromSeconds, long openedBeforeSeconds) {
         return TimeUnit.SECONDS.toNanos(openedFromSeconds) < listedToNs()
@@ -122,15 +112,11 @@ public record Scope(
     }
 
     public long listedFromNs() {
-        return fromNs < Long.MIN_VALUE + LONGEST_SEGMENT_NS
-                ? Long.MIN_VALUE
-                : fromNs - LONGEST_SEGMENT_NS;
+        return fromNs < Long.MIN_VALUE + LONGEST_SEGMENT_NS ? Long.MIN_VALUE : fromNs - LONGEST_SEGMENT_NS;
     }
 
     public long listedToNs() {
-        return toNs > Long.MAX_VALUE - LONGEST_SEGMENT_NS
-                ? Long.MAX_VALUE
-                : toNs + LONGEST_SEGMENT_NS;
+        return toNs > Long.MAX_VALUE - LONGEST_SEGMENT_NS ? Long.MAX_VALUE : toNs + LONGEST_SEGMENT_NS;
     }
 
     public boolean hasFrom() {

@@ -42,13 +42,7 @@ public record Segment(
     /** The same segment under the process that a sibling's metadata names. */
     public Segment namedBy(SegmentKey key, Map<String, String> metadata) {
         return new Segment(
-                key.process(metadata),
-                file,
-                index,
-                openedNs,
-                openedWallNs,
-                dated,
-                key.isAmbiguous(metadata));
+                key.process(metadata), file, index, openedNs, openedWallNs, dated, key.isAmbiguous(metadata));
     }
 
     /** The same segment with another file, such as its twin. */
@@ -58,8 +52,7 @@ public record Segment(
 
     /** An index before this one that no file has. */
     public Segment missing(long missingIndex) {
-        return new Segment(
-                process, null, missingIndex, TraceFacts.NO_TIME, openedWallNs, dated, false);
+        return new Segment(process, null, missingIndex, TraceFacts.NO_TIME, openedWallNs, dated, false);
     }
 
     /** Whether its first bytes gave a time, by which its copies can be known. */

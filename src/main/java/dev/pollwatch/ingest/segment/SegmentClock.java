@@ -52,9 +52,7 @@ public record SegmentClock(Source source, long offsetNs) {
     /** Archives often hold a time of zero, for which the present is the only guess left. */
     private static long fileTimeNs(long modifiedMs) {
         long modifiedNs = TimeUnit.MILLISECONDS.toNanos(modifiedMs);
-        return isBelievable(modifiedNs)
-                ? modifiedNs
-                : TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+        return isBelievable(modifiedNs) ? modifiedNs : TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
     }
 
     private static boolean isBelievable(long wallNs) {

@@ -72,20 +72,18 @@ public record SegmentFate(
 
     /** The same fate under the clock that its process settled on. */
     public SegmentFate withClock(SegmentClock clock) {
-        Content timed =
-                content == null
-                        ? null
-                        : new Content(
-                                content.inflatedBytes,
-                                content.events,
-                                content.firstNs,
-                                content.lastNs,
-                                content.complete,
-                                clock,
-                                content.metadata,
-                                content.attributesListed,
-                                content.attributesLeftOut);
-        return new SegmentFate(
-                segment, status, problem, timed, anomalies, seam, repeated, earlierEvents);
+        Content timed = content == null
+                ? null
+                : new Content(
+                        content.inflatedBytes,
+                        content.events,
+                        content.firstNs,
+                        content.lastNs,
+                        content.complete,
+                        clock,
+                        content.metadata,
+                        content.attributesListed,
+                        content.attributesLeftOut);
+        return new SegmentFate(segment, status, problem, timed, anomalies, seam, repeated, earlierEvents);
     }
 }

@@ -63,8 +63,7 @@ public record SegmentFile(
 
     /** The {@code .bin.gz} that the recorder replaces this {@code .bin} with, or the reverse. */
     public SegmentFile twin() {
-        UnaryOperator<String> rename =
-                name -> isGzipByName() ? name.substring(0, name.length() - 3) : name + ".gz";
+        UnaryOperator<String> rename = name -> isGzipByName() ? name.substring(0, name.length() - 3) : name + ".gz";
         return new SegmentFile(
                 member == null ? rename.apply(location) : location,
                 member == null ? null : rename.apply(member),
@@ -77,30 +76,26 @@ public record SegmentFile(
     public void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.text(location)
-                                .optionalText(member)
-                                .text(key)
-                                .i64(sizeBytes)
-                                .i64(modifiedMs)
-                                .optional(
-                                        damage,
-                                        (found, to) ->
-                                                to.text(found.problem()).name(found.kind())));
+                fields -> fields.text(location)
+                        .optionalText(member)
+                        .text(key)
+                        .i64(sizeBytes)
+                        .i64(modifiedMs)
+                        .optional(
+                                damage, (found, to) -> to.text(found.problem()).name(found.kind())));
     }
 
     public static SegmentFile read(WireReader in) {
         return in.part(
                 SegmentFile.class,
                 VERSION,
-                version ->
-                        new SegmentFile(
-                                in.text(),
-                                in.optionalText(),
-                                in.text(),
-                                in.i64(),
-                                in.i64(),
-                                in.optional(from -> readDamage(from, version))));
+                version -> new SegmentFile(
+                        in.text(),
+                        in.optionalText(),
+                        in.text(),
+                        in.i64(),
+                        in.i64(),
+                        in.optional(from -> readDamage(from, version))));
     }
 
     private static Damage readDamage(WireReader in, int version) {

@@ -15,18 +15,13 @@ import org.jspecify.annotations.Nullable;
  * What a file's path says about it, under any of dial9's three bucket layouts or on local disk.
  *
  * @param service null outside a bucket layout
- * @param place in a bucket layout, the parts between the service and the file: an instance, which
- *     may hold slashes, and perhaps a boot id. Otherwise the one name that stands in for a boot id
+ * @param place in a bucket layout, the parts between the service and the file: an instance, which may hold slashes, and
+ *     perhaps a boot id. Otherwise the one name that stands in for a boot id
  * @param settled whether the place is known to end in a boot id
  * @param series shared by the files that one recorder numbered, and by nothing else
  */
 public record SegmentKey(
-        @Nullable String service,
-        List<String> place,
-        boolean settled,
-        long epochSeconds,
-        long index,
-        String series) {
+        @Nullable String service, List<String> place, boolean settled, long epochSeconds, long index, String series) {
 
     /** An epoch or an index that the name does not have. */
     public static final long NONE = -1;
@@ -35,8 +30,7 @@ public record SegmentKey(
     private static final Pattern DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d");
     private static final Pattern MINUTE = Pattern.compile("\\d{4}");
 
-    private static final Pattern UPLOADED =
-            Pattern.compile("(\\d{1,10})-(\\d{1,10})\\.bin(\\.gz)?");
+    private static final Pattern UPLOADED = Pattern.compile("(\\d{1,10})-(\\d{1,10})\\.bin(\\.gz)?");
     private static final Pattern ROTATED = Pattern.compile("(.+)\\.(\\d{1,10})\\.bin(\\.gz)?");
     private static final Pattern BOOT_ID = Pattern.compile("[a-z]{4}-\\d+");
     private static final List<String> HIVE_NAMES =
@@ -60,18 +54,14 @@ public record SegmentKey(
         Matcher rotated = ROTATED.matcher(name);
         boolean wasUploaded = uploaded.matches();
         long epoch = wasUploaded ? Long.parseLong(uploaded.group(1)) : NONE;
-        long index =
-                wasUploaded
-                        ? Long.parseLong(uploaded.group(2))
-                        : rotated.matches() ? Long.parseLong(rotated.group(2)) : NONE;
+        long index = wasUploaded
+                ? Long.parseLong(uploaded.group(2))
+                : rotated.matches() ? Long.parseLong(rotated.group(2)) : NONE;
         String ownSeries = path.endsWith(".gz") ? path.substring(0, path.length() - 3) : path;
 
         List<String> hive = hiveValues(folders);
         if (hive != null) {
-            String series =
-                    index == NONE
-                            ? ownSeries
-                            : withoutTimes(folders, folders.size() - 5, folders.size() - 3);
+            String series = index == NONE ? ownSeries : withoutTimes(folders, folders.size() - 5, folders.size() - 3);
             return new SegmentKey(hive.get(2), hive.subList(4, 6), true, epoch, index, series);
         }
         for (int date = folders.size() - 4; wasUploaded && date >= 0; date--) {
@@ -79,33 +69,21 @@ public record SegmentKey(
                     && MINUTE.matcher(folders.get(date + 1)).matches()) {
                 List<String> place = folders.subList(date + 3, folders.size());
                 // Without a boot in the key, a restart uses the same indexes again.
-                String series =
-                        endsInBootId(place) ? withoutTimes(folders, date, date + 1) : ownSeries;
+                String series = endsInBootId(place) ? withoutTimes(folders, date, date + 1) : ownSeries;
                 return new SegmentKey(folders.get(date + 2), place, false, epoch, index, series);
             }
         }
         if (index == NONE || folders.isEmpty()) {
             return new SegmentKey(
-                    null,
-                    List.of(name.replaceFirst("(\\.bin)?(\\.gz)?$", "")),
-                    true,
-                    epoch,
-                    index,
-                    ownSeries);
+                    null, List.of(name.replaceFirst("(\\.bin)?(\\.gz)?$", "")), true, epoch, index, ownSeries);
         }
         String series = String.join("/", folders) + "/" + (wasUploaded ? "" : rotated.group(1));
-        return new SegmentKey(
-                null, List.of(folders.get(folders.size() - 1)), true, epoch, index, series);
+        return new SegmentKey(null, List.of(folders.get(folders.size() - 1)), true, epoch, index, series);
     }
 
     /** The part of a segment's metadata that has a say in whose it is. */
     public static Map<String, String> identifying(Map<String, String> metadata) {
-        return Stream.of(
-                        "boot_id",
-                        "service_name",
-                        "service",
-                        "instance_path",
-                        "cpu.profile.machine_hostname")
+        return Stream.of("boot_id", "service_name", "service", "instance_path", "cpu.profile.machine_hostname")
                 .filter(metadata::containsKey)
                 .collect(Collectors.toUnmodifiableMap(key -> key, metadata::get));
     }
@@ -116,9 +94,7 @@ public record SegmentKey(
         if (service == null) {
             return new ProcessId(
                     serviceName(metadata.getOrDefault("service_name", metadata.get("service"))),
-                    known(
-                            metadata.getOrDefault(
-                                    "instance_path", metadata.get("cpu.profile.machine_hostname"))),
+                    known(metadata.getOrDefault("instance_path", metadata.get("cpu.profile.machine_hostname"))),
                     known(boot != null ? boot : place.get(0)));
         }
         int hostParts = hasBoot(metadata) ? place.size() - 1 : place.size();
@@ -173,10 +149,9 @@ public record SegmentKey(
         List<String> values = new ArrayList<>();
         for (int i = 0; i < HIVE_NAMES.size(); i++) {
             String folder = folders.get(first + i);
-            String value =
-                    folder.startsWith(HIVE_NAMES.get(i))
-                            ? HiveEscape.unescape(folder.substring(HIVE_NAMES.get(i).length()))
-                            : null;
+            String value = folder.startsWith(HIVE_NAMES.get(i))
+                    ? HiveEscape.unescape(folder.substring(HIVE_NAMES.get(i).length()))
+                    : null;
             if (value == null) {
                 return null;
             }
@@ -195,8 +170,7 @@ public record SegmentKey(
     /** A service names a folder, and a name too long for the file system would fail the job. */
     private static String serviceName(@Nullable String name) {
         String service = known(name);
-        if (HiveEscape.escape(service).getBytes(StandardCharsets.UTF_8).length
-                <= MAX_SERVICE_BYTES) {
+        if (HiveEscape.escape(service).getBytes(StandardCharsets.UTF_8).length <= MAX_SERVICE_BYTES) {
             return service;
         }
         return service.substring(0, service.offsetByCodePoints(0, MAX_SERVICE_BYTES / 5))

@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One unit of work for a reader: a segment to read or to report, a marker, or both.
  *
- * <p>A timeline is a process as one run of the job follows it. Its splits are numbered from 0, and
- * carry all that was decided about them, so they can be replayed without their planner.
+ * <p>A timeline is a process as one run of the job follows it. Its splits are numbered from 0, and carry all that was
+ * decided about them, so they can be replayed without their planner.
  *
  * @param verdict {@code OK} or {@code LATE} to read the segment; any other is just reported
  * @param note what to say about the verdict
@@ -27,27 +27,16 @@ public record SegmentSplit(
         Ending ending) {
 
     public static SegmentSplit marker(long timeline, long number, Ending ending) {
-        return new SegmentSplit(
-                timeline,
-                number,
-                null,
-                SegmentStatus.OK,
-                null,
-                false,
-                false,
-                Earlier.NOTHING,
-                ending);
+        return new SegmentSplit(timeline, number, null, SegmentStatus.OK, null, false, false, Earlier.NOTHING, ending);
     }
 
     /** The same split under another id for its timeline. */
     public SegmentSplit in(long otherTimeline) {
-        return new SegmentSplit(
-                otherTimeline, number, segment, verdict, note, midBoot, seam, earlier, ending);
+        return new SegmentSplit(otherTimeline, number, segment, verdict, note, midBoot, seam, earlier, ending);
     }
 
     public SegmentSplit endingIn(Ending other) {
-        return new SegmentSplit(
-                timeline, number, segment, verdict, note, midBoot, seam, earlier, other);
+        return new SegmentSplit(timeline, number, segment, verdict, note, midBoot, seam, earlier, other);
     }
 
     /** The file to read, if this split reads one. */

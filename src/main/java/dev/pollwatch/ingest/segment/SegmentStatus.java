@@ -21,11 +21,7 @@ public enum SegmentStatus {
 
     /** Whether the file itself was damaged or refused. */
     public boolean isDamage() {
-        return this == TRUNCATED
-                || this == CORRUPT
-                || this == UNSUPPORTED
-                || this == TOO_LARGE
-                || this == UNREADABLE;
+        return this == TRUNCATED || this == CORRUPT || this == UNSUPPORTED || this == TOO_LARGE || this == UNREADABLE;
     }
 
     /** Whether reading stopped where a file that is half copied would stop it. */

@@ -10,10 +10,7 @@ import dev.pollwatch.trace.TraceFacts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A piece of a {@link SegmentSplit} on its way to the sequencer: an opening, samples, events, a
- * closing.
- */
+/** A piece of a {@link SegmentSplit} on its way to the sequencer: an opening, samples, events, a closing. */
 public record SplitPart(long timeline, long split, Body body) implements ChainRecord {
     private static final int VERSION = 1;
 
@@ -63,42 +60,35 @@ public record SplitPart(long timeline, long split, Body body) implements ChainRe
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(timeline).i64(split);
-                    if (body instanceof Opening opening) {
-                        fields.u8(0).value(opening);
-                    } else if (body instanceof SomeSamples some) {
-                        some.samples.write(fields.u8(1));
-                    } else if (body instanceof SomeEvents some) {
-                        some.events.write(fields.u8(2));
-                    } else if (body instanceof SomeAppEvents some) {
-                        some.events.write(fields.u8(4));
-                    } else {
-                        fields.u8(3).name(((Closing) body).ending);
-                    }
-                });
+        out.part(VERSION, fields -> {
+            fields.i64(timeline).i64(split);
+            if (body instanceof Opening opening) {
+                fields.u8(0).value(opening);
+            } else if (body instanceof SomeSamples some) {
+                some.samples.write(fields.u8(1));
+            } else if (body instanceof SomeEvents some) {
+                some.events.write(fields.u8(2));
+            } else if (body instanceof SomeAppEvents some) {
+                some.events.write(fields.u8(4));
+            } else {
+                fields.u8(3).name(((Closing) body).ending);
+            }
+        });
     }
 
     public static SplitPart read(WireReader in) {
-        return in.part(
-                SplitPart.class,
-                VERSION,
-                version -> {
-                    return new SplitPart(
-                            in.i64(),
-                            in.i64(),
-                            switch (in.u8()) {
-                                case 0 -> in.value(Opening.class);
-                                case 1 -> new SomeSamples(Samples.read(in));
-                                case 2 -> new SomeEvents(EventBlock.read(in));
-                                case 3 -> new Closing(in.name(Ending.class));
-                                case 4 -> new SomeAppEvents(AppEvents.read(in));
-                                default ->
-                                        throw new WireException(
-                                                "found an unknown kind of split part");
-                            });
-                });
+        return in.part(SplitPart.class, VERSION, version -> {
+            return new SplitPart(
+                    in.i64(),
+                    in.i64(),
+                    switch (in.u8()) {
+                        case 0 -> in.value(Opening.class);
+                        case 1 -> new SomeSamples(Samples.read(in));
+                        case 2 -> new SomeEvents(EventBlock.read(in));
+                        case 3 -> new Closing(in.name(Ending.class));
+                        case 4 -> new SomeAppEvents(AppEvents.read(in));
+                        default -> throw new WireException("found an unknown kind of split part");
+                    });
+        });
     }
 }

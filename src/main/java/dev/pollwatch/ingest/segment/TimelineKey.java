@@ -5,8 +5,8 @@ import dev.pollwatch.base.wire.WireWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The key of all keyed state. It hashes by timeline alone, so a process, its workers and its tasks
- * lie in one key group, and their operators can be chained.
+ * The key of all keyed state. It hashes by timeline alone, so a process, its workers and its tasks lie in one key
+ * group, and their operators can be chained.
  *
  * @param member a worker or a task shard, or 0 for the process as a whole
  */

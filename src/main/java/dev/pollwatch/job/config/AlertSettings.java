@@ -12,8 +12,7 @@ public record AlertSettings(
         PollwatchOptions.AlertFormat format,
         List<AlertmanagerPeer> peers,
         @Nullable SiteUrl site,
-        Duration maxAge)
-        implements Serializable {
+        Duration maxAge) implements Serializable {
 
     static AlertSettings of(Configuration options) {
         return new AlertSettings(

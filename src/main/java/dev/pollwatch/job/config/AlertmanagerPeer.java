@@ -23,21 +23,18 @@ import org.jspecify.annotations.Nullable;
  * @param tokenFile is read for each request, since tokens are replaced while a job runs
  */
 public record AlertmanagerPeer(
-        URI endpoint, Map<String, String> headers, @Nullable String tokenFile)
-        implements Serializable {
+        URI endpoint, Map<String, String> headers, @Nullable String tokenFile) implements Serializable {
     private static final String API = "/api/v2/alerts";
     private static final String AUTHORIZATION = "Authorization";
     private static final int HIGHEST_PORT = 65_535;
 
     static AlertmanagerPeer of(String url, Configuration options) {
         URI given = parse(url);
-        URI endpoint =
-                URI.create(
-                        given.getScheme()
-                                + "://"
-                                + given.getRawAuthority().replaceFirst(".*@", "")
-                                + given.getRawPath().replaceFirst("(" + API + ")?/*$", "")
-                                + API);
+        URI endpoint = URI.create(given.getScheme()
+                + "://"
+                + given.getRawAuthority().replaceFirst(".*@", "")
+                + given.getRawPath().replaceFirst("(" + API + ")?/*$", "")
+                + API);
         Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         headers.putAll(options.get(PollwatchOptions.ALERT_HEADERS, Map.of()));
         String login = options.get(PollwatchOptions.ALERT_BASIC_AUTH);
@@ -53,15 +50,11 @@ public record AlertmanagerPeer(
         if (login != null) {
             OptionCheck.require(
                     login.contains(":"),
-                    given.getUserInfo() == null
-                            ? PollwatchOptions.ALERT_BASIC_AUTH
-                            : PollwatchOptions.ALERTMANAGER_URL,
+                    given.getUserInfo() == null ? PollwatchOptions.ALERT_BASIC_AUTH : PollwatchOptions.ALERTMANAGER_URL,
                     "needs its login as USER:PASSWORD");
             headers.put(
                     AUTHORIZATION,
-                    "Basic "
-                            + Base64.getEncoder()
-                                    .encodeToString(login.getBytes(StandardCharsets.UTF_8)));
+                    "Basic " + Base64.getEncoder().encodeToString(login.getBytes(StandardCharsets.UTF_8)));
         } else if (token != null) {
             headers.put(AUTHORIZATION, "Bearer " + token.strip());
         }
@@ -100,7 +93,9 @@ public record AlertmanagerPeer(
     public HttpRequest.Builder newRequest() throws IOException {
         Map<String, String> all = new TreeMap<>(headers);
         if (tokenFile != null) {
-            all.put(AUTHORIZATION, "Bearer " + Files.readString(Path.of(tokenFile)).strip());
+            all.put(
+                    AUTHORIZATION,
+                    "Bearer " + Files.readString(Path.of(tokenFile)).strip());
         }
         HttpRequest.Builder request = HttpRequest.newBuilder(endpoint);
         for (Map.Entry<String, String> header : all.entrySet()) {
@@ -108,8 +103,7 @@ public record AlertmanagerPeer(
                 request.header(header.getKey(), header.getValue());
             } catch (IllegalArgumentException e) {
                 // Its message would show the value.
-                throw new IOException(
-                        "HTTP does not allow the header " + header.getKey() + ", or its value");
+                throw new IOException("HTTP does not allow the header " + header.getKey() + ", or its value");
             }
         }
         return request;

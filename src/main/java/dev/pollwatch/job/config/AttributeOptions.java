@@ -8,8 +8,8 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 
 /**
- * Reads the lists of attribute keys. They guard secrets, and a key that matches nothing would go
- * unnoticed, so a list is understood however it is punctuated, or else refused.
+ * Reads the lists of attribute keys. They guard secrets, and a key that matches nothing would go unnoticed, so a list
+ * is understood however it is punctuated, or else refused.
  */
 final class AttributeOptions {
     private static final Pattern SEPARATOR = Pattern.compile("[,;\\n]");
@@ -32,13 +32,12 @@ final class AttributeOptions {
 
     private static List<String> keys(Configuration settings, ConfigOption<List<String>> option) {
         List<String> typed = settings.get(option);
-        List<String> keys =
-                (typed == null ? List.<String>of() : typed)
-                        .stream()
-                                .flatMap(SEPARATOR::splitAsStream)
-                                .map(key -> StringUtils.strip(key, AROUND_A_KEY))
-                                .filter(key -> !key.isEmpty())
-                                .toList();
+        List<String> keys = (typed == null ? List.<String>of() : typed)
+                .stream()
+                        .flatMap(SEPARATOR::splitAsStream)
+                        .map(key -> StringUtils.strip(key, AROUND_A_KEY))
+                        .filter(key -> !key.isEmpty())
+                        .toList();
         for (String key : keys) {
             OptionCheck.require(
                     KEY.matcher(key).matches(),

@@ -21,8 +21,7 @@ import org.apache.flink.configuration.Configuration;
  * {@code pollwatch.service.NAME.findings.} for one service.
  */
 public final class FindingOptions {
-    private static final Pattern SERVICE_KEY =
-            Pattern.compile("(pollwatch\\.service\\.(.+)\\.)findings\\.[^.]+");
+    private static final Pattern SERVICE_KEY = Pattern.compile("(pollwatch\\.service\\.(.+)\\.)findings\\.[^.]+");
 
     private FindingOptions() {}
 
@@ -63,11 +62,10 @@ public final class FindingOptions {
     private static Thresholds read(Configuration settings, String prefix, Thresholds inherited) {
         List<String> ignored = new ArrayList<>(inherited.ignoredLocations());
         settings.getOptional(ignoredLocations(prefix)).ifPresent(ignored::addAll);
-        Thresholds thresholds =
-                new Thresholds(
-                        inherited.overrides(),
-                        ignored,
-                        settings.getOptional(ownCrates(prefix)).orElse(inherited.ownCrates()));
+        Thresholds thresholds = new Thresholds(
+                inherited.overrides(),
+                ignored,
+                settings.getOptional(ownCrates(prefix)).orElse(inherited.ownCrates()));
         for (Threshold threshold : Detectors.thresholds()) {
             Object value = settings.getOptional(option(prefix, threshold)).orElse(null);
             if (value instanceof Duration time) {
@@ -82,12 +80,11 @@ public final class FindingOptions {
     private static ConfigOption<?> option(String prefix, Threshold threshold) {
         ConfigOptions.OptionBuilder key = ConfigOptions.key(prefix + "findings." + threshold.key());
         double value = threshold.defaultValue();
-        ConfigOption<?> option =
-                switch (threshold.unit()) {
-                    case TIME -> key.durationType().defaultValue(Duration.ofNanos((long) value));
-                    case COUNT -> key.longType().defaultValue((long) value);
-                    case RATIO -> key.doubleType().defaultValue(value);
-                };
+        ConfigOption<?> option = switch (threshold.unit()) {
+            case TIME -> key.durationType().defaultValue(Duration.ofNanos((long) value));
+            case COUNT -> key.longType().defaultValue((long) value);
+            case RATIO -> key.doubleType().defaultValue(value);
+        };
         return option.withDescription(threshold.description());
     }
 

@@ -15,8 +15,7 @@ public final class JobArguments {
     @Parameters(
             paramLabel = "INPUT",
             arity = "0..*",
-            description =
-                    "A segment, a folder, a tar or zip of segments, or a URI such as s3://bucket/prefix.")
+            description = "A segment, a folder, a tar or zip of segments, or a URI such as s3://bucket/prefix.")
     private List<String> inputs = new ArrayList<>();
 
     @Option(
@@ -25,35 +24,31 @@ public final class JobArguments {
             description = "The folder or URI for the tables. A later run adds to it.")
     private @Nullable String out;
 
-    @Option(
-            names = "--window",
-            paramLabel = "TIME",
-            description = "The length of a window (default: 10s).")
+    @Option(names = "--window", paramLabel = "TIME", description = "The length of a window (default: 10s).")
     private @Nullable String window;
 
     @Option(
             names = "--detail",
             paramLabel = "all|notable",
-            description =
-                    "Store every poll, sample and span (backfill's default), or each window's worst (watch's).")
+            description = "Store every poll, sample and span (backfill's default), or each window's worst (watch's).")
     private @Nullable Detail detail;
 
     @Option(
             names = "--parallelism",
             paramLabel = "N",
-            description =
-                    "Flink's parallelism (default: the cores, up to one per GB of heap; or the cluster's).")
+            description = "Flink's parallelism (default: the cores, up to one per GB of heap; or the cluster's).")
     private @Nullable Integer parallelism;
 
     @Option(
             names = "--abandon-unfinished",
-            description =
-                    "Start afresh over an unfinished run, giving up the events that it still held.")
+            description = "Start afresh over an unfinished run, giving up the events that it still held.")
     private boolean abandonUnfinished;
 
-    @Mixin private ScopeArguments scope = new ScopeArguments();
+    @Mixin
+    private ScopeArguments scope = new ScopeArguments();
 
-    @Mixin private SettingsArguments settings = new SettingsArguments();
+    @Mixin
+    private SettingsArguments settings = new SettingsArguments();
 
     /** The job file, then the {@code -D} options, then the flags. */
     public Configuration load() {

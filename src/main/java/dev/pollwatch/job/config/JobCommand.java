@@ -7,12 +7,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/**
- * {@code backfill} or {@code watch}, with its arguments. The launcher and the job jar run them in
- * their own ways.
- */
+/** {@code backfill} or {@code watch}, with its arguments. The launcher and the job jar run them in their own ways. */
 public abstract class JobCommand {
-    @Mixin protected JobArguments arguments = new JobArguments();
+    @Mixin
+    protected JobArguments arguments = new JobArguments();
 
     /** Whether the job keeps following its input. */
     public abstract boolean continuous();

@@ -27,8 +27,8 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
 /**
- * Reads a file in the format of Flink's {@code config.yaml}, with flat or nested keys. Values stay
- * as they were typed, where Flink's own reader would turn a host called {@code 007} into 7.
+ * Reads a file in the format of Flink's {@code config.yaml}, with flat or nested keys. Values stay as they were typed,
+ * where Flink's own reader would turn a host called {@code 007} into 7.
  */
 final class JobFile {
     private static final int MAX_BYTES = 1 << 20;
@@ -62,24 +62,21 @@ final class JobFile {
             StringWriter text = new StringWriter();
             reader.transferTo(text);
             requirePlainSpaces(text.toString());
-            return new Compose(LoadSettings.builder().setLabel(file.getName()).build())
-                    .composeString(text.toString());
+            return new Compose(LoadSettings.builder().setLabel(file.getName()).build()).composeString(text.toString());
         } catch (CharacterCodingException e) {
             throw refuse("is not UTF-8; save it in that encoding");
         } catch (MarkedYamlEngineException e) {
             // Its message would quote the line, which may hold a secret.
-            throw refuse(
-                    "cannot be read as YAML: "
-                            + e.getProblem()
-                            + e.getProblemMark()
-                                    .map(mark -> ", in line " + (mark.getLine() + 1))
-                                    .orElse(""));
+            throw refuse("cannot be read as YAML: "
+                    + e.getProblem()
+                    + e.getProblemMark()
+                            .map(mark -> ", in line " + (mark.getLine() + 1))
+                            .orElse(""));
         } catch (IOException | YamlEngineException | StackOverflowError e) {
-            throw refuse(
-                    "cannot be read as YAML: "
-                            + Objects.toString(e.getMessage(), "it nests too deep")
-                                    .replaceAll("\\s+", " ")
-                                    .strip());
+            throw refuse("cannot be read as YAML: "
+                    + Objects.toString(e.getMessage(), "it nests too deep")
+                            .replaceAll("\\s+", " ")
+                            .strip());
         }
     }
 
@@ -104,11 +101,7 @@ final class JobFile {
         // Aliases let a small file loop, or repeat itself without end.
         keys += options.getValue().size();
         if (depth > MAX_NESTING || keys > MAX_KEYS) {
-            throw refuse(
-                    "keys may nest at most "
-                            + MAX_NESTING
-                            + " deep, and number at most "
-                            + MAX_KEYS);
+            throw refuse("keys may nest at most " + MAX_NESTING + " deep, and number at most " + MAX_KEYS);
         }
         for (NodeTuple option : options.getValue()) {
             String key = prefix + text(option.getKeyNode(), "a key must be plain text");
@@ -124,10 +117,9 @@ final class JobFile {
         if (settings.containsKey(key)) {
             throw refuse(key + " is set twice");
         } else if (value instanceof SequenceNode list) {
-            List<String> items =
-                    list.getValue().stream()
-                            .map(item -> text(item, key + " may list only plain values"))
-                            .toList();
+            List<String> items = list.getValue().stream()
+                    .map(item -> text(item, key + " may list only plain values"))
+                    .toList();
             settings.set(ConfigOptions.key(key).stringType().asList().noDefaultValue(), items);
         } else {
             settings.setString(key, text(value, key + " has no value"));

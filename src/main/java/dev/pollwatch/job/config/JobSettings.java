@@ -48,8 +48,7 @@ public record JobSettings(
     private static final Duration BUCKET_INTERVAL = Duration.ofSeconds(5);
 
     /** How the decoder's slow paths are recorded. */
-    public record Telemetry(FallbackTelemetry.Mode mode, String keyProvider)
-            implements Serializable {
+    public record Telemetry(FallbackTelemetry.Mode mode, String keyProvider) implements Serializable {
 
         public FallbackTelemetry create() {
             return new FallbackTelemetry(
@@ -77,72 +76,54 @@ public record JobSettings(
         }
     }
 
-    public static JobSettings of(
-            Configuration options, boolean continuous, boolean lockedByClient) {
+    public static JobSettings of(Configuration options, boolean continuous, boolean lockedByClient) {
         OptionCheck.check(options);
-        int parallelism =
-                Objects.requireNonNull(
-                        OptionCheck.valueOf(options, CoreOptions.DEFAULT_PARALLELISM));
+        int parallelism = Objects.requireNonNull(OptionCheck.valueOf(options, CoreOptions.DEFAULT_PARALLELISM));
         OptionCheck.require(
                 parallelism >= 1 && parallelism <= MAX_PARALLELISM,
                 CoreOptions.DEFAULT_PARALLELISM,
                 "(--parallelism) must be from 1 to " + MAX_PARALLELISM);
-        List<String> inputs =
-                options.get(PollwatchOptions.INPUT, List.of()).stream()
-                        .map(input -> Locations.show(Locations.resolve(input)))
-                        .distinct()
-                        .toList();
+        List<String> inputs = options.get(PollwatchOptions.INPUT, List.of()).stream()
+                .map(input -> Locations.show(Locations.resolve(input)))
+                .distinct()
+                .toList();
         if (inputs.isEmpty()) {
-            throw new UsageException(
-                    "give an INPUT to read: a segment, a folder, a bundle or a URI");
+            throw new UsageException("give an INPUT to read: a segment, a folder, a bundle or a URI");
         }
-        String output =
-                options.getOptional(PollwatchOptions.OUTPUT)
-                        .orElseThrow(
-                                () ->
-                                        new UsageException(
-                                                "give a folder for the tables with --out"));
+        String output = options.getOptional(PollwatchOptions.OUTPUT)
+                .orElseThrow(() -> new UsageException("give a folder for the tables with --out"));
         String from = options.get(PollwatchOptions.FROM);
         String to = options.get(PollwatchOptions.TO);
-        Scope scope =
-                Scope.of(
-                        options.get(PollwatchOptions.SERVICES, List.of()),
-                        options.get(PollwatchOptions.HOSTS, List.of()),
-                        from,
-                        to,
-                        Instant.now());
-        DiscoverySettings discovery =
-                new DiscoverySettings(
-                        inputs,
-                        scope,
-                        continuous,
-                        options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes(),
-                        options.get(PollwatchOptions.LATENESS),
-                        options.get(PollwatchOptions.FLUSH_AFTER),
-                        options.get(PollwatchOptions.FORGET_AFTER),
-                        options.get(PollwatchOptions.INITIAL_AGE),
-                        inputs.stream().allMatch(input -> input.startsWith("/"))
-                                ? options.get(PollwatchOptions.DISCOVERY_INTERVAL)
-                                : options.get(PollwatchOptions.DISCOVERY_INTERVAL, BUCKET_INTERVAL),
-                        options.get(PollwatchOptions.SWEEP_INTERVAL),
-                        options.get(PollwatchOptions.SWEEP_DEPTH),
-                        options.get(PollwatchOptions.SYMBOL_WAIT));
-        Settings analysis =
-                FindingOptions.rules(
-                        options,
-                        options.get(
-                                PollwatchOptions.DETAIL, continuous ? Detail.NOTABLE : Detail.ALL));
-        Telemetry telemetry =
-                new Telemetry(
-                        options.get(PollwatchOptions.FALLBACK_TELEMETRY),
-                        options.get(PollwatchOptions.STRUCTURE_KEY_PROVIDER));
+        Scope scope = Scope.of(
+                options.get(PollwatchOptions.SERVICES, List.of()),
+                options.get(PollwatchOptions.HOSTS, List.of()),
+                from,
+                to,
+                Instant.now());
+        DiscoverySettings discovery = new DiscoverySettings(
+                inputs,
+                scope,
+                continuous,
+                options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes(),
+                options.get(PollwatchOptions.LATENESS),
+                options.get(PollwatchOptions.FLUSH_AFTER),
+                options.get(PollwatchOptions.FORGET_AFTER),
+                options.get(PollwatchOptions.INITIAL_AGE),
+                inputs.stream().allMatch(input -> input.startsWith("/"))
+                        ? options.get(PollwatchOptions.DISCOVERY_INTERVAL)
+                        : options.get(PollwatchOptions.DISCOVERY_INTERVAL, BUCKET_INTERVAL),
+                options.get(PollwatchOptions.SWEEP_INTERVAL),
+                options.get(PollwatchOptions.SWEEP_DEPTH),
+                options.get(PollwatchOptions.SYMBOL_WAIT));
+        Settings analysis = FindingOptions.rules(
+                options, options.get(PollwatchOptions.DETAIL, continuous ? Detail.NOTABLE : Detail.ALL));
+        Telemetry telemetry = new Telemetry(
+                options.get(PollwatchOptions.FALLBACK_TELEMETRY), options.get(PollwatchOptions.STRUCTURE_KEY_PROVIDER));
         telemetry.create();
 
         // Any command may carry a watch on. A backfill's stored position depends on it.
         StringJoiner signature =
-                new StringJoiner(" ")
-                        .add(continuous ? "watch" : "backfill")
-                        .add(String.join(" ", inputs));
+                new StringJoiner(" ").add(continuous ? "watch" : "backfill").add(String.join(" ", inputs));
         if (!continuous) {
             scope.services().forEach(service -> signature.add("--service " + service));
             scope.hosts().forEach(host -> signature.add("--host " + host));

@@ -18,20 +18,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses unknown keys and bad values before anything starts, and respells durations for Flink. */
 public final class OptionCheck {
-    private static final List<ConfigOption<Duration>> MAY_BE_ZERO =
-            List.of(
-                    PollwatchOptions.FRONTIER_MAX_DELAY,
-                    PollwatchOptions.LATENESS,
-                    PollwatchOptions.INITIAL_AGE,
-                    PollwatchOptions.SWEEP_INTERVAL,
-                    PollwatchOptions.SYMBOL_WAIT,
-                    PollwatchOptions.RETRY_TIMEOUT,
-                    PollwatchOptions.ALERT_MAX_AGE);
+    private static final List<ConfigOption<Duration>> MAY_BE_ZERO = List.of(
+            PollwatchOptions.FRONTIER_MAX_DELAY,
+            PollwatchOptions.LATENESS,
+            PollwatchOptions.INITIAL_AGE,
+            PollwatchOptions.SWEEP_INTERVAL,
+            PollwatchOptions.SYMBOL_WAIT,
+            PollwatchOptions.RETRY_TIMEOUT,
+            PollwatchOptions.ALERT_MAX_AGE);
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
     /** Flink ignores a key that it does not know, so a guard is ours under any prefix. */
-    private static final Pattern OURS =
-            Pattern.compile("(?i)^pollwatch\\.|(keep|drop)[-_.]?attributes?$");
+    private static final Pattern OURS = Pattern.compile("(?i)^pollwatch\\.|(keep|drop)[-_.]?attributes?$");
 
     private OptionCheck() {}
 
@@ -47,8 +45,7 @@ public final class OptionCheck {
         }
         Duration window = settings.get(PollwatchOptions.WINDOW);
         require(
-                window.compareTo(Duration.ofMillis(100)) >= 0
-                        && window.compareTo(Duration.ofHours(1)) <= 0,
+                window.compareTo(Duration.ofMillis(100)) >= 0 && window.compareTo(Duration.ofHours(1)) <= 0,
                 PollwatchOptions.WINDOW,
                 "must be from 100ms to 1h");
         long maxSegmentBytes = settings.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes();
@@ -69,21 +66,15 @@ public final class OptionCheck {
         try {
             return settings.get(option);
         } catch (IllegalArgumentException e) {
-            if (GlobalConfiguration.isSensitive(option.key())
-                    || option.equals(PollwatchOptions.ALERTMANAGER_URL)) {
+            if (GlobalConfiguration.isSensitive(option.key()) || option.equals(PollwatchOptions.ALERTMANAGER_URL)) {
                 throw new UsageException(option.key() + " has a value that cannot be read");
             }
-            String cause =
-                    String.valueOf(ExceptionUtils.getRootCause(e).getMessage())
-                            .lines()
-                            .findFirst()
-                            .orElse("");
+            String cause = String.valueOf(ExceptionUtils.getRootCause(e).getMessage())
+                    .lines()
+                    .findFirst()
+                    .orElse("");
             throw new UsageException(
-                    option.key()
-                            + " cannot be '"
-                            + settings.toMap().get(option.key())
-                            + "': "
-                            + cause);
+                    option.key() + " cannot be '" + settings.toMap().get(option.key()) + "': " + cause);
         }
     }
 
@@ -94,14 +85,10 @@ public final class OptionCheck {
         List<ConfigOption<?>> known = new ArrayList<>(PollwatchOptions.all());
         known.addAll(FindingOptions.ofServiceIn(key));
         LevenshteinDistance distance = LevenshteinDistance.getDefaultInstance();
-        ConfigOption<?> nearest =
-                Collections.min(
-                        known,
-                        Comparator.comparing(
-                                (ConfigOption<?> option) -> distance.apply(option.key(), key)));
+        ConfigOption<?> nearest = Collections.min(
+                known, Comparator.comparing((ConfigOption<?> option) -> distance.apply(option.key(), key)));
         if (!nearest.key().equals(key)) {
-            throw new UsageException(
-                    "unknown option " + key + "; did you mean " + nearest.key() + "?");
+            throw new UsageException("unknown option " + key + "; did you mean " + nearest.key() + "?");
         }
         return nearest;
     }
@@ -121,10 +108,7 @@ public final class OptionCheck {
             require(time.compareTo(LONGEST) <= 0, option, "must be under 100 years");
         } else if (value instanceof Number number) {
             require(number.doubleValue() >= 0, option, "must not be negative");
-            require(
-                    number.doubleValue() <= 1 || !option.key().endsWith("-share"),
-                    option,
-                    "is a share, so at most 1");
+            require(number.doubleValue() <= 1 || !option.key().endsWith("-share"), option, "is a share, so at most 1");
         }
     }
 }

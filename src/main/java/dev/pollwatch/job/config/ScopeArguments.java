@@ -10,10 +10,7 @@ import picocli.CommandLine.Option;
 
 /** The flags that narrow a command to some services, hosts and times. */
 public final class ScopeArguments {
-    @Option(
-            names = "--service",
-            paramLabel = "NAME",
-            description = "Only this service. Can be repeated.")
+    @Option(names = "--service", paramLabel = "NAME", description = "Only this service. Can be repeated.")
     private List<String> services = new ArrayList<>();
 
     @Option(names = "--host", paramLabel = "NAME", description = "Only this host. Can be repeated.")
@@ -22,14 +19,10 @@ public final class ScopeArguments {
     @Option(
             names = "--from",
             paramLabel = "TIME",
-            description =
-                    "From this time: ISO-8601 (UTC unless it has an offset), or an age such as -2h.")
+            description = "From this time: ISO-8601 (UTC unless it has an offset), or an age such as -2h.")
     private @Nullable String from;
 
-    @Option(
-            names = "--to",
-            paramLabel = "TIME",
-            description = "Up to, but not including, this time.")
+    @Option(names = "--to", paramLabel = "TIME", description = "Up to, but not including, this time.")
     private @Nullable String to;
 
     public Scope scope() {

@@ -9,10 +9,7 @@ import picocli.CommandLine.Option;
 
 /** The flags that bring in any Flink or pollwatch option. */
 public final class SettingsArguments {
-    @Option(
-            names = "--job",
-            paramLabel = "FILE",
-            description = "A YAML file of options, such as those in jobs/.")
+    @Option(names = "--job", paramLabel = "FILE", description = "A YAML file of options, such as those in jobs/.")
     private @Nullable File jobFile;
 
     @Option(

@@ -60,8 +60,7 @@ public final class Format1 {
     /** Timelines that have begun keep their ids as keys, without a salt. */
     public static byte[] enumerator(byte[] old) {
         Set<Long> begun = new TreeSet<>();
-        Layout discovery =
-                (in, out) -> out.bytes(convert(in.bytes(), SegmentLayouts.discovery(begun::add)));
+        Layout discovery = (in, out) -> out.bytes(convert(in.bytes(), SegmentLayouts.discovery(begun::add)));
         Layout pending = Layout.list(SegmentLayouts.split(begun::add));
         // The timelines stand before the splits that name them, so it takes two passes.
         convert(old, Layout.all(discovery, pending));

@@ -5,9 +5,7 @@ import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import java.util.Map;
 
-/**
- * Rewrites the monitor's summary of a backfill. Its content stays as it is, and is cut into parts.
- */
+/** Rewrites the monitor's summary of a backfill. Its content stays as it is, and is cut into parts. */
 public final class MonitorState {
     // The types of each table's columns in format 1: text, 64 bits, 32 bits, histogram.
     private static final Map<String, String> COLUMNS =
@@ -23,25 +21,19 @@ public final class MonitorState {
             throw new WireException("the monitor's state has format " + version + ", and not 1");
         }
         WireWriter out = new WireWriter();
-        out.part(
-                1,
-                summary -> {
-                    summary.part(
-                            1,
-                            assessor ->
-                                    assessor.part(
-                                                    1,
-                                                    findings ->
-                                                            copyRows(in, findings).flag(in.flag()))
-                                            .part(
-                                                    1,
-                                                    coverage ->
-                                                            coverage.countMap(in.countMap())
-                                                                    .texts(in.texts())
-                                                                    .i64s(in.i64s())
-                                                                    .i64s(in.i64s())));
-                    copyRows(in, summary);
-                });
+        out.part(1, summary -> {
+            summary.part(
+                    1,
+                    assessor -> assessor.part(
+                                    1, findings -> copyRows(in, findings).flag(in.flag()))
+                            .part(
+                                    1,
+                                    coverage -> coverage.countMap(in.countMap())
+                                            .texts(in.texts())
+                                            .i64s(in.i64s())
+                                            .i64s(in.i64s())));
+            copyRows(in, summary);
+        });
         in.finish();
         return out.toByteArray();
     }

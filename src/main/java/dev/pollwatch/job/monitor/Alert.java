@@ -13,8 +13,8 @@ import org.apache.commons.text.CaseUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One problem of one process, at one severity. Alertmanager takes any change of a label for a new
- * alert, so the location and the function stay those of the first finding.
+ * One problem of one process, at one severity. Alertmanager takes any change of a label for a new alert, so the
+ * location and the function stay those of the first finding.
  *
  * @param worst the finding that the annotations tell of, and {@code worstMs} when it came
  * @param foundMs when the latest finding came
@@ -41,8 +41,8 @@ record Alert(
     }
 
     /**
-     * The same alert after a further finding. It keeps the worse of the two findings, unless the
-     * old one came before {@code sinceMs}.
+     * The same alert after a further finding. It keeps the worse of the two findings, unless the old one came before
+     * {@code sinceMs}.
      */
     Alert renewed(Finding finding, long nowMs, long sinceMs) {
         return worstMs >= sinceMs && Findings.WORST_FIRST.compare(worst, finding) < 0
@@ -85,8 +85,7 @@ record Alert(
         json.writeEndObject();
     }
 
-    private static void writeIfKnown(JsonGenerator json, String name, @Nullable Object text)
-            throws IOException {
+    private static void writeIfKnown(JsonGenerator json, String name, @Nullable Object text) throws IOException {
         if (text != null) {
             json.writeStringField(name, text.toString());
         }
@@ -101,12 +100,6 @@ record Alert(
 
     static Alert read(WireReader in) {
         return new Alert(
-                in.text(),
-                in.optionalText(),
-                in.optionalText(),
-                in.i64(),
-                FindingRow.read(in),
-                in.i64(),
-                in.i64());
+                in.text(), in.optionalText(), in.optionalText(), in.i64(), FindingRow.read(in), in.i64(), in.i64());
     }
 }

@@ -15,9 +15,9 @@ import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /**
- * The alerts that are firing or waiting, and which peers have yet to hear of each. An alert's time
- * begins to run when the first peer takes it. So it outlasts an outage of them all, and a peer that
- * comes back after the others have delivered it does not fire it again.
+ * The alerts that are firing or waiting, and which peers have yet to hear of each. An alert's time begins to run when
+ * the first peer takes it. So it outlasts an outage of them all, and a peer that comes back after the others have
+ * delivered it does not fire it again.
  */
 final class AlertQueue {
     static final int MOST_ALERTS = 10_000;
@@ -58,24 +58,19 @@ final class AlertQueue {
 
     /** {@code onDrop} is told of each alert that goes although no peer has taken it. */
     AlertQueue(int peers, Rotations rotations, LongSupplier clockMs, Runnable onDrop) {
-        this.unsentByPeer = Stream.<Set<Entry>>generate(LinkedHashSet::new).limit(peers).toList();
+        this.unsentByPeer =
+                Stream.<Set<Entry>>generate(LinkedHashSet::new).limit(peers).toList();
         this.rotations = rotations;
         this.clockMs = clockMs;
         this.onDrop = onDrop;
     }
 
-    /**
-     * A finding renews its problem's alert. A graver one replaces it, and a milder one does
-     * nothing.
-     */
+    /** A finding renews its problem's alert. A graver one replaces it, and a milder one does nothing. */
     synchronized void raise(Finding finding) {
         long nowMs = clockMs.getAsLong();
         Alert alert = Alert.of(finding, nowMs);
         Entry old = entries.get(alert.identity());
-        int graver =
-                old == null || old.isOver(nowMs)
-                        ? 1
-                        : severity(alert).compareTo(severity(old.alert));
+        int graver = old == null || old.isOver(nowMs) ? 1 : severity(alert).compareTo(severity(old.alert));
         if (graver > 0) {
             enqueue(alert);
         } else if (old != null && graver == 0) {
@@ -83,34 +78,24 @@ final class AlertQueue {
             enqueue(old.alert.renewed(finding, nowMs, sinceMs));
         }
         if (entries.size() > MOST_ALERTS) {
-            drop(
-                    entries.values().stream()
-                            .filter(
-                                    entry ->
-                                            entry.taken
-                                                    || severity(entry.alert) != Severity.CRITICAL)
-                            .findFirst()
-                            .orElse(entries.values().iterator().next()));
+            drop(entries.values().stream()
+                    .filter(entry -> entry.taken || severity(entry.alert) != Severity.CRITICAL)
+                    .findFirst()
+                    .orElse(entries.values().iterator().next()));
         }
     }
 
-    /**
-     * Posts a process's alerts again, since its first findings come before its rotation is known.
-     */
+    /** Posts a process's alerts again, since its first findings come before its rotation is known. */
     synchronized void extend(ProcessId process) {
         long nowMs = clockMs.getAsLong();
         entries.values().stream()
-                .filter(
-                        entry ->
-                                !entry.isOver(nowMs)
-                                        && entry.alert.worst().process().equals(process))
+                .filter(entry ->
+                        !entry.isOver(nowMs) && entry.alert.worst().process().equals(process))
                 .toList()
                 .forEach(entry -> enqueue(entry.alert));
     }
 
-    /**
-     * Waits until there is something for a peer. It stays queued until it is {@link #delivered}.
-     */
+    /** Waits until there is something for a peer. It stays queued until it is {@link #delivered}. */
     synchronized List<Post> await(int peer) throws InterruptedException {
         List<Post> posts = next(peer);
         while (posts.isEmpty()) {
@@ -126,13 +111,7 @@ final class AlertQueue {
         unsent.stream().filter(entry -> entry.isOver(nowMs)).toList().forEach(this::drop);
         return unsent.stream()
                 .limit(MOST_PER_REQUEST)
-                .map(
-                        entry ->
-                                new Post(
-                                        entry,
-                                        entry.taken
-                                                ? entry.endsMs
-                                                : nowMs + firesForMs(entry.alert)))
+                .map(entry -> new Post(entry, entry.taken ? entry.endsMs : nowMs + firesForMs(entry.alert)))
                 .toList();
     }
 
@@ -150,13 +129,10 @@ final class AlertQueue {
         entries.values().stream().filter(entry -> entry.isOver(nowMs)).toList().forEach(this::drop);
         out.part(
                 VERSION,
-                fields ->
-                        fields.list(
-                                entries.values(),
-                                (entry, to) -> {
-                                    entry.alert.write(to);
-                                    to.flag(entry.taken).i64(entry.endsMs);
-                                }));
+                fields -> fields.list(entries.values(), (entry, to) -> {
+                    entry.alert.write(to);
+                    to.flag(entry.taken).i64(entry.endsMs);
+                }));
     }
 
     /** The peers may be others now, so each is told of everything that is not over. */
@@ -164,13 +140,11 @@ final class AlertQueue {
         in.restorePart(
                 AlertQueue.class,
                 VERSION,
-                version ->
-                        in.each(
-                                () -> {
-                                    Entry entry = enqueue(Alert.read(in));
-                                    entry.taken = in.flag();
-                                    entry.endsMs = in.i64();
-                                }));
+                version -> in.each(() -> {
+                    Entry entry = enqueue(Alert.read(in));
+                    entry.taken = in.flag();
+                    entry.endsMs = in.i64();
+                }));
     }
 
     private Entry enqueue(Alert alert) {

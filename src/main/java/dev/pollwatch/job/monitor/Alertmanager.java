@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Posts its queue to every peer of an Alertmanager. Each peer has a thread of its own, so one that
- * is down holds up neither the others nor the job.
+ * Posts its queue to every peer of an Alertmanager. Each peer has a thread of its own, so one that is down holds up
+ * neither the others nor the job.
  */
 final class Alertmanager implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Alertmanager.class);
@@ -26,11 +26,10 @@ final class Alertmanager implements AutoCloseable {
     private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
 
     private final AlertSettings settings;
-    private final HttpClient http =
-            HttpClient.newBuilder()
-                    .version(HttpClient.Version.HTTP_1_1)
-                    .connectTimeout(TIMEOUT)
-                    .build();
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(TIMEOUT)
+            .build();
     private final Counter sent;
     private final Counter errors;
     private final Counter dropped;
@@ -42,12 +41,7 @@ final class Alertmanager implements AutoCloseable {
         this.sent = metrics.counter("numAlertsSent", new ThreadSafeSimpleCounter());
         this.errors = metrics.counter("numAlertErrors", new ThreadSafeSimpleCounter());
         this.dropped = metrics.counter("numAlertsDropped", new ThreadSafeSimpleCounter());
-        this.queue =
-                new AlertQueue(
-                        settings.peers().size(),
-                        rotations,
-                        System::currentTimeMillis,
-                        dropped::inc);
+        this.queue = new AlertQueue(settings.peers().size(), rotations, System::currentTimeMillis, dropped::inc);
         for (int i = 0; i < settings.peers().size(); i++) {
             int peer = i;
             Thread sender = new Thread(() -> keepSending(peer), "pollwatch-alertmanager-" + peer);
@@ -91,23 +85,19 @@ final class Alertmanager implements AutoCloseable {
         }
     }
 
-    private void send(AlertmanagerPeer peer, List<AlertQueue.Post> posts)
-            throws IOException, InterruptedException {
-        String body =
-                Json.text(
-                        json -> {
-                            json.writeStartArray();
-                            for (AlertQueue.Post post : posts) {
-                                post.entry().alert.write(json, post.endsMs(), settings.site());
-                            }
-                            json.writeEndArray();
-                        });
-        HttpRequest request =
-                peer.newRequest()
-                        .timeout(TIMEOUT)
-                        .setHeader("Content-Type", "application/json")
-                        .POST(HttpRequest.BodyPublishers.ofString(body))
-                        .build();
+    private void send(AlertmanagerPeer peer, List<AlertQueue.Post> posts) throws IOException, InterruptedException {
+        String body = Json.text(json -> {
+            json.writeStartArray();
+            for (AlertQueue.Post post : posts) {
+                post.entry().alert.write(json, post.endsMs(), settings.site());
+            }
+            json.writeEndArray();
+        });
+        HttpRequest request = peer.newRequest()
+                .timeout(TIMEOUT)
+                .setHeader("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString(body))
+                .build();
         int status = http.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
         // Sending a batch that was found invalid again would only block the ones behind it.
         boolean invalid = status == 400 || status == 422;
@@ -115,9 +105,7 @@ final class Alertmanager implements AutoCloseable {
             LOG.warn("Alertmanager at {} refused alerts with HTTP status {}", peer, status);
         } else if (status / 100 != 2) {
             throw new IOException(
-                    "HTTP status "
-                            + status
-                            + (status == 401 || status == 403 ? "; check the login" : ""));
+                    "HTTP status " + status + (status == 401 || status == 403 ? "; check the login" : ""));
         }
         (invalid ? dropped : sent).inc(posts.size());
     }

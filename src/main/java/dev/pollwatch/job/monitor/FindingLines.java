@@ -18,14 +18,13 @@ final class FindingLines {
     private FindingLines() {}
 
     static String text(Finding finding) {
-        return Human.printable(
-                "%s %s %s %s: %s"
-                        .formatted(
-                                Human.time(finding.cases().endNs()),
-                                finding.severity(),
-                                finding.kind(),
-                                finding.host(),
-                                finding.message()));
+        return Human.printable("%s %s %s %s: %s"
+                .formatted(
+                        Human.time(finding.cases().endNs()),
+                        finding.severity(),
+                        finding.kind(),
+                        finding.host(),
+                        finding.message()));
     }
 
     /** The columns of the findings table, and the service. */
@@ -39,15 +38,13 @@ final class FindingLines {
     /** The same from window to window, for as long as one problem lasts on one process. */
     static String identity(Finding finding) {
         ProcessId process = finding.process();
-        WireWriter parts =
-                new WireWriter()
-                        .texts(
-                                List.of(
-                                        process.service(),
-                                        process.host(),
-                                        process.bootId(),
-                                        finding.kind().name(),
-                                        finding.subject()));
+        WireWriter parts = new WireWriter()
+                .texts(List.of(
+                        process.service(),
+                        process.host(),
+                        process.bootId(),
+                        finding.kind().name(),
+                        finding.subject()));
         return HexFormat.of().toHexDigits(MurmurHash3.hash128x64(parts.toByteArray())[0]);
     }
 }

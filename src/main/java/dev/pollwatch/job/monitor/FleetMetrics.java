@@ -78,12 +78,9 @@ final class FleetMetrics {
         }
     }
 
-    /**
-     * Only a watch has this gauge, and no two share an output. So its absence tells which is down.
-     */
+    /** Only a watch has this gauge, and no two share an output. So its absence tells which is down. */
     void watching(String output) {
-        root.addGroup("output", output)
-                .gauge("millisSinceSegment", () -> clockMs.getAsLong() - lastSegmentMs);
+        root.addGroup("output", output).gauge("millisSinceSegment", () -> clockMs.getAsLong() - lastSegmentMs);
     }
 
     void segment(Sums.Segments segment) {
@@ -103,18 +100,13 @@ final class FleetMetrics {
     void finding(Finding finding) {
         String service = label(finding.process().service());
         String kind = finding.kind().name();
-        Series series =
-                findings.computeIfAbsent(
-                        List.of(service, kind, finding.severity().toString()),
-                        labels -> {
-                            MetricGroup group =
-                                    root.addGroup("service", service)
-                                            .addGroup("kind", kind)
-                                            .addGroup("severity", labels.get(2));
-                            return new Series(
-                                    group.counter("numFindings"),
-                                    group.gauge("activeFindings", new Active()));
-                        });
+        Series series = findings.computeIfAbsent(
+                List.of(service, kind, finding.severity().toString()), labels -> {
+                    MetricGroup group = root.addGroup("service", service)
+                            .addGroup("kind", kind)
+                            .addGroup("severity", labels.get(2));
+                    return new Series(group.counter("numFindings"), group.gauge("activeFindings", new Active()));
+                });
         series.count.inc();
         series.active.see(FindingLines.identity(finding), finding);
 
@@ -128,12 +120,9 @@ final class FleetMetrics {
 
     private String label(String service) {
         String label =
-                stuckByService.containsKey(service) || stuckByService.size() < MOST_SERVICES
-                        ? service
-                        : OTHER_SERVICES;
+                stuckByService.containsKey(service) || stuckByService.size() < MOST_SERVICES ? service : OTHER_SERVICES;
         stuckByService.computeIfAbsent(
-                label,
-                first -> root.addGroup("service", label).gauge("stuckWorkers", new Active()));
+                label, first -> root.addGroup("service", label).gauge("stuckWorkers", new Active()));
         return label;
     }
 }

@@ -15,9 +15,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How far each process's clock is from the one that dates its uploads. One segment cannot tell a
- * slow clock from a late upload, and either way nobody has heard of its findings yet. So their age
- * counts from the upload.
+ * How far each process's clock is from the one that dates its uploads. One segment cannot tell a slow clock from a late
+ * upload, and either way nobody has heard of its findings yet. So their age counts from the upload.
  */
 final class HostClocks {
     private static final Logger LOG = LoggerFactory.getLogger(HostClocks.class);
@@ -69,10 +68,9 @@ final class HostClocks {
                 skewed.remove(skewed.keySet().iterator().next());
             }
         }
-        List<Finding> fresh =
-                held.stream()
-                        .filter(finding -> finding.process().equals(process) && isFresh(finding))
-                        .toList();
+        List<Finding> fresh = held.stream()
+                .filter(finding -> finding.process().equals(process) && isFresh(finding))
+                .toList();
         held.removeIf(finding -> finding.process().equals(process));
         return fresh;
     }
@@ -83,9 +81,7 @@ final class HostClocks {
 
     private boolean isFresh(Finding finding) {
         Upload upload = skewed.get(finding.process());
-        return isRecent(
-                finding.cases().endNs() / 1_000_000
-                        + (upload == null ? 0 : Math.max(0, upload.lagMs)));
+        return isRecent(finding.cases().endNs() / 1_000_000 + (upload == null ? 0 : Math.max(0, upload.lagMs)));
     }
 
     private boolean isRecent(long timeMs) {

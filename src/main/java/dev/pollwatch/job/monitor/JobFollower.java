@@ -42,8 +42,7 @@ public final class JobFollower {
         boolean uncounted = plan != null && total == null;
         while (true) {
             try {
-                JobExecutionResult finished =
-                        result.get(PROGRESS_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+                JobExecutionResult finished = result.get(PROGRESS_EVERY.toMillis(), TimeUnit.MILLISECONDS);
                 List<String> summary = finished.getAccumulatorResult(Monitor.SUMMARY);
                 Objects.requireNonNullElse(summary, List.<String>of()).forEach(out::println);
                 return count(finished.getAllAccumulatorResults(), Monitor.DAMAGED);
@@ -61,19 +60,15 @@ public final class JobFollower {
 
     /** Progress has a total once this is done. The job neither waits for it nor fails with it. */
     private void countMeanwhile(JobSettings settings) {
-        Thread counter =
-                new Thread(
-                        () -> {
-                            try {
-                                total = WorkEstimate.Total.count(settings);
-                            } catch (IOException e) {
-                                err.println(
-                                        Human.printable(
-                                                "The segments could not be counted: "
-                                                        + e.getMessage()));
-                            }
-                        },
-                        "pollwatch-counter");
+        Thread counter = new Thread(
+                () -> {
+                    try {
+                        total = WorkEstimate.Total.count(settings);
+                    } catch (IOException e) {
+                        err.println(Human.printable("The segments could not be counted: " + e.getMessage()));
+                    }
+                },
+                "pollwatch-counter");
         counter.setDaemon(true);
         counter.start();
     }
@@ -89,27 +84,21 @@ public final class JobFollower {
         }
         long bytes = count(counts, Monitor.BYTES);
         if (bytes > 0) {
-            String left =
-                    plan == null || bytes >= plan.bytes()
-                            ? ""
-                            : ", about "
-                                    + Human.duration(
-                                            (long)
-                                                    ((double) elapsedNs
-                                                            * (plan.bytes() - bytes)
-                                                            / bytes))
-                                    + " left";
+            String left = plan == null || bytes >= plan.bytes()
+                    ? ""
+                    : ", about "
+                            + Human.duration((long) ((double) elapsedNs * (plan.bytes() - bytes) / bytes))
+                            + " left";
             long done = count(counts, Monitor.SEGMENTS);
-            err.println(
-                    (plan == null
-                                    ? Human.count(done, "segment")
-                                    : Human.count(done)
-                                            + (plan.exact() ? " of " : " of at most ")
-                                            + Human.count(plan.segments(), "segment"))
-                            + ", "
-                            + Human.count((long) (count(counts, Monitor.EVENTS) * 1e9 / elapsedNs))
-                            + " events/s"
-                            + left);
+            err.println((plan == null
+                            ? Human.count(done, "segment")
+                            : Human.count(done)
+                                    + (plan.exact() ? " of " : " of at most ")
+                                    + Human.count(plan.segments(), "segment"))
+                    + ", "
+                    + Human.count((long) (count(counts, Monitor.EVENTS) * 1e9 / elapsedNs))
+                    + " events/s"
+                    + left);
         }
     }
 

@@ -26,11 +26,10 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one subtask that sees every finding and every segment's fate, as they arise and without
- * waiting for a checkpoint. It comes after every other stage, so it also knows when a run is over.
+ * The one subtask that sees every finding and every segment's fate, as they arise and without waiting for a checkpoint.
+ * It comes after every other stage, so it also knows when a run is over.
  */
-public final class Monitor extends AbstractStreamOperator<Void>
-        implements OneInputStreamOperator<Row, Void> {
+public final class Monitor extends AbstractStreamOperator<Void> implements OneInputStreamOperator<Row, Void> {
     static final String SEGMENTS = "pollwatch.segments";
     static final String BYTES = "pollwatch.bytes";
     static final String EVENTS = "pollwatch.events";
@@ -106,9 +105,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
             if (settings.continuous()) {
                 clocks.learn(segment, record.getTimestamp()).forEach(this::alert);
             }
-            boolean wasRead =
-                    segment.key() != null
-                            && !segment.status().equals(SegmentStatus.DUPLICATE.toString());
+            boolean wasRead = segment.key() != null && !segment.status().equals(SegmentStatus.DUPLICATE.toString());
             count(SEGMENTS, wasRead ? 1 : 0);
             count(BYTES, wasRead ? row.number("size_bytes") : 0);
             count(EVENTS, row.number("events"));
@@ -123,10 +120,9 @@ public final class Monitor extends AbstractStreamOperator<Void>
 
     private void print(Finding finding) {
         if (settings.alerts().format() != PollwatchOptions.AlertFormat.NONE) {
-            String line =
-                    settings.alerts().format() == PollwatchOptions.AlertFormat.JSON
-                            ? FindingLines.json(finding)
-                            : FindingLines.text(finding);
+            String line = settings.alerts().format() == PollwatchOptions.AlertFormat.JSON
+                    ? FindingLines.json(finding)
+                    : FindingLines.text(finding);
             System.out.writeBytes((line + "\n").getBytes(StandardCharsets.UTF_8));
             System.out.flush();
         }
@@ -144,10 +140,7 @@ public final class Monitor extends AbstractStreamOperator<Void>
         super.snapshotState(context);
         stored.update(List.of(summary.toBytes()));
         storedRotations.update(List.of(WireWriter.encode(rotations::write)));
-        storedAlerts.update(
-                alertmanager == null
-                        ? List.of()
-                        : List.of(WireWriter.encode(alertmanager.queue()::write)));
+        storedAlerts.update(alertmanager == null ? List.of() : List.of(WireWriter.encode(alertmanager.queue()::write)));
         if (ended) {
             finalCheckpoint = Math.min(finalCheckpoint, context.getCheckpointId());
         }
@@ -183,10 +176,8 @@ public final class Monitor extends AbstractStreamOperator<Void>
         getRuntimeContext().getLongCounter(accumulator).add(amount);
     }
 
-    private static ListState<byte[]> listState(StateInitializationContext context, String name)
-            throws Exception {
+    private static ListState<byte[]> listState(StateInitializationContext context, String name) throws Exception {
         return context.getOperatorStateStore()
-                .getListState(
-                        new ListStateDescriptor<>(name, BytePrimitiveArraySerializer.INSTANCE));
+                .getListState(new ListStateDescriptor<>(name, BytePrimitiveArraySerializer.INSTANCE));
     }
 }

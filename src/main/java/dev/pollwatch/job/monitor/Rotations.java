@@ -10,8 +10,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * How long a problem counts as active. One that lasts is found again with each segment, so that
- * follows its process's rotation. Gauges and senders ask from their own threads.
+ * How long a problem counts as active. One that lasts is found again with each segment, so that follows its process's
+ * rotation. Gauges and senders ask from their own threads.
  */
 final class Rotations {
     static final Duration LEAST_ACTIVE = Duration.ofSeconds(150);
@@ -28,9 +28,7 @@ final class Rotations {
         static final Lengths UNKNOWN = new Lengths(0, 0);
 
         long activeMs() {
-            return Math.max(
-                    LEAST_ACTIVE.toMillis(),
-                    (long) (ROTATIONS_ACTIVE * Math.max(lastMs, previousMs)));
+            return Math.max(LEAST_ACTIVE.toMillis(), (long) (ROTATIONS_ACTIVE * Math.max(lastMs, previousMs)));
         }
     }
 
@@ -42,10 +40,7 @@ final class Rotations {
         long lengthMs = (segment.endNs() - segment.startNs()) / 1_000_000;
         ProcessId process = segment.process();
         Lengths before = slow.remove(process);
-        Lengths now =
-                new Lengths(
-                        Math.min(lengthMs, LONGEST_ROTATION.toMillis()),
-                        before == null ? 0 : before.lastMs);
+        Lengths now = new Lengths(Math.min(lengthMs, LONGEST_ROTATION.toMillis()), before == null ? 0 : before.lastMs);
         if (now.activeMs() == LEAST_ACTIVE.toMillis()) {
             return false;
         }

@@ -46,10 +46,7 @@ final class RunSummary {
         longestPolls.add(window);
         longestPolls.sort(Comparator.comparingLong((Row one) -> -one.number("max_duration_ns")));
         Set<String> seen = new HashSet<>();
-        longestPolls.removeIf(
-                one ->
-                        !seen.add(hostOf(one) + "\0" + one.get("spawn_loc"))
-                                || seen.size() > SHOWN_POLLS);
+        longestPolls.removeIf(one -> !seen.add(hostOf(one) + "\0" + one.get("spawn_loc")) || seen.size() > SHOWN_POLLS);
     }
 
     List<String> lines() {
@@ -74,24 +71,19 @@ final class RunSummary {
 
     byte[] toBytes() {
         return new WireWriter()
-                .part(
-                        VERSION,
-                        out -> {
-                            assessor.write(out, FindingRow::write);
-                            out.list(longestPolls, Row::write);
-                        })
+                .part(VERSION, out -> {
+                    assessor.write(out, FindingRow::write);
+                    out.list(longestPolls, Row::write);
+                })
                 .toByteArray();
     }
 
     void restore(byte[] bytes) {
         WireReader in = new WireReader(bytes);
-        in.restorePart(
-                RunSummary.class,
-                VERSION,
-                version -> {
-                    assessor.restore(in, FindingRow::read);
-                    longestPolls.addAll(in.list(Row::read));
-                });
+        in.restorePart(RunSummary.class, VERSION, version -> {
+            assessor.restore(in, FindingRow::read);
+            longestPolls.addAll(in.list(Row::read));
+        });
         in.finish();
     }
 }

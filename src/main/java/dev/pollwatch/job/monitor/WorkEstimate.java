@@ -37,13 +37,11 @@ public record WorkEstimate(boolean hasWork, @Nullable Total total) {
     }
 
     /** Checks the inputs, and says what will be read. A watch has no plan. */
-    public static @Nullable WorkEstimate announce(JobSettings settings, PrintWriter err)
-            throws IOException {
+    public static @Nullable WorkEstimate announce(JobSettings settings, PrintWriter err) throws IOException {
         if (settings.continuous()) {
             Discovery.requireReachable(settings.discovery());
-            err.println(
-                    Human.printable(
-                            "Watching " + String.join(", ", settings.discovery().inputs()) + "."));
+            err.println(Human.printable(
+                    "Watching " + String.join(", ", settings.discovery().inputs()) + "."));
             return null;
         }
         OutputFolder out = settings.outputFolder();
@@ -58,12 +56,12 @@ public record WorkEstimate(boolean hasWork, @Nullable Total total) {
             return new WorkEstimate(true, null);
         }
         long segments = splits.stream().filter(split -> split.file() != null).count();
-        long copies =
-                splits.stream().filter(split -> split.verdict() == SegmentStatus.DUPLICATE).count();
+        long copies = splits.stream()
+                .filter(split -> split.verdict() == SegmentStatus.DUPLICATE)
+                .count();
         long skipped = Math.max(0, discovery.segmentsInScope() - segments - copies);
-        Total total =
-                new Total(
-                        segments, splits.stream().mapToLong(SegmentSplit::bytesToRead).sum(), true);
+        Total total = new Total(
+                segments, splits.stream().mapToLong(SegmentSplit::bytesToRead).sum(), true);
         err.println(
                 splits.isEmpty()
                         ? "Nothing new: " + Human.count(skipped, "segment") + " read before."

@@ -18,8 +18,8 @@ import org.apache.flink.streaming.api.functions.sink.filesystem.BucketWriter;
 import org.apache.flink.streaming.api.functions.sink.filesystem.InProgressFileWriter;
 
 /**
- * Makes a checkpoint's hidden files visible, in the output that the job has now. A checkpoint names
- * them by their whole paths, and the output may have been moved or copied since.
+ * Makes a checkpoint's hidden files visible, in the output that the job has now. A checkpoint names them by their whole
+ * paths, and the output may have been moved or copied since.
  */
 final class FileCommitter implements Committer<FileSinkCommittable> {
     private final OutputFolder out;
@@ -45,8 +45,7 @@ final class FileCommitter implements Committer<FileSinkCommittable> {
     @Override
     public void close() {}
 
-    private void commit(String folder, InProgressFileWriter.PendingFileRecoverable pending)
-            throws IOException {
+    private void commit(String folder, InProgressFileWriter.PendingFileRecoverable pending) throws IOException {
         Path written = Objects.requireNonNull(pending.getPath());
         Path target = Locations.child(out.root(), folder + "/" + written.getName());
         try {
@@ -65,17 +64,16 @@ final class FileCommitter implements Committer<FileSinkCommittable> {
         }
         // Flink's own commit says nothing when it finds neither name.
         if (!target.getFileSystem().exists(target) && !MergedFiles.replaces(target)) {
-            throw new SuppressRestartsException(
-                    new GaveUpException(
-                            Locations.show(target)
-                                    + ": the checkpoint has rows in this file, and it is gone. "
-                                    + (target.equals(written)
-                                            ? "Put it back"
-                                            : "It was written under "
-                                                    + Locations.show(written.getParent())
-                                                    + "; bring its hidden file along, or resume there")
-                                    + ", or start with --abandon-unfinished to give those rows up",
-                            null));
+            throw new SuppressRestartsException(new GaveUpException(
+                    Locations.show(target)
+                            + ": the checkpoint has rows in this file, and it is gone. "
+                            + (target.equals(written)
+                                    ? "Put it back"
+                                    : "It was written under "
+                                            + Locations.show(written.getParent())
+                                            + "; bring its hidden file along, or resume there")
+                            + ", or start with --abandon-unfinished to give those rows up",
+                    null));
         }
     }
 

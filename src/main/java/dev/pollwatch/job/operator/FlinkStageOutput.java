@@ -35,8 +35,7 @@ final class FlinkStageOutput implements StageOutput {
     private final MetricGroup metrics;
     private final Map<Anomaly, Counter> anomalyCounters = new EnumMap<>(Anomaly.class);
 
-    FlinkStageOutput(
-            Output<StreamRecord<ChainRecord>> output, Settings settings, MetricGroup metrics) {
+    FlinkStageOutput(Output<StreamRecord<ChainRecord>> output, Settings settings, MetricGroup metrics) {
         this.output = output;
         this.settings = settings;
         this.metrics = metrics;
@@ -84,8 +83,7 @@ final class FlinkStageOutput implements StageOutput {
         Row row = Rows.segment(fate, settings);
         // The time of its upload differs from copy to copy, so it is in no column.
         SegmentFile file = fate.segment().file();
-        output.collect(
-                SideOutputs.MONITOR, new StreamRecord<>(row, file == null ? 0 : file.modifiedMs()));
+        output.collect(SideOutputs.MONITOR, new StreamRecord<>(row, file == null ? 0 : file.modifiedMs()));
         if (!fate.repeated()) {
             send(SideOutputs.ROWS, row);
         }
@@ -98,9 +96,8 @@ final class FlinkStageOutput implements StageOutput {
             anomalyCounters
                     .computeIfAbsent(
                             anomaly,
-                            first ->
-                                    metrics.addGroup("anomaly", anomaly.toString())
-                                            .counter("numAnomalies"))
+                            first -> metrics.addGroup("anomaly", anomaly.toString())
+                                    .counter("numAnomalies"))
                     .inc(anomalies.counts().getOrDefault(anomaly, 0L));
         }
     }

@@ -33,10 +33,9 @@ import org.apache.flink.streaming.api.functions.sink.filesystem.WriterProperties
 import org.apache.flink.util.function.SerializableFunction;
 
 /**
- * Writes each record into a file of its folder, exactly once. It has the committables of Flink's
- * {@code FileSink}, which is not used for two reasons. That sink keeps every file open until the
- * next checkpoint, which in a backfill is thousands. And it cannot recover once a compaction has
- * merged a file of its last commit.
+ * Writes each record into a file of its folder, exactly once. It has the committables of Flink's {@code FileSink},
+ * which is not used for two reasons. That sink keeps every file open until the next checkpoint, which in a backfill is
+ * thousands. And it cannot recover once a compaction has merged a file of its last commit.
  */
 final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkCommittable> {
     private static final long serialVersionUID = 1L;
@@ -56,15 +55,9 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
         }
     }
 
-    /**
-     * Past {@code mostOpenFiles}, it closes the files of the hour that it last wrote to longest
-     * ago.
-     */
+    /** Past {@code mostOpenFiles}, it closes the files of the hour that it last wrote to longest ago. */
     HourlyFileSink(
-            Path root,
-            BulkWriter.Factory<T> format,
-            SerializableFunction<T, Folder> folders,
-            int mostOpenFiles) {
+            Path root, BulkWriter.Factory<T> format, SerializableFunction<T, Folder> folders, int mostOpenFiles) {
         this.root = root;
         this.format = format;
         this.folders = folders;
@@ -72,14 +65,12 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
     }
 
     @Override
-    public CommittingSinkWriter<T, FileSinkCommittable> createWriter(WriterInitContext context)
-            throws IOException {
+    public CommittingSinkWriter<T, FileSinkCommittable> createWriter(WriterInitContext context) throws IOException {
         return new Writer(files());
     }
 
     @Override
-    public Committer<FileSinkCommittable> createCommitter(CommitterInitContext context)
-            throws IOException {
+    public Committer<FileSinkCommittable> createCommitter(CommitterInitContext context) throws IOException {
         return new FileCommitter(new OutputFolder(Locations.show(root)), files());
     }
 
@@ -88,8 +79,7 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
         try {
             WriterProperties stored = files().getProperties();
             return new FileSinkCommittableSerializer(
-                    stored.getPendingFileRecoverableSerializer(),
-                    stored.getInProgressFileRecoverableSerializer());
+                    stored.getPendingFileRecoverableSerializer(), stored.getInProgressFileRecoverableSerializer());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -119,19 +109,14 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
         public void write(T record, SinkWriter.Context context) throws IOException {
             Folder folder = folders.apply(record);
             Map<Folder, InProgressFileWriter<T, String>> hour =
-                    open.computeIfAbsent(
-                            folder.partition.hoursSinceEpoch(), first -> new HashMap<>());
+                    open.computeIfAbsent(folder.partition.hoursSinceEpoch(), first -> new HashMap<>());
             InProgressFileWriter<T, String> file = hour.get(folder);
             if (file == null) {
                 while (openFiles >= mostOpenFiles && open.size() > HOURS_ALWAYS_OPEN) {
                     closeEldestHour();
                 }
                 String name = prefix + nextNumber++ + ".parquet";
-                file =
-                        files.openNewInProgressFile(
-                                folder.path(),
-                                Locations.child(root, folder.path() + "/" + name),
-                                0);
+                file = files.openNewInProgressFile(folder.path(), Locations.child(root, folder.path() + "/" + name), 0);
                 hour.put(folder, file);
                 openFiles++;
             }
@@ -157,7 +142,8 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
         }
 
         private void closeEldestHour() throws IOException {
-            Iterator<Map<Folder, InProgressFileWriter<T, String>>> hours = open.values().iterator();
+            Iterator<Map<Folder, InProgressFileWriter<T, String>>> hours =
+                    open.values().iterator();
             for (InProgressFileWriter<T, String> file : hours.next().values()) {
                 closed.add(new FileSinkCommittable(file.getBucketId(), file.closeForCommit()));
                 openFiles--;

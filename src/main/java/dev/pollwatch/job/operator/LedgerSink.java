@@ -21,8 +21,8 @@ import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * Enters each row of {@code segments} in the ledger. The entries wait in the checkpoint that
- * commits the row, so the two agree through any failure.
+ * Enters each row of {@code segments} in the ledger. The entries wait in the checkpoint that commits the row, so the
+ * two agree through any failure.
  */
 record LedgerSink(String output) implements Sink<Row>, SupportsCommitter<Entries> {
 

@@ -10,11 +10,9 @@ import org.apache.flink.util.OutputTag;
 
 /** What leaves the chain of stages. */
 public final class SideOutputs {
-    public static final OutputTag<ClosedWindows> WINDOWS =
-            new OutputTag<>("windows", WireType.CLOSED_WINDOWS);
+    public static final OutputTag<ClosedWindows> WINDOWS = new OutputTag<>("windows", WireType.CLOSED_WINDOWS);
     public static final OutputTag<PollRows> POLLS = new OutputTag<>("polls", WireType.POLL_ROWS);
-    public static final OutputTag<SampleRows> SAMPLES =
-            new OutputTag<>("samples", WireType.SAMPLE_ROWS);
+    public static final OutputTag<SampleRows> SAMPLES = new OutputTag<>("samples", WireType.SAMPLE_ROWS);
     public static final OutputTag<SpanRows> SPANS = new OutputTag<>("spans", WireType.SPAN_ROWS);
 
     /** Rows of the small tables. */

@@ -58,10 +58,9 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
     public void onTimer(long timeMs, OnTimerContext context, Collector<Row> out) throws Exception {
         for (Iterator<Map.Entry<String, Long>> stacks = written.iterator(); stacks.hasNext(); ) {
             Map.Entry<String, Long> stack = stacks.next();
-            boolean due =
-                    context.timeDomain() == TimeDomain.EVENT_TIME
-                            ? expiryMs(Rows.stackDay(stack.getKey())) == timeMs
-                            : expiryMs(stack.getValue()) <= timeMs;
+            boolean due = context.timeDomain() == TimeDomain.EVENT_TIME
+                    ? expiryMs(Rows.stackDay(stack.getKey())) == timeMs
+                    : expiryMs(stack.getValue()) <= timeMs;
             if (due) {
                 stacks.remove();
             }

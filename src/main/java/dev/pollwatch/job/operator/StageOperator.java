@@ -18,9 +18,9 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 /**
  * Runs one {@link Stage} per key, and passes on the records that are meant for a later one.
  *
- * <p>A stage lives in keyed state as versioned bytes. The most recently used are kept decoded, and
- * are written back when they make way for others and at every snapshot. So a block costs no state
- * access, and the heap and RocksDB backends run at the same speed.
+ * <p>A stage lives in keyed state as versioned bytes. The most recently used are kept decoded, and are written back
+ * when they make way for others and at every snapshot. So a block costs no state access, and the heap and RocksDB
+ * backends run at the same speed.
  */
 public final class StageOperator<R extends ChainRecord> extends AbstractStreamOperator<ChainRecord>
         implements OneInputStreamOperator<ChainRecord, ChainRecord> {

@@ -26,35 +26,26 @@ public final class StoredState {
 
     /** Closed windows, by the millisecond in which each ends. */
     public static MapStateDescriptor<Long, byte[]> windows() {
-        return new MapStateDescriptor<>(
-                "windows", LongSerializer.INSTANCE, BytePrimitiveArraySerializer.INSTANCE);
+        return new MapStateDescriptor<>("windows", LongSerializer.INSTANCE, BytePrimitiveArraySerializer.INSTANCE);
     }
 
     /** The processing day on which each stack was written. */
     public static MapStateDescriptor<String, Long> writtenStacks() {
-        return new MapStateDescriptor<>(
-                "written-stacks", StringSerializer.INSTANCE, LongSerializer.INSTANCE);
+        return new MapStateDescriptor<>("written-stacks", StringSerializer.INSTANCE, LongSerializer.INSTANCE);
     }
 
     /**
-     * Decodes every key once. State from a newer release then stops the job at its restore, and not
-     * hours later at some quiet host's next segment.
+     * Decodes every key once. State from a newer release then stops the job at its restore, and not hours later at some
+     * quiet host's next segment.
      */
     static <S extends State, V> void requireReadable(
-            AbstractStreamOperator<?> operator,
-            StateDescriptor<S, V> state,
-            KeyedStateFunction<TimelineKey, S> decode)
+            AbstractStreamOperator<?> operator, StateDescriptor<S, V> state, KeyedStateFunction<TimelineKey, S> decode)
             throws Exception {
         try {
             operator.<TimelineKey>getKeyedStateBackend()
-                    .applyToAllKeys(
-                            VoidNamespace.INSTANCE,
-                            VoidNamespaceSerializer.INSTANCE,
-                            state,
-                            decode);
+                    .applyToAllKeys(VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, state, decode);
         } catch (WireException e) {
-            throw new SuppressRestartsException(
-                    new UsageException("cannot restore: " + e.getMessage()));
+            throw new SuppressRestartsException(new UsageException("cannot restore: " + e.getMessage()));
         }
     }
 }

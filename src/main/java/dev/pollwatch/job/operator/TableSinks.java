@@ -20,15 +20,9 @@ import org.apache.flink.formats.parquet.ParquetWriterFactory;
 import org.apache.flink.util.function.BiConsumerWithException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The sinks. Files become visible when a checkpoint completes, and until then have hidden names.
- */
+/** The sinks. Files become visible when a checkpoint completes, and until then have hidden names. */
 public record TableSinks(
-        Sink<PollRows> polls,
-        Sink<SampleRows> samples,
-        Sink<SpanRows> spans,
-        Sink<Row> smallTables,
-        Sink<Row> ledger) {
+        Sink<PollRows> polls, Sink<SampleRows> samples, Sink<SpanRows> spans, Sink<Row> smallTables, Sink<Row> ledger) {
     /** Each open file of polls, samples or spans holds a row group in memory. */
     private static final int MOST_OPEN_LARGE_FILES = 4;
 
@@ -39,23 +33,17 @@ public record TableSinks(
                 new HourlyFileSink<>(
                         out.root(),
                         stream -> columnar(Table.POLLS, stream, PollColumns::write),
-                        polls ->
-                                new HourlyFileSink.Folder(
-                                        Table.POLLS, PollColumns.partition(polls, 0)),
+                        polls -> new HourlyFileSink.Folder(Table.POLLS, PollColumns.partition(polls, 0)),
                         MOST_OPEN_LARGE_FILES),
                 new HourlyFileSink<>(
                         out.root(),
                         stream -> columnar(Table.SAMPLES, stream, SampleColumns::write),
-                        samples ->
-                                new HourlyFileSink.Folder(
-                                        Table.SAMPLES, SampleColumns.partition(samples, 0)),
+                        samples -> new HourlyFileSink.Folder(Table.SAMPLES, SampleColumns.partition(samples, 0)),
                         MOST_OPEN_LARGE_FILES),
                 new HourlyFileSink<>(
                         out.root(),
                         stream -> columnar(Table.SPANS, stream, SpanColumns::write),
-                        spans ->
-                                new HourlyFileSink.Folder(
-                                        Table.SPANS, SpanColumns.partition(spans)),
+                        spans -> new HourlyFileSink.Folder(Table.SPANS, SpanColumns.partition(spans)),
                         MOST_OPEN_LARGE_FILES),
                 // One sink for all the small tables, so that a new table changes no job graph.
                 new HourlyFileSink<>(
@@ -67,9 +55,7 @@ public record TableSinks(
     }
 
     private static <T> BulkWriter<T> columnar(
-            Table table,
-            FSDataOutputStream stream,
-            BiConsumerWithException<T, ColumnarFile, IOException> columns)
+            Table table, FSDataOutputStream stream, BiConsumerWithException<T, ColumnarFile, IOException> columns)
             throws IOException {
         ColumnarFile file = new ColumnarFile(table, new StreamFile(stream));
         return new BulkWriter<>() {
@@ -101,9 +87,7 @@ public record TableSinks(
         public void addElement(Row row) throws IOException {
             if (writer == null) {
                 Table table = row.table();
-                writer =
-                        new ParquetWriterFactory<Row>(file -> RowWriter.open(table, file))
-                                .create(stream);
+                writer = new ParquetWriterFactory<Row>(file -> RowWriter.open(table, file)).create(stream);
             }
             writer.addElement(row);
         }

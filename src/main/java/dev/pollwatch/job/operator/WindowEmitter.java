@@ -19,11 +19,11 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers the parts of each process's windows, and writes a window's rows when Flink's watermark
- * passes its end. A part that comes later adds rows, and is never dropped.
+ * Gathers the parts of each process's windows, and writes a window's rows when Flink's watermark passes its end. A part
+ * that comes later adds rows, and is never dropped.
  *
- * <p>A window also fires at its process's flush, and once the process is well past it by its own
- * clock: the watermark is one for the whole fleet, and may never reach a clock that runs ahead.
+ * <p>A window also fires at its process's flush, and once the process is well past it by its own clock: the watermark
+ * is one for the whole fleet, and may never reach a clock that runs ahead.
  */
 final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindows, Row> {
     private static final long serialVersionUID = 1L;
@@ -44,8 +44,7 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
     }
 
     @Override
-    public void processElement(ClosedWindows closed, Context context, Collector<Row> out)
-            throws Exception {
+    public void processElement(ClosedWindows closed, Context context, Collector<Row> out) throws Exception {
         long dueMs = closed.flush() ? Long.MAX_VALUE : context.timerService().currentWatermark();
         for (Window window : closed.windows()) {
             dueMs = Math.max(dueMs, endMs(window) - LONGEST_HOLD_MS);
@@ -66,11 +65,7 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
                 held.put(
                         endMs,
                         WireWriter.bytesOf(
-                                new ClosedWindows(
-                                        closed.timeline(),
-                                        closed.process(),
-                                        List.of(window),
-                                        false)));
+                                new ClosedWindows(closed.timeline(), closed.process(), List.of(window), false)));
                 context.timerService().registerEventTimeTimer(endMs);
             }
         }
@@ -104,17 +99,12 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
     }
 
     private void emit(ProcessId process, Window window, Context context, Collector<Row> out) {
-        Rows.window(
-                process,
-                window,
-                row -> {
-                    out.collect(row);
-                    if (summarised && Rows.isAssessed(row)) {
-                        context.output(
-                                SideOutputs.MONITOR,
-                                row.table() == Table.SPAN_WINDOWS ? row : row.scalars());
-                    }
-                });
+        Rows.window(process, window, row -> {
+            out.collect(row);
+            if (summarised && Rows.isAssessed(row)) {
+                context.output(SideOutputs.MONITOR, row.table() == Table.SPAN_WINDOWS ? row : row.scalars());
+            }
+        });
     }
 
     private static long endMs(Window window) {

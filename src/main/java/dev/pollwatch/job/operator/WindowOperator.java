@@ -20,9 +20,6 @@ public final class WindowOperator extends KeyedProcessOperator<TimelineKey, Clos
         StoredState.requireReadable(
                 this,
                 StoredState.windows(),
-                (key, held) ->
-                        held.values()
-                                .forEach(
-                                        bytes -> new WireReader(bytes).whole(ClosedWindows.class)));
+                (key, held) -> held.values().forEach(bytes -> new WireReader(bytes).whole(ClosedWindows.class)));
     }
 }

@@ -17,8 +17,7 @@ public record LastCommit(Stamp stamp, String job, long deadBeforeMs) {
     static final LastCommit NONE = new LastCommit(Stamp.NONE, "", 0);
 
     private static final String FILE = "last-commit";
-    private static final Pattern FORMAT =
-            Pattern.compile("([\\w-]*) (\\d{1,18})\n(\\w*)\n(\\d{1,18})\n");
+    private static final Pattern FORMAT = Pattern.compile("([\\w-]*) (\\d{1,18})\n(\\w*)\n(\\d{1,18})\n");
 
     public static LastCommit read(OutputFolder out) throws IOException {
         String text = out.read(FILE);
@@ -28,8 +27,7 @@ public record LastCommit(Stamp stamp, String job, long deadBeforeMs) {
         Matcher fields = FORMAT.matcher(text);
         if (!fields.matches()) {
             throw new UsageException(
-                    Locations.show(out.own(FILE))
-                            + ": is damaged; remove it, and start with --abandon-unfinished");
+                    Locations.show(out.own(FILE)) + ": is damaged; remove it, and start with --abandon-unfinished");
         }
         return new LastCommit(
                 new Stamp(fields.group(1), Long.parseLong(fields.group(2))),
@@ -38,15 +36,6 @@ public record LastCommit(Stamp stamp, String job, long deadBeforeMs) {
     }
 
     public void write(OutputFolder out) throws IOException {
-        out.write(
-                FILE,
-                stamp.attempt()
-                        + " "
-                        + stamp.checkpoint()
-                        + "\n"
-                        + job
-                        + "\n"
-                        + deadBeforeMs
-                        + "\n");
+        out.write(FILE, stamp.attempt() + " " + stamp.checkpoint() + "\n" + job + "\n" + deadBeforeMs + "\n");
     }
 }

@@ -3,8 +3,8 @@ package dev.pollwatch.job.run;
 import dev.pollwatch.base.wire.Stored;
 
 /**
- * Ties stored state to the output that it was taken over. Restored over any other, it would repeat
- * rows or leave some out.
+ * Ties stored state to the output that it was taken over. Restored over any other, it would repeat rows or leave some
+ * out.
  *
  * @param own the checkpoint whose rows it commits
  * @param before the output's last commit when that was taken

@@ -7,8 +7,8 @@ import org.apache.flink.api.common.io.OutputFormat;
 import org.apache.flink.configuration.Configuration;
 
 /**
- * Marks a backfill finished. It takes no records, and is an output format only because Flink calls
- * those back once every task has finished, which is after the last commit of every sink.
+ * Marks a backfill finished. It takes no records, and is an output format only because Flink calls those back once
+ * every task has finished, which is after the last commit of every sink.
  */
 public final class RunFinisher implements OutputFormat<Void>, FinalizeOnMaster {
     private static final long serialVersionUID = 1L;

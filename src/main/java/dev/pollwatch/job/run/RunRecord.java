@@ -18,11 +18,11 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says whether the last run on an output finished. One that did not may have written rows and still
- * hold others in state, so starting afresh over it would lose some and repeat others.
+ * Says whether the last run on an output finished. One that did not may have written rows and still hold others in
+ * state, so starting afresh over it would lose some and repeat others.
  *
- * <p>A run is marked finished when all its tasks have, just before Flink deletes its checkpoints.
- * Release 0.1 did so earlier, so its run counts as unfinished while its last checkpoint is there.
+ * <p>A run is marked finished when all its tasks have, just before Flink deletes its checkpoints. Release 0.1 did so
+ * earlier, so its run counts as unfinished while its last checkpoint is there.
  *
  * @param lastCheckpoint the first checkpoint after the end of the input, or 0
  * @param id names the folder of the run's checkpoints
@@ -34,8 +34,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
     /** Higher than any checkpoint, so that none is resumed. */
     private static final long NO_CHECKPOINT = 999_999_999_999L;
 
-    private static final Pattern FORMAT =
-            Pattern.compile("(?s)(finished|unfinished) (\\d{1,18})\n([\\w-]+)\n(.*)");
+    private static final Pattern FORMAT = Pattern.compile("(?s)(finished|unfinished) (\\d{1,18})\n([\\w-]+)\n(.*)");
 
     public static @Nullable RunRecord read(OutputFolder out) throws IOException {
         String text = out.read(FILE);
@@ -45,14 +44,10 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         Matcher fields = FORMAT.matcher(text);
         if (!fields.matches()) {
             throw new UsageException(
-                    Locations.show(out.own(FILE))
-                            + ": is damaged; if no run is unfinished, remove it");
+                    Locations.show(out.own(FILE)) + ": is damaged; if no run is unfinished, remove it");
         }
         return new RunRecord(
-                fields.group(1).equals("finished"),
-                Long.parseLong(fields.group(2)),
-                fields.group(3),
-                fields.group(4));
+                fields.group(1).equals("finished"), Long.parseLong(fields.group(2)), fields.group(3), fields.group(4));
     }
 
     public static @Nullable RunRecord unfinished(OutputFolder out) throws IOException {
@@ -60,9 +55,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         return last == null || (last.finished && last.latestCheckpoint(out) == null) ? null : last;
     }
 
-    /**
-     * Begins a run that has no state, unless that would spoil what an unfinished one has written.
-     */
+    /** Begins a run that has no state, unless that would spoil what an unfinished one has written. */
     public static RunRecord beginAfresh(JobSettings settings) throws IOException {
         OutputFolder out = settings.outputFolder();
         RunRecord unfinished = unfinished(out);
@@ -94,8 +87,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         RunRecord run = unfinished(out);
         if (run == null) {
             throw new UsageException(
-                    out
-                            + ": holds no unfinished run, so the state to restore is not its own; start without it");
+                    out + ": holds no unfinished run, so the state to restore is not its own; start without it");
         } else if (!run.isWatch() && !run.signature.equals(settings.signature())) {
             throw run.refusal(out, "run that command again to resume it");
         }
@@ -108,8 +100,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
      * @param lineage null for state of an earlier format
      * @return the output's last commit from now on
      */
-    public LastCommit resume(JobSettings settings, @Nullable Lineage lineage, String job)
-            throws IOException {
+    public LastCommit resume(JobSettings settings, @Nullable Lineage lineage, String job) throws IOException {
         OutputFolder out = settings.outputFolder();
         LastCommit last = LastCommit.read(out);
         if (lineage == null
@@ -133,13 +124,10 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
 
     public UsageException stale(OutputFolder out, String job) throws IOException {
         Map.Entry<Long, Path> latest = checkpointsOfOthers(out, job).lastEntry();
-        return new UsageException(
-                out
-                        + ": is not as the restored state left it, so rows would be repeated or lost. Restore the run's latest checkpoint or savepoint"
-                        + (latest == null
-                                ? ""
-                                : " (the latest here is " + Locations.show(latest.getValue()) + ")")
-                        + ", or start without one and add --abandon-unfinished to give up the events that it still held");
+        return new UsageException(out
+                + ": is not as the restored state left it, so rows would be repeated or lost. Restore the run's latest checkpoint or savepoint"
+                + (latest == null ? "" : " (the latest here is " + Locations.show(latest.getValue()) + ")")
+                + ", or start without one and add --abandon-unfinished to give up the events that it still held");
     }
 
     public boolean isWatch() {
@@ -151,9 +139,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         return out.root().getFileSystem().getFileStatus(out.own(FILE)).getModificationTime();
     }
 
-    /**
-     * A time before which no job will commit any of the hidden files that have been listed so far.
-     */
+    /** A time before which no job will commit any of the hidden files that have been listed so far. */
     public static long deadBeforeMs(OutputFolder out) throws IOException {
         return unfinished(out) == null ? Long.MAX_VALUE : LastCommit.read(out).deadBeforeMs();
     }
@@ -191,42 +177,39 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
     /** The highest complete checkpoint of any of the jobs that have carried this run. */
     public @Nullable Path latestCheckpoint(OutputFolder out) throws IOException {
         TreeMap<Long, Path> complete = checkpointsOfOthers(out, "");
-        return complete.ceilingKey(lastCheckpoint) == null ? null : complete.lastEntry().getValue();
+        return complete.ceilingKey(lastCheckpoint) == null
+                ? null
+                : complete.lastEntry().getValue();
     }
 
     /** The launcher keeps them in the run's folder, and a cluster in the job's. */
-    private TreeMap<Long, Path> checkpointsOfOthers(OutputFolder out, String job)
-            throws IOException {
+    private TreeMap<Long, Path> checkpointsOfOthers(OutputFolder out, String job) throws IOException {
         TreeMap<Long, Path> complete = new TreeMap<>();
-        for (String owner : finished ? List.of(id) : List.of(id, LastCommit.read(out).job())) {
+        for (String owner :
+                finished ? List.of(id) : List.of(id, LastCommit.read(out).job())) {
             if (owner.isEmpty()) {
                 continue;
             }
-            FileTree.walk(
-                    out.own("checkpoints/" + owner),
-                    file -> {
-                        Path folder = file.getPath().getParent();
-                        if (file.getPath().getName().equals("_metadata")
-                                && file.getLen() > 0
-                                && folder.getName().matches("chk-\\d{1,18}")
-                                && !folder.getParent().getName().equals(job)) {
-                            complete.put(
-                                    Long.parseLong(folder.getName().substring("chk-".length())),
-                                    folder);
-                        }
-                    });
+            FileTree.walk(out.own("checkpoints/" + owner), file -> {
+                Path folder = file.getPath().getParent();
+                if (file.getPath().getName().equals("_metadata")
+                        && file.getLen() > 0
+                        && folder.getName().matches("chk-\\d{1,18}")
+                        && !folder.getParent().getName().equals(job)) {
+                    complete.put(Long.parseLong(folder.getName().substring("chk-".length())), folder);
+                }
+            });
         }
         return complete;
     }
 
     public UsageException refusal(OutputFolder out, String howToResume) {
-        return new UsageException(
-                out
-                        + ": holds an unfinished run ("
-                        + signature
-                        + "). Either "
-                        + howToResume
-                        + ", or choose another --out, or add --abandon-unfinished to give up the events that it still held");
+        return new UsageException(out
+                + ": holds an unfinished run ("
+                + signature
+                + "). Either "
+                + howToResume
+                + ", or choose another --out, or add --abandon-unfinished to give up the events that it still held");
     }
 
     private void removeCheckpoints(OutputFolder out) throws IOException {
@@ -234,15 +217,7 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
     }
 
     private void write(OutputFolder out) throws IOException {
-        out.write(
-                FILE,
-                (finished ? "finished" : "unfinished")
-                        + " "
-                        + lastCheckpoint
-                        + "\n"
-                        + id
-                        + "\n"
-                        + signature);
+        out.write(FILE, (finished ? "finished" : "unfinished") + " " + lastCheckpoint + "\n" + id + "\n" + signature);
     }
 
     private boolean hasWritten(OutputFolder out) throws IOException {

@@ -126,8 +126,7 @@ public final class WireSerializer<T> extends TypeSerializer<T> {
         }
 
         @Override
-        public void readSnapshot(int version, DataInputView in, ClassLoader loader)
-                throws IOException {
+        public void readSnapshot(int version, DataInputView in, ClassLoader loader) throws IOException {
 
             name = in.readUTF();
         }
@@ -139,8 +138,7 @@ public final class WireSerializer<T> extends TypeSerializer<T> {
         }
 
         @Override
-        public TypeSerializerSchemaCompatibility<T> resolveSchemaCompatibility(
-                TypeSerializerSnapshot<T> old) {
+        public TypeSerializerSchemaCompatibility<T> resolveSchemaCompatibility(TypeSerializerSnapshot<T> old) {
             if (old instanceof LongSerializer.LongSerializerSnapshot) {
                 // Format 1's keys. Flink's high availability restores them without asking JobMain.
                 throw new SuppressRestartsException(Format1.needsUpgrade("the state"));

@@ -23,16 +23,13 @@ public final class WireType<T> extends TypeInformation<T> {
     private static final Map<String, WireType<?>> BY_NAME = new HashMap<>();
 
     public static final WireType<SourceItem> SOURCE_ITEM = chained("source-item", SourceItem.class);
-    public static final WireType<ChainRecord> CHAIN_RECORD =
-            chained("chain-record", ChainRecord.class);
-    public static final WireType<ClosedWindows> CLOSED_WINDOWS =
-            chained("closed-windows", ClosedWindows.class);
+    public static final WireType<ChainRecord> CHAIN_RECORD = chained("chain-record", ChainRecord.class);
+    public static final WireType<ClosedWindows> CLOSED_WINDOWS = chained("closed-windows", ClosedWindows.class);
     public static final WireType<PollRows> POLL_ROWS = chained("poll-rows", PollRows.class);
     public static final WireType<SampleRows> SAMPLE_ROWS = chained("sample-rows", SampleRows.class);
     public static final WireType<SpanRows> SPAN_ROWS = chained("span-rows", SpanRows.class);
     public static final WireType<TimelineKey> TIMELINE_KEY =
-            new WireType<>(
-                    "timeline-key", TimelineKey.class, TimelineKey::write, TimelineKey::read);
+            new WireType<>("timeline-key", TimelineKey.class, TimelineKey::write, TimelineKey::read);
     public static final WireType<Row> ROW = new WireType<>("row", Row.class, Row::write, Row::read);
 
     final String name;
@@ -40,11 +37,7 @@ public final class WireType<T> extends TypeInformation<T> {
     final transient WireReader.Decoder<T> decoder;
     private final Class<T> type;
 
-    private WireType(
-            String name,
-            Class<T> type,
-            WireWriter.Encoder<T> encoder,
-            WireReader.Decoder<T> decoder) {
+    private WireType(String name, Class<T> type, WireWriter.Encoder<T> encoder, WireReader.Decoder<T> decoder) {
         this.name = name;
         this.type = type;
         this.encoder = encoder;
@@ -54,10 +47,7 @@ public final class WireType<T> extends TypeInformation<T> {
 
     /** A type that passes between chained operators by reference, and has no bytes. */
     private static <T> WireType<T> chained(String name, Class<T> type) {
-        String problem =
-                "a "
-                        + name
-                        + " cannot leave its subtask; pollwatch needs operator chaining and object reuse";
+        String problem = "a " + name + " cannot leave its subtask; pollwatch needs operator chaining and object reuse";
         return new WireType<>(
                 name,
                 type,

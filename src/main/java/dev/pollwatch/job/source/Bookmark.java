@@ -24,15 +24,13 @@ import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Where in time the runs on an output began, and how far they have got. It lies in the output, so
- * that a watch carries on from there with or without a checkpoint.
+ * Where in time the runs on an output began, and how far they have got. It lies in the output, so that a watch carries
+ * on from there with or without a checkpoint.
  */
 public final class Bookmark {
     private static final String FILE = "bookmark";
 
-    /**
-     * An output's first hour begins up to this long before the time that its first run was given.
-     */
+    /** An output's first hour begins up to this long before the time that its first run was given. */
     private static final long FIRST_HOUR_MS = Duration.ofHours(2).toMillis();
 
     private static final long SAVED_EVERY_MS = Duration.ofSeconds(30).toMillis();
@@ -87,9 +85,7 @@ public final class Bookmark {
         boolean carriesOn = hasListed(settings, fromMs, fromMs + (hasFrom ? 0 : FIRST_HOUR_MS));
         return new Horizon(
                 hasFrom ? Long.MIN_VALUE : fromMs,
-                carriesOn
-                        ? get(LISTED_UNTIL)
-                        : hasFrom ? settings.scope().listedFromNs() / 1_000_000 : fromMs);
+                carriesOn ? get(LISTED_UNTIL) : hasFrom ? settings.scope().listedFromNs() / 1_000_000 : fromMs);
     }
 
     /** Notes that a checkpoint has committed what the inputs held up to a time. */
@@ -98,10 +94,7 @@ public final class Bookmark {
         long untilMs = Math.min(readUntilMs, settings.scope().toNs() / 1_000_000);
         if (!settings.continuous()) {
             // A resumed backfill does not look again at what it has passed.
-            untilMs =
-                    Math.min(
-                            untilMs,
-                            values.containsKey(BACKFILL_BEGAN) ? get(BACKFILL_BEGAN) : fromMs);
+            untilMs = Math.min(untilMs, values.containsKey(BACKFILL_BEGAN) ? get(BACKFILL_BEGAN) : fromMs);
         }
         if (untilMs <= fromMs) {
             return;
@@ -123,10 +116,9 @@ public final class Bookmark {
     private void settleWatch(JobSettings settings, long nowMs) throws IOException {
         Scope scope = settings.discovery().scope();
         if (!values.containsKey(SINCE)) {
-            long ownMs =
-                    scope.hasFrom()
-                            ? scope.fromNs() / 1_000_000
-                            : nowMs - settings.discovery().initialAge().toMillis();
+            long ownMs = scope.hasFrom()
+                    ? scope.fromNs() / 1_000_000
+                    : nowMs - settings.discovery().initialAge().toMillis();
             set(SINCE, Math.min(ownMs, firstHourMs()));
         }
         if (!settings.typedRange().equals(values.setProperty(RANGE, settings.typedRange()))) {
@@ -139,13 +131,11 @@ public final class Bookmark {
     private long firstHourMs() throws IOException {
         long first = Long.MAX_VALUE;
         List<TableListing.Day> days =
-                new ArrayList<>(
-                        TableListing.days(out, Table.SEGMENTS, PartitionFilter.ALL, leftOut -> {}));
+                new ArrayList<>(TableListing.days(out, Table.SEGMENTS, PartitionFilter.ALL, leftOut -> {}));
         days.sort(Comparator.comparingLong(day -> day.firstHour().hoursSinceEpoch()));
         for (TableListing.Day day : days) {
             if (day.firstHour().hoursSinceEpoch() < first) {
-                for (HourFolder hour :
-                        TableListing.hours(day, PartitionFilter.ALL, leftOut -> {})) {
+                for (HourFolder hour : TableListing.hours(day, PartitionFilter.ALL, leftOut -> {})) {
                     for (TableFile file : hour.live()) {
                         first = Math.min(first, file.partition().hoursSinceEpoch());
                     }
@@ -172,9 +162,8 @@ public final class Bookmark {
         try {
             return Long.parseLong(values.getProperty(key));
         } catch (NumberFormatException e) {
-            throw new UsageException(
-                    Locations.show(out.own(FILE))
-                            + ": is damaged; remove it, and a watch looks back to the first hour of the tables");
+            throw new UsageException(Locations.show(out.own(FILE))
+                    + ": is damaged; remove it, and a watch looks back to the first hour of the tables");
         }
     }
 

@@ -53,8 +53,7 @@ final class Prefetcher {
     private final Set<String> sentStacks = new HashSet<>();
 
     /**
-     * A split that is ready to emit, with its rows for {@code stacks} and {@code
-     * decoder_fallbacks}.
+     * A split that is ready to emit, with its rows for {@code stacks} and {@code decoder_fallbacks}.
      *
      * @param worthRetrying whether it was not read, for a reason that may pass
      */
@@ -63,11 +62,10 @@ final class Prefetcher {
     Prefetcher(JobSettings settings, MetricGroup metrics) {
         this.analysis = settings.analysis();
         this.telemetry = createTelemetry(settings);
-        this.loader =
-                new SplitLoader(
-                        settings.discovery().maxSegmentBytes(),
-                        telemetry,
-                        settings.analysis().attributes());
+        this.loader = new SplitLoader(
+                settings.discovery().maxSegmentBytes(),
+                telemetry,
+                settings.analysis().attributes());
         this.retries = new RetryPolicy(settings.retryTimeout());
         this.readErrors = metrics.counter("numReadErrors");
     }
@@ -99,9 +97,8 @@ final class Prefetcher {
             } catch (IOException e) {
                 SegmentFile file = Objects.requireNonNull(split.file());
                 readErrors.inc();
-                boolean storageIsUp =
-                        (++failures >= FAILURES_BEFORE_PROBING || retries.isExhausted())
-                                && loader.isStorageUp(file, witnesses);
+                boolean storageIsUp = (++failures >= FAILURES_BEFORE_PROBING || retries.isExhausted())
+                        && loader.isStorageUp(file, witnesses);
                 // Two failures with the storage up rule out an outage that had only just ended.
                 if (storageWasUp && storageIsUp) {
                     return giveUp(split, SegmentStatus.UNREADABLE, SegmentStore.describe(e));
@@ -112,10 +109,7 @@ final class Prefetcher {
             } catch (OutOfMemoryError e) {
                 // One large buffer could not be had. A neighbour may be about to give its own back.
                 if (++withoutMemory == TRIES_WITHOUT_MEMORY) {
-                    return giveUp(
-                            split,
-                            SegmentStatus.TOO_LARGE,
-                            "the heap had no room for it; give the JVM more");
+                    return giveUp(split, SegmentStatus.TOO_LARGE, "the heap had no room for it; give the JVM more");
                 }
                 TimeUnit.SECONDS.sleep(2);
             }
@@ -125,10 +119,7 @@ final class Prefetcher {
     private void pause(SegmentFile file, IOException failure) throws InterruptedException {
         long pauseMs = retries.failed("reading " + file.key(), failure);
         if (retries.justBegan() && !thread.isShutdown()) {
-            LOG.warn(
-                    "Reading {} failed, and is being retried: {}",
-                    file.key(),
-                    failure.getMessage());
+            LOG.warn("Reading {} failed, and is being retried: {}", file.key(), failure.getMessage());
         }
         Thread.sleep(pauseMs);
     }
@@ -166,10 +157,7 @@ final class Prefetcher {
         // Discovery knows already of the files that it could not open itself.
         SegmentFile file = loaded.split().file();
         boolean refusedNow =
-                fate != null
-                        && fate.status() == SegmentStatus.UNREADABLE
-                        && file != null
-                        && !file.isUnreadable();
+                fate != null && fate.status() == SegmentStatus.UNREADABLE && file != null && !file.isUnreadable();
         return new Fetched(loaded, rows, refusedNow);
     }
 

@@ -21,14 +21,9 @@ final class RetryPolicy {
     long failed(String what, Throwable cause) {
         if (isExhausted()) {
             // Restarting would only hide a lasting error behind a job that looks alive.
-            throw new SuppressRestartsException(
-                    new GaveUpException(
-                            what
-                                    + " has failed for "
-                                    + TimeUtils.formatWithHighestUnit(timeout)
-                                    + ": "
-                                    + cause.getMessage(),
-                            cause));
+            throw new SuppressRestartsException(new GaveUpException(
+                    what + " has failed for " + TimeUtils.formatWithHighestUnit(timeout) + ": " + cause.getMessage(),
+                    cause));
         }
         if (pauseMs == 0) {
             failingSinceNs = System.nanoTime();

@@ -34,8 +34,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Coordinates discovery and the readers. It also guards the output, because unlike {@code main()}
- * it runs once per attempt of the job, and knows whether it was restored.
+ * Coordinates discovery and the readers. It also guards the output, because unlike {@code main()} it runs once per
+ * attempt of the job, and knows whether it was restored.
  */
 final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, EnumeratorState> {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentEnumerator.class);
@@ -89,18 +89,13 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         this.restored = restored;
         this.retries = new RetryPolicy(settings.retryTimeout());
         this.earlierRows = new LedgerImport(settings.outputFolder());
-        this.claim =
-                new OutputClaim(
-                        settings,
-                        context.metricGroup()
-                                .getAllVariables()
-                                .getOrDefault(ScopeFormat.SCOPE_JOB_ID, ""));
-        this.assigner =
-                new SplitAssigner(
-                        context.currentParallelism(),
-                        restored == null ? new long[0] : restored.saltedTimelines());
+        this.claim = new OutputClaim(
+                settings, context.metricGroup().getAllVariables().getOrDefault(ScopeFormat.SCOPE_JOB_ID, ""));
+        this.assigner = new SplitAssigner(
+                context.currentParallelism(), restored == null ? new long[0] : restored.saltedTimelines());
         this.range = storedRange().orElse(TimeRange.of(settings));
-        this.discovery = new Discovery(settings.discovery(), settings.outputFolder().ledger());
+        this.discovery =
+                new Discovery(settings.discovery(), settings.outputFolder().ledger());
         if (restored != null) {
             restore(restored.discovery());
             restored.pending().forEach(assigner::add);
@@ -134,14 +129,11 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
 
     private void claimAfter(long pauseMs) {
         List<SegmentSplit> pending = assigner.pending();
-        context.callAsync(
-                () -> closed.await(pauseMs, TimeUnit.MILLISECONDS) ? null : claim(pending),
-                this::onClaimed);
+        context.callAsync(() -> closed.await(pauseMs, TimeUnit.MILLISECONDS) ? null : claim(pending), this::onClaimed);
     }
 
     private void listAfter(long pauseMs) {
-        context.callAsync(
-                () -> closed.await(pauseMs, TimeUnit.MILLISECONDS) ? null : list(), this::onListed);
+        context.callAsync(() -> closed.await(pauseMs, TimeUnit.MILLISECONDS) ? null : list(), this::onListed);
     }
 
     /** Runs on the I/O thread. */
@@ -152,12 +144,10 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
             earlierRows.finish();
             return Bookmark.open(settings, true);
         }
-        claim.resume(
-                restored,
-                () -> {
-                    earlierRows.catchUp();
-                    return discovery.isBehindLedger(pending);
-                });
+        claim.resume(restored, () -> {
+            earlierRows.catchUp();
+            return discovery.isBehindLedger(pending);
+        });
         return Bookmark.open(settings, false);
     }
 
@@ -173,8 +163,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         if (lastCheckpointMs != NO_CHECKPOINT) {
             earlierRows.finish();
         }
-        boolean needless =
-                settings.continuous() ? assigner.count() >= PAUSE_LISTING_AT : discovery.finished();
+        boolean needless = settings.continuous() ? assigner.count() >= PAUSE_LISTING_AT : discovery.finished();
         return needless ? null : discovery.list(System.currentTimeMillis(), lastCheckpointMs);
     }
 
@@ -184,27 +173,22 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
             bookmark = opened;
             range = storedRange().orElse(opened.range(settings));
             byte[] state = WireWriter.encode(discovery::write);
-            discovery =
-                    new Discovery(
-                            inRange(), opened.horizon(inRange()), settings.outputFolder().ledger());
+            discovery = new Discovery(
+                    inRange(),
+                    opened.horizon(inRange()),
+                    settings.outputFolder().ledger());
             restore(state);
             keepInHand();
             beginListing();
         }
     }
 
-    /**
-     * A backfill goes by the ledger alone, which shows all of a watch's commits after a checkpoint.
-     */
+    /** A backfill goes by the ledger alone, which shows all of a watch's commits after a checkpoint. */
     private void beginListing() {
-        if (listing
-                || bookmark == null
-                || (discovery.inheritsWatch() && checkpointMs == NO_CHECKPOINT)) {
+        if (listing || bookmark == null || (discovery.inheritsWatch() && checkpointMs == NO_CHECKPOINT)) {
             return;
         } else if (discovery.inheritsWatch()) {
-            discovery
-                    .endWatch(assigner.pending(), System.currentTimeMillis())
-                    .forEach(assigner::add);
+            discovery.endWatch(assigner.pending(), System.currentTimeMillis()).forEach(assigner::add);
         }
         listing = true;
         listAfter(0);
@@ -236,10 +220,7 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
             listingErrors.inc();
             retryAfter.accept(retries.failed(what, error));
             if (retries.justBegan()) {
-                LOG.warn(
-                        "{} failed, and is being retried: {}",
-                        StringUtils.capitalize(what),
-                        error.getMessage());
+                LOG.warn("{} failed, and is being retried: {}", StringUtils.capitalize(what), error.getMessage());
             }
             return false;
         }
@@ -330,20 +311,14 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         long nowMs = System.currentTimeMillis();
         if (nowMs >= announcedAtMs + ANNOUNCE_EVERY_MS) {
             announcedAtMs = nowMs;
-            watermarkMs =
-                    Math.max(
-                            watermarkMs,
-                            Math.min(
-                                    Math.min(
-                                            assigner.oldestMs(watermarkMs),
-                                            discovery.plannedUntilMs()),
-                                    listedMs - settings.discovery().lateness().toMillis()));
+            watermarkMs = Math.max(
+                    watermarkMs,
+                    Math.min(
+                            Math.min(assigner.oldestMs(watermarkMs), discovery.plannedUntilMs()),
+                            listedMs - settings.discovery().lateness().toMillis()));
             context.registeredReaders().keySet().stream()
                     .filter(reader -> !finishedReaders.contains(reader))
-                    .forEach(
-                            reader ->
-                                    context.sendEventToSourceReader(
-                                            reader, new OldestPending(watermarkMs)));
+                    .forEach(reader -> context.sendEventToSourceReader(reader, new OldestPending(watermarkMs)));
         }
     }
 
@@ -371,16 +346,11 @@ final class SegmentEnumerator implements SplitEnumerator<SegmentSourceSplit, Enu
         claim.requireHeld();
         readUntilMs = Math.min(discovery.listedUntilMs(), assigner.oldestMs(Long.MIN_VALUE));
         Lineage earlier = restored == null ? null : restored.lineage();
-        Lineage lineage =
-                bookmark != null
-                        ? claim.lineage(checkpointId)
-                        : earlier == null ? null : earlier.storedAs(checkpointId);
+        Lineage lineage = bookmark != null
+                ? claim.lineage(checkpointId)
+                : earlier == null ? null : earlier.storedAs(checkpointId);
         return new EnumeratorState(
-                WireWriter.encode(discovery::write),
-                assigner.saltedTimelines(),
-                assigner.pending(),
-                range,
-                lineage);
+                WireWriter.encode(discovery::write), assigner.saltedTimelines(), assigner.pending(), range, lineage);
     }
 
     @Override

@@ -17,9 +17,8 @@ import org.apache.flink.core.io.InputStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads one split ahead on a thread of its own, and emits each split whole between two checkpoints.
- * A barrier thus waits for one segment at most, and a restore never has to find its place in a file
- * that may since have been replaced.
+ * Loads one split ahead on a thread of its own, and emits each split whole between two checkpoints. A barrier thus
+ * waits for one segment at most, and a restore never has to find its place in a file that may since have been replaced.
  */
 final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit> {
     private static final int MOST_QUEUED_SPLITS = 32;
@@ -69,9 +68,7 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
         if (woken.isDone()) {
             woken = new CompletableFuture<>();
         }
-        return noMoreSplits && queue.isEmpty()
-                ? InputStatus.END_OF_INPUT
-                : InputStatus.NOTHING_AVAILABLE;
+        return noMoreSplits && queue.isEmpty() ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
     }
 
     /** A reader with nothing to do emits it too, so it is never taken for idle or left behind. */
@@ -89,9 +86,7 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
 
     @Override
     public CompletableFuture<Void> isAvailable() {
-        return next == null
-                ? woken
-                : CompletableFuture.anyOf(woken, next).handle((result, error) -> null);
+        return next == null ? woken : CompletableFuture.anyOf(woken, next).handle((result, error) -> null);
     }
 
     @Override

@@ -16,8 +16,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Lists segments in order per process, and reads, inflates and decodes them in parallel. */
 public final class SegmentSource
-        implements Source<SourceItem, SegmentSourceSplit, EnumeratorState>,
-                SupportsSplitReassignmentOnRecovery {
+        implements Source<SourceItem, SegmentSourceSplit, EnumeratorState>, SupportsSplitReassignmentOnRecovery {
     private static final long serialVersionUID = 1L;
 
     private final JobSettings settings;
@@ -59,8 +58,6 @@ public final class SegmentSource
     @Override
     public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
         return new SourceStateSerializer<>(
-                (state, out) -> out.value(state),
-                in -> in.value(EnumeratorState.class),
-                Format1::enumerator);
+                (state, out) -> out.value(state), in -> in.value(EnumeratorState.class), Format1::enumerator);
     }
 }

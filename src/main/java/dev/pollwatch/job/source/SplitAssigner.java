@@ -25,15 +25,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Hands each split to the reader that owns its process's key group, in order.
  *
- * <p>Hashing alone would spread a few processes unevenly. So a new timeline goes to a reader that
- * has the fewest, and gets a salt in the high bits of its id that makes it hash there. The salted
- * id is its key for good, also after a rescale.
+ * <p>Hashing alone would spread a few processes unevenly. So a new timeline goes to a reader that has the fewest, and
+ * gets a salt in the high bits of its id that makes it hash there. The salted id is its key for good, also after a
+ * rescale.
  */
 final class SplitAssigner {
     private static final int SALT_SHIFT = 40;
     private static final Comparator<Pending> BY_TURN =
-            Comparator.comparingLong((Pending splits) -> splits.turn)
-                    .thenComparingLong(splits -> splits.timeline);
+            Comparator.comparingLong((Pending splits) -> splits.turn).thenComparingLong(splits -> splits.timeline);
 
     /** The salted id of each timeline that has begun and not ended, by its plain id. */
     private final Map<Long, Long> salted = new HashMap<>();
@@ -41,9 +40,7 @@ final class SplitAssigner {
     /** The timelines that have pending splits, by plain id. */
     private final Map<Long, Pending> pending = new HashMap<>();
 
-    /**
-     * The same in the order of their turns: those that have not begun, and those of each reader.
-     */
+    /** The same in the order of their turns: those that have not begun, and those of each reader. */
     private final NavigableSet<Pending> unplaced = new TreeSet<>(BY_TURN);
 
     private final List<NavigableSet<Pending>> byReader = new ArrayList<>();
@@ -90,7 +87,8 @@ final class SplitAssigner {
         add(split);
     }
 
-    @Nullable SegmentSplit next(int reader) {
+    @Nullable
+    SegmentSplit next(int reader) {
         NavigableSet<Pending> own = byReader.get(reader);
         if (!unplaced.isEmpty()
                 && (own.isEmpty() || unplaced.first().turn < own.first().turn)
@@ -106,11 +104,7 @@ final class SplitAssigner {
             return null;
         }
         long timeline = first.timeline;
-        SegmentSplit split =
-                first.splits
-                        .pollFirstEntry()
-                        .getValue()
-                        .in(Objects.requireNonNull(salted.get(timeline)));
+        SegmentSplit split = first.splits.pollFirstEntry().getValue().in(Objects.requireNonNull(salted.get(timeline)));
         account(split, -1);
         if (first.splits.isEmpty()) {
             pending.remove(timeline);
@@ -166,18 +160,15 @@ final class SplitAssigner {
     }
 
     /**
-     * Turns go by the hour, so that an hour's files can be closed once they are passed. But a
-     * reader stays with a process whose segments are large: those fill files by themselves, and
-     * each process that has begun holds events in state.
+     * Turns go by the hour, so that an hour's files can be closed once they are passed. But a reader stays with a
+     * process whose segments are large: those fill files by themselves, and each process that has begun holds events in
+     * state.
      */
     private void enqueue(Pending splits) {
         SegmentFile file = splits.first().file();
         boolean atOnce = salted.containsKey(splits.timeline) && (file == null || file.isLarge());
         splits.turn =
-                atOnce
-                        ? Long.MIN_VALUE
-                        : TimeUnit.MILLISECONDS.toHours(
-                                SegmentSourceSplit.openedMs(splits.first()));
+                atOnce ? Long.MIN_VALUE : TimeUnit.MILLISECONDS.toHours(SegmentSourceSplit.openedMs(splits.first()));
         queueOf(splits.timeline).add(splits);
     }
 
@@ -187,8 +178,7 @@ final class SplitAssigner {
     }
 
     private boolean hasFewestTimelines(int reader) {
-        return Arrays.stream(timelinesByReader)
-                .allMatch(other -> other >= timelinesByReader[reader]);
+        return Arrays.stream(timelinesByReader).allMatch(other -> other >= timelinesByReader[reader]);
     }
 
     private int readerOf(long key) {

@@ -5,8 +5,8 @@ import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.job.config.JobSettings;
 
 /**
- * What {@code --from} and {@code --to} meant when a run began. An age such as {@code -2h} means a
- * later time at each start, so a resumed run would skip the segments in between.
+ * What {@code --from} and {@code --to} meant when a run began. An age such as {@code -2h} means a later time at each
+ * start, so a resumed run would skip the segments in between.
  *
  * @param typed both flags as they were given
  */

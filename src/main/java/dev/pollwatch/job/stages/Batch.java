@@ -20,9 +20,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One round on its way down the chain. The sequence stage first sends each worker and each task
- * shard its share, and they add their results here. Then the batch itself follows, for the stages
- * that are keyed by process.
+ * One round on its way down the chain. The sequence stage first sends each worker and each task shard its share, and
+ * they add their results here. Then the batch itself follows, for the stages that are keyed by process.
  */
 public final class Batch implements ChainRecord {
     private final RoundEvents events;
@@ -51,12 +50,7 @@ public final class Batch implements ChainRecord {
         }
     }
 
-    Batch(
-            RoundEvents events,
-            Settings settings,
-            Cutoffs cutoffs,
-            Pass pass,
-            @Nullable Progress progress) {
+    Batch(RoundEvents events, Settings settings, Cutoffs cutoffs, Pass pass, @Nullable Progress progress) {
         this.events = events;
         this.cutoffs = cutoffs;
         this.pass = pass;
@@ -119,7 +113,8 @@ public final class Batch implements ChainRecord {
     }
 
     /** Null unless the round ends a pass. */
-    @Nullable Progress progress() {
+    @Nullable
+    Progress progress() {
         return progress;
     }
 

@@ -18,12 +18,10 @@ public abstract class LocalPipeline implements StageOutput {
     private int next;
 
     /** A stage of the chain with the state of all its keys. */
-    protected record Link<R extends ChainRecord>(
-            StageType<R> type, Map<TimelineKey, Stage<R>> stages) {}
+    protected record Link<R extends ChainRecord>(StageType<R> type, Map<TimelineKey, Stage<R>> stages) {}
 
     protected LocalPipeline(Settings settings, HoldLimits limits) {
-        StageType.chain(settings, limits)
-                .forEach(type -> links.add(new Link<>(type, new HashMap<>())));
+        StageType.chain(settings, limits).forEach(type -> links.add(new Link<>(type, new HashMap<>())));
     }
 
     public void accept(SplitPart part) {

@@ -38,8 +38,8 @@ final class SequenceStage implements Stage<SplitPart> {
     private final List<SplitPart> head = new ArrayList<>();
 
     /**
-     * Splits that came before their turn. One reader sends all of a process's splits in order, but
-     * in format 1 two could, and an upgraded checkpoint may still hold what overtook.
+     * Splits that came before their turn. One reader sends all of a process's splits in order, but in format 1 two
+     * could, and an upgraded checkpoint may still hold what overtook.
      */
     private final TreeMap<Long, List<SplitPart>> early = new TreeMap<>();
 
@@ -84,16 +84,12 @@ final class SequenceStage implements Stage<SplitPart> {
         }
     }
 
-    /**
-     * No time or id of an earlier clock or process means anything now, so all stages begin anew.
-     */
+    /** No time or id of an earlier clock or process means anything now, so all stages begin anew. */
     private void open(@Nullable EventBlock first, Dispatch dispatch) {
         SplitPart.Opening opening = (SplitPart.Opening) head.get(0).body();
         Anomaly cause = continuity.open(opening, first);
         if (cause != null) {
-            sequencer.accept(
-                    new SplitPart(timeline, nextSplit, new SplitPart.Closing(Ending.END)),
-                    dispatch);
+            sequencer.accept(new SplitPart(timeline, nextSplit, new SplitPart.Closing(Ending.END)), dispatch);
             sequencer = new Sequencer(timeline, limits, settings.windowNs());
             reducer = new ProcessReducer(settings);
             opening.fate().anomalies().add(cause, 1);
@@ -111,32 +107,25 @@ final class SequenceStage implements Stage<SplitPart> {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    sequencer.write(fields);
-                    fields.value(reducer);
-                    fields.i64(nextSplit)
-                            .list(
-                                    early.values().stream().flatMap(List::stream).toList(),
-                                    SplitPart::write);
-                    fields.value(continuity);
-                });
+        out.part(VERSION, fields -> {
+            sequencer.write(fields);
+            fields.value(reducer);
+            fields.i64(nextSplit)
+                    .list(early.values().stream().flatMap(List::stream).toList(), SplitPart::write);
+            fields.value(continuity);
+        });
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                SequenceStage.class,
-                VERSION,
-                version -> {
-                    sequencer.restore(in, settings.attributes());
-                    in.into(reducer);
-                    nextSplit = in.i64();
-                    in.each(() -> hold(SplitPart.read(in)));
-                    if (version >= 2) {
-                        in.into(continuity);
-                    }
-                });
+        in.restorePart(SequenceStage.class, VERSION, version -> {
+            sequencer.restore(in, settings.attributes());
+            in.into(reducer);
+            nextSplit = in.i64();
+            in.each(() -> hold(SplitPart.read(in)));
+            if (version >= 2) {
+                in.into(continuity);
+            }
+        });
     }
 
     private void hold(SplitPart part) {
@@ -167,10 +156,9 @@ final class SequenceStage implements Stage<SplitPart> {
         @Override
         public void released(RoundEvents events) {
             Pass pass = reducer.pass();
-            Cutoffs cutoffs =
-                    Detectors.cutoffs(settings.thresholds(events.view().process().service()));
-            Batch batch =
-                    new Batch(events, settings, cutoffs, pass, reducer.released(events, cutoffs));
+            Cutoffs cutoffs = Detectors.cutoffs(
+                    settings.thresholds(events.view().process().service()));
+            Batch batch = new Batch(events, settings, cutoffs, pass, reducer.released(events, cutoffs));
             for (WorkerEvents worker : events.workers()) {
                 out.forward(new Batch.OfWorker(batch, worker));
             }

@@ -26,32 +26,22 @@ final class SpanStage implements Stage<Batch> {
         if (!sawSegment) {
             noteFirstSegment(batch.pass().segments);
         }
-        List<Span> spans =
-                tracker.accept(
-                        batch.events(),
-                        batch.rows().polls(),
-                        batch.rows().samples(),
-                        batch.openPolls(),
-                        batch.pass());
+        List<Span> spans = tracker.accept(
+                batch.events(), batch.rows().polls(), batch.rows().samples(), batch.openPolls(), batch.pass());
         batch.addSpans(spans, tracker.routes());
         out.forward(batch);
         tracker.endRound(batch.events());
         finished = batch.round().ending() == Ending.END;
     }
 
-    /**
-     * State that was upgraded from format 1 has timelines under way, and nothing for this stage.
-     */
+    /** State that was upgraded from format 1 has timelines under way, and nothing for this stage. */
     private void noteFirstSegment(Map<Long, SegmentFate> bySplit) {
-        bySplit.entrySet().stream()
-                .findFirst()
-                .ifPresent(
-                        first -> {
-                            sawSegment = true;
-                            if (first.getKey() > 0) {
-                                tracker.joinAt(first.getValue().segment().openedNs());
-                            }
-                        });
+        bySplit.entrySet().stream().findFirst().ifPresent(first -> {
+            sawSegment = true;
+            if (first.getKey() > 0) {
+                tracker.joinAt(first.getValue().segment().openedNs());
+            }
+        });
     }
 
     @Override

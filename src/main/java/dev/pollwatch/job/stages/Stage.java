@@ -5,8 +5,8 @@ import dev.pollwatch.ingest.segment.ChainRecord;
 /**
  * One key's state in one stage, and what it does with a record.
  *
- * <p>A reader emits a split whole between two checkpoints. So a stage that is keyed by process need
- * not store what lives for less than a split.
+ * <p>A reader emits a split whole between two checkpoints. So a stage that is keyed by process need not store what
+ * lives for less than a split.
  */
 public interface Stage<R extends ChainRecord> {
     void accept(R record, StageOutput out);

@@ -16,8 +16,8 @@ import java.util.List;
  * @param name also the uid of its operator, so it can never change
  * @param decodedKeys how many keys a subtask keeps decoded
  */
-public record StageType<R extends ChainRecord>(
-        String name, Class<R> input, int decodedKeys, Factory<R> factory) implements Serializable {
+public record StageType<R extends ChainRecord>(String name, Class<R> input, int decodedKeys, Factory<R> factory)
+        implements Serializable {
 
     /** A subtask reads one process at a time. A watch of a few keeps them all decoded. */
     private static final int DECODED_PROCESSES = 16;
@@ -38,23 +38,11 @@ public record StageType<R extends ChainRecord>(
                         SplitPart.class,
                         DECODED_PROCESSES,
                         key -> new SequenceStage(key.timeline(), settings, limits)),
+                new StageType<>("workers", Batch.OfWorker.class, DECODED_WORKERS, key -> new WorkerStage(settings)),
                 new StageType<>(
-                        "workers",
-                        Batch.OfWorker.class,
-                        DECODED_WORKERS,
-                        key -> new WorkerStage(settings)),
-                new StageType<>(
-                        "tasks",
-                        Batch.OfShard.class,
-                        DECODED_PROCESSES * TaskShard.COUNT,
-                        key -> new TaskStage()),
-                new StageType<>(
-                        "spans", Batch.class, DECODED_PROCESSES, key -> new SpanStage(settings)),
-                new StageType<>(
-                        "findings",
-                        Batch.class,
-                        DECODED_PROCESSES,
-                        key -> new FindingsStage(settings)));
+                        "tasks", Batch.OfShard.class, DECODED_PROCESSES * TaskShard.COUNT, key -> new TaskStage()),
+                new StageType<>("spans", Batch.class, DECODED_PROCESSES, key -> new SpanStage(settings)),
+                new StageType<>("findings", Batch.class, DECODED_PROCESSES, key -> new FindingsStage(settings)));
     }
 
     /** The stage that some stored bytes hold. */

@@ -24,9 +24,7 @@ final class WorkerStage implements Stage<Batch.OfWorker> {
     public void accept(Batch.OfWorker share, StageOutput out) {
         Pass pass = share.batch().pass();
         polls.assemble(share.events(), pass.anomalies);
-        periods.follow(
-                share.events(),
-                new WorkerReducer(settings, share.batch().cutoffs(), share.events(), pass));
+        periods.follow(share.events(), new WorkerReducer(settings, share.batch().cutoffs(), share.events(), pass));
         finished = share.events().isLast();
     }
 

@@ -39,10 +39,7 @@ public final class Savepoint {
                     SavepointLoader.loadSavepointMetadata(path.toString()));
         } catch (IOException | RuntimeException e) {
             throw new UsageException(
-                    Locations.show(path)
-                            + ": not a savepoint or a checkpoint that can be read ("
-                            + e
-                            + ")");
+                    Locations.show(path) + ": not a savepoint or a checkpoint that can be read (" + e + ")");
         }
     }
 
@@ -78,30 +75,21 @@ public final class Savepoint {
 
     boolean holdsRecordsInFlight() {
         return subtasks()
-                .anyMatch(
-                        subtask ->
-                                !subtask.getInputChannelState().isEmpty()
-                                        || !subtask.getResultSubpartitionState().isEmpty());
+                .anyMatch(subtask -> !subtask.getInputChannelState().isEmpty()
+                        || !subtask.getResultSubpartitionState().isEmpty());
     }
 
-    /**
-     * The state backend that wrote its keyed state. None if that is canonical, which any can read.
-     */
+    /** The state backend that wrote its keyed state. None if that is canonical, which any can read. */
     Optional<String> nativeBackend() {
         return subtasks()
                 .flatMap(subtask -> subtask.getManagedKeyedState().stream())
                 .filter(handle -> !(handle instanceof SavepointKeyedStateHandle))
                 .findAny()
-                .map(
-                        handle ->
-                                handle instanceof IncrementalKeyedStateHandle
-                                        ? "rocksdb"
-                                        : "hashmap");
+                .map(handle -> handle instanceof IncrementalKeyedStateHandle ? "rocksdb" : "hashmap");
     }
 
     private Stream<OperatorSubtaskState> subtasks() {
-        return metadata.getOperatorStates().stream()
-                .flatMap(operator -> operator.getStates().stream());
+        return metadata.getOperatorStates().stream().flatMap(operator -> operator.getStates().stream());
     }
 
     @Override

@@ -24,15 +24,13 @@ final class StageCopy {
 
     private StageCopy() {}
 
-    static StateBootstrapTransformation<?> of(
-            Format1.KeyedStage stage, SavepointReader old, long checkpointId) throws IOException {
-        DataStream<Tuple2<Long, byte[]>> entries =
-                old.readKeyedState(
-                        OperatorIdentifier.forUid(stage.uid()),
-                        new Reader(stage),
-                        Types.LONG,
-                        Types.TUPLE(
-                                Types.LONG, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+    static StateBootstrapTransformation<?> of(Format1.KeyedStage stage, SavepointReader old, long checkpointId)
+            throws IOException {
+        DataStream<Tuple2<Long, byte[]>> entries = old.readKeyedState(
+                OperatorIdentifier.forUid(stage.uid()),
+                new Reader(stage),
+                Types.LONG,
+                Types.TUPLE(Types.LONG, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
         return OperatorTransformation.bootstrapWith(entries, checkpointId)
                 .keyBy(entry -> stage.key(entry.f0), WireType.TIMELINE_KEY)
                 .transform(new Writer());
@@ -55,17 +53,13 @@ final class StageCopy {
         }
 
         @Override
-        public void readKey(
-                Long key,
-                KeyedStateReaderFunction.Context context,
-                Collector<Tuple2<Long, byte[]>> out)
+        public void readKey(Long key, KeyedStateReaderFunction.Context context, Collector<Tuple2<Long, byte[]>> out)
                 throws Exception {
             out.collect(Tuple2.of(key, stage.state(state.value())));
         }
     }
 
-    private static final class Writer
-            extends KeyedStateBootstrapFunction<TimelineKey, Tuple2<Long, byte[]>> {
+    private static final class Writer extends KeyedStateBootstrapFunction<TimelineKey, Tuple2<Long, byte[]>> {
         private static final long serialVersionUID = 1L;
 
         private transient ValueState<byte[]> state;

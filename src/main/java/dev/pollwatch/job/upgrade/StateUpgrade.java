@@ -24,9 +24,9 @@ import org.apache.flink.state.api.StateBootstrapTransformation;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
- * The job that writes a savepoint of format 2 from a savepoint or a checkpoint of format 1, which
- * it only reads. The source, the sinks and the monitor are carried over as they are. So is the
- * checkpoint id, by which the sinks know their pending files.
+ * The job that writes a savepoint of format 2 from a savepoint or a checkpoint of format 1, which it only reads. The
+ * source, the sinks and the monitor are carried over as they are. So is the checkpoint id, by which the sinks know
+ * their pending files.
  */
 public final class StateUpgrade {
 
@@ -41,8 +41,7 @@ public final class StateUpgrade {
     }
 
     /** Runs the job in an environment of its own, and waits for it if that is attached. */
-    public static void run(StreamExecutionEnvironment env, Savepoint old, Path target)
-            throws Exception {
+    public static void run(StreamExecutionEnvironment env, Savepoint old, Path target) throws Exception {
         if (!old.isFormat1()) {
             throw new UsageException(old + ": is not in format 1, so it needs no upgrade");
         } else if (old.holdsRecordsInFlight()) {
@@ -64,11 +63,9 @@ public final class StateUpgrade {
     private static void prepare(Path target, Savepoint old) throws IOException {
         FileSystem files = target.getFileSystem();
         if ((Locations.show(target) + "/").startsWith(old + "/")) {
-            throw new UsageException(
-                    Locations.show(target) + ": lies in the old savepoint; choose another folder");
+            throw new UsageException(Locations.show(target) + ": lies in the old savepoint; choose another folder");
         } else if (files.exists(Locations.child(target, Savepoint.METADATA))) {
-            throw new UsageException(
-                    Locations.show(target) + ": holds a savepoint already; choose another folder");
+            throw new UsageException(Locations.show(target) + ": holds a savepoint already; choose another folder");
         }
         for (FileStatus file : FileTree.children(old.folder())) {
             files.delete(Locations.child(target, file.getPath().getName()), false);
@@ -87,15 +84,12 @@ public final class StateUpgrade {
         options.set(
                 PipelineOptions.SERIALIZATION_CONFIG,
                 Stream.of(StateObject.class, Path.class)
-                        .map(
-                                type ->
-                                        type.getName()
-                                                + ": {type: kryo, kryo-type: default, class: "
-                                                + JavaSerializer.class.getName()
-                                                + "}")
+                        .map(type -> type.getName()
+                                + ": {type: kryo, kryo-type: default, class: "
+                                + JavaSerializer.class.getName()
+                                + "}")
                         .toList());
-        old.nativeBackend()
-                .ifPresent(backend -> options.set(StateBackendOptions.STATE_BACKEND, backend));
+        old.nativeBackend().ifPresent(backend -> options.set(StateBackendOptions.STATE_BACKEND, backend));
         env.configure(options);
         env.getCheckpointConfig().disableCheckpointing();
     }
@@ -113,7 +107,6 @@ public final class StateUpgrade {
     }
 
     private void replace(String uid, StateBootstrapTransformation<?> state) {
-        writer.removeOperator(OperatorIdentifier.forUid(uid))
-                .withOperator(OperatorIdentifier.forUid(uid), state);
+        writer.removeOperator(OperatorIdentifier.forUid(uid)).withOperator(OperatorIdentifier.forUid(uid), state);
     }
 }

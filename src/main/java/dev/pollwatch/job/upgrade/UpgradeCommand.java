@@ -14,8 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "upgrade",
         mixinStandardHelpOptions = true,
-        header =
-                "Convert a savepoint or a checkpoint of release 0.1.0, for a cluster to start from.",
+        header = "Convert a savepoint or a checkpoint of release 0.1.0, for a cluster to start from.",
         description = "",
         footer = {
             "",
@@ -24,19 +23,14 @@ import picocli.CommandLine.Parameters;
             "Example: pollwatch upgrade s3://state/savepoint-1a2b s3://state/upgraded"
         })
 public class UpgradeCommand {
-    @Parameters(
-            index = "0",
-            paramLabel = "OLD_SAVEPOINT",
-            description = "The folder that holds _metadata.")
+    @Parameters(index = "0", paramLabel = "OLD_SAVEPOINT", description = "The folder that holds _metadata.")
     private String old;
 
-    @Parameters(
-            index = "1",
-            paramLabel = "NEW_SAVEPOINT",
-            description = "A folder for the new one.")
+    @Parameters(index = "1", paramLabel = "NEW_SAVEPOINT", description = "A folder for the new one.")
     private String target;
 
-    @Mixin private SettingsArguments settings = new SettingsArguments();
+    @Mixin
+    private SettingsArguments settings = new SettingsArguments();
 
     public Configuration load() {
         return settings.load();
@@ -44,7 +38,6 @@ public class UpgradeCommand {
 
     public void run(StreamExecutionEnvironment env, PrintWriter out) throws Exception {
         StateUpgrade.run(env, Savepoint.open(old), Locations.resolve(target));
-        out.println(
-                "Start the job from " + Human.printable(Locations.show(Locations.resolve(target))));
+        out.println("Start the job from " + Human.printable(Locations.show(Locations.resolve(target))));
     }
 }

@@ -26,24 +26,18 @@ final class WindowCopy {
 
     private WindowCopy() {}
 
-    static StateBootstrapTransformation<?> of(SavepointReader old, long checkpointId)
-            throws IOException {
-        DataStream<Tuple3<Long, Long, byte[]>> entries =
-                old.readKeyedState(
-                        OperatorIdentifier.forUid(UID),
-                        new Reader(),
-                        Types.LONG,
-                        Types.TUPLE(
-                                Types.LONG,
-                                Types.LONG,
-                                PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+    static StateBootstrapTransformation<?> of(SavepointReader old, long checkpointId) throws IOException {
+        DataStream<Tuple3<Long, Long, byte[]>> entries = old.readKeyedState(
+                OperatorIdentifier.forUid(UID),
+                new Reader(),
+                Types.LONG,
+                Types.TUPLE(Types.LONG, Types.LONG, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
         return OperatorTransformation.bootstrapWith(entries, checkpointId)
                 .keyBy(entry -> TimelineKey.of(entry.f0), WireType.TIMELINE_KEY)
                 .transform(new Writer());
     }
 
-    private static final class Reader
-            extends KeyedStateReaderFunction<Long, Tuple3<Long, Long, byte[]>> {
+    private static final class Reader extends KeyedStateReaderFunction<Long, Tuple3<Long, Long, byte[]>> {
         private static final long serialVersionUID = 1L;
 
         private transient MapState<Long, byte[]> state;
@@ -55,19 +49,15 @@ final class WindowCopy {
 
         @Override
         public void readKey(
-                Long key,
-                KeyedStateReaderFunction.Context context,
-                Collector<Tuple3<Long, Long, byte[]>> out)
+                Long key, KeyedStateReaderFunction.Context context, Collector<Tuple3<Long, Long, byte[]>> out)
                 throws Exception {
             for (Map.Entry<Long, byte[]> window : state.entries()) {
-                out.collect(
-                        Tuple3.of(key, window.getKey(), Format1.closedWindows(window.getValue())));
+                out.collect(Tuple3.of(key, window.getKey(), Format1.closedWindows(window.getValue())));
             }
         }
     }
 
-    private static final class Writer
-            extends KeyedStateBootstrapFunction<TimelineKey, Tuple3<Long, Long, byte[]>> {
+    private static final class Writer extends KeyedStateBootstrapFunction<TimelineKey, Tuple3<Long, Long, byte[]>> {
         private static final long serialVersionUID = 1L;
 
         private transient MapState<Long, byte[]> state;
@@ -78,8 +68,7 @@ final class WindowCopy {
         }
 
         @Override
-        public void processElement(Tuple3<Long, Long, byte[]> entry, Context context)
-                throws Exception {
+        public void processElement(Tuple3<Long, Long, byte[]> entry, Context context) throws Exception {
             state.put(entry.f1, entry.f2);
             context.timerService().registerEventTimeTimer(entry.f1);
         }

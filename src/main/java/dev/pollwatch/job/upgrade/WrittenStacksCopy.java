@@ -22,21 +22,18 @@ final class WrittenStacksCopy {
 
     private WrittenStacksCopy() {}
 
-    static StateBootstrapTransformation<?> of(SavepointReader old, long checkpointId)
-            throws IOException {
-        DataStream<Tuple3<String, String, Long>> entries =
-                old.readKeyedState(
-                        OperatorIdentifier.forUid(UID),
-                        new Reader(),
-                        Types.STRING,
-                        Types.TUPLE(Types.STRING, Types.STRING, Types.LONG));
+    static StateBootstrapTransformation<?> of(SavepointReader old, long checkpointId) throws IOException {
+        DataStream<Tuple3<String, String, Long>> entries = old.readKeyedState(
+                OperatorIdentifier.forUid(UID),
+                new Reader(),
+                Types.STRING,
+                Types.TUPLE(Types.STRING, Types.STRING, Types.LONG));
         return OperatorTransformation.bootstrapWith(entries, checkpointId)
                 .keyBy(entry -> entry.f0, Types.STRING)
                 .transform(new Writer());
     }
 
-    private static final class Reader
-            extends KeyedStateReaderFunction<String, Tuple3<String, String, Long>> {
+    private static final class Reader extends KeyedStateReaderFunction<String, Tuple3<String, String, Long>> {
         private static final long serialVersionUID = 1L;
 
         private transient MapState<String, Long> state;
@@ -48,18 +45,13 @@ final class WrittenStacksCopy {
 
         @Override
         public void readKey(
-                String key,
-                KeyedStateReaderFunction.Context context,
-                Collector<Tuple3<String, String, Long>> out)
+                String key, KeyedStateReaderFunction.Context context, Collector<Tuple3<String, String, Long>> out)
                 throws Exception {
-            state.entries()
-                    .forEach(
-                            stack -> out.collect(Tuple3.of(key, stack.getKey(), stack.getValue())));
+            state.entries().forEach(stack -> out.collect(Tuple3.of(key, stack.getKey(), stack.getValue())));
         }
     }
 
-    private static final class Writer
-            extends KeyedStateBootstrapFunction<String, Tuple3<String, String, Long>> {
+    private static final class Writer extends KeyedStateBootstrapFunction<String, Tuple3<String, String, Long>> {
         private static final long serialVersionUID = 1L;
 
         private transient MapState<String, Long> state;
@@ -70,11 +62,9 @@ final class WrittenStacksCopy {
         }
 
         @Override
-        public void processElement(Tuple3<String, String, Long> entry, Context context)
-                throws Exception {
+        public void processElement(Tuple3<String, String, Long> entry, Context context) throws Exception {
             state.put(entry.f1, entry.f2);
-            context.timerService()
-                    .registerProcessingTimeTimer(StackDeduplicator.expiryMs(entry.f2));
+            context.timerService().registerProcessingTimeTimer(StackDeduplicator.expiryMs(entry.f2));
         }
     }
 }

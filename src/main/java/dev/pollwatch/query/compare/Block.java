@@ -14,5 +14,6 @@ interface Block {
     long count();
 
     /** Null if the block has too few to tell, or the metric is about something else. */
-    @Nullable Double value(Metric metric);
+    @Nullable
+    Double value(Metric metric);
 }

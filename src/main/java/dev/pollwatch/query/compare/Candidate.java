@@ -4,12 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A measure that has enough data on both sides to be judged. */
-record Candidate(
-        Metric metric,
-        Compared subject,
-        @Nullable String function,
-        Estimate before,
-        Estimate after) {
+record Candidate(Metric metric, Compared subject, @Nullable String function, Estimate before, Estimate after) {
     private static final double FALSE_ALARM_RATE = 0.05;
 
     /** "Unchanged" must rule out a rise of this much beyond the tolerance. */
@@ -48,8 +43,7 @@ record Candidate(
                 Math.round(before.value()),
                 Math.round(after.value()),
                 Difference.rounded(after.value() / before.value()),
-                new Difference.Interval(
-                        Difference.rounded(interval.low()), Difference.rounded(interval.high())),
+                new Difference.Interval(Difference.rounded(interval.low()), Difference.rounded(interval.high())),
                 Difference.rounded(tolerance));
     }
 
@@ -59,9 +53,7 @@ record Candidate(
         } else if (matters() && interval.high() < 1 / tolerance) {
             return Outcome.IMPROVED;
         }
-        return interval.high() < tolerance * LARGEST_UNSEEN_RISE
-                ? Outcome.UNCHANGED
-                : Outcome.INCONCLUSIVE;
+        return interval.high() < tolerance * LARGEST_UNSEEN_RISE ? Outcome.UNCHANGED : Outcome.INCONCLUSIVE;
     }
 
     private boolean matters() {
@@ -69,8 +61,6 @@ record Candidate(
         if (subject.name().route() != null) {
             return subject.share() >= LEAST_STEP_SHARE && changeNs >= LEAST_REQUEST_CHANGE_NS;
         }
-        return metric == Metric.P99_DELAY
-                ? changeNs >= LEAST_DELAY_CHANGE_NS
-                : subject.share() >= LEAST_BUSY_SHARE;
+        return metric == Metric.P99_DELAY ? changeNs >= LEAST_DELAY_CHANGE_NS : subject.share() >= LEAST_BUSY_SHARE;
     }
 }

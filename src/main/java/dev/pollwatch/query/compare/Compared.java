@@ -11,17 +11,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The same code on both sides.
  *
- * @param share that of poll time, or for a step that of its route's time, on the side where it is
- *     larger
+ * @param share that of poll time, or for a step that of its route's time, on the side where it is larger
  */
-record Compared(
-        Name earlier,
-        Name name,
-        List<? extends Block> before,
-        List<? extends Block> after,
-        double share) {
+record Compared(Name earlier, Name name, List<? extends Block> before, List<? extends Block> after, double share) {
     /** A spawn location, a route, or a step of a route. With none of them, all polls. */
-    record Name(@Nullable String spawnLoc, @Nullable String route, @Nullable String step) {
+    record Name(
+            @Nullable String spawnLoc,
+            @Nullable String route,
+            @Nullable String step) {
         static final Name ALL_POLLS = new Name(null, null, null);
 
         static Name location(String spawnLoc) {
@@ -37,7 +34,8 @@ record Compared(
         }
     }
 
-    @Nullable String movedFrom() {
+    @Nullable
+    String movedFrom() {
         return earlier.equals(name) ? null : earlier.spawnLoc();
     }
 

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The answer of {@code compare}, which is also its JSON.
  *
- * @param loadRatio requests per worker and second, or polls where there are none, after divided by
- *     before; null if unknown
+ * @param loadRatio requests per worker and second, or polls where there are none, after divided by before; null if
+ *     unknown
  * @param changes the measures that moved by more than noise and load explain, regressions first
  * @param others every other measure that could be judged
  */
@@ -31,10 +31,7 @@ public record Comparison(
         List<String> notes,
         List<LeftOut> leftOut) {
 
-    /**
-     * A location with this much of the poll time must be measured well for any verdict but
-     * "regressed".
-     */
+    /** A location with this much of the poll time must be measured well for any verdict but "regressed". */
     private static final double MAJOR_SHARE = 0.1;
 
     public static Comparison of(Database database, Selector earlier, Selector later) {
@@ -54,14 +51,7 @@ public record Comparison(
             notes.add("No polls match " + empty + ".");
             notes.addAll(empty.hints(database));
             return new Comparison(
-                    Outcome.INCONCLUSIVE,
-                    before,
-                    after,
-                    null,
-                    List.of(),
-                    List.of(),
-                    notes,
-                    database.leftOut());
+                    Outcome.INCONCLUSIVE, before, after, null, List.of(), List.of(), notes, database.leftOut());
         }
         Double loadRatio = loadRatio(before, after);
         double load = loadRatio == null ? 1 : loadRatio;
@@ -72,29 +62,26 @@ public record Comparison(
         if (!onlyRoutes) {
             subjects.addAll(Subjects.pair(PollBlock.read(database), samples, notes));
         }
-        List<Difference> measures =
-                Candidate.judge(
-                        subjects.stream()
-                                .flatMap(subject -> subject.candidates().stream())
-                                .toList(),
-                        load);
-        List<Difference> functions =
-                Candidate.judge(
-                        subjects.stream()
-                                .filter(subject -> durationChanged(subject, measures))
-                                .flatMap(subject -> samples.candidates(subject).stream())
-                                .toList(),
-                        load);
+        List<Difference> measures = Candidate.judge(
+                subjects.stream()
+                        .flatMap(subject -> subject.candidates().stream())
+                        .toList(),
+                load);
+        List<Difference> functions = Candidate.judge(
+                subjects.stream()
+                        .filter(subject -> durationChanged(subject, measures))
+                        .flatMap(subject -> samples.candidates(subject).stream())
+                        .toList(),
+                load);
         noteLimits(before, after, samples, measures, onlyRoutes, notes);
         Outcome verdict = verdict(subjects, measures, onlyRoutes, notes);
         if (database.lacksRows() && verdict != Outcome.REGRESSED) {
             notes.add("A regression may lie in the files that were left out.");
             verdict = Outcome.INCONCLUSIVE;
         }
-        Map<Boolean, List<Difference>> bySignificance =
-                Stream.concat(measures.stream(), functions.stream())
-                        .sorted(order(subjects))
-                        .collect(Collectors.partitioningBy(Difference::isSignificant));
+        Map<Boolean, List<Difference>> bySignificance = Stream.concat(measures.stream(), functions.stream())
+                .sorted(order(subjects))
+                .collect(Collectors.partitioningBy(Difference::isSignificant));
         return new Comparison(
                 verdict,
                 before,
@@ -109,8 +96,7 @@ public record Comparison(
     private static @Nullable Double loadRatio(Side before, Side after) {
         // A regression can itself raise the polls.
         boolean inRequests = before.requests() > 0;
-        Double earlier =
-                inRequests ? before.requestsPerWorkerSecond() : before.pollsPerWorkerSecond();
+        Double earlier = inRequests ? before.requestsPerWorkerSecond() : before.pollsPerWorkerSecond();
         Double later = inRequests ? after.requestsPerWorkerSecond() : after.pollsPerWorkerSecond();
         return earlier == null || later == null || earlier == 0 || later == 0
                 ? null
@@ -119,10 +105,7 @@ public record Comparison(
 
     /** A route that is too rare to judge leaves the verdict open only if it was asked about. */
     private static Outcome verdict(
-            List<Compared> subjects,
-            List<Difference> measures,
-            boolean onlyRoutes,
-            List<String> notes) {
+            List<Compared> subjects, List<Difference> measures, boolean onlyRoutes, List<String> notes) {
         if (measures.stream().anyMatch(change -> change.verdict() == Outcome.REGRESSED)) {
             return Outcome.REGRESSED;
         } else if (subjects.isEmpty()) {
@@ -130,58 +113,41 @@ public record Comparison(
             return Outcome.INCONCLUSIVE;
         }
         boolean routesOpen = noteUnsettled(subjects, measures, Metric.P50_LATENCY, notes);
-        if (noteUnsettled(subjects, measures, Metric.COST_PER_POLL, notes)
-                || (onlyRoutes && routesOpen)) {
+        if (noteUnsettled(subjects, measures, Metric.COST_PER_POLL, notes) || (onlyRoutes && routesOpen)) {
             return Outcome.INCONCLUSIVE;
         }
-        return measures.stream().anyMatch(Difference::isSignificant)
-                ? Outcome.IMPROVED
-                : Outcome.UNCHANGED;
+        return measures.stream().anyMatch(Difference::isSignificant) ? Outcome.IMPROVED : Outcome.UNCHANGED;
     }
 
     /** Functions only explain a change. By themselves they would also report every renaming. */
     private static boolean durationChanged(Compared subject, List<Difference> measures) {
         return measures.stream()
-                .filter(
-                        change ->
-                                change.metric() != Metric.P99_DELAY
-                                        && change.subject().equals(subject.name()))
+                .filter(change ->
+                        change.metric() != Metric.P99_DELAY && change.subject().equals(subject.name()))
                 .anyMatch(Difference::isSignificant);
     }
 
-    /**
-     * Notes the routes or major locations in which a metric may have risen unseen, if there are
-     * any.
-     */
+    /** Notes the routes or major locations in which a metric may have risen unseen, if there are any. */
     private static boolean noteUnsettled(
             List<Compared> subjects, List<Difference> measures, Metric metric, List<String> notes) {
-        Set<Compared.Name> settled =
-                measures.stream()
-                        .filter(
-                                change ->
-                                        change.metric() == metric
-                                                && change.verdict() != Outcome.INCONCLUSIVE)
-                        .map(Difference::subject)
-                        .collect(Collectors.toSet());
-        List<String> unsettled =
-                subjects.stream()
-                        .filter(subject -> subject.share() >= MAJOR_SHARE)
-                        .map(Compared::name)
-                        .filter(
-                                name ->
-                                        name.step() == null
-                                                && (name.route() != null)
-                                                        == (metric == Metric.P50_LATENCY)
-                                                && !settled.contains(name))
-                        .map(Compared.Name::toString)
-                        .toList();
+        Set<Compared.Name> settled = measures.stream()
+                .filter(change -> change.metric() == metric && change.verdict() != Outcome.INCONCLUSIVE)
+                .map(Difference::subject)
+                .collect(Collectors.toSet());
+        List<String> unsettled = subjects.stream()
+                .filter(subject -> subject.share() >= MAJOR_SHARE)
+                .map(Compared::name)
+                .filter(name -> name.step() == null
+                        && (name.route() != null) == (metric == Metric.P50_LATENCY)
+                        && !settled.contains(name))
+                .map(Compared.Name::toString)
+                .toList();
         if (!unsettled.isEmpty()) {
-            notes.add(
-                    "Too little data, or too much noise, to rule out a higher "
-                            + metric.label()
-                            + " for "
-                            + String.join(", ", unsettled)
-                            + ". Compare more hosts or a longer time.");
+            notes.add("Too little data, or too much noise, to rule out a higher "
+                    + metric.label()
+                    + " for "
+                    + String.join(", ", unsettled)
+                    + ". Compare more hosts or a longer time.");
         }
         return !unsettled.isEmpty();
     }
@@ -194,21 +160,17 @@ public record Comparison(
             boolean onlyRoutes,
             List<String> notes) {
         if (before.hosts() == 1 || after.hosts() == 1) {
-            notes.add(
-                    "A side has one host, so the noise between hosts is assumed and not measured.");
+            notes.add("A side has one host, so the noise between hosts is assumed and not measured.");
         }
         if (!samples.comparable()) {
             notes.add("Functions were not compared: a side has no CPU samples inside polls.");
         }
-        if (!onlyRoutes
-                && measures.stream().noneMatch(change -> change.metric() == Metric.P99_DELAY)) {
+        if (!onlyRoutes && measures.stream().noneMatch(change -> change.metric() == Metric.P99_DELAY)) {
             notes.add("Scheduling delay was not compared: too few polls have a measured one.");
         }
     }
 
-    /**
-     * Regressions first; within a verdict routes, then the busiest location, and all polls last.
-     */
+    /** Regressions first; within a verdict routes, then the busiest location, and all polls last. */
     private static Comparator<Difference> order(List<Compared> subjects) {
         Map<Compared.Name, Double> shares = new HashMap<>();
         subjects.stream()

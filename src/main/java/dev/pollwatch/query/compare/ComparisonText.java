@@ -16,43 +16,28 @@ public final class ComparisonText {
         out.line("  before  " + describe(comparison.before()));
         out.line("  after   " + describe(comparison.after()));
         if (comparison.loadRatio() != null) {
-            out.line(
-                    "  load    "
-                            + ratio(comparison.loadRatio())
-                            + (comparison.before().requests() > 0 ? " requests" : " polls")
-                            + " per worker and second");
+            out.line("  load    "
+                    + ratio(comparison.loadRatio())
+                    + (comparison.before().requests() > 0 ? " requests" : " polls")
+                    + " per worker and second");
         }
         // With nothing to report, the broadest measures show how close the sides are.
-        List<Difference> shown =
-                comparison.changes().isEmpty()
-                        ? comparison.others().stream()
-                                .filter(
-                                        change ->
-                                                change.subject().equals(Compared.Name.ALL_POLLS)
-                                                        || (change.metric() == Metric.P50_LATENCY
-                                                                && change.step() == null))
-                                .toList()
-                        : comparison.changes();
+        List<Difference> shown = comparison.changes().isEmpty()
+                ? comparison.others().stream()
+                        .filter(change -> change.subject().equals(Compared.Name.ALL_POLLS)
+                                || (change.metric() == Metric.P50_LATENCY && change.step() == null))
+                        .toList()
+                : comparison.changes();
         if (!shown.isEmpty()) {
             out.line("");
             out.table(
-                    List.of(
-                            "verdict",
-                            "route or location",
-                            "measure",
-                            "before",
-                            "after",
-                            "ratio",
-                            "95% interval"),
+                    List.of("verdict", "route or location", "measure", "before", "after", "ratio", "95% interval"),
                     shown,
                     ComparisonText::cells);
         }
         int rest = comparison.changes().size() + comparison.others().size() - shown.size();
         if (rest > 0) {
-            out.line(
-                    "No clear change in "
-                            + Human.count(rest, "more measure")
-                            + "; --json lists them.");
+            out.line("No clear change in " + Human.count(rest, "more measure") + "; --json lists them.");
         }
         comparison.notes().forEach(note -> out.paragraph("Note: ", note));
         LeftOut.lines(comparison.leftOut()).forEach(out::whole);
@@ -72,22 +57,17 @@ public final class ComparisonText {
         return List.of(
                 change.verdict().toString(),
                 change.subject()
-                        + (moved.isEmpty() || moved.equals(change.subject().toString())
-                                ? ""
-                                : " (was " + moved + ")"),
+                        + (moved.isEmpty() || moved.equals(change.subject().toString()) ? "" : " (was " + moved + ")"),
                 change.metric().label()
-                        + (change.function() == null
-                                ? ""
-                                : " in " + ShortNames.function(change.function())),
+                        + (change.function() == null ? "" : " in " + ShortNames.function(change.function())),
                 Human.duration(change.beforeNs()),
                 Human.duration(change.afterNs()),
                 ratio(change.ratio()),
-                ratio(change.interval().low()) + " to " + ratio(change.interval().high()));
+                ratio(change.interval().low()) + " to "
+                        + ratio(change.interval().high()));
     }
 
     private static String ratio(double ratio) {
-        return ratio >= 1000
-                ? "over 999×"
-                : String.format(Locale.ROOT, ratio >= 10 ? "%.0f×" : "%.2f×", ratio);
+        return ratio >= 1000 ? "over 999×" : String.format(Locale.ROOT, ratio >= 10 ? "%.0f×" : "%.2f×", ratio);
     }
 }

@@ -7,8 +7,8 @@ import org.apache.commons.math3.distribution.TDistribution;
 import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
 
 /**
- * The logarithm of a measure on one side, with its uncertainty. Hosts are the replicates: a million
- * polls on one host say nothing about how much the next host would differ.
+ * The logarithm of a measure on one side, with its uncertainty. Hosts are the replicates: a million polls on one host
+ * say nothing about how much the next host would differ.
  */
 record Estimate(double log, double variance, double degreesOfFreedom) {
     /** Hosts that run the same code are taken to differ by at least 5%, whatever these few show. */
@@ -36,51 +36,38 @@ record Estimate(double log, double variance, double degreesOfFreedom) {
         }
         int withinDegrees = blocks - hosts.size();
         double withinVariance = withinSquares / Math.max(1, withinDegrees) * hosts.size() / blocks;
-        return Optional.of(
-                new Estimate(
-                        between.getMean(),
-                        Math.max(between.getVariance(), withinVariance + LEAST_HOST_VARIANCE)
-                                / hosts.size(),
-                        hosts.size() - 1 + Math.min(MOST_BORROWED_DEGREES, withinDegrees)));
+        return Optional.of(new Estimate(
+                between.getMean(),
+                Math.max(between.getVariance(), withinVariance + LEAST_HOST_VARIANCE) / hosts.size(),
+                hosts.size() - 1 + Math.min(MOST_BORROWED_DEGREES, withinDegrees)));
     }
 
     /** One host's samples, and what each of them stands for: its polls times its sampling rate. */
     record Count(long samples, double exposure) {}
 
-    /**
-     * Samples per exposure. The noise is that of counting, or that between hosts if it is larger.
-     */
+    /** Samples per exposure. The noise is that of counting, or that between hosts if it is larger. */
     static Estimate ofCounts(List<Count> hosts) {
         // Half a sample keeps the logarithm finite for a function that one side never ran.
         double samples = 0.5 + hosts.stream().mapToLong(Count::samples).sum();
         double rate = samples / hosts.stream().mapToDouble(Count::exposure).sum();
-        double squares =
-                hosts.stream()
-                        .mapToDouble(host -> Math.pow(host.samples() - rate * host.exposure(), 2))
-                        .sum();
-        double between =
-                squares / (samples * samples) * hosts.size() / Math.max(1, hosts.size() - 1);
+        double squares = hosts.stream()
+                .mapToDouble(host -> Math.pow(host.samples() - rate * host.exposure(), 2))
+                .sum();
+        double between = squares / (samples * samples) * hosts.size() / Math.max(1, hosts.size() - 1);
         return new Estimate(
                 Math.log(rate),
                 Math.max(between, 1 / samples + LEAST_HOST_VARIANCE / hosts.size()),
                 hosts.size() - 1 + 2 * MOST_BORROWED_DEGREES);
     }
 
-    /**
-     * Welch's interval for the ratio of {@code after} to this, which misses with probability alpha.
-     */
+    /** Welch's interval for the ratio of {@code after} to this, which misses with probability alpha. */
     Difference.Interval ratioTo(Estimate after, double alpha) {
         double total = variance + after.variance;
-        double degrees =
-                total
-                        * total
-                        / (variance * variance / degreesOfFreedom
-                                + after.variance * after.variance / after.degreesOfFreedom);
-        double margin =
-                new TDistribution(null, degrees).inverseCumulativeProbability(1 - alpha / 2)
-                        * Math.sqrt(total);
-        return new Difference.Interval(
-                Math.exp(after.log - log - margin), Math.exp(after.log - log + margin));
+        double degrees = total
+                * total
+                / (variance * variance / degreesOfFreedom + after.variance * after.variance / after.degreesOfFreedom);
+        double margin = new TDistribution(null, degrees).inverseCumulativeProbability(1 - alpha / 2) * Math.sqrt(total);
+        return new Difference.Interval(Math.exp(after.log - log - margin), Math.exp(after.log - log + margin));
     }
 
     double value() {

@@ -48,29 +48,22 @@ final class FunctionSamples {
     private record Profiler(boolean isAfter, String host, double hertz) {}
 
     FunctionSamples(Database database) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE sampled AS
                 SELECT is_after, spawn_loc, route, host, stack_id, min(service) AS service, sum(samples) AS samples
                 FROM raw_stack_windows JOIN sides USING (%s)
-                WHERE source = 'cpu' AND in_poll AND spawn_loc IS NOT NULL GROUP BY ALL"""
-                        .formatted(Sides.KEY));
-        List<Stack> stacks =
-                database.list(
-                        Stack.class,
-                        "FROM stacks JOIN (SELECT stack_id, min(service) AS service FROM sampled GROUP BY ALL) USING (stack_id) WHERE len(frames) > 0");
+                WHERE source = 'cpu' AND in_poll AND spawn_loc IS NOT NULL GROUP BY ALL""".formatted(Sides.KEY));
+        List<Stack> stacks = database.list(
+                Stack.class,
+                "FROM stacks JOIN (SELECT stack_id, min(service) AS service FROM sampled GROUP BY ALL) USING (stack_id) WHERE len(frames) > 0");
         Function<String, Symbol> symbols = StoredStack.symbols();
         database.forEach(
                 Sampled.class,
-                row ->
-                        samples.computeIfAbsent(
-                                        new Place(
-                                                row.isAfter(),
-                                                new Compared.Name(
-                                                        row.spawnLoc(), row.route(), null)),
-                                        place -> new TreeMap<>())
-                                .computeIfAbsent(row.function(), function -> new HashMap<>())
-                                .put(row.host(), row.samples()),
+                row -> samples.computeIfAbsent(
+                                new Place(row.isAfter(), new Compared.Name(row.spawnLoc(), row.route(), null)),
+                                place -> new TreeMap<>())
+                        .computeIfAbsent(row.function(), function -> new HashMap<>())
+                        .put(row.host(), row.samples()),
                 """
                 SELECT is_after, spawn_loc, route, "function", host, sum(samples) AS samples
                 FROM sampled JOIN (SELECT unnest(?) AS stack_id, unnest(?) AS "function") USING (stack_id)
@@ -80,9 +73,7 @@ final class FunctionSamples {
                 stacks.stream().map(stack -> stack.function(symbols)).toList());
         // A recorder too old to state its rate is taken to use dial9's default.
         database.forEach(
-                Profiler.class,
-                row -> hertzOfHosts.put(new Host(row.isAfter(), row.host()), row.hertz()),
-                """
+                Profiler.class, row -> hertzOfHosts.put(new Host(row.isAfter(), row.host()), row.hertz()), """
                 SELECT is_after, host,
                   coalesce(avg(hertz) FILTER (hertz BETWEEN 1 AND 1e6), 99) AS hertz
                 FROM (SELECT DISTINCT is_after, service, host, boot_id FROM sides SEMI JOIN sampled USING (is_after, host))
@@ -120,23 +111,19 @@ final class FunctionSamples {
             List<Estimate.Count> earlierCounts = counts(subject.before(), earlier);
             List<Estimate.Count> laterCounts = counts(subject.after(), later);
             if (!earlierCounts.isEmpty() && !laterCounts.isEmpty()) {
-                candidates.add(
-                        new Candidate(
-                                subject.name().route() == null
-                                        ? Metric.CPU_PER_POLL
-                                        : Metric.CPU_PER_REQUEST,
-                                subject,
-                                function,
-                                Estimate.ofCounts(earlierCounts),
-                                Estimate.ofCounts(laterCounts)));
+                candidates.add(new Candidate(
+                        subject.name().route() == null ? Metric.CPU_PER_POLL : Metric.CPU_PER_REQUEST,
+                        subject,
+                        function,
+                        Estimate.ofCounts(earlierCounts),
+                        Estimate.ofCounts(laterCounts)));
             }
         }
         return candidates;
     }
 
     /** A host with no samples at all was not profiled, which is not the same as using no CPU. */
-    private List<Estimate.Count> counts(
-            List<? extends Block> blocks, Map<String, Long> samplesByHost) {
+    private List<Estimate.Count> counts(List<? extends Block> blocks, Map<String, Long> samplesByHost) {
         Map<String, Double> exposures = new TreeMap<>();
         for (Block block : blocks) {
             Double hertz = hertzOfHosts.get(new Host(block.isAfter(), block.host()));
@@ -145,11 +132,7 @@ final class FunctionSamples {
             }
         }
         return exposures.entrySet().stream()
-                .map(
-                        host ->
-                                new Estimate.Count(
-                                        samplesByHost.getOrDefault(host.getKey(), 0L),
-                                        host.getValue()))
+                .map(host -> new Estimate.Count(samplesByHost.getOrDefault(host.getKey(), 0L), host.getValue()))
                 .toList();
     }
 

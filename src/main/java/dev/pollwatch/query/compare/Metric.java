@@ -31,8 +31,8 @@ public enum Metric {
     }
 
     /**
-     * The ratio that a change must exceed, up or down. Load alone moves these measures: caches warm
-     * up, batches grow, and queues lengthen faster than the load does.
+     * The ratio that a change must exceed, up or down. Load alone moves these measures: caches warm up, batches grow,
+     * and queues lengthen faster than the load does.
      */
     double tolerance(double loadRatio) {
         return LEAST_CHANGE * Math.pow(Math.max(loadRatio, 1 / loadRatio), loadExponent);

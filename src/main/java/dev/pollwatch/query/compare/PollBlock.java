@@ -5,8 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A spawn location's polls on one host, in one block of windows. Those of all locations together
- * have {@code overall} set.
+ * A spawn location's polls on one host, in one block of windows. Those of all locations together have {@code overall}
+ * set.
  *
  * @param cappedMeanNs the mean duration when the slowest 1% count as p99
  */
@@ -41,8 +41,7 @@ record PollBlock(
     }
 
     static List<PollBlock> read(Database database) {
-        String sql =
-                """
+        String sql = """
                 WITH windows AS NOT MATERIALIZED (FROM raw_spawn_windows JOIN sides USING (%s)),
                 sums AS (
                   SELECT is_after, host, block, spawn_loc, grouping(spawn_loc) = 1 AS overall, sum(polls) AS polls,
@@ -73,8 +72,7 @@ record PollBlock(
                   FROM ranked GROUP BY is_after, host, block, spawn_loc, overall)
                 FROM sums JOIN tails USING (is_after, host, block, overall)
                 WHERE spawn_loc IS NOT DISTINCT FROM tail_loc
-                ORDER BY is_after, overall, spawn_loc, host, block"""
-                        .formatted(Sides.KEY);
+                ORDER BY is_after, overall, spawn_loc, host, block""".formatted(Sides.KEY);
         return database.list(PollBlock.class, sql);
     }
 }

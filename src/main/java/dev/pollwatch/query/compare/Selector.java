@@ -29,17 +29,12 @@ public final class Selector {
         for (String term : terms) {
             int equals = term.indexOf('=');
             if (equals <= 0) {
-                throw new UsageException(
-                        flag
-                                + " "
-                                + term
-                                + ": expected KEY=VALUE, such as application.version=1.2.0");
+                throw new UsageException(flag + " " + term + ": expected KEY=VALUE, such as application.version=1.2.0");
             }
             values.computeIfAbsent(term.substring(0, equals), key -> new ArrayList<>())
                     .add(term.substring(equals + 1));
         }
-        this.period =
-                Scope.of(List.of(), List.of(), takeOne(flag, "from"), takeOne(flag, "to"), now);
+        this.period = Scope.of(List.of(), List.of(), takeOne(flag, "from"), takeOne(flag, "to"), now);
     }
 
     private @Nullable String takeOne(String flag, String key) {
@@ -54,24 +49,17 @@ public final class Selector {
     String condition() {
         List<String> conditions = new ArrayList<>();
         conditions.add(ScopeFilter.condition(Table.SPAWN_WINDOWS, period));
-        values.forEach(
-                (key, wanted) ->
-                        conditions.add(
-                                COLUMNS.contains(key)
-                                        ? Sql.in("w." + key, wanted)
-                                        : metadata(key, wanted)));
+        values.forEach((key, wanted) ->
+                conditions.add(COLUMNS.contains(key) ? Sql.in("w." + key, wanted) : metadata(key, wanted)));
         return Sql.all(conditions);
     }
 
-    /**
-     * Metadata can change while a process runs, so a window goes by the segments that overlap it.
-     */
+    /** Metadata can change while a process runs, so a window goes by the segments that overlap it. */
     private static String metadata(String key, List<String> wanted) {
         return """
                 EXISTS (FROM segments s
                   WHERE s.service = w.service AND s.host = w.host AND s.boot_id = w.boot_id
-                    AND s.start_ns < w.window_start_ns + w.window_ns AND s.end_ns >= w.window_start_ns AND %s)"""
-                .formatted(Sql.in("s.metadata[" + Sql.literal(key) + "]", wanted));
+                    AND s.start_ns < w.window_start_ns + w.window_ns AND s.end_ns >= w.window_start_ns AND %s)""".formatted(Sql.in("s.metadata[" + Sql.literal(key) + "]", wanted));
     }
 
     private record Known(List<String> found) {}
@@ -81,21 +69,16 @@ public final class Selector {
         List<String> hints = new ArrayList<>();
         for (String key : values.keySet()) {
             String value = COLUMNS.contains(key) ? key : "metadata[" + Sql.literal(key) + "]";
-            List<String> found =
-                    database
-                            .one(
-                                    Known.class,
-                                    "SELECT coalesce(list_sort(list(DISTINCT v))[:10], []) AS found FROM (SELECT "
-                                            + value
-                                            + " AS v FROM segments) WHERE v IS NOT NULL")
-                            .found()
-                            .stream()
-                            .map(
-                                    one ->
-                                            COLUMNS.contains(key)
-                                                    ? one
-                                                    : Secrets.scrubMetadata(key, one))
-                            .toList();
+            List<String> found = database
+                    .one(
+                            Known.class,
+                            "SELECT coalesce(list_sort(list(DISTINCT v))[:10], []) AS found FROM (SELECT "
+                                    + value
+                                    + " AS v FROM segments) WHERE v IS NOT NULL")
+                    .found()
+                    .stream()
+                    .map(one -> COLUMNS.contains(key) ? one : Secrets.scrubMetadata(key, one))
+                    .toList();
             hints.add(
                     found.isEmpty()
                             ? "No segment has the key " + key + "."

@@ -8,8 +8,8 @@ import java.util.List;
 /**
  * Deals the windows out to the two sides, in the working table {@code sides}.
  *
- * <p>Neighbouring windows resemble each other, so they are not counted as independent: each host's
- * are merged into a few consecutive blocks, and the block is the unit of measurement.
+ * <p>Neighbouring windows resemble each other, so they are not counted as independent: each host's are merged into a
+ * few consecutive blocks, and the block is the unit of measurement.
  */
 final class Sides {
     private static final int BLOCKS_PER_SIDE = 48;
@@ -26,56 +26,43 @@ final class Sides {
     private record Services(List<String> names) {}
 
     static void create(Database database, Selector before, Selector after, List<String> notes) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE selected AS
                 SELECT *, %2$s AS is_before, %3$s AS is_after
                 FROM (SELECT %1$s, sum(polls) AS side_polls FROM raw_spawn_windows GROUP BY ALL) w
                 LEFT JOIN (SELECT %1$s, sum(observed_ns) AS worker_ns FROM raw_worker_windows GROUP BY ALL)
-                USING (%1$s)"""
-                        .formatted(KEY, before.condition(), after.condition()));
-        database.execute(
-                """
+                USING (%1$s)""".formatted(KEY, before.condition(), after.condition()));
+        database.execute("""
                 CREATE TABLE sides AS
                 SELECT * EXCLUDE (blocks), ntile(blocks) OVER (PARTITION BY is_after, host ORDER BY window_start_ns, boot_id) AS block
                 FROM (
                   SELECT *, greatest(%s, least(%s, %s // count(DISTINCT host) OVER (PARTITION BY is_after))) AS blocks
-                  FROM selected WHERE is_before <> is_after)"""
-                        .formatted(LEAST_BLOCKS_PER_HOST, MOST_BLOCKS_PER_HOST, BLOCKS_PER_SIDE));
-        Overlap overlap =
-                database.one(
-                        Overlap.class,
-                        "SELECT count(*) FILTER (is_before AND is_after) AS shared, count(*) FILTER (is_before <> is_after) AS own FROM selected");
+                  FROM selected WHERE is_before <> is_after)""".formatted(LEAST_BLOCKS_PER_HOST, MOST_BLOCKS_PER_HOST, BLOCKS_PER_SIDE));
+        Overlap overlap = database.one(
+                Overlap.class,
+                "SELECT count(*) FILTER (is_before AND is_after) AS shared, count(*) FILTER (is_before <> is_after) AS own FROM selected");
         if (overlap.shared() > 0 && overlap.own() == 0) {
             throw new UsageException("--before and --after select the same windows");
         } else if (overlap.shared() > 0) {
-            notes.add(
-                    "Left out "
-                            + Human.count(overlap.shared(), "window")
-                            + " that both sides select.");
+            notes.add("Left out " + Human.count(overlap.shared(), "window") + " that both sides select.");
         }
         requireOneServicePerSide(database);
     }
 
     /** Two services may both have a {@code src/main.rs:10:5}, and it is not the same code. */
     private static void requireOneServicePerSide(Database database) {
-        for (Services side :
-                database.list(
-                        Services.class,
-                        "SELECT list_sort(list(DISTINCT service)) AS names FROM sides GROUP BY is_after")) {
+        for (Services side : database.list(
+                Services.class, "SELECT list_sort(list(DISTINCT service)) AS names FROM sides GROUP BY is_after")) {
             if (side.names().size() > 1) {
-                throw new UsageException(
-                        "one side holds several services ("
-                                + String.join(", ", side.names())
-                                + "); choose one with --service");
+                throw new UsageException("one side holds several services ("
+                        + String.join(", ", side.names())
+                        + "); choose one with --service");
             }
         }
     }
 
     static Side describe(Database database, Selector selector, boolean isAfter) {
-        return database.one(
-                Side.class,
-                """
+        return database.one(Side.class, """
                 WITH routes AS (
                   SELECT is_after, coalesce(route, request_name) AS route, sum(spans) AS requests
                   FROM raw_span_windows JOIN sides USING (%s) WHERE parent_name IS NULL GROUP BY ALL)
@@ -87,9 +74,6 @@ final class Sides {
                   FROM sides WHERE is_after = $2
                 ), (
                   SELECT coalesce(sum(requests), 0) AS requests FROM routes
-                  WHERE is_after = $2 AND route IN (SELECT route FROM routes WHERE is_after <> $2))"""
-                        .formatted(KEY),
-                selector.toString(),
-                isAfter);
+                  WHERE is_after = $2 AND route IN (SELECT route FROM routes WHERE is_after <> $2))""".formatted(KEY), selector.toString(), isAfter);
     }
 }

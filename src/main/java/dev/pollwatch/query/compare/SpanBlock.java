@@ -28,25 +28,17 @@ record SpanBlock(
     public @Nullable Double value(Metric metric) {
         return switch (metric) {
             case P50_LATENCY -> count < LEAST_FOR_MEDIAN ? null : Double.valueOf(p50Ns);
-            case P99_LATENCY ->
-                    count < LEAST_FOR_P99 || step != null ? null : Double.valueOf(p99Ns);
+            case P99_LATENCY -> count < LEAST_FOR_P99 || step != null ? null : Double.valueOf(p99Ns);
             case COST_PER_REQUEST ->
-                    count < LEAST_FOR_MEAN || step != null || runningNs == 0
-                            ? null
-                            : Double.valueOf((double) runningNs / count);
-            case COST_PER_POLL,
-                    MEAN_DURATION,
-                    P99_DURATION,
-                    P99_DELAY,
-                    CPU_PER_POLL,
-                    CPU_PER_REQUEST ->
-                    null;
+                count < LEAST_FOR_MEAN || step != null || runningNs == 0
+                        ? null
+                        : Double.valueOf((double) runningNs / count);
+            case COST_PER_POLL, MEAN_DURATION, P99_DURATION, P99_DELAY, CPU_PER_POLL, CPU_PER_REQUEST -> null;
         };
     }
 
     private static List<SpanBlock> read(Database database) {
-        String sql =
-                """
+        String sql = """
                 WITH windows AS NOT MATERIALIZED (
                   SELECT * REPLACE (coalesce(route, request_name) AS route), CASE WHEN parent_name IS NOT NULL THEN name END AS step
                   FROM raw_span_windows JOIN sides USING (%s)
@@ -65,8 +57,7 @@ record SpanBlock(
                   SELECT is_after, host, block, route, step, sum(spans) AS count, sum(elapsed_ns) AS elapsed_ns, sum(running_ns) AS running_ns
                   FROM windows GROUP BY ALL)
                 JOIN quantiles USING (is_after, host, block, route) WHERE step IS NOT DISTINCT FROM its_step
-                ORDER BY route, step NULLS FIRST, host, block"""
-                        .formatted(Sides.KEY);
+                ORDER BY route, step NULLS FIRST, host, block""".formatted(Sides.KEY);
         return database.list(SpanBlock.class, sql);
     }
 
@@ -74,52 +65,35 @@ record SpanBlock(
     static List<Compared> pair(Database database, List<String> notes) {
         Map<Compared.Name, List<SpanBlock>> blocks = new LinkedHashMap<>();
         for (SpanBlock block : read(database)) {
-            blocks.computeIfAbsent(
-                            new Compared.Name(null, block.route, block.step),
-                            unseen -> new ArrayList<>())
+            blocks.computeIfAbsent(new Compared.Name(null, block.route, block.step), unseen -> new ArrayList<>())
                     .add(block);
         }
         List<Compared> subjects = new ArrayList<>();
         Map<String, List<String>> unpaired = new TreeMap<>();
-        blocks.forEach(
-                (name, all) -> {
-                    List<SpanBlock> before = all.stream().filter(block -> !block.isAfter).toList();
-                    List<SpanBlock> after = all.stream().filter(SpanBlock::isAfter).toList();
-                    List<SpanBlock> requests =
-                            blocks.getOrDefault(new Compared.Name(null, name.route(), null), all);
-                    if (!before.isEmpty() && !after.isEmpty()) {
-                        subjects.add(
-                                new Compared(
-                                        name,
-                                        name,
-                                        before,
-                                        after,
-                                        Math.max(share(before, requests), share(after, requests))));
-                    } else if (name.step() == null) {
-                        unpaired.computeIfAbsent(
-                                        after.isEmpty() ? "before" : "after",
-                                        unseen -> new ArrayList<>())
-                                .add(all.get(0).route);
-                    }
-                });
-        unpaired.forEach(
-                (side, routes) ->
-                        notes.add(
-                                "Only "
-                                        + side
-                                        + ": "
-                                        + Human.andMore(routes.get(0), routes.size(), "route")
-                                        + "."));
+        blocks.forEach((name, all) -> {
+            List<SpanBlock> before =
+                    all.stream().filter(block -> !block.isAfter).toList();
+            List<SpanBlock> after = all.stream().filter(SpanBlock::isAfter).toList();
+            List<SpanBlock> requests = blocks.getOrDefault(new Compared.Name(null, name.route(), null), all);
+            if (!before.isEmpty() && !after.isEmpty()) {
+                subjects.add(new Compared(
+                        name, name, before, after, Math.max(share(before, requests), share(after, requests))));
+            } else if (name.step() == null) {
+                unpaired.computeIfAbsent(after.isEmpty() ? "before" : "after", unseen -> new ArrayList<>())
+                        .add(all.get(0).route);
+            }
+        });
+        unpaired.forEach((side, routes) ->
+                notes.add("Only " + side + ": " + Human.andMore(routes.get(0), routes.size(), "route") + "."));
         return subjects;
     }
 
     /** The time of one side's blocks, over that of the requests on that side. */
     private static double share(List<SpanBlock> side, List<SpanBlock> requests) {
-        double wholeNs =
-                requests.stream()
-                        .filter(block -> block.isAfter == side.get(0).isAfter)
-                        .mapToDouble(SpanBlock::elapsedNs)
-                        .sum();
+        double wholeNs = requests.stream()
+                .filter(block -> block.isAfter == side.get(0).isAfter)
+                .mapToDouble(SpanBlock::elapsedNs)
+                .sum();
         return side.stream().mapToDouble(SpanBlock::elapsedNs).sum() / Math.max(1, wholeNs);
     }
 }

@@ -15,40 +15,27 @@ final class Subjects {
 
     private Subjects() {}
 
-    /**
-     * All polls together come first. Locations that only one side has are told to {@code notes}.
-     */
-    static List<Compared> pair(
-            List<PollBlock> blocks, FunctionSamples functions, List<String> notes) {
+    /** All polls together come first. Locations that only one side has are told to {@code notes}. */
+    static List<Compared> pair(List<PollBlock> blocks, FunctionSamples functions, List<String> notes) {
         OneSide before = OneSide.of(blocks, false);
         OneSide after = OneSide.of(blocks, true);
         Map<String, String> pairs =
-                LocationMatcher.match(
-                        before.busiestFunctions(functions), after.busiestFunctions(functions));
+                LocationMatcher.match(before.busiestFunctions(functions), after.busiestFunctions(functions));
         List<Compared> subjects = new ArrayList<>();
         subjects.add(
-                new Compared(
-                        Compared.Name.ALL_POLLS,
-                        Compared.Name.ALL_POLLS,
-                        before.overall(),
-                        after.overall(),
-                        1));
-        pairs.forEach(
-                (later, earlier) ->
-                        subjects.add(
-                                new Compared(
-                                        Compared.Name.location(earlier),
-                                        Compared.Name.location(later),
-                                        before.at(earlier),
-                                        after.at(later),
-                                        Math.max(before.share(earlier), after.share(later)))));
+                new Compared(Compared.Name.ALL_POLLS, Compared.Name.ALL_POLLS, before.overall(), after.overall(), 1));
+        pairs.forEach((later, earlier) -> subjects.add(new Compared(
+                Compared.Name.location(earlier),
+                Compared.Name.location(later),
+                before.at(earlier),
+                after.at(later),
+                Math.max(before.share(earlier), after.share(later)))));
         before.noteUnpaired(Set.copyOf(pairs.values()), notes);
         after.noteUnpaired(pairs.keySet(), notes);
         return subjects;
     }
 
-    private record OneSide(
-            boolean isAfter, List<PollBlock> overall, Map<String, List<PollBlock>> byLocation) {
+    private record OneSide(boolean isAfter, List<PollBlock> overall, Map<String, List<PollBlock>> byLocation) {
         static OneSide of(List<PollBlock> blocks, boolean isAfter) {
             OneSide side = new OneSide(isAfter, new ArrayList<>(), new TreeMap<>());
             for (PollBlock block : blocks) {
@@ -73,10 +60,7 @@ final class Subjects {
 
         Map<String, String> busiestFunctions(FunctionSamples functions) {
             return byLocation.keySet().stream()
-                    .collect(
-                            Collectors.toMap(
-                                    location -> location,
-                                    location -> functions.busiest(isAfter, location)));
+                    .collect(Collectors.toMap(location -> location, location -> functions.busiest(isAfter, location)));
         }
 
         void noteUnpaired(Set<String> paired, List<String> notes) {
@@ -89,19 +73,15 @@ final class Subjects {
                 if (share(location) < NOTEWORTHY_SHARE) {
                     minor++;
                 } else {
-                    notes.add(
-                            only
-                                    + ShortNames.location(location)
-                                    + ", with "
-                                    + Human.percent(share(location), 1)
-                                    + " of poll time.");
+                    notes.add(only
+                            + ShortNames.location(location)
+                            + ", with "
+                            + Human.percent(share(location), 1)
+                            + " of poll time.");
                 }
             }
             if (minor > 0) {
-                notes.add(
-                        only
-                                + Human.count(minor, "location")
-                                + " with under 1% of poll time each.");
+                notes.add(only + Human.count(minor, "location") + " with under 1% of poll time each.");
             }
         }
 

@@ -7,9 +7,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
-/**
- * The format of flamegraph.pl, inferno and speedscope: {@code root;caller;leaf 42} on each line.
- */
+/** The format of flamegraph.pl, inferno and speedscope: {@code root;caller;leaf 42} on each line. */
 public final class FoldedStacks {
     private FoldedStacks() {}
 

@@ -10,9 +10,8 @@ import java.util.stream.Collectors;
 /**
  * What each stack allocated in a scope and has not freed, for the profile and the page alike.
  *
- * <p>A free whose allocation its run did not see has no stack. That allocation may be in the scope
- * all the same, if an earlier run read it or this one had to forget it. Then the process's stacks
- * share the free, by what they hold.
+ * <p>A free whose allocation its run did not see has no stack. That allocation may be in the scope all the same, if an
+ * earlier run read it or this one had to forget it. Then the process's stacks share the free, by what they hold.
  *
  * @param sql gives {@code service}, {@code route}, {@code stack_id} and {@code bytes}
  * @param sharedBytes the frees that were shared out
@@ -41,20 +40,14 @@ public record HeapInUse(String sql, long sharedBytes) {
      */
     public static HeapInUse read(Database database, String processes, String routes) {
         List<Share> shares = sharesOfAllRoutes(database, processes);
-        String kept =
-                shares.stream()
-                        .map(share -> "(" + share.process + ", " + share.kept + "::double)")
-                        .collect(
-                                Collectors.joining(
-                                        ", ",
-                                        "VALUES ",
-                                        shares.isEmpty() ? "(NULL::bigint, 1)" : ""));
+        String kept = shares.stream()
+                .map(share -> "(" + share.process + ", " + share.kept + "::double)")
+                .collect(Collectors.joining(", ", "VALUES ", shares.isEmpty() ? "(NULL::bigint, 1)" : ""));
         return new HeapInUse(
                 """
                 SELECT service, route, stack_id, round(sum((%s) * coalesce(kept, 1)))::bigint AS bytes
                 FROM raw_heap_windows LEFT JOIN (%s) shares(process, kept) ON process = %s
-                WHERE %s AND %s AND %s GROUP BY ALL HAVING bytes > 0"""
-                        .formatted(NET, kept, PROCESS, TRACKS_FREES, processes, routes),
+                WHERE %s AND %s AND %s GROUP BY ALL HAVING bytes > 0""".formatted(NET, kept, PROCESS, TRACKS_FREES, processes, routes),
                 shares.stream().mapToLong(Share::bytes).sum());
     }
 
@@ -63,8 +56,7 @@ public record HeapInUse(String sql, long sharedBytes) {
         if (database.scope().routes().isEmpty()) {
             return shares(database, processes);
         } else if (!database.one(
-                        Rows.class,
-                        "SELECT EXISTS (FROM raw_process_windows WHERE unmatched_freed_bytes > 0) AS found")
+                        Rows.class, "SELECT EXISTS (FROM raw_process_windows WHERE unmatched_freed_bytes > 0) AS found")
                 .found) {
             return List.of();
         }
@@ -77,8 +69,7 @@ public record HeapInUse(String sql, long sharedBytes) {
     }
 
     private static List<Share> shares(Database database, String processes) {
-        String sql =
-                """
+        String sql = """
                 WITH holders AS (
                   SELECT %1$s AS process, stack_id, route, sum(%2$s) AS bytes, min(window_start_ns) AS first_ns
                   FROM raw_heap_windows WHERE %3$s GROUP BY ALL
@@ -89,8 +80,7 @@ public record HeapInUse(String sql, long sharedBytes) {
                 SELECT process, sum(unmatched_freed_bytes) AS bytes,
                   greatest(0, 1 - sum(unmatched_freed_bytes) / any_value(held)) AS kept
                 FROM raw_process_windows JOIN processes ON process = %1$s
-                WHERE unmatched_allocated_ns >= since_ns AND held > 0 AND %3$s GROUP BY process"""
-                        .formatted(PROCESS, NET, processes);
+                WHERE unmatched_allocated_ns >= since_ns AND held > 0 AND %3$s GROUP BY process""".formatted(PROCESS, NET, processes);
         return database.list(Share.class, sql);
     }
 }

@@ -11,8 +11,8 @@ import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * pprof's gzipped {@code profile.proto}. Its few fields need only varints and nested messages, so
- * they are written directly. Each function has one location, with the same id.
+ * pprof's gzipped {@code profile.proto}. Its few fields need only varints and nested messages, so they are written
+ * directly. Each function has one location, with the same id.
  */
 public final class Pprof {
     private static final int SAMPLE_TYPE = 1;
@@ -46,9 +46,7 @@ public final class Pprof {
                         .number(/* type */ 1, string(profile.source().type))
                         .number(/* unit */ 2, string(profile.source().unit)));
         // Saying that the names are there keeps pprof from looking for a binary.
-        message.nested(
-                MAPPING,
-                new Message().number(/* id */ 1, MAPPING_ID).number(/* has_functions */ 7, 1));
+        message.nested(MAPPING, new Message().number(/* id */ 1, MAPPING_ID).number(/* has_functions */ 7, 1));
         for (Profile.Stack stack : profile.stacks()) {
             Message sample = new Message();
             for (String frame : stack.frames()) {
@@ -66,9 +64,7 @@ public final class Pprof {
         if (value != null) {
             sample.nested(
                     /* label */ 3,
-                    new Message()
-                            .number(/* key */ 1, string(key))
-                            .number(/* str */ 2, string(value)));
+                    new Message().number(/* key */ 1, string(key)).number(/* str */ 2, string(value)));
         }
     }
 
@@ -79,8 +75,7 @@ public final class Pprof {
         }
         int id = functions.size() + 1;
         functions.put(name, id);
-        message.nested(
-                FUNCTION, new Message().number(/* id */ 1, id).number(/* name */ 2, string(name)));
+        message.nested(FUNCTION, new Message().number(/* id */ 1, id).number(/* name */ 2, string(name)));
         message.nested(
                 LOCATION,
                 new Message()

@@ -36,9 +36,7 @@ public record Profile(Source source, List<Stack> stacks) {
             return switch (this) {
                 case CPU, SCHED -> Human.count(amount, this + " sample");
                 case ALLOC -> Human.bytes(amount) + " allocated";
-                case HEAP ->
-                        Human.bytes(amount)
-                                + " still live, of what was allocated since reading began";
+                case HEAP -> Human.bytes(amount) + " still live, of what was allocated since reading began";
                 case WAIT -> Human.count(amount, "task dump");
             };
         }
@@ -51,7 +49,10 @@ public record Profile(Source source, List<Stack> stacks) {
 
     /** Frames run from the leaf to the root. Its samples are in the source's unit. */
     public record Stack(
-            List<String> frames, @Nullable String spawnLoc, @Nullable String route, long samples) {}
+            List<String> frames,
+            @Nullable String spawnLoc,
+            @Nullable String route,
+            long samples) {}
 
     /** Which samples to take. No locations stands for all. */
     public record Selection(
@@ -61,8 +62,8 @@ public record Profile(Source source, List<Stack> stacks) {
             @Nullable Long leastPollNs) {}
 
     /**
-     * The frames for a row that is joined to {@code stacks}. While {@code watch} runs, a stack may
-     * be committed a moment after its samples.
+     * The frames for a row that is joined to {@code stacks}. While {@code watch} runs, a stack may be committed a
+     * moment after its samples.
      */
     public static final String FRAMES = "coalesce(frames, ['[unknown stack]'])";
 
@@ -71,18 +72,15 @@ public record Profile(Source source, List<Stack> stacks) {
     /** Reads a profile, and tells {@code notes} of samples that it cannot hold. */
     public static Profile read(Database database, Selection selection, Consumer<String> notes) {
         database.attach(Table.STACKS);
-        String counts =
-                switch (selection.source()) {
-                    case CPU, SCHED -> samples(database, selection, notes);
-                    case ALLOC -> sums(database, selection, Table.HEAP_WINDOWS, "allocated_bytes");
-                    case HEAP -> liveBytes(database, selection, notes);
-                    case WAIT -> sums(database, selection, Table.WAIT_WINDOWS, "dumps");
-                };
-        String sql =
-                """
+        String counts = switch (selection.source()) {
+            case CPU, SCHED -> samples(database, selection, notes);
+            case ALLOC -> sums(database, selection, Table.HEAP_WINDOWS, "allocated_bytes");
+            case HEAP -> liveBytes(database, selection, notes);
+            case WAIT -> sums(database, selection, Table.WAIT_WINDOWS, "dumps");
+        };
+        String sql = """
                 SELECT %s AS frames, spawn_loc, route, samples FROM (%s) LEFT JOIN stacks USING (stack_id)
-                WHERE samples > 0 ORDER BY stack_id, spawn_loc, route"""
-                        .formatted(FRAMES, counts);
+                WHERE samples > 0 ORDER BY stack_id, spawn_loc, route""".formatted(FRAMES, counts);
         return new Profile(selection.source(), database.list(Stack.class, sql));
     }
 
@@ -94,18 +92,14 @@ public record Profile(Source source, List<Stack> stacks) {
     }
 
     private static void refuseFiltersOfPolls(Selection selection) {
-        if (!selection.spawnLocs().isEmpty()
-                || selection.inPollOnly()
-                || selection.leastPollNs() != null) {
-            throw new UsageException(
-                    "--spawn-loc, --in-poll and --min-poll do not go with --source "
-                            + selection.source()
-                            + "; use --route");
+        if (!selection.spawnLocs().isEmpty() || selection.inPollOnly() || selection.leastPollNs() != null) {
+            throw new UsageException("--spawn-loc, --in-poll and --min-poll do not go with --source "
+                    + selection.source()
+                    + "; use --route");
         }
     }
 
-    private static String liveBytes(
-            Database database, Selection selection, Consumer<String> notes) {
+    private static String liveBytes(Database database, Selection selection, Consumer<String> notes) {
         refuseFiltersOfPolls(selection);
         HeapInUse.attach(database);
         HeapInUse heap = HeapInUse.read(database, "true", "true");
@@ -115,17 +109,15 @@ public record Profile(Source source, List<Stack> stacks) {
                             + Human.bytes(heap.sharedBytes())
                             + " of frees name no stack, since another run read their allocations or there were too many to hold.");
         }
-        long without =
-                database.one(
-                                Count.class,
-                                "SELECT count(DISTINCT (service, host, boot_id)) AS samples FROM raw_heap_windows WHERE NOT "
-                                        + HeapInUse.TRACKS_FREES)
-                        .samples();
+        long without = database.one(
+                        Count.class,
+                        "SELECT count(DISTINCT (service, host, boot_id)) AS samples FROM raw_heap_windows WHERE NOT "
+                                + HeapInUse.TRACKS_FREES)
+                .samples();
         if (without > 0) {
-            notes.accept(
-                    "Left out "
-                            + Human.count(without, "process")
-                            + " with no recorded free: switch on track_liveset in dial9's memory profiler.");
+            notes.accept("Left out "
+                    + Human.count(without, "process")
+                    + " with no recorded free: switch on track_liveset in dial9's memory profiler.");
         }
         return "SELECT stack_id, NULL::varchar AS spawn_loc, route, sum(bytes) AS samples FROM (%s) GROUP BY ALL"
                 .formatted(heap.sql());
@@ -150,21 +142,16 @@ public record Profile(Source source, List<Stack> stacks) {
             conditions.add("poll_duration_ns >= " + selection.leastPollNs());
             counts = "count(*) AS samples FROM samples";
         }
-        return "SELECT stack_id, spawn_loc, route, %s WHERE %s GROUP BY ALL"
-                .formatted(counts, Sql.all(conditions));
+        return "SELECT stack_id, spawn_loc, route, %s WHERE %s GROUP BY ALL".formatted(counts, Sql.all(conditions));
     }
 
-    private static void noteUnknownDurations(
-            Database database, List<String> conditions, Consumer<String> notes) {
+    private static void noteUnknownDurations(Database database, List<String> conditions, Consumer<String> notes) {
         String sql =
                 "SELECT count(*) AS samples FROM samples WHERE poll_start_ns IS NOT NULL AND poll_duration_ns IS NULL AND "
                         + Sql.all(conditions);
         long unknown = database.one(Count.class, sql).samples();
         if (unknown > 0) {
-            notes.accept(
-                    "Left out "
-                            + Human.count(unknown, "sample")
-                            + " in polls whose duration is not known.");
+            notes.accept("Left out " + Human.count(unknown, "sample") + " in polls whose duration is not known.");
         }
     }
 

@@ -17,12 +17,12 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A tree of stacks under their service, spawn location and route. Branches too thin to see are cut
- * off, and their weight stays with their caller.
+ * A tree of stacks under their service, spawn location and route. Branches too thin to see are cut off, and their
+ * weight stays with their caller.
  *
  * @param total the weight of all stacks: samples, nanoseconds or bytes
- * @param nodes four numbers per node, parents first: depth, index of its name, weight, and the
- *     weight that it is compared with
+ * @param nodes four numbers per node, parents first: depth, index of its name, weight, and the weight that it is
+ *     compared with
  * @param least the weight below which branches were cut off
  */
 public record FlameGraph(long total, List<Name> names, List<Long> nodes, long least) {
@@ -33,8 +33,7 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
     private static final int NUMBERS_PER_NODE = 4;
 
     /** SQL for where a row of {@code stack_windows} comes from. */
-    public static final String LOCATION =
-            """
+    public static final String LOCATION = """
             CASE WHEN in_poll THEN coalesce(spawn_loc, '(unknown location)')
               WHEN on_worker THEN '(workers, outside any poll)' ELSE '(other threads)' END""";
 
@@ -58,8 +57,8 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
             long baseline) {}
 
     /**
-     * Draws the rows of a query. They have a {@code service}, {@code location}, {@code route},
-     * {@code stack_id}, {@code weight} and {@code baseline}.
+     * Draws the rows of a query. They have a {@code service}, {@code location}, {@code route}, {@code stack_id},
+     * {@code weight} and {@code baseline}.
      */
     public static FlameGraph read(Database database, String rows) {
         Node root = new Node();
@@ -85,9 +84,9 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
         if (stack.route() != null) {
             path.add(new Name(stack.route(), Role.ROUTE));
         }
-        List<String> own =
-                new StoredStack(stack.service(), stack.frames(), stack.ownFunctions()).own(symbols);
-        List<String> leafFirst = stack.frames().stream().map(symbols).map(Symbol::name).toList();
+        List<String> own = new StoredStack(stack.service(), stack.frames(), stack.ownFunctions()).own(symbols);
+        List<String> leafFirst =
+                stack.frames().stream().map(symbols).map(Symbol::name).toList();
         for (int i = leafFirst.size() - 1; i >= 0; i--) {
             String name = leafFirst.get(i);
             // A function and its closures have one short name.
@@ -144,10 +143,7 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
         }
 
         private int addName(Name whole) {
-            Name name =
-                    new Name(
-                            StringUtils.abbreviateMiddle(whole.text(), "…", MAX_NAME_LENGTH),
-                            whole.role());
+            Name name = new Name(StringUtils.abbreviateMiddle(whole.text(), "…", MAX_NAME_LENGTH), whole.role());
             names.add(name);
             nameBytes += Json.compact(name).length();
             return names.size() - 1;

@@ -19,8 +19,7 @@ import java.util.stream.Stream;
  * @param switches context switches inside polls; one outside is nearly always an idle thread
  * @param heap bytes allocated in the scope and not freed
  */
-public record FlameGraphs(
-        FlameGraph onCpu, FlameGraph blocked, FlameGraph switches, FlameGraph heap) {
+public record FlameGraphs(FlameGraph onCpu, FlameGraph blocked, FlameGraph switches, FlameGraph heap) {
     public static FlameGraphs read(Database database) {
         database.attach(Table.STACK_WINDOWS, Table.FINDINGS, Table.STACKS);
         HeapInUse.attach(database);
@@ -29,19 +28,13 @@ public record FlameGraphs(
 
     /** Of an incident's hosts, time and route, and of its spawn location. */
     static FlameGraphs read(Database database, Incident incident) {
-        Scope scope =
-                new Scope(
-                                List.of(incident.service()),
-                                incident.hosts(),
-                                incident.sinceNs(),
-                                incident.untilNs() + 1)
-                        .withRoutes(Stream.ofNullable(incident.route()).toList());
+        Scope scope = new Scope(
+                        List.of(incident.service()), incident.hosts(), incident.sinceNs(), incident.untilNs() + 1)
+                .withRoutes(Stream.ofNullable(incident.route()).toList());
         return read(
                 database,
                 table -> condition(table, scope),
-                incident.spawnLoc() == null
-                        ? "true"
-                        : "spawn_loc = " + Sql.literal(incident.spawnLoc()),
+                incident.spawnLoc() == null ? "true" : "spawn_loc = " + Sql.literal(incident.spawnLoc()),
                 HeapInUse.read(
                         database,
                         condition(Table.HEAP_WINDOWS, scope.withRoutes(List.of())),
@@ -54,18 +47,14 @@ public record FlameGraphs(
 
     private static FlameGraphs read(
             Database database, Function<Table, String> filter, String location, HeapInUse heap) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE OR REPLACE TABLE sampled_stacks AS
                 SELECT service, %s AS location, route, stack_id, source, in_poll, samples AS weight, 0 AS baseline
                 FROM (
                   SELECT service, spawn_loc, route, stack_id, source, in_poll, on_worker, sum(samples) AS samples
-                  FROM raw_stack_windows WHERE %s AND %s GROUP BY ALL)"""
-                        .formatted(
-                                FlameGraph.LOCATION, filter.apply(Table.STACK_WINDOWS), location));
+                  FROM raw_stack_windows WHERE %s AND %s GROUP BY ALL)""".formatted(FlameGraph.LOCATION, filter.apply(Table.STACK_WINDOWS), location));
         // A stuck poll is reported again as a long one when it ends.
-        String blocked =
-                """
+        String blocked = """
                 SELECT service, coalesce(spawn_loc, '(unknown location)') AS location, route, stack_id,
                   max(lost_ns) AS lost_ns
                 FROM (
@@ -73,8 +62,7 @@ public record FlameGraphs(
                   WHERE (cause = 'off_cpu' OR kind = 'lock_contention') AND stack_id IS NOT NULL AND worker_lost_ns > 0
                     AND %s AND %s
                   GROUP BY ALL)
-                GROUP BY service, host, spawn_loc, route, stack_id"""
-                        .formatted(filter.apply(Table.FINDINGS), location);
+                GROUP BY service, host, spawn_loc, route, stack_id""".formatted(filter.apply(Table.FINDINGS), location);
         return new FlameGraphs(
                 FlameGraph.read(database, "FROM sampled_stacks WHERE source = 'cpu'"),
                 FlameGraph.read(

@@ -23,8 +23,7 @@ record HeatMap(List<Host> hosts, long total) {
     private record Total(long total) {}
 
     static HeatMap read(Database database, TimeAxis axis) {
-        String sql =
-                """
+        String sql = """
                 WITH hosts AS (
                   SELECT service, host, max(max_duration_ns) AS longest FROM host_slots
                   GROUP BY ALL ORDER BY longest DESC, service, host LIMIT ?)
@@ -36,9 +35,7 @@ record HeatMap(List<Host> hosts, long total) {
                 GROUP BY service, host ORDER BY service, host""";
         return new HeatMap(
                 database.list(Host.class, sql, MAX_CELLS / Math.max(1, axis.slots()), axis.slots()),
-                database.one(
-                                Total.class,
-                                "SELECT count(DISTINCT (service, host)) AS total FROM host_slots")
+                database.one(Total.class, "SELECT count(DISTINCT (service, host)) AS total FROM host_slots")
                         .total());
     }
 }

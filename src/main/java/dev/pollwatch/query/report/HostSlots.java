@@ -3,16 +3,15 @@ package dev.pollwatch.query.report;
 import dev.pollwatch.query.Database;
 
 /**
- * The working table {@code host_slots}, with a row per host and slot of time. It takes the one pass
- * over the windows from which the totals, charts and outliers are all derived. A stuck poll counts
- * in every slot that it covers, since it is in no window until it ends.
+ * The working table {@code host_slots}, with a row per host and slot of time. It takes the one pass over the windows
+ * from which the totals, charts and outliers are all derived. A stuck poll counts in every slot that it covers, since
+ * it is in no window until it ends.
  */
 final class HostSlots {
     private HostSlots() {}
 
     static void create(Database database, TimeAxis axis) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE host_slots AS
                 SELECT * EXCLUDE (stuck_ns) REPLACE (greatest(max_duration_ns, stuck_ns) AS max_duration_ns)
                 FROM (
@@ -33,12 +32,11 @@ final class HostSlots {
                   SELECT service, host, slot, max(stuck_ns) AS stuck_ns
                   FROM (SELECT *, unnest(range(greatest(0, %2$s), least(%4$s, %3$s + 1))) AS slot FROM (%5$s))
                   GROUP BY ALL)
-                USING (service, host, slot)"""
-                        .formatted(
-                                axis.slotOf("window_start_ns"),
-                                axis.slotOf("start_ns"),
-                                axis.slotOf("end_ns"),
-                                axis.slots(),
-                                HostStatus.STUCK_POLLS));
+                USING (service, host, slot)""".formatted(
+                        axis.slotOf("window_start_ns"),
+                        axis.slotOf("start_ns"),
+                        axis.slotOf("end_ns"),
+                        axis.slots(),
+                        HostStatus.STUCK_POLLS));
     }
 }

@@ -16,20 +16,15 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
     static final String QUIET_NS = "greatest(3 * max(end_ns - start_ns), 30e9::bigint)";
 
     /** The polls that were reported as stuck, from their start to when they were last seen. */
-    static final String STUCK_POLLS =
-            """
+    static final String STUCK_POLLS = """
             SELECT service, host, boot_id, example_start_ns AS start_ns, max(end_ns) FILTER (stuck) AS end_ns,
               max(worst) FILTER (stuck) AS stuck_ns, NOT bool_and(stuck) AS ended
             FROM (SELECT *, kind = '%s' AS stuck FROM findings WHERE stuck OR kind = '%s')
-            GROUP BY ALL HAVING bool_or(stuck)"""
-                    .formatted(StuckWorker.KIND, LongPoll.KIND);
+            GROUP BY ALL HAVING bool_or(stuck)""".formatted(StuckWorker.KIND, LongPoll.KIND);
 
-    /**
-     * Stuck ones first. Silence is measured up to a time, or else up to the scope's newest data.
-     */
+    /** Stuck ones first. Silence is measured up to a time, or else up to the scope's newest data. */
     static List<HostStatus> read(Database database, @Nullable Long newestNs) {
-        String sql =
-                """
+        String sql = """
                 WITH hosts AS (
                   SELECT service, host, max(start_ns) AS last_start_ns, max(end_ns) AS last_ns, %s AS quiet_ns
                   FROM segments WHERE end_ns IS NOT NULL GROUP BY ALL
@@ -38,13 +33,8 @@ record HostStatus(String service, String host, long lastNs, boolean stuck, boole
                 SELECT service, host, last_ns, coalesce(seen_ns >= last_start_ns, false) AS stuck,
                   least(coalesce(%s, 0), ?::bigint) - last_ns > quiet_ns AS silent
                 FROM hosts LEFT JOIN unfinished USING (service, host)
-                WHERE stuck OR silent ORDER BY stuck DESC, last_ns DESC, service, host"""
-                        .formatted(
-                                QUIET_NS,
-                                STUCK_POLLS,
-                                newestNs == null
-                                        ? "(" + NewestData.endUpTo("epoch_ns(now())") + ")"
-                                        : newestNs);
+                WHERE stuck OR silent ORDER BY stuck DESC, last_ns DESC, service, host""".formatted(
+                QUIET_NS, STUCK_POLLS, newestNs == null ? "(" + NewestData.endUpTo("epoch_ns(now())") + ")" : newestNs);
         return database.list(HostStatus.class, sql, database.scope().toNs());
     }
 }

@@ -29,20 +29,11 @@ public final class HtmlReport {
         for (int rank = 0; rank < report.details().size(); rank++) {
             Incident incident = report.assessment().incidents().get(rank);
             IncidentPage.Evidence evidence =
-                    rank < INCIDENTS_WITH_EVIDENCE
-                            ? IncidentPage.Evidence.read(database, incident)
-                            : null;
-            pages.add(
-                    IncidentPage.of(
-                            incident, head, report.axis(), report.details().get(rank), evidence));
+                    rank < INCIDENTS_WITH_EVIDENCE ? IncidentPage.Evidence.read(database, incident) : null;
+            pages.add(IncidentPage.of(
+                    incident, head, report.axis(), report.details().get(rank), evidence));
         }
         return PageFiles.selfContained(
-                new Data(
-                        report,
-                        head.warnings(),
-                        head.attention(),
-                        code,
-                        pages,
-                        database.leftOut()));
+                new Data(report, head.warnings(), head.attention(), code, pages, database.leftOut()));
     }
 }

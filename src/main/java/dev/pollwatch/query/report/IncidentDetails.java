@@ -51,48 +51,38 @@ record IncidentDetails(List<Long> activeSlots, List<Example> examples) {
                     service,
                     host,
                     kind,
-                    subject != null
-                            ? subject
-                            : FindingRow.subjectThen(kind, workerId, spawnLoc, cause, runtime));
+                    subject != null ? subject : FindingRow.subjectThen(kind, workerId, spawnLoc, cause, runtime));
         }
     }
 
     /** The details of each of some incidents. */
     static List<IncidentDetails> read(
-            Database database,
-            List<Incident> incidents,
-            TimeAxis axis,
-            @Nullable ViewerLinks viewer) {
+            Database database, List<Incident> incidents, TimeAxis axis, @Nullable ViewerLinks viewer) {
         Map<List<String>, Set<Long>> slots = activeSlots(database, axis);
         Map<String, List<String>> stacks = new HashMap<>();
-        List<String> ids =
-                incidents.stream()
-                        .flatMap(one -> worstPerHost(one, MAX_EXAMPLES))
-                        .map(one -> Objects.toString(one.suspect().stackId(), ""))
-                        .toList();
+        List<String> ids = incidents.stream()
+                .flatMap(one -> worstPerHost(one, MAX_EXAMPLES))
+                .map(one -> Objects.toString(one.suspect().stackId(), ""))
+                .toList();
         database.forEach(
                 Stack.class,
                 stack -> stacks.put(stack.stackId(), stack.frames()),
                 "FROM stacks WHERE stack_id IN (SELECT unnest(?))",
                 ids);
-        Function<Finding, Example> example =
-                one ->
-                        new Example(
-                                one.process().host(),
-                                one.example().startNs(),
-                                one.kind().value(one.example().value()),
-                                one.message(),
-                                stacks.getOrDefault(one.suspect().stackId(), List.of()),
-                                viewer == null ? null : viewer.link(database, one));
+        Function<Finding, Example> example = one -> new Example(
+                one.process().host(),
+                one.example().startNs(),
+                one.kind().value(one.example().value()),
+                one.message(),
+                stacks.getOrDefault(one.suspect().stackId(), List.of()),
+                viewer == null ? null : viewer.link(database, one));
         List<IncidentDetails> details = new ArrayList<>();
         for (Incident incident : incidents) {
             Set<Long> active = new TreeSet<>();
-            incident.findings()
-                    .forEach(one -> active.addAll(slots.getOrDefault(one.problem(), Set.of())));
-            details.add(
-                    new IncidentDetails(
-                            List.copyOf(active),
-                            worstPerHost(incident, MAX_EXAMPLES).map(example).toList()));
+            incident.findings().forEach(one -> active.addAll(slots.getOrDefault(one.problem(), Set.of())));
+            details.add(new IncidentDetails(
+                    List.copyOf(active),
+                    worstPerHost(incident, MAX_EXAMPLES).map(example).toList()));
         }
         return details;
     }
@@ -103,18 +93,15 @@ record IncidentDetails(List<Long> activeSlots, List<Example> examples) {
     }
 
     private static Map<List<String>, Set<Long>> activeSlots(Database database, TimeAxis axis) {
-        String sql =
-                """
+        String sql = """
                 SELECT service, host, kind, subject, worker_id, spawn_loc, cause, runtime,
                   list_distinct(flatten(list(range(greatest(0, %s), least(%s, %s + 1))))) AS slots
-                FROM findings GROUP BY ALL"""
-                        .formatted(axis.slotOf("start_ns"), axis.slots(), axis.slotOf("end_ns"));
+                FROM findings GROUP BY ALL""".formatted(axis.slotOf("start_ns"), axis.slots(), axis.slotOf("end_ns"));
         Map<List<String>, Set<Long>> slots = new HashMap<>();
         database.forEach(
                 Active.class,
-                one ->
-                        slots.computeIfAbsent(one.problem(), unseen -> new HashSet<>())
-                                .addAll(one.slots),
+                one -> slots.computeIfAbsent(one.problem(), unseen -> new HashSet<>())
+                        .addAll(one.slots),
                 sql);
         return slots;
     }

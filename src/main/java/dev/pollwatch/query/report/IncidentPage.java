@@ -51,8 +51,7 @@ public record IncidentPage(
     record Evidence(@Nullable FlameGraphs code, @Nullable WorkerTimeline workers) {
         static Evidence read(Database database, Incident incident) throws IOException {
             boolean hasCode =
-                    incident.blame() != Blame.MACHINE
-                            && !incident.kind().equals(IncompleteData.KIND);
+                    incident.blame() != Blame.MACHINE && !incident.kind().equals(IncompleteData.KIND);
             return new Evidence(
                     hasCode ? FlameGraphs.read(database, incident) : null,
                     incident.unit().equals("ns")
@@ -62,8 +61,8 @@ public record IncidentPage(
     }
 
     /** The page of the incident that an id names, if it is in the scope. */
-    public static Optional<IncidentPage> read(
-            Database database, String id, @Nullable ViewerLinks viewer) throws IOException {
+    public static Optional<IncidentPage> read(Database database, String id, @Nullable ViewerLinks viewer)
+            throws IOException {
         PageHead head = PageHead.read(database, null);
         Incident incident = IncidentId.find(id, head.assessment().incidents()).orElse(null);
         if (incident == null) {
@@ -78,11 +77,7 @@ public record IncidentPage(
     }
 
     static IncidentPage of(
-            Incident incident,
-            PageHead head,
-            TimeAxis axis,
-            IncidentDetails details,
-            @Nullable Evidence evidence) {
+            Incident incident, PageHead head, TimeAxis axis, IncidentDetails details, @Nullable Evidence evidence) {
 
         return new IncidentPage(
                 incident,

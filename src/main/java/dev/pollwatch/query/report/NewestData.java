@@ -48,11 +48,7 @@ public record NewestData(
             Long endNs = endOfDay(database, firstHour, Math.min(firstHour + 23, thisHour), nowNs);
             if (endNs != null) {
                 return new NewestData(
-                        source,
-                        endNs,
-                        activeSince(lastDays, firstHour - WEEK_HOURS),
-                        List.of(),
-                        lastDays);
+                        source, endNs, activeSince(lastDays, firstHour - WEEK_HOURS), List.of(), lastDays);
             }
         }
         return new NewestData(source, null, List.of(), database.leftOut(), Map.of());
@@ -67,8 +63,8 @@ public record NewestData(
     }
 
     /**
-     * SQL for the end of the segments that began by some time. dial9 rotates within minutes, so one
-     * of over an hour stood idle or holds a wrong time, and counts only with its start.
+     * SQL for the end of the segments that began by some time. dial9 rotates within minutes, so one of over an hour
+     * stood idle or holds a wrong time, and counts only with its start.
      */
     static String endUpTo(String timeNs) {
         return "SELECT max(if(end_ns - start_ns > %s, start_ns, end_ns)) AS end_ns FROM segments WHERE start_ns <= %s"
@@ -82,13 +78,11 @@ public record NewestData(
                 .toList();
     }
 
-    private static @Nullable Long endOfDay(
-            Database database, long firstHour, long lastHour, long nowNs) {
+    private static @Nullable Long endOfDay(Database database, long firstHour, long lastHour, long nowNs) {
         for (long hour = lastHour; hour >= firstHour; hour--) {
             long wanted = hour;
             database.attach(
-                    Table.SEGMENTS,
-                    new PartitionFilter(service -> true, one -> one.hoursSinceEpoch() == wanted));
+                    Table.SEGMENTS, new PartitionFilter(service -> true, one -> one.hoursSinceEpoch() == wanted));
             Long endNs = database.one(End.class, endUpTo("?"), nowNs).endNs();
             if (endNs != null) {
                 return endNs;

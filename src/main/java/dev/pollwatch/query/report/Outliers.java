@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.function.DoubleFunction;
 
 /**
- * Hosts that stand out from the others of their service: by a measure at least three times the
- * median host's, and large enough to matter.
+ * Hosts that stand out from the others of their service: by a measure at least three times the median host's, and large
+ * enough to matter.
  */
 record Outliers(List<Outlier> hosts, long total) {
     private static final int MAX_HOSTS = 12;
@@ -15,20 +15,12 @@ record Outliers(List<Outlier> hosts, long total) {
     private static final int LEAST_RATIO = 3;
 
     /** A host, by the measure in which it stands out most. */
-    record Outlier(
-            String service,
-            String host,
-            String measure,
-            String value,
-            String median,
-            String ratio) {}
+    record Outlier(String service, String host, String measure, String value, String median, String ratio) {}
 
-    private record Measured(
-            String service, String host, String measure, double value, double median, long total) {}
+    private record Measured(String service, String host, String measure, double value, double median, long total) {}
 
     static Outliers read(Database database) {
-        String sql =
-                """
+        String sql = """
                 WITH hosts AS (
                   SELECT service, host,
                     max(max_duration_ns)::double AS "longest poll",
@@ -47,26 +39,22 @@ record Outliers(List<Outlier> hosts, long total) {
                   WHERE peers >= ? AND value >= least_value AND value >= ? * median
                   QUALIFY row_number() OVER (PARTITION BY service, host ORDER BY value / median DESC, measure) = 1)
                 SELECT *, count(*) OVER () AS total FROM outlying ORDER BY value / median DESC, service, host LIMIT ?""";
-        List<Measured> measured =
-                database.list(Measured.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
+        List<Measured> measured = database.list(Measured.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
         return new Outliers(
                 measured.stream().map(Outliers::describe).toList(),
                 measured.isEmpty() ? 0 : measured.get(0).total());
     }
 
     private static Outlier describe(Measured measured) {
-        DoubleFunction<String> format =
-                measured.measure().equals("busy share")
-                        ? share -> Human.percent(share, 1)
-                        : ns -> Human.duration(Math.round(ns));
+        DoubleFunction<String> format = measured.measure().equals("busy share")
+                ? share -> Human.percent(share, 1)
+                : ns -> Human.duration(Math.round(ns));
         return new Outlier(
                 measured.service(),
                 measured.host(),
                 measured.measure(),
                 format.apply(measured.value()),
                 format.apply(measured.median()),
-                measured.median() == 0
-                        ? "n/a"
-                        : Human.count(Math.round(measured.value() / measured.median())) + "×");
+                measured.median() == 0 ? "n/a" : Human.count(Math.round(measured.value() / measured.median())) + "×");
     }
 }

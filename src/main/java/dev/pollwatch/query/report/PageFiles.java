@@ -10,31 +10,29 @@ import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /**
- * The one front end, as a site's files or as a single file. All text from traces reaches it as
- * JSON, which its scripts put in text nodes.
+ * The one front end, as a site's files or as a single file. All text from traces reaches it as JSON, which its scripts
+ * put in text nodes.
  */
 public final class PageFiles {
     public static final String STYLE = "report.css";
     public static final String LIBRARY = "echarts.js";
     public static final String SCRIPT = "report.js";
 
-    private static final String ECHARTS =
-            "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.min.js";
-    private static final List<String> SCRIPTS =
-            List.of(
-                    "text.js",
-                    "address.js",
-                    "sources.js",
-                    "charts.js",
-                    "heat-map.js",
-                    "flame-graph.js",
-                    "requests.js",
-                    "fleet.js",
-                    "overview.js",
-                    "incident.js",
-                    "route.js",
-                    "compare.js",
-                    "page.js");
+    private static final String ECHARTS = "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.min.js";
+    private static final List<String> SCRIPTS = List.of(
+            "text.js",
+            "address.js",
+            "sources.js",
+            "charts.js",
+            "heat-map.js",
+            "flame-graph.js",
+            "requests.js",
+            "fleet.js",
+            "overview.js",
+            "incident.js",
+            "route.js",
+            "compare.js",
+            "page.js");
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
 
     private PageFiles() {}
@@ -43,11 +41,7 @@ public final class PageFiles {
     public static String linked() {
         return page(
                 "<link rel=\"stylesheet\" href=\"" + STYLE + "\">",
-                "<script src=\""
-                        + LIBRARY
-                        + "\"></script>\n<script src=\""
-                        + SCRIPT
-                        + "\"></script>");
+                "<script src=\"" + LIBRARY + "\"></script>\n<script src=\"" + SCRIPT + "\"></script>");
     }
 
     /** The page with everything inside. Its security policy allows those parts, and no request. */
@@ -55,17 +49,14 @@ public final class PageFiles {
         String style = style();
         String library = library();
         String script = script();
-        return page(
-                """
+        return page("""
                 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
                 script-src %s %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'">
-                <style>%s</style>"""
-                        .formatted(hash(library), hash(script), hash(style), style),
-                """
+                <style>%s</style>""".formatted(hash(library), hash(script), hash(style), style), """
                 <script id="data" type="application/json">%s</script>
                 <script>%s</script>
-                <script>%s</script>"""
-                        .formatted(Json.compact(data), library, script));
+                <script>%s</script>""".formatted(
+                        Json.compact(data), library, script));
     }
 
     public static String style() {
@@ -77,19 +68,14 @@ public final class PageFiles {
     }
 
     public static String script() {
-        return SCRIPTS.stream()
-                .map(PageFiles::resource)
-                .collect(Collectors.joining("\n", "'use strict';\n", ""));
+        return SCRIPTS.stream().map(PageFiles::resource).collect(Collectors.joining("\n", "'use strict';\n", ""));
     }
 
     /** One pass, so that a placeholder inside the data stays text. */
     private static String page(String head, String scripts) {
         return PLACEHOLDER
                 .matcher(resource("report.html"))
-                .replaceAll(
-                        match ->
-                                Matcher.quoteReplacement(
-                                        match.group(1).equals("head") ? head : scripts));
+                .replaceAll(match -> Matcher.quoteReplacement(match.group(1).equals("head") ? head : scripts));
     }
 
     /** Browsers hash a script after they have normalised its line ends. */

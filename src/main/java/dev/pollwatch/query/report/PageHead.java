@@ -18,7 +18,6 @@ public record PageHead(Assessment assessment, List<String> warnings, List<HostSt
     }
 
     static PageHead of(Database database, Assessment assessment, @Nullable Long newestNs) {
-        return new PageHead(
-                assessment, ScopeCheck.warnings(database), HostStatus.read(database, newestNs));
+        return new PageHead(assessment, ScopeCheck.warnings(database), HostStatus.read(database, newestNs));
     }
 }

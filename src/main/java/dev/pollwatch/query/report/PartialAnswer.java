@@ -10,8 +10,6 @@ public record PartialAnswer(@JsonUnwrapped Object answer, List<LeftOut> leftOut)
     /** A list has no place for a key, and only ever stands beside a part that has. */
     public static Object of(Object answer, Database database) {
         List<LeftOut> leftOut = database.leftOut();
-        return leftOut.isEmpty() || answer instanceof List
-                ? answer
-                : new PartialAnswer(answer, leftOut);
+        return leftOut.isEmpty() || answer instanceof List ? answer : new PartialAnswer(answer, leftOut);
     }
 }

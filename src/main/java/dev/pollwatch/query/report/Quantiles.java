@@ -3,24 +3,18 @@ package dev.pollwatch.query.report;
 import dev.pollwatch.query.Database;
 
 /**
- * The working table {@code histograms}: the durations and delays of the {@link WindowSample},
- * merged per spawn location in some rows, and per slot of time in the others.
+ * The working table {@code histograms}: the durations and delays of the {@link WindowSample}, merged per spawn location
+ * in some rows, and per slot of time in the others.
  */
 final class Quantiles {
     /** The p50 and p99 columns, for a row that has both histograms and their exact maxima. */
     static final String COLUMNS =
-            String.join(
-                    ", ",
-                    column("duration", 50),
-                    column("duration", 99),
-                    column("delay", 50),
-                    column("delay", 99));
+            String.join(", ", column("duration", 50), column("duration", 99), column("delay", 50), column("delay", 99));
 
     private Quantiles() {}
 
     static void create(Database database) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE histograms AS
                 WITH buckets AS (
                   SELECT location, slot, is_delay, entry.key AS bucket, sum(entry.value * weight) AS polls
@@ -46,7 +40,6 @@ final class Quantiles {
     private static String column(String histogram, int percent) {
         return """
                 CASE WHEN cardinality(%1$s) > 0
-                  THEN least(histogram_quantile(%1$s, %2$s / 100), max_%1$s_ns) END AS p%2$s_%1$s_ns"""
-                .formatted(histogram, percent);
+                  THEN least(histogram_quantile(%1$s, %2$s / 100), max_%1$s_ns) END AS p%2$s_%1$s_ns""".formatted(histogram, percent);
     }
 }

@@ -43,15 +43,15 @@ public record Report(
             @JsonUnwrapped Assessment assessment,
             @JsonUnwrapped RequestDetails requests,
             List<LeftOut> leftOut,
-            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<NearMiss> nearMisses) {}
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            List<NearMiss> nearMisses) {}
 
     /** Reads only that. */
     public static Summary summary(Database database, boolean explain) {
         Assessment assessment = StoredSums.assess(database, explain);
-        RequestDetails requests =
-                RequestDetails.read(database, assessment, TimeAxis.read(database));
-        return new Summary(
-                assessment, requests, database.leftOut(), explain ? assessment.nearMisses() : null);
+        RequestDetails requests = RequestDetails.read(database, assessment, TimeAxis.read(database));
+        return new Summary(assessment, requests, database.leftOut(), explain ? assessment.nearMisses() : null);
     }
 
     public Summary summary(List<LeftOut> leftOut, boolean explain) {
@@ -64,11 +64,7 @@ public record Report(
     }
 
     public static Report read(Database database, @Nullable ViewerLinks viewer, boolean explain) {
-        return read(
-                database,
-                StoredSums.assess(database, explain),
-                viewer,
-                WindowSample.Budget.DEFAULT);
+        return read(database, StoredSums.assess(database, explain), viewer, WindowSample.Budget.DEFAULT);
     }
 
     /** The same, but one host of a large fleet has its quantiles estimated, as the fleet has. */
@@ -77,10 +73,7 @@ public record Report(
     }
 
     static Report read(
-            Database database,
-            Assessment assessment,
-            @Nullable ViewerLinks viewer,
-            WindowSample.Budget budget) {
+            Database database, Assessment assessment, @Nullable ViewerLinks viewer, WindowSample.Budget budget) {
         TimeAxis axis = TimeAxis.read(database);
         RequestDetails requests = RequestDetails.read(database, assessment, axis);
         HostSlots.create(database, axis);
@@ -103,8 +96,7 @@ public record Report(
                 SpawnLocations.read(database));
     }
 
-    private static List<String> notes(
-            Database database, WindowSample sample, RequestDetails requests) {
+    private static List<String> notes(Database database, WindowSample sample, RequestDetails requests) {
         List<String> notes = new ArrayList<>(ScopeCheck.warnings(database));
         if (!database.scope().routes().isEmpty()) {
             notes.add(
@@ -113,10 +105,9 @@ public record Report(
         NotableDetail.note(database).ifPresent(notes::add);
         SlowRequest.note(requests.slowestRequests()).ifPresent(notes::add);
         if (!sample.isWhole()) {
-            notes.add(
-                    "p50 and p99 are estimated from a sample of "
-                            + Human.percent((double) sample.rowsRead(), (double) sample.rows())
-                            + " of the windows; all other figures are exact. Narrow the time to use every window.");
+            notes.add("p50 and p99 are estimated from a sample of "
+                    + Human.percent((double) sample.rowsRead(), (double) sample.rows())
+                    + " of the windows; all other figures are exact. Narrow the time to use every window.");
         }
         return notes;
     }

@@ -6,8 +6,7 @@ import dev.pollwatch.store.table.Table;
 import java.util.List;
 
 /** What the tables hold on requests and resources, beyond the assessment. */
-record RequestDetails(
-        List<SlowRequest> slowestRequests, List<StepWait> waits, List<ResourceSlot> resources) {
+record RequestDetails(List<SlowRequest> slowestRequests, List<StepWait> waits, List<ResourceSlot> resources) {
     static RequestDetails read(Database database, Assessment assessment, TimeAxis axis) {
         database.attach(Table.STACKS, Table.PROCESS_WINDOWS);
         return new RequestDetails(

@@ -37,14 +37,13 @@ final class RequestText {
         // The routes that something is wrong with come first, and not those that are always slow.
         Set<String> troubled = new HashSet<>();
         assessment.changes().forEach(change -> troubled.add(change.route()));
-        assessment.incidents().stream()
-                .filter(Incident::isProblem)
-                .forEach(incident -> troubled.add(incident.route()));
+        assessment.incidents().stream().filter(Incident::isProblem).forEach(incident -> troubled.add(incident.route()));
 
         Set<String> seen = new HashSet<>();
         details.slowestRequests().stream()
                 .sorted(Comparator.comparing(request -> !troubled.contains(request.route())))
-                .filter(request -> seen.add(request.route()) || assessment.routes().size() == 1)
+                .filter(request ->
+                        seen.add(request.route()) || assessment.routes().size() == 1)
                 .limit(SHOWN_REQUESTS)
                 .forEachOrdered(request -> waterfall(request, out));
         out.table(
@@ -54,21 +53,17 @@ final class RequestText {
                         .sorted(Comparator.comparing(wait -> !troubled.contains(wait.route())))
                         .limit(SHOWN_WAITS)
                         .toList(),
-                wait ->
-                        List.of(
-                                Human.count(wait.dumps()),
-                                wait.route(),
-                                wait.step(),
-                                ShortNames.function(wait.awaits())
-                                        + (wait.function() == null
-                                                        || wait.function().equals(wait.awaits())
-                                                ? ""
-                                                : " in " + ShortNames.function(wait.function()))));
+                wait -> List.of(
+                        Human.count(wait.dumps()),
+                        wait.route(),
+                        wait.step(),
+                        ShortNames.function(wait.awaits())
+                                + (wait.function() == null || wait.function().equals(wait.awaits())
+                                        ? ""
+                                        : " in " + ShortNames.function(wait.function()))));
         details.resources().stream()
                 .filter(usage -> usage.cpuCores() != null || usage.maxRssBytes() != null)
-                .collect(
-                        Collectors.groupingBy(
-                                ResourceSlot::service, TreeMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(ResourceSlot::service, TreeMap::new, Collectors.toList()))
                 .values()
                 .stream()
                 .limit(SHOWN_SERVICES)
@@ -85,47 +80,33 @@ final class RequestText {
                         + request.host()
                         + " at "
                         + Human.time(request.startNs()),
-                List.of(
-                        "span",
-                        "waterfall",
-                        "elapsed",
-                        "running",
-                        "delay",
-                        "waiting",
-                        "unknown",
-                        "attributes"),
+                List.of("span", "waterfall", "elapsed", "running", "delay", "waiting", "unknown", "attributes"),
                 request.spans().stream().limit(SHOWN_SPANS).toList(),
-                span ->
-                        List.of(
-                                "  ".repeat(span.depth()) + span.name(),
-                                bar(span, request.elapsedNs()),
-                                time(span.elapsedNs()),
-                                time(span.runningNs()),
-                                time(span.delayNs()),
-                                time(span.waitingNs()),
-                                time(span.unknownNs()),
-                                StringUtils.abbreviate(
-                                        span.attributes().entrySet().stream()
-                                                .map(Object::toString)
-                                                .collect(Collectors.joining(" ")),
-                                        "…",
-                                        LONGEST_ATTRIBUTES)));
+                span -> List.of(
+                        "  ".repeat(span.depth()) + span.name(),
+                        bar(span, request.elapsedNs()),
+                        time(span.elapsedNs()),
+                        time(span.runningNs()),
+                        time(span.delayNs()),
+                        time(span.waitingNs()),
+                        time(span.unknownNs()),
+                        StringUtils.abbreviate(
+                                span.attributes().entrySet().stream()
+                                        .map(Object::toString)
+                                        .collect(Collectors.joining(" ")),
+                                "…",
+                                LONGEST_ATTRIBUTES)));
         out.more(request.spanCount() - SHOWN_SPANS, "span");
         SlowRequest.LongPoll poll = request.heldUpBy();
         if (poll != null) {
-            out.line(
-                    "Held up by "
-                            + (poll.own() ? "its own" : "another task's")
-                            + " poll of "
-                            + time(poll.durationNs())
-                            + (poll.route() != null
-                                    ? " in " + poll.route()
-                                    : poll.spawnLoc() != null
-                                            ? " from " + ShortNames.location(poll.spawnLoc())
-                                            : "")
-                            + (poll.function() == null
-                                    ? ""
-                                    : ", in " + ShortNames.function(poll.function())));
+            out.line("Held up by "
+                    + (poll.own() ? "its own" : "another task's")
+                    + " poll of "
+                    + time(poll.durationNs())
+                    + (poll.route() != null
+                            ? " in " + poll.route()
+                            : poll.spawnLoc() != null ? " from " + ShortNames.location(poll.spawnLoc()) : "")
+                    + (poll.function() == null ? "" : ", in " + ShortNames.function(poll.function())));
         }
     }
 
@@ -133,29 +114,22 @@ final class RequestText {
     private static String bar(SlowRequest.Span span, long wholeNs) {
         double perNs = (double) BAR_WIDTH / Math.max(1, wholeNs);
         int from = (int) Math.max(0, Math.min(BAR_WIDTH - 1, span.offsetNs() * perNs));
-        int length =
-                (int) Math.max(1, Math.min(BAR_WIDTH - from, Math.round(span.elapsedNs() * perNs)));
+        int length = (int) Math.max(1, Math.min(BAR_WIDTH - from, Math.round(span.elapsedNs() * perNs)));
         return StringUtils.rightPad(".".repeat(from) + "#".repeat(length), BAR_WIDTH, '.');
     }
 
     private static void resources(List<ResourceSlot> usage, Terminal out) {
-        out.heading(
-                "A process of "
-                        + usage.get(0).service()
-                        + " over time, from "
-                        + Human.time(usage.get(0).startNs()));
+        out.heading("A process of "
+                + usage.get(0).service()
+                + " over time, from "
+                + Human.time(usage.get(0).startNs()));
         trend(
                 "CPU, mean",
                 usage,
                 ResourceSlot::cpuCores,
                 cores -> String.format(Locale.ROOT, "%.2f cores", cores),
                 out);
-        trend(
-                "Peak memory",
-                usage,
-                ResourceSlot::maxRssBytes,
-                bytes -> Human.bytes(Math.round(bytes)),
-                out);
+        trend("Peak memory", usage, ResourceSlot::maxRssBytes, bytes -> Human.bytes(Math.round(bytes)), out);
     }
 
     private static void trend(
@@ -164,22 +138,16 @@ final class RequestText {
             Function<ResourceSlot, @Nullable Number> measure,
             DoubleFunction<String> format,
             Terminal out) {
-        double[] values =
-                usage.stream()
-                        .map(measure)
-                        .filter(Objects::nonNull)
-                        .mapToDouble(Number::doubleValue)
-                        .toArray();
+        double[] values = usage.stream()
+                .map(measure)
+                .filter(Objects::nonNull)
+                .mapToDouble(Number::doubleValue)
+                .toArray();
         if (values.length > 0) {
             double most = Arrays.stream(values).max().orElseThrow();
             StringBuilder line = new StringBuilder();
             for (double value : values) {
-                line.append(
-                        LEVELS.charAt(
-                                (int)
-                                        Math.max(
-                                                0,
-                                                Math.round((LEVELS.length() - 1) * value / most))));
+                line.append(LEVELS.charAt((int) Math.max(0, Math.round((LEVELS.length() - 1) * value / most))));
             }
             out.labelled(
                     label,

@@ -22,8 +22,7 @@ record ResourceSlot(
         @Nullable Long maxAcceptQueue) {
     static List<ResourceSlot> read(Database database, TimeAxis axis) {
         return database.list(
-                ResourceSlot.class,
-                """
+                ResourceSlot.class, """
                 SELECT service, slot, %s + slot * %s AS start_ns, round(sum(cpu_ns) / sum(measured_ns), 3) AS cpu_cores,
                   round(max(cpu_ns / measured_ns), 3) AS max_cpu_cores, max(max_rss_bytes) AS max_rss_bytes,
                   max(paused_ns) AS paused_ns, max(max_accept_queue) AS max_accept_queue
@@ -32,7 +31,6 @@ record ResourceSlot(
                     nullif(sum(measured_ns), 0) AS measured_ns, max(max_rss_bytes) AS max_rss_bytes,
                     sum(paused_ns) AS paused_ns, max(max_accept_queue) AS max_accept_queue
                   FROM raw_process_windows GROUP BY ALL)
-                GROUP BY service, slot ORDER BY service, slot"""
-                        .formatted(axis.startNs(), axis.stepNs(), axis.slotOf("window_start_ns")));
+                GROUP BY service, slot ORDER BY service, slot""".formatted(axis.startNs(), axis.stepNs(), axis.slotOf("window_start_ns")));
     }
 }

@@ -25,8 +25,7 @@ record RouteTimeline(String service, String route, List<Point> points) {
 
     /** Those of the busiest routes. Needs the working table {@code span_sums}. */
     static List<RouteTimeline> read(Database database, TimeAxis axis) {
-        String sql =
-                """
+        String sql = """
                 WITH requests AS (FROM span_sums WHERE parent_name IS NULL AND spans > 0),
                 covered AS (
                   SELECT service, greatest(first_window_ns, first_event_ns) AS from_ns,
@@ -46,15 +45,12 @@ record RouteTimeline(String service, String route, List<Point> points) {
                   GROUP BY ALL)
                 SELECT *, least(to_ns, %2$s + (slot + 1) * %3$s) - greatest(from_ns, %2$s + slot * %3$s) AS covered_ns,
                   round(1e9 * requests / CASE WHEN covered_ns > 0 THEN covered_ns ELSE %3$s END, 6) AS requests_per_second
-                FROM slots JOIN covered USING (service) ORDER BY service, route, slot"""
-                        .formatted(axis.slotOf("window_start_ns"), axis.startNs(), axis.stepNs());
+                FROM slots JOIN covered USING (service) ORDER BY service, route, slot""".formatted(axis.slotOf("window_start_ns"), axis.startNs(), axis.stepNs());
         Map<List<String>, RouteTimeline> routes = new LinkedHashMap<>();
         for (Point point : database.list(Point.class, sql, MAX_ROUTES)) {
             routes.computeIfAbsent(
                             List.of(point.service(), point.route()),
-                            unseen ->
-                                    new RouteTimeline(
-                                            point.service(), point.route(), new ArrayList<>()))
+                            unseen -> new RouteTimeline(point.service(), point.route(), new ArrayList<>()))
                     .points()
                     .add(point);
         }

@@ -34,11 +34,11 @@ public record ServiceStatus(
         long silentCount,
         List<LeftOut> leftOut) {
     /** By level, and then by what is still going on. */
-    public static final Comparator<ServiceStatus> WORST_FIRST =
-            Comparator.comparing((ServiceStatus status) -> status.verdict().level())
-                    .thenComparing(status -> status.openCount() + status.slowerCount() == 0)
-                    .thenComparing(status -> status.attention().isEmpty())
-                    .thenComparing(ServiceStatus::service);
+    public static final Comparator<ServiceStatus> WORST_FIRST = Comparator.comparing(
+                    (ServiceStatus status) -> status.verdict().level())
+            .thenComparing(status -> status.openCount() + status.slowerCount() == 0)
+            .thenComparing(status -> status.attention().isEmpty())
+            .thenComparing(ServiceStatus::service);
 
     private static final int MAX_INCIDENTS = 5;
     private static final int MAX_HOSTS = 5;
@@ -48,23 +48,23 @@ public record ServiceStatus(
     /** Reads a database over one service. {@code newestNs} is where the whole fleet's data ends. */
     public static ServiceStatus read(Database database, @Nullable Long newestNs) {
         Assessment assessment = Report.assess(database);
-        Uploads uploads =
-                database.one(
-                        Uploads.class,
-                        // A clock that runs ahead must not make others' incidents look ended.
-                        """
+        Uploads uploads = database.one(
+                Uploads.class,
+                // A clock that runs ahead must not make others' incidents look ended.
+                """
                         SELECT count(DISTINCT host) AS hosts, %s AS quiet_ns,
                           coalesce((%s), max(end_ns)) AS last_ns
-                        FROM segments"""
-                                .formatted(HostStatus.QUIET_NS, NewestData.endUpTo("?")),
-                        Objects.requireNonNullElse(newestNs, Long.MAX_VALUE));
+                        FROM segments""".formatted(HostStatus.QUIET_NS, NewestData.endUpTo("?")),
+                Objects.requireNonNullElse(newestNs, Long.MAX_VALUE));
         long openFromNs = Objects.requireNonNullElse(uploads.lastNs(), 0L) - uploads.quietNs();
         List<Incident> problems =
                 assessment.incidents().stream().filter(Incident::isProblem).toList();
-        List<Incident> open =
-                problems.stream().filter(incident -> incident.untilNs() >= openFromNs).toList();
-        List<Change> slower =
-                assessment.changes().stream().filter(change -> change.untilNs() == null).toList();
+        List<Incident> open = problems.stream()
+                .filter(incident -> incident.untilNs() >= openFromNs)
+                .toList();
+        List<Change> slower = assessment.changes().stream()
+                .filter(change -> change.untilNs() == null)
+                .toList();
         List<HostStatus> attention = HostStatus.read(database, newestNs);
         return new ServiceStatus(
                 database.scope().services().get(0),

@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One of a route's slowest requests.
  *
- * @param spans the request and then its steps, each after its parent, and at most {@link
- *     #MAX_SPANS}
+ * @param spans the request and then its steps, each after its parent, and at most {@link #MAX_SPANS}
  * @param spanCount how many there are
  * @param heldUpBy the long poll that cost it most, if one did
  */
@@ -61,15 +60,14 @@ record SlowRequest(
         Span under(AttributeRules rules) {
             Map<String, String> shown = new LinkedHashMap<>();
             List<String> hidden = new ArrayList<>();
-            attributes.forEach(
-                    (key, stored) -> {
-                        String value = rules.visible(key, stored);
-                        if (value == null) {
-                            hidden.add(key);
-                        } else {
-                            shown.put(key, value);
-                        }
-                    });
+            attributes.forEach((key, stored) -> {
+                String value = rules.visible(key, stored);
+                if (value == null) {
+                    hidden.add(key);
+                } else {
+                    shown.put(key, value);
+                }
+            });
             return new Span(
                     name,
                     depth,
@@ -86,8 +84,8 @@ record SlowRequest(
     }
 
     /**
-     * A poll of the request's own task, or one that held a worker while the request waited for one.
-     * Its route and function are null unless the spans and findings in the scope tell.
+     * A poll of the request's own task, or one that held a worker while the request waited for one. Its route and
+     * function are null unless the spans and findings in the scope tell.
      */
     record LongPoll(
             @JsonIgnore int request,
@@ -111,8 +109,7 @@ record SlowRequest(
             @Nullable Long longPollNs) {
         /** Releases before 0.3 did not store it. */
         long leastPollNs() {
-            return Objects.requireNonNullElse(
-                    longPollNs, Thresholds.DEFAULT.whole(HeldPolls.LONG_POLL));
+            return Objects.requireNonNullElse(longPollNs, Thresholds.DEFAULT.whole(HeldPolls.LONG_POLL));
         }
     }
 
@@ -122,8 +119,7 @@ record SlowRequest(
             return List.of();
         }
         database.attach(Table.SPANS, Table.POLLS);
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE slow_requests AS
                 WITH worst AS (
                   SELECT service, route, max(max_elapsed_ns, %1$s)[-1] AS least_ns, count(*) AS windows
@@ -131,13 +127,9 @@ record SlowRequest(
                 SELECT row_number() OVER (ORDER BY elapsed_ns DESC, start_ns, host) AS request, * FROM (
                   FROM (SELECT * EXCLUDE (attributes) REPLACE (coalesce(route, request_name) AS route) FROM spans WHERE parent_id IS NULL AND start_proven)
                   JOIN worst USING (service, route) WHERE elapsed_ns >= least_ns OR windows < %1$s
-                  QUALIFY row_number() OVER (PARTITION BY service, route ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)"""
-                        .formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
+                  QUALIFY row_number() OVER (PARTITION BY service, route ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)""".formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
         // A request is shown by the rules of the run that read its end, and so wrote its rows.
-        List<Request> requests =
-                database.list(
-                        Request.class,
-                        """
+        List<Request> requests = database.list(Request.class, """
                         SELECT r.*, s.attributes_listed, s.long_poll_ns FROM slow_requests r
                         LEFT JOIN segments s
                         ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
@@ -145,48 +137,41 @@ record SlowRequest(
         Map<Integer, List<Span>> spans = spans(database, requests);
         Map<Integer, LongPoll> polls = longPolls(database, requests);
         return requests.stream()
-                .map(
-                        one -> {
-                            List<Span> all = spans.getOrDefault(one.request(), List.of());
-                            AttributeRules rules =
-                                    AttributeRules.keeping(
-                                            Objects.requireNonNullElse(
-                                                    one.attributesListed(), List.of()));
-                            return new SlowRequest(
-                                    one.service(),
-                                    one.host(),
-                                    one.bootId(),
-                                    one.route(),
-                                    one.startNs(),
-                                    one.elapsedNs(),
-                                    all.stream()
-                                            .limit(MAX_SPANS)
-                                            .map(span -> span.under(rules))
-                                            .toList(),
-                                    all.size(),
-                                    polls.get(one.request()));
-                        })
+                .map(one -> {
+                    List<Span> all = spans.getOrDefault(one.request(), List.of());
+                    AttributeRules rules =
+                            AttributeRules.keeping(Objects.requireNonNullElse(one.attributesListed(), List.of()));
+                    return new SlowRequest(
+                            one.service(),
+                            one.host(),
+                            one.bootId(),
+                            one.route(),
+                            one.startNs(),
+                            one.elapsedNs(),
+                            all.stream()
+                                    .limit(MAX_SPANS)
+                                    .map(span -> span.under(rules))
+                                    .toList(),
+                            all.size(),
+                            polls.get(one.request()));
+                })
                 .toList();
     }
 
     /** Names the attributes that are stored and not shown, if there are any. */
     static Optional<String> note(List<SlowRequest> requests) {
         SomeNames hidden = new SomeNames();
-        requests.forEach(
-                one -> one.spans.forEach(span -> span.attributesHidden.forEach(hidden::add)));
+        requests.forEach(one -> one.spans.forEach(span -> span.attributesHidden.forEach(hidden::add)));
         return Optional.of(String.join(", ", hidden.list()))
                 .filter(keys -> !keys.isEmpty())
-                .map(
-                        keys ->
-                                "An earlier release stored attributes that are private now, and that only sql shows: "
-                                        + keys
-                                        + ".");
+                .map(keys -> "An earlier release stored attributes that are private now, and that only sql shows: "
+                        + keys
+                        + ".");
     }
 
     private static Map<Integer, List<Span>> spans(Database database, List<Request> requests) {
         Map<Integer, List<Span>> spans = new HashMap<>();
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE waterfalls AS
                 WITH RECURSIVE members AS MATERIALIZED (
                   SELECT r.request, s.*, s.start_ns - r.start_ns AS offset_ns
@@ -196,23 +181,18 @@ record SlowRequest(
                   UNION ALL
                   SELECT m.request, m.span_id, path || [m.offset_ns, m.span_id]
                   FROM members m JOIN tree ON m.request = tree.request AND m.parent_id = tree.span_id WHERE len(path) < 2 * %s)
-                SELECT *, len(path) // 2 - 1 AS depth, []::varchar[] AS attributes_hidden FROM members JOIN tree USING (request, span_id)"""
-                        .formatted(hosts(requests), MAX_SPANS));
+                SELECT *, len(path) // 2 - 1 AS depth, []::varchar[] AS attributes_hidden FROM members JOIN tree USING (request, span_id)""".formatted(hosts(requests), MAX_SPANS));
         for (Request one : requests) {
             spans.put(
                     one.request(),
-                    database.list(
-                            Span.class,
-                            "FROM waterfalls WHERE request = ? ORDER BY path",
-                            one.request()));
+                    database.list(Span.class, "FROM waterfalls WHERE request = ? ORDER BY path", one.request()));
         }
         return spans;
     }
 
     /** Another task's poll can have cost a request only the time that it was ready meanwhile. */
     private static Map<Integer, LongPoll> longPolls(Database database, List<Request> requests) {
-        String sql =
-                """
+        String sql = """
                 WITH costly AS MATERIALIZED (
                   SELECT request, p.*, p.start_ns - r.start_ns AS offset_ns, r.route AS request_route,
                     coalesce(p.task_id = r.task_id, false) AS own,
@@ -231,10 +211,9 @@ record SlowRequest(
                   SELECT CASE WHEN count(DISTINCT f."function") = 1 THEN min(f."function") END FROM findings f
                   WHERE (f.service, f.host, f.boot_id, f.spawn_loc) = (p.service, p.host, p.boot_id, p.spawn_loc)
                     AND f.kind = 'long_poll' AND f.route = p.route AND f.start_ns <= p.start_ns AND f.end_ns >= p.end_ns) AS "function"
-                FROM routed p ORDER BY route"""
-                        .formatted(
-                                hosts(requests),
-                                requests.stream().mapToLong(Request::leastPollNs).min().orElse(0));
+                FROM routed p ORDER BY route""".formatted(
+                        hosts(requests),
+                        requests.stream().mapToLong(Request::leastPollNs).min().orElse(0));
         Map<Integer, LongPoll> polls = new HashMap<>();
         database.forEach(
                 LongPoll.class,

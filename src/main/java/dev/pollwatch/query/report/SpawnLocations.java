@@ -31,23 +31,21 @@ record SpawnLocations(List<Location> busiest, long total) {
     private record Total(long total) {}
 
     static SpawnLocations read(Database database) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE locations AS
                 SELECT service, spawn_loc, sum(polls) AS polls, sum(busy_ns) AS busy_ns,
                   max(max_duration_ns) AS max_duration_ns, sum(measured_polls) AS measured_polls,
                   max(max_delay_ns) AS max_delay_ns
                 FROM raw_spawn_windows GROUP BY service, spawn_loc HAVING sum(polls) + sum(busy_ns) > 0""");
-        String sql =
-                """
+        String sql = """
                 SELECT l.*, %s FROM locations l
                 LEFT JOIN histograms h ON l.service = h.service AND l.spawn_loc IS NOT DISTINCT FROM h.spawn_loc
                 QUALIFY row_number() OVER (ORDER BY busy_ns DESC) <= $1
                   OR row_number() OVER (ORDER BY max_duration_ns DESC) <= $1
-                ORDER BY busy_ns DESC, l.service, l.spawn_loc"""
-                        .formatted(Quantiles.COLUMNS);
+                ORDER BY busy_ns DESC, l.service, l.spawn_loc""".formatted(Quantiles.COLUMNS);
         return new SpawnLocations(
                 database.list(Location.class, sql, MAX_LOCATIONS),
-                database.one(Total.class, "SELECT count(*) AS total FROM locations").total());
+                database.one(Total.class, "SELECT count(*) AS total FROM locations")
+                        .total());
     }
 }

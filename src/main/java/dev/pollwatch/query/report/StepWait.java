@@ -25,12 +25,11 @@ record StepWait(
     private static final int PER_STEP = 3;
 
     /**
-     * A capture has a stack for all that the task awaits, such as its idle connection. Only those
-     * that pass through the step's crate or an instrumented future are the step's own.
+     * A capture has a stack for all that the task awaits, such as its idle connection. Only those that pass through the
+     * step's crate or an instrumented future are the step's own.
      */
     static List<StepWait> read(Database database) {
-        String sql =
-                """
+        String sql = """
                 FROM (
                   SELECT *, frames AS stack, sum(dumps) OVER steps AS step_dumps, round(dumps / step_dumps, 4) AS share
                   FROM (

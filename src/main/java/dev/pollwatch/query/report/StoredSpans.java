@@ -6,16 +6,14 @@ import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.query.Database;
 
 /**
- * Adds up {@code span_windows} over hosts for an {@link Assessor}, and leaves the sums per series
- * and window in the working table {@code span_sums}.
+ * Adds up {@code span_windows} over hosts for an {@link Assessor}, and leaves the sums per series and window in the
+ * working table {@code span_sums}.
  */
 final class StoredSpans {
     private static final int LEAST_WINDOWS = 30;
     private static final int LEAST_ROWS_PER_SERIES = 1_000;
-    private static final String SERIES =
-            "service, coalesce(route, request_name) AS route, name, parent_name";
-    private static final String SUMS =
-            "sum(COLUMNS(['spans', 'running_ns', 'delay_ns', 'waiting_ns', 'unknown_ns']))";
+    private static final String SERIES = "service, coalesce(route, request_name) AS route, name, parent_name";
+    private static final String SUMS = "sum(COLUMNS(['spans', 'running_ns', 'delay_ns', 'waiting_ns', 'unknown_ns']))";
 
     private record Size(long series, long windows, long storedRows) {}
 
@@ -24,17 +22,12 @@ final class StoredSpans {
     private StoredSpans() {}
 
     static void addTo(Assessor assessor, Database database, WindowSample.Budget budget) {
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE span_sums AS
                 SELECT %s, window_start_ns, max(window_ns) AS window_ns, count(*) AS stored_rows,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM raw_span_windows GROUP BY ALL"""
-                        .formatted(SERIES, SUMS));
-        Size size =
-                database.one(
-                        Size.class,
-                        """
+                FROM raw_span_windows GROUP BY ALL""".formatted(SERIES, SUMS));
+        Size size = database.one(Size.class, """
                         SELECT count(DISTINCT (service, route, name, parent_name)) AS series,
                           count(DISTINCT window_start_ns) AS windows, coalesce(sum(stored_rows), 0) AS stored_rows
                         FROM span_sums""");
@@ -46,43 +39,28 @@ final class StoredSpans {
 
     /** In the slots of time that {@link Requests} would choose, and the busiest routes first. */
     private static void addSums(Assessor assessor, Database database, Size size) {
-        Slots slots =
-                database.one(
-                        Slots.class,
-                        """
+        Slots slots = database.one(Slots.class, """
                         SELECT coalesce(max(bits) + 1, 0) AS bits FROM (
                           SELECT bits FROM (SELECT DISTINCT window_start_ns FROM span_sums), range(62) AS _(bits)
-                          GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""",
-                        Requests.maxSlots(size.series()));
-        database.forEach(
-                Sums.Spans.class,
-                assessor::add,
-                """
+                          GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""", Requests.maxSlots(size.series()));
+        database.forEach(Sums.Spans.class, assessor::add, """
                 SELECT service, route, route AS request_name, name, parent_name, min(window_start_ns) AS window_start_ns,
                   max(s.window_start_ns + window_ns) - min(s.window_start_ns) AS window_ns,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
                 FROM span_sums s GROUP BY service, route, name, parent_name, s.window_start_ns >> %s
-                ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route"""
-                        .formatted(SUMS, slots.bits()));
+                ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route""".formatted(SUMS, slots.bits()));
     }
 
     /**
-     * A large scope is thinned as for a {@link WindowSample}: to some of its windows, and in those
-     * to a share of the rows of each common series.
+     * A large scope is thinned as for a {@link WindowSample}: to some of its windows, and in those to a share of the
+     * rows of each common series.
      */
-    private static void addHistograms(
-            Assessor assessor, Database database, Size size, WindowSample.Budget budget) {
+    private static void addHistograms(Assessor assessor, Database database, Size size, WindowSample.Budget budget) {
         database.execute(
                 """
                 CREATE TABLE span_picks AS FROM span_sums
-                WHERE hash(window_start_ns) %% %s = 0"""
-                        .formatted(
-                                Math.min(
-                                                size.windows() / LEAST_WINDOWS,
-                                                size.storedRows() / budget.decoded())
-                                        + 1));
-        String sql =
-                """
+                WHERE hash(window_start_ns) %% %s = 0""".formatted(Math.min(size.windows() / LEAST_WINDOWS, size.storedRows() / budget.decoded()) + 1));
+        String sql = """
                 WITH strides AS (
                   SELECT service, route, name, parent_name AS its_parent,
                     greatest(1, least(ceil(sum(sum(stored_rows)) OVER () / ?), sum(stored_rows) // ?))::ubigint AS stride
@@ -95,9 +73,7 @@ final class StoredSpans {
                 SELECT service, route, route AS request_name, name, parent_name, map(list(middle_ns), list(spans)) AS elapsed_histogram FROM (
                   SELECT service, route, name, parent_name, bucket.key AS middle_ns, sum(bucket.value)::bigint AS spans
                   FROM buckets GROUP BY ALL)
-                GROUP BY ALL"""
-                        .formatted(SERIES, WindowSample.scanFilter(database, "span_picks"));
-        database.forEach(
-                Sums.Latencies.class, assessor::add, sql, budget.merged(), LEAST_ROWS_PER_SERIES);
+                GROUP BY ALL""".formatted(SERIES, WindowSample.scanFilter(database, "span_picks"));
+        database.forEach(Sums.Latencies.class, assessor::add, sql, budget.merged(), LEAST_ROWS_PER_SERIES);
     }
 }

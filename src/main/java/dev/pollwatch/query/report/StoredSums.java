@@ -15,11 +15,8 @@ import dev.pollwatch.store.table.Table;
 final class StoredSums {
     private static final int KEPT_FINDINGS = 100_000;
 
-    /**
-     * The segments, and for each that was missing or damaged whether a later run made up for it.
-     */
-    private static final String SEGMENTS =
-            """
+    /** The segments, and for each that was missing or damaged whether a later run made up for it. */
+    private static final String SEGMENTS = """
             SELECT *, false AS mended FROM segments WHERE status IN ('ok', 'late', 'duplicate')
             UNION ALL
             SELECT *, EXISTS (
@@ -32,17 +29,14 @@ final class StoredSums {
             FROM segments gap WHERE status NOT IN ('ok', 'late', 'duplicate')""";
 
     /** One row stands for all the whole segments of a process that has the same settings. */
-    private static final String SEGMENT_SUMS =
-            """
+    private static final String SEGMENT_SUMS = """
             SELECT service, host, boot_id, if(mended, 'ok', status) AS status, problem,
               CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
               map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
               sum(events) AS events, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) FILTER (NOT mended) AS "rows"
-            FROM (%s) GROUP BY ALL"""
-                    .formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), SEGMENTS);
+            FROM (%s) GROUP BY ALL""".formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), SEGMENTS);
 
-    private static final String FINDING_SUMS =
-            """
+    private static final String FINDING_SUMS = """
             SELECT * REPLACE (sum(occurrences) OVER alike AS occurrences, sum(worker_lost_ns) OVER alike AS worker_lost_ns,
               sum(others_waited_ns) OVER alike AS others_waited_ns, sum(runtime_stalled_ns) OVER alike AS runtime_stalled_ns,
               min(start_ns) OVER alike AS start_ns, max(end_ns) OVER alike AS end_ns, max(longest_stall_ns) OVER alike AS longest_stall_ns)
@@ -50,8 +44,7 @@ final class StoredSums {
               SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause FROM (%s) GROUP BY ALL HAVING bool_and(mended)
             ) USING (service, host, boot_id, kind, cause)
             WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id)
-            QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1"""
-                    .formatted(SEGMENTS);
+            QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1""".formatted(SEGMENTS);
 
     private StoredSums() {}
 
@@ -83,9 +76,7 @@ final class StoredSums {
                 assessor::add,
                 "SELECT service, host, boot_id, source, sum(samples) AS samples FROM raw_stack_windows GROUP BY ALL");
         database.forEach(
-                Sums.Awaits.class,
-                assessor::add,
-                "SELECT DISTINCT service, route, step, awaits FROM raw_wait_windows");
+                Sums.Awaits.class, assessor::add, "SELECT DISTINCT service, route, step, awaits FROM raw_wait_windows");
         StoredSpans.addTo(assessor, database, WindowSample.Budget.DEFAULT);
         database.forEach(FindingRow.class, row -> assessor.add(row.finding()), FINDING_SUMS);
         if (withNearMisses) {
@@ -95,7 +86,6 @@ final class StoredSums {
                     assessor::add,
                     "FROM near_misses QUALIFY rank() OVER (PARTITION BY service, rule ORDER BY closeness DESC, start_ns) = 1");
         }
-        return assessor.assess(
-                database.scope(), ScopeCheck.unmatched(database), database.lacksRows());
+        return assessor.assess(database.scope(), ScopeCheck.unmatched(database), database.lacksRows());
     }
 }

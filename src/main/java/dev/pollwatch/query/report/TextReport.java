@@ -17,8 +17,7 @@ public final class TextReport {
     private TextReport() {}
 
     public static void print(Report report, List<LeftOut> leftOut, boolean explain, Terminal out) {
-        new AssessmentText(report.assessment(), explain, out)
-                .print(incident -> link(report, incident));
+        new AssessmentText(report.assessment(), explain, out).print(incident -> link(report, incident));
         LeftOut.lines(leftOut).forEach(line -> out.whole("  " + line));
         report.notes().forEach(note -> out.labelled("Note", note));
         RequestText.print(report.requests(), report.assessment(), out);
@@ -29,37 +28,22 @@ public final class TextReport {
                 "Hosts that stand out",
                 List.of("service", "host", "by", "value", "median host"),
                 outliers.hosts(),
-                one ->
-                        List.of(
-                                one.service(),
-                                one.host(),
-                                one.measure(),
-                                one.value(),
-                                one.median()));
+                one -> List.of(one.service(), one.host(), one.measure(), one.value(), one.median()));
         out.more(outliers.total() - outliers.hosts().size(), "host");
 
         out.table(
                 "Busiest spawn locations (- is not measured)",
-                List.of(
-                        "polls",
-                        "busy",
-                        "p50",
-                        "p99",
-                        "longest",
-                        "p99 delay",
-                        "service",
-                        "spawned at"),
+                List.of("polls", "busy", "p50", "p99", "longest", "p99 delay", "service", "spawned at"),
                 report.locations().busiest().stream().limit(MAX_LOCATIONS).toList(),
-                one ->
-                        List.of(
-                                Human.count(one.polls()),
-                                time(one.busyNs()),
-                                time(one.p50DurationNs()),
-                                time(one.p99DurationNs()),
-                                time(one.maxDurationNs()),
-                                time(one.p99DelayNs()),
-                                one.service(),
-                                one.name()));
+                one -> List.of(
+                        Human.count(one.polls()),
+                        time(one.busyNs()),
+                        time(one.p50DurationNs()),
+                        time(one.p99DurationNs()),
+                        time(one.maxDurationNs()),
+                        time(one.p99DelayNs()),
+                        one.service(),
+                        one.name()));
         out.more(report.locations().total() - MAX_LOCATIONS, "location");
     }
 
@@ -72,18 +56,13 @@ public final class TextReport {
 
     private static void totals(Totals totals, Terminal out) {
         if (totals.hosts() == 0 && totals.polls() == 0) {
-            out.heading(
-                    "Check --service, --host, --from and --to. Under watch, rows appear with the next checkpoint.");
+            out.heading("Check --service, --host, --from and --to. Under watch, rows appear with the next checkpoint.");
             return;
         }
-        out.heading(
-                Human.count(totals.hosts(), "host")
-                        + (totals.fromNs() == null || totals.toNs() == null
-                                ? ""
-                                : ", from "
-                                        + Human.time(totals.fromNs())
-                                        + " to "
-                                        + Human.time(totals.toNs())));
+        out.heading(Human.count(totals.hosts(), "host")
+                + (totals.fromNs() == null || totals.toNs() == null
+                        ? ""
+                        : ", from " + Human.time(totals.fromNs()) + " to " + Human.time(totals.toNs())));
         out.labelled("Poll duration", tail(totals.p99DurationNs(), totals.maxDurationNs()));
         out.labelled("Poll delay", tail(totals.p99DelayNs(), totals.maxDelayNs()));
         if (totals.busyShare() != null) {
@@ -101,9 +80,7 @@ public final class TextReport {
                             .formatted(
                                     time(totals.meanKernelWaitNs()),
                                     time(totals.maxKernelWaitNs()),
-                                    Human.percent(
-                                            (double) totals.kernelWaitReadings(),
-                                            (double) totals.unparks())));
+                                    Human.percent((double) totals.kernelWaitReadings(), (double) totals.unparks())));
         }
     }
 

@@ -18,14 +18,12 @@ record Timeline(List<Point> points) {
             @Nullable Double maxBusyShare) {}
 
     static Timeline read(Database database) {
-        String sql =
-                """
+        String sql = """
                 SELECT * EXCLUDE (duration, delay), %s FROM (
                   SELECT slot, max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns,
                     sum(busy_ns) / sum(observed_ns) AS busy_share, max(busy_ns / observed_ns) AS max_busy_share
                   FROM host_slots GROUP BY slot)
-                LEFT JOIN histograms USING (slot) ORDER BY slot"""
-                        .formatted(Quantiles.COLUMNS);
+                LEFT JOIN histograms USING (slot) ORDER BY slot""".formatted(Quantiles.COLUMNS);
         return new Timeline(database.list(Point.class, sql));
     }
 }

@@ -26,9 +26,7 @@ record Totals(
         @Nullable Long maxKernelWaitNs) {
 
     static Totals read(Database database) {
-        return database.one(
-                Totals.class,
-                """
+        return database.one(Totals.class, """
                 SELECT *, %s
                 FROM (
                   SELECT coalesce(list_sort(list(DISTINCT service)), []) AS services,
@@ -49,7 +47,6 @@ record Totals(
                   FROM host_slots
                 ), (
                   SELECT histogram_sum(duration) AS duration, histogram_sum(delay) AS delay, count(*) AS slots
-                  FROM histograms WHERE slot IS NOT NULL)"""
-                        .formatted(Quantiles.COLUMNS));
+                  FROM histograms WHERE slot IS NOT NULL)""".formatted(Quantiles.COLUMNS));
     }
 }

@@ -17,16 +17,14 @@ import org.jspecify.annotations.Nullable;
 public final class ViewerLinks {
     private static final long LEAST_MARGIN_NS = 5_000_000;
     private static final int MAX_SEGMENTS = 10;
-    private static final Pattern OBJECT =
-            Pattern.compile("s3[a-z]?://([^/]+)/(.*)", Pattern.DOTALL);
+    private static final Pattern OBJECT = Pattern.compile("s3[a-z]?://([^/]+)/(.*)", Pattern.DOTALL);
 
     private final String base;
 
     public ViewerLinks(String url) {
         // Any other scheme, such as javascript:, would run when the link is followed.
         if (!url.matches("(?i)https?://[!-~&&[^?#]]+")) {
-            throw new UsageException(
-                    "--viewer-url " + url + ": expected an address such as http://localhost:3000");
+            throw new UsageException("--viewer-url " + url + ": expected an address such as http://localhost:3000");
         }
         this.base = url.replaceFirst("(/viewer\\.html|/+)$", "");
     }
@@ -34,7 +32,8 @@ public final class ViewerLinks {
     private record Segment(String key) {}
 
     /** A link to a finding's worst example, or null if that lies in no segment. */
-    @Nullable String link(Database database, Finding finding) {
+    @Nullable
+    String link(Database database, Finding finding) {
         Long offsetNs = finding.example().offsetNs();
         if (finding.segmentKey() == null || offsetNs == null) {
             return null;
@@ -48,7 +47,8 @@ public final class ViewerLinks {
         }
         link.add("start=" + Math.max(0, startNs - marginNs)).add("end=" + (endNs + marginNs));
         if (finding.example().worker() != Example.NO_WORKER) {
-            link.add("highlight=" + startNs + "-" + endNs + "@" + finding.example().worker());
+            link.add("highlight=" + startNs + "-" + endNs + "@"
+                    + finding.example().worker());
         }
         if (finding.example().task() != null) {
             link.add("task=" + finding.example().task());
@@ -82,10 +82,7 @@ public final class ViewerLinks {
     private static String objectUrl(String key) {
         Matcher object = OBJECT.matcher(key);
         return object.matches()
-                ? "/api/object?bucket="
-                        + encode(object.group(1))
-                        + "&key="
-                        + encode(object.group(2))
+                ? "/api/object?bucket=" + encode(object.group(1)) + "&key=" + encode(object.group(2))
                 : "/api/object?key=" + encode(key);
     }
 

@@ -8,13 +8,12 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * The working table {@code sampled_windows}: the rows of {@code spawn_windows} whose histograms are
- * read, each with the number of rows that it stands for. A small scope has them all.
+ * The working table {@code sampled_windows}: the rows of {@code spawn_windows} whose histograms are read, each with the
+ * number of rows that it stands for. A small scope has them all.
  *
- * <p>An hour of a large fleet has a billion buckets, and merely decoding them is slow. So a large
- * scope is thinned twice. First each slot of time keeps a run of its windows, on every host, which
- * lets DuckDB skip whole row groups. Then each common location keeps a share of its rows in those.
- * Both choices go by a hash, so a report can be repeated.
+ * <p>An hour of a large fleet has a billion buckets, and merely decoding them is slow. So a large scope is thinned
+ * twice. First each slot of time keeps a run of its windows, on every host, which lets DuckDB skip whole row groups.
+ * Then each common location keeps a share of its rows in those. Both choices go by a hash, so a report can be repeated.
  */
 record WindowSample(long rowsRead, long rows) {
     /**
@@ -39,8 +38,7 @@ record WindowSample(long rowsRead, long rows) {
 
     static WindowSample create(Database database, TimeAxis axis, Budget budget) {
         String slot = axis.slotOf("window_start_ns");
-        database.execute(
-                """
+        database.execute("""
                 CREATE TABLE picks AS
                 WITH cells AS (
                   SELECT service, spawn_loc, window_start_ns, count(*) AS n FROM raw_spawn_windows GROUP BY ALL
@@ -57,37 +55,29 @@ record WindowSample(long rowsRead, long rows) {
                   QUALIFY in_run OR NOT bool_or(in_run) OVER location)
                 SELECT *, sum(n) OVER (PARTITION BY location) AS picked_rows,
                   greatest(1, least(ceil(sum(n) OVER () / %3$s), picked_rows // %4$s))::ubigint AS stride
-                FROM picked"""
-                        .formatted(
-                                slot,
-                                budget.decoded(),
-                                budget.merged(),
-                                LEAST_ROWS_PER_LOCATION,
-                                budget.countsOtherHosts()
-                                        ? database.rowsAroundHosts(Table.SPAWN_WINDOWS)
-                                        : 0));
-        database.execute(
-                """
+                FROM picked""".formatted(
+                        slot,
+                        budget.decoded(),
+                        budget.merged(),
+                        LEAST_ROWS_PER_LOCATION,
+                        budget.countsOtherHosts() ? database.rowsAroundHosts(Table.SPAWN_WINDOWS) : 0));
+        database.execute("""
                 CREATE TABLE sampled_windows AS
                 SELECT location, %s AS slot, stride * location_rows / picked_rows AS weight, duration_histogram, delay_histogram
                 FROM (FROM raw_spawn_windows WHERE %s) w JOIN picks p USING (service, window_start_ns)
                 WHERE w.spawn_loc IS NOT DISTINCT FROM p.spawn_loc
-                  AND hash(host, boot_id, window_start_ns, location) %% stride = 0"""
-                        .formatted(slot, scanFilter(database, "picks")));
-        return database.one(
-                WindowSample.class,
-                """
+                  AND hash(host, boot_id, window_start_ns, location) %% stride = 0""".formatted(slot, scanFilter(database, "picks")));
+        return database.one(WindowSample.class, """
                 SELECT (SELECT count(*) FROM sampled_windows) AS rows_read, coalesce(sum(location_rows), 0) AS "rows"
                 FROM (SELECT DISTINCT location, location_rows FROM picks)""");
     }
 
     /**
-     * Repeats the join's choice of windows in forms that reach the Parquet reader. For IN it skips
-     * row groups, and for list_contains also rows, at a cost per row that grows with the list.
+     * Repeats the join's choice of windows in forms that reach the Parquet reader. For IN it skips row groups, and for
+     * list_contains also rows, at a cost per row that grows with the list.
      */
     static String scanFilter(Database database, String picks) {
-        String sql =
-                "SELECT coalesce(list(DISTINCT window_start_ns), []) AS starts_ns FROM " + picks;
+        String sql = "SELECT coalesce(list(DISTINCT window_start_ns), []) AS starts_ns FROM " + picks;
         List<Long> starts = database.one(Starts.class, sql).startsNs();
         List<String> conditions = new ArrayList<>();
         if (!starts.isEmpty() && starts.size() <= LONGEST_IN_LIST) {

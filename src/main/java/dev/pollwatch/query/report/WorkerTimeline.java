@@ -15,8 +15,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the workers of one runtime did around a finding's worst example. Times count from the
- * example's start, since a page's numbers cannot hold wall time to the nanosecond.
+ * What the workers of one runtime did around a finding's worst example. Times count from the example's start, since a
+ * page's numbers cannot hold wall time to the nanosecond.
  *
  * @param worker the one that the example is about
  * @param isPoll whether the example is one poll of that worker
@@ -51,12 +51,7 @@ record WorkerTimeline(
             @Nullable Long delayNs,
             @Nullable String location) {
         Poll shortened() {
-            return new Poll(
-                    worker,
-                    atNs,
-                    durationNs,
-                    delayNs,
-                    location == null ? null : ShortNames.location(location));
+            return new Poll(worker, atNs, durationNs, delayNs, location == null ? null : ShortNames.location(location));
         }
     }
 
@@ -70,44 +65,35 @@ record WorkerTimeline(
         long startNs = finding.example().startNs();
         long lengthNs = Math.min(finding.example().endNs() - startNs, LONGEST_NS);
         long marginNs = Math.max(LEAST_MARGIN_NS, lengthNs / 3);
-        Scope moment =
-                new Scope(
-                        List.of(finding.process().service()),
-                        List.of(finding.process().host()),
-                        startNs - marginNs,
-                        startNs + lengthNs + marginNs);
+        Scope moment = new Scope(
+                List.of(finding.process().service()),
+                List.of(finding.process().host()),
+                startNs - marginNs,
+                startNs + lengthNs + marginNs);
         String boot = finding.process().bootId();
         // A worker of another runtime could not have taken its work, and would look idle.
-        String ofRuntime =
-                finding.runtime() != null
-                        ? "boot_id = %s AND coalesce(runtime = %s, true)"
-                                .formatted(Sql.literal(boot), Sql.literal(finding.runtime()))
-                        : "boot_id = " + Sql.literal(boot);
+        String ofRuntime = finding.runtime() != null
+                ? "boot_id = %s AND coalesce(runtime = %s, true)"
+                        .formatted(Sql.literal(boot), Sql.literal(finding.runtime()))
+                : "boot_id = " + Sql.literal(boot);
         try (Database database = parent.reopen(moment)) {
             database.attach(Table.POLLS, Table.SPANS, Table.SEGMENTS, Table.WORKER_WINDOWS);
-            database.execute(
-                    """
+            database.execute("""
                     CREATE TABLE nearby AS
                     SELECT worker_id AS worker, start_ns - %s AS at_ns, duration_ns, spawn_loc AS location,
                       CASE WHEN delay_proven THEN scheduling_delay_ns END AS delay_ns
-                    FROM polls WHERE %s AND end_proven"""
-                            .formatted(startNs, ofRuntime));
-            Summary summary =
-                    database.one(
-                            Summary.class,
-                            """
+                    FROM polls WHERE %s AND end_proven""".formatted(startNs, ofRuntime));
+            Summary summary = database.one(Summary.class, """
                             SELECT (SELECT count(*) FROM nearby) AS polls,
                               EXISTS (FROM segments WHERE detail = 'notable') AS notable,
                               coalesce(list_sort(list(DISTINCT worker_id::bigint)), []) AS workers
-                            FROM raw_worker_windows WHERE %s"""
-                                    .formatted(ofRuntime));
-            List<Poll> heldUp =
-                    polls(
-                            database,
-                            "FROM nearby WHERE least(at_ns, ?) - greatest(at_ns - delay_ns, 0) >= ? AND delay_ns IS NOT NULL ORDER BY delay_ns DESC LIMIT ?",
-                            lengthNs,
-                            LEAST_WAIT_NS,
-                            MAX_HELD_UP);
+                            FROM raw_worker_windows WHERE %s""".formatted(ofRuntime));
+            List<Poll> heldUp = polls(
+                    database,
+                    "FROM nearby WHERE least(at_ns, ?) - greatest(at_ns - delay_ns, 0) >= ? AND delay_ns IS NOT NULL ORDER BY delay_ns DESC LIMIT ?",
+                    lengthNs,
+                    LEAST_WAIT_NS,
+                    MAX_HELD_UP);
             return new WorkerTimeline(
                     finding.process().host(),
                     startNs,
@@ -127,16 +113,14 @@ record WorkerTimeline(
     }
 
     private static List<Poll> polls(Database database, String sql, Object... parameters) {
-        return database.list(Poll.class, sql, parameters).stream().map(Poll::shortened).toList();
+        return database.list(Poll.class, sql, parameters).stream()
+                .map(Poll::shortened)
+                .toList();
     }
 
-    /**
-     * A request was held up if a poll of its task, the first included, waited during the example.
-     */
-    private static List<Request> requests(
-            Database database, String ofRuntime, long startNs, long lengthNs) {
-        String sql =
-                """
+    /** A request was held up if a poll of its task, the first included, waited during the example. */
+    private static List<Request> requests(Database database, String ofRuntime, long startNs, long lengthNs) {
+        String sql = """
                 SELECT coalesce(route, request_name) AS route, s.start_ns - $1 AS at_ns, elapsed_ns,
                   ready_at_ns - $1 AS ready_at_ns, p.start_ns - ready_at_ns AS delay_ns
                 FROM spans s JOIN (FROM polls WHERE %s) p USING (boot_id, task_id)
@@ -144,8 +128,7 @@ record WorkerTimeline(
                   AND p.end_ns >= s.start_ns AND p.start_ns <= s.end_ns
                   AND least(p.start_ns, $1 + $2) - greatest(p.ready_at_ns, $1) >= $3
                 QUALIFY row_number() OVER (PARTITION BY span_id ORDER BY p.start_ns - p.ready_at_ns DESC) = 1
-                ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $4"""
-                        .formatted(ofRuntime);
+                ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $4""".formatted(ofRuntime);
         return database.list(Request.class, sql, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
     }
 }

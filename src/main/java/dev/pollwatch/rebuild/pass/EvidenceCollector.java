@@ -44,10 +44,7 @@ final class EvidenceCollector {
 
     void addLongPoll(PollRows polls, int row, Routes routes) {
         PollEvidence poll =
-                PollEvidence.closed(
-                        polls,
-                        row,
-                        routes.during(polls.tasks[row], polls.starts[row], polls.ends[row]));
+                PollEvidence.closed(polls, row, routes.during(polls.tasks[row], polls.starts[row], polls.ends[row]));
         pass.polls.add(poll);
         longPolls.put(poll.id(), poll);
     }
@@ -99,9 +96,7 @@ final class EvidenceCollector {
             Window window = pass.windows.at(rows.wallNs(row), settings);
             Stats worker = window.stats(Subject.worker(samples.worker(row), null));
             worker.add(Measure.BLOCKED_NS, untilNextNs);
-            if (rows.pollDurationNs(row) < longPollNs
-                    && calls.waitsFor() != Wait.LOCK
-                    && !calls.inBlockInPlace()) {
+            if (rows.pollDurationNs(row) < longPollNs && calls.waitsFor() != Wait.LOCK && !calls.inBlockInPlace()) {
                 worker.add(Measure.BRIEFLY_BLOCKED_NS, untilNextNs);
                 pass.briefWaits
                         .computeIfAbsent(window.startNs(), unseen -> new StackCounts())

@@ -24,21 +24,19 @@ final class LockWaitFinder {
         for (int i = 0; i < waits.size(); i++) {
             int row = waits.get(i);
             long waitNs = EvidenceCollector.untilNextNs(rows, row);
-            Example example =
-                    new Example(
-                            waitNs,
-                            rows.wallNs(row),
-                            rows.wallNs(row) + waitNs,
-                            samples.worker(row),
-                            rows.task(row),
-                            rows.origin(row),
-                            rows.offsetNs(row));
-            found.add(
-                    new LockWait(
-                            samples.time(row),
-                            example,
-                            sampled(rows, row),
-                            i < MAX_SEARCHES ? suspects(rows, row) : List.of()));
+            Example example = new Example(
+                    waitNs,
+                    rows.wallNs(row),
+                    rows.wallNs(row) + waitNs,
+                    samples.worker(row),
+                    rows.task(row),
+                    rows.origin(row),
+                    rows.offsetNs(row));
+            found.add(new LockWait(
+                    samples.time(row),
+                    example,
+                    sampled(rows, row),
+                    i < MAX_SEARCHES ? suspects(rows, row) : List.of()));
         }
         return found;
     }
@@ -46,9 +44,7 @@ final class LockWaitFinder {
     private static List<LockWait.Sampled> suspects(SampleRows rows, int waiter) {
         Samples samples = rows.samples();
         Stretch wait =
-                new Stretch(
-                        samples.time(waiter),
-                        samples.time(waiter) + EvidenceCollector.untilNextNs(rows, waiter));
+                new Stretch(samples.time(waiter), samples.time(waiter) + EvidenceCollector.untilNextNs(rows, waiter));
         List<LockWait.Sampled> suspects = new ArrayList<>();
         for (int row = 0; row < rows.size() && suspects.size() < MAX_SUSPECTS; row++) {
             if (samples.time(row) < wait.toNs()
@@ -68,17 +64,14 @@ final class LockWaitFinder {
             return during && samples.onCpu(row) && samples.worker(row) == Samples.NO_WORKER;
         }
         long middleNs = wait.fromNs() + wait.lengthNs() / 2;
-        if (rows.pollStartNs(row) > wait.fromNs()
-                || rows.pollStartNs(row) + rows.pollDurationNs(row) < middleNs) {
+        if (rows.pollStartNs(row) > wait.fromNs() || rows.pollStartNs(row) + rows.pollDurationNs(row) < middleNs) {
             return false;
         } else if (samples.onCpu(row)) {
             return during;
         }
         // It may have gone to sleep with the lock held, before anyone waited.
         return samples.stack(row).calls().waitsFor() != Wait.LOCK
-                && (during
-                        || samples.time(row) + EvidenceCollector.untilNextNs(rows, row)
-                                >= middleNs);
+                && (during || samples.time(row) + EvidenceCollector.untilNextNs(rows, row) >= middleNs);
     }
 
     private static LockWait.Sampled sampled(SampleRows rows, int row) {

@@ -1,7 +1,7 @@
 package dev.pollwatch.rebuild.pass;
 
 /**
- * One of several runtimes that share a name, or have none, in one window. The recorder reads their
- * gauges in the same order each time, which is all that tells them apart.
+ * One of several runtimes that share a name, or have none, in one window. The recorder reads their gauges in the same
+ * order each time, which is all that tells them apart.
  */
 public record Namesake(long windowStartNs, String runtime, int position) {}

@@ -17,9 +17,7 @@ import java.util.function.IntPredicate;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 
-/**
- * The candidates for {@link Detail#NOTABLE}: each window's longest polls and delays, with samples.
- */
+/** The candidates for {@link Detail#NOTABLE}: each window's longest polls and delays, with samples. */
 @Stored
 public final class NotableRows {
 
@@ -40,8 +38,7 @@ public final class NotableRows {
     }
 
     static boolean isLong(PollRows polls, int row) {
-        return polls.durationNs(row) >= FROM_NS
-                && PollFlags.has(polls.flags[row], PollFlags.END_PROVEN);
+        return polls.durationNs(row) >= FROM_NS && PollFlags.has(polls.flags[row], PollFlags.END_PROVEN);
     }
 
     static boolean isDelayed(PollRows polls, int row) {
@@ -80,25 +77,18 @@ public final class NotableRows {
         return selected;
     }
 
-    private void keepTop(
-            Settings settings, IntPredicate candidate, IntToLongFunction value, BitSet kept) {
+    private void keepTop(Settings settings, IntPredicate candidate, IntToLongFunction value, BitSet kept) {
         Map<Long, Integer> counts = new HashMap<>();
         IntStream.range(0, polls.size())
                 .filter(candidate)
                 .boxed()
-                .sorted(
-                        Comparator.comparingLong((Integer row) -> -value.applyAsLong(row))
-                                .thenComparingLong(row -> polls.starts[row])
-                                .thenComparingInt(row -> polls.workers[row]))
-                .forEachOrdered(
-                        row -> {
-                            if (counts.merge(
-                                            settings.windowOf(polls.startWallNs(row)),
-                                            1,
-                                            Integer::sum)
-                                    <= PER_WINDOW) {
-                                kept.set(row);
-                            }
-                        });
+                .sorted(Comparator.comparingLong((Integer row) -> -value.applyAsLong(row))
+                        .thenComparingLong(row -> polls.starts[row])
+                        .thenComparingInt(row -> polls.workers[row]))
+                .forEachOrdered(row -> {
+                    if (counts.merge(settings.windowOf(polls.startWallNs(row)), 1, Integer::sum) <= PER_WINDOW) {
+                        kept.set(row);
+                    }
+                });
     }
 }

@@ -17,8 +17,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the stages have gathered about a process since its detectors last ran. They run about once a
- * second and at the end of every split, so none of this is ever in a checkpoint.
+ * What the stages have gathered about a process since its detectors last ran. They run about once a second and at the
+ * end of every split, so none of this is ever in a checkpoint.
  */
 public final class Pass {
     public final Windows windows = new Windows();
@@ -47,9 +47,7 @@ public final class Pass {
     /** For each window, the fewest tasks alive in each of several runtimes that share a name. */
     public final Map<Namesake, Long> fewestTasks = new LinkedHashMap<>();
 
-    /**
-     * The context switches inside polls that were no waits, and the most that they can have cost.
-     */
+    /** The context switches inside polls that were no waits, and the most that they can have cost. */
     public long preemptions;
 
     public long preemptedNs;
@@ -67,10 +65,9 @@ public final class Pass {
         long busyNs = 0;
         for (Window window : windows.all()) {
             for (Map.Entry<Subject, Stats> subject : window.subjects().entrySet()) {
-                busyNs +=
-                        subject.getKey().type() == Subject.Type.WORKER
-                                ? subject.getValue().get(Measure.BUSY_NS)
-                                : 0;
+                busyNs += subject.getKey().type() == Subject.Type.WORKER
+                        ? subject.getValue().get(Measure.BUSY_NS)
+                        : 0;
             }
         }
         return busyNs;

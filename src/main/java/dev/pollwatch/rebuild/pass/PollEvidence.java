@@ -11,8 +11,8 @@ import dev.pollwatch.summary.Stretch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A poll that was long or is still open, or a stretch in which a worker was held outside any poll,
- * with the stacks sampled in it.
+ * A poll that was long or is still open, or a stretch in which a worker was held outside any poll, with the stacks
+ * sampled in it.
  *
  * @param task null outside a poll
  * @param endNs while it is open, {@link Long#MAX_VALUE} or the time when its task moved on
@@ -60,8 +60,7 @@ public record PollEvidence(
     }
 
     public PollEvidence withRoute(@Nullable String known) {
-        return new PollEvidence(
-                worker, task, origin, startNs, endNs, offsetNs, open, doubted, stacks, known);
+        return new PollEvidence(worker, task, origin, startNs, endNs, offsetNs, open, doubted, stacks, known);
     }
 
     public PollId id() {
@@ -83,48 +82,38 @@ public record PollEvidence(
 
     /** The poll as an example, up to its end or to a time when it was still open. */
     public Example until(long timeNs) {
-        return new Example(
-                timeNs - startNs,
-                startNs + offsetNs,
-                timeNs + offsetNs,
-                worker,
-                task,
-                origin,
-                offsetNs);
+        return new Example(timeNs - startNs, startNs + offsetNs, timeNs + offsetNs, worker, task, origin, offsetNs);
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i32(worker)
-                            .optionalI64(task)
-                            .i32(origin)
-                            .i64(startNs)
-                            .i64(endNs)
-                            .i64(offsetNs)
-                            .flag(open)
-                            .flag(doubted);
-                    stacks.write(fields);
-                    fields.optionalText(route);
-                });
+        out.part(VERSION, fields -> {
+            fields.i32(worker)
+                    .optionalI64(task)
+                    .i32(origin)
+                    .i64(startNs)
+                    .i64(endNs)
+                    .i64(offsetNs)
+                    .flag(open)
+                    .flag(doubted);
+            stacks.write(fields);
+            fields.optionalText(route);
+        });
     }
 
     public static PollEvidence read(WireReader in) {
         return in.part(
                 PollEvidence.class,
                 VERSION,
-                version ->
-                        new PollEvidence(
-                                in.i32(),
-                                version == 1 ? Long.valueOf(in.i64()) : in.optionalI64(),
-                                in.i32(),
-                                in.i64(),
-                                in.i64(),
-                                in.i64(),
-                                in.flag(),
-                                in.flag(),
-                                StackCounts.read(in),
-                                version == 1 ? null : Secrets.scrubOptional(in.optionalText())));
+                version -> new PollEvidence(
+                        in.i32(),
+                        version == 1 ? Long.valueOf(in.i64()) : in.optionalI64(),
+                        in.i32(),
+                        in.i64(),
+                        in.i64(),
+                        in.i64(),
+                        in.flag(),
+                        in.flag(),
+                        StackCounts.read(in),
+                        version == 1 ? null : Secrets.scrubOptional(in.optionalText())));
     }
 }

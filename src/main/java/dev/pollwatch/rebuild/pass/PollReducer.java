@@ -48,10 +48,7 @@ public final class PollReducer implements TaskShard.Listener {
         longPollNs = cutoffs.judgedPollNs();
         evidence = new EvidenceCollector(settings, cutoffs, pass);
         slowDelayNs = cutoffs.slowDelayNs();
-        noteworthyNs =
-                Math.min(
-                        Math.min(longPollNs, slowDelayNs),
-                        Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
+        noteworthyNs = Math.min(Math.min(longPollNs, slowDelayNs), Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
     }
 
     @Override
@@ -83,13 +80,10 @@ public final class PollReducer implements TaskShard.Listener {
 
     /** Open polls are noted before their routes are known. */
     public void addRoutesOfOpenPolls(Routes routes, long nowNs) {
-        pass.polls.replaceAll(
-                poll -> {
-                    Long task = poll.task();
-                    return poll.open() && task != null
-                            ? poll.withRoute(routes.at(task, nowNs))
-                            : poll;
-                });
+        pass.polls.replaceAll(poll -> {
+            Long task = poll.task();
+            return poll.open() && task != null ? poll.withRoute(routes.at(task, nowNs)) : poll;
+        });
     }
 
     private IntArrayList addPolls(PollRows polls) {
@@ -132,10 +126,8 @@ public final class PollReducer implements TaskShard.Listener {
 
     private void addBusyBeyondWindow(PollRows polls, int row) {
         long endNs = polls.ends[row] + polls.offsets[row];
-        for (Subject subject :
-                List.of(
-                        Subject.location(view.location(polls.origins[row])),
-                        Subject.worker(polls.workers[row], null))) {
+        for (Subject subject : List.of(
+                Subject.location(view.location(polls.origins[row])), Subject.worker(polls.workers[row], null))) {
             pass.windows.split(window.endNs(), endNs, settings, subject, Measure.BUSY_NS);
         }
     }
@@ -143,12 +135,11 @@ public final class PollReducer implements TaskShard.Listener {
     private void addSample(SampleRows rows, int row) {
         moveTo(rows.wallNs(row));
         Samples samples = rows.samples();
-        Subject.Stack stack =
-                new Subject.Stack(
-                        samples.stack(row).id(),
-                        samples.onCpu(row),
-                        samples.worker(row) != Samples.NO_WORKER,
-                        rows.inPoll(row));
+        Subject.Stack stack = new Subject.Stack(
+                samples.stack(row).id(),
+                samples.onCpu(row),
+                samples.worker(row) != Samples.NO_WORKER,
+                rows.inPoll(row));
         window.stats(Subject.sampled(stack, view.location(rows.origin(row)), rows.route(row)))
                 .add(Measure.SAMPLES, 1);
     }
@@ -176,8 +167,7 @@ public final class PollReducer implements TaskShard.Listener {
     private void addDelay(PollRows polls, int row) {
         long delayNs = polls.delayNs(row);
         if (delayNs >= WAIT_FROM_NS) {
-            pass.waits.add(
-                    view.runtimeOf(polls.workers[row]), polls.readies[row], polls.starts[row]);
+            pass.waits.add(view.runtimeOf(polls.workers[row]), polls.readies[row], polls.starts[row]);
         }
         if (delayNs > slowDelayNs) {
             evidence.addSlowDelay(polls, row);

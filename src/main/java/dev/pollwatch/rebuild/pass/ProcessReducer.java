@@ -64,10 +64,7 @@ public final class ProcessReducer {
             observe(opening, content, fate.earlierEvents() > 0);
             Drain drain = opening.drain();
             if (drain != null) {
-                drainedUntilNs =
-                        drain.labelled()
-                                ? drain.untilNs()
-                                : Math.max(drainedUntilNs, likelyDrainedUntilNs);
+                drainedUntilNs = drain.labelled() ? drain.untilNs() : Math.max(drainedUntilNs, likelyDrainedUntilNs);
                 likelyDrainedUntilNs = drain.untilNs();
             }
         }
@@ -86,12 +83,7 @@ public final class ProcessReducer {
             return null;
         }
         Progress progress =
-                new Progress(
-                        round,
-                        all.view(),
-                        drainedUntilNs,
-                        likelyDrainedUntilNs,
-                        Map.copyOf(lastStartsNs));
+                new Progress(round, all.view(), drainedUntilNs, likelyDrainedUntilNs, Map.copyOf(lastStartsNs));
         pass = new Pass();
         if (round.breaks()) {
             lastStartsNs.clear();
@@ -105,20 +97,15 @@ public final class ProcessReducer {
     /** A segment covers the time from its opening to its seal, also for workers that only slept. */
     private void observe(SplitPart.Opening opening, SegmentFate.Content content, boolean isRest) {
         boolean openedJustBefore = !isRest && opening.syncNs() >= content.firstNs() - MAX_UNSEEN_NS;
-        long fromNs =
-                openedJustBefore
-                        ? Math.min(opening.syncNs(), content.firstNs())
-                        : content.firstNs();
-        long toNs =
-                opening.sealNs() <= content.lastNs() + MAX_UNSEEN_NS
-                        ? Math.max(opening.sealNs(), content.lastNs())
-                        : content.lastNs();
+        long fromNs = openedJustBefore ? Math.min(opening.syncNs(), content.firstNs()) : content.firstNs();
+        long toNs = opening.sealNs() <= content.lastNs() + MAX_UNSEEN_NS
+                ? Math.max(opening.sealNs(), content.lastNs())
+                : content.lastNs();
         if (fromNs <= observedUntilNs + (joined ? MAX_UNSEEN_NS : 0)) {
             fromNs = observedUntilNs;
         }
         long offsetNs = content.clock().offsetNs();
-        pass.windows.split(
-                fromNs + offsetNs, toNs + offsetNs, settings, Subject.PROCESS, Measure.OBSERVED_NS);
+        pass.windows.split(fromNs + offsetNs, toNs + offsetNs, settings, Subject.PROCESS, Measure.OBSERVED_NS);
         observedUntilNs = Math.max(observedUntilNs, toNs);
         joined = true;
     }
@@ -126,10 +113,9 @@ public final class ProcessReducer {
     private void reduce(RoundEvents all, Cutoffs cutoffs) {
         EventBlock events = all.events();
         index(all.view());
-        long[] lastStarts =
-                runtimes.stream()
-                        .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
-                        .toArray();
+        long[] lastStarts = runtimes.stream()
+                .mapToLong(runtime -> lastStartsNs.getOrDefault(runtime, NEVER))
+                .toArray();
         if (lastStarts.length > 0) {
             findGaps(events, lastStarts);
         }
@@ -144,8 +130,8 @@ public final class ProcessReducer {
     }
 
     /**
-     * Runs for every event, so it masks by kind and does not branch: for an event that is no poll
-     * start, the time since the last start comes out as zero.
+     * Runs for every event, so it masks by kind and does not branch: for an event that is no poll start, the time since
+     * the last start comes out as zero.
      */
     private void findGaps(EventBlock events, long[] lastStarts) {
         for (int row = 0; row < events.size(); row++) {
@@ -177,21 +163,17 @@ public final class ProcessReducer {
             tellNamesakesApart(window, timeNs, runtime, events.values[row]);
         }
         if (depth > deep) {
-            stats.addCase(
-                    Symptom.QUEUE_DEPTH,
-                    Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
+            stats.addCase(Symptom.QUEUE_DEPTH, Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
         }
     }
 
     private void tellNamesakesApart(Window window, long timeNs, String runtime, long aliveTasks) {
         position = timeNs == lastReadingNs && runtime.equals(lastRuntime) ? position + 1 : 0;
         if (position == 1) {
-            pass.fewestTasks.merge(
-                    new Namesake(window.startNs(), runtime, 0), lastAliveTasks, Math::min);
+            pass.fewestTasks.merge(new Namesake(window.startNs(), runtime, 0), lastAliveTasks, Math::min);
         }
         if (position > 0 && position < MAX_NAMESAKES) {
-            pass.fewestTasks.merge(
-                    new Namesake(window.startNs(), runtime, position), aliveTasks, Math::min);
+            pass.fewestTasks.merge(new Namesake(window.startNs(), runtime, position), aliveTasks, Math::min);
         }
         lastReadingNs = timeNs;
         lastRuntime = runtime;
@@ -202,12 +184,9 @@ public final class ProcessReducer {
         if (!view.equals(indexed)) {
             indexed = view;
             runtimes = view.runtimes().values().stream().distinct().toList();
-            runtimeByWorker =
-                    new int[view.runtimes().keySet().stream().max(Integer::compare).orElse(-1) + 1];
-            view.runtimes()
-                    .forEach(
-                            (worker, runtime) ->
-                                    runtimeByWorker[worker] = runtimes.indexOf(runtime));
+            runtimeByWorker = new int
+                    [view.runtimes().keySet().stream().max(Integer::compare).orElse(-1) + 1];
+            view.runtimes().forEach((worker, runtime) -> runtimeByWorker[worker] = runtimes.indexOf(runtime));
         }
     }
 }

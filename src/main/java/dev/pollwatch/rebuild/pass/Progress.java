@@ -12,11 +12,7 @@ import java.util.Map;
  * @param lastStartsNs when each runtime last started a poll
  */
 public record Progress(
-        Round round,
-        ProcessView view,
-        long drainedUntilNs,
-        long likelyDrainedUntilNs,
-        Map<String, Long> lastStartsNs) {
+        Round round, ProcessView view, long drainedUntilNs, long likelyDrainedUntilNs, Map<String, Long> lastStartsNs) {
 
     /** When any runtime last started a poll. */
     public long lastStartNs() {

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * One location's long waits for a worker. An overloaded process delays every poll, so they are
- * thinned evenly over the pass, and each that is kept stands for as many as were left out.
+ * One location's long waits for a worker. An overloaded process delays every poll, so they are thinned evenly over the
+ * pass, and each that is kept stands for as many as were left out.
  */
 public final class SlowDelays {
     private static final int MOST_KEPT = 256;
@@ -40,14 +40,11 @@ public final class SlowDelays {
         }
         long waker = PollFlags.has(polls.flags[row], PollFlags.HAS_WAKER) ? polls.wakers[row] : 0;
         Stretch time = new Stretch(polls.readies[row], polls.starts[row]);
-        kept.add(
-                new Delay(time, polls.offsets[row], polls.workers[row], polls.origins[row], waker));
+        kept.add(new Delay(time, polls.offsets[row], polls.workers[row], polls.origins[row], waker));
         if (kept.size() == MOST_KEPT) {
-            kept =
-                    new ArrayList<>(
-                            IntStream.range(0, MOST_KEPT / 2)
-                                    .mapToObj(i -> kept.get(2 * i))
-                                    .toList());
+            kept = new ArrayList<>(IntStream.range(0, MOST_KEPT / 2)
+                    .mapToObj(i -> kept.get(2 * i))
+                    .toList());
             stride *= 2;
         }
     }

@@ -42,18 +42,16 @@ public final class WorkerActivity {
 
     /** The active period that holds a stretch of time, if it has ended. */
     public @Nullable Period periodAround(long fromNs, long toNs) {
-        int found =
-                Collections.binarySearch(
-                        periods, new Period(0, toNs, 0), Comparator.comparingLong(Period::toNs));
+        int found = Collections.binarySearch(periods, new Period(0, toNs, 0), Comparator.comparingLong(Period::toNs));
         int next = found < 0 ? -found - 1 : found;
-        return next < periods.size() && periods.get(next).fromNs <= fromNs
-                ? periods.get(next)
-                : null;
+        return next < periods.size() && periods.get(next).fromNs <= fromNs ? periods.get(next) : null;
     }
 
     /** How much of a stretch of time it spent in its longer parks. */
     public long parkedNs(Stretch time) {
-        return parks.stream().mapToLong(park -> park.overlapNs(time.fromNs(), time.toNs())).sum();
+        return parks.stream()
+                .mapToLong(park -> park.overlapNs(time.fromNs(), time.toNs()))
+                .sum();
     }
 
     /** From an unpark to the next park, with what the thread's CPU clock gained. */

@@ -64,9 +64,7 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
             activity.periods.add(new WorkerActivity.Period(fromNs, toNs, cpuNs));
         }
         if (wallNs > CONTENTION_FROM_NS && cpuNs < cutoffs.starvedRatio() * wallNs) {
-            stats.addCase(
-                    Symptom.CPU_CONTENTION,
-                    Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
+            stats.addCase(Symptom.CPU_CONTENTION, Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
         }
     }
 
@@ -81,23 +79,19 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
             activity.kernelWaits.add(new Stretch(fromNs, unparkedNs));
         }
         if (waitNs > cutoffs.kernelWaitNs()) {
-            stats.addCase(
-                    Symptom.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
+            stats.addCase(Symptom.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
         }
     }
 
     @Override
     public void idleWithWork(long fromNs, long toNs, long queued) {
-        at(toNs).addCase(
-                        Symptom.IDLE_WITH_WORK,
-                        Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
+        at(toNs).addCase(Symptom.IDLE_WITH_WORK, Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
     }
 
     @Override
     public void unpolled(long fromNs, long toNs, boolean endsInPark) {
         if (toNs - fromNs >= cutoffs.unpolledNs()) {
-            activity.unpolled.add(
-                    new WorkerActivity.Unpolled(new Stretch(fromNs, toNs), endsInPark));
+            activity.unpolled.add(new WorkerActivity.Unpolled(new Stretch(fromNs, toNs), endsInPark));
         }
     }
 

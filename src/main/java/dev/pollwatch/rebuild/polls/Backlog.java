@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * The events and samples of one unbroken stretch of a timeline that have not been released, and the
- * frontier that they wait for.
+ * The events and samples of one unbroken stretch of a timeline that have not been released, and the frontier that they
+ * wait for.
  */
 final class Backlog {
     private static final int VERSION = 2;
@@ -57,10 +57,7 @@ final class Backlog {
             return;
         }
         List<EventBlock> blocks = events.blocks();
-        int first =
-                frontierNs == Long.MIN_VALUE
-                        ? 0
-                        : Math.max(0, events.countStartingBy(frontierNs - 1) - 1);
+        int first = frontierNs == Long.MIN_VALUE ? 0 : Math.max(0, events.countStartingBy(frontierNs - 1) - 1);
         for (int i = first; i < blocks.size() && blocks.get(i).firstNs() < toNs; i++) {
             threads.observe(
                     blocks.get(i),
@@ -87,8 +84,7 @@ final class Backlog {
 
     long endOfFirstBlockNs() {
         return Math.min(
-                Math.min(events.endOfFirstBlockNs(), samples.endOfFirstBlockNs()),
-                appEvents.endOfFirstBlockNs());
+                Math.min(events.endOfFirstBlockNs(), samples.endOfFirstBlockNs()), appEvents.endOfFirstBlockNs());
     }
 
     long endOfFirstEventBlockNs() {
@@ -117,8 +113,7 @@ final class Backlog {
             for (int row = 0; row < block.size(); row++) {
                 taken.add(block, row);
                 if (byThread) {
-                    taken.setWorker(
-                            taken.size() - 1, threads.workerAt(block.thread(row), block.time(row)));
+                    taken.setWorker(taken.size() - 1, threads.workerAt(block.thread(row), block.time(row)));
                 }
             }
         }
@@ -147,34 +142,28 @@ final class Backlog {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.list(events.blocks(), EventBlock::write)
-                            .list(samples.blocks(), Samples::write);
-                    fields.value(threads);
-                    fields.i64(frontierNs).i64(releasedUntilNs).i64(unsureUntilNs).i64(newestNs);
-                    fields.list(appEvents.blocks(), AppEvents::write);
-                });
+        out.part(VERSION, fields -> {
+            fields.list(events.blocks(), EventBlock::write).list(samples.blocks(), Samples::write);
+            fields.value(threads);
+            fields.i64(frontierNs).i64(releasedUntilNs).i64(unsureUntilNs).i64(newestNs);
+            fields.list(appEvents.blocks(), AppEvents::write);
+        });
     }
 
     static Backlog read(WireReader in) {
-        return in.part(
-                Backlog.class,
-                VERSION,
-                version -> {
-                    Backlog backlog = new Backlog();
-                    in.each(() -> backlog.events.add(EventBlock.read(in)));
-                    in.each(() -> backlog.samples.add(Samples.read(in)));
-                    backlog.threads = in.value(ThreadBindings.class);
-                    backlog.frontierNs = in.i64();
-                    backlog.releasedUntilNs = in.i64();
-                    backlog.unsureUntilNs = in.i64();
-                    backlog.newestNs = in.i64();
-                    if (version >= 2) {
-                        in.each(() -> backlog.appEvents.add(AppEvents.read(in)));
-                    }
-                    return backlog;
-                });
+        return in.part(Backlog.class, VERSION, version -> {
+            Backlog backlog = new Backlog();
+            in.each(() -> backlog.events.add(EventBlock.read(in)));
+            in.each(() -> backlog.samples.add(Samples.read(in)));
+            backlog.threads = in.value(ThreadBindings.class);
+            backlog.frontierNs = in.i64();
+            backlog.releasedUntilNs = in.i64();
+            backlog.unsureUntilNs = in.i64();
+            backlog.newestNs = in.i64();
+            if (version >= 2) {
+                in.each(() -> backlog.appEvents.add(AppEvents.read(in)));
+            }
+            return backlog;
+        });
     }
 }

@@ -35,25 +35,24 @@ public final class Continuity {
     }
 
     /**
-     * Takes each segment with its first block of events, if it has one. Returns why it does not
-     * continue the one before, or null if it does.
+     * Takes each segment with its first block of events, if it has one. Returns why it does not continue the one
+     * before, or null if it does.
      */
     public @Nullable Anomaly open(SplitPart.Opening opening, @Nullable EventBlock first) {
         SegmentFate.Content content = opening.fate().content();
         if (content == null || content.lastNs() == TraceFacts.NO_TIME) {
             return null;
         }
-        mayRestart = !SegmentKey.looksLikeBootId(opening.fate().segment().process().bootId());
+        mayRestart =
+                !SegmentKey.looksLikeBootId(opening.fate().segment().process().bootId());
         Anomaly cause = null;
         if (endNs != TraceFacts.NO_TIME && content.clock().source() == SegmentClock.Source.SYNC) {
             // A step of the wall clock moves the offset too, but the opening stays after the end.
             boolean steppedBack =
-                    opening.syncNs() < endNs
-                            && content.clock().offsetNs() > offsetNs + ProcessClock.TOLERANCE_NS;
+                    opening.syncNs() < endNs && content.clock().offsetNs() > offsetNs + ProcessClock.TOLERANCE_NS;
             // A reboot sets the monotonic clock back as well.
             boolean apart =
-                    content.firstNs() >= opening.syncNs()
-                            && (steppedBack || opening.syncNs() > endNs + ROTATION_NS);
+                    content.firstNs() >= opening.syncNs() && (steppedBack || opening.syncNs() > endNs + ROTATION_NS);
             if (mayRestart && first != null && hasOnlyNewThreads(first, opening.syncNs(), apart)) {
                 cause = Anomaly.RESTARTS;
             } else if (steppedBack) {
@@ -91,24 +90,20 @@ public final class Continuity {
     }
 
     /**
-     * A container's threads get the same ids at each start, but a thread's CPU clock never runs
-     * back. Another id counts only after a gap, since {@code block_in_place} changes threads too.
+     * A container's threads get the same ids at each start, but a thread's CPU clock never runs back. Another id counts
+     * only after a gap, since {@code block_in_place} changes threads too.
      */
     private boolean hasOnlyNewThreads(EventBlock events, long openedNs, boolean apart) {
         IntObjectHashMap<Reading> unseen = readings.clone();
         for (int row = 0; row < events.size() && !unseen.isEmpty(); row++) {
-            Reading old =
-                    isReading(events, row)
-                            ? unseen.remove(EventBlock.worker(events.heads[row]))
-                            : null;
+            Reading old = isReading(events, row) ? unseen.remove(EventBlock.worker(events.heads[row])) : null;
             if (old == null) {
                 continue;
             }
             long cpuNs = events.ids[row];
-            boolean isNew =
-                    EventBlock.reference(events.heads[row]) == old.thread
-                            ? cpuNs < old.cpuNs
-                            : apart && cpuNs <= events.times[row] - openedNs;
+            boolean isNew = EventBlock.reference(events.heads[row]) == old.thread
+                    ? cpuNs < old.cpuNs
+                    : apart && cpuNs <= events.times[row] - openedNs;
             if (!isNew) {
                 return false;
             }

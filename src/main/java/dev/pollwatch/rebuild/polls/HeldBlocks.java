@@ -35,10 +35,9 @@ final class HeldBlocks<B extends TimedBlock<B>> {
         for (int from = 0; from < block.size(); ) {
             long timeNs = block.times()[from];
             int next = countStartingBy(timeNs);
-            int to =
-                    next == blocks.size()
-                            ? block.size()
-                            : block.countBefore(blocks.get(next).firstNs());
+            int to = next == blocks.size()
+                    ? block.size()
+                    : block.countBefore(blocks.get(next).firstNs());
             B piece = to - from == block.size() ? block : block.copyRange(from, to);
             if (next == 0 || blocks.get(next - 1).lastNs() <= timeNs) {
                 blocks.add(next, piece);
@@ -49,11 +48,9 @@ final class HeldBlocks<B extends TimedBlock<B>> {
         }
     }
 
-    /**
-     * Takes the first block, or as much of it as lies before a time and fits in a round. Null if
-     * nothing does.
-     */
-    @Nullable B takeBefore(long timeNs) {
+    /** Takes the first block, or as much of it as lies before a time and fits in a round. Null if nothing does. */
+    @Nullable
+    B takeBefore(long timeNs) {
         if (firstNs() >= timeNs) {
             return null;
         }

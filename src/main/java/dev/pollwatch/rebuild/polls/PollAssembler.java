@@ -15,8 +15,7 @@ import dev.pollwatch.trace.EventBlock;
  *     └──────────────┴───────────────────┘
  * </pre>
  *
- * <p>Another start closes the open poll as unproven. That a task has moved to another worker only
- * its shard can see.
+ * <p>Another start closes the open poll as unproven. That a task has moved to another worker only its shard can see.
  */
 @Stored
 public final class PollAssembler {
@@ -37,9 +36,7 @@ public final class PollAssembler {
         long strayEnds = 0;
         for (int row = own.firstRow(); ; row = all.nextEvent[row]) {
             long timeNs = row == END ? Long.MAX_VALUE : events.times[row];
-            for (;
-                    sampleNs < timeNs;
-                    sample = all.nextSample[sample], sampleNs = timeOf(all, sample)) {
+            for (; sampleNs < timeNs; sample = all.nextSample[sample], sampleNs = timeOf(all, sample)) {
                 if (openShard == IDLE) {
                     all.samplesOutsidePolls.add(sample);
                 } else if (firstInPoll == END) {
@@ -67,8 +64,7 @@ public final class PollAssembler {
             }
         }
         if (openShard != IDLE) {
-            all.ends.stillOpen.add(
-                    new PollEnds.StillOpen(own.worker(), openShard, doubted, firstInPoll));
+            all.ends.stillOpen.add(new PollEnds.StillOpen(own.worker(), openShard, doubted, firstInPoll));
         }
         anomalies.add(Anomaly.ENDS_WITHOUT_START, strayEnds);
     }

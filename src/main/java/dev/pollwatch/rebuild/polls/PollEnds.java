@@ -7,18 +7,15 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * What the workers tell the task shards about one round: which events close a poll, and which polls
- * are still open at its end.
+ * What the workers tell the task shards about one round: which events close a poll, and which polls are still open at
+ * its end.
  *
- * <p>Each row has two slots, one for the poll that it closes and then one for the event itself,
- * since a start may close the poll before it. Each shard follows a linked list of its slots.
+ * <p>Each row has two slots, one for the poll that it closes and then one for the event itself, since a start may close
+ * the poll before it. Each shard follows a linked list of its slots.
  */
 final class PollEnds {
     private static final int TASK_EVENTS =
-            1 << EventBlock.POLL_START
-                    | 1 << EventBlock.SPAWN
-                    | 1 << EventBlock.TERMINATE
-                    | 1 << EventBlock.WAKE;
+            1 << EventBlock.POLL_START | 1 << EventBlock.SPAWN | 1 << EventBlock.TERMINATE | 1 << EventBlock.WAKE;
 
     // An entry of closes packs the end flags, the shard plus one, and the first sample plus one.
     private static final int SHARD_SHIFT = PollFlags.END_BITS;
@@ -92,9 +89,7 @@ final class PollEnds {
         long[] ids = events.ids;
         Arrays.fill(first, RoundEvents.END);
         for (int row = events.size() - 1; row >= 0; row--) {
-            int ofEvent =
-                    (TaskShard.of(ids[row]) + 1)
-                            & (int) EventBlock.kindMask(heads[row], TASK_EVENTS);
+            int ofEvent = (TaskShard.of(ids[row]) + 1) & (int) EventBlock.kindMask(heads[row], TASK_EVENTS);
             nextSlot[2 * row + 1] = first[ofEvent];
             first[ofEvent] = 2 * row + 1;
             int ofClose = closes[row] >> SHARD_SHIFT & SHARD_MASK;

@@ -5,11 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The small facts about a poll, packed into one int. */
 public final class PollFlags {
-    private static final List<String> CLOSED_BY =
-            List.of("end", "park", "next_start", "task_moved");
+    private static final List<String> CLOSED_BY = List.of("end", "park", "next_start", "task_moved");
 
-    private static final List<String> DELAY_KINDS =
-            List.of("spawn", "wake", "wake_during_poll", "task_meta");
+    private static final List<String> DELAY_KINDS = List.of("spawn", "wake", "wake_during_poll", "task_meta");
 
     public static final int END_PROVEN = 1 << 2;
     public static final int DELAY_PROVEN = 1 << 3;

@@ -95,44 +95,39 @@ public final class PollRows {
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.value(view);
-                    fields.i64s(starts, 0, size)
-                            .i64s(ends, 0, size)
-                            .i64s(offsets, 0, size)
-                            .i64s(tasks, 0, size)
-                            .i64s(readies, 0, size)
-                            .i64s(wakers, 0, size);
-                    fields.i32s(workers, size)
-                            .i32s(origins, size)
-                            .i32s(flags, size)
-                            .i32s(cpuSamples, size)
-                            .i32s(schedSamples, size);
-                });
+        out.part(VERSION, fields -> {
+            fields.value(view);
+            fields.i64s(starts, 0, size)
+                    .i64s(ends, 0, size)
+                    .i64s(offsets, 0, size)
+                    .i64s(tasks, 0, size)
+                    .i64s(readies, 0, size)
+                    .i64s(wakers, 0, size);
+            fields.i32s(workers, size)
+                    .i32s(origins, size)
+                    .i32s(flags, size)
+                    .i32s(cpuSamples, size)
+                    .i32s(schedSamples, size);
+        });
     }
 
     public static PollRows read(WireReader in) {
-        return in.part(
-                PollRows.class,
-                VERSION,
-                version -> {
-                    PollRows rows = new PollRows(in.value(ProcessView.class), 0);
-                    rows.starts = in.i64s();
-                    rows.ends = in.i64s();
-                    rows.offsets = in.i64s();
-                    rows.tasks = in.i64s();
-                    rows.readies = in.i64s();
-                    rows.wakers = in.i64s();
-                    rows.workers = in.i32s();
-                    rows.origins = in.i32s();
-                    rows.flags = in.i32s();
-                    rows.cpuSamples = in.i32s();
-                    rows.schedSamples = in.i32s();
-                    rows.size = rows.starts.length;
-                    return rows;
-                });
+        return in.part(PollRows.class, VERSION, version -> {
+            PollRows rows = new PollRows(in.value(ProcessView.class), 0);
+            rows.starts = in.i64s();
+            rows.ends = in.i64s();
+            rows.offsets = in.i64s();
+            rows.tasks = in.i64s();
+            rows.readies = in.i64s();
+            rows.wakers = in.i64s();
+            rows.workers = in.i32s();
+            rows.origins = in.i32s();
+            rows.flags = in.i32s();
+            rows.cpuSamples = in.i32s();
+            rows.schedSamples = in.i32s();
+            rows.size = rows.starts.length;
+            return rows;
+        });
     }
 
     private void grow(int capacity) {

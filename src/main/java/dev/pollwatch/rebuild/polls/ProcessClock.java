@@ -8,8 +8,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A process's wall time: its first clock sync, until a later segment's differs by over 1 ms. A new
- * offset holds from that segment's opening, however late the events before it are released.
+ * A process's wall time: its first clock sync, until a later segment's differs by over 1 ms. A new offset holds from
+ * that segment's opening, however late the events before it are released.
  */
 @Stored
 final class ProcessClock {
@@ -38,10 +38,7 @@ final class ProcessClock {
 
     long offsetAt(long timeNs) {
         Map.Entry<Long, Long> offset =
-                offsets.isEmpty()
-                        ? null
-                        : Objects.requireNonNullElse(
-                                offsets.floorEntry(timeNs), offsets.firstEntry());
+                offsets.isEmpty() ? null : Objects.requireNonNullElse(offsets.floorEntry(timeNs), offsets.firstEntry());
         return offset == null ? 0 : offset.getValue();
     }
 

@@ -7,8 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known about a process so far. It loses only long-retired workers, so a later view serves
- * earlier rows too.
+ * What is known about a process so far. It loses only long-retired workers, so a later view serves earlier rows too.
  *
  * @param names spawn locations and runtime names by number; number 0 is no name
  * @param runtimes every known worker's runtime, {@link #UNNAMED} included
@@ -40,7 +39,8 @@ public record ProcessView(
         if (name != null) {
             return name;
         }
-        String first = runtimes.isEmpty() ? UNNAMED : runtimes.values().iterator().next();
+        String first =
+                runtimes.isEmpty() ? UNNAMED : runtimes.values().iterator().next();
         return runtimes.values().stream().allMatch(first::equals) ? first : UNNAMED;
     }
 

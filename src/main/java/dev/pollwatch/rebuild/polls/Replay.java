@@ -39,9 +39,7 @@ final class Replay {
 
     void run(int shard) {
         PollEnds ends = all.ends;
-        for (int slot = ends.firstSlot(shard);
-                slot != RoundEvents.END;
-                slot = ends.nextSlot(slot)) {
+        for (int slot = ends.firstSlot(shard); slot != RoundEvents.END; slot = ends.nextSlot(slot)) {
             int row = PollEnds.rowOf(slot);
             long head = events.heads[row];
             if (PollEnds.isClose(slot)) {
@@ -122,9 +120,7 @@ final class Replay {
 
     private void takeSamples(OpenPoll poll, int first, long beforeNs) {
         Samples samples = all.samples();
-        for (int row = first;
-                row != RoundEvents.END && samples.time(row) < beforeNs;
-                row = all.nextSample[row]) {
+        for (int row = first; row != RoundEvents.END && samples.time(row) < beforeNs; row = all.nextSample[row]) {
             rows.addSample(poll, samples, row);
         }
     }

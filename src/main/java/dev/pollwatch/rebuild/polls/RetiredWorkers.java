@@ -8,9 +8,9 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Finds the worker ids that can leave state. Without {@code tokio_unstable} dial9 numbers threads,
- * so each {@code block_in_place} may add an id and leave another unused for good. An id is retired
- * once it has long been silent, is in no poll, and a new id has appeared meanwhile.
+ * Finds the worker ids that can leave state. Without {@code tokio_unstable} dial9 numbers threads, so each
+ * {@code block_in_place} may add an id and leave another unused for good. An id is retired once it has long been
+ * silent, is in no poll, and a new id has appeared meanwhile.
  */
 @Stored
 final class RetiredWorkers {
@@ -49,13 +49,11 @@ final class RetiredWorkers {
     /** Forgets and returns the ids that are retired now. */
     List<Integer> take(Set<Integer> known, Set<Integer> withState, long nowNs, long silenceNs) {
         // State from an earlier release does not say whether a worker is in a poll.
-        known.forEach(
-                id -> workers.putIfAbsent(id, new Activity(nowNs, withState.contains(id), false)));
-        List<Integer> retired =
-                workers.entrySet().stream()
-                        .filter(worker -> isRetired(worker.getValue(), nowNs - silenceNs))
-                        .map(Map.Entry::getKey)
-                        .toList();
+        known.forEach(id -> workers.putIfAbsent(id, new Activity(nowNs, withState.contains(id), false)));
+        List<Integer> retired = workers.entrySet().stream()
+                .filter(worker -> isRetired(worker.getValue(), nowNs - silenceNs))
+                .map(Map.Entry::getKey)
+                .toList();
         retired.forEach(workers::remove);
         return retired;
     }
@@ -66,8 +64,6 @@ final class RetiredWorkers {
     }
 
     private boolean isRetired(Activity last, long silentSinceNs) {
-        return !last.polling
-                && last.lastNs < silentSinceNs
-                && (!last.seen || last.lastNs < newestFromNs);
+        return !last.polling && last.lastNs < silentSinceNs && (!last.seen || last.lastNs < newestFromNs);
     }
 }

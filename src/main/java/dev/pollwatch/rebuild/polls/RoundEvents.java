@@ -9,8 +9,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A round's events and samples in the order of the timeline. They are never copied: each worker and
- * each task shard follows a linked list of its own rows.
+ * A round's events and samples in the order of the timeline. They are never copied: each worker and each task shard
+ * follows a linked list of its own rows.
  */
 public final class RoundEvents {
     /** Ends a list of rows. */

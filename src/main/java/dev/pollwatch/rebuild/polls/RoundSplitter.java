@@ -18,10 +18,7 @@ import java.util.TreeSet;
 @Stored(version = 2)
 final class RoundSplitter {
     private static final int WORKER_EVENTS =
-            1 << EventBlock.POLL_START
-                    | 1 << EventBlock.POLL_END
-                    | 1 << EventBlock.PARK
-                    | 1 << EventBlock.UNPARK;
+            1 << EventBlock.POLL_START | 1 << EventBlock.POLL_END | 1 << EventBlock.PARK | 1 << EventBlock.UNPARK;
 
     // The numbers of the lists. List 0 takes the events of tasks, and is never read.
     private static final int QUEUE_LIST = 1;
@@ -72,27 +69,20 @@ final class RoundSplitter {
         }
         view.addWorkers(firstEvents.keySet());
         all.view = view.view();
-        leaving.stream()
-                .filter(workersWithState::contains)
-                .forEach(worker -> firstEvents.put(worker, RoundEvents.END));
+        leaving.stream().filter(workersWithState::contains).forEach(worker -> firstEvents.put(worker, RoundEvents.END));
         leaving.forEach(workersWithState::remove);
         leaving = List.of();
 
         Map<String, QueueDepths> queues = readQueues(all);
         QueueDepths unnamed = queues.getOrDefault(ProcessView.UNNAMED, QueueDepths.constant(0));
-        firstEvents.forEach(
-                (worker, firstRow) ->
-                        all.workers()
-                                .add(
-                                        new WorkerEvents(
-                                                all,
-                                                worker,
-                                                firstRow,
-                                                firstSamples.getOrDefault(worker, RoundEvents.END),
-                                                queues.getOrDefault(
-                                                        all.view.runtimeOf(worker), unnamed),
-                                                round.breaks()
-                                                        || !workersWithState.contains(worker))));
+        firstEvents.forEach((worker, firstRow) -> all.workers()
+                .add(new WorkerEvents(
+                        all,
+                        worker,
+                        firstRow,
+                        firstSamples.getOrDefault(worker, RoundEvents.END),
+                        queues.getOrDefault(all.view.runtimeOf(worker), unnamed),
+                        round.breaks() || !workersWithState.contains(worker))));
         if (!all.view.hasLocalQueues()) {
             all.workers().forEach(retired::follow);
         }
@@ -112,9 +102,7 @@ final class RoundSplitter {
             long head = heads[row];
             int ofWorker = (int) EventBlock.kindMask(head, WORKER_EVENTS);
             int ofQueue = (int) EventBlock.kindMask(head, 1 << EventBlock.QUEUE);
-            int list =
-                    ((FIRST_WORKER_LIST + EventBlock.worker(head)) & ofWorker)
-                            | (QUEUE_LIST & ofQueue);
+            int list = ((FIRST_WORKER_LIST + EventBlock.worker(head)) & ofWorker) | (QUEUE_LIST & ofQueue);
             if (list >= firstRows.length) {
                 growTo(list);
             }
@@ -156,8 +144,7 @@ final class RoundSplitter {
         EventBlock events = all.events();
         for (int row = all.firstQueueReading; row != RoundEvents.END; row = all.next(row)) {
             String runtime = all.view.runtimeOfQueue(EventBlock.reference(events.heads[row]));
-            queues.computeIfAbsent(runtime, unseen -> QueueDepths.constant(0))
-                    .add(events.times[row], events.ids[row]);
+            queues.computeIfAbsent(runtime, unseen -> QueueDepths.constant(0)).add(events.times[row], events.ids[row]);
         }
         queues.forEach((runtime, queue) -> queueDepths.put(runtime, queue.at(Long.MAX_VALUE)));
         return queues;

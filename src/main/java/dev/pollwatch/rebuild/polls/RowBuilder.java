@@ -84,14 +84,7 @@ public final class RowBuilder {
             if (waiting.time(row) < poll.startNs || waiting.time(row) >= endNs) {
                 samples.addOutsidePoll(waiting, row, poll.offsetNs);
             } else {
-                samples.add(
-                        waiting,
-                        row,
-                        poll.offsetNs,
-                        poll.startNs,
-                        durationNs,
-                        poll.taskId,
-                        poll.origin);
+                samples.add(waiting, row, poll.offsetNs, poll.startNs, durationNs, poll.taskId, poll.origin);
                 poll.cpuSamples += waiting.onCpu(row) ? 1 : 0;
                 poll.schedSamples += waiting.onCpu(row) ? 0 : 1;
             }

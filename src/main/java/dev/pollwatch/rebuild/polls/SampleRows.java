@@ -39,14 +39,7 @@ public final class SampleRows {
         add(source, row, offsetNs, NONE, NONE, 0, 0);
     }
 
-    void add(
-            Samples source,
-            int row,
-            long offsetNs,
-            long pollStartNs,
-            long pollDurationNs,
-            long task,
-            int origin) {
+    void add(Samples source, int row, long offsetNs, long pollStartNs, long pollDurationNs, long task, int origin) {
         samples.add(source, row);
         polls.add(offsetNs, pollStartNs);
         polls.add(pollDurationNs, task);
@@ -113,31 +106,22 @@ public final class SampleRows {
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.value(view);
-                    samples.write(fields);
-                    fields.i64s(polls.buffer, 0, polls.size());
-                    routes.forEach(fields::optionalText);
-                });
+        out.part(VERSION, fields -> {
+            fields.value(view);
+            samples.write(fields);
+            fields.i64s(polls.buffer, 0, polls.size());
+            routes.forEach(fields::optionalText);
+        });
     }
 
     public static SampleRows read(WireReader in) {
-        return in.part(
-                SampleRows.class,
-                VERSION,
-                version -> {
-                    SampleRows rows =
-                            new SampleRows(
-                                    in.value(ProcessView.class),
-                                    Samples.read(in),
-                                    LongArrayList.from(in.i64s()));
-                    for (int row = 0; row < rows.size(); row++) {
-                        rows.routes.add(
-                                version >= 2 ? Secrets.scrubOptional(in.optionalText()) : null);
-                    }
-                    return rows;
-                });
+        return in.part(SampleRows.class, VERSION, version -> {
+            SampleRows rows =
+                    new SampleRows(in.value(ProcessView.class), Samples.read(in), LongArrayList.from(in.i64s()));
+            for (int row = 0; row < rows.size(); row++) {
+                rows.routes.add(version >= 2 ? Secrets.scrubOptional(in.optionalText()) : null);
+            }
+            return rows;
+        });
     }
 }

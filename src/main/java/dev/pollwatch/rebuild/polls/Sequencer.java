@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Joins a process's segments into one timeline, and releases it in rounds.
  *
- * <p>The frontier is the process's own watermark. A drained close moves it; a close on size does
- * not, because a quiet thread's events may still be several files away. Past the {@link HoldLimits}
- * it is forced. A flush, a break or the end releases everything, and is not forcing.
+ * <p>The frontier is the process's own watermark. A drained close moves it; a close on size does not, because a quiet
+ * thread's events may still be several files away. Past the {@link HoldLimits} it is forced. A flush, a break or the
+ * end releases everything, and is not forcing.
  *
- * <p>Parts must come in the order of their splits. A segment's events arrive sorted, so they flow
- * through as they come, and only those after the frontier are held.
+ * <p>Parts must come in the order of their splits. A segment's events arrive sorted, so they flow through as they come,
+ * and only those after the frontier are held.
  */
 public final class Sequencer {
     private static final int VERSION = 1;
@@ -95,14 +95,14 @@ public final class Sequencer {
         }
         origins = view.addNames(opening.names(), split);
         lastBeforeBreak = opening.lastBeforeBreak();
-        drainedUntilNs = opening.drain() == null ? Long.MIN_VALUE : opening.drain().untilNs();
+        drainedUntilNs =
+                opening.drain() == null ? Long.MIN_VALUE : opening.drain().untilNs();
         SegmentFate.Content content = fate.content();
         if (content != null) {
             view.addMetadata(content.metadata());
             parksNameThreads |= opening.parksNameThreads();
             // Whatever a file is called, events from before its opening show an earlier segment.
-            boolean stranded =
-                    content.firstNs() != TraceFacts.NO_TIME && content.firstNs() < opening.syncNs();
+            boolean stranded = content.firstNs() != TraceFacts.NO_TIME && content.firstNs() < opening.syncNs();
             if (afterBreak || opening.midBoot() || (isFirst && stranded)) {
                 // The polls that used up older wakes may have been in what is lost.
                 readyFromNs = opening.syncNs();
@@ -128,8 +128,7 @@ public final class Sequencer {
         renumberNames(events);
         long arrivedUntilNs = events.lastNs() + 1;
         out.anomaly(Anomaly.LATE_EVENTS, backlog.add(events));
-        backlog.advanceFrontier(
-                lastBeforeBreak ? arrivedUntilNs : Math.min(arrivedUntilNs, drainedUntilNs));
+        backlog.advanceFrontier(lastBeforeBreak ? arrivedUntilNs : Math.min(arrivedUntilNs, drainedUntilNs));
         releaseWholeBlocks(Math.min(arrivedUntilNs, backlog.releasableUntilNs()), out);
         if (!lastBeforeBreak) {
             forceDownToSize(arrivedUntilNs, out);
@@ -144,8 +143,7 @@ public final class Sequencer {
         if (ending == Ending.NONE) {
             backlog.advanceFrontier(drainedUntilNs);
             release(backlog.releasableUntilNs(), out);
-            if (backlog.firstNs() != Long.MAX_VALUE
-                    && backlog.newestNs - backlog.firstNs() >= limits.maxDelayNs()) {
+            if (backlog.firstNs() != Long.MAX_VALUE && backlog.newestNs - backlog.firstNs() >= limits.maxDelayNs()) {
                 force(backlog.newestNs - limits.maxDelayNs() + 1, out);
             }
             forceDownToSize(Long.MAX_VALUE, out);
@@ -153,16 +151,8 @@ public final class Sequencer {
             backlog.advanceFrontier(backlog.newestNs + 1);
             release(Math.max(backlog.newestNs + 1, drainedUntilNs), out);
         }
-        splitter.retire(view(), backlog.releasedUntilNs, retireAfterNs)
-                .forEach(backlog::forgetWorker);
-        emit(
-                new EventBlock(0),
-                new Samples(0),
-                List.of(),
-                backlog.releasedUntilNs,
-                ending,
-                true,
-                out);
+        splitter.retire(view(), backlog.releasedUntilNs, retireAfterNs).forEach(backlog::forgetWorker);
+        emit(new EventBlock(0), new Samples(0), List.of(), backlog.releasedUntilNs, ending, true, out);
         backlog.forgetReleased();
         clock.forgetBefore(backlog.releasedUntilNs);
         drainedUntilNs = Long.MIN_VALUE;
@@ -225,16 +215,15 @@ public final class Sequencer {
         long untilNs = backlog.releasedUntilNs;
         boolean endsPass = closesSplit || untilNs >= passedUntilNs + PASS_EVERY_NS;
         passedUntilNs = endsPass ? untilNs : passedUntilNs;
-        Round round =
-                new Round(
-                        timeline,
-                        clock.offsetAt(fromNs),
-                        untilNs,
-                        backlog.unsureUntilNs,
-                        readyFromNs,
-                        endsPass,
-                        closesSplit,
-                        ending);
+        Round round = new Round(
+                timeline,
+                clock.offsetAt(fromNs),
+                untilNs,
+                backlog.unsureUntilNs,
+                readyFromNs,
+                endsPass,
+                closesSplit,
+                ending);
         RoundEvents all = splitter.split(round, events, samples, view());
         all.appEvents = appEvents;
         out.released(all);
@@ -247,35 +236,27 @@ public final class Sequencer {
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.value(clock);
-                    fields.value(splitter);
-                    backlog.write(fields);
-                    fields.optional(view, (builder, to) -> to.value(builder.view()));
-                    fields.i64(passedUntilNs)
-                            .i64(readyFromNs)
-                            .flag(afterBreak)
-                            .flag(parksNameThreads);
-                });
+        out.part(VERSION, fields -> {
+            fields.value(clock);
+            fields.value(splitter);
+            backlog.write(fields);
+            fields.optional(view, (builder, to) -> to.value(builder.view()));
+            fields.i64(passedUntilNs).i64(readyFromNs).flag(afterBreak).flag(parksNameThreads);
+        });
     }
 
     public void restore(WireReader in, AttributeRules attributes) {
-        in.restorePart(
-                Sequencer.class,
-                VERSION,
-                version -> {
-                    in.into(clock);
-                    in.into(splitter);
-                    backlog = Backlog.read(in);
-                    backlog.appEvents().forEach(events -> events.restrict(attributes));
-                    view = in.optional(from -> new ViewBuilder(from.value(ProcessView.class)));
+        in.restorePart(Sequencer.class, VERSION, version -> {
+            in.into(clock);
+            in.into(splitter);
+            backlog = Backlog.read(in);
+            backlog.appEvents().forEach(events -> events.restrict(attributes));
+            view = in.optional(from -> new ViewBuilder(from.value(ProcessView.class)));
 
-                    passedUntilNs = in.i64();
-                    readyFromNs = in.i64();
-                    afterBreak = in.flag();
-                    parksNameThreads = in.flag();
-                });
+            passedUntilNs = in.i64();
+            readyFromNs = in.i64();
+            afterBreak = in.flag();
+            parksNameThreads = in.flag();
+        });
     }
 }

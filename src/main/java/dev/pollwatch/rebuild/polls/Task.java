@@ -5,8 +5,8 @@ import dev.pollwatch.trace.EventBlock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known about one task, and the rules of readiness. A poll with no readiness has no delay:
- * the gap since the task's last poll is never a substitute.
+ * What is known about one task, and the rules of readiness. A poll with no readiness has no delay: the gap since the
+ * task's last poll is never a substitute.
  */
 @Stored
 final class Task {
@@ -42,10 +42,9 @@ final class Task {
     void spawn(long timeNs, int spawnOrigin, long instrumented, boolean givesReadiness) {
         forget();
         origin = spawnOrigin;
-        instrumentation =
-                instrumented == EventBlock.ABSENT
-                        ? 0
-                        : instrumented == 1 ? PollFlags.INSTRUMENTED : PollFlags.UNINSTRUMENTED;
+        instrumentation = instrumented == EventBlock.ABSENT
+                ? 0
+                : instrumented == 1 ? PollFlags.INSTRUMENTED : PollFlags.UNINSTRUMENTED;
         readiness = givesReadiness ? PollFlags.READY_BY_SPAWN : 0;
         readyNs = timeNs;
     }

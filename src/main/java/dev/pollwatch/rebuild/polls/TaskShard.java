@@ -7,8 +7,8 @@ import dev.pollwatch.ingest.segment.Anomaly;
 import java.util.List;
 
 /**
- * Follows a fixed share of a process's tasks. It replays their wakes and their polls in the order
- * of the timeline, gives each poll its scheduling delay, and makes the rows.
+ * Follows a fixed share of a process's tasks. It replays their wakes and their polls in the order of the timeline,
+ * gives each poll its scheduling delay, and makes the rows.
  */
 public final class TaskShard {
     private static final int VERSION = 1;
@@ -35,8 +35,7 @@ public final class TaskShard {
         return (int) ((task * 0x9E3779B97F4A7C15L) >>> 62);
     }
 
-    public void replay(
-            RoundEvents all, int shard, RowBuilder rows, Listener listener, Anomalies anomalies) {
+    public void replay(RoundEvents all, int shard, RowBuilder rows, Listener listener, Anomalies anomalies) {
         new Replay(all, tasks, polls, rows, listener, anomalies).run(shard);
         tasks.sweep(all.round().untilNs(), anomalies);
     }
@@ -56,15 +55,12 @@ public final class TaskShard {
 
     /** Names the tasks that became ready after some time, and still are. */
     public void findReady(long afterNs, ReadyListener listener) {
-        tasks.forEach(
-                (id, task) -> {
-                    if (task.readiness != 0 && task.readyNs > afterNs) {
-                        boolean spawnSeen =
-                                task.instrumentation != 0
-                                        || task.readiness == PollFlags.READY_BY_SPAWN;
-                        listener.ready(id, task.origin, task.readyNs, spawnSeen);
-                    }
-                });
+        tasks.forEach((id, task) -> {
+            if (task.readiness != 0 && task.readyNs > afterNs) {
+                boolean spawnSeen = task.instrumentation != 0 || task.readiness == PollFlags.READY_BY_SPAWN;
+                listener.ready(id, task.origin, task.readyNs, spawnSeen);
+            }
+        });
     }
 
     public List<OpenPoll> openPolls() {
@@ -72,21 +68,16 @@ public final class TaskShard {
     }
 
     public void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    tasks.write(fields);
-                    fields.list(polls.open(), OpenPoll::write);
-                });
+        out.part(VERSION, fields -> {
+            tasks.write(fields);
+            fields.list(polls.open(), OpenPoll::write);
+        });
     }
 
     public void restore(WireReader in) {
-        in.restorePart(
-                TaskShard.class,
-                VERSION,
-                version -> {
-                    tasks.restore(in);
-                    in.each(() -> polls.put(OpenPoll.read(in, tasks)));
-                });
+        in.restorePart(TaskShard.class, VERSION, version -> {
+            tasks.restore(in);
+            in.each(() -> polls.put(OpenPoll.read(in, tasks)));
+        });
     }
 }

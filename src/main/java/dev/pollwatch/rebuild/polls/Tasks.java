@@ -12,9 +12,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shard's tasks. A finished task leaves only a short-lived marker, to ignore the wakes that
- * trail it. A task with no event for an hour is forgotten, in case its end was lost. Both are
- * judged by the process's own time, so they do not depend on when the job runs.
+ * One shard's tasks. A finished task leaves only a short-lived marker, to ignore the wakes that trail it. A task with
+ * no event for an hour is forgotten, in case its end was lost. Both are judged by the process's own time, so they do
+ * not depend on when the job runs.
  */
 final class Tasks {
     private static final int VERSION = 1;
@@ -41,7 +41,8 @@ final class Tasks {
         return task;
     }
 
-    @Nullable Task get(long id) {
+    @Nullable
+    Task get(long id) {
         return byId.get(id);
     }
 
@@ -86,36 +87,29 @@ final class Tasks {
     }
 
     private boolean expires(Task task, long timeNs) {
-        boolean expires =
-                task.poll == null
-                        && timeNs - task.lastEventNs > (task.terminated ? MARKER_NS : IDLE_NS);
+        boolean expires = task.poll == null && timeNs - task.lastEventNs > (task.terminated ? MARKER_NS : IDLE_NS);
         expired += expires && !task.terminated ? 1 : 0;
         return expires;
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(sweptNs).i64s(finished.toArray()).count(byId.size());
-                    for (LongObjectCursor<Task> task : byId) {
-                        fields.i64(task.key).value(task.value);
-                    }
-                });
+        out.part(VERSION, fields -> {
+            fields.i64(sweptNs).i64s(finished.toArray()).count(byId.size());
+            for (LongObjectCursor<Task> task : byId) {
+                fields.i64(task.key).value(task.value);
+            }
+        });
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                Tasks.class,
-                VERSION,
-                version -> {
-                    sweptNs = in.i64();
-                    finished.addLast(in.i64s());
-                    int count = in.length(Long.BYTES);
-                    byId.ensureCapacity(count);
-                    for (int i = 0; i < count; i++) {
-                        byId.put(in.i64(), in.value(Task.class));
-                    }
-                });
+        in.restorePart(Tasks.class, VERSION, version -> {
+            sweptNs = in.i64();
+            finished.addLast(in.i64s());
+            int count = in.length(Long.BYTES);
+            byId.ensureCapacity(count);
+            for (int i = 0; i < count; i++) {
+                byId.put(in.i64(), in.value(Task.class));
+            }
+        });
     }
 }

@@ -11,9 +11,8 @@ import java.util.TreeMap;
 /**
  * Which worker each thread was at each time, as parks and unparks show it.
  *
- * <p>Under {@code block_in_place} a worker passes to another thread, and no event marks the moment.
- * So in the last second before it shows up there, neither thread counts as a worker. No rule looks
- * further ahead than that second.
+ * <p>Under {@code block_in_place} a worker passes to another thread, and no event marks the moment. So in the last
+ * second before it shows up there, neither thread counts as a worker. No rule looks further ahead than that second.
  */
 @Stored
 final class ThreadBindings {
@@ -35,9 +34,7 @@ final class ThreadBindings {
         /** From a time to the worker that the thread is from then on. */
         final TreeMap<Long, Long> workers = new TreeMap<>();
 
-        /**
-         * From the start to the end of each stretch in which it is no worker, whatever else says.
-         */
+        /** From the start to the end of each stretch in which it is no worker, whatever else says. */
         final TreeMap<Long, Long> gaps = new TreeMap<>();
 
         void bind(long timeNs, int worker) {
@@ -49,7 +46,9 @@ final class ThreadBindings {
             Map.Entry<Long, Long> before = gaps.floorEntry(fromNs);
             long startNs = before != null && before.getValue() >= fromNs ? before.getKey() : fromNs;
             NavigableMap<Long, Long> covered = gaps.subMap(startNs, true, toNs, true);
-            long endNs = covered.isEmpty() ? toNs : Math.max(toNs, covered.lastEntry().getValue());
+            long endNs = covered.isEmpty()
+                    ? toNs
+                    : Math.max(toNs, covered.lastEntry().getValue());
             covered.clear();
             gaps.put(startNs, endNs);
         }
@@ -60,8 +59,7 @@ final class ThreadBindings {
         long[] heads = events.heads;
         for (int row = from; row < to; row++) {
             long head = heads[row];
-            if (EventBlock.isParkOrUnpark(head)
-                    && EventBlock.reference(head) != EventBlock.NO_THREAD) {
+            if (EventBlock.isParkOrUnpark(head) && EventBlock.reference(head) != EventBlock.NO_THREAD) {
                 observe(events.times[row], EventBlock.worker(head), EventBlock.reference(head));
             }
         }
@@ -81,15 +79,12 @@ final class ThreadBindings {
 
     /** Drops what no sample from this time on can ask about. */
     void forgetBefore(long timeNs) {
-        threads.removeAll(
-                (int thread, History history) -> {
-                    Long inForce = history.workers.floorKey(timeNs);
-                    history.workers.headMap(inForce == null ? Long.MIN_VALUE : inForce).clear();
-                    history.gaps.values().removeIf(endNs -> endNs <= timeNs);
-                    return history.latest == Samples.NO_WORKER
-                            && history.workers.size() <= 1
-                            && history.gaps.isEmpty();
-                });
+        threads.removeAll((int thread, History history) -> {
+            Long inForce = history.workers.floorKey(timeNs);
+            history.workers.headMap(inForce == null ? Long.MIN_VALUE : inForce).clear();
+            history.gaps.values().removeIf(endNs -> endNs <= timeNs);
+            return history.latest == Samples.NO_WORKER && history.workers.size() <= 1 && history.gaps.isEmpty();
+        });
     }
 
     /** Drops a worker id and its thread, unless it has shown up again since some time. */

@@ -45,10 +45,9 @@ final class ViewBuilder {
         int[] origins = new int[segmentNames.size()];
         origins[0] = LocationRef.of(0, split);
         for (int i = 1; i < origins.length; i++) {
-            String name =
-                    names.size() < MAX_NAMES || numbers.containsKey(segmentNames.get(i))
-                            ? segmentNames.get(i)
-                            : TOO_MANY;
+            String name = names.size() < MAX_NAMES || numbers.containsKey(segmentNames.get(i))
+                    ? segmentNames.get(i)
+                    : TOO_MANY;
             if (numbers.putIfAbsent(name, names.size()) == null) {
                 names.add(name);
             }
@@ -60,29 +59,26 @@ final class ViewBuilder {
 
     void addMetadata(Map<String, String> metadata) {
         listed.clear();
-        metadata.forEach(
-                (key, workers) -> {
-                    if (key.startsWith(RUNTIME_PREFIX)) {
-                        for (String worker : workers.split(",", -1)) {
-                            int id = NumberUtils.toInt(worker.strip(), -1);
-                            if (id >>> EventBlock.WORKER_BITS == 0) {
-                                listed.put(id, key.substring(RUNTIME_PREFIX.length()));
-                            }
-                        }
+        metadata.forEach((key, workers) -> {
+            if (key.startsWith(RUNTIME_PREFIX)) {
+                for (String worker : workers.split(",", -1)) {
+                    int id = NumberUtils.toInt(worker.strip(), -1);
+                    if (id >>> EventBlock.WORKER_BITS == 0) {
+                        listed.put(id, key.substring(RUNTIME_PREFIX.length()));
                     }
-                });
+                }
+            }
+        });
         TreeMap<Integer, String> runtimes = new TreeMap<>(view.runtimes());
         // Where ids are retired they are given out in order, so only a higher one is new.
         int highest = view.hasLocalQueues() || runtimes.isEmpty() ? -1 : runtimes.lastKey();
-        listed.forEach(
-                (id, runtime) -> {
-                    if (id > highest || runtimes.containsKey(id)) {
-                        runtimes.put(id, runtime);
-                    }
-                });
+        listed.forEach((id, runtime) -> {
+            if (id > highest || runtimes.containsKey(id)) {
+                runtimes.put(id, runtime);
+            }
+        });
         long periodNs = view.cpuSamplePeriodNs();
-        if (metadata.containsKey("cpu.profile.start_error")
-                || "false".equals(metadata.get("cpu.profile.enabled"))) {
+        if (metadata.containsKey("cpu.profile.start_error") || "false".equals(metadata.get("cpu.profile.enabled"))) {
             periodNs = 0;
         } else if ("true".equals(metadata.get("cpu.profile.enabled"))) {
             long hertz = NumberUtils.toLong(metadata.get("cpu.profile.frequency_hz"), 0);
@@ -101,11 +97,7 @@ final class ViewBuilder {
     void addSamples(Samples samples) {
         for (int row = 0; view.cpuSamplePeriodNs() == 0 && row < samples.size(); row++) {
             if (samples.onCpu(row)) {
-                update(
-                        view.names(),
-                        view.runtimes(),
-                        DEFAULT_SAMPLE_PERIOD_NS,
-                        view.hasLocalQueues());
+                update(view.names(), view.runtimes(), DEFAULT_SAMPLE_PERIOD_NS, view.hasLocalQueues());
             }
         }
     }
@@ -113,10 +105,7 @@ final class ViewBuilder {
     void addWorkers(Collection<Integer> workers) {
         if (!view.runtimes().keySet().containsAll(workers)) {
             Map<Integer, String> runtimes = new TreeMap<>(view.runtimes());
-            workers.forEach(
-                    worker ->
-                            runtimes.putIfAbsent(
-                                    worker, listed.getOrDefault(worker, ProcessView.UNNAMED)));
+            workers.forEach(worker -> runtimes.putIfAbsent(worker, listed.getOrDefault(worker, ProcessView.UNNAMED)));
             update(view.names(), runtimes, view.cpuSamplePeriodNs(), view.hasLocalQueues());
         }
     }
@@ -127,13 +116,8 @@ final class ViewBuilder {
         update(view.names(), runtimes, view.cpuSamplePeriodNs(), view.hasLocalQueues());
     }
 
-    private void update(
-            List<String> names,
-            Map<Integer, String> runtimes,
-            long periodNs,
-            boolean hasLocalQueues) {
-        ProcessView updated =
-                new ProcessView(view.process(), names, runtimes, periodNs, hasLocalQueues);
+    private void update(List<String> names, Map<Integer, String> runtimes, long periodNs, boolean hasLocalQueues) {
+        ProcessView updated = new ProcessView(view.process(), names, runtimes, periodNs, hasLocalQueues);
         view = updated.equals(view) ? view : updated;
     }
 }

@@ -9,12 +9,7 @@ package dev.pollwatch.rebuild.polls;
  * @param isLast whether the worker's state goes after it: at a break, or when its id is retired
  */
 public record WorkerEvents(
-        RoundEvents all,
-        int worker,
-        int firstRow,
-        int firstSample,
-        QueueDepths globalQueue,
-        boolean isLast) {
+        RoundEvents all, int worker, int firstRow, int firstSample, QueueDepths globalQueue, boolean isLast) {
 
     public Round round() {
         return all.round();

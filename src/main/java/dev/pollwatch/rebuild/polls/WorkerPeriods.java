@@ -62,9 +62,7 @@ public final class WorkerPeriods {
                 unpolledSinceNs = parkedNs == NEVER ? timeNs : NEVER;
                 continue;
             }
-            if (unpolledSinceNs != NEVER
-                    && timeNs - unpolledSinceNs > UNPOLLED_FROM_NS
-                    && kind != EventBlock.UNPARK) {
+            if (unpolledSinceNs != NEVER && timeNs - unpolledSinceNs > UNPOLLED_FROM_NS && kind != EventBlock.UNPARK) {
                 listener.unpolled(unpolledSinceNs, timeNs, kind == EventBlock.PARK);
             }
             unpolledSinceNs = NEVER;
@@ -72,8 +70,7 @@ public final class WorkerPeriods {
             if (kind == EventBlock.PARK) {
                 park(timeNs, EventBlock.reference(head), events.ids[i], listener);
             } else if (kind == EventBlock.UNPARK) {
-                if (parkedCpuNs != EventBlock.ABSENT
-                        && EventBlock.reference(head) == unparkedThread) {
+                if (parkedCpuNs != EventBlock.ABSENT && EventBlock.reference(head) == unparkedThread) {
                     listener.parked(parkedNs, timeNs, events.ids[i] - parkedCpuNs);
                 }
                 unpark(timeNs, events.values[i], own.globalQueue(), listener);
@@ -84,11 +81,7 @@ public final class WorkerPeriods {
             }
         }
         if (timeNs != NEVER) {
-            listener.seen(
-                    events.times[own.firstRow()],
-                    timeNs,
-                    parkedNs != NEVER,
-                    unpolledSinceNs != NEVER);
+            listener.seen(events.times[own.firstRow()], timeNs, parkedNs != NEVER, unpolledSinceNs != NEVER);
         }
         if (own.round().breaks()) {
             parkedNs = NEVER;
@@ -100,10 +93,7 @@ public final class WorkerPeriods {
 
     private void park(long timeNs, int thread, long cpuNs, Listener listener) {
         // CPU time is a thread's own total. Old traces name no thread, but a falling total tells.
-        boolean comparable =
-                thread == unparkedThread
-                        && unparkedCpuNs != EventBlock.ABSENT
-                        && cpuNs >= unparkedCpuNs;
+        boolean comparable = thread == unparkedThread && unparkedCpuNs != EventBlock.ABSENT && cpuNs >= unparkedCpuNs;
         if (unparkedNs != NEVER && timeNs >= unparkedNs && comparable) {
             listener.active(unparkedNs, timeNs, cpuNs - unparkedCpuNs);
         }

@@ -17,10 +17,7 @@ import dev.pollwatch.trace.SpanLabel;
 import dev.pollwatch.trace.StackTag;
 import java.util.List;
 
-/**
- * Hands one process's {@link AppEvents} to their trackers, a round at a time, and joins them with
- * its polls.
- */
+/** Hands one process's {@link AppEvents} to their trackers, a round at a time, and joins them with its polls. */
 @Stored
 public final class AppTracker {
     private static final Anomaly[] ANOMALIES = Anomaly.values();
@@ -41,9 +38,7 @@ public final class AppTracker {
     private final ResourceTracker resources;
 
     public AppTracker(Settings settings) {
-        spans =
-                new SpanTracker(
-                        settings, tasks, (anomaly, count) -> anomalies[anomaly.ordinal()] += count);
+        spans = new SpanTracker(settings, tasks, (anomaly, count) -> anomalies[anomaly.ordinal()] += count);
         heap = new HeapTracker(settings);
         waits = new WaitTracker(settings, tasks);
         resources = new ResourceTracker(settings);
@@ -54,15 +49,8 @@ public final class AppTracker {
         joinedAtNs = timeNs;
     }
 
-    /**
-     * Adds a round to the windows, gives its samples their routes, and returns the spans to write.
-     */
-    public List<Span> accept(
-            RoundEvents all,
-            PollRows polls,
-            SampleRows samples,
-            List<OpenPoll> openPolls,
-            Pass pass) {
+    /** Adds a round to the windows, gives its samples their routes, and returns the spans to write. */
+    public List<Span> accept(RoundEvents all, PollRows polls, SampleRows samples, List<OpenPoll> openPolls, Pass pass) {
         Round round = all.round();
         for (AppEvents events : all.appEvents()) {
             for (int row = 0; row < events.size(); row++) {
@@ -109,34 +97,19 @@ public final class AppTracker {
         }
         switch (events.kind(row)) {
             case AppEvents.SPAN_ENTER ->
-                    spans.open.enter(
-                            timeNs, offsetNs, id, task, value, events.detail(row, SpanLabel.class));
-            case AppEvents.SPAN_EXIT ->
-                    spans.open.exit(timeNs, id, task, value, events.detail(row, SpanLabel.class));
+                spans.open.enter(timeNs, offsetNs, id, task, value, events.detail(row, SpanLabel.class));
+            case AppEvents.SPAN_EXIT -> spans.open.exit(timeNs, id, task, value, events.detail(row, SpanLabel.class));
             case AppEvents.SPAN_CLOSE -> spans.open.close(timeNs, id);
             case AppEvents.SINGLE_START ->
-                    spans.open.startSingle(
-                            timeNs, offsetNs, id, task, events.detail(row, SpanLabel.class));
+                spans.open.startSingle(timeNs, offsetNs, id, task, events.detail(row, SpanLabel.class));
             case AppEvents.ALLOCATION ->
-                    heap.allocate(
-                            timeNs + offsetNs,
-                            id,
-                            events.detail(row, StackTag.class),
-                            tasks.at(task, timeNs),
-                            value,
-                            pass);
-            case AppEvents.FREE ->
-                    heap.free(timeNs + offsetNs, id, events.owners[row] + offsetNs, value, pass);
-            case AppEvents.TASK_DUMP ->
-                    waits.add(timeNs, offsetNs, task, events.detail(row, AwaitedStack.class));
-            case AppEvents.USAGE ->
-                    resources.addUsage(
-                            timeNs, offsetNs, events.detail(row, ResourceUsage.class), pass);
-            case AppEvents.ACCEPT_QUEUE ->
-                    resources.addAcceptQueue(timeNs + offsetNs, id, value, pass);
-            default ->
-                    throw new IllegalStateException(
-                            "no tracker for events of kind " + events.kind(row));
+                heap.allocate(
+                        timeNs + offsetNs, id, events.detail(row, StackTag.class), tasks.at(task, timeNs), value, pass);
+            case AppEvents.FREE -> heap.free(timeNs + offsetNs, id, events.owners[row] + offsetNs, value, pass);
+            case AppEvents.TASK_DUMP -> waits.add(timeNs, offsetNs, task, events.detail(row, AwaitedStack.class));
+            case AppEvents.USAGE -> resources.addUsage(timeNs, offsetNs, events.detail(row, ResourceUsage.class), pass);
+            case AppEvents.ACCEPT_QUEUE -> resources.addAcceptQueue(timeNs + offsetNs, id, value, pass);
+            default -> throw new IllegalStateException("no tracker for events of kind " + events.kind(row));
         }
     }
 }

@@ -34,16 +34,19 @@ final class Changes<T> {
     }
 
     @SuppressWarnings("unchecked") // Only set() stores values.
-    @Nullable T value(int entry) {
+    @Nullable
+    T value(int entry) {
         return (T) values[entry];
     }
 
-    @Nullable T at(long timeNs) {
+    @Nullable
+    T at(long timeNs) {
         return value(entryAt(timeNs));
     }
 
     /** The value that held for the largest part of an interval. */
-    @Nullable T during(long fromNs, long toNs) {
+    @Nullable
+    T during(long fromNs, long toNs) {
         Map<@Nullable T, Long> heldNs = new LinkedHashMap<>();
         int entry = entryAt(fromNs);
         for (long sinceNs = fromNs; sinceNs < toNs; entry++) {
@@ -71,8 +74,6 @@ final class Changes<T> {
     }
 
     private int entryAt(long timeNs) {
-        return timeNs >= times[size - 1]
-                ? size - 1
-                : Math.max(0, TimedBlock.countBefore(times, size, timeNs + 1) - 1);
+        return timeNs >= times[size - 1] ? size - 1 : Math.max(0, TimedBlock.countBefore(times, size, timeNs + 1) - 1);
     }
 }

@@ -18,10 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Sums sampled allocations into windows, and remembers them so that a free counts under the same
- * stack and route.
- */
+/** Sums sampled allocations into windows, and remembers them so that a free counts under the same stack and route. */
 final class HeapTracker {
     private static final int VERSION = 1;
 
@@ -38,14 +35,14 @@ final class HeapTracker {
 
     private boolean freesRecorded;
 
-    private record Live(long wallNs, StackTag stack, @Nullable String route, long bytes) {}
+    private record Live(
+            long wallNs, StackTag stack, @Nullable String route, long bytes) {}
 
     HeapTracker(Settings settings) {
         this.settings = settings;
     }
 
-    void allocate(
-            long wallNs, long id, StackTag stack, @Nullable String route, long bytes, Pass pass) {
+    void allocate(long wallNs, long id, StackTag stack, @Nullable String route, long bytes, Pass pass) {
         Live allocated = new Live(wallNs, stack, route, bytes);
         Stats stats = record(wallNs, allocated, bytes, pass);
         stats.add(Measure.ALLOCATED_BYTES, bytes);
@@ -78,10 +75,9 @@ final class HeapTracker {
 
     private Stats record(long wallNs, Live block, long bytes, Pass pass) {
         pass.allocations.add(new Allocation(wallNs, block.wallNs, block.stack, block.route, bytes));
-        Stats stats =
-                pass.windows
-                        .at(wallNs, settings)
-                        .stats(Subject.labelled(Subject.Type.HEAP, block.stack.id(), block.route));
+        Stats stats = pass.windows
+                .at(wallNs, settings)
+                .stats(Subject.labelled(Subject.Type.HEAP, block.stack.id(), block.route));
         stats.add(Measure.FREE_READINGS, freesRecorded ? 1 : 0);
         return stats;
     }
@@ -90,41 +86,33 @@ final class HeapTracker {
         List<Live> all = List.copyOf(live.values());
         out.part(
                 VERSION,
-                fields ->
-                        fields.flag(freesRecorded)
-                                .dictionary(all.stream().map(Live::stack).toList(), StackTag::write)
-                                .dictionary(
-                                        all.stream()
-                                                .map(one -> Optional.ofNullable(one.route()))
-                                                .toList(),
-                                        (route, to) -> to.optionalText(route.orElse(null)))
-                                .list(
-                                        live.entrySet(),
-                                        (one, to) ->
-                                                to.i64(one.getKey())
-                                                        .i64(one.getValue().wallNs())
-                                                        .i64(one.getValue().bytes())));
+                fields -> fields.flag(freesRecorded)
+                        .dictionary(all.stream().map(Live::stack).toList(), StackTag::write)
+                        .dictionary(
+                                all.stream()
+                                        .map(one -> Optional.ofNullable(one.route()))
+                                        .toList(),
+                                (route, to) -> to.optionalText(route.orElse(null)))
+                        .list(
+                                live.entrySet(),
+                                (one, to) -> to.i64(one.getKey())
+                                        .i64(one.getValue().wallNs())
+                                        .i64(one.getValue().bytes())));
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                HeapTracker.class,
-                VERSION,
-                version -> {
-                    freesRecorded = in.flag();
-                    Iterator<StackTag> stacks = in.dictionary(StackTag::read).iterator();
-                    Iterator<Optional<String>> routes =
-                            in.dictionary(from -> Optional.ofNullable(from.optionalText()))
-                                    .iterator();
-                    in.each(
-                            () ->
-                                    live.put(
-                                            in.i64(),
-                                            new Live(
-                                                    in.i64(),
-                                                    stacks.next(),
-                                                    routes.next().map(Secrets::scrub).orElse(null),
-                                                    in.i64())));
-                });
+        in.restorePart(HeapTracker.class, VERSION, version -> {
+            freesRecorded = in.flag();
+            Iterator<StackTag> stacks = in.dictionary(StackTag::read).iterator();
+            Iterator<Optional<String>> routes = in.dictionary(from -> Optional.ofNullable(from.optionalText()))
+                    .iterator();
+            in.each(() -> live.put(
+                    in.i64(),
+                    new Live(
+                            in.i64(),
+                            stacks.next(),
+                            routes.next().map(Secrets::scrub).orElse(null),
+                            in.i64())));
+        });
     }
 }

@@ -20,10 +20,7 @@ import java.util.PriorityQueue;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The candidates for {@link Detail#NOTABLE}: each route's slowest requests per window, with their
- * children.
- */
+/** The candidates for {@link Detail#NOTABLE}: each route's slowest requests per window, with their children. */
 final class NotableSpans {
     private static final int VERSION = 1;
 
@@ -39,8 +36,7 @@ final class NotableSpans {
     private static final long LONGEST_WAIT_NS = Duration.ofMinutes(1).toNanos();
 
     private static final Comparator<Request> FASTEST_FIRST =
-            Comparator.<Request>comparingLong(request -> request.elapsedNs)
-                    .thenComparingLong(request -> -request.id);
+            Comparator.<Request>comparingLong(request -> request.elapsedNs).thenComparingLong(request -> -request.id);
 
     private final Settings settings;
     private final ObjLongConsumer<Anomaly> anomalies;
@@ -57,7 +53,10 @@ final class NotableSpans {
         final long id;
         final long startWallNs;
         final List<Span> children = new ArrayList<>();
-        @Nullable Span finished;
+
+        @Nullable
+        Span finished;
+
         long elapsedNs;
 
         Request(long id, long startWallNs) {
@@ -97,10 +96,7 @@ final class NotableSpans {
         }
     }
 
-    /**
-     * Adds the rows of the windows that are due. A run that keeps every span takes all that an
-     * earlier one held.
-     */
+    /** Adds the rows of the windows that are due. A run that keeps every span takes all that an earlier one held. */
     void release(Round round, List<Span> rows) {
         if (requests.isEmpty()) {
             return;
@@ -117,17 +113,12 @@ final class NotableSpans {
                 awaitedWindows.add(settings.windowOf(held.value.startWallNs));
             }
         }
-        slowest.entrySet()
-                .removeIf(
-                        group -> {
-                            long startNs = group.getKey().windowStartNs;
-                            long waitNs =
-                                    awaitedWindows.contains(startNs) ? LONGEST_WAIT_NS : GRACE_NS;
-                            return (everything
-                                            || flush
-                                            || startNs + settings.windowNs() + waitNs <= wallNs)
-                                    && due.addAll(group.getValue());
-                        });
+        slowest.entrySet().removeIf(group -> {
+            long startNs = group.getKey().windowStartNs;
+            long waitNs = awaitedWindows.contains(startNs) ? LONGEST_WAIT_NS : GRACE_NS;
+            return (everything || flush || startNs + settings.windowNs() + waitNs <= wallNs)
+                    && due.addAll(group.getValue());
+        });
         due.sort(Comparator.comparingLong(request -> request.id));
         for (Request request : due) {
             if (request.finished != null) {
@@ -150,11 +141,9 @@ final class NotableSpans {
     private void rank(Request request, Span span) {
         request.finished = span;
         request.elapsedNs = span.elapsedNs();
-        PriorityQueue<Request> group =
-                slowest.computeIfAbsent(
-                        new Group(
-                                settings.windowOf(request.startWallNs), span.routeOrRequestName()),
-                        unseen -> new PriorityQueue<>(FASTEST_FIRST));
+        PriorityQueue<Request> group = slowest.computeIfAbsent(
+                new Group(settings.windowOf(request.startWallNs), span.routeOrRequestName()),
+                unseen -> new PriorityQueue<>(FASTEST_FIRST));
         group.add(request);
         if (group.size() > PER_ROUTE_AND_WINDOW) {
             forget(group.remove().id);
@@ -173,18 +162,16 @@ final class NotableSpans {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.count(requests.size());
-                    for (ObjectCursor<Request> held : requests.values()) {
-                        Request request = held.value;
-                        fields.i64(request.id)
-                                .i64(request.startWallNs)
-                                .list(request.children)
-                                .optional(request.finished);
-                    }
-                });
+        out.part(VERSION, fields -> {
+            fields.count(requests.size());
+            for (ObjectCursor<Request> held : requests.values()) {
+                Request request = held.value;
+                fields.i64(request.id)
+                        .i64(request.startWallNs)
+                        .list(request.children)
+                        .optional(request.finished);
+            }
+        });
     }
 
     void restore(WireReader in) {
@@ -192,18 +179,15 @@ final class NotableSpans {
         in.restorePart(
                 NotableSpans.class,
                 VERSION,
-                version ->
-                        in.each(
-                                () -> {
-                                    Request request = new Request(in.i64(), in.i64());
-                                    requests.put(request.id, request);
-                                    request.children.addAll(in.list(span));
-                                    request.children.forEach(
-                                            child -> childBytes += sizeInBytes(child));
-                                    Span finished = in.optional(span);
-                                    if (finished != null) {
-                                        rank(request, finished);
-                                    }
-                                }));
+                version -> in.each(() -> {
+                    Request request = new Request(in.i64(), in.i64());
+                    requests.put(request.id, request);
+                    request.children.addAll(in.list(span));
+                    request.children.forEach(child -> childBytes += sizeInBytes(child));
+                    Span finished = in.optional(span);
+                    if (finished != null) {
+                        rank(request, finished);
+                    }
+                }));
     }
 }

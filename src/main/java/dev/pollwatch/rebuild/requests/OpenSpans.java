@@ -16,9 +16,7 @@ import java.util.Objects;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Follows enters, exits and closes, and gives each span its parent, its route and its attributes.
- */
+/** Follows enters, exits and closes, and gives each span its parent, its route and its attributes. */
 final class OpenSpans {
     private static final int VERSION = 2;
 
@@ -54,13 +52,7 @@ final class OpenSpans {
         this.anomalies = anomalies;
     }
 
-    void enter(
-            long timeNs,
-            long offsetNs,
-            long recordedId,
-            long taskId,
-            long recordedParent,
-            SpanLabel label) {
+    void enter(long timeNs, long offsetNs, long recordedId, long taskId, long recordedParent, SpanLabel label) {
         Span span = open.get(recordedId);
         if (span != null && label != span.lastSeenLabel && !isSameCallsite(label, span.label)) {
             // The close of the span that had this id was lost.
@@ -114,8 +106,7 @@ final class OpenSpans {
             anomalies.accept(Anomaly.UNBALANCED_SPAN_EVENTS, 1);
         } else {
             enters--;
-            span.activeNs +=
-                    activeNs == EventBlock.ABSENT ? Math.max(0, timeNs - enteredNs) : activeNs;
+            span.activeNs += activeNs == EventBlock.ABSENT ? Math.max(0, timeNs - enteredNs) : activeNs;
         }
     }
 
@@ -165,26 +156,13 @@ final class OpenSpans {
     }
 
     private Span begin(
-            long timeNs,
-            long offsetNs,
-            long recordedId,
-            TaskSpans task,
-            @Nullable Span parent,
-            SpanLabel label) {
+            long timeNs, long offsetNs, long recordedId, TaskSpans task, @Nullable Span parent, SpanLabel label) {
         if (open.size() == MAX_OPEN) {
             evictQuietest(timeNs);
         }
         // A time stays unique when a later run goes on with the same process, as a count would not.
         lastId = Math.max(lastId + 1, timeNs);
-        Span span =
-                new Span(
-                        lastId,
-                        recordedId,
-                        timeNs,
-                        offsetNs,
-                        task.id,
-                        names.admit(label.name()),
-                        label);
+        Span span = new Span(lastId, recordedId, timeNs, offsetNs, task.id, names.admit(label.name()), label);
         if (parent != null) {
             span.parentId = parent.id;
             span.requestId = parent.requestId;
@@ -254,36 +232,31 @@ final class OpenSpans {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.i64(lastId).i32(enters).list(all());
-                    routes.write(fields);
-                    names.write(fields);
-                    tasks.write(fields);
-                });
+        out.part(VERSION, fields -> {
+            fields.i64(lastId).i32(enters).list(all());
+            routes.write(fields);
+            names.write(fields);
+            tasks.write(fields);
+        });
     }
 
     void restore(WireReader in, AttributeRules rules) {
-        in.restorePart(
-                OpenSpans.class,
-                VERSION,
-                version -> {
-                    lastId = in.i64();
-                    enters = in.i32();
-                    if (version == 1) {
-                        // The crates of span targets, which once counted as own code.
-                        in.texts();
-                    }
-                    List<Span> spans = in.list(from -> Span.restore(from, rules));
-                    spans.forEach(span -> open.put(span.recordedId, span));
-                    routes.restore(in);
-                    names.restore(in);
-                    tasks.restore(in, open);
-                    for (Span span : spans) {
-                        labelBytes += span.label.sizeInBytes();
-                        tasks.touch(span.taskId).opened(span);
-                    }
-                });
+        in.restorePart(OpenSpans.class, VERSION, version -> {
+            lastId = in.i64();
+            enters = in.i32();
+            if (version == 1) {
+                // The crates of span targets, which once counted as own code.
+                in.texts();
+            }
+            List<Span> spans = in.list(from -> Span.restore(from, rules));
+            spans.forEach(span -> open.put(span.recordedId, span));
+            routes.restore(in);
+            names.restore(in);
+            tasks.restore(in, open);
+            for (Span span : spans) {
+                labelBytes += span.label.sizeInBytes();
+                tasks.touch(span.taskId).opened(span);
+            }
+        });
     }
 }

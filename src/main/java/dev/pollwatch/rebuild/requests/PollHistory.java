@@ -6,9 +6,8 @@ import dev.pollwatch.rebuild.polls.PollFlags;
 import java.util.Arrays;
 
 /**
- * One task's latest polls, with running totals of its time: in a poll, ready, and waiting for
- * something else. A span's parts are the totals at its end less those at its start, so a poll costs
- * the same however many spans are open.
+ * One task's latest polls, with running totals of its time: in a poll, ready, and waiting for something else. A span's
+ * parts are the totals at its end less those at its start, so a poll costs the same however many spans are open.
  *
  * <p>Row 0 only says where the history begins, and what the totals were there.
  */
@@ -142,8 +141,7 @@ final class PollHistory {
             span.waitingNs += cells[last * COLUMNS + TOTAL_WAITING];
         }
         // A close from behind a forced frontier can precede polls that are summed already.
-        if (!span.startSettled
-                || (span.runningNs | span.delayNs | span.waitingNs | span.unknownNs()) < 0) {
+        if (!span.startSettled || (span.runningNs | span.delayNs | span.waitingNs | span.unknownNs()) < 0) {
             leaveUnknown(span);
         }
     }
@@ -167,16 +165,12 @@ final class PollHistory {
     // The totals at a time in a poll, or in the gap before it.
 
     private long runningAt(int row, long timeNs) {
-        long insideNs =
-                PollFlags.has(flags(row), PollFlags.END_PROVEN)
-                        ? Math.max(0, timeNs - gapEndNs(row))
-                        : 0;
+        long insideNs = PollFlags.has(flags(row), PollFlags.END_PROVEN) ? Math.max(0, timeNs - gapEndNs(row)) : 0;
         return cells[(row - 1) * COLUMNS + TOTAL_RUNNING] + insideNs;
     }
 
     private long delayAt(int row, long timeNs) {
-        return cells[(row - 1) * COLUMNS + TOTAL_DELAY]
-                + partOfGap(row, readyNs(row), Math.min(timeNs, gapEndNs(row)));
+        return cells[(row - 1) * COLUMNS + TOTAL_DELAY] + partOfGap(row, readyNs(row), Math.min(timeNs, gapEndNs(row)));
     }
 
     private long waitingAt(int row, long timeNs) {
@@ -201,13 +195,10 @@ final class PollHistory {
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                PollHistory.class,
-                VERSION,
-                version -> {
-                    cells = in.i64s();
-                    rows = cells.length / COLUMNS;
-                    summed = in.i32();
-                });
+        in.restorePart(PollHistory.class, VERSION, version -> {
+            cells = in.i64s();
+            rows = cells.length / COLUMNS;
+            summed = in.i32();
+        });
     }
 }

@@ -20,10 +20,9 @@ final class ResourceTracker {
     /** Readings further apart than this had recording switched off between them. */
     private static final long MAX_INTERVAL_NS = Duration.ofMinutes(10).toNanos();
 
-    private static final List<Measure> COUNTERS =
-            ResourceUsage.COUNTERS.stream()
-                    .map(name -> Measure.valueOf(name.toUpperCase(Locale.ROOT)))
-                    .toList();
+    private static final List<Measure> COUNTERS = ResourceUsage.COUNTERS.stream()
+            .map(name -> Measure.valueOf(name.toUpperCase(Locale.ROOT)))
+            .toList();
 
     private final transient Settings settings;
     private @Nullable ResourceUsage last;
@@ -51,8 +50,7 @@ final class ResourceTracker {
         Stats stats = processAt(wallNs, pass);
         stats.raise(Measure.MAX_ACCEPT_QUEUE, connections);
         if (backlogLimit > 0) {
-            stats.raise(
-                    Measure.MAX_ACCEPT_QUEUE_PERCENT, (long) (100.0 * connections / backlogLimit));
+            stats.raise(Measure.MAX_ACCEPT_QUEUE_PERCENT, (long) (100.0 * connections / backlogLimit));
         }
     }
 
@@ -60,8 +58,7 @@ final class ResourceTracker {
         last = null;
     }
 
-    private void spread(
-            ResourceUsage before, ResourceUsage after, long fromWallNs, long toWallNs, Pass pass) {
+    private void spread(ResourceUsage before, ResourceUsage after, long fromWallNs, long toWallNs, Pass pass) {
         double lengthNs = (double) (toWallNs - fromWallNs);
         for (long startNs = fromWallNs, endNs; startNs < toWallNs; startNs = endNs) {
             endNs = Math.min(toWallNs, settings.windowOf(startNs) + settings.windowNs());
@@ -69,7 +66,8 @@ final class ResourceTracker {
             stats.add(Measure.USAGE_READINGS, 1);
             stats.add(Measure.MEASURED_NS, endNs - startNs);
             for (int i = 0; i < COUNTERS.size(); i++) {
-                long used = Math.max(0, after.counters().get(i) - before.counters().get(i));
+                long used =
+                        Math.max(0, after.counters().get(i) - before.counters().get(i));
                 // Rounding both ends keeps the sum over windows exact.
                 stats.add(
                         COUNTERS.get(i),

@@ -23,13 +23,25 @@ public final class Span {
     final long startNs;
     final long offsetNs;
     final long taskId;
-    @Stored.Scrubbed final String name;
+
+    @Stored.Scrubbed
+    final String name;
+
     SpanLabel label;
     long parentId;
     long requestId;
-    @Stored.Scrubbed @Nullable String parentName;
-    @Stored.Scrubbed String requestName;
-    @Stored.Scrubbed @Nullable String route;
+
+    @Stored.Scrubbed
+    @Nullable
+    String parentName;
+
+    @Stored.Scrubbed
+    String requestName;
+
+    @Stored.Scrubbed
+    @Nullable
+    String route;
+
     long endNs = OPEN;
     long lastEventNs;
 
@@ -52,14 +64,7 @@ public final class Span {
     transient @Nullable Span newer;
     transient int entered;
 
-    Span(
-            long id,
-            long recordedId,
-            long startNs,
-            long offsetNs,
-            long taskId,
-            String name,
-            SpanLabel label) {
+    Span(long id, long recordedId, long startNs, long offsetNs, long taskId, String name, SpanLabel label) {
         this.id = id;
         this.recordedId = recordedId;
         this.startNs = startNs;

@@ -18,8 +18,8 @@ import java.util.function.ObjLongConsumer;
 import java.util.stream.Stream;
 
 /**
- * Turns spans into rows and window sums. A span begins and closes inside polls, so its parts are
- * settled only once those polls have closed, which may be rounds later.
+ * Turns spans into rows and window sums. A span begins and closes inside polls, so its parts are settled only once
+ * those polls have closed, which may be rounds later.
  */
 final class SpanTracker implements OpenSpans.Listener {
     private static final int VERSION = 1;
@@ -115,10 +115,9 @@ final class SpanTracker implements OpenSpans.Listener {
         }
         polls.begin(span, poll);
         span.startSettled = true;
-        span.startProven =
-                polls.holds(poll, span.startNs)
-                        ? proof.isProven(span, polls.startNs(poll), polls.flags(poll))
-                        : proof.isProven(span);
+        span.startProven = polls.holds(poll, span.startNs)
+                ? proof.isProven(span, polls.startNs(poll), polls.flags(poll))
+                : proof.isProven(span);
         return true;
     }
 
@@ -135,9 +134,7 @@ final class SpanTracker implements OpenSpans.Listener {
             anomalies.accept(Anomaly.CUT_ATTRIBUTES, 1);
         }
         if (isOther(span.name, span.label.name())
-                || (span.route != null
-                        && span.label.route() != null
-                        && isOther(span.route, span.label.route()))) {
+                || (span.route != null && span.label.route() != null && isOther(span.route, span.label.route()))) {
             anomalies.accept(Anomaly.SPANS_UNDER_OTHER, 1);
         }
         if (span.startProven) {
@@ -148,17 +145,15 @@ final class SpanTracker implements OpenSpans.Listener {
     }
 
     private void addToWindow(Span span, Pass pass) {
-        Stats stats =
-                pass.windows
-                        .at(span.startWallNs(), settings)
-                        .stats(
-                                Subject.labelled(
-                                        Subject.Type.SPAN,
-                                        span.label.kind(),
-                                        span.name,
-                                        span.parentName,
-                                        span.requestName,
-                                        span.route));
+        Stats stats = pass.windows
+                .at(span.startWallNs(), settings)
+                .stats(Subject.labelled(
+                        Subject.Type.SPAN,
+                        span.label.kind(),
+                        span.name,
+                        span.parentName,
+                        span.requestName,
+                        span.route));
         stats.add(Measure.SPANS, 1);
         stats.add(Measure.ELAPSED_NS, span.elapsedNs());
         stats.add(Measure.RUNNING_NS, span.runningNs);
@@ -182,30 +177,25 @@ final class SpanTracker implements OpenSpans.Listener {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    open.write(fields);
-                    fields.list(closed);
-                    fields.value(proof);
-                    notable.write(fields);
-                });
+        out.part(VERSION, fields -> {
+            open.write(fields);
+            fields.list(closed);
+            fields.value(proof);
+            notable.write(fields);
+        });
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                SpanTracker.class,
-                VERSION,
-                version -> {
-                    open.restore(in, settings.attributes());
-                    closed.addAll(in.list(from -> Span.restore(from, settings.attributes())));
-                    closed.forEach(span -> span.task = tasks.touch(span.taskId));
-                    Stream.concat(open.all().stream(), closed.stream())
-                            .filter(span -> !span.startSettled)
-                            .sorted(Comparator.comparingLong(Span::id))
-                            .forEach(begun::add);
-                    in.into(proof);
-                    notable.restore(in);
-                });
+        in.restorePart(SpanTracker.class, VERSION, version -> {
+            open.restore(in, settings.attributes());
+            closed.addAll(in.list(from -> Span.restore(from, settings.attributes())));
+            closed.forEach(span -> span.task = tasks.touch(span.taskId));
+            Stream.concat(open.all().stream(), closed.stream())
+                    .filter(span -> !span.startSettled)
+                    .sorted(Comparator.comparingLong(Span::id))
+                    .forEach(begun::add);
+            in.into(proof);
+            notable.restore(in);
+        });
     }
 }

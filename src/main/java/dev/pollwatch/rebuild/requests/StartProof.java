@@ -6,9 +6,9 @@ import dev.pollwatch.rebuild.polls.PollFlags;
 import java.time.Duration;
 
 /**
- * Tells whether the first enter that was seen of a span is its real first. {@code tracing} enters a
- * span again in every poll, so after a break an old span looks new. It can only do so in the first
- * poll in which its task has spans, and only if that task is older than the break.
+ * Tells whether the first enter that was seen of a span is its real first. {@code tracing} enters a span again in every
+ * poll, so after a break an old span looks new. It can only do so in the first poll in which its task has spans, and
+ * only if that task is older than the break.
  */
 @Stored
 final class StartProof {

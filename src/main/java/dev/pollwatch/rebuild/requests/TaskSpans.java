@@ -49,7 +49,8 @@ final class TaskSpans {
     }
 
     /** The parent of a span that begins now. Single-event spans have no children. */
-    @Nullable Span innermost() {
+    @Nullable
+    Span innermost() {
         for (int i = depth - 1; i >= 0; i--) {
             if (entered[i].isOpen() && !entered[i].isSingleEvent()) {
                 return entered[i];
@@ -156,34 +157,26 @@ final class TaskSpans {
 
     /** Its enters must all be of open spans. */
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    polls.write(fields.i64(id));
-                    fields.count(depth);
-                    for (int i = 0; i < depth; i++) {
-                        fields.i64(entered[i].recordedId).i64(enteredNs[i]);
-                    }
-                    fields.count(routes.size());
-                    for (int i = 0; i < routes.size(); i++) {
-                        fields.i64(routes.timeNs(i)).optionalText(routes.value(i));
-                    }
-                });
+        out.part(VERSION, fields -> {
+            polls.write(fields.i64(id));
+            fields.count(depth);
+            for (int i = 0; i < depth; i++) {
+                fields.i64(entered[i].recordedId).i64(enteredNs[i]);
+            }
+            fields.count(routes.size());
+            for (int i = 0; i < routes.size(); i++) {
+                fields.i64(routes.timeNs(i)).optionalText(routes.value(i));
+            }
+        });
     }
 
     static TaskSpans read(WireReader in, LongObjectHashMap<Span> open) {
-        return in.part(
-                TaskSpans.class,
-                VERSION,
-                version -> {
-                    TaskSpans task = new TaskSpans(in.i64(), 0);
-                    task.polls.restore(in);
-                    in.each(() -> task.push(Objects.requireNonNull(open.get(in.i64())), in.i64()));
-                    in.each(
-                            () ->
-                                    task.routes.set(
-                                            in.i64(), Secrets.scrubOptional(in.optionalText())));
-                    return task;
-                });
+        return in.part(TaskSpans.class, VERSION, version -> {
+            TaskSpans task = new TaskSpans(in.i64(), 0);
+            task.polls.restore(in);
+            in.each(() -> task.push(Objects.requireNonNull(open.get(in.i64())), in.i64()));
+            in.each(() -> task.routes.set(in.i64(), Secrets.scrubOptional(in.optionalText())));
+            return task;
+        });
     }
 }

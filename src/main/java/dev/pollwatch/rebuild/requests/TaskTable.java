@@ -14,8 +14,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks that have spans, with their polls. A single-event span is only seen after its end, and
- * may reach back behind the frontier. So once there has been one, every task's last polls are kept.
+ * The tasks that have spans, with their polls. A single-event span is only seen after its end, and may reach back
+ * behind the frontier. So once there has been one, every task's last polls are kept.
  */
 final class TaskTable implements Routes {
     private static final int VERSION = 1;
@@ -69,11 +69,7 @@ final class TaskTable implements Routes {
         for (int row = 0; row < closed.size(); row++) {
             TaskSpans task = polled(closed.tasks[row]);
             if (task != null) {
-                task.polls.add(
-                        closed.starts[row],
-                        closed.ends[row],
-                        closed.delayNs(row),
-                        closed.flags[row]);
+                task.polls.add(closed.starts[row], closed.ends[row], closed.delayNs(row), closed.flags[row]);
             }
         }
         for (OpenPoll poll : open) {
@@ -127,11 +123,8 @@ final class TaskTable implements Routes {
         for (ObjectCursor<TaskSpans> task : tasks.values()) {
             enters += task.value.dropClosed(untilNs);
         }
-        tasks.removeAll(
-                (long id, TaskSpans task) ->
-                        !task.touched
-                                && task.isIdle()
-                                && task.polls.lastEndNs() < untilNs - REMEMBER_FOR_NS);
+        tasks.removeAll((long id, TaskSpans task) ->
+                !task.touched && task.isIdle() && task.polls.lastEndNs() < untilNs - REMEMBER_FOR_NS);
         return enters;
     }
 
@@ -149,28 +142,22 @@ final class TaskTable implements Routes {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.flag(remembersPolls).i64(roundFromNs).count(tasks.size());
-                    for (ObjectCursor<TaskSpans> task : tasks.values()) {
-                        task.value.write(fields);
-                    }
-                });
+        out.part(VERSION, fields -> {
+            fields.flag(remembersPolls).i64(roundFromNs).count(tasks.size());
+            for (ObjectCursor<TaskSpans> task : tasks.values()) {
+                task.value.write(fields);
+            }
+        });
     }
 
     void restore(WireReader in, LongObjectHashMap<Span> open) {
-        in.restorePart(
-                TaskTable.class,
-                VERSION,
-                version -> {
-                    remembersPolls = in.flag();
-                    roundFromNs = in.i64();
-                    in.each(
-                            () -> {
-                                TaskSpans task = TaskSpans.read(in, open);
-                                tasks.put(task.id, task);
-                            });
-                });
+        in.restorePart(TaskTable.class, VERSION, version -> {
+            remembersPolls = in.flag();
+            roundFromNs = in.i64();
+            in.each(() -> {
+                TaskSpans task = TaskSpans.read(in, open);
+                tasks.put(task.id, task);
+            });
+        });
     }
 }

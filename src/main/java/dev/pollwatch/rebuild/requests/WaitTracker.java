@@ -12,11 +12,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Sums task dumps into windows. A dump bears the start time of a poll, but shows what the task
- * awaited at that poll's end, so it belongs to the span that was open then.
+ * Sums task dumps into windows. A dump bears the start time of a poll, but shows what the task awaited at that poll's
+ * end, so it belongs to the span that was open then.
  *
- * <p>The recorder logs it only when the wait is over. If that puts it behind the frontier, its task
- * is still waiting there, in the same span.
+ * <p>The recorder logs it only when the wait is over. If that puts it behind the frontier, its task is still waiting
+ * there, in the same span.
  */
 final class WaitTracker {
     private static final int VERSION = 1;
@@ -57,52 +57,34 @@ final class WaitTracker {
     private static Subject subjectOf(Dump dump) {
         PollHistory polls = dump.task.polls;
         int poll = polls.firstEndingAfter(dump.timeNs);
-        Span step =
-                dump.task.id == 0
-                        ? null
-                        : dump.task.steps.at(
-                                polls.holds(poll, dump.timeNs) ? polls.endNs(poll) : dump.timeNs);
+        Span step = dump.task.id == 0
+                ? null
+                : dump.task.steps.at(polls.holds(poll, dump.timeNs) ? polls.endNs(poll) : dump.timeNs);
         AwaitedStack stack = dump.stack;
         if (step == null) {
-            return Subject.labelled(
-                    Subject.Type.WAIT, stack.id(), null, null, stack.awaits(), null);
+            return Subject.labelled(Subject.Type.WAIT, stack.id(), null, null, stack.awaits(), null);
         }
         String target = step.label.target();
-        String function =
-                target == null ? null : stack.functionsByCrate().get(SpanLabel.crateOf(target));
+        String function = target == null ? null : stack.functionsByCrate().get(SpanLabel.crateOf(target));
         return Subject.labelled(
-                Subject.Type.WAIT,
-                stack.id(),
-                step.routeOrRequestName(),
-                step.name,
-                stack.awaits(),
-                function);
+                Subject.Type.WAIT, stack.id(), step.routeOrRequestName(), step.name, stack.awaits(), function);
     }
 
     void write(WireWriter out) {
         out.part(
                 VERSION,
-                fields ->
-                        fields.list(
-                                dumps,
-                                (Dump dump, WireWriter to) ->
-                                        to.i64(dump.timeNs)
-                                                .i64(dump.offsetNs)
-                                                .i64(dump.task.id)
-                                                .value(dump.stack)));
+                fields -> fields.list(
+                        dumps,
+                        (Dump dump, WireWriter to) -> to.i64(dump.timeNs)
+                                .i64(dump.offsetNs)
+                                .i64(dump.task.id)
+                                .value(dump.stack)));
     }
 
     void restore(WireReader in) {
         in.restorePart(
                 WaitTracker.class,
                 VERSION,
-                version ->
-                        in.each(
-                                () ->
-                                        add(
-                                                in.i64(),
-                                                in.i64(),
-                                                in.i64(),
-                                                in.value(AwaitedStack.class))));
+                version -> in.each(() -> add(in.i64(), in.i64(), in.i64(), in.value(AwaitedStack.class))));
     }
 }

@@ -62,20 +62,15 @@ final class WorkerTasks {
     }
 
     void write(WireWriter out) {
-        out.part(
-                VERSION,
-                fields -> {
-                    fields.count(atRoundStart.size());
-                    for (IntLongCursor worker : atRoundStart) {
-                        fields.i32(worker.key).i64(worker.value);
-                    }
-                });
+        out.part(VERSION, fields -> {
+            fields.count(atRoundStart.size());
+            for (IntLongCursor worker : atRoundStart) {
+                fields.i32(worker.key).i64(worker.value);
+            }
+        });
     }
 
     void restore(WireReader in) {
-        in.restorePart(
-                WorkerTasks.class,
-                VERSION,
-                version -> in.each(() -> atRoundStart.put(in.i32(), in.i64())));
+        in.restorePart(WorkerTasks.class, VERSION, version -> in.each(() -> atRoundStart.put(in.i32(), in.i64())));
     }
 }

@@ -24,11 +24,7 @@ import org.apache.flink.core.fs.Path;
  * @param leftOut the files that are empty, and merged ones that do not say what they replace
  */
 public record HourFolder(
-        Path path,
-        List<TableFile> live,
-        List<Path> leftovers,
-        List<FileStatus> uncommitted,
-        List<LeftOut> leftOut) {
+        Path path, List<TableFile> live, List<Path> leftovers, List<FileStatus> uncommitted, List<LeftOut> leftOut) {
     /** Each further try means that a compaction replaced files within one listing. */
     private static final int MOST_TRIES = 10;
 
@@ -50,8 +46,7 @@ public record HourFolder(
         }
     }
 
-    static HourFolder of(Path path, Partition partition, List<FileStatus> entries)
-            throws IOException {
+    static HourFolder of(Path path, Partition partition, List<FileStatus> entries) throws IOException {
         List<TableFile> finished = new ArrayList<>();
         List<Path> leftovers = new ArrayList<>();
         List<FileStatus> uncommitted = new ArrayList<>();
@@ -78,8 +73,7 @@ public record HourFolder(
     }
 
     /** A disk lists in any order, so a listing may miss both a file and its replacement. */
-    private static boolean hasNewMergedFile(Path path, List<FileStatus> entries)
-            throws IOException {
+    private static boolean hasNewMergedFile(Path path, List<FileStatus> entries) throws IOException {
         Set<String> listed =
                 entries.stream().map(entry -> entry.getPath().getName()).collect(toSet());
         return FileTree.children(path).stream()

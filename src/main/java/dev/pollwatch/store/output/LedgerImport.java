@@ -27,8 +27,8 @@ import java.util.function.Consumer;
 import org.apache.flink.core.fs.Path;
 
 /**
- * Builds the ledger from the {@code segments} table, for an output of an earlier format, or one
- * whose ledger was removed.
+ * Builds the ledger from the {@code segments} table, for an output of an earlier format, or one whose ledger was
+ * removed.
  */
 public final class LedgerImport {
     /** Its presence says that the ledger holds every row of the table. */
@@ -37,22 +37,21 @@ public final class LedgerImport {
     /** What that file holds: the format whose entries the rows have. Format 2 left it empty. */
     private static final String ENTRIES = "3\n";
 
-    private static final List<String> COLUMNS =
-            List.of(
-                    "host",
-                    "boot_id",
-                    "key",
-                    "segment_index",
-                    "status",
-                    "problem",
-                    "size_bytes",
-                    "inflated_bytes",
-                    "complete",
-                    "events",
-                    "earlier_events",
-                    "opened_mono_ns",
-                    "clock_source",
-                    "clock_offset_ns");
+    private static final List<String> COLUMNS = List.of(
+            "host",
+            "boot_id",
+            "key",
+            "segment_index",
+            "status",
+            "problem",
+            "size_bytes",
+            "inflated_bytes",
+            "complete",
+            "events",
+            "earlier_events",
+            "opened_mono_ns",
+            "clock_source",
+            "clock_offset_ns");
 
     private final OutputFolder out;
     private final Set<Path> imported = new HashSet<>();
@@ -66,20 +65,14 @@ public final class LedgerImport {
     public static void add(Row segment, Entries entries) {
         ProcessId process = segment.process();
         String key = (String) segment.get("key");
-        long index =
-                (Long) Objects.requireNonNullElse(segment.get("segment_index"), SegmentKey.NONE);
-        SegmentStatus status =
-                SegmentStatus.valueOf(segment.text("status").toUpperCase(Locale.ROOT));
+        long index = (Long) Objects.requireNonNullElse(segment.get("segment_index"), SegmentKey.NONE);
+        SegmentStatus status = SegmentStatus.valueOf(segment.text("status").toUpperCase(Locale.ROOT));
         long sizeBytes = segment.number("size_bytes");
-        long openedNs =
-                (Long)
-                        Objects.requireNonNullElse(
-                                segment.get("opened_mono_ns"), TraceFacts.NO_TIME);
+        long openedNs = (Long) Objects.requireNonNullElse(segment.get("opened_mono_ns"), TraceFacts.NO_TIME);
         // A segment with no sync of its own has its process's clock, and says so as its problem.
-        boolean synced =
-                openedNs != TraceFacts.NO_TIME
-                        && SegmentClock.Source.SYNC.toString().equals(segment.get("clock_source"))
-                        && !SegmentClock.NO_SYNC.equals(segment.get("problem"));
+        boolean synced = openedNs != TraceFacts.NO_TIME
+                && SegmentClock.Source.SYNC.toString().equals(segment.get("clock_source"))
+                && !SegmentClock.NO_SYNC.equals(segment.get("problem"));
         Long openedWallNs = synced ? openedNs + segment.number("clock_offset_ns") : null;
         if (segment.number("events") > 0) {
             entries.addRead(process, String.valueOf(key), sizeBytes, index, openedNs, openedWallNs);
@@ -94,55 +87,46 @@ public final class LedgerImport {
 
     /** A seal record or the end of a gzip stream shows that a file is whole. */
     private static boolean mayLackItsEnd(Row segment, SegmentStatus status) {
-        boolean unproven =
-                segment.get("complete") == null
-                        && segment.get("inflated_bytes") != null
-                        && segment.number("inflated_bytes") == segment.number("size_bytes");
+        boolean unproven = segment.get("complete") == null
+                && segment.get("inflated_bytes") != null
+                && segment.number("inflated_bytes") == segment.number("size_bytes");
         // The rest of one is noted however it ends, or its first part would stand for it for good.
         boolean isRest = segment.number("earlier_events") > 0 && !status.mayPass();
         return status.isCut() || unproven || isRest;
     }
 
-    /**
-     * Has the next run build the ledger anew, since a commit may have reached only one of the two.
-     */
+    /** Has the next run build the ledger anew, since a commit may have reached only one of the two. */
     public static void discard(OutputFolder out) throws IOException {
         Locations.delete(out.own(BUILT));
         List<Path> pages = new ArrayList<>();
         FileTree.walk(out.own(OutputFolder.LEDGER), page -> pages.add(page.getPath()));
-        Parallel.map(
-                pages,
-                page -> {
-                    Locations.delete(page);
-                    return page;
-                });
+        Parallel.map(pages, page -> {
+            Locations.delete(page);
+            return page;
+        });
     }
 
     /**
-     * Imports the table's files that it has not imported yet, unless the ledger is complete.
-     * Returns whether this or an earlier call imported any.
+     * Imports the table's files that it has not imported yet, unless the ledger is complete. Returns whether this or an
+     * earlier call imported any.
      */
     public boolean catchUp() throws IOException {
         built = built || ENTRIES.equals(out.read(BUILT));
         if (built) {
             return false;
         }
-        Consumer<LeftOut> refuse =
-                file -> {
-                    throw unknown(file.toString());
-                };
+        Consumer<LeftOut> refuse = file -> {
+            throw unknown(file.toString());
+        };
         LedgerFiles ledger = out.ledger();
-        for (TableListing.Day day :
-                TableListing.days(out, Table.SEGMENTS, PartitionFilter.ALL, refuse)) {
+        for (TableListing.Day day : TableListing.days(out, Table.SEGMENTS, PartitionFilter.ALL, refuse)) {
             for (HourFolder hour : TableListing.hours(day, PartitionFilter.ALL, refuse)) {
-                List<Path> files =
-                        hour.live().stream()
-                                .map(TableFile::path)
-                                .filter(file -> !imported.contains(file))
-                                .toList();
+                List<Path> files = hour.live().stream()
+                        .map(TableFile::path)
+                        .filter(file -> !imported.contains(file))
+                        .toList();
                 Entries entries = new Entries();
-                Parallel.flatMap(files, file -> rows(file, day.firstHour()))
-                        .forEach(row -> add(row, entries));
+                Parallel.flatMap(files, file -> rows(file, day.firstHour())).forEach(row -> add(row, entries));
                 ledger.add(entries);
                 imported.addAll(files);
             }
@@ -169,15 +153,13 @@ public final class LedgerImport {
         try {
             return new FlatColumnReader(bytes).rows(Table.SEGMENTS, partition, COLUMNS);
         } catch (IOException | RuntimeException e) {
-            throw unknown(
-                    Locations.show(file) + ": not a whole file of the segments table (" + e + ")");
+            throw unknown(Locations.show(file) + ": not a whole file of the segments table (" + e + ")");
         }
     }
 
     private static UsageException unknown(String why) {
-        return new UsageException(
-                why
-                        + ", so what was read before is unknown; restore the file, or move it out of the table,"
-                        + " after which the segments that it listed are read again and their rows stored twice");
+        return new UsageException(why
+                + ", so what was read before is unknown; restore the file, or move it out of the table,"
+                + " after which the segments that it listed are read again and their rows stored twice");
     }
 }

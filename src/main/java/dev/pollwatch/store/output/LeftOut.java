@@ -35,9 +35,7 @@ public record LeftOut(String file, @Nullable String service, String problem) {
     /** Lines for a terminal, which name the first files. */
     public static List<String> lines(List<LeftOut> files) {
         List<String> lines = new ArrayList<>();
-        files.stream()
-                .limit(NAMED)
-                .forEach(file -> lines.add("Left out " + Human.printable(file.toString())));
+        files.stream().limit(NAMED).forEach(file -> lines.add("Left out " + Human.printable(file.toString())));
         if (files.size() > NAMED) {
             lines.add("Left out " + Human.count(files.size() - NAMED, "more file") + ".");
         }

@@ -21,11 +21,11 @@ import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 
 /**
- * The files that compaction writes. Each names in its footer the job's files whose rows it holds,
- * its sources. So it replaces them in the instant that it appears, whenever they are deleted.
+ * The files that compaction writes. Each names in its footer the job's files whose rows it holds, its sources. So it
+ * replaces them in the instant that it appears, whenever they are deleted.
  *
- * <p>Its name sorts after all that it replaces. A listing that goes by name, as an object store's
- * does, therefore cannot pass over both a file that is being deleted and its replacement.
+ * <p>Its name sorts after all that it replaces. A listing that goes by name, as an object store's does, therefore
+ * cannot pass over both a file that is being deleted and its replacement.
  */
 public final class MergedFiles {
     /** The footer's key for the sources, one to a line. */
@@ -68,8 +68,7 @@ public final class MergedFiles {
         for (FileStatus file : FileTree.children(gone.getParent())) {
             try {
                 if (isMerged(file.getPath().getName())
-                        && sources(file).stream()
-                                .anyMatch(source -> source.endsWith(" " + gone.getName()))) {
+                        && sources(file).stream().anyMatch(source -> source.endsWith(" " + gone.getName()))) {
                     return true;
                 }
             } catch (IOException e) {
@@ -83,20 +82,18 @@ public final class MergedFiles {
     }
 
     /**
-     * Those files of one folder that no other has replaced, by name. One whose sources are unknown
-     * could repeat the rows of any other, so it is neither live nor replaced.
+     * Those files of one folder that no other has replaced, by name. One whose sources are unknown could repeat the
+     * rows of any other, so it is neither live nor replaced.
      */
-    static List<TableFile> live(
-            List<TableFile> folder, Consumer<Path> replaced, Consumer<LeftOut> leftOut)
+    static List<TableFile> live(List<TableFile> folder, Consumer<Path> replaced, Consumer<LeftOut> leftOut)
             throws FileNotFoundException {
         if (folder.size() == 1) {
             return folder;
         }
         List<TableFile> mostSourcesFirst = new ArrayList<>(folder);
-        mostSourcesFirst.sort(
-                Comparator.comparing((TableFile file) -> isMerged(file.name()))
-                        .thenComparing(TableFile::name)
-                        .reversed());
+        mostSourcesFirst.sort(Comparator.comparing((TableFile file) -> isMerged(file.name()))
+                .thenComparing(TableFile::name)
+                .reversed());
         Set<String> held = new HashSet<>();
         List<TableFile> live = new ArrayList<>();
         for (TableFile file : mostSourcesFirst) {

@@ -68,8 +68,7 @@ public final class OutputFolder {
     public void requireReadable() {
         try {
             if (!hasKnownFormat()) {
-                throw new UsageException(
-                        this + ": not a pollwatch output; write one with 'pollwatch backfill'");
+                throw new UsageException(this + ": not a pollwatch output; write one with 'pollwatch backfill'");
             }
         } catch (IOException e) {
             throw Locations.unusable(root, e);
@@ -87,8 +86,7 @@ public final class OutputFolder {
             } else if (FileTree.children(root).stream()
                     .anyMatch(entry -> !entry.getPath().getName().equals(OWN))) {
                 throw new UsageException(
-                        this
-                                + ": holds something other than pollwatch tables; choose a new or empty folder");
+                        this + ": holds something other than pollwatch tables; choose a new or empty folder");
             }
             return false;
         } catch (IOException e) {
@@ -126,14 +124,12 @@ public final class OutputFolder {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
         if (!root.getFileSystem().isDistributedFS()) {
             java.nio.file.Path target = Locations.toLocal(own(name));
-            java.nio.file.Path draft =
-                    target.resolveSibling(target.getFileName() + "." + UUID.randomUUID());
+            java.nio.file.Path draft = target.resolveSibling(target.getFileName() + "." + UUID.randomUUID());
             Files.createDirectories(target.getParent());
             Files.move(Files.write(draft, bytes), target, StandardCopyOption.ATOMIC_MOVE);
         } else {
             // An object appears only when it is whole.
-            try (OutputStream out =
-                    root.getFileSystem().create(own(name), FileSystem.WriteMode.OVERWRITE)) {
+            try (OutputStream out = root.getFileSystem().create(own(name), FileSystem.WriteMode.OVERWRITE)) {
                 out.write(bytes);
             }
         }
@@ -142,13 +138,12 @@ public final class OutputFolder {
     private boolean hasKnownFormat() throws IOException {
         String version = read(FORMAT);
         if (version != null && !version.strip().matches("[1-" + FORMAT_VERSION + "]")) {
-            throw new UsageException(
-                    this
-                            + ": has format version "
-                            + version.strip()
-                            + ", and this release reads up to "
-                            + FORMAT_VERSION
-                            + "; use a newer pollwatch");
+            throw new UsageException(this
+                    + ": has format version "
+                    + version.strip()
+                    + ", and this release reads up to "
+                    + FORMAT_VERSION
+                    + "; use a newer pollwatch");
         }
         return version != null;
     }

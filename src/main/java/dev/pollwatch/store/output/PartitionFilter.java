@@ -5,8 +5,7 @@ import java.util.function.Predicate;
 
 /** Which of a table's folders to list. */
 public record PartitionFilter(Predicate<String> services, Predicate<Partition> partitions) {
-    public static final PartitionFilter ALL =
-            new PartitionFilter(service -> true, partition -> true);
+    public static final PartitionFilter ALL = new PartitionFilter(service -> true, partition -> true);
 
     public boolean test(Partition partition) {
         return services.test(partition.service()) && partitions.test(partition);
@@ -17,7 +16,6 @@ public record PartitionFilter(Predicate<String> services, Predicate<Partition> p
     }
 
     public PartitionFilter or(PartitionFilter other) {
-        return new PartitionFilter(
-                services.or(other.services), partition -> test(partition) || other.test(partition));
+        return new PartitionFilter(services.or(other.services), partition -> test(partition) || other.test(partition));
     }
 }

@@ -8,8 +8,7 @@ import org.apache.flink.core.fs.Path;
 /** A finished Parquet file of a table, with the partition that its folders name. */
 public record TableFile(FileStatus status, Partition partition) {
     /** Captures the service, date and hour at the end of a path. DuckDB applies it. */
-    public static final String LAYOUT =
-            "service=([^/]*)/date=(\\d{4}-\\d\\d-\\d\\d)/hour=(\\d\\d)/[^/]+$";
+    public static final String LAYOUT = "service=([^/]*)/date=(\\d{4}-\\d\\d-\\d\\d)/hour=(\\d\\d)/[^/]+$";
 
     /** A larger file is worth reading as it is, and is never merged. */
     private static final long SMALL_BYTES = 128L << 20;

@@ -25,8 +25,8 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists a table level by level, and enters only the services, days and hours that are wanted. A
- * file that cannot be used goes to {@code leftOut}, which is called from several threads.
+ * Lists a table level by level, and enters only the services, days and hours that are wanted. A file that cannot be
+ * used goes to {@code leftOut}, which is called from several threads.
  */
 public final class TableListing {
     private static final Pattern HOUR = Pattern.compile("hour=([01]\\d|2[0-3])");
@@ -47,9 +47,7 @@ public final class TableListing {
         /** Null unless the folder is one of this day's hours. */
         private @Nullable Partition partitionOf(Path folder) {
             Matcher hour = HOUR.matcher(folder.getName());
-            return hour.matches() && folder.depth() == path.depth() + 1
-                    ? at(Integer.parseInt(hour.group(1)))
-                    : null;
+            return hour.matches() && folder.depth() == path.depth() + 1 ? at(Integer.parseInt(hour.group(1))) : null;
         }
     }
 
@@ -57,9 +55,7 @@ public final class TableListing {
     public static List<TableFile> files(
             OutputFolder out, Table table, PartitionFilter filter, Consumer<LeftOut> leftOut) {
         try {
-            return Parallel.flatMap(
-                            days(out, table, filter, leftOut), day -> hours(day, filter, leftOut))
-                    .stream()
+            return Parallel.flatMap(days(out, table, filter, leftOut), day -> hours(day, filter, leftOut)).stream()
                     .flatMap(hour -> hour.live().stream())
                     .toList();
         } catch (IOException e) {
@@ -68,11 +64,9 @@ public final class TableListing {
     }
 
     /** The days that have a wanted hour. */
-    public static List<Day> days(
-            OutputFolder out, Table table, PartitionFilter filter, Consumer<LeftOut> leftOut) {
+    public static List<Day> days(OutputFolder out, Table table, PartitionFilter filter, Consumer<LeftOut> leftOut) {
         try {
-            return Parallel.flatMap(
-                    sorted(out.folder(table)), service -> days(service, filter, leftOut));
+            return Parallel.flatMap(sorted(out.folder(table)), service -> days(service, filter, leftOut));
         } catch (IOException e) {
             throw Locations.unusable(out.folder(table), e);
         }
@@ -82,10 +76,9 @@ public final class TableListing {
             throws IOException {
         List<HourFolder> hours;
         try {
-            hours =
-                    !Locations.isLocal(day.path) && day.hours().allMatch(filter::test)
-                            ? allHours(day, leftOut)
-                            : eachHour(day, filter, leftOut);
+            hours = !Locations.isLocal(day.path) && day.hours().allMatch(filter::test)
+                    ? allHours(day, leftOut)
+                    : eachHour(day, filter, leftOut);
         } catch (FileNotFoundException e) {
             // A compaction came between the listing and a footer. Single hours are retried.
             hours = eachHour(day, filter, leftOut);
@@ -94,8 +87,7 @@ public final class TableListing {
         return hours;
     }
 
-    private static List<Day> days(
-            FileStatus folder, PartitionFilter filter, Consumer<LeftOut> leftOut)
+    private static List<Day> days(FileStatus folder, PartitionFilter filter, Consumer<LeftOut> leftOut)
             throws IOException {
         String escaped = valueOf(folder, "service=");
         String service = escaped == null ? null : HiveEscape.unescape(escaped);
@@ -108,10 +100,7 @@ public final class TableListing {
                 if (date == null) {
                     reportStrays(entry, service, leftOut);
                 } else {
-                    days.add(
-                            new Day(
-                                    entry.getPath(),
-                                    new Partition(service, date.toEpochDay() * 24)));
+                    days.add(new Day(entry.getPath(), new Partition(service, date.toEpochDay() * 24)));
                 }
             }
         }
@@ -119,8 +108,8 @@ public final class TableListing {
         return days;
     }
 
-    private static List<HourFolder> eachHour(
-            Day day, PartitionFilter filter, Consumer<LeftOut> leftOut) throws IOException {
+    private static List<HourFolder> eachHour(Day day, PartitionFilter filter, Consumer<LeftOut> leftOut)
+            throws IOException {
         List<HourFolder> hours = new ArrayList<>();
         for (FileStatus entry : sorted(day.path)) {
             Partition partition = entry.isDir() ? day.partitionOf(entry.getPath()) : null;
@@ -134,15 +123,12 @@ public final class TableListing {
     }
 
     /** One flat listing, in place of one for each hour. */
-    private static List<HourFolder> allHours(Day day, Consumer<LeftOut> leftOut)
-            throws IOException {
+    private static List<HourFolder> allHours(Day day, Consumer<LeftOut> leftOut) throws IOException {
         Map<Path, List<FileStatus>> byFolder = new TreeMap<>(Comparator.comparing(Path::getPath));
         FileTree.walk(
                 day.path,
-                file ->
-                        byFolder.computeIfAbsent(
-                                        file.getPath().getParent(), hour -> new ArrayList<>())
-                                .add(file));
+                file -> byFolder.computeIfAbsent(file.getPath().getParent(), hour -> new ArrayList<>())
+                        .add(file));
         List<HourFolder> hours = new ArrayList<>();
         for (Map.Entry<Path, List<FileStatus>> folder : byFolder.entrySet()) {
             Partition partition = day.partitionOf(folder.getKey());
@@ -178,22 +164,16 @@ public final class TableListing {
     }
 
     /** Rows outside the layout, or behind a broken link, would be left out without a word. */
-    static void reportStrays(FileStatus entry, @Nullable String service, Consumer<LeftOut> leftOut)
-            throws IOException {
+    static void reportStrays(FileStatus entry, @Nullable String service, Consumer<LeftOut> leftOut) throws IOException {
         Path path = entry.getPath();
         if (entry.isDir()) {
             for (FileStatus child : FileTree.children(path)) {
                 reportStrays(child, service, leftOut);
             }
         } else if (TableFile.isFinished(entry)) {
-            leftOut.accept(
-                    new LeftOut(
-                            Locations.show(path), service, "not in a service=/date=/hour= folder"));
-        } else if (Locations.isLocal(path)
-                && LEVEL.matcher(path.getName()).lookingAt()
-                && entry.getLen() == 0) {
-            leftOut.accept(
-                    new LeftOut(Locations.show(path), service, "cannot be opened as a folder"));
+            leftOut.accept(new LeftOut(Locations.show(path), service, "not in a service=/date=/hour= folder"));
+        } else if (Locations.isLocal(path) && LEVEL.matcher(path.getName()).lookingAt() && entry.getLen() == 0) {
+            leftOut.accept(new LeftOut(Locations.show(path), service, "cannot be opened as a folder"));
         }
     }
 }

@@ -25,10 +25,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a second job, or a second compaction, off an output. A local one has an operating system
- * lock, which dies with its process. An object store has no atomic create, so there it is a lease
- * that its holder keeps renewing, and two that start in the same instant can both get through until
- * their first renewal.
+ * Keeps a second job, or a second compaction, off an output. A local one has an operating system lock, which dies with
+ * its process. An object store has no atomic create, so there it is a lease that its holder keeps renewing, and two
+ * that start in the same instant can both get through until their first renewal.
  */
 public abstract class WriterLock implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(WriterLock.class);
@@ -42,8 +41,7 @@ public abstract class WriterLock implements Closeable {
     }
 
     /** The same, but gives another holder some time to let go. */
-    public static WriterLock acquire(OutputFolder out, Duration timeout)
-            throws IOException, InterruptedException {
+    public static WriterLock acquire(OutputFolder out, Duration timeout) throws IOException, InterruptedException {
         long deadlineNs = System.nanoTime() + timeout.toNanos();
         while (true) {
             try {
@@ -57,8 +55,7 @@ public abstract class WriterLock implements Closeable {
         }
     }
 
-    public static WriterLock acquireForCompaction(OutputFolder out)
-            throws IOException, InterruptedException {
+    public static WriterLock acquireForCompaction(OutputFolder out) throws IOException, InterruptedException {
         return acquire(out, COMPACTION, RENEWAL);
     }
 
@@ -71,22 +68,18 @@ public abstract class WriterLock implements Closeable {
     public abstract @Nullable String whyLost();
 
     private static UsageException taken(OutputFolder out, String name) {
-        return new UsageException(
-                out
-                        + (name.equals(JOB)
-                                ? ": another pollwatch is writing there; stop it first, or choose another --out"
-                                : ": another compact is running there"));
+        return new UsageException(out
+                + (name.equals(JOB)
+                        ? ": another pollwatch is writing there; stop it first, or choose another --out"
+                        : ": another compact is running there"));
     }
 
     private static String removed(OutputFolder out) {
-        return out
-                + ": was removed while pollwatch was writing there; delete what is left of it, and start again";
+        return out + ": was removed while pollwatch was writing there; delete what is left of it, and start again";
     }
 
     private static final class LockedFile extends WriterLock {
-        /**
-         * Closing any channel to a file drops the whole process's lock on it, so never open two.
-         */
+        /** Closing any channel to a file drops the whole process's lock on it, so never open two. */
         private static final Set<java.nio.file.Path> HELD_HERE = ConcurrentHashMap.newKeySet();
 
         private final OutputFolder out;
@@ -96,14 +89,14 @@ public abstract class WriterLock implements Closeable {
 
         LockedFile(OutputFolder out, String name) throws IOException {
             this.out = out;
-            this.file = Locations.toLocal(out.own(name).getParent()).toRealPath().resolve(name);
+            this.file =
+                    Locations.toLocal(out.own(name).getParent()).toRealPath().resolve(name);
             if (!HELD_HERE.add(file)) {
                 throw taken(out, name);
             }
             boolean locked = false;
             try {
-                channel =
-                        FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
                 inode = inode(file);
                 locked = channel.tryLock() != null;
                 if (!locked) {
@@ -153,8 +146,7 @@ public abstract class WriterLock implements Closeable {
         private volatile @Nullable String whyLost;
 
         /** Clocks may disagree, so a lease counts as live only if it is seen to change. */
-        Lease(OutputFolder out, String name, Duration renewal)
-                throws IOException, InterruptedException {
+        Lease(OutputFolder out, String name, Duration renewal) throws IOException, InterruptedException {
             this.out = out;
             this.name = name;
             long renewalMs = renewal.toMillis();
@@ -170,12 +162,8 @@ public abstract class WriterLock implements Closeable {
                 now = out.read(name);
             }
             out.write(name, holder);
-            renewer =
-                    Executors.newSingleThreadScheduledExecutor(
-                            new ExecutorThreadFactory("pollwatch-lease"));
-            renewals =
-                    renewer.scheduleWithFixedDelay(
-                            this::renew, renewalMs, renewalMs, TimeUnit.MILLISECONDS);
+            renewer = Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pollwatch-lease"));
+            renewals = renewer.scheduleWithFixedDelay(this::renew, renewalMs, renewalMs, TimeUnit.MILLISECONDS);
         }
 
         private void renew() {

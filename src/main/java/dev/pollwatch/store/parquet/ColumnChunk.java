@@ -18,8 +18,8 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One flat column of the row group being written: its open page, its finished pages and its
- * dictionary. Times are delta-coded, and everything else but booleans has a dictionary.
+ * One flat column of the row group being written: its open page, its finished pages and its dictionary. Times are
+ * delta-coded, and everything else but booleans has a dictionary.
  */
 final class ColumnChunk implements Chunk {
     private static final int MAX_DICTIONARY_BYTES = 512 << 10;
@@ -39,16 +39,12 @@ final class ColumnChunk implements Chunk {
     private record Page(byte[] compressed, int plainSize, int rows, Statistics<?> statistics) {}
 
     ColumnChunk(Column column, ColumnDescriptor descriptor) {
-        boolean isTime =
-                (column.name().endsWith("_ns") && !column.name().equals("clock_offset_ns"))
-                        || TIME_LIKE.contains(column.name());
+        boolean isTime = (column.name().endsWith("_ns") && !column.name().equals("clock_offset_ns"))
+                || TIME_LIKE.contains(column.name());
         this.descriptor = descriptor;
-        this.encoding =
-                isTime
-                        ? Encoding.DELTA_BINARY_PACKED
-                        : column.type() == ColumnType.BOOLEAN
-                                ? Encoding.PLAIN
-                                : Encoding.RLE_DICTIONARY;
+        this.encoding = isTime
+                ? Encoding.DELTA_BINARY_PACKED
+                : column.type() == ColumnType.BOOLEAN ? Encoding.PLAIN : Encoding.RLE_DICTIONARY;
         this.dictionary = new ColumnDictionary(column.type());
         this.page = new OpenPage(column.nullable());
         Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
@@ -103,10 +99,7 @@ final class ColumnChunk implements Chunk {
     }
 
     void repeat(long number, int count) {
-        page.repeat(
-                true,
-                encoding == Encoding.RLE_DICTIONARY ? dictionary.code(number) : number,
-                count);
+        page.repeat(true, encoding == Encoding.RLE_DICTIONARY ? dictionary.code(number) : number, count);
     }
 
     void repeat(@Nullable String text, int count) {
@@ -122,27 +115,18 @@ final class ColumnChunk implements Chunk {
     public void finishPage(PageEncoder encoder, ZstdCompressCtx zstd) {
         int rows = page.rows;
         boolean isTime = encoding == Encoding.DELTA_BINARY_PACKED;
-        Statistics<?> statistics =
-                isTime
-                        ? range()
-                        : Statistics.getBuilderForReading(descriptor.getPrimitiveType()).build();
+        Statistics<?> statistics = isTime
+                ? range()
+                : Statistics.getBuilderForReading(descriptor.getPrimitiveType()).build();
         page.encode(encoder, encoding, dictionary.size());
-        pages.add(
-                new Page(
-                        isTime ? encoder.plain() : encoder.compress(zstd),
-                        encoder.size(),
-                        rows,
-                        statistics));
+        pages.add(new Page(isTime ? encoder.plain() : encoder.compress(zstd), encoder.size(), rows, statistics));
     }
 
     @Override
     public void writeTo(ParquetFileWriter file, long rows) throws IOException {
         // Packed deltas are noise to zstd.
         boolean isTime = encoding == Encoding.DELTA_BINARY_PACKED;
-        file.startColumn(
-                descriptor,
-                rows,
-                isTime ? CompressionCodecName.UNCOMPRESSED : CompressionCodecName.ZSTD);
+        file.startColumn(descriptor, rows, isTime ? CompressionCodecName.UNCOMPRESSED : CompressionCodecName.ZSTD);
         if (encoding == Encoding.RLE_DICTIONARY) {
             file.writeDictionaryPage(dictionary.takePage());
         }

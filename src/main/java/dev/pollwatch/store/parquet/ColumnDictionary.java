@@ -50,14 +50,12 @@ final class ColumnDictionary {
     }
 
     private int lookUp(String text) {
-        return textCodes.computeIfAbsent(
-                text,
-                unseen -> {
-                    byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
-                    writeNumber(utf8.length);
-                    room(utf8.length).put(utf8);
-                    return textCodes.size();
-                });
+        return textCodes.computeIfAbsent(text, unseen -> {
+            byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
+            writeNumber(utf8.length);
+            room(utf8.length).put(utf8);
+            return textCodes.size();
+        });
     }
 
     int size() {
@@ -74,15 +72,11 @@ final class ColumnDictionary {
             // Some readers refuse an empty dictionary, even for a column of nulls.
             writeNumber(0);
         }
-        DictionaryPage page =
-                new DictionaryPage(
-                        BytesInput.from(
-                                Zstd.compress(
-                                        Arrays.copyOf(entries.array(), sizeInBytes()),
-                                        ZstdCodecs.LEVEL)),
-                        sizeInBytes(),
-                        Math.max(size(), 1),
-                        Encoding.PLAIN);
+        DictionaryPage page = new DictionaryPage(
+                BytesInput.from(Zstd.compress(Arrays.copyOf(entries.array(), sizeInBytes()), ZstdCodecs.LEVEL)),
+                sizeInBytes(),
+                Math.max(size(), 1),
+                Encoding.PLAIN);
         numberCodes.clear();
         textCodes.clear();
         Arrays.fill(recentTexts, null);
@@ -97,10 +91,9 @@ final class ColumnDictionary {
 
     private ByteBuffer room(int bytes) {
         if (entries.remaining() < bytes) {
-            entries =
-                    ByteBuffer.allocate(2 * entries.capacity() + bytes)
-                            .order(ByteOrder.LITTLE_ENDIAN)
-                            .put(entries.flip());
+            entries = ByteBuffer.allocate(2 * entries.capacity() + bytes)
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .put(entries.flip());
         }
         return entries;
     }

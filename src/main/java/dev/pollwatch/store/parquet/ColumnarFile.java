@@ -32,16 +32,15 @@ public final class ColumnarFile {
     public ColumnarFile(Table table, OutputFile out) throws IOException {
         MessageType schema = ParquetSchemas.of(table);
         this.table = table;
-        this.file =
-                new ParquetFileWriter(
-                        out,
-                        schema,
-                        ParquetFileWriter.Mode.CREATE,
-                        ParquetWriter.DEFAULT_BLOCK_SIZE,
-                        0,
-                        ParquetProperties.DEFAULT_COLUMN_INDEX_TRUNCATE_LENGTH,
-                        ParquetProperties.DEFAULT_STATISTICS_TRUNCATE_LENGTH,
-                        false);
+        this.file = new ParquetFileWriter(
+                out,
+                schema,
+                ParquetFileWriter.Mode.CREATE,
+                ParquetWriter.DEFAULT_BLOCK_SIZE,
+                0,
+                ParquetProperties.DEFAULT_COLUMN_INDEX_TRUNCATE_LENGTH,
+                ParquetProperties.DEFAULT_STATISTICS_TRUNCATE_LENGTH,
+                false);
         Iterator<ColumnDescriptor> leaves = schema.getColumns().iterator();
         for (Column column : table.columns()) {
             chunks.add(
@@ -72,9 +71,7 @@ public final class ColumnarFile {
     void endRows(int rows) throws IOException {
         pageRows += rows;
         if (pageRows >= PAGE_ROWS || chunks.stream().anyMatch(Chunk::isPageFull)) {
-            flush(
-                    groupRows + pageRows >= ROW_GROUP_ROWS
-                            || chunks.stream().anyMatch(Chunk::isFull));
+            flush(groupRows + pageRows >= ROW_GROUP_ROWS || chunks.stream().anyMatch(Chunk::isFull));
         }
     }
 

@@ -38,9 +38,8 @@ import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads flat columns of a small Parquet file that a job or a compaction wrote, only to build a
- * ledger where there is none. parquet-java's own file reader needs Hadoop, so this finds the pages
- * and leaves their decoding to the library.
+ * Reads flat columns of a small Parquet file that a job or a compaction wrote, only to build a ledger where there is
+ * none. parquet-java's own file reader needs Hadoop, so this finds the pages and leaves their decoding to the library.
  */
 public final class FlatColumnReader {
     private static final int TRAILER_BYTES = 8;
@@ -49,27 +48,20 @@ public final class FlatColumnReader {
     private final FileMetaData footer;
 
     public FlatColumnReader(byte[] file) throws IOException {
-        int footerBytes =
-                ByteBuffer.wrap(file)
-                        .order(ByteOrder.LITTLE_ENDIAN)
-                        .getInt(file.length - TRAILER_BYTES);
+        int footerBytes = ByteBuffer.wrap(file).order(ByteOrder.LITTLE_ENDIAN).getInt(file.length - TRAILER_BYTES);
         this.file = file;
-        this.footer =
-                Util.readFileMetaData(
-                        new ByteArrayInputStream(
-                                file, file.length - TRAILER_BYTES - footerBytes, footerBytes));
+        this.footer = Util.readFileMetaData(
+                new ByteArrayInputStream(file, file.length - TRAILER_BYTES - footerBytes, footerBytes));
     }
 
     /**
-     * Every row, with only some columns set. They must hold text, flags or 64-bit numbers. One that
-     * the file's format did not have is null.
+     * Every row, with only some columns set. They must hold text, flags or 64-bit numbers. One that the file's format
+     * did not have is null.
      */
-    public List<Row> rows(Table table, Partition partition, List<String> columns)
-            throws IOException {
-        List<Row> rows =
-                Stream.generate(() -> new Row(table, partition))
-                        .limit(footer.getNum_rows())
-                        .toList();
+    public List<Row> rows(Table table, Partition partition, List<String> columns) throws IOException {
+        List<Row> rows = Stream.generate(() -> new Row(table, partition))
+                .limit(footer.getNum_rows())
+                .toList();
         // The schema is a tree in depth-first order, and a map's inner field is called "key" too.
         int nested = 0;
         for (SchemaElement field : footer.getSchema().subList(1, footer.getSchemaSize())) {
@@ -84,26 +76,21 @@ public final class FlatColumnReader {
 
     private void read(SchemaElement field, Iterator<Row> rows) throws IOException {
         String column = field.getName();
-        PrimitiveTypeName type =
-                field.getType() == Type.BYTE_ARRAY
-                        ? PrimitiveTypeName.BINARY
-                        : PrimitiveTypeName.valueOf(field.getType().name());
-        ColumnDescriptor descriptor =
-                new ColumnDescriptor(
-                        new String[] {column},
-                        Types.optional(type).named(column),
-                        0,
-                        field.getRepetition_type() == FieldRepetitionType.OPTIONAL ? 1 : 0);
+        PrimitiveTypeName type = field.getType() == Type.BYTE_ARRAY
+                ? PrimitiveTypeName.BINARY
+                : PrimitiveTypeName.valueOf(field.getType().name());
+        ColumnDescriptor descriptor = new ColumnDescriptor(
+                new String[] {column},
+                Types.optional(type).named(column),
+                0,
+                field.getRepetition_type() == FieldRepetitionType.OPTIONAL ? 1 : 0);
         for (RowGroup group : footer.getRow_groups()) {
-            ColumnMetaData chunk =
-                    group.getColumns().stream()
-                            .map(one -> one.getMeta_data())
-                            .filter(one -> one.getPath_in_schema().equals(List.of(column)))
-                            .findFirst()
-                            .orElseThrow();
-            ColumnReader reader =
-                    new ColumnReaderImpl(
-                            descriptor, new Pages(chunk), new PrimitiveConverter() {}, null);
+            ColumnMetaData chunk = group.getColumns().stream()
+                    .map(one -> one.getMeta_data())
+                    .filter(one -> one.getPath_in_schema().equals(List.of(column)))
+                    .findFirst()
+                    .orElseThrow();
+            ColumnReader reader = new ColumnReaderImpl(descriptor, new Pages(chunk), new PrimitiveConverter() {}, null);
             for (long left = chunk.getNum_values(); left > 0; left--) {
                 Row row = rows.next();
                 if (reader.getCurrentDefinitionLevel() == descriptor.getMaxDefinitionLevel()) {
@@ -127,37 +114,28 @@ public final class FlatColumnReader {
 
         Pages(ColumnMetaData chunk) throws IOException {
             values = chunk.getNum_values();
-            long start =
-                    chunk.getDictionary_page_offset() > 0
-                            ? chunk.getDictionary_page_offset()
-                            : chunk.getData_page_offset();
-            InputStream in =
-                    new ByteArrayInputStream(
-                            file, (int) start, (int) chunk.getTotal_compressed_size());
+            long start = chunk.getDictionary_page_offset() > 0
+                    ? chunk.getDictionary_page_offset()
+                    : chunk.getData_page_offset();
+            InputStream in = new ByteArrayInputStream(file, (int) start, (int) chunk.getTotal_compressed_size());
             while (in.available() > 0) {
                 PageHeader header = Util.readPageHeader(in);
                 int size = header.getUncompressed_page_size();
                 BytesInput plain =
-                        BytesInput.from(
-                                Zstd.decompress(
-                                        in.readNBytes(header.getCompressed_page_size()), size));
+                        BytesInput.from(Zstd.decompress(in.readNBytes(header.getCompressed_page_size()), size));
                 DataPageHeader data = header.getData_page_header();
                 if (data == null) {
-                    dictionary =
-                            new DictionaryPage(
-                                    plain,
-                                    header.getDictionary_page_header().getNum_values(),
-                                    Encoding.PLAIN);
+                    dictionary = new DictionaryPage(
+                            plain, header.getDictionary_page_header().getNum_values(), Encoding.PLAIN);
                 } else {
-                    pages.add(
-                            new DataPageV1(
-                                    plain,
-                                    data.getNum_values(),
-                                    size,
-                                    null,
-                                    encoding(data.getRepetition_level_encoding()),
-                                    encoding(data.getDefinition_level_encoding()),
-                                    encoding(data.getEncoding())));
+                    pages.add(new DataPageV1(
+                            plain,
+                            data.getNum_values(),
+                            size,
+                            null,
+                            encoding(data.getRepetition_level_encoding()),
+                            encoding(data.getDefinition_level_encoding()),
+                            encoding(data.getEncoding())));
                 }
             }
         }

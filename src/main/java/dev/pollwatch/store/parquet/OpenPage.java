@@ -4,8 +4,8 @@ import java.util.Arrays;
 import org.apache.parquet.column.Encoding;
 
 /**
- * The rows of one column that are not yet in a page. Half the columns of a poll hardly ever change,
- * so a page stays a single run, and costs nothing per row, until a different value comes.
+ * The rows of one column that are not yet in a page. Half the columns of a poll hardly ever change, so a page stays a
+ * single run, and costs nothing per row, until a different value comes.
  */
 final class OpenPage {
     static final int NULL_CODE = -1;
@@ -82,8 +82,7 @@ final class OpenPage {
     }
 
     /**
-     * Adds the codes of masked numbers, into reserved room. Returns where it met one whose code is
-     * unknown, or the end.
+     * Adds the codes of masked numbers, into reserved room. Returns where it met one whose code is unknown, or the end.
      */
     int addCodes(int[] numbers, int from, int to, int mask, int[] codes) {
         int kept = count;

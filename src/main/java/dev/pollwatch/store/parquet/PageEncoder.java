@@ -8,14 +8,12 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * Parquet's value encodings over whole arrays. parquet-java's own writers take a value at a time,
- * and are several times slower.
+ * Parquet's value encodings over whole arrays. parquet-java's own writers take a value at a time, and are several times
+ * slower.
  */
 final class PageEncoder {
-    private static final VarHandle LONG =
-            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final VarHandle INT =
-            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int BLOCK = 128;
     private static final int MINIBLOCK = 32;
 
@@ -46,19 +44,16 @@ final class PageEncoder {
         if (compressed.length < Zstd.compressBound(size)) {
             compressed = new byte[(int) Zstd.compressBound(bytes.length)];
         }
-        return Arrays.copyOf(
-                compressed,
-                zstd.compressByteArray(compressed, 0, compressed.length, bytes, 0, size));
+        return Arrays.copyOf(compressed, zstd.compressByteArray(compressed, 0, compressed.length, bytes, 0, size));
     }
 
     /** Definition levels of 0 and 1, behind their length. */
     void levels(byte[] defined, int count) {
         Arrays.fill(defined, count, (count + 7) & ~7, (byte) 0);
-        behindLength(
-                () -> {
-                    varint(((count + 7L) / 8) << 1 | 1);
-                    packLevels(defined, count);
-                });
+        behindLength(() -> {
+            varint(((count + 7L) / 8) << 1 | 1);
+            packLevels(defined, count);
+        });
     }
 
     void levels(boolean allDefined, int count) {
@@ -133,9 +128,7 @@ final class PageEncoder {
         INT.set(bytes, lengthAt, size - lengthAt - Integer.BYTES);
     }
 
-    /**
-     * Writes and returns a width that fills bytes evenly, which leaves zstd the most to take out.
-     */
+    /** Writes and returns a width that fills bytes evenly, which leaves zstd the most to take out. */
     private int codeWidth(int dictionarySize) {
         int needed = Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(dictionarySize - 1, 1));
         int width = needed > 16 ? 24 : Integer.highestOneBit(2 * needed - 1);
@@ -177,22 +170,16 @@ final class PageEncoder {
     /** The product gathers the lowest bit of each of eight bytes in its top byte. */
     private void packLevels(byte[] defined, int count) {
         for (int i = 0; i < count; i += 8) {
-            bytes[size + i / 8] =
-                    (byte) (((long) LONG.get(defined, i) * 0x0102040810204080L) >>> 56);
+            bytes[size + i / 8] = (byte) (((long) LONG.get(defined, i) * 0x0102040810204080L) >>> 56);
         }
         size += (count + 7) / 8;
     }
 
     private void packNarrow(long[] values, int from, int to, int width) {
         for (int i = from, at = size; i < to; i += 8, at += width) {
-            long low =
-                    values[i]
-                            | values[i + 1] << width
-                            | (values[i + 2] | values[i + 3] << width) << (2 * width);
+            long low = values[i] | values[i + 1] << width | (values[i + 2] | values[i + 3] << width) << (2 * width);
             long high =
-                    values[i + 4]
-                            | values[i + 5] << width
-                            | (values[i + 6] | values[i + 7] << width) << (2 * width);
+                    values[i + 4] | values[i + 5] << width | (values[i + 6] | values[i + 7] << width) << (2 * width);
             LONG.set(bytes, at, low | high << (4 * width));
         }
     }

@@ -16,11 +16,9 @@ public final class ParquetFooter {
 
     private ParquetFooter() {}
 
-    public static String value(FSDataInputStream file, long sizeBytes, String key)
-            throws IOException {
+    public static String value(FSDataInputStream file, long sizeBytes, String key) throws IOException {
         file.seek(Math.max(0, sizeBytes - TRAILER_BYTES));
-        long footerBytes =
-                Integer.toUnsignedLong(Integer.reverseBytes(new DataInputStream(file).readInt()));
+        long footerBytes = Integer.toUnsignedLong(Integer.reverseBytes(new DataInputStream(file).readInt()));
         if (footerBytes > sizeBytes - TRAILER_BYTES) {
             throw new IOException("not a whole Parquet file");
         }

@@ -20,10 +20,7 @@ final class ParquetSchemas {
         List<Type> fields = new ArrayList<>();
         for (Column column : table.columns()) {
             fields.add(
-                    field(
-                            column.name(),
-                            column.type(),
-                            column.nullable() ? Repetition.OPTIONAL : Repetition.REQUIRED));
+                    field(column.name(), column.type(), column.nullable() ? Repetition.OPTIONAL : Repetition.REQUIRED));
         }
         return new MessageType(table.tableName(), fields);
     }
@@ -33,20 +30,21 @@ final class ParquetSchemas {
             case INT32 -> Types.primitive(PrimitiveTypeName.INT32, repetition).named(name);
             case INT64 -> Types.primitive(PrimitiveTypeName.INT64, repetition).named(name);
             case DOUBLE -> Types.primitive(PrimitiveTypeName.DOUBLE, repetition).named(name);
-            case BOOLEAN -> Types.primitive(PrimitiveTypeName.BOOLEAN, repetition).named(name);
+            case BOOLEAN ->
+                Types.primitive(PrimitiveTypeName.BOOLEAN, repetition).named(name);
             case TEXT ->
-                    Types.primitive(PrimitiveTypeName.BINARY, repetition)
-                            .as(LogicalTypeAnnotation.stringType())
-                            .named(name);
+                Types.primitive(PrimitiveTypeName.BINARY, repetition)
+                        .as(LogicalTypeAnnotation.stringType())
+                        .named(name);
             case TEXT_LIST ->
-                    Types.list(repetition)
-                            .element(field("element", type.itemType(), Repetition.REQUIRED))
-                            .named(name);
+                Types.list(repetition)
+                        .element(field("element", type.itemType(), Repetition.REQUIRED))
+                        .named(name);
             case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
-                    Types.map(repetition)
-                            .key(field("key", type.keyType(), Repetition.REQUIRED))
-                            .value(field("value", type.itemType(), Repetition.REQUIRED))
-                            .named(name);
+                Types.map(repetition)
+                        .key(field("key", type.keyType(), Repetition.REQUIRED))
+                        .value(field("value", type.itemType(), Repetition.REQUIRED))
+                        .named(name);
         };
     }
 }

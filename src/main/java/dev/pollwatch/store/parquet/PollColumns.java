@@ -9,9 +9,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/**
- * Writes blocks of polls into a {@code polls} file. Each loop is kept simple enough to vectorise.
- */
+/** Writes blocks of polls into a {@code polls} file. Each loop is kept simple enough to vectorise. */
 public final class PollColumns {
     private PollColumns() {}
 
@@ -42,22 +40,12 @@ public final class PollColumns {
         file.column("duration_ns").add(difference(polls.ends, polls.starts, work, rows), rows);
         addBits(file.column("worker_id"), polls.workers, -1, work, rows);
         file.column("task_id").add(polls.tasks, rows);
-        file.column("spawn_loc")
-                .addTexts(polls.origins, LocationRef.name(-1), rows, view::location);
+        file.column("spawn_loc").addTexts(polls.origins, LocationRef.name(-1), rows, view::location);
         file.column("ready_at_ns")
-                .addWhere(
-                        sum(polls.readies, polls.offsets, work, rows),
-                        polls.flags,
-                        PollFlags.KIND_MASK,
-                        rows);
+                .addWhere(sum(polls.readies, polls.offsets, work, rows), polls.flags, PollFlags.KIND_MASK, rows);
         file.column("scheduling_delay_ns")
-                .addWhere(
-                        difference(polls.starts, polls.readies, work, rows),
-                        polls.flags,
-                        PollFlags.KIND_MASK,
-                        rows);
-        file.column("scheduling_delay_kind")
-                .addTexts(polls.flags, PollFlags.KIND_MASK, rows, PollFlags::delayKind);
+                .addWhere(difference(polls.starts, polls.readies, work, rows), polls.flags, PollFlags.KIND_MASK, rows);
+        file.column("scheduling_delay_kind").addTexts(polls.flags, PollFlags.KIND_MASK, rows, PollFlags::delayKind);
         file.column("waker_task_id").addWhere(polls.wakers, polls.flags, PollFlags.HAS_WAKER, rows);
         file.column("task_instrumented")
                 .addWhere(
@@ -67,23 +55,17 @@ public final class PollColumns {
                         rows);
         addBits(file.column("cpu_sample_count"), polls.cpuSamples, -1, work, rows);
         addBits(file.column("sched_sample_count"), polls.schedSamples, -1, work, rows);
-        file.column("closed_by")
-                .addTexts(polls.flags, PollFlags.CLOSED_BY_MASK, rows, PollFlags::closedByText);
+        file.column("closed_by").addTexts(polls.flags, PollFlags.CLOSED_BY_MASK, rows, PollFlags::closedByText);
         addBits(file.column("end_proven"), polls.flags, PollFlags.END_PROVEN, work, rows);
         addBits(file.column("delay_proven"), polls.flags, PollFlags.DELAY_PROVEN, work, rows);
         file.column("runtime")
-                .addTexts(
-                        polls.workers,
-                        -1,
-                        rows,
-                        worker -> ProcessView.nameOrNull(view.runtimeOf(worker)));
+                .addTexts(polls.workers, -1, rows, worker -> ProcessView.nameOrNull(view.runtimeOf(worker)));
         file.column("clock_offset_ns").add(polls.offsets, rows);
         file.endRows(rows);
     }
 
     private static boolean staysInItsHour(PollRows polls) {
-        long firstNs =
-                polls.startWallNs(0) - Math.floorMod(polls.startWallNs(0), Partition.HOUR_NS);
+        long firstNs = polls.startWallNs(0) - Math.floorMod(polls.startWallNs(0), Partition.HOUR_NS);
         long lastNs = firstNs + Partition.HOUR_NS - 1;
         long signs = 0;
         for (int row = 0; row < polls.size(); row++) {

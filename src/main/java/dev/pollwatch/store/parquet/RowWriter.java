@@ -105,8 +105,7 @@ public final class RowWriter {
                 if (value != null) {
                     field(column.name(), i, column.type(), value);
                 } else if (!column.nullable()) {
-                    throw new IllegalArgumentException(
-                            table.tableName() + "." + column.name() + " must not be null");
+                    throw new IllegalArgumentException(table.tableName() + "." + column.name() + " must not be null");
                 }
             }
             out.endMessage();
@@ -120,19 +119,12 @@ public final class RowWriter {
                 case DOUBLE -> out.addDouble(((Number) value).doubleValue());
                 case BOOLEAN -> out.addBoolean((Boolean) value);
                 case TEXT -> out.addBinary(Binary.fromString((String) value));
-                case TEXT_LIST ->
-                        repeated(
-                                "list",
-                                (List<?>) value,
-                                item -> field("element", 0, type.itemType(), item));
+                case TEXT_LIST -> repeated("list", (List<?>) value, item -> field("element", 0, type.itemType(), item));
                 case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
-                        repeated(
-                                "key_value",
-                                ((Map<?, ?>) value).entrySet(),
-                                entry -> {
-                                    field("key", 0, type.keyType(), entry.getKey());
-                                    field("value", 1, type.itemType(), entry.getValue());
-                                });
+                    repeated("key_value", ((Map<?, ?>) value).entrySet(), entry -> {
+                        field("key", 0, type.keyType(), entry.getKey());
+                        field("value", 1, type.itemType(), entry.getValue());
+                    });
             }
             out.endField(name, position);
         }

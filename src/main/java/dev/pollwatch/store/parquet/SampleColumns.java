@@ -24,60 +24,46 @@ public final class SampleColumns {
     }
 
     public static List<SampleRows> byPartition(SampleRows samples) {
-        long[] hours =
-                IntStream.range(0, samples.size())
-                        .mapToLong(row -> samples.wallNs(row) / Partition.HOUR_NS)
-                        .distinct()
-                        .toArray();
+        long[] hours = IntStream.range(0, samples.size())
+                .mapToLong(row -> samples.wallNs(row) / Partition.HOUR_NS)
+                .distinct()
+                .toArray();
         return hours.length == 1
                 ? List.of(samples)
                 : Arrays.stream(hours)
-                        .mapToObj(
-                                hour ->
-                                        samples.filter(
-                                                row ->
-                                                        samples.wallNs(row) / Partition.HOUR_NS
-                                                                == hour))
+                        .mapToObj(hour -> samples.filter(row -> samples.wallNs(row) / Partition.HOUR_NS == hour))
                         .toList();
     }
 
     public static void write(SampleRows rows, ColumnarFile file) throws IOException {
         int count = rows.size();
         Samples samples = rows.samples();
-        Function<IntToLongFunction, long[]> values =
-                valueOf -> {
-                    long[] work = file.scratch(count);
-                    for (int row = 0; row < count; row++) {
-                        work[row] = valueOf.applyAsLong(row);
-                    }
-                    return work;
-                };
+        Function<IntToLongFunction, long[]> values = valueOf -> {
+            long[] work = file.scratch(count);
+            for (int row = 0; row < count; row++) {
+                work[row] = valueOf.applyAsLong(row);
+            }
+            return work;
+        };
         int[] known = new int[count];
         Arrays.setAll(
                 known,
-                row ->
-                        (samples.worker(row) == Samples.NO_WORKER ? 0 : ON_WORKER)
-                                | (samples.onCpu(row) ? ON_CPU : 0)
-                                | (rows.inPoll(row) ? IN_POLL : 0)
-                                | (rows.pollDurationNs(row) == SampleRows.NONE ? 0 : HAS_DURATION));
+                row -> (samples.worker(row) == Samples.NO_WORKER ? 0 : ON_WORKER)
+                        | (samples.onCpu(row) ? ON_CPU : 0)
+                        | (rows.inPoll(row) ? IN_POLL : 0)
+                        | (rows.pollDurationNs(row) == SampleRows.NONE ? 0 : HAS_DURATION));
         file.column("host").repeat(rows.view.process().host(), count);
         file.column("boot_id").repeat(rows.view.process().bootId(), count);
         file.column("timestamp_ns").add(values.apply(rows::wallNs), count);
         file.column("source").addTexts(known, ON_CPU, count, onCpu -> Samples.source(onCpu != 0));
-        file.column("tid")
-                .add(values.apply(row -> Integer.toUnsignedLong(samples.thread(row))), count);
+        file.column("tid").add(values.apply(row -> Integer.toUnsignedLong(samples.thread(row))), count);
         file.column("thread_name").addTexts(count, samples::threadName);
         file.column("worker_id").addWhere(values.apply(samples::worker), known, ON_WORKER, count);
         file.column("task_id").addWhere(values.apply(rows::task), known, IN_POLL, count);
         file.column("spawn_loc").addTexts(count, row -> rows.view.location(rows.origin(row)));
         file.column("poll_start_ns")
-                .addWhere(
-                        values.apply(row -> rows.pollStartNs(row) + rows.offsetNs(row)),
-                        known,
-                        IN_POLL,
-                        count);
-        file.column("poll_duration_ns")
-                .addWhere(values.apply(rows::pollDurationNs), known, HAS_DURATION, count);
+                .addWhere(values.apply(row -> rows.pollStartNs(row) + rows.offsetNs(row)), known, IN_POLL, count);
+        file.column("poll_duration_ns").addWhere(values.apply(rows::pollDurationNs), known, HAS_DURATION, count);
         file.column("stack_id").addTexts(count, row -> samples.stack(row).id());
         file.column("clock_offset_ns").add(values.apply(rows::offsetNs), count);
         file.column("route").addTexts(count, rows::route);

@@ -30,11 +30,10 @@ public final class SpanColumns {
         this.known = new int[spans.size()];
         for (int row = 0; row < known.length; row++) {
             Span span = spans.get(row);
-            known[row] =
-                    (span.isRequest() ? 0 : HAS_PARENT)
-                            | (span.taskId() == 0 ? 0 : HAS_TASK)
-                            | (span.startDelayNs() == Span.NONE ? 0 : HAS_START_DELAY)
-                            | (span.activeNs() == Span.NONE ? 0 : HAS_ACTIVE_TIME);
+            known[row] = (span.isRequest() ? 0 : HAS_PARENT)
+                    | (span.taskId() == 0 ? 0 : HAS_TASK)
+                    | (span.startDelayNs() == Span.NONE ? 0 : HAS_START_DELAY)
+                    | (span.activeNs() == Span.NONE ? 0 : HAS_ACTIVE_TIME);
         }
     }
 
@@ -47,22 +46,15 @@ public final class SpanColumns {
         if (rows.spans().stream().allMatch(span -> hourOf(span) == hour)) {
             return List.of(rows);
         }
-        return rows.spans().stream()
-                .collect(Collectors.groupingBy(SpanColumns::hourOf))
-                .values()
-                .stream()
+        return rows.spans().stream().collect(Collectors.groupingBy(SpanColumns::hourOf)).values().stream()
                 .map(spans -> new SpanRows(rows.process(), spans))
                 .toList();
     }
 
     public static void write(SpanRows rows, ColumnarFile file) throws IOException {
         for (int from = 0; from < rows.spans().size(); from += ROWS_AT_ONCE) {
-            List<Span> some =
-                    List.copyOf(
-                            rows.spans()
-                                    .subList(
-                                            from,
-                                            Math.min(from + ROWS_AT_ONCE, rows.spans().size())));
+            List<Span> some = List.copyOf(rows.spans()
+                    .subList(from, Math.min(from + ROWS_AT_ONCE, rows.spans().size())));
             file.column("host").repeat(rows.process().host(), some.size());
             file.column("boot_id").repeat(rows.process().bootId(), some.size());
             new SpanColumns(some, file).addColumns();

@@ -15,9 +15,8 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /**
- * A map of texts in the row group being written, which Parquet stores as a column of keys and one
- * of values. Both are plain: values such as request ids would burst a dictionary, and zstd takes
- * out what repeats.
+ * A map of texts in the row group being written, which Parquet stores as a column of keys and one of values. Both are
+ * plain: values such as request ids would burst a dictionary, and zstd takes out what repeats.
  */
 final class TextMapChunk implements Chunk {
     private static final int PAGE_BYTES = 1 << 20;
@@ -98,15 +97,14 @@ final class TextMapChunk implements Chunk {
     public void writeTo(ParquetFileWriter file, long groupRows) throws IOException {
         for (Leaf leaf : List.of(keys, values)) {
             file.startColumn(
-                    leaf.descriptor,
-                    leaf.pages.stream().mapToLong(Page::levels).sum(),
-                    CompressionCodecName.ZSTD);
+                    leaf.descriptor, leaf.pages.stream().mapToLong(Page::levels).sum(), CompressionCodecName.ZSTD);
             for (Page page : leaf.pages) {
                 file.writeDataPage(
                         page.levels,
                         page.plainSize,
                         page.compressed,
-                        Statistics.getBuilderForReading(leaf.descriptor.getPrimitiveType()).build(),
+                        Statistics.getBuilderForReading(leaf.descriptor.getPrimitiveType())
+                                .build(),
                         page.rows,
                         Encoding.RLE,
                         Encoding.RLE,

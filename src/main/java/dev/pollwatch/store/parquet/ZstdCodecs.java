@@ -8,8 +8,7 @@ import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /** zstd for parquet-java, whose own codec factory needs Hadoop at run time. */
-final class ZstdCodecs
-        implements CompressionCodecFactory, CompressionCodecFactory.BytesInputCompressor {
+final class ZstdCodecs implements CompressionCodecFactory, CompressionCodecFactory.BytesInputCompressor {
     static final int LEVEL = 1;
 
     @Override

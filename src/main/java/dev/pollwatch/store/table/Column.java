@@ -1,8 +1,7 @@
 package dev.pollwatch.store.table;
 
 /** One column of a {@link Table}. */
-public record Column(
-        String name, ColumnType type, boolean nullable, Merge merge, String description) {
+public record Column(String name, ColumnType type, boolean nullable, Merge merge, String description) {
 
     /** How a reader combines the rows of an additive table that share a key. */
     public enum Merge {

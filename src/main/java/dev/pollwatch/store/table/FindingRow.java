@@ -57,37 +57,34 @@ public record FindingRow(
     public static Row of(Finding finding) {
         Example worst = finding.example();
         Suspect suspect = finding.suspect();
-        Row row =
-                Rows.about(Table.FINDINGS, finding.process(), finding.cases().endNs())
-                        .set("finding_id", finding.id())
-                        .set("kind", finding.kind().name())
-                        .set("severity", finding.severity().toString())
-                        .set("cause", finding.cause())
-                        .set("start_ns", finding.cases().startNs())
-                        .set("end_ns", finding.cases().endNs())
-                        .set("runtime", finding.runtime())
-                        .set(
-                                "worker_id",
-                                worst.worker() == Example.NO_WORKER ? null : worst.worker())
-                        .set("task_id", worst.task())
-                        .set("spawn_loc", finding.location())
-                        .set("occurrences", finding.cases().count())
-                        .set("worst", worst.value())
-                        .set("unit", finding.kind().unit())
-                        .set("example_start_ns", worst.startNs())
-                        .set("example_end_ns", worst.endNs())
-                        .set("segment_key", finding.segmentKey())
-                        .set("clock_offset_ns", worst.offsetNs())
-                        .set("message", finding.message())
-                        .set("subject", finding.subject())
-                        .set("blame", finding.blame().toString())
-                        .set("route", suspect.route())
-                        .set("stack_id", suspect.stackId())
-                        .set("function", suspect.function())
-                        .set("call_path", suspect.callPath())
-                        .set("callers", suspect.callers())
-                        .set("culprit", suspect.culprit())
-                        .set("culprit_route", suspect.culpritRoute());
+        Row row = Rows.about(Table.FINDINGS, finding.process(), finding.cases().endNs())
+                .set("finding_id", finding.id())
+                .set("kind", finding.kind().name())
+                .set("severity", finding.severity().toString())
+                .set("cause", finding.cause())
+                .set("start_ns", finding.cases().startNs())
+                .set("end_ns", finding.cases().endNs())
+                .set("runtime", finding.runtime())
+                .set("worker_id", worst.worker() == Example.NO_WORKER ? null : worst.worker())
+                .set("task_id", worst.task())
+                .set("spawn_loc", finding.location())
+                .set("occurrences", finding.cases().count())
+                .set("worst", worst.value())
+                .set("unit", finding.kind().unit())
+                .set("example_start_ns", worst.startNs())
+                .set("example_end_ns", worst.endNs())
+                .set("segment_key", finding.segmentKey())
+                .set("clock_offset_ns", worst.offsetNs())
+                .set("message", finding.message())
+                .set("subject", finding.subject())
+                .set("blame", finding.blame().toString())
+                .set("route", suspect.route())
+                .set("stack_id", suspect.stackId())
+                .set("function", suspect.function())
+                .set("call_path", suspect.callPath())
+                .set("callers", suspect.callers())
+                .set("culprit", suspect.culprit())
+                .set("culprit_route", suspect.culpritRoute());
         Harm harm = finding.harm();
         if (harm != null) {
             row.set("worker_lost_ns", harm.workerLostNs())
@@ -96,9 +93,7 @@ public record FindingRow(
                     .set("longest_stall_ns", harm.longestStallNs());
         }
         Evidence evidence = finding.evidence();
-        return evidence == null
-                ? row
-                : row.set("rule", evidence.rule()).set("evidence", evidence.numbers());
+        return evidence == null ? row : row.set("rule", evidence.rule()).set("evidence", evidence.numbers());
     }
 
     /** In state a finding is its row, which only ever gains columns. */
@@ -111,32 +106,26 @@ public record FindingRow(
     }
 
     public Finding finding() {
-        Example example =
-                new Example(
-                        worst,
-                        exampleStartNs,
-                        exampleEndNs,
-                        Objects.requireNonNullElse(workerId, Example.NO_WORKER),
-                        taskId,
-                        0,
-                        clockOffsetNs);
-        Harm harm =
-                workerLostNs == null
-                        ? null
-                        : new Harm(
-                                workerLostNs,
-                                othersWaitedNs,
-                                Objects.requireNonNullElse(runtimeStalledNs, 0L),
-                                longestStallNs);
-        Suspect suspect =
-                new Suspect(
-                        route,
-                        function,
-                        callPath,
-                        Objects.requireNonNullElse(callers, List.of()),
-                        stackId,
-                        culprit,
-                        culpritRoute);
+        Example example = new Example(
+                worst,
+                exampleStartNs,
+                exampleEndNs,
+                Objects.requireNonNullElse(workerId, Example.NO_WORKER),
+                taskId,
+                0,
+                clockOffsetNs);
+        Harm harm = workerLostNs == null
+                ? null
+                : new Harm(
+                        workerLostNs, othersWaitedNs, Objects.requireNonNullElse(runtimeStalledNs, 0L), longestStallNs);
+        Suspect suspect = new Suspect(
+                route,
+                function,
+                callPath,
+                Objects.requireNonNullElse(callers, List.of()),
+                stackId,
+                culprit,
+                culpritRoute);
         return new Finding(
                 new ProcessId(service, host, bootId),
                 findingId,
@@ -161,13 +150,12 @@ public record FindingRow(
             @Nullable String spawnLoc,
             @Nullable String cause,
             @Nullable String runtime) {
-        Object subject =
-                switch (kind) {
-                    case "stuck_worker", "kernel_wait", "cpu_contention" -> workerId;
-                    case "long_poll", "scheduling_delay" -> spawnLoc;
-                    case "incomplete_data" -> cause;
-                    default -> runtime;
-                };
+        Object subject = switch (kind) {
+            case "stuck_worker", "kernel_wait", "cpu_contention" -> workerId;
+            case "long_poll", "scheduling_delay" -> spawnLoc;
+            case "incomplete_data" -> cause;
+            default -> runtime;
+        };
         return Objects.toString(subject, "");
     }
 }

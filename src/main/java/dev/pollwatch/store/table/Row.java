@@ -48,17 +48,11 @@ public final class Row {
         return get(column) instanceof Number number ? number.longValue() : 0;
     }
 
-    /**
-     * Its columns as a record. That may also ask for {@code service}, and for {@code rows}, which
-     * is 1.
-     */
+    /** Its columns as a record. That may also ask for {@code service}, and for {@code rows}, which is 1. */
     public <T extends Record> T as(Class<T> type) {
         return RecordType.make(
                 type,
-                name ->
-                        name.equals("service")
-                                ? partition.service()
-                                : name.equals("rows") ? (Object) 1L : get(name));
+                name -> name.equals("service") ? partition.service() : name.equals("rows") ? (Object) 1L : get(name));
     }
 
     public Map<String, @Nullable Object> byName() {
@@ -70,8 +64,7 @@ public final class Row {
     /** A copy without the lists and maps. */
     public Row scalars() {
         Row copy = new Row(table, partition);
-        Arrays.setAll(
-                copy.values, i -> table.columns().get(i).type().isNested() ? null : values[i]);
+        Arrays.setAll(copy.values, i -> table.columns().get(i).type().isNested() ? null : values[i]);
         return copy;
     }
 
@@ -133,12 +126,10 @@ public final class Row {
             case TEXT -> out.text((String) value);
             case TEXT_LIST -> out.list((List<?>) value, (item, to) -> to.text((String) item));
             case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
-                    out.list(
-                            ((Map<?, ?>) value).entrySet(),
-                            (entry, to) -> {
-                                write(type.keyType(), entry.getKey(), to);
-                                write(type.itemType(), entry.getValue(), to);
-                            });
+                out.list(((Map<?, ?>) value).entrySet(), (entry, to) -> {
+                    write(type.keyType(), entry.getKey(), to);
+                    write(type.itemType(), entry.getValue(), to);
+                });
         }
     }
 

@@ -38,30 +38,22 @@ public final class Rows {
     private static final Map<Table, List<MeasureColumn>> MEASURES = new EnumMap<>(Table.class);
 
     static {
-        for (Table table :
-                List.of(
-                        Table.SPAWN_WINDOWS,
-                        Table.WORKER_WINDOWS,
-                        Table.RUNTIME_WINDOWS,
-                        Table.STACK_WINDOWS,
-                        Table.SPAN_WINDOWS,
-                        Table.PROCESS_WINDOWS,
-                        Table.HEAP_WINDOWS,
-                        Table.WAIT_WINDOWS)) {
+        for (Table table : List.of(
+                Table.SPAWN_WINDOWS,
+                Table.WORKER_WINDOWS,
+                Table.RUNTIME_WINDOWS,
+                Table.STACK_WINDOWS,
+                Table.SPAN_WINDOWS,
+                Table.PROCESS_WINDOWS,
+                Table.HEAP_WINDOWS,
+                Table.WAIT_WINDOWS)) {
             MEASURES.put(
                     table,
                     table.columns().stream()
-                            .filter(
-                                    column ->
-                                            column.merge() != Column.Merge.KEY
-                                                    && column.type() == ColumnType.INT64)
-                            .map(
-                                    column ->
-                                            new MeasureColumn(
-                                                    table.position(column.name()),
-                                                    Measure.valueOf(
-                                                            column.name()
-                                                                    .toUpperCase(Locale.ROOT))))
+                            .filter(column -> column.merge() != Column.Merge.KEY && column.type() == ColumnType.INT64)
+                            .map(column -> new MeasureColumn(
+                                    table.position(column.name()),
+                                    Measure.valueOf(column.name().toUpperCase(Locale.ROOT))))
                             .toList());
         }
     }
@@ -73,32 +65,22 @@ public final class Rows {
     public static Row segment(SegmentFate fate, Settings settings) {
         Segment segment = fate.segment();
         SegmentFate.Content content = fate.content();
-        Row row =
-                about(Table.SEGMENTS, segment.process(), fate.filedAtNs())
-                        .set("key", segment.key())
-                        .set(
-                                "segment_index",
-                                segment.index() == SegmentKey.NONE ? null : segment.index())
-                        .set("status", fate.status().toString())
-                        .set("problem", fate.problem())
-                        .set("size_bytes", segment.file() == null ? null : segment.sizeBytes())
-                        .set("start_ns", fate.startWallNs())
-                        .set("end_ns", fate.endWallNs())
-                        .set("detail", settings.detail().toString())
-                        .set(
-                                "long_poll_ns",
-                                settings.thresholds(segment.process().service())
-                                        .whole(HeldPolls.LONG_POLL))
-                        .set(
-                                "earlier_events",
-                                fate.earlierEvents() == 0 ? null : fate.earlierEvents())
-                        .set(
-                                "opened_mono_ns",
-                                segment.openedNs() == TraceFacts.NO_TIME
-                                        ? null
-                                        : segment.openedNs())
-                        .set("metadata", content == null ? Map.of() : content.metadata())
-                        .set("anomalies", fate.anomalies().byName());
+        Row row = about(Table.SEGMENTS, segment.process(), fate.filedAtNs())
+                .set("key", segment.key())
+                .set("segment_index", segment.index() == SegmentKey.NONE ? null : segment.index())
+                .set("status", fate.status().toString())
+                .set("problem", fate.problem())
+                .set("size_bytes", segment.file() == null ? null : segment.sizeBytes())
+                .set("start_ns", fate.startWallNs())
+                .set("end_ns", fate.endWallNs())
+                .set("detail", settings.detail().toString())
+                .set(
+                        "long_poll_ns",
+                        settings.thresholds(segment.process().service()).whole(HeldPolls.LONG_POLL))
+                .set("earlier_events", fate.earlierEvents() == 0 ? null : fate.earlierEvents())
+                .set("opened_mono_ns", segment.openedNs() == TraceFacts.NO_TIME ? null : segment.openedNs())
+                .set("metadata", content == null ? Map.of() : content.metadata())
+                .set("anomalies", fate.anomalies().byName());
         if (content != null) {
             row.set("inflated_bytes", content.inflatedBytes())
                     .set("events", content.events())
@@ -149,46 +131,39 @@ public final class Rows {
 
     /** A row for each of the window's subjects about which something was measured. */
     public static void window(ProcessId process, Window window, Consumer<Row> out) {
-        window.subjects()
-                .forEach(
-                        (subject, stats) -> {
-                            Row row =
-                                    subjectRow(process, window.startNs(), subject, stats)
-                                            .set("window_start_ns", window.startNs())
-                                            .set("window_ns", window.lengthNs());
-                            for (int i = 0; i < subject.labels().size(); i++) {
-                                row.set(subject.type().labels().get(i), subject.labels().get(i));
-                            }
-                            boolean measured = false;
-                            for (MeasureColumn column :
-                                    MEASURES.getOrDefault(row.table(), List.of())) {
-                                Long value = stats.value(column.measure);
-                                row.set(column.position, value);
-                                measured |= value != null;
-                            }
-                            if (measured) {
-                                out.accept(row);
-                            }
-                        });
+        window.subjects().forEach((subject, stats) -> {
+            Row row = subjectRow(process, window.startNs(), subject, stats)
+                    .set("window_start_ns", window.startNs())
+                    .set("window_ns", window.lengthNs());
+            for (int i = 0; i < subject.labels().size(); i++) {
+                row.set(subject.type().labels().get(i), subject.labels().get(i));
+            }
+            boolean measured = false;
+            for (MeasureColumn column : MEASURES.getOrDefault(row.table(), List.of())) {
+                Long value = stats.value(column.measure);
+                row.set(column.position, value);
+                measured |= value != null;
+            }
+            if (measured) {
+                out.accept(row);
+            }
+        });
     }
 
     /** A row for each stack in each day that the trace uses it. */
-    public static void stacks(
-            String service, OwnCode own, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
+    public static void stacks(String service, OwnCode own, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
         Map<Long, Set<StackTag>> seenByDay = new HashMap<>();
-        ObjLongConsumer<StackTag> use =
-                (stack, timeNs) -> {
-                    long wallNs = timeNs + offsetNs;
-                    if (seenByDay
-                            .computeIfAbsent(wallNs / DAY_NS, unseen -> new HashSet<>())
-                            .add(stack)) {
-                        out.accept(
-                                new Row(Table.STACKS, Partition.of(service, wallNs))
-                                        .set("stack_id", stack.id())
-                                        .set("frames", trace.stacks().get(stack))
-                                        .set("own_functions", own.functionsOf(stack.calls())));
-                    }
-                };
+        ObjLongConsumer<StackTag> use = (stack, timeNs) -> {
+            long wallNs = timeNs + offsetNs;
+            if (seenByDay
+                    .computeIfAbsent(wallNs / DAY_NS, unseen -> new HashSet<>())
+                    .add(stack)) {
+                out.accept(new Row(Table.STACKS, Partition.of(service, wallNs))
+                        .set("stack_id", stack.id())
+                        .set("frames", trace.stacks().get(stack))
+                        .set("own_functions", own.functionsOf(stack.calls())));
+            }
+        };
         Samples samples = trace.samples();
         for (int row = 0; row < samples.size(); row++) {
             use.accept(samples.stack(row), samples.time(row));
@@ -211,15 +186,13 @@ public final class Rows {
     }
 
     public static Row fallback(FallbackTelemetry.Cell cell, boolean detailed, SegmentFate segment) {
-        Row row =
-                new Row(
-                                Table.DECODER_FALLBACKS,
-                                Partition.of(
-                                        segment.segment().process().service(), segment.filedAtNs()))
-                        .set("wanted", cell.wanted())
-                        .set("fallback", cell.fallback())
-                        .set("hardware", cell.hardware())
-                        .set("occurrences", cell.occurrences());
+        Row row = new Row(
+                        Table.DECODER_FALLBACKS,
+                        Partition.of(segment.segment().process().service(), segment.filedAtNs()))
+                .set("wanted", cell.wanted())
+                .set("fallback", cell.fallback())
+                .set("hardware", cell.hardware())
+                .set("occurrences", cell.occurrences());
         return detailed
                 ? row.set("bytes", cell.bytes())
                         .set("time_ns", cell.timeNs())
@@ -230,16 +203,15 @@ public final class Rows {
     private static Row subjectRow(ProcessId process, long wallNs, Subject subject, Stats stats) {
         return switch (subject.type()) {
             case LOCATION ->
-                    about(Table.SPAWN_WINDOWS, process, wallNs)
-                            .set("spawn_loc", subject.name())
-                            .set("duration_histogram", stats.durations().buckets())
-                            .set("delay_histogram", stats.delays().buckets());
+                about(Table.SPAWN_WINDOWS, process, wallNs)
+                        .set("spawn_loc", subject.name())
+                        .set("duration_histogram", stats.durations().buckets())
+                        .set("delay_histogram", stats.delays().buckets());
             case WORKER ->
-                    about(Table.WORKER_WINDOWS, process, wallNs)
-                            .set("worker_id", subject.worker())
-                            .set("runtime", subject.name());
-            case RUNTIME ->
-                    about(Table.RUNTIME_WINDOWS, process, wallNs).set("runtime", subject.name());
+                about(Table.WORKER_WINDOWS, process, wallNs)
+                        .set("worker_id", subject.worker())
+                        .set("runtime", subject.name());
+            case RUNTIME -> about(Table.RUNTIME_WINDOWS, process, wallNs).set("runtime", subject.name());
             case STACK -> {
                 Subject.Stack stack = Objects.requireNonNull(subject.stack());
                 yield about(Table.STACK_WINDOWS, process, wallNs)
@@ -251,8 +223,8 @@ public final class Rows {
             }
             case PROCESS -> about(Table.PROCESS_WINDOWS, process, wallNs);
             case SPAN ->
-                    about(Table.SPAN_WINDOWS, process, wallNs)
-                            .set("elapsed_histogram", stats.durations().buckets());
+                about(Table.SPAN_WINDOWS, process, wallNs)
+                        .set("elapsed_histogram", stats.durations().buckets());
             case HEAP -> about(Table.HEAP_WINDOWS, process, wallNs);
             case WAIT -> about(Table.WAIT_WINDOWS, process, wallNs);
         };

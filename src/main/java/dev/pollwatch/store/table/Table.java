@@ -21,8 +21,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Every table and its columns. Writers, SQL views, table definitions and the reference page all
- * follow this one declaration. A later release may only append nullable columns.
+ * Every table and its columns. Writers, SQL views, table definitions and the reference page all follow this one
+ * declaration. A later release may only append nullable columns.
  */
 @SuppressWarnings("ImmutableEnumChecker") // The lists and maps are unmodifiable copies.
 public enum Table {
@@ -32,10 +32,7 @@ public enum Table {
             Shared.BOOT_ID,
             column("start_ns", INT64, "When the poll began."),
             column("end_ns", INT64, "When it closed."),
-            column(
-                    "duration_ns",
-                    INT64,
-                    "End minus start. Only an upper bound unless `end_proven`."),
+            column("duration_ns", INT64, "End minus start. Only an upper bound unless `end_proven`."),
             column("worker_id", INT32, "The worker that ran it."),
             column("task_id", INT64, "Tokio's task id; 0 is no known task."),
             Shared.SPAWN_LOC,
@@ -43,20 +40,14 @@ public enum Table {
                     .orNull(),
             column("scheduling_delay_ns", INT64, "Start minus ready time; null if not measured.")
                     .orNull(),
-            column(
-                            "scheduling_delay_kind",
-                            TEXT,
-                            "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
+            column("scheduling_delay_kind", TEXT, "`spawn`, `wake`, `wake_during_poll` or `task_meta`.")
                     .orNull(),
             column(
                             "waker_task_id",
                             INT64,
                             "The task that woke it; 0 is outside any task. Most wakes, those by I/O, timers and yields, name the hidden task that hosts a worker, which is never polled.")
                     .orNull(),
-            column(
-                            "task_instrumented",
-                            BOOLEAN,
-                            "Whether the task logs wakes; null if its spawn was not seen.")
+            column("task_instrumented", BOOLEAN, "Whether the task logs wakes; null if its spawn was not seen.")
                     .orNull(),
             column("cpu_sample_count", INT32, "On-CPU samples inside the poll."),
             column("sched_sample_count", INT32, "Context-switch samples inside the poll."),
@@ -73,14 +64,14 @@ public enum Table {
             Shared.SOURCE,
             column("tid", INT64, "The thread."),
             column("thread_name", TEXT, "The thread's name.").orNull(),
-            column("worker_id", INT32, "The thread's worker; null off the runtime.").orNull(),
-            column("task_id", INT64, "The task being polled; null outside a poll.").orNull(),
+            column("worker_id", INT32, "The thread's worker; null off the runtime.")
+                    .orNull(),
+            column("task_id", INT64, "The task being polled; null outside a poll.")
+                    .orNull(),
             Shared.SPAWN_LOC,
-            column("poll_start_ns", INT64, "The start of the poll that holds it.").orNull(),
-            column(
-                            "poll_duration_ns",
-                            INT64,
-                            "That poll's duration; null if it never closed or its end is unproven.")
+            column("poll_start_ns", INT64, "The start of the poll that holds it.")
+                    .orNull(),
+            column("poll_duration_ns", INT64, "That poll's duration; null if it never closed or its end is unproven.")
                     .orNull(),
             Shared.STACK_ID,
             Shared.CLOCK_OFFSET,
@@ -88,10 +79,7 @@ public enum Table {
     STACKS(
             "One row per stack, again in each day and run that uses it.",
             Shared.STACK_ID,
-            column(
-                    "frames",
-                    TEXT_LIST,
-                    "Function names, leaf first, with inlined functions expanded."),
+            column("frames", TEXT_LIST, "Function names, leaf first, with inlined functions expanded."),
             column(
                             "own_functions",
                             TEXT_LIST,
@@ -101,10 +89,7 @@ public enum Table {
             "One row per file, or per missing index.",
             Shared.HOST,
             Shared.BOOT_ID,
-            column(
-                            "key",
-                            TEXT,
-                            "The path under a local input folder, or the object's URI; null if missing.")
+            column("key", TEXT, "The path under a local input folder, or the object's URI; null if missing.")
                     .orNull(),
             column("segment_index", INT64, "The index in its name.").orNull(),
             column(
@@ -114,30 +99,19 @@ public enum Table {
             column("problem", TEXT, "What is wrong with it.").orNull(),
             column("size_bytes", INT64, "Its size as stored.").orNull(),
             column("inflated_bytes", INT64, "Its size after gzip is undone.").orNull(),
-            column(
-                            "events",
-                            INT64,
-                            "Events read, other than symbols, metadata and clock syncs; null if not read.")
+            column("events", INT64, "Events read, other than symbols, metadata and clock syncs; null if not read.")
                     .orNull(),
             column("start_ns", INT64, "Its earliest event.").orNull(),
             column("end_ns", INT64, "Its latest event.").orNull(),
-            column("complete", BOOLEAN, "The recorder's `segment.complete` label.").orNull(),
+            column("complete", BOOLEAN, "The recorder's `segment.complete` label.")
+                    .orNull(),
             column("detail", TEXT, "The `--detail` it was read with: `all` or `notable`."),
-            column(
-                            "clock_source",
-                            TEXT,
-                            "Where wall time came from: `sync`, `metadata`, `key` or `file_time`.")
+            column("clock_source", TEXT, "Where wall time came from: `sync`, `metadata`, `key` or `file_time`.")
                     .orNull(),
             Shared.CLOCK_OFFSET.orNull(),
-            column(
-                            "opened_mono_ns",
-                            INT64,
-                            "The first monotonic time in the file, by which a later run knows it.")
+            column("opened_mono_ns", INT64, "The first monotonic time in the file, by which a later run knows it.")
                     .orNull(),
-            column(
-                    "metadata",
-                    TEXT_MAP,
-                    "The recorder's metadata, without [credentials](setup.md#attributes)."),
+            column("metadata", TEXT_MAP, "The recorder's metadata, without [credentials](setup.md#attributes)."),
             column("anomalies", COUNT_MAP, "What could not be used, counted by name."),
             column(
                             "attributes_listed",
@@ -154,10 +128,7 @@ public enum Table {
                             INT64,
                             "How many of its first events were skipped, because an earlier row stored them from a part of the file; null if none.")
                     .orNull(),
-            column(
-                            "long_poll_ns",
-                            INT64,
-                            "The `long-poll` that it was read with; null before release 0.3.")
+            column("long_poll_ns", INT64, "The `long-poll` that it was read with; null before release 0.3.")
                     .orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
@@ -175,9 +146,7 @@ public enum Table {
             sum("delay_sum_ns", "The sum of those delays.").orNull(),
             max("max_delay_ns", "The longest of them."),
             column("delay_histogram", HISTOGRAM, "Those delays.").merged(Column.Merge.SUM),
-            sum(
-                    "uninstrumented_polls",
-                    "Unmeasured polls of tasks that are known to log no wakes."),
+            sum("uninstrumented_polls", "Unmeasured polls of tasks that are known to log no wakes."),
             sum("unproven_polls", "Polls with an unproven end, which are in no other column."),
             sum("spawns", "Spawn events seen."),
             sum("terminations", "Terminate events seen; under a null location for unknown tasks.")),
@@ -201,9 +170,7 @@ public enum Table {
             sum("kernel_wait_ns", "The sum of those waits, each in the window where it began.")
                     .orNull(),
             max("max_kernel_wait_ns", "The longest of them."),
-            max(
-                    "max_local_queue",
-                    "The deepest local queue, which the recorder keeps modulo 256.")),
+            max("max_local_queue", "The deepest local queue, which the recorder keeps modulo 256.")),
     RUNTIME_WINDOWS(
             "Additive rows per runtime and window.",
             Shared.HOST,
@@ -255,16 +222,11 @@ public enum Table {
             column("worker_id", INT32, "The worker of the worst example.").orNull(),
             column("task_id", INT64, "The task of the worst example.").orNull(),
             Shared.SPAWN_LOC,
-            column(
-                    "occurrences",
-                    INT64,
-                    "How often it happened; 0 on a row that only extends something that goes on."),
-            column(
-                    "worst",
-                    INT64,
-                    "The worst value, in `unit`. Take the maximum over repeated rows."),
+            column("occurrences", INT64, "How often it happened; 0 on a row that only extends something that goes on."),
+            column("worst", INT64, "The worst value, in `unit`. Take the maximum over repeated rows."),
             column("unit", TEXT, "`ns`, `bytes`, `tasks`, `polls` or `segments`."),
-            column("worker_lost_ns", INT64, "The time that the polls held their workers.").orNull(),
+            column("worker_lost_ns", INT64, "The time that the polls held their workers.")
+                    .orNull(),
             column(
                             "others_waited_ns",
                             INT64,
@@ -283,7 +245,8 @@ public enum Table {
                     .orNull(),
             column("example_start_ns", INT64, "When the worst example began."),
             column("example_end_ns", INT64, "When it ended."),
-            column("segment_key", TEXT, "The segment that holds the worst example.").orNull(),
+            column("segment_key", TEXT, "The segment that holds the worst example.")
+                    .orNull(),
             Shared.CLOCK_OFFSET.orNull(),
             column("message", TEXT, "What happened, and what to try."),
             column(
@@ -291,10 +254,7 @@ public enum Table {
                             TEXT,
                             "What tells it from others of its kind on its process; null in rows of release 0.1.")
                     .orNull(),
-            column(
-                            "longest_stall_ns",
-                            INT64,
-                            "The longest single stall. Take the maximum over repeated rows.")
+            column("longest_stall_ns", INT64, "The longest single stall. Take the maximum over repeated rows.")
                     .orNull(),
             Shared.ROUTE,
             column("blame", TEXT, "Whose fault it is: `code`, `load`, `machine` or `unknown`.")
@@ -304,13 +264,12 @@ public enum Table {
                             TEXT,
                             "The own functions that most samples share, such as `etag from render from search`.")
                     .orNull(),
-            column(
-                            "culprit",
-                            TEXT,
-                            "What held the lock, or the spawn location of the polls behind a delay.")
+            column("culprit", TEXT, "What held the lock, or the spawn location of the polls behind a delay.")
                     .orNull(),
-            column("culprit_route", TEXT, "The route that the lock's holder served.").orNull(),
-            column("callers", TEXT_LIST, "The callers in `call_path`, innermost first.").orNull(),
+            column("culprit_route", TEXT, "The route that the lock's holder served.")
+                    .orNull(),
+            column("callers", TEXT_LIST, "The callers in `call_path`, innermost first.")
+                    .orNull(),
             Shared.RULE.orNull(),
             Shared.EVIDENCE.orNull()),
     NEAR_MISSES(
@@ -321,17 +280,11 @@ public enum Table {
             column("subject", TEXT, "What it was weighed for, such as a location or a runtime."),
             column("start_ns", INT64, "The start of the time that it looked at."),
             column("end_ns", INT64, "Its end. Rows are partitioned by this."),
-            column(
-                    "closeness",
-                    DOUBLE,
-                    "The first figure that failed, as a share of its limit: 0.5 to 1."),
+            column("closeness", DOUBLE, "The first figure that failed, as a share of its limit: 0.5 to 1."),
             Shared.EVIDENCE),
     DECODER_FALLBACKS(
             "Additive rows per fallback cell, when `pollwatch.decoder.fallback-telemetry` is on.",
-            column(
-                    "wanted",
-                    TEXT,
-                    "The reader that was wanted, as the structure-key provider names it."),
+            column("wanted", TEXT, "The reader that was wanted, as the structure-key provider names it."),
             column("fallback", TEXT, "What served in its place."),
             column("hardware", TEXT, "The JVM's architecture tag."),
             sum("occurrences", "Misses."),
@@ -345,15 +298,18 @@ public enum Table {
             Shared.HOST,
             Shared.BOOT_ID,
             column("span_id", INT64, "Unique in the process, unlike dial9's own id."),
-            column("parent_id", INT64, "Its parent's `span_id`; null for a request.").orNull(),
+            column("parent_id", INT64, "Its parent's `span_id`; null for a request.")
+                    .orNull(),
             column("request_id", INT64, "The `span_id` of its request; a request has its own."),
             Shared.SPAN_KIND,
             Shared.SPAN_NAME,
             Shared.PARENT_NAME,
             Shared.REQUEST_NAME,
-            column("target", TEXT, "The module that made it; null for a single event.").orNull(),
+            column("target", TEXT, "The module that made it; null for a single event.")
+                    .orNull(),
             Shared.SPAN_ROUTE,
-            column("task_id", INT64, "The task of its first enter; null outside a task.").orNull(),
+            column("task_id", INT64, "The task of its first enter; null outside a task.")
+                    .orNull(),
             column("start_ns", INT64, "Its first enter."),
             column("end_ns", INT64, "Its close."),
             column("elapsed_ns", INT64, "End minus start, and the sum of the next four."),
@@ -365,14 +321,8 @@ public enum Table {
                     .orNull(),
             column("active_ns", INT64, "The time that it was entered; null for a single event.")
                     .orNull(),
-            column(
-                    "start_proven",
-                    BOOLEAN,
-                    "False if it may have begun before a break, or before reading did."),
-            column(
-                    "attributes",
-                    TEXT_MAP,
-                    "The latest value of each field that is [kept](setup.md#attributes)."),
+            column("start_proven", BOOLEAN, "False if it may have begun before a break, or before reading did."),
+            column("attributes", TEXT_MAP, "The latest value of each field that is [kept](setup.md#attributes)."),
             Shared.CLOCK_OFFSET),
     SPAN_WINDOWS(
             "Additive rows per span name, parent's name, route and window.",
@@ -391,10 +341,10 @@ public enum Table {
             sum("delay_ns", "The time when their tasks were ready, and waited for a worker."),
             sum("waiting_ns", "The time when their tasks waited for something else."),
             sum("unknown_ns", "The time that the trace does not explain."),
-            sum("start_delay_ns", "The measured delays of the polls in which they began.").orNull(),
+            sum("start_delay_ns", "The measured delays of the polls in which they began.")
+                    .orNull(),
             max("max_elapsed_ns", "The longest of them."),
-            column("elapsed_histogram", HISTOGRAM, "Their elapsed times.")
-                    .merged(Column.Merge.SUM)),
+            column("elapsed_histogram", HISTOGRAM, "Their elapsed times.").merged(Column.Merge.SUM)),
     PROCESS_WINDOWS(
             "Additive rows per process and window.",
             Shared.HOST,
@@ -409,8 +359,10 @@ public enum Table {
             sum("system_cpu_ns", "CPU time of all threads in the kernel.").orNull(),
             sum("minor_faults", "Page faults that needed no I/O.").orNull(),
             sum("major_faults", "Page faults that did.").orNull(),
-            sum("voluntary_context_switches", "Times that a thread went to sleep.").orNull(),
-            sum("involuntary_context_switches", "Times that a thread was preempted.").orNull(),
+            sum("voluntary_context_switches", "Times that a thread went to sleep.")
+                    .orNull(),
+            sum("involuntary_context_switches", "Times that a thread was preempted.")
+                    .orNull(),
             max("max_rss_bytes", "The peak resident memory since the process began."),
             sum("paused_ns", "The time when the whole process stood still.").orNull(),
             max("max_accept_queue", "The most connections that waited for one listener."),
@@ -442,7 +394,8 @@ public enum Table {
             Shared.WINDOW,
             Shared.STACK_ID,
             Shared.ROUTE,
-            column("step", TEXT, "The name of the innermost span that the task was in.").orNull(),
+            column("step", TEXT, "The name of the innermost span that the task was in.")
+                    .orNull(),
             column("awaits", TEXT, "The stack's innermost future, such as `Sleep` or `Acquire`."),
             column(
                             "function",
@@ -493,15 +446,7 @@ public enum Table {
 
     /** Its columns that may quote a route or a span's name, which release 0.2 did not scrub. */
     public List<String> quotingColumns() {
-        return Stream.of(
-                        "route",
-                        "name",
-                        "parent_name",
-                        "request_name",
-                        "step",
-                        "subject",
-                        "message",
-                        "culprit")
+        return Stream.of("route", "name", "parent_name", "request_name", "step", "subject", "message", "culprit")
                 .filter(this::has)
                 .toList();
     }
@@ -522,67 +467,44 @@ public enum Table {
     private static final class Shared {
         static final Column HOST = column("host", TEXT, "The instance that recorded it.");
         static final Column BOOT_ID = column("boot_id", TEXT, "The process's boot.");
-        static final Column RUNTIME =
-                column("runtime", TEXT, "The runtime's name; null if it has none.").orNull();
-        static final Column SPAWN_LOC =
-                column("spawn_loc", TEXT, "Where the task was spawned, as `file:line:column`.")
-                        .orNull();
-        static final Column CLOCK_OFFSET =
-                column("clock_offset_ns", INT64, "Wall time minus monotonic time.");
-        static final Column SOURCE =
-                column("source", TEXT, "`cpu` for an on-CPU tick, `sched` for a context switch.");
+        static final Column RUNTIME = column("runtime", TEXT, "The runtime's name; null if it has none.")
+                .orNull();
+        static final Column SPAWN_LOC = column("spawn_loc", TEXT, "Where the task was spawned, as `file:line:column`.")
+                .orNull();
+        static final Column CLOCK_OFFSET = column("clock_offset_ns", INT64, "Wall time minus monotonic time.");
+        static final Column SOURCE = column("source", TEXT, "`cpu` for an on-CPU tick, `sched` for a context switch.");
         static final Column STACK_ID =
-                column(
-                        "stack_id",
-                        TEXT,
-                        "The first 16 bytes, in hex, of BLAKE3 over the frames joined by zero bytes.");
+                column("stack_id", TEXT, "The first 16 bytes, in hex, of BLAKE3 over the frames joined by zero bytes.");
         static final Column WINDOW_START = column("window_start_ns", INT64, "The window's start.");
         static final Column WINDOW = column("window_ns", INT64, "The window's length.");
-        static final Column POLL_COUNT =
-                sum("polls", "Polls with a proven end that start in the window.");
-        static final Column BUSY =
-                sum("busy_ns", "The part of all proven polls that lies inside the window.");
-        static final Column OBSERVED =
-                sum(
-                        "observed_ns",
-                        "The part of the window that the trace covers: the denominator for rates and busy shares.");
+        static final Column POLL_COUNT = sum("polls", "Polls with a proven end that start in the window.");
+        static final Column BUSY = sum("busy_ns", "The part of all proven polls that lies inside the window.");
+        static final Column OBSERVED = sum(
+                "observed_ns",
+                "The part of the window that the trace covers: the denominator for rates and busy shares.");
 
-        static final Column ROUTE =
-                column(
-                                "route",
-                                TEXT,
-                                "The route of the span that the task was in, or else the name of that span's request.")
-                        .orNull();
-        static final Column SPAN_ROUTE =
-                column(
-                                "route",
-                                TEXT,
-                                "Its route attribute, or else its parent's route. Group by `coalesce(route, request_name)`.")
-                        .orNull();
-        static final Column SPAN_KIND =
-                column(
-                        "kind",
+        static final Column ROUTE = column(
+                        "route",
                         TEXT,
-                        "`tracing` for a span that is entered and closed, or else a single event's own type.");
+                        "The route of the span that the task was in, or else the name of that span's request.")
+                .orNull();
+        static final Column SPAN_ROUTE = column(
+                        "route",
+                        TEXT,
+                        "Its route attribute, or else its parent's route. Group by `coalesce(route, request_name)`.")
+                .orNull();
+        static final Column SPAN_KIND = column(
+                "kind", TEXT, "`tracing` for a span that is entered and closed, or else a single event's own type.");
         static final Column SPAN_NAME = column("name", TEXT, "The span's name.");
-        static final Column PARENT_NAME =
-                column("parent_name", TEXT, "Its parent's name; null for a request.").orNull();
+        static final Column PARENT_NAME = column("parent_name", TEXT, "Its parent's name; null for a request.")
+                .orNull();
         static final Column REQUEST_NAME =
-                column(
-                        "request_name",
-                        TEXT,
-                        "The name of its request, the ancestor with no parent.");
+                column("request_name", TEXT, "The name of its request, the ancestor with no parent.");
 
         static final Column RULE =
-                column(
-                        "rule",
-                        TEXT,
-                        "The [rule](diagnosis.md) that decided; null before release 0.3.");
+                column("rule", TEXT, "The [rule](diagnosis.md) that decided; null before release 0.3.");
         static final Column EVIDENCE =
-                column(
-                        "evidence",
-                        FIGURE_MAP,
-                        "The figures that it looked at, and its options as they were set.");
+                column("evidence", FIGURE_MAP, "The figures that it looked at, and its options as they were set.");
 
         private Shared() {}
     }

@@ -10,19 +10,18 @@ import org.jspecify.annotations.Nullable;
  * The service's own part of a stack, up to the future that made the call.
  *
  * @param functions innermost first, and never empty
- * @param entry the synchronous function that the future called, or else the future itself. All
- *     samples of one slow call share it, wherever inside that call they fall
+ * @param entry the synchronous function that the future called, or else the future itself. All samples of one slow call
+ *     share it, wherever inside that call they fall
  * @param beneath the library function that the innermost one called
  */
-public record CallPath(List<String> functions, String entry, @Nullable String beneath) {
+public record CallPath(
+        List<String> functions, String entry, @Nullable String beneath) {
 
     public String function() {
         return functions.get(0);
     }
 
-    /**
-     * Who called the innermost function, without modules, and without the middle of a long path.
-     */
+    /** Who called the innermost function, without modules, and without the middle of a long path. */
     public List<String> callers() {
         int size = functions.size();
         return IntStream.range(1, size)

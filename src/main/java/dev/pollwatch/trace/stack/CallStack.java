@@ -10,8 +10,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the detectors need of a stack. It is the same for every process, so it leaves open which
- * crates are the service's own: {@link OwnCode} settles that.
+ * What the detectors need of a stack. It is the same for every process, so it leaves open which crates are the
+ * service's own: {@link OwnCode} settles that.
  */
 @Stored
 public final class CallStack {
@@ -71,8 +71,7 @@ public final class CallStack {
     }
 
     /** A stack of which only two functions and two facts were kept. */
-    public static CallStack of(
-            String function, @Nullable String caller, boolean waits, boolean inBlockInPlace) {
+    public static CallStack of(String function, @Nullable String caller, boolean waits, boolean inBlockInPlace) {
         List<Symbol> symbols = new ArrayList<>(List.of(Symbol.of(function, "")));
         if (caller != null) {
             symbols.add(Symbol.of(caller, ""));
@@ -112,9 +111,7 @@ public final class CallStack {
         return !facts.contains(Fact.UNSYMBOLIZED);
     }
 
-    /**
-     * Whether it shows nothing but Tokio and what lies beneath, as that of a parked worker does.
-     */
+    /** Whether it shows nothing but Tokio and what lies beneath, as that of a parked worker does. */
     public boolean isRuntimeAlone() {
         return frames.isEmpty() && hasSymbols();
     }
@@ -133,8 +130,8 @@ public final class CallStack {
     }
 
     /**
-     * Drops the standard library and the runtime, and keeps of each run of well-known crates only
-     * the outermost function, which is the one that the next frame called.
+     * Drops the standard library and the runtime, and keeps of each run of well-known crates only the outermost
+     * function, which is the one that the next frame called.
      */
     private static List<Frame> condense(List<Symbol> symbols) {
         List<Frame> frames = new ArrayList<>();

@@ -18,12 +18,11 @@ record Frame(String name, String crate, Source source, boolean async) {
     }
 
     static Frame of(Symbol symbol, boolean async) {
-        Source source =
-                switch (symbol.layer()) {
-                    case OWN -> Source.OWN;
-                    case UNKNOWN -> Source.UNKNOWN;
-                    default -> Source.LIBRARY;
-                };
+        Source source = switch (symbol.layer()) {
+            case OWN -> Source.OWN;
+            case UNKNOWN -> Source.UNKNOWN;
+            default -> Source.LIBRARY;
+        };
         return new Frame(symbol.name(), symbol.crate(), source, async);
     }
 

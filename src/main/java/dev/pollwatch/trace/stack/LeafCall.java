@@ -11,14 +11,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells a wait from a preemption by the frames beneath the application's code.
  *
- * <p>Kernel frames settle it, but most hosts hide them. Then a thread that stopped in user code was
- * preempted, one in {@code nanosleep} was not, and one in {@code read} may have been either.
+ * <p>Kernel frames settle it, but most hosts hide them. Then a thread that stopped in user code was preempted, one in
+ * {@code nanosleep} was not, and one in {@code read} may have been either.
  */
 final class LeafCall {
     /** The methods that wake a thread, as crates of locks and channels name them. */
     private static final Pattern WAKING_METHOD =
-            Pattern.compile(
-                    "::(wake|notify|unpark|unlock)(_(one|all|waiters|by_ref|shared|exclusive|\\w*slow))?$");
+            Pattern.compile("::(wake|notify|unpark|unlock)(_(one|all|waiters|by_ref|shared|exclusive|\\w*slow))?$");
 
     private final Set<Mark> marks = EnumSet.noneOf(Mark.class);
     private @Nullable String innermost;
@@ -53,7 +52,8 @@ final class LeafCall {
         }
     }
 
-    @Nullable String name() {
+    @Nullable
+    String name() {
         return systemCall != null || leafIsUnresolved || inKernel ? systemCall : innermost;
     }
 
@@ -109,13 +109,12 @@ final class LeafCall {
             // Whose lock it is shows in the frame that took it.
             caller = symbol;
         }
-        boolean enters =
-                symbol.has(Mark.SLEEP)
-                        || symbol.has(Mark.LOCK)
-                        || symbol.has(Mark.WAIT)
-                        || symbol.has(Mark.FUTEX)
-                        || symbol.has(Mark.SEND)
-                        || symbol.has(Mark.MAY_BLOCK);
+        boolean enters = symbol.has(Mark.SLEEP)
+                || symbol.has(Mark.LOCK)
+                || symbol.has(Mark.WAIT)
+                || symbol.has(Mark.FUTEX)
+                || symbol.has(Mark.SEND)
+                || symbol.has(Mark.MAY_BLOCK);
         // Of the C functions the outermost is the one that was called, and the one people know.
         if (enters && !aboveRust && (systemCall == null || symbol.layer() == Layer.NATIVE)) {
             systemCall = symbol.has(Mark.FUTEX) ? "futex" : symbol.name();
@@ -125,8 +124,8 @@ final class LeafCall {
     }
 
     /**
-     * A crate of locks or of logging has telling names. The service's own mean nothing: a {@code
-     * notify_customer} that reads a socket is waiting, and wakes no thread.
+     * A crate of locks or of logging has telling names. The service's own mean nothing: a {@code notify_customer} that
+     * reads a socket is waiting, and wakes no thread.
      */
     private void addMarksOfCaller(Symbol symbol) {
         if (marks.contains(Mark.FUTEX) && WAKING_METHOD.matcher(symbol.name()).find()) {

@@ -9,12 +9,12 @@ import org.apache.commons.lang3.Strings;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a service's own frames from those of its dependencies. This is the one rule for findings,
- * flame graphs and comparisons.
+ * Tells a service's own frames from those of its dependencies. This is the one rule for findings, flame graphs and
+ * comparisons.
  *
- * <p>A source path settles it. Without debug information, a crate is the service's if it bears the
- * service's name, or if it is the outermost in a whole stack apart from frameworks and middleware.
- * A workspace's other crates are known by their shared first word.
+ * <p>A source path settles it. Without debug information, a crate is the service's if it bears the service's name, or
+ * if it is the outermost in a whole stack apart from frameworks and middleware. A workspace's other crates are known by
+ * their shared first word.
  *
  * @param listed the crates that the user has named, which then are the only own ones
  */
@@ -22,13 +22,9 @@ public record OwnCode(String service, List<String> listed) {
     /** Goes by the stack alone. */
     public static final OwnCode UNNAMED = new OwnCode("", List.of());
 
-    /**
-     * Unrelated crates begin with these words, as {@code tokio_postgres} and {@code tokio_chat}.
-     */
+    /** Unrelated crates begin with these words, as {@code tokio_postgres} and {@code tokio_chat}. */
     private static final Set<String> COMMON_PREFIXES =
-            Set.of(
-                    "actix", "async", "aws", "axum", "http", "hyper", "serde", "tokio", "tonic",
-                    "tower");
+            Set.of("actix", "async", "aws", "axum", "http", "hyper", "serde", "tokio", "tonic", "tower");
 
     public OwnCode {
         service = service.replace('-', '_');
@@ -87,20 +83,18 @@ public record OwnCode(String service, List<String> listed) {
     private boolean isOwn(Frame frame, @Nullable String guess) {
         String crate = frame.crate();
         if (!listed.isEmpty()) {
-            return listed.contains(crate)
-                    || (crate.isEmpty() && frame.source() == Frame.Source.OWN);
+            return listed.contains(crate) || (crate.isEmpty() && frame.source() == Frame.Source.OWN);
         }
         return switch (frame.source()) {
             case OWN -> true;
             case LIBRARY -> false;
-            case UNKNOWN ->
-                    areRelated(crate, service) || (guess != null && areRelated(crate, guess));
+            case UNKNOWN -> areRelated(crate, service) || (guess != null && areRelated(crate, guess));
         };
     }
 
     /**
-     * Middleware is entered through {@code Future::poll} or {@code Service::call}, and goes on to
-     * poll another future. No guess is needed where source paths show own code.
+     * Middleware is entered through {@code Future::poll} or {@code Service::call}, and goes on to poll another future.
+     * No guess is needed where source paths show own code.
      */
     private static @Nullable String outermostCrate(CallStack stack) {
         Map<String, Boolean> isMiddleware = new LinkedHashMap<>();
@@ -112,8 +106,7 @@ public record OwnCode(String service, List<String> listed) {
                 // Its outermost frame decides, and puts the crate last.
                 isMiddleware.remove(frame.crate());
                 isMiddleware.put(
-                        frame.crate(),
-                        pollsFuture && Strings.CS.endsWithAny(frame.name(), "::poll", "::call"));
+                        frame.crate(), pollsFuture && Strings.CS.endsWithAny(frame.name(), "::poll", "::call"));
             }
             pollsFuture |= frame.async();
         }
@@ -124,8 +117,7 @@ public record OwnCode(String service, List<String> listed) {
     /** As {@code shop}, {@code shop_api} and {@code shop_db} are. */
     private static boolean areRelated(String crate, String other) {
         String prefix = firstWord(crate);
-        return crate.equals(other)
-                || (prefix.equals(firstWord(other)) && !COMMON_PREFIXES.contains(prefix));
+        return crate.equals(other) || (prefix.equals(firstWord(other)) && !COMMON_PREFIXES.contains(prefix));
     }
 
     private static String firstWord(String crate) {

@@ -16,48 +16,39 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
     public static final String UNNAMED_ASYNC = "async fn in ";
 
     private static final Pattern UNRESOLVED_NAME =
-            Pattern.compile(
-                    "(\\[(unknown|kernel|symbolize-failed)] )?0x\\p{XDigit}+|<unresolved>|");
-    private static final Pattern KERNEL_ADDRESS =
-            Pattern.compile("\\[kernel].*|(\\S+ )?0xffff\\p{XDigit}{12}");
+            Pattern.compile("(\\[(unknown|kernel|symbolize-failed)] )?0x\\p{XDigit}+|<unresolved>|");
+    private static final Pattern KERNEL_ADDRESS = Pattern.compile("\\[kernel].*|(\\S+ )?0xffff\\p{XDigit}{12}");
     private static final Pattern LIBC_DECORATION =
             Pattern.compile("^_*(GI_+)?(libc_)?|(_nocancel|_chk|_time64|64|@.*)$");
 
-    private static final Pattern LEGACY_IMPL =
-            Pattern.compile("(\\w+::)[\\w:]*<impl (?:(.+?) for )?(.+)>(::[^<>]+)");
+    private static final Pattern LEGACY_IMPL = Pattern.compile("(\\w+::)[\\w:]*<impl (?:(.+?) for )?(.+)>(::[^<>]+)");
 
     /** The compiler puts these in the file that declares the global allocator. */
-    private static final Pattern ALLOCATOR =
-            Pattern.compile("^__(rust|rg|rdl)_(re|de)?alloc|::GlobalAlloc>::");
+    private static final Pattern ALLOCATOR = Pattern.compile("^__(rust|rg|rdl)_(re|de)?alloc|::GlobalAlloc>::");
 
     /** A source file's crate, and its path inside it. */
     private static final Pattern CRATE_FILE =
-            Pattern.compile(
-                    "(?:^|/)([^/]+?)(?:-\\d+\\.\\d+\\.\\d+[^/]*)?/src/((?!.*/src/).+)\\.rs$");
+            Pattern.compile("(?:^|/)([^/]+?)(?:-\\d+\\.\\d+\\.\\d+[^/]*)?/src/((?!.*/src/).+)\\.rs$");
 
     /** A vendored crate has its own {@code src}, unlike a module that is called {@code vendor}. */
     private static final Pattern LIBRARY_FILE =
-            Pattern.compile(
-                    "registry/src/|git/checkouts/|(^|/)(rustc|rustlib|rust/deps)/"
-                            + "|(^|/)(vendor|external)/.+/src/"
-                            + "|^[^/]+-\\d+\\.\\d+\\.\\d+[^/]*/src/");
+            Pattern.compile("registry/src/|git/checkouts/|(^|/)(rustc|rustlib|rust/deps)/"
+                    + "|(^|/)(vendor|external)/.+/src/"
+                    + "|^[^/]+-\\d+\\.\\d+\\.\\d+[^/]*/src/");
 
     private static final Pattern STANDARD_CRATE =
-            Pattern.compile(
-                    "std|core|alloc|__rustc|hashbrown|str|slice|[uif]\\d+|[ui]size|[A-Z]\\w*");
+            Pattern.compile("std|core|alloc|__rustc|hashbrown|str|slice|[uif]\\d+|[ui]size|[A-Z]\\w*");
     private static final Pattern RUNTIME_CRATE =
-            Pattern.compile(
-                    "(dial9|futures|tracing|parking_lot)(_\\w+)?|tokio(_util|_stream)?"
-                            + "|mio|lock_api|libc|nix|rustix|socket2|sharded_slab|backtrace"
-                            + "|blazesym|gimli|rustc_demangle|perf_event_\\w+");
+            Pattern.compile("(dial9|futures|tracing|parking_lot)(_\\w+)?|tokio(_util|_stream)?"
+                    + "|mio|lock_api|libc|nix|rustix|socket2|sharded_slab|backtrace"
+                    + "|blazesym|gimli|rustc_demangle|perf_event_\\w+");
 
     /** Crates that call a service's code, or that a task may run without any. */
-    private static final Pattern WELL_KNOWN_CRATE =
-            Pattern.compile(
-                    "(hyper|http|axum|tower|tonic|actix|rocket|poem|salvo|ntex|tokio|serde|sqlx|rayon)"
-                            + "(_(core|util|utils|extra|body|body_util|service|layer|http|web|rt|server|router|rustls|tls|json))?"
-                            + "|flate2|zlib_rs|miniz_oxide|matchit"
-                            + "|(aws_(sdk|smithy)|crossbeam|opentelemetry|metrique)\\w*|h2|httparse|warp|reqwest|rustls|prost|bytes|log");
+    private static final Pattern WELL_KNOWN_CRATE = Pattern.compile(
+            "(hyper|http|axum|tower|tonic|actix|rocket|poem|salvo|ntex|tokio|serde|sqlx|rayon)"
+                    + "(_(core|util|utils|extra|body|body_util|service|layer|http|web|rt|server|router|rustls|tls|json))?"
+                    + "|flate2|zlib_rs|miniz_oxide|matchit"
+                    + "|(aws_(sdk|smithy)|crossbeam|opentelemetry|metrique)\\w*|h2|httparse|warp|reqwest|rustls|prost|bytes|log");
 
     /** Whose code a symbol is, from the bottom up. */
     public enum Layer {
@@ -80,38 +71,28 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
     /** What a name says about the thread that is in it. */
     public enum Mark {
         SLEEP("nanosleep|^u?sleep$|^std::.*thread::(\\w+::)*sleep(_\\w+)?$"),
-        /**
-         * Only the waiting half of each primitive: a thread that wakes another is often preempted.
-         */
-        LOCK(
-                "futex_(abstimed_)?wait|lll_lock_wait$|(lock|read|write)_contended"
-                        + "|::lock_(\\w+_)?slow$|^pthread_(mutex_\\w*|rwlock_\\w*(rd|wr))(?<!un)lock$"),
-        WAIT(
-                "(?i:condvar)(::futex)?::wait|^std::.*thread::(\\w+::)*park(_\\w+)?$|CachedParkThread::park"
-                        + "|^std::.*(JoinInner::join|(mpmc|mpsc)::.*recv)|^futures_executor::.*(block_on|run_executor)"
-                        + "|^pthread_(cond_\\w*wait|\\w*join)|^(getaddrinfo|fsync|fdatasync|waitpid|wait4|waitid)$"),
-        WAKE(
-                "futex_wake|lll_lock_wake|::(wake|notify|unpark|unlock)(_\\w+)?$|^pthread_cond_(signal|broadcast)"),
+        /** Only the waiting half of each primitive: a thread that wakes another is often preempted. */
+        LOCK("futex_(abstimed_)?wait|lll_lock_wait$|(lock|read|write)_contended"
+                + "|::lock_(\\w+_)?slow$|^pthread_(mutex_\\w*|rwlock_\\w*(rd|wr))(?<!un)lock$"),
+        WAIT("(?i:condvar)(::futex)?::wait|^std::.*thread::(\\w+::)*park(_\\w+)?$|CachedParkThread::park"
+                + "|^std::.*(JoinInner::join|(mpmc|mpsc)::.*recv)|^futures_executor::.*(block_on|run_executor)"
+                + "|^pthread_(cond_\\w*wait|\\w*join)|^(getaddrinfo|fsync|fdatasync|waitpid|wait4|waitid)$"),
+        WAKE("futex_wake|lll_lock_wake|::(wake|notify|unpark|unlock)(_\\w+)?$|^pthread_cond_(signal|broadcast)"),
         /** The allocator's lock, which a preempted thread holds as readily as a busy one. */
         LIBC_LOCK("lll_lock_wait_private"),
         /** How Rust's standard library calls {@code futex}, to wait and to wake alike. */
         FUTEX("^syscall$"),
         /** Calls that return at once unless a buffer is full, and that often wake a peer. */
         SEND("^(send|sendto|sendm?msg|writev)$"),
-        MAY_BLOCK(
-                "^(p?readv?|p?write|recv\\w*|connect|accept4?|open(at)?|close|[fl]?stat(x|at)?|getdents"
-                        + "|flock|fcntl|ioctl|p?poll|p?select|epoll_p?wait|rename(at)?|unlink(at)?|mkdir"
-                        + "|ftruncate|m?sync|sendfile|splice|copy_file_range|v?fork|clone3?|posix_spawnp?"
-                        + "|(internal_)?syscall_(cancel|cp)\\w*|sccp)$"
-                        + "|^std::(fs|net|process|io::stdio)::|^(rustix|nix)::"),
-        /**
-         * Those of the calls above that go to a disk. Rust's sockets use {@code recv} and {@code
-         * send}.
-         */
+        MAY_BLOCK("^(p?readv?|p?write|recv\\w*|connect|accept4?|open(at)?|close|[fl]?stat(x|at)?|getdents"
+                + "|flock|fcntl|ioctl|p?poll|p?select|epoll_p?wait|rename(at)?|unlink(at)?|mkdir"
+                + "|ftruncate|m?sync|sendfile|splice|copy_file_range|v?fork|clone3?|posix_spawnp?"
+                + "|(internal_)?syscall_(cancel|cp)\\w*|sccp)$"
+                + "|^std::(fs|net|process|io::stdio)::|^(rustix|nix)::"),
+        /** Those of the calls above that go to a disk. Rust's sockets use {@code recv} and {@code send}. */
         FILE(
                 "^(p?read|p?write|open(at)?|[fl]?stat(x|at)?|getdents|rename(at)?|unlink(at)?|mkdir|ftruncate|(f|fdata|m)?sync)$|^std::(sys::(\\w+::)*)?fs::"),
-        NON_BLOCKING(
-                "^(mio|tokio::(net|io|runtime::(io|scheduler|blocking|task)|task|sync))::|clock_gettime"),
+        NON_BLOCKING("^(mio|tokio::(net|io|runtime::(io|scheduler|blocking|task)|task|sync))::|clock_gettime"),
         OUTPUT(
                 "^std::(io::stdio|sys::(\\w+::)*stdio)::|^(tracing_(subscriber::fmt|appender)|env_logger|log4rs|slog\\w*|fern)::"
                         + "|^(anon_)?pipe_write$"),
@@ -119,8 +100,7 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
         SCHEDULE("^schedule$"),
         /** Where the kernel takes up a system call. */
         SYSTEM_CALL("^((x64|arm64|ia32|se|do)_)?sys_(?!call$)\\w+$"),
-        PREEMPTION(
-                "^\\w*(exit_to_user_mode|preempt_schedule|irqentry_exit|do_notify_resume|cond_resched|sched_yield)"),
+        PREEMPTION("^\\w*(exit_to_user_mode|preempt_schedule|irqentry_exit|do_notify_resume|cond_resched|sched_yield)"),
         BLOCK_IN_PLACE("::block_in_place"),
         /** What every thread or task starts from, so that a stack which has it is whole. */
         ROOT(
@@ -140,8 +120,7 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
     public static Symbol of(String symbol, String sourceFile) {
         if (UNRESOLVED_NAME.matcher(symbol).matches()) {
             boolean kernel = KERNEL_ADDRESS.matcher(symbol).matches();
-            return new Symbol(
-                    symbol, "", kernel ? Layer.KERNEL_ADDRESS : Layer.UNRESOLVED, Set.of());
+            return new Symbol(symbol, "", kernel ? Layer.KERNEL_ADDRESS : Layer.UNRESOLVED, Set.of());
         }
         if (ALLOCATOR.matcher(symbol).find()) {
             return new Symbol(ShortNames.function(symbol), "", Layer.STANDARD, Set.of());
@@ -203,8 +182,8 @@ public record Symbol(String name, String crate, Layer layer, Set<Mark> marks) {
     }
 
     /**
-     * @param crateIsFolder whether the crate's name is only that of a folder, which a workspace may
-     *     well call {@code core}
+     * @param crateIsFolder whether the crate's name is only that of a folder, which a workspace may well call
+     *     {@code core}
      */
     private static Layer layerOf(String crate, String file, boolean crateIsFolder) {
         boolean hasFile = file.endsWith(".rs");

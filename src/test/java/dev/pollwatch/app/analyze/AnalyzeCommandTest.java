@@ -29,18 +29,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 class AnalyzeCommandTest {
     private static final String FLEET = "testdata/fleet";
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void aSleepIsObviousInTheFirstTenLines() {
-        assertThat(
-                        String.join(
-                                " ",
-                                text(FLEET, "--host", "web-2")
-                                        .lines()
-                                        .limit(10)
-                                        .map(String::strip)
-                                        .toList()))
+        assertThat(String.join(
+                        " ",
+                        text(FLEET, "--host", "web-2")
+                                .lines()
+                                .limit(10)
+                                .map(String::strip)
+                                .toList()))
                 .contains(
                         "CRITICAL",
                         "30 long polls from src/faults.rs:27:31",
@@ -51,13 +51,12 @@ class AnalyzeCommandTest {
 
     @Test
     void severalProcessesComeWorstFirstInTextAndOnePerLineInJson() throws IOException {
-        assertThat(
-                        text(FLEET)
-                                .lines()
-                                .skip(2)
-                                .limit(7)
-                                .map(line -> line.split(" +"))
-                                .map(words -> words[2] + " " + words[4]))
+        assertThat(text(FLEET)
+                        .lines()
+                        .skip(2)
+                        .limit(7)
+                        .map(line -> line.split(" +"))
+                        .map(words -> words[2] + " " + words[4]))
                 .containsExactly(
                         "web-4 critical",
                         "web-2 critical",
@@ -71,62 +70,46 @@ class AnalyzeCommandTest {
             hosts.add(new ObjectMapper().readTree(line).required("host").asText());
         }
         assertThat(hosts)
-                .containsExactly(
-                        "eu-west-1/web-6",
-                        "eu-west-1/web-6",
-                        "web-1",
-                        "web-2",
-                        "web-3",
-                        "web-4",
-                        "web-5");
+                .containsExactly("eu-west-1/web-6", "eu-west-1/web-6", "web-1", "web-2", "web-3", "web-4", "web-5");
     }
 
     @Test
     void thresholdsComeFromAJobFileOrFromOptions() throws IOException {
-        Path boot =
-                boot(folder, opened(0, "service_name", "batch").poll(S, S + 20 * MS, 0, 1, HERE));
-        Path job =
-                Files.writeString(
-                        folder.resolve("job.yaml"),
-                        "pollwatch.service.batch.findings.long-poll: 25ms\n");
+        Path boot = boot(folder, opened(0, "service_name", "batch").poll(S, S + 20 * MS, 0, 1, HERE));
+        Path job = Files.writeString(folder.resolve("job.yaml"), "pollwatch.service.batch.findings.long-poll: 25ms\n");
 
         assertThat(json(boot).required("findings")).hasSize(1);
         assertThat(json(boot, "--job", job.toString()).required("findings")).isEmpty();
-        assertThat(
-                        json(boot, "-Dpollwatch.findings.long-poll=25ms")
-                                .at("/long_polls/threshold_ns")
-                                .longValue())
+        assertThat(json(boot, "-Dpollwatch.findings.long-poll=25ms")
+                        .at("/long_polls/threshold_ns")
+                        .longValue())
                 .isEqualTo(25 * MS);
-        assertThat(
-                        json(boot, "-Dpollwatch.detail=notable", "--long-poll", "1.5us")
-                                .at("/long_polls/threshold_ns")
-                                .longValue())
+        assertThat(json(boot, "-Dpollwatch.detail=notable", "--long-poll", "1.5us")
+                        .at("/long_polls/threshold_ns")
+                        .longValue())
                 .isEqualTo(1_500);
     }
 
     @Test
     void textFromATraceCannotSteerTheTerminal() throws IOException {
         String hostile = "a\u001b[2J\nb\u202e";
-        TraceWriter trace =
-                opened(
-                                0,
-                                "service_name",
-                                hostile,
-                                hostile,
-                                hostile,
-                                "runtime." + hostile,
-                                "0",
-                                "cpu.profile.enabled",
-                                "true")
-                        .unpark(1, 0, 100, 0, null)
-                        .poll(S, 2 * S, 0, 1, hostile)
-                        .sample(S, 100, true, "app::" + hostile)
-                        .event(hostile, S);
+        TraceWriter trace = opened(
+                        0,
+                        "service_name",
+                        hostile,
+                        hostile,
+                        hostile,
+                        "runtime." + hostile,
+                        "0",
+                        "cpu.profile.enabled",
+                        "true")
+                .unpark(1, 0, 100, 0, null)
+                .poll(S, 2 * S, 0, 1, hostile)
+                .sample(S, 100, true, "app::" + hostile)
+                .event(hostile, S);
         Path boot = boot(folder, trace);
 
-        assertThat(text(boot))
-                .doesNotContain("\u001b", "\u202e", "\nb")
-                .contains("a\\u001b[2J\\nb\\u202e");
+        assertThat(text(boot)).doesNotContain("\u001b", "\u202e", "\nb").contains("a\\u001b[2J\\nb\\u202e");
         assertThat(text(boot, "--json")).doesNotContain("\u001b", "\u202e");
         assertThat(json(boot).required("application_events").required(hostile).longValue())
                 .isEqualTo(1);
@@ -134,9 +117,9 @@ class AnalyzeCommandTest {
 
     @Test
     void aDamagedSegmentIsSummarisedAndAsksForAttention() throws IOException {
-        CliRun printed =
-                CliRun.of(
-                        "analyze", boot(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE).raw(2)));
+        CliRun printed = CliRun.of(
+                "analyze",
+                boot(folder, opened(0).poll(S, S + 20 * MS, 0, 1, HERE).raw(2)));
         assertThat(printed.exitCode()).isEqualTo(3);
         assertThat(printed.out()).contains("long_poll", "trace.0.bin is truncated");
     }
@@ -158,15 +141,13 @@ class AnalyzeCommandTest {
 
     @Test
     void theManualNamesEveryJsonKeyAndEveryFinding() throws IOException {
-        JsonNode summary =
-                json(FLEET, "--host", "web-5", "--long-poll", "1us", "--kernel-wait", "1us");
-        ObjectNode fixedKeys =
-                ((ObjectNode) summary)
-                        .putNull("findings")
-                        .putNull("incidents")
-                        .putNull("thread_names")
-                        .putNull("metadata")
-                        .putNull("application_events");
+        JsonNode summary = json(FLEET, "--host", "web-5", "--long-poll", "1us", "--kernel-wait", "1us");
+        ObjectNode fixedKeys = ((ObjectNode) summary)
+                .putNull("findings")
+                .putNull("incidents")
+                .putNull("thread_names")
+                .putNull("metadata")
+                .putNull("application_events");
         ((ObjectNode) summary.required("coverage")).putNull("segments").putNull("anomalies");
 
         assertThat(Files.readString(Path.of("docs/analyze.md")))

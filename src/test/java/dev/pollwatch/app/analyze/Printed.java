@@ -16,7 +16,8 @@ final class Printed {
 
     /** The text of an analysis that must succeed. */
     static String text(Object input, String... flags) {
-        return CliRun.ok(Stream.concat(Stream.of("analyze", input), Stream.of(flags)).toArray())
+        return CliRun.ok(Stream.concat(Stream.of("analyze", input), Stream.of(flags))
+                        .toArray())
                 .out();
     }
 

@@ -27,17 +27,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Compares {@code analyze} with what dial9's own analysis module says about dial9's demos. */
 @Tag("slow")
 class UpstreamAnalysisTest {
-    private static final String[] THRESHOLDS = {
-        "--long-poll", "1ms", "--wake-delay", "1ms", "--kernel-wait", "10us"
-    };
+    private static final String[] THRESHOLDS = {"--long-poll", "1ms", "--wake-delay", "1ms", "--kernel-wait", "10us"};
 
     /** That module does not shorten a poll whose task moved on. */
-    private static final Pattern POLL_TIME =
-            Pattern.compile("/workers/\\d+/poll_time_ns|/long_polls/sum_ns");
+    private static final Pattern POLL_TIME = Pattern.compile("/workers/\\d+/poll_time_ns|/long_polls/sum_ns");
 
-    private static final Pattern FROM_PARKS =
-            Pattern.compile(
-                    "/(active_periods|idle_with_queued_work|kernel_waits)/.*|/workers/\\d+/(parks|unparks|(max_)?sched_wait_ns)");
+    private static final Pattern FROM_PARKS = Pattern.compile(
+            "/(active_periods|idle_with_queued_work|kernel_waits)/.*|/workers/\\d+/(parks|unparks|(max_)?sched_wait_ns)");
 
     @Test
     void everyKeyAgrees() throws IOException {
@@ -46,35 +42,28 @@ class UpstreamAnalysisTest {
     }
 
     /**
-     * This trace's parks and unparks have no {@code tid}. The module evidently drops such events,
-     * for it reports zero for all that comes from them. They are real, so they are checked against
-     * the file's own events instead.
+     * This trace's parks and unparks have no {@code tid}. The module evidently drops such events, for it reports zero
+     * for all that comes from them. They are real, so they are checked against the file's own events instead.
      */
     @Test
     void everyKeyAgreesButThoseFromParksThatTheModuleDrops() throws IOException {
         JsonNode actual = json(trace("05-08"), THRESHOLDS);
-        expected("05-08")
-                .forEach(
-                        (key, value) -> {
-                            if (FROM_PARKS.matcher(key).matches()) {
-                                assertThat(value.doubleValue()).as(key).isZero();
-                            } else {
-                                assertAgrees(key, value, actual);
-                            }
-                        });
+        expected("05-08").forEach((key, value) -> {
+            if (FROM_PARKS.matcher(key).matches()) {
+                assertThat(value.doubleValue()).as(key).isZero();
+            } else {
+                assertAgrees(key, value, actual);
+            }
+        });
 
         List<JsonNode> events = dump("05-08");
         for (JsonNode worker : actual.required("workers")) {
-            List<JsonNode> own =
-                    events.stream()
-                            .filter(
-                                    event ->
-                                            event.path("worker_id").equals(worker.get("worker_id")))
-                            .toList();
-            LongSummaryStatistics waits =
-                    named(own, "WorkerUnparkEvent")
-                            .mapToLong(unpark -> unpark.get("sched_wait_ns").longValue())
-                            .summaryStatistics();
+            List<JsonNode> own = events.stream()
+                    .filter(event -> event.path("worker_id").equals(worker.get("worker_id")))
+                    .toList();
+            LongSummaryStatistics waits = named(own, "WorkerUnparkEvent")
+                    .mapToLong(unpark -> unpark.get("sched_wait_ns").longValue())
+                    .summaryStatistics();
             assertThat(worker.get("parks").longValue())
                     .isPositive()
                     .isEqualTo(named(own, "WorkerParkEvent").count());
@@ -83,10 +72,9 @@ class UpstreamAnalysisTest {
             assertThat(worker.get("max_sched_wait_ns").longValue()).isEqualTo(waits.getMax());
         }
         assertThat(actual.at("/kernel_waits/count").longValue())
-                .isEqualTo(
-                        named(events, "WorkerUnparkEvent")
-                                .filter(unpark -> unpark.get("sched_wait_ns").longValue() >= 10_000)
-                                .count());
+                .isEqualTo(named(events, "WorkerUnparkEvent")
+                        .filter(unpark -> unpark.get("sched_wait_ns").longValue() >= 10_000)
+                        .count());
     }
 
     @ParameterizedTest
@@ -94,43 +82,31 @@ class UpstreamAnalysisTest {
     void eventsDurationAndLocationsAgreeWithTheFilesOwnEvents(String date) throws IOException {
         JsonNode actual = json(trace(date));
         List<JsonNode> events = dump(date);
-        LongSummaryStatistics times =
-                events.stream()
-                        .filter(
-                                event ->
-                                        !event.get("event")
-                                                .asText()
-                                                .matches(
-                                                        "SymbolTableEntry|ClockSyncEvent|SegmentMetadataEvent"))
-                        .mapToLong(event -> event.get("timestamp_ns").longValue())
-                        .summaryStatistics();
+        LongSummaryStatistics times = events.stream()
+                .filter(event ->
+                        !event.get("event").asText().matches("SymbolTableEntry|ClockSyncEvent|SegmentMetadataEvent"))
+                .mapToLong(event -> event.get("timestamp_ns").longValue())
+                .summaryStatistics();
 
         assertThat(actual.required("events").longValue()).isEqualTo(times.getCount());
-        assertThat(actual.required("duration_ns").longValue())
-                .isEqualTo(times.getMax() - times.getMin());
-        assertThat(
-                        actual.required("spawn_locations")
-                                .valueStream()
-                                .collect(
-                                        Collectors.toMap(
-                                                location -> location.get("spawn_loc").asText(),
-                                                location -> location.get("polls").longValue())))
-                .isEqualTo(
-                        named(events, "PollStartEvent")
-                                .collect(
-                                        Collectors.groupingBy(
-                                                start -> start.get("spawn_loc").asText(),
-                                                Collectors.counting())));
+        assertThat(actual.required("duration_ns").longValue()).isEqualTo(times.getMax() - times.getMin());
+        assertThat(actual.required("spawn_locations")
+                        .valueStream()
+                        .collect(Collectors.toMap(
+                                location -> location.get("spawn_loc").asText(),
+                                location -> location.get("polls").longValue())))
+                .isEqualTo(named(events, "PollStartEvent")
+                        .collect(Collectors.groupingBy(
+                                start -> start.get("spawn_loc").asText(), Collectors.counting())));
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 3, 7})
     void neitherDelayMeasureInventsALongWaitOnSizeRotation(int first) throws IOException {
         Path boot = recording("traces/size-rotation/rkme-201");
-        String[] later =
-                IntStream.range(first + 1, 8)
-                        .mapToObj(index -> boot.resolve("trace." + index + ".bin.gz").toString())
-                        .toArray(String[]::new);
+        String[] later = IntStream.range(first + 1, 8)
+                .mapToObj(index -> boot.resolve("trace." + index + ".bin.gz").toString())
+                .toArray(String[]::new);
         JsonNode summary = json(boot.resolve("trace." + first + ".bin.gz"), later);
 
         for (String measure : List.of("scheduling_delays", "last_wake_delays")) {
@@ -145,11 +121,8 @@ class UpstreamAnalysisTest {
     private static void assertAgrees(String key, JsonNode expected, JsonNode summary) {
         JsonNode actual = summary.at(key);
         assertThat(actual.isNumber()).as(key).isTrue();
-        double tolerance =
-                POLL_TIME.matcher(key).matches() ? 0.001 * expected.doubleValue() : 1e-12;
-        assertThat(actual.doubleValue())
-                .as(key)
-                .isCloseTo(expected.doubleValue(), within(tolerance));
+        double tolerance = POLL_TIME.matcher(key).matches() ? 0.001 * expected.doubleValue() : 1e-12;
+        assertThat(actual.doubleValue()).as(key).isCloseTo(expected.doubleValue(), within(tolerance));
     }
 
     /** Every number in the module's answer, by its JSON pointer. */
@@ -158,9 +131,8 @@ class UpstreamAnalysisTest {
         flatten(
                 "",
                 new ObjectMapper()
-                        .readTree(
-                                recording("expected/demo-2026-" + date + ".analysis.json")
-                                        .toFile()),
+                        .readTree(recording("expected/demo-2026-" + date + ".analysis.json")
+                                .toFile()),
                 leaves);
         assertThat(leaves).isNotEmpty();
         return leaves;
@@ -170,8 +142,7 @@ class UpstreamAnalysisTest {
         if (node.isObject()) {
             node.forEachEntry((key, value) -> flatten(pointer + "/" + key, value, leaves));
         } else if (node.isArray()) {
-            IntStream.range(0, node.size())
-                    .forEach(index -> flatten(pointer + "/" + index, node.get(index), leaves));
+            IntStream.range(0, node.size()).forEach(index -> flatten(pointer + "/" + index, node.get(index), leaves));
         } else {
             leaves.put(pointer, node);
         }

@@ -25,7 +25,8 @@ import org.junit.jupiter.api.io.TempDir;
 class BadDataSiteTest {
     private static final long TWENTY_DAYS_NS = Duration.ofDays(20).toNanos();
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void anEmptyFileCostsOnlyItsServicesVerdict() throws Exception {
@@ -41,7 +42,8 @@ class BadDataSiteTest {
             for (String part : List.of("report", "head", "overview")) {
                 assertThat(get(site, part + "?last=1h").at("/left_out/0/file").asText())
                         .isEqualTo(empty.toString());
-                assertThat(get(site, part + "?last=1h&service=b").path("left_out")).isEmpty();
+                assertThat(get(site, part + "?last=1h&service=b").path("left_out"))
+                        .isEmpty();
             }
         }
     }
@@ -51,7 +53,9 @@ class BadDataSiteTest {
         write("a", "web\0");
 
         try (Served site = Served.start(folder)) {
-            assertThat(get(site, "head?host=web%00").at("/assessment/verdict/level").asText())
+            assertThat(get(site, "head?host=web%00")
+                            .at("/assessment/verdict/level")
+                            .asText())
                     .isEqualTo("healthy");
             for (String part : List.of("fleet", "overview", "code", "releases")) {
                 get(site, part + "?host=web%00");
@@ -66,15 +70,12 @@ class BadDataSiteTest {
         ToyHost wrong = ToyHost.of("wrong", bootMs);
         wrong.trace(0).end(TWENTY_DAYS_NS, 0).writeTo(in.resolve(wrong.key(0)));
         ToyHost slow = ToyHost.of("slow", bootMs);
-        slow.trace(0)
-                .poll(50_000 * MS, 50_500 * MS, 0, 99, "src/slow.rs:1:1")
-                .writeTo(in.resolve(slow.key(0)));
+        slow.trace(0).poll(50_000 * MS, 50_500 * MS, 0, 99, "src/slow.rs:1:1").writeTo(in.resolve(slow.key(0)));
         Path out = folder.resolve("out");
         CliRun backfill = CliRun.of("backfill", in, "--out", out);
 
         assertShowsTheSlowHost(out);
-        assertThat(CliRun.rows(out, "SELECT max(date) FROM worker_windows"))
-                .containsExactly("2026-06-01");
+        assertThat(CliRun.rows(out, "SELECT max(date) FROM worker_windows")).containsExactly("2026-06-01");
         backfill.assertExit(3);
     }
 
@@ -83,10 +84,9 @@ class BadDataSiteTest {
         write("a", "slow");
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(out.process("a", "slow", "boot").longPoll(5, "src/slow.rs:1:1", 500 * MS));
-            out.add(
-                    out.process("a", "wrong", "boot")
-                            .segment(0, 6)
-                            .set("end_ns", SyntheticOutput.START_NS + TWENTY_DAYS_NS));
+            out.add(out.process("a", "wrong", "boot")
+                    .segment(0, 6)
+                    .set("end_ns", SyntheticOutput.START_NS + TWENTY_DAYS_NS));
         }
 
         assertShowsTheSlowHost(folder);

@@ -43,45 +43,44 @@ class PrivacyTest {
 
     private static final MockBucket BUCKET = MockBucket.named("secrets");
 
-    @TempDir Path folder;
-    @TempDir Path out;
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path out;
 
     @Test
     void aWatchKeepsThemOutOfTablesCheckpointsAlertsLogsAndPages() throws Exception {
         LeakyService.upload(BUCKET, LeakyService.SEGMENTS);
         StringBuffer alerts = new StringBuffer();
-        HttpServer alertmanager =
-                HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        alertmanager.createContext(
-                "/",
-                post -> {
-                    alerts.append(new String(post.getRequestBody().readAllBytes(), ISO_8859_1));
-                    post.sendResponseHeaders(200, -1);
-                    post.close();
-                });
+        HttpServer alertmanager = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        alertmanager.createContext("/", post -> {
+            alerts.append(new String(post.getRequestBody().readAllBytes(), ISO_8859_1));
+            post.sendResponseHeaders(200, -1);
+            post.close();
+        });
         alertmanager.start();
         StringWriter log = new StringWriter();
-        Appender appender = WriterAppender.newBuilder().setName("privacy").setTarget(log).build();
+        Appender appender =
+                WriterAppender.newBuilder().setName("privacy").setTarget(log).build();
         Logger root = (Logger) LogManager.getRootLogger();
         Level usual = root.getLevel();
         appender.start();
         root.addAppender(appender);
         Configurator.setRootLevel(Level.DEBUG);
         try (TestCluster cluster = new TestCluster();
-                TestCluster.Job job =
-                        cluster.watch(
-                                BUCKET.uri(),
-                                out,
-                                "pollwatch.alerts.max-age=36000d",
-                                "pollwatch.decoder.fallback-telemetry=detailed",
-                                "pollwatch.alerts.alertmanager-url=http://127.0.0.1:"
-                                        + alertmanager.getAddress().getPort())) {
+                TestCluster.Job job = cluster.watch(
+                        BUCKET.uri(),
+                        out,
+                        "pollwatch.alerts.max-age=36000d",
+                        "pollwatch.decoder.fallback-telemetry=detailed",
+                        "pollwatch.alerts.alertmanager-url=http://127.0.0.1:"
+                                + alertmanager.getAddress().getPort())) {
             job.commitUntil(
                     "spans and findings are stored and posted",
-                    () ->
-                            OutputDigest.count(out, Table.SEGMENTS) >= 4
-                                    && OutputDigest.count(out, Table.FINDINGS) > 0
-                                    && alerts.indexOf("/login") >= 0);
+                    () -> OutputDigest.count(out, Table.SEGMENTS) >= 4
+                            && OutputDigest.count(out, Table.FINDINGS) > 0
+                            && alerts.indexOf("/login") >= 0);
             assertThat(state(job)).contains("request-100", "request-538").doesNotContain(SECRET);
         } finally {
             Configurator.setRootLevel(usual);
@@ -101,11 +100,10 @@ class PrivacyTest {
     void everySummaryNamesTheKeysThatWereLeftOut() throws Exception {
         LeakyService.upload(BUCKET, LeakyService.SEGMENTS);
 
-        for (CliRun run :
-                List.of(
-                        CliRun.ok("backfill", BUCKET.uri(), "--out", out),
-                        CliRun.ok("analyze", BUCKET.uri()),
-                        CliRun.ok("report", out))) {
+        for (CliRun run : List.of(
+                CliRun.ok("backfill", BUCKET.uri(), "--out", out),
+                CliRun.ok("analyze", BUCKET.uri()),
+                CliRun.ok("report", out))) {
             assertThat(run.out() + run.err())
                     .containsIgnoringWhitespaces(
                             "Left out the attributes authorization, cookie, db.url, email, password, path, uri")
@@ -146,21 +144,16 @@ class PrivacyTest {
 
         assertThat(tables(out)).contains("Bearer " + SECRET, "/login?access_token=" + SECRET);
         assertThat(shown(out))
-                .contains(
-                        "request-",
-                        "only sql shows: authorization, cookie, db.url, email, password, path, uri")
+                .contains("request-", "only sql shows: authorization, cookie, db.url, email, password, path, uri")
                 .doesNotContain(SECRET);
-        assertThat(
-                        CliRun.ok("report", out, "--route", "/login?…", "--json")
-                                .json()
-                                .at("/routes/0/requests")
-                                .asLong())
-                .isEqualTo(
-                        Long.parseLong(
-                                CliRun.rows(
-                                                out,
-                                                "SELECT sum(spans) FROM span_windows WHERE route LIKE '/login%' AND parent_name IS NULL")
-                                        .get(0)));
+        assertThat(CliRun.ok("report", out, "--route", "/login?…", "--json")
+                        .json()
+                        .at("/routes/0/requests")
+                        .asLong())
+                .isEqualTo(Long.parseLong(CliRun.rows(
+                                out,
+                                "SELECT sum(spans) FROM span_windows WHERE route LIKE '/login%' AND parent_name IS NULL")
+                        .get(0)));
     }
 
     @Test
@@ -171,17 +164,15 @@ class PrivacyTest {
         LeakyService.upload(BUCKET, LeakyService.SEGMENTS);
 
         try (TestCluster cluster = new TestCluster();
-                TestCluster.Job job =
-                        cluster.watch(
-                                BUCKET.uri(),
-                                out,
-                                "execution.state-recovery.path="
-                                        + EARLIER.resolve("savepoint").toUri())) {
+                TestCluster.Job job = cluster.watch(
+                        BUCKET.uri(),
+                        out,
+                        "execution.state-recovery.path="
+                                + EARLIER.resolve("savepoint").toUri())) {
             job.commitUntil(
                     "the next segments are stored",
-                    () ->
-                            OutputDigest.count(out, Table.SEGMENTS) >= 4
-                                    && tables(out).contains("request-438"));
+                    () -> OutputDigest.count(out, Table.SEGMENTS) >= 4
+                            && tables(out).contains("request-438"));
             assertThat(state(job)).contains("request-100").doesNotContain(SECRET);
         }
 
@@ -209,10 +200,9 @@ class PrivacyTest {
 
     /** Every row of every table, as it is stored. */
     private static String tables(Path out) {
-        List<String> queries =
-                Stream.of(Table.values())
-                        .map(table -> "SELECT r::varchar FROM raw_" + table.tableName() + " r")
-                        .toList();
+        List<String> queries = Stream.of(Table.values())
+                .map(table -> "SELECT r::varchar FROM raw_" + table.tableName() + " r")
+                .toList();
         return String.join("\n", CliRun.rows(out, String.join(" UNION ALL ", queries)));
     }
 
@@ -220,40 +210,25 @@ class PrivacyTest {
     private String shown(Path out) throws Exception {
         Path page = folder.resolve("page.html");
         List<String> all = new ArrayList<>();
-        for (CliRun run :
-                List.of(
-                        CliRun.ok("report", out),
-                        CliRun.ok("report", out, "--json"),
-                        CliRun.ok("report", out, "--html", page),
-                        CliRun.ok("profile", out, "--source", "alloc"),
-                        CliRun.of(
-                                "compare",
-                                out,
-                                "--before",
-                                "application.version=1.0",
-                                "--after",
-                                "application.version=1.1",
-                                "--json"),
-                        CliRun.of(
-                                "compare",
-                                out,
-                                "--before",
-                                "database=a",
-                                "--after",
-                                "deploy.api_key=b"))) {
+        for (CliRun run : List.of(
+                CliRun.ok("report", out),
+                CliRun.ok("report", out, "--json"),
+                CliRun.ok("report", out, "--html", page),
+                CliRun.ok("profile", out, "--source", "alloc"),
+                CliRun.of(
+                        "compare",
+                        out,
+                        "--before",
+                        "application.version=1.0",
+                        "--after",
+                        "application.version=1.1",
+                        "--json"),
+                CliRun.of("compare", out, "--before", "database=a", "--after", "deploy.api_key=b"))) {
             all.add(run.out() + run.err());
         }
         all.add(Files.readString(page));
-        List<String> views =
-                new ArrayList<>(
-                        List.of(
-                                "report",
-                                "fleet",
-                                "head",
-                                "overview",
-                                "code",
-                                "releases",
-                                "route?route=/login%3F%E2%80%A6"));
+        List<String> views = new ArrayList<>(
+                List.of("report", "fleet", "head", "overview", "code", "releases", "route?route=/login%3F%E2%80%A6"));
         CliRun.ok("report", out, "--json")
                 .json()
                 .get("incidents")

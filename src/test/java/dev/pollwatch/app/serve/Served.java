@@ -18,48 +18,34 @@ import org.apache.commons.lang3.StringUtils;
 
 /** The command {@code serve}, running on a free port of loopback. */
 record Served(URI address, Thread command, StringWriter err) implements AutoCloseable {
-    private static final HttpClient HTTP =
-            HttpClient.newBuilder()
-                    .version(HttpClient.Version.HTTP_1_1)
-                    .proxy(HttpClient.Builder.NO_PROXY)
-                    .build();
+    private static final HttpClient HTTP = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
 
     static Served start(Object output, String... flags) throws Exception {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         String[] arguments =
-                ArrayUtils.addAll(
-                        new String[] {"serve", output.toString(), "--listen", "127.0.0.1:0"},
-                        flags);
-        Thread command =
-                new Thread(() -> Main.run(new PrintWriter(out), new PrintWriter(err), arguments));
+                ArrayUtils.addAll(new String[] {"serve", output.toString(), "--listen", "127.0.0.1:0"}, flags);
+        Thread command = new Thread(() -> Main.run(new PrintWriter(out), new PrintWriter(err), arguments));
         command.start();
-        Await.until(
-                "the address is printed",
-                () -> out.toString().endsWith("/\n") || !command.isAlive());
+        Await.until("the address is printed", () -> out.toString().endsWith("/\n") || !command.isAlive());
         assertThat(out.toString()).as(err.toString()).startsWith("Serving");
         return new Served(
-                URI.create(StringUtils.substringAfterLast(out.toString().strip(), " ")),
-                command,
-                err);
+                URI.create(StringUtils.substringAfterLast(out.toString().strip(), " ")), command, err);
     }
 
     HttpResponse<String> get(String path) throws IOException, InterruptedException {
-        return HTTP.send(
-                HttpRequest.newBuilder(address.resolve(path)).build(),
-                HttpResponse.BodyHandlers.ofString());
+        return HTTP.send(HttpRequest.newBuilder(address.resolve(path)).build(), HttpResponse.BodyHandlers.ofString());
     }
 
     /** The whole answer to a request that Java's client would not send. */
     String raw(String requestLine, String host) throws IOException {
         try (Socket socket = new Socket(address.getHost(), address.getPort())) {
             socket.getOutputStream()
-                    .write(
-                            (requestLine
-                                            + " HTTP/1.1\r\nHost: "
-                                            + host
-                                            + "\r\nConnection: close\r\n\r\n")
-                                    .getBytes(StandardCharsets.UTF_8));
+                    .write((requestLine + " HTTP/1.1\r\nHost: " + host + "\r\nConnection: close\r\n\r\n")
+                            .getBytes(StandardCharsets.UTF_8));
             return new String(socket.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         }
     }

@@ -35,7 +35,9 @@ import org.openqa.selenium.interactions.Actions;
 class SiteBrowserTest {
     private static Browser browser;
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private Served site;
 
     /** The ways in which people use the site. */
@@ -100,10 +102,11 @@ class SiteBrowserTest {
         assertThat(browser.text("#scope")).contains("Newest data is");
         user.follow(".service .incident", "/search");
 
-        assertThat(browser.find("#incident h1", "rank_results_on_the_worker").getLocation().getY())
+        assertThat(browser.find("#incident h1", "rank_results_on_the_worker")
+                        .getLocation()
+                        .getY())
                 .isLessThan(400);
-        assertThat(browser.text("#workers"))
-                .contains("worker 0", "worker 1", "Requests that waited");
+        assertThat(browser.text("#workers")).contains("worker 0", "worker 1", "Requests that waited");
         assertThat(browser.text("#code"))
                 .contains("rank_results_on_the_worker")
                 .doesNotContain("hyper", "read_fraud_rules");
@@ -123,9 +126,7 @@ class SiteBrowserTest {
         user.follow(".service h2 a", "");
         user.follow("#requests td a", "/checkout");
         user.follow("#steps td a", "pool_acquire");
-        assertThat(browser.text("#steps"))
-                .contains("pool_acquire awaits")
-                .doesNotContain("payment awaits");
+        assertThat(browser.text("#steps")).contains("pool_acquire awaits").doesNotContain("payment awaits");
 
         user.follow(".request:not([open]) summary", "/checkout");
         String chosen = browser.focused().getText();
@@ -137,30 +138,22 @@ class SiteBrowserTest {
     @ParameterizedTest
     @EnumSource
     void anAlertsLinkLeadsToItsIncidentAndToItsHost(User user) throws Exception {
-        site =
-                Served.start(
-                        Recorded.notableFleet(),
-                        "--site-url",
-                        "http://localhost/ops",
-                        "--viewer-url",
-                        "http://localhost:3000");
+        site = Served.start(
+                Recorded.notableFleet(), "--site-url", "http://localhost/ops", "--viewer-url", "http://localhost:3000");
         Finding finding;
         try (Database database =
-                Database.open(
-                        new OutputFolder(Recorded.notableFleet().toString()), Scope.ALL, folder)) {
-            finding =
-                    Report.assess(database).incidents().stream()
-                            .filter(incident -> incident.headline().contains("load_tax_table"))
-                            .findFirst()
-                            .orElseThrow()
-                            .findings()
-                            .get(0);
+                Database.open(new OutputFolder(Recorded.notableFleet().toString()), Scope.ALL, folder)) {
+            finding = Report.assess(database).incidents().stream()
+                    .filter(incident -> incident.headline().contains("load_tax_table"))
+                    .findFirst()
+                    .orElseThrow()
+                    .findings()
+                    .get(0);
         }
         browser.open(SiteUrl.parse("", site.address() + "ops").incidentOf(finding), user.widthPx);
 
         assertThat(browser.text("#incident")).contains("load_tax_table", "web-2");
-        assertThat(browser.text("#workers"))
-                .contains("--detail notable", "See every event in dial9's viewer");
+        assertThat(browser.text("#workers")).contains("--detail notable", "See every event in dial9's viewer");
         user.follow("#hosts a", "web-2");
         browser.find("#verdict .eyebrow", "web-2");
         assertThat(browser.text("#totals")).contains("1 host");
@@ -204,8 +197,7 @@ class SiteBrowserTest {
         browser.click("nav a", "Compare");
         browser.find("#sides a", "application.version 1.0.1 with 1.1.0");
         browser.click("#sides input[name=before]", "");
-        browser.press(
-                "application.version=1.0.0", Keys.TAB, "application.version=1.1.0", Keys.ENTER);
+        browser.press("application.version=1.0.0", Keys.TAB, "application.version=1.1.0", Keys.ENTER);
 
         assertThat(browser.text("#comparison")).contains("regressed");
         browser.find("#comparison td", "price_order");
@@ -224,15 +216,12 @@ class SiteBrowserTest {
         ToyHost host = ToyHost.of("a", nowMs - 120_000);
         host.upload(bucket, 0, nowMs);
         try (TestCluster cluster = new TestCluster();
-                TestCluster.Job job =
-                        cluster.watch(bucket.uri(), out, "pollwatch.watch.flush-after=1s")) {
+                TestCluster.Job job = cluster.watch(bucket.uri(), out, "pollwatch.watch.flush-after=1s")) {
             job.commitUntil("the host is healthy", () -> browser.count(".service.healthy") == 1);
             bucket.put(host.key(1), host.stuckSegment(1), nowMs);
-            job.commitUntil(
-                    "the host is stuck", () -> browser.count(".service.critical .states") == 1);
+            job.commitUntil("the host is stuck", () -> browser.count(".service.critical .states") == 1);
         }
-        assertThat(browser.text(".service"))
-                .contains("wait_for_lock", "a has a worker that is still stuck");
+        assertThat(browser.text(".service")).contains("wait_for_lock", "a has a worker that is still stuck");
 
         Files.move(out, folder.resolve("away"));
         browser.find("#trouble", "What is shown may be out of date");
@@ -264,19 +253,11 @@ class SiteBrowserTest {
     void hostileTextStaysTextInEveryView() throws Exception {
         open(HostileOutput.withRequests(folder), User.DESKTOP);
         browser.click(".service .incident", PRINTED);
-        for (String part :
-                List.of(
-                        "#incident h1",
-                        "#incident dd",
-                        ".message",
-                        "#workers",
-                        "#code",
-                        "#hosts")) {
+        for (String part : List.of("#incident h1", "#incident dd", ".message", "#workers", "#code", "#hosts")) {
             browser.find(part, "<img src onerror");
         }
         browser.click("#hosts a", PRINTED);
-        for (String part :
-                List.of(".chip", "#verdict", ".completeness", ".heat", "#locations", "#code")) {
+        for (String part : List.of(".chip", "#verdict", ".completeness", ".heat", "#locations", "#code")) {
             browser.find(part, PRINTED);
         }
         browser.click("#requests td a", PRINTED);

@@ -40,13 +40,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SiteTest {
     private static Served site;
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @BeforeAll
     static void start() throws Exception {
-        site =
-                Served.start(
-                        Recorded.fleet(), "--site-url", "https://ops.example.com/tools/pollwatch");
+        site = Served.start(Recorded.fleet(), "--site-url", "https://ops.example.com/tools/pollwatch");
     }
 
     @AfterAll
@@ -58,23 +57,20 @@ class SiteTest {
     void theReportIsWhatTheCommandPrints() throws Exception {
         assertThat(site.get("api/report").body())
                 .isEqualTo(CliRun.ok("report", Recorded.fleet(), "--json").out());
-        assertThat(
-                        site.get(
-                                        "api/report?service=shop&host=web-2&host=web-3&route=%2Fa&from=2020-01-01&to=now")
-                                .body())
+        assertThat(site.get("api/report?service=shop&host=web-2&host=web-3&route=%2Fa&from=2020-01-01&to=now")
+                        .body())
                 .contains("load_tax_table")
-                .isEqualTo(
-                        CliRun.ok(
-                                        "report",
-                                        Recorded.fleet(),
-                                        "--json",
-                                        "--service=shop",
-                                        "--host=web-2",
-                                        "--host=web-3",
-                                        "--route=/a",
-                                        "--from=2020-01-01",
-                                        "--to=now")
-                                .out());
+                .isEqualTo(CliRun.ok(
+                                "report",
+                                Recorded.fleet(),
+                                "--json",
+                                "--service=shop",
+                                "--host=web-2",
+                                "--host=web-3",
+                                "--route=/a",
+                                "--from=2020-01-01",
+                                "--to=now")
+                        .out());
         assertThat(site.err().toString()).isEmpty();
     }
 
@@ -101,13 +97,10 @@ class SiteTest {
 
     @Test
     void aNameWithQuotesIsOnlyAName() throws Exception {
-        JsonNode head =
-                new ObjectMapper()
-                        .readTree(
-                                site.get("api/head?host=x')%20OR%20true--&service=..%2Fshop")
-                                        .body());
-        assertThat(head.at("/assessment/verdict/headline").asText())
-                .isEqualTo("no data in this scope");
+        JsonNode head = new ObjectMapper()
+                .readTree(site.get("api/head?host=x')%20OR%20true--&service=..%2Fshop")
+                        .body());
+        assertThat(head.at("/assessment/verdict/headline").asText()).isEqualTo("no data in this scope");
         assertThat(head.get("warnings").valueStream().map(JsonNode::asText))
                 .containsExactly(
                         "--service ../shop matches nothing in this scope.",
@@ -118,8 +111,7 @@ class SiteTest {
     void itAnswersOnlyToItsOwnNamesAndOnlyWithItsOwnFiles() throws IOException {
         assertThat(site.raw("GET /", "localhost:1234"))
                 .startsWith("HTTP/1.1 200")
-                .contains(
-                        "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'")
+                .contains("Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'")
                 .doesNotContain("unsafe");
         assertThat(site.raw("GET /api/status", "other.example.com"))
                 .startsWith("HTTP/1.1 421")
@@ -141,12 +133,11 @@ class SiteTest {
 
     @Test
     void theKubernetesExampleAnswersWhereItsAlertsLink() throws Exception {
-        String[] flags =
-                Files.readAllLines(Path.of("jobs/site.yaml")).stream()
-                        .map(String::strip)
-                        .filter(line -> line.startsWith("- --") && !line.contains("--listen"))
-                        .map(line -> line.substring(2))
-                        .toArray(String[]::new);
+        String[] flags = Files.readAllLines(Path.of("jobs/site.yaml")).stream()
+                .map(String::strip)
+                .filter(line -> line.startsWith("- --") && !line.contains("--listen"))
+                .map(line -> line.substring(2))
+                .toArray(String[]::new);
         try (Served served = Served.start(Recorded.fleet(), flags)) {
             assertThat(served.raw("GET /pollwatch/", "ops.example.com")).startsWith("HTTP/1.1 200");
         }
@@ -155,12 +146,10 @@ class SiteTest {
 
     @Test
     void aRemoteOutputIsServedAgainAfterAnOutage() throws Exception {
-        try (Served served =
-                Served.start(RemoteDisk.uri(Recorded.fleet()), "--cache", folder.toString())) {
-            RemoteDisk.onRequest =
-                    request -> {
-                        throw new IOException("connection refused");
-                    };
+        try (Served served = Served.start(RemoteDisk.uri(Recorded.fleet()), "--cache", folder.toString())) {
+            RemoteDisk.onRequest = request -> {
+                throw new IOException("connection refused");
+            };
             try {
                 assertThat(served.raw("GET /api/head", "localhost"))
                         .startsWith("HTTP/1.1 503")
@@ -182,10 +171,7 @@ class SiteTest {
                 .contains("--site-url");
         assertThat(CliRun.refused("serve", folder, "--listen", site.address().getAuthority()))
                 .contains("cannot listen");
-        assertThat(
-                        new Site.Settings(
-                                        new InetSocketAddress(8080), List.of(), Duration.ZERO, null)
-                                .warning())
+        assertThat(new Site.Settings(new InetSocketAddress(8080), List.of(), Duration.ZERO, null).warning())
                 .hasValueSatisfying(warning -> assertThat(warning).contains("no login"));
     }
 
@@ -198,25 +184,23 @@ class SiteTest {
             out.add(out.process("a").segment(1000, 1));
             out.add(out.process("a").polls(1000, "x", Map.of(MS, 7L), Map.of(MS, 7L)));
             out.add(out.process("gone").segment(900, 1));
-            out.add(
-                    out.process("wrong-clock")
-                            .row(Table.SEGMENTS, 1000)
-                            .set("status", "ok")
-                            .set("start_ns", Long.MAX_VALUE - 1)
-                            .set("end_ns", Long.MAX_VALUE - 1));
+            out.add(out.process("wrong-clock")
+                    .row(Table.SEGMENTS, 1000)
+                    .set("status", "ok")
+                    .set("start_ns", Long.MAX_VALUE - 1)
+                    .set("end_ns", Long.MAX_VALUE - 1));
         }
         try (Served served = Served.start(folder)) {
-            JsonNode fleet = new ObjectMapper().readTree(served.get("api/fleet?last=1h").body());
-            assertThat(
-                            fleet.valueStream()
-                                    .map(
-                                            one ->
-                                                    one.get("service").asText()
-                                                            + " "
-                                                            + one.at("/verdict/level").asText()))
+            JsonNode fleet =
+                    new ObjectMapper().readTree(served.get("api/fleet?last=1h").body());
+            assertThat(fleet.valueStream()
+                            .map(one -> one.get("service").asText()
+                                    + " "
+                                    + one.at("/verdict/level").asText()))
                     .containsExactly("old unknown", "shop healthy");
             assertThat(fleet.at("/1/attention").findValuesAsText("host")).containsExactly("gone");
-            JsonNode day = new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
+            JsonNode day =
+                    new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
             assertThat(day.at("/0/ended_count").asInt()).isEqualTo(1);
             assertThat(day.at("/0/open")).isEmpty();
         }
@@ -229,10 +213,9 @@ class SiteTest {
             out.add(out.process("a").segment(30 * 8640, 1));
         }
         try (Served served = Served.start(folder)) {
-            assertThat(served.get("api/fleet?last=1h").body())
-                    .contains("shop")
-                    .doesNotContain("retired");
-            assertThat(served.get("api/fleet?from=2026-01-05T10:00&to=2026-01-05T11:00").body())
+            assertThat(served.get("api/fleet?last=1h").body()).contains("shop").doesNotContain("retired");
+            assertThat(served.get("api/fleet?from=2026-01-05T10:00&to=2026-01-05T11:00")
+                            .body())
                     .contains("retired");
         }
     }
@@ -242,8 +225,7 @@ class SiteTest {
         record Setting(String value) {}
         String sql = "SELECT current_setting('memory_limit') AS value";
         new SyntheticOutput(folder).close();
-        try (Database database =
-                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
             database.limitMemory("123MiB");
             try (Database other = database.reopen(Scope.ALL)) {
                 assertThat(other.one(Setting.class, sql).value()).isEqualTo("123.0 MiB");
@@ -254,53 +236,36 @@ class SiteTest {
     @Test
     void hugeQueriesAreCutOffTheQueueIsBoundedAndVerdictsPassThem() throws Exception {
         new SyntheticOutput(folder).close();
-        Site.Opener opener =
-                scope -> Database.open(new OutputFolder(folder.toString()), scope, folder);
+        Site.Opener opener = scope -> Database.open(new OutputFolder(folder.toString()), scope, folder);
         Semaphore proceed = new Semaphore(0);
         try (Queries queries = new Queries(opener, Duration.ofMillis(200))) {
             List<CompletableFuture<Body>> waiting = new ArrayList<>();
             for (int i = 0; i < Queries.THREADS_PER_LANE + Queries.MOST_WAITING; i++) {
-                waiting.add(
-                        queries.answer(
-                                i,
-                                Queries.Lane.DETAILS,
-                                ignored -> {
-                                    proceed.acquireUninterruptibly();
-                                    return "1";
-                                }));
+                waiting.add(queries.answer(i, Queries.Lane.DETAILS, ignored -> {
+                    proceed.acquireUninterruptibly();
+                    return "1";
+                }));
             }
-            assertThatThrownBy(
-                            () -> queries.answer("one more", Queries.Lane.DETAILS, ignored -> "2"))
+            assertThatThrownBy(() -> queries.answer("one more", Queries.Lane.DETAILS, ignored -> "2"))
                     .hasMessageContaining("Too many");
             CompletableFuture<Body> same = queries.answer(0, Queries.Lane.DETAILS, ignored -> "3");
 
-            Body endless =
-                    queries.answer(
-                                    "endless",
-                                    Queries.Lane.VERDICTS,
-                                    databases -> {
-                                        try (Database database = databases.open(Scope.ALL);
-                                                Database other = database.reopen(Scope.ALL)) {
-                                            other.execute(
-                                                    "SELECT sum(hash(range)) FROM range(1000000000000000)");
-                                            return "4";
-                                        }
-                                    })
-                            .get(1, TimeUnit.MINUTES);
+            Body endless = queries.answer("endless", Queries.Lane.VERDICTS, databases -> {
+                        try (Database database = databases.open(Scope.ALL);
+                                Database other = database.reopen(Scope.ALL)) {
+                            other.execute("SELECT sum(hash(range)) FROM range(1000000000000000)");
+                            return "4";
+                        }
+                    })
+                    .get(1, TimeUnit.MINUTES);
             assertThat(endless.status()).isEqualTo(504);
-            Body download =
-                    queries.answer(
-                                    "download",
-                                    Queries.Lane.VERDICTS,
-                                    ignored ->
-                                            Parallel.map(
-                                                            List.of(1, 2),
-                                                            file ->
-                                                                    new PipedInputStream(
-                                                                                    new PipedOutputStream())
-                                                                            .read())
-                                                    .toString())
-                            .get(1, TimeUnit.MINUTES);
+            Body download = queries.answer(
+                            "download",
+                            Queries.Lane.VERDICTS,
+                            ignored -> Parallel.map(
+                                            List.of(1, 2), file -> new PipedInputStream(new PipedOutputStream()).read())
+                                    .toString())
+                    .get(1, TimeUnit.MINUTES);
             assertThat(download.status()).isEqualTo(504);
 
             proceed.release(waiting.size());

@@ -14,7 +14,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FileTreeTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void aBrokenLinkHidesNoOtherEntry() throws IOException {
@@ -29,15 +30,13 @@ class FileTreeTest {
         Files.createFile(folder.resolve("kept"));
         ExecutorService writer = Executors.newSingleThreadExecutor();
         try {
-            Future<?> commits =
-                    writer.submit(
-                            () -> {
-                                for (int i = 0; i < 5_000; i++) {
-                                    Path draft = Files.createFile(folder.resolve(".draft" + i));
-                                    Files.delete(Files.move(draft, folder.resolve("part" + i)));
-                                }
-                                return null;
-                            });
+            Future<?> commits = writer.submit(() -> {
+                for (int i = 0; i < 5_000; i++) {
+                    Path draft = Files.createFile(folder.resolve(".draft" + i));
+                    Files.delete(Files.move(draft, folder.resolve("part" + i)));
+                }
+                return null;
+            });
             do {
                 assertThat(names(folder)).contains("kept");
             } while (!commits.isDone());

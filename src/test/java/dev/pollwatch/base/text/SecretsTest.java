@@ -11,10 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SecretsTest {
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             /a?token=x&b=y#z                        | /a?…
             /a?x                                    | /a?…
             ?a=x                                    | ?…
@@ -75,15 +72,7 @@ class SecretsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "author",
-                "cache_key",
-                "input_tokens",
-                "passenger",
-                "shipping",
-                "auth.version"
-            })
+    @ValueSource(strings = {"author", "cache_key", "input_tokens", "passenger", "shipping", "auth.version"})
     void otherKeysAreNone(String key) {
         assertThat(Secrets.isCredential(key)).isFalse();
     }

@@ -27,8 +27,7 @@ final class GoldenParts {
     static final Path FOLDER = Path.of("testdata", "format-3", "parts");
 
     private static final String WINDOWS = "windows";
-    private static final Settings RULES =
-            new Settings(2_000_000_000L, Detail.NOTABLE, Thresholds.DEFAULT, Map.of());
+    private static final Settings RULES = new Settings(2_000_000_000L, Detail.NOTABLE, Thresholds.DEFAULT, Map.of());
 
     /** A class's layout in one version. */
     record Part(Class<?> owner, int version) {
@@ -65,25 +64,18 @@ final class GoldenParts {
     static Restored restore(String operator, byte[] bytes) {
         Map<Part, Integer> offsets = new HashMap<>();
         boolean[] allCurrent = {true};
-        WireReader in =
-                new WireReader(bytes) {
-                    @Override
-                    public <T> T part(Class<?> owner, int latestVersion, PartDecoder<T> decoder) {
-                        int offset = position();
-                        return super.part(
-                                owner,
-                                latestVersion,
-                                version -> {
-                                    offsets.putIfAbsent(new Part(owner, version), offset);
-                                    allCurrent[0] &= version == latestVersion;
-                                    return decoder.read(version);
-                                });
-                    }
-                };
-        Object value =
-                operator.equals(WINDOWS)
-                        ? in.value(ClosedWindows.class)
-                        : restoreStage(operator, in);
+        WireReader in = new WireReader(bytes) {
+            @Override
+            public <T> T part(Class<?> owner, int latestVersion, PartDecoder<T> decoder) {
+                int offset = position();
+                return super.part(owner, latestVersion, version -> {
+                    offsets.putIfAbsent(new Part(owner, version), offset);
+                    allCurrent[0] &= version == latestVersion;
+                    return decoder.read(version);
+                });
+            }
+        };
+        Object value = operator.equals(WINDOWS) ? in.value(ClosedWindows.class) : restoreStage(operator, in);
         in.finish();
         return new Restored(offsets, allCurrent[0], value);
     }
@@ -92,46 +84,38 @@ final class GoldenParts {
     static void addMissing() throws IOException {
         Map<Part, Value> smallest = new HashMap<>();
         for (String recording :
-                List.of(
-                        "fleet",
-                        "requests/two-faults",
-                        "requests/memory-leak",
-                        "requests/small-pool")) {
+                List.of("fleet", "requests/two-faults", "requests/memory-leak", "requests/small-pool")) {
             new Collecting(smallest).read(Path.of("testdata", recording));
         }
         Files.createDirectories(FOLDER);
         for (Path file : files()) {
             smallest.keySet()
-                    .removeAll(restore(operatorOf(file), bytesOf(file)).offsets().keySet());
+                    .removeAll(
+                            restore(operatorOf(file), bytesOf(file)).offsets().keySet());
         }
         while (!smallest.isEmpty()) {
-            Part part =
-                    smallest.keySet().stream()
-                            .max(
-                                    Comparator.comparingInt(
-                                                    (Part one) -> smallest.get(one).bytes().length)
-                                            .thenComparing(Part::toString))
-                            .orElseThrow();
+            Part part = smallest.keySet().stream()
+                    .max(Comparator.comparingInt((Part one) -> smallest.get(one).bytes().length)
+                            .thenComparing(Part::toString))
+                    .orElseThrow();
             Value value = smallest.get(part);
             Path file = FOLDER.resolve(value.operator() + "." + part + ".gz");
-            try (var out =
-                    new GZIPOutputStream(
-                            Files.newOutputStream(file, StandardOpenOption.CREATE_NEW))) {
+            try (var out = new GZIPOutputStream(Files.newOutputStream(file, StandardOpenOption.CREATE_NEW))) {
                 out.write(value.bytes());
             }
             smallest.keySet()
-                    .removeAll(restore(value.operator(), value.bytes()).offsets().keySet());
+                    .removeAll(
+                            restore(value.operator(), value.bytes()).offsets().keySet());
         }
     }
 
     private static Stage<?> restoreStage(String name, WireReader in) {
-        Stage<?> stage =
-                StageType.chain(RULES, LocalRun.DEFAULT_LIMITS).stream()
-                        .filter(type -> type.name().equals(name))
-                        .findFirst()
-                        .orElseThrow()
-                        .factory()
-                        .create(TimelineKey.of(1));
+        Stage<?> stage = StageType.chain(RULES, LocalRun.DEFAULT_LIMITS).stream()
+                .filter(type -> type.name().equals(name))
+                .findFirst()
+                .orElseThrow()
+                .factory()
+                .create(TimelineKey.of(1));
         in.into(stage);
         return stage;
     }

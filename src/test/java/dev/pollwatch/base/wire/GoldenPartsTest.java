@@ -22,8 +22,7 @@ class GoldenPartsTest {
     private static final String FILES = "dev.pollwatch.base.wire.GoldenParts#files";
 
     /** The source's and the monitor's parts are held by the savepoint in {@code Format2Test}. */
-    private static final String KEYED_PACKAGES =
-            ".*\\.(trace|summary|rebuild|diagnose(?!.verdict)|stages)\\b.*";
+    private static final String KEYED_PACKAGES = ".*\\.(trace|summary|rebuild|diagnose(?!.verdict)|stages)\\b.*";
 
     @BeforeAll
     static void addOnRequest() throws IOException {
@@ -56,39 +55,29 @@ class GoldenPartsTest {
         String operator = GoldenParts.operatorOf(file);
         byte[] stored = GoldenParts.bytesOf(file);
 
-        GoldenParts.restore(operator, stored)
-                .offsets()
-                .forEach(
-                        (part, offset) -> {
-                            byte[] newer = stored.clone();
-                            newer[offset] = 99;
-                            assertThatThrownBy(() -> GoldenParts.restore(operator, newer))
-                                    .isInstanceOf(WireException.class)
-                                    .hasMessageContaining(
-                                            "version 99 of " + part.owner().getSimpleName());
-                        });
+        GoldenParts.restore(operator, stored).offsets().forEach((part, offset) -> {
+            byte[] newer = stored.clone();
+            newer[offset] = 99;
+            assertThatThrownBy(() -> GoldenParts.restore(operator, newer))
+                    .isInstanceOf(WireException.class)
+                    .hasMessageContaining("version 99 of " + part.owner().getSimpleName());
+        });
     }
 
     @Test
     void everyPartHasBytesInItsCurrentVersion() throws Exception {
         Set<GoldenParts.Part> stored = new HashSet<>();
         for (Path file : GoldenParts.files()) {
-            stored.addAll(
-                    GoldenParts.restore(GoldenParts.operatorOf(file), GoldenParts.bytesOf(file))
-                            .offsets()
-                            .keySet());
+            stored.addAll(GoldenParts.restore(GoldenParts.operatorOf(file), GoldenParts.bytesOf(file))
+                    .offsets()
+                    .keySet());
         }
 
         Set<String> missing = new TreeSet<>();
-        for (var type :
-                new ClassFileImporter()
-                        .importUrl(
-                                WireReader.class
-                                        .getProtectionDomain()
-                                        .getCodeSource()
-                                        .getLocation())) {
-            int version =
-                    type.getPackageName().matches(KEYED_PACKAGES) ? versionOf(type.reflect()) : 0;
+        for (var type : new ClassFileImporter()
+                .importUrl(
+                        WireReader.class.getProtectionDomain().getCodeSource().getLocation())) {
+            int version = type.getPackageName().matches(KEYED_PACKAGES) ? versionOf(type.reflect()) : 0;
             if (version > 0) {
                 GoldenParts.Part part = new GoldenParts.Part(type.reflect(), version);
                 if (!stored.contains(part)) {

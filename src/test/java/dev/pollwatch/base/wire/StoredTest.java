@@ -41,15 +41,13 @@ class StoredTest {
     @Test
     void theBytesAreThoseOfWritingEachFieldInTurn() {
         assertThat(WireWriter.bytesOf(new Before(3, "a")))
-                .isEqualTo(
-                        WireWriter.encode(
-                                out -> out.part(1, fields -> fields.i64(3).optionalText("a"))));
+                .isEqualTo(WireWriter.encode(
+                        out -> out.part(1, fields -> fields.i64(3).optionalText("a"))));
     }
 
     @Test
     void anEarlierVersionLeavesLaterFieldsEmptyAndLosesItsSecrets() {
-        After read =
-                new WireReader(WireWriter.bytesOf(new Before(3, "/a?token=x"))).whole(After.class);
+        After read = new WireReader(WireWriter.bytesOf(new Before(3, "/a?token=x"))).whole(After.class);
 
         assertThat(read).isEqualTo(new After(3, "/a?…", List.of(), false));
     }
@@ -87,30 +85,17 @@ class StoredTest {
     @Test
     void aLayoutChangesOnlyWithItsVersion() throws IOException {
         Path file = GoldenParts.FOLDER.resolveSibling("layouts.txt");
-        List<String> layouts =
-                new ClassFileImporter()
-                                .importUrl(
-                                        Stored.class
-                                                .getProtectionDomain()
-                                                .getCodeSource()
-                                                .getLocation())
-                                .stream()
-                                .filter(type -> type.isAnnotatedWith(Stored.class))
-                                .map(type -> type.getSimpleName() + " " + layoutOf(type.reflect()))
-                                .sorted()
-                                .toList();
+        List<String> layouts = new ClassFileImporter()
+                .importUrl(Stored.class.getProtectionDomain().getCodeSource().getLocation()).stream()
+                        .filter(type -> type.isAnnotatedWith(Stored.class))
+                        .map(type -> type.getSimpleName() + " " + layoutOf(type.reflect()))
+                        .sorted()
+                        .toList();
         Set<String> known = new TreeSet<>(Files.readAllLines(file));
         if (Boolean.getBoolean("pollwatch.test.add-golden-parts")) {
             layouts.stream()
-                    .filter(
-                            layout ->
-                                    known.stream()
-                                            .noneMatch(
-                                                    old ->
-                                                            old.startsWith(
-                                                                    layout.substring(
-                                                                            0,
-                                                                            layout.indexOf('(')))))
+                    .filter(layout ->
+                            known.stream().noneMatch(old -> old.startsWith(layout.substring(0, layout.indexOf('(')))))
                     .forEach(known::add);
             Files.write(file, known);
         }
@@ -123,14 +108,9 @@ class StoredTest {
     private static String layoutOf(Class<?> type) {
         Stored part = type.getAnnotation(Stored.class);
         return Stream.of(type.getDeclaredFields())
-                .filter(
-                        field ->
-                                (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT))
-                                        == 0)
+                .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
                 .map(field -> field.getName() + inside(field.getGenericType()))
-                .collect(
-                        Collectors.joining(
-                                " ", part == null ? "(" : "v" + part.version() + " (", ")"));
+                .collect(Collectors.joining(" ", part == null ? "(" : "v" + part.version() + " (", ")"));
     }
 
     /** The layouts of the classes in a field that have no version and no code of their own. */
@@ -141,12 +121,11 @@ class StoredTest {
                     .collect(Collectors.joining());
         }
         Class<?> plain = (Class<?>) type;
-        boolean isBare =
-                plain.getName().startsWith("dev.pollwatch")
-                        && !plain.isEnum()
-                        && !plain.isAnnotationPresent(Stored.class)
-                        && Stream.of(plain.getDeclaredMethods())
-                                .noneMatch(method -> method.getName().equals("write"));
+        boolean isBare = plain.getName().startsWith("dev.pollwatch")
+                && !plain.isEnum()
+                && !plain.isAnnotationPresent(Stored.class)
+                && Stream.of(plain.getDeclaredMethods())
+                        .noneMatch(method -> method.getName().equals("write"));
         return isBare ? layoutOf(plain) : "";
     }
 }

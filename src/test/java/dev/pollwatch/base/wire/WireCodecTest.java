@@ -11,54 +11,54 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WireCodecTest {
-    private static final byte[] EVERYTHING =
-            new WireWriter()
-                    .u8(255)
-                    .flag(true)
-                    .u32(0xFFFF_FFFFL)
-                    .u64(-1)
-                    .i64(Long.MIN_VALUE)
-                    .count(3)
-                    .bytes(new byte[] {1, -2})
-                    .text("größe \uD83E\uDD80")
-                    .i32s(new int[] {Integer.MIN_VALUE, 7})
-                    .i64s(new long[] {Long.MAX_VALUE})
-                    .f64s(new double[] {Double.NaN, -0.0})
-                    .flags(new boolean[] {true, false})
-                    .optionalI64(null)
-                    .optionalText("here")
-                    .name(TimeUnit.DAYS)
-                    .dictionary(List.of("a", "b", "a"), (text, out) -> out.text(text))
-                    .toByteArray();
+    private static final byte[] EVERYTHING = new WireWriter()
+            .u8(255)
+            .flag(true)
+            .u32(0xFFFF_FFFFL)
+            .u64(-1)
+            .i64(Long.MIN_VALUE)
+            .count(3)
+            .bytes(new byte[] {1, -2})
+            .text("größe \uD83E\uDD80")
+            .i32s(new int[] {Integer.MIN_VALUE, 7})
+            .i64s(new long[] {Long.MAX_VALUE})
+            .f64s(new double[] {Double.NaN, -0.0})
+            .flags(new boolean[] {true, false})
+            .optionalI64(null)
+            .optionalText("here")
+            .name(TimeUnit.DAYS)
+            .dictionary(List.of("a", "b", "a"), (text, out) -> out.text(text))
+            .toByteArray();
 
     @Test
     void everyTypeComesBack() {
-        assertThat(new WireReader(EVERYTHING).whole(WireCodecTest::everything))
-                .isEqualTo(
-                        new Object[] {
-                            255,
-                            true,
-                            0xFFFF_FFFFL,
-                            -1L,
-                            Long.MIN_VALUE,
-                            3,
-                            new byte[] {1, -2},
-                            "größe \uD83E\uDD80",
-                            new int[] {Integer.MIN_VALUE, 7},
-                            new long[] {Long.MAX_VALUE},
-                            new double[] {Double.NaN, -0.0},
-                            new boolean[] {true, false},
-                            null,
-                            "here",
-                            TimeUnit.DAYS,
-                            List.of("a", "b", "a")
-                        });
+        assertThat(new WireReader(EVERYTHING).whole(WireCodecTest::everything)).isEqualTo(new Object[] {
+            255,
+            true,
+            0xFFFF_FFFFL,
+            -1L,
+            Long.MIN_VALUE,
+            3,
+            new byte[] {1, -2},
+            "größe \uD83E\uDD80",
+            new int[] {Integer.MIN_VALUE, 7},
+            new long[] {Long.MAX_VALUE},
+            new double[] {Double.NaN, -0.0},
+            new boolean[] {true, false},
+            null,
+            "here",
+            TimeUnit.DAYS,
+            List.of("a", "b", "a")
+        });
     }
 
     @Test
     void valuesAreFixedWidthLittleEndian() {
-        byte[] bytes =
-                new WireWriter().u32(0x01020304).optionalI64(-2L).i32s(new int[] {5}).toByteArray();
+        byte[] bytes = new WireWriter()
+                .u32(0x01020304)
+                .optionalI64(-2L)
+                .i32s(new int[] {5})
+                .toByteArray();
 
         assertThat(HexFormat.of().formatHex(bytes))
                 .isEqualTo("04030201" + "01feffffffffffffff" + "0100000000000000" + "05000000");
@@ -76,19 +76,13 @@ class WireCodecTest {
     void aPartIsReadInItsOwnVersionAndCannotReachBeyondItself() {
         WireWriter bytes = new WireWriter().part(2, out -> out.i32(7).i32(8)).i32(9);
         WireReader whole = new WireReader(bytes.toByteArray());
-        List<Integer> read =
-                whole.part(String.class, 3, version -> List.of(version, whole.i32(), whole.i32()));
+        List<Integer> read = whole.part(String.class, 3, version -> List.of(version, whole.i32(), whole.i32()));
 
         assertThat(read).containsExactly(2, 7, 8);
         assertThat(whole.i32()).isEqualTo(9);
-        assertRefused(
-                bytes, in -> in.part(String.class, 2, version -> in.i32()), "4 trailing bytes");
-        assertRefused(
-                bytes,
-                in -> in.part(String.class, 2, version -> in.i64() + in.i32()),
-                "a cut payload");
-        assertRefused(
-                bytes, in -> in.part(String.class, 1, version -> in.i64()), "version 2 of String");
+        assertRefused(bytes, in -> in.part(String.class, 2, version -> in.i32()), "4 trailing bytes");
+        assertRefused(bytes, in -> in.part(String.class, 2, version -> in.i64() + in.i32()), "a cut payload");
+        assertRefused(bytes, in -> in.part(String.class, 1, version -> in.i64()), "version 2 of String");
         assertRefused(
                 new WireWriter().u32(2).u32(8).i32(7),
                 in -> in.part(String.class, 2, version -> in.i64()),
@@ -110,31 +104,23 @@ class WireCodecTest {
     @ParameterizedTest
     @ValueSource(longs = {9, Integer.MAX_VALUE, 1L << 32, 1L << 61, -1})
     void aLengthPastTheEndIsRefusedBeforeAllocating(long length) {
-        List<WireReader.Decoder<?>> decoders =
-                List.of(
-                        WireReader::bytes,
-                        WireReader::text,
-                        WireReader::i32s,
-                        WireReader::i64s,
-                        WireReader::f64s,
-                        WireReader::flags,
-                        WireReader::texts,
-                        WireReader::longMap);
+        List<WireReader.Decoder<?>> decoders = List.of(
+                WireReader::bytes,
+                WireReader::text,
+                WireReader::i32s,
+                WireReader::i64s,
+                WireReader::f64s,
+                WireReader::flags,
+                WireReader::texts,
+                WireReader::longMap);
 
-        decoders.forEach(
-                decoder ->
-                        assertRefused(
-                                new WireWriter().u64(length).i64(0),
-                                decoder,
-                                " of " + Long.toUnsignedString(length)));
+        decoders.forEach(decoder ->
+                assertRefused(new WireWriter().u64(length).i64(0), decoder, " of " + Long.toUnsignedString(length)));
     }
 
     @Test
     void unknownNamesAndDictionaryNumbersAreRefused() {
-        assertRefused(
-                new WireWriter().text("WEEKS"),
-                in -> in.name(TimeUnit.class),
-                "unknown TimeUnit WEEKS");
+        assertRefused(new WireWriter().text("WEEKS"), in -> in.name(TimeUnit.class), "unknown TimeUnit WEEKS");
         assertRefused(
                 new WireWriter().texts(List.of("a")).i32s(new int[] {1}),
                 in -> in.dictionary(WireReader::text),
@@ -162,8 +148,7 @@ class WireCodecTest {
         };
     }
 
-    private static void assertRefused(
-            WireWriter payload, WireReader.Decoder<?> decoder, String why) {
+    private static void assertRefused(WireWriter payload, WireReader.Decoder<?> decoder, String why) {
         assertThatThrownBy(() -> new WireReader(payload.toByteArray()).whole(decoder))
                 .isInstanceOf(WireException.class)
                 .hasMessageContaining(why);

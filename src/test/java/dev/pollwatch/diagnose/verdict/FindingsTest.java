@@ -24,16 +24,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FindingsTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void rowsAddUpOverTheirWindowsInAnyOrderAndAcrossACheckpoint() throws IOException {
-        List<Finding> rows =
-                rows(
-                        opened(0)
-                                .poll(S, S + 20 * MS, 0, 1, HERE)
-                                .poll(11 * S, 11 * S + 70 * MS, 0, 2, HERE)
-                                .poll(21 * S, 21 * S + 30 * MS, 0, 3, HERE));
+        List<Finding> rows = rows(opened(0)
+                .poll(S, S + 20 * MS, 0, 1, HERE)
+                .poll(11 * S, 11 * S + 70 * MS, 0, 2, HERE)
+                .poll(21 * S, 21 * S + 30 * MS, 0, 3, HERE));
         Findings before = new Findings(10);
         before.add(rows.get(2));
         before.add(rows.get(1));
@@ -66,13 +65,10 @@ class FindingsTest {
         rows(trace).forEach(assessor::add);
         Assessment assessment = assessor.assess();
 
-        assertThat(assessment.incidents())
-                .hasSizeBetween(10, 20)
-                .anyMatch(one -> one.kind() == KernelWait.KIND);
+        assertThat(assessment.incidents()).hasSizeBetween(10, 20).anyMatch(one -> one.kind() == KernelWait.KIND);
         assertThat(assessment.incidents().get(0).spawnLoc()).isEqualTo("src/flood.rs:100:1");
         StringWriter text = new StringWriter();
-        new AssessmentText(assessment, false, new Terminal(new PrintWriter(text)))
-                .print(one -> null);
+        new AssessmentText(assessment, false, new Terminal(new PrintWriter(text))).print(one -> null);
         assertThat(text.toString()).contains("info kernel_wait", "too many findings to hold");
     }
 

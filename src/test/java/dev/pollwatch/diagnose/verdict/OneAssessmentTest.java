@@ -43,30 +43,27 @@ class OneAssessmentTest {
     @ParameterizedTest
     @ValueSource(strings = {"web-1", "web-2", "web-3", "web-4", "web-5"})
     void wordForWordOnOneProcess(String host) throws IOException {
-        JsonNode analysis = CliRun.ok("analyze", "testdata/fleet", "--host", host, "--json").json();
-        JsonNode report = CliRun.ok("report", Recorded.fleet(), "--host", host, "--json").json();
+        JsonNode analysis =
+                CliRun.ok("analyze", "testdata/fleet", "--host", host, "--json").json();
+        JsonNode report =
+                CliRun.ok("report", Recorded.fleet(), "--host", host, "--json").json();
         assertThat(report.required("verdict")).isEqualTo(analysis.required("verdict"));
         assertThat(report.required("incidents")).isEqualTo(analysis.required("incidents"));
-        assertThat(report.required("not_measured"))
-                .isEqualTo(analysis.at("/coverage/not_measured"));
+        assertThat(report.required("not_measured")).isEqualTo(analysis.at("/coverage/not_measured"));
     }
 
-    /**
-     * Holds the three to one another. The flags are those that the backfill had for its windows.
-     */
-    static void assertAgree(Object input, Recorded.Backfill backfill, String... flags)
-            throws IOException {
+    /** Holds the three to one another. The flags are those that the backfill had for its windows. */
+    static void assertAgree(Object input, Recorded.Backfill backfill, String... flags) throws IOException {
         String report = CliRun.ok("report", backfill.out()).out();
         assertThat(StringUtils.substringBefore(backfill.summary(), "Coverage"))
                 .contains("(blame: ")
                 .isEqualTo(StringUtils.substringBefore(report, "Coverage"));
 
         // Of several processes, analyze prints the worst first. Only sums can differ then.
-        List<String> analysis =
-                CliRun.ok(ArrayUtils.addAll(new Object[] {"analyze", input}, (Object[]) flags))
-                        .out()
-                        .lines()
-                        .toList();
+        List<String> analysis = CliRun.ok(ArrayUtils.addAll(new Object[] {"analyze", input}, (Object[]) flags))
+                .out()
+                .lines()
+                .toList();
         boolean several = analysis.get(0).startsWith("process ");
         for (String line : List.of("[A-Z]+ \\(blame: .*", " 1\\. (warning|critical) .*")) {
             assertThat(first(line, analysis, several))
@@ -75,9 +72,8 @@ class OneAssessmentTest {
     }
 
     private static String first(String pattern, List<String> lines, boolean withoutFigures) {
-        String line = lines.stream().filter(one -> one.matches(pattern)).findFirst().orElse("");
-        return withoutFigures
-                ? line.replaceFirst("(\\):| and \\d+ more hosts?:|(?<!blame):).*", "")
-                : line;
+        String line =
+                lines.stream().filter(one -> one.matches(pattern)).findFirst().orElse("");
+        return withoutFigures ? line.replaceFirst("(\\):| and \\d+ more hosts?:|(?<!blame):).*", "") : line;
     }
 }

@@ -33,7 +33,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RequestsTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private SyntheticOutput out;
     private SyntheticOutput.Process host;
     private final List<Row> rows = new ArrayList<>();
@@ -68,27 +70,25 @@ class RequestsTest {
 
         assertThat(assessment.changes())
                 .usingRecursiveFieldByFieldElementComparatorIgnoringFields("evidence")
-                .containsExactly(
-                        new Change(
-                                "shop",
-                                "/pay",
-                                START_NS + 12 * WINDOW_NS,
-                                null,
-                                6 * MS,
-                                26 * MS,
-                                "acquire",
-                                Part.WAITING,
-                                null,
-                                18 * 50 * 20 * MS,
-                                "route_waits_longer",
-                                Map.of()));
+                .containsExactly(new Change(
+                        "shop",
+                        "/pay",
+                        START_NS + 12 * WINDOW_NS,
+                        null,
+                        6 * MS,
+                        26 * MS,
+                        "acquire",
+                        Part.WAITING,
+                        null,
+                        18 * 50 * 20 * MS,
+                        "route_waits_longer",
+                        Map.of()));
         assertThat(assessment.changes().get(0).evidence()).containsEntry("rise_ns", 20 * MS);
         assertThat(assessment.verdict())
-                .isEqualTo(
-                        new Verdict(
-                                Verdict.Level.WARNING,
-                                Blame.WAITING,
-                                "/pay went from 6.00 ms to 26.0 ms, waiting in acquire, since 2026-01-05T10:02:00Z"));
+                .isEqualTo(new Verdict(
+                        Verdict.Level.WARNING,
+                        Blame.WAITING,
+                        "/pay went from 6.00 ms to 26.0 ms, waiting in acquire, since 2026-01-05T10:02:00Z"));
         Route route = assessment.routes().get(0);
         assertThat(route.requestsPerSecond()).isEqualTo(5);
         assertThat(route.latency().p50Ns()).isEqualTo(26 * MS);
@@ -125,13 +125,8 @@ class RequestsTest {
         for (int run = 0; run < 300; run++) {
             rows.clear();
             for (int window = 0; window < 4 + run; window++) {
-                rows.add(
-                        host.requests(
-                                window,
-                                "/noisy",
-                                20,
-                                Part.WAITING,
-                                (long) (10 * MS * Math.exp(0.2 * random.nextGaussian()))));
+                rows.add(host.requests(
+                        window, "/noisy", 20, Part.WAITING, (long) (10 * MS * Math.exp(0.2 * random.nextGaussian()))));
             }
             assertThat(assess().changes()).as("run %s", run).isEmpty();
         }
@@ -182,10 +177,8 @@ class RequestsTest {
         rows.forEach(out::add);
         out.close();
         JsonNode report = CliRun.ok("report", folder, "--json").json();
-        assertThat(Json.compact(report.required("changes")))
-                .isEqualTo(Json.compact(inOrder.changes()));
-        assertThat(Json.compact(report.required("routes")))
-                .isEqualTo(Json.compact(inOrder.routes()));
+        assertThat(Json.compact(report.required("changes"))).isEqualTo(Json.compact(inOrder.changes()));
+        assertThat(Json.compact(report.required("routes"))).isEqualTo(Json.compact(inOrder.routes()));
     }
 
     @Test

@@ -10,9 +10,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SiteUrlTest {
     @Test
     void aPrefixGetsItsSlash() {
-        assertThat(
-                        SiteUrl.parse("--site-url", "https://ops.example.com:8443/tools/pollwatch")
-                                .uri())
+        assertThat(SiteUrl.parse("--site-url", "https://ops.example.com:8443/tools/pollwatch")
+                        .uri())
                 .hasToString("https://ops.example.com:8443/tools/pollwatch/");
     }
 
@@ -29,7 +28,6 @@ class SiteUrlTest {
                 "http://[:]"
             })
     void anythingButAWebAddressIsRefusedByName(String url) {
-        assertThatThrownBy(() -> SiteUrl.parse("--site-url", url))
-                .hasMessageStartingWith("--site-url: expected");
+        assertThatThrownBy(() -> SiteUrl.parse("--site-url", url)).hasMessageStartingWith("--site-url: expected");
     }
 }

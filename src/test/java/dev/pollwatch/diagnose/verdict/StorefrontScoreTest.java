@@ -70,16 +70,16 @@ class StorefrontScoreTest {
 
         /** Each change as "route step". All must have begun within a window of the onset. */
         List<String> changes() throws IOException {
-            String truth = Files.readAllLines(recording.resolve("web-1.truth.tsv")).get(0);
+            String truth =
+                    Files.readAllLines(recording.resolve("web-1.truth.tsv")).get(0);
             long onsetNs = Long.parseLong(StringUtils.substringAfterLast(truth, " ")) * 1_000_000;
             assertThat(json.required("changes"))
-                    .allSatisfy(
-                            change ->
-                                    assertThat(change.get("since_ns").asLong())
-                                            .isCloseTo(onsetNs, Offset.offset(WINDOW_NS)));
+                    .allSatisfy(change ->
+                            assertThat(change.get("since_ns").asLong()).isCloseTo(onsetNs, Offset.offset(WINDOW_NS)));
             return json.required("changes")
                     .valueStream()
-                    .map(change -> change.get("route").asText() + " " + change.get("step").asText())
+                    .map(change -> change.get("route").asText() + " "
+                            + change.get("step").asText())
                     .toList();
         }
     }
@@ -88,112 +88,82 @@ class StorefrontScoreTest {
         return Stream.of(
                 new Fault("two-faults", "code", false, StorefrontScoreTest::twoFaults),
                 new Fault("two-faults-line-tables", "code", false, StorefrontScoreTest::twoFaults),
-                new Fault(
-                        "mutex",
-                        "code",
-                        false,
-                        answer -> {
-                            assertThat(answer.problems())
-                                    .anySatisfy(
-                                            one ->
-                                                    assertThat(one.toString())
-                                                            .contains(
-                                                                    "reprice_holding_the_lock",
-                                                                    "/cart"));
-                            assertThat(answer.problems())
-                                    .anySatisfy(StorefrontScoreTest::waitsInReadPrices);
-                        }),
+                new Fault("mutex", "code", false, answer -> {
+                    assertThat(answer.problems())
+                            .anySatisfy(
+                                    one -> assertThat(one.toString()).contains("reprice_holding_the_lock", "/cart"));
+                    assertThat(answer.problems()).anySatisfy(StorefrontScoreTest::waitsInReadPrices);
+                }),
                 new Fault(
                         "mutex-short",
                         "code",
                         false,
-                        answer ->
-                                assertThat(answer.problems())
-                                        .anySatisfy(StorefrontScoreTest::waitsInReadPrices)),
+                        answer -> assertThat(answer.problems()).anySatisfy(StorefrontScoreTest::waitsInReadPrices)),
                 new Fault(
                         "busy-loop",
                         "code",
                         false,
-                        answer ->
-                                assertThat(answer.first("busy_loop").get("route").asText())
-                                        .isEqualTo("/export")),
-                new Fault(
-                        "memory-leak",
-                        "code",
-                        true,
-                        answer -> {
-                            assertThat(answer.first("memory_growth").get("worst").asLong())
-                                    .isCloseTo(LEAKED_BYTES, withinPercentage(30));
-                            assertThat(answer.headline()).contains("leak_cart_snapshot");
-                        }),
+                        answer -> assertThat(
+                                        answer.first("busy_loop").get("route").asText())
+                                .isEqualTo("/export")),
+                new Fault("memory-leak", "code", true, answer -> {
+                    assertThat(answer.first("memory_growth").get("worst").asLong())
+                            .isCloseTo(LEAKED_BYTES, withinPercentage(30));
+                    assertThat(answer.headline()).contains("leak_cart_snapshot");
+                }),
                 new Fault(
                         "small-pool",
                         "waiting",
                         true,
-                        answer ->
-                                assertThat(answer.changes())
-                                        .containsExactlyInAnyOrder(
-                                                "/products pool_acquire",
-                                                "/search pool_acquire",
-                                                "/cart pool_acquire",
-                                                "/checkout pool_acquire")),
+                        answer -> assertThat(answer.changes())
+                                .containsExactlyInAnyOrder(
+                                        "/products pool_acquire",
+                                        "/search pool_acquire",
+                                        "/cart pool_acquire",
+                                        "/checkout pool_acquire")),
                 new Fault(
                         "slow-downstream",
                         "waiting",
                         true,
-                        answer ->
-                                assertThat(answer.changes()).containsExactly("/checkout payment")),
-                new Fault(
-                        "blocking-pool",
-                        "waiting",
-                        true,
-                        answer -> {
-                            assertThat(answer.changes())
-                                    .containsExactlyInAnyOrder(
-                                            "/checkout audit", "/thumbnail read_image");
-                            assertThat(answer.headline()).contains("the blocking pool");
-                        }),
+                        answer -> assertThat(answer.changes()).containsExactly("/checkout payment")),
+                new Fault("blocking-pool", "waiting", true, answer -> {
+                    assertThat(answer.changes()).containsExactlyInAnyOrder("/checkout audit", "/thumbnail read_image");
+                    assertThat(answer.headline()).contains("the blocking pool");
+                }),
                 new Fault(
                         "crowded",
                         "machine",
                         false,
-                        answer ->
-                                assertThat(answer.problems())
-                                        .allMatch(one -> one.get("function").isNull())),
+                        answer -> assertThat(answer.problems())
+                                .allMatch(one -> one.get("function").isNull())),
                 new Fault(
                         "paused",
                         "machine",
                         false,
-                        answer ->
-                                assertThat(answer.first("process_paused").get("worst").asLong())
-                                        .isCloseTo(3_000_000_000L, withinPercentage(10))),
-                new Fault(
-                        "healthy",
-                        "none",
-                        false,
-                        answer -> {
-                            assertThat(answer.problems()).isEmpty();
-                            assertThat(answer.json().required("changes")).isEmpty();
-                        }));
+                        answer -> assertThat(answer.first("process_paused")
+                                        .get("worst")
+                                        .asLong())
+                                .isCloseTo(3_000_000_000L, withinPercentage(10))),
+                new Fault("healthy", "none", false, answer -> {
+                    assertThat(answer.problems()).isEmpty();
+                    assertThat(answer.json().required("changes")).isEmpty();
+                }));
     }
 
     private static void twoFaults(Answer answer) {
-        List<JsonNode> polls =
-                answer.problems().stream()
-                        .filter(one -> one.get("kind").asText().equals("long_poll"))
-                        .toList();
+        List<JsonNode> polls = answer.problems().stream()
+                .filter(one -> one.get("kind").asText().equals("long_poll"))
+                .toList();
         assertThat(polls)
-                .extracting(one -> one.get("route").asText(), one -> one.get("cause").asText())
+                .extracting(
+                        one -> one.get("route").asText(),
+                        one -> one.get("cause").asText())
                 .containsExactlyInAnyOrder(tuple("/checkout", "off_cpu"), tuple("/search", "cpu"));
         for (JsonNode one : polls) {
             boolean sleeps = one.get("route").asText().equals("/checkout");
             assertThat(one.get("headline").asText())
-                    .contains(
-                            sleeps
-                                    ? "read_fraud_rules_synchronously"
-                                    : "rank_results_on_the_worker");
-            assertThat(one.get("occurrences").asInt())
-                    .isCloseTo(sleeps ? 33 : 49, withinPercentage(10));
+                    .contains(sleeps ? "read_fraud_rules_synchronously" : "rank_results_on_the_worker");
+            assertThat(one.get("occurrences").asInt()).isCloseTo(sleeps ? 33 : 49, withinPercentage(10));
         }
     }
 
@@ -216,11 +186,16 @@ class StorefrontScoreTest {
         SCORE.put(fault.name, false);
         Recorded.Backfill backfill = Recorded.of(input, WINDOW);
         Map<String, String> answers = new LinkedHashMap<>();
-        answers.put("report", Json.compact(CliRun.ok("report", backfill.out(), "--json").json()));
-        answers.put("analyze", CliRun.ok("analyze", input, "--json", "--window", "2s").out());
+        answers.put(
+                "report",
+                Json.compact(CliRun.ok("report", backfill.out(), "--json").json()));
+        answers.put(
+                "analyze",
+                CliRun.ok("analyze", input, "--json", "--window", "2s").out());
         if (!fault.trend) {
             answers.put(
-                    "analyze with the default window", CliRun.ok("analyze", input, "--json").out());
+                    "analyze with the default window",
+                    CliRun.ok("analyze", input, "--json").out());
         }
         SoftAssertions softly = new SoftAssertions();
         for (Map.Entry<String, String> command : answers.entrySet()) {
@@ -245,32 +220,27 @@ class StorefrontScoreTest {
         SCORE.put("releases", false);
         for (Recorded.Backfill backfill :
                 List.of(Recorded.of(input, WINDOW), Recorded.of(input, "--detail", "notable"))) {
-            JsonNode release =
-                    compare(backfill, "application.version=1.0.0", "application.version=1.1.0");
+            JsonNode release = compare(backfill, "application.version=1.0.0", "application.version=1.1.0");
             assertThat(release.get("verdict").asText()).isEqualTo("regressed");
             assertThat(release.get("changes").findValuesAsText("route")).containsOnly("/invoice");
             assertThat(release.get("changes").findValuesAsText("function"))
                     .anyMatch(name -> name.startsWith("storefront::"));
-            assertThat(compare(backfill, "host=old-1", "host=old-2").get("verdict").asText())
+            assertThat(compare(backfill, "host=old-1", "host=old-2")
+                            .get("verdict")
+                            .asText())
                     .isNotEqualTo("regressed");
-            assertThat(compare(backfill, "host=old-2", "host=old-1").get("verdict").asText())
+            assertThat(compare(backfill, "host=old-2", "host=old-1")
+                            .get("verdict")
+                            .asText())
                     .isNotEqualTo("regressed");
-            assertThat(
-                            CliRun.ok(
-                                            "report",
-                                            backfill.out(),
-                                            "--host",
-                                            "old-1",
-                                            "--host",
-                                            "old-2")
-                                    .out())
+            assertThat(CliRun.ok("report", backfill.out(), "--host", "old-1", "--host", "old-2")
+                            .out())
                     .startsWith("HEALTHY");
         }
         SCORE.put("releases", true);
     }
 
-    private static JsonNode compare(Recorded.Backfill backfill, String before, String after)
-            throws IOException {
+    private static JsonNode compare(Recorded.Backfill backfill, String before, String after) throws IOException {
         return CliRun.ok("compare", backfill.out(), "--before", before, "--after", after, "--json")
                 .json();
     }
@@ -279,30 +249,28 @@ class StorefrontScoreTest {
     void watchRaisesTheSameFindings(@TempDir Path out) throws Exception {
         Path all = Outside.folder("pollwatch.test.recordings").resolve("traces/storefront");
         SCORE.put("watch", false);
-        String query =
-                """
+        String query = """
                 SELECT concat_ws(' ', boot_id, kind, severity, subject, route, function, sum(occurrences), max(worst))
                 FROM findings GROUP BY boot_id, kind, severity, subject, route, function""";
         List<String> expected = new ArrayList<>();
         for (String name :
                 Stream.concat(faults().map(Fault::name), Stream.of("releases")).toList()) {
-            expected.addAll(OutputDigest.query(Recorded.of(recording(name), WINDOW).out(), query));
+            expected.addAll(
+                    OutputDigest.query(Recorded.of(recording(name), WINDOW).out(), query));
         }
         try (TestCluster cluster = new TestCluster();
-                TestCluster.Job job =
-                        cluster.watch(
-                                all,
-                                out,
-                                "pollwatch.window=2s",
-                                "pollwatch.detail=notable",
-                                "pollwatch.from=2026-01-01",
-                                "pollwatch.watch.flush-after=1s")) {
+                TestCluster.Job job = cluster.watch(
+                        all,
+                        out,
+                        "pollwatch.window=2s",
+                        "pollwatch.detail=notable",
+                        "pollwatch.from=2026-01-01",
+                        "pollwatch.watch.flush-after=1s")) {
             job.commitUntilEqual(
                     expected.stream().sorted().toList(),
-                    () ->
-                            OutputDigest.count(out, Table.FINDINGS) == 0
-                                    ? List.of()
-                                    : OutputDigest.query(out, query).stream().sorted().toList());
+                    () -> OutputDigest.count(out, Table.FINDINGS) == 0
+                            ? List.of()
+                            : OutputDigest.query(out, query).stream().sorted().toList());
         }
         SCORE.put("watch", true);
     }
@@ -311,35 +279,28 @@ class StorefrontScoreTest {
     void theFirstTenLinesNameBothFaultsAsTheReadmeShows() throws IOException {
         Path input = recording("two-faults");
         Recorded.Backfill backfill = Recorded.of(input, WINDOW);
-        for (String summary :
-                List.of(
-                        CliRun.ok("analyze", input).out(),
-                        backfill.summary(),
-                        CliRun.ok("report", backfill.out()).out())) {
+        for (String summary : List.of(
+                CliRun.ok("analyze", input).out(),
+                backfill.summary(),
+                CliRun.ok("report", backfill.out()).out())) {
             assertThat(summary.lines().limit(10).collect(Collectors.joining("\n")))
-                    .contains(
-                            "/checkout",
-                            "read_fraud_rules_synchronously",
-                            "/search",
-                            "rank_results_on_the_worker");
+                    .contains("/checkout", "read_fraud_rules_synchronously", "/search", "rank_results_on_the_worker");
             assertThat(Files.readString(Path.of("README.md")))
-                    .contains(
-                            summary.lines()
-                                    .filter(line -> line.matches("WARNING.*|  Also.*"))
-                                    .limit(2)
-                                    .toList());
+                    .contains(summary.lines()
+                            .filter(line -> line.matches("WARNING.*|  Also.*"))
+                            .limit(2)
+                            .toList());
             assertThat(summary.lines()).allMatch(line -> line.length() <= 200);
         }
     }
 
     @AfterAll
     static void printScore() {
-        System.out.println(
-                "storefront: "
-                        + Collections.frequency(SCORE.values(), true)
-                        + " of "
-                        + SCORE.size()
-                        + " right "
-                        + SCORE);
+        System.out.println("storefront: "
+                + Collections.frequency(SCORE.values(), true)
+                + " of "
+                + SCORE.size()
+                + " right "
+                + SCORE);
     }
 }

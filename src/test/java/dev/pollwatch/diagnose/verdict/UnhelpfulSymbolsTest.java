@@ -20,22 +20,19 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * What a summary says when stacks have no names, no callers, or names of thousands of characters.
- */
+/** What a summary says when stacks have no names, no callers, or names of thousands of characters. */
 @Tag("slow")
 class UnhelpfulSymbolsTest {
     private static final String RUN_TASK = "tokio::runtime::task::harness::Harness<T,S>::poll";
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void aStrippedBinaryIsABlindSpotAndNoAddressIsBlamed() throws IOException {
         String summary = summary(computing("[unknown] 0x55d0", "[unknown] 0x55e0", "start_thread"));
 
-        assertThat(summary)
-                .contains("no symbols", "strip = false")
-                .doesNotContain("force-frame-pointers");
+        assertThat(summary).contains("no symbols", "strip = false").doesNotContain("force-frame-pointers");
         assertThat(summary.substring(0, summary.indexOf("Coverage")))
                 .contains("10 long polls from " + HERE)
                 .doesNotContain("0x55", "start_thread");
@@ -57,21 +54,18 @@ class UnhelpfulSymbolsTest {
 
     @Test
     void hugeGenericNamesAreShortForPeopleAndWholeInTheStack() throws IOException {
-        String layers =
-                "tower::util::MapResponse<".repeat(150)
-                        + "shop::Orders"
-                        + ", shop::Layer>".repeat(150);
+        String layers = "tower::util::MapResponse<".repeat(150) + "shop::Orders" + ", shop::Layer>".repeat(150);
         String quote = "shop::pricing::quote::<" + layers + ">";
-        Path input =
-                computing(
-                        "<alloc::vec::Vec<" + layers + "> as core::clone::Clone>::clone",
-                        quote,
-                        "<shop::Checkout<"
-                                + layers
-                                + "> as tower_service::Service<shop::Request>>::call::{closure#0}",
-                        RUN_TASK);
+        Path input = computing(
+                "<alloc::vec::Vec<" + layers + "> as core::clone::Clone>::clone",
+                quote,
+                "<shop::Checkout<" + layers + "> as tower_service::Service<shop::Request>>::call::{closure#0}",
+                RUN_TASK);
 
-        assertThat(CliRun.ok("analyze", input, "--json").json().at("/verdict/headline").asText())
+        assertThat(CliRun.ok("analyze", input, "--json")
+                        .json()
+                        .at("/verdict/headline")
+                        .asText())
                 .contains("computing in shop::pricing::quote (from Checkout::call)")
                 .hasSizeLessThan(200);
         assertThat(summary(input)).doesNotContain("MapResponse", "…");
@@ -84,17 +78,12 @@ class UnhelpfulSymbolsTest {
         Path input = computing("pixels::scale", "shop::photo::shrink", RUN_TASK);
         Path out = Recorded.of(input, "-Dpollwatch.findings.own-crates=pixels").out();
 
-        assertThat(
-                        CliRun.rows(
-                                out,
-                                "SELECT DISTINCT function, own_functions FROM findings JOIN stacks USING (stack_id)"))
+        assertThat(CliRun.rows(
+                        out, "SELECT DISTINCT function, own_functions FROM findings JOIN stacks USING (stack_id)"))
                 .containsExactly("pixels::scale,\"[\"\"pixels::scale\"\"]\"");
-        try (Database database =
-                Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
+        try (Database database = Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
             assertThat(Json.compact(FlameGraphs.read(database).onCpu()))
-                    .contains(
-                            "\"pixels::scale\",\"role\":\"own\"",
-                            "\"shop::photo::shrink\",\"role\":\"library\"");
+                    .contains("\"pixels::scale\",\"role\":\"own\"", "\"shop::photo::shrink\",\"role\":\"library\"");
         }
     }
 

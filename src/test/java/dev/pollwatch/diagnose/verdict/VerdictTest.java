@@ -25,7 +25,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class VerdictTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private SyntheticOutput out;
     private SyntheticOutput.Process host;
     private final List<Row> rows = new ArrayList<>();
@@ -39,10 +41,7 @@ class VerdictTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
                     long_poll | cpu | | 1 long poll in /pay, up to 20.0 ms, computing in shop::hash (from sign)
                     long_poll | off_cpu | | 1 long poll in /pay, up to 20.0 ms, blocked in shop::hash (from sign)
                     long_poll | preempted | | 1 long poll, up to 20.0 ms, while the kernel ran something else
@@ -50,15 +49,13 @@ class VerdictTest {
                     scheduling_delay | load | a.rs:1:1 | tasks from x waited up to 20.0 ms for a worker
                     lock_contention | | shop::cart::reprice in /cart | polls in /pay waited up to 20.0 ms for a lock, in shop::hash (from sign), probably held by reprice in /cart
                     """)
-    void aHeadlineNamesOnlyWhatIsToBlame(
-            String kind, String cause, String culprit, String headline) {
-        rows.add(
-                finding(kind, cause, 20 * MS)
-                        .set("route", "/pay")
-                        .set("function", "shop::hash")
-                        .set("call_path", "hash from sign")
-                        .set("callers", List.of("sign"))
-                        .set("culprit", culprit));
+    void aHeadlineNamesOnlyWhatIsToBlame(String kind, String cause, String culprit, String headline) {
+        rows.add(finding(kind, cause, 20 * MS)
+                .set("route", "/pay")
+                .set("function", "shop::hash")
+                .set("call_path", "hash from sign")
+                .set("callers", List.of("sign"))
+                .set("culprit", culprit));
 
         assertThat(assess().verdict().headline()).isEqualTo(headline + ", on a");
     }
@@ -86,10 +83,7 @@ class VerdictTest {
     @ParameterizedTest
     @CsvSource({"90, UNKNOWN", "5000, MACHINE"})
     void aRouteThatRunsLongerIsNotBlamedOnAFewPreemptions(long lostMs, Blame blame) {
-        rows.add(
-                host.longPoll(6, "x", 30 * MS)
-                        .set("cause", "preempted")
-                        .set("worker_lost_ns", lostMs * MS));
+        rows.add(host.longPoll(6, "x", 30 * MS).set("cause", "preempted").set("worker_lost_ns", lostMs * MS));
         for (int window = 0; window < 10; window++) {
             rows.add(host.requests(window, "/pay", 10, Part.RUNNING, window < 5 ? MS : 6 * MS));
         }
@@ -114,10 +108,7 @@ class VerdictTest {
     @ParameterizedTest
     @CsvSource({"9, /pay", "1,"})
     void aFaultInSharedCodeHasNoRoute(long inPay, String route) throws IOException {
-        rows.add(
-                finding("long_poll", "cpu", 20 * MS)
-                        .set("route", "/pay")
-                        .set("occurrences", inPay));
+        rows.add(finding("long_poll", "cpu", 20 * MS).set("route", "/pay").set("occurrences", inPay));
         rows.add(finding("long_poll", "cpu", 30 * MS).set("route", "/cart").set("finding_id", "2"));
 
         assertThat(assess().incidents()).extracting(Incident::route).containsExactly(route);
@@ -126,8 +117,7 @@ class VerdictTest {
 
     @ParameterizedTest
     @CsvSource({"10, WAITING", "90, UNKNOWN"})
-    void withoutWakesASlowdownIsWaitingOnlyIfTheWorkersHadTime(int busyPercent, Blame blame)
-            throws IOException {
+    void withoutWakesASlowdownIsWaitingOnlyIfTheWorkersHadTime(int busyPercent, Blame blame) throws IOException {
         for (int window = 0; window < 10; window++) {
             rows.add(host.requests(window, "/pay", 50, Part.UNKNOWN, window < 5 ? MS : 30 * MS));
             rows.add(host.worker(window, 0, window == 7 ? WINDOW_NS * busyPercent / 100 : 0));
@@ -153,24 +143,23 @@ class VerdictTest {
     void aCleanVerdictSaysWhatItIsAbout() throws IOException {
         rows.add(host.requests(0, "/pay", 50, Part.WAITING, MS));
 
-        assertThat(
-                        report("--route", "/pay", "--service", "shop", "--host", "a", "--host", "b")
-                                .out())
+        assertThat(report("--route", "/pay", "--service", "shop", "--host", "a", "--host", "b")
+                        .out())
                 .startsWith(
                         "HEALTHY (blame: none): no warning for /pay in 10 polls on a of shop; nothing matches --host b;"
                                 + " the blocking pool and slowdowns were not examined\n")
                 .contains("a shorter --window");
         assertThat(CliRun.ok("report", folder, "--route", "/typo").out()).startsWith("UNKNOWN");
-        assertThat(CliRun.ok("profile", folder, "--service", "shop", "--service", "shpo").err())
+        assertThat(CliRun.ok("profile", folder, "--service", "shop", "--service", "shpo")
+                        .err())
                 .contains("--service shpo matches nothing")
                 .doesNotContain("--service shop");
     }
 
     @Test
     void analyzeWarnsOfAHostThatMatchesNothing() {
-        assertThat(
-                        CliRun.ok("analyze", "testdata/fleet", "--host", "web-1", "--host", "web4")
-                                .err())
+        assertThat(CliRun.ok("analyze", "testdata/fleet", "--host", "web-1", "--host", "web4")
+                        .err())
                 .isEqualToIgnoringNewLines("pollwatch: --host web4 matches nothing in this scope.");
     }
 
@@ -184,10 +173,7 @@ class VerdictTest {
     @Test
     void aBusyLoopOverTwoWindowsShowsItsWholeCost() throws IOException {
         rows.add(finding("busy_loop", null, 8000 * MS).set("worker_lost_ns", 8000 * MS));
-        rows.add(
-                finding("busy_loop", null, 10_000 * MS)
-                        .set("occurrences", 0L)
-                        .set("worker_lost_ns", 2000 * MS));
+        rows.add(finding("busy_loop", null, 10_000 * MS).set("occurrences", 0L).set("worker_lost_ns", 2000 * MS));
 
         assertThat(report().out()).contains("In the worst window", "worker time lost 10.0 s");
     }

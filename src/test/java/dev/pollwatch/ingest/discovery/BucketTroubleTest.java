@@ -72,12 +72,11 @@ class BucketTroubleTest {
             ToyHost.of("host-" + number, host.bootMs()).upload(bucket, 0, watch.nowMs);
         }
         AtomicInteger opens = new AtomicInteger();
-        bucket.onOpen =
-                key -> {
-                    opens.incrementAndGet();
-                    LockSupport.parkNanos(20_000_000);
-                    throw new IOException("timed out");
-                };
+        bucket.onOpen = key -> {
+            opens.incrementAndGet();
+            LockSupport.parkNanos(20_000_000);
+            throw new IOException("timed out");
+        };
         assertThatThrownBy(() -> watch.after(2)).hasMessageContaining("timed out");
         assertThat(opens).hasValueLessThan(1000);
     }
@@ -118,16 +117,14 @@ class BucketTroubleTest {
         watch.after(0);
         watch.sweep();
         assertThat(rows())
-                .containsExactlyInAnyOrder(
-                        "ok", "unreadable: the folder cannot be listed: permission denied");
+                .containsExactlyInAnyOrder("ok", "unreadable: the folder cannot be listed: permission denied");
     }
 
     @Test
     void dumpManifestsAreNotListedButAServiceOfThatNameIs() throws IOException {
         upload(0);
         bucket.put("dumps/1.json", new byte[1], 0);
-        bucket.put(
-                "2026-06-01/1159/dumps/b/boot-1/1780315140-0.bin.gz", host.segment(0), watch.nowMs);
+        bucket.put("2026-06-01/1159/dumps/b/boot-1/1780315140-0.bin.gz", host.segment(0), watch.nowMs);
         List<String> listed = new CopyOnWriteArrayList<>();
         bucket.onList = listed::add;
         assertThat(watch.after(0)).containsExactlyInAnyOrder("a 0 ok", "b 0 ok");
@@ -158,8 +155,7 @@ class BucketTroubleTest {
         upload(0);
         watch.after(0);
         for (int minutes = 30; minutes < 90; minutes++) {
-            ToyHost.of("late-" + minutes, watch.nowMs - minutes * 60_000L)
-                    .upload(bucket, 0, watch.nowMs);
+            ToyHost.of("late-" + minutes, watch.nowMs - minutes * 60_000L).upload(bucket, 0, watch.nowMs);
         }
         assertThat(watch.after(30)).hasSize(30);
         assertThat(watch.after(30)).hasSize(30);
@@ -172,17 +168,16 @@ class BucketTroubleTest {
             new ToyHost("s" + service, "a", "boot-1", host.bootMs(), Duration.ofMinutes(1))
                     .upload(bucket, 0, watch.nowMs);
         }
-        bucket.onList =
-                key -> {
-                    if (key.matches(".*/time=\\d+")) {
-                        listing.countDown();
-                        try {
-                            assertThat(listing.await(1, TimeUnit.MINUTES)).isTrue();
-                        } catch (InterruptedException e) {
-                            throw new InterruptedIOException();
-                        }
-                    }
-                };
+        bucket.onList = key -> {
+            if (key.matches(".*/time=\\d+")) {
+                listing.countDown();
+                try {
+                    assertThat(listing.await(1, TimeUnit.MINUTES)).isTrue();
+                } catch (InterruptedException e) {
+                    throw new InterruptedIOException();
+                }
+            }
+        };
         assertThat(watch.after(0)).hasSize(8);
     }
 
@@ -202,7 +197,9 @@ class BucketTroubleTest {
 
     private List<String> rows() throws IOException {
         return new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS)
-                .run(watch.splits).segments.stream().map(BucketTroubleTest::describe).toList();
+                .run(watch.splits).segments.stream()
+                        .map(BucketTroubleTest::describe)
+                        .toList();
     }
 
     private static String describe(SegmentFate report) {

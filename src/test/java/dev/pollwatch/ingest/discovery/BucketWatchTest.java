@@ -53,10 +53,7 @@ class BucketWatchTest {
     void hostsWithClocksAheadHideNeitherTheOthersNorEachOther() throws IOException {
         start();
         List<ToyHost> hosts =
-                List.of(
-                        host,
-                        ToyHost.of("day", watch.nowMs + DAY_MS),
-                        ToyHost.of("year", watch.nowMs + 365 * DAY_MS));
+                List.of(host, ToyHost.of("day", watch.nowMs + DAY_MS), ToyHost.of("year", watch.nowMs + 365 * DAY_MS));
         hosts.get(1).upload(bucket, 0, watch.nowMs);
         hosts.get(2).upload(bucket, 0, watch.nowMs);
         assertThat(watch.after(2)).containsExactly("day 0 ok", "year 0 ok");
@@ -71,37 +68,29 @@ class BucketWatchTest {
         start();
         for (int minutes = 0; minutes < 36 * 60; minutes += 5) {
             if (minutes < 8 * 60) {
-                new ToyHost(
-                                "shop",
-                                "fast",
-                                "boot-" + minutes,
-                                watch.nowMs + DAY_MS,
-                                Duration.ofMinutes(1))
+                new ToyHost("shop", "fast", "boot-" + minutes, watch.nowMs + DAY_MS, Duration.ofMinutes(1))
                         .upload(bucket, 0, watch.nowMs);
             }
             new ToyHost("shop", "right", "boot-" + minutes, watch.nowMs, Duration.ofMinutes(1))
                     .upload(bucket, 0, watch.nowMs);
             watch.after(300);
         }
-        assertThat(
-                        watch.splits.stream()
-                                .map(SegmentSplit::file)
-                                .filter(Objects::nonNull)
-                                .map(SegmentFile::key))
+        assertThat(watch.splits.stream()
+                        .map(SegmentSplit::file)
+                        .filter(Objects::nonNull)
+                        .map(SegmentFile::key))
                 .hasSize(1 + 96 + 432)
                 .doesNotHaveDuplicates();
     }
 
     @Test
     void nothingIsSkippedAfterAnOutageOfDays() throws IOException {
-        ToyHost hourly =
-                new ToyHost("shop", "a", "boot-1", watch.nowMs - 60_000, Duration.ofHours(1));
+        ToyHost hourly = new ToyHost("shop", "a", "boot-1", watch.nowMs - 60_000, Duration.ofHours(1));
         hourly.upload(bucket, 0, watch.nowMs);
         watch.after(0);
-        bucket.onList =
-                key -> {
-                    throw new IOException("connection refused");
-                };
+        bucket.onList = key -> {
+            throw new IOException("connection refused");
+        };
         assertThatThrownBy(() -> watch.after(2))
                 .isInstanceOf(IOException.class)
                 .hasMessage(bucket.uri() + ": connection refused");
@@ -109,19 +98,16 @@ class BucketWatchTest {
             hourly.upload(bucket, index, watch.nowMs + index * HOUR_MS);
         }
         bucket.onList = key -> {};
-        assertThat(watch.after(73 * 3600))
-                .hasSize(72)
-                .allMatch(split -> split.matches("a \\d+ ok"));
+        assertThat(watch.after(73 * 3600)).hasSize(72).allMatch(split -> split.matches("a \\d+ ok"));
     }
 
     @Test
     void aListingThatFailsHalfWayTakesNothing() throws IOException {
         start();
         host.upload(bucket, 1, watch.nowMs);
-        bucket.onOpen =
-                key -> {
-                    throw new IOException("slow down");
-                };
+        bucket.onOpen = key -> {
+            throw new IOException("slow down");
+        };
         assertThatThrownBy(() -> watch.after(60)).hasMessageContaining("slow down");
         bucket.onOpen = key -> {};
         assertThat(watch.after(2)).containsExactly("a 1 ok");
@@ -137,8 +123,7 @@ class BucketWatchTest {
     @Test
     void aNewServiceComesWithItsBacklogInOrder() throws IOException {
         start();
-        ToyHost other =
-                new ToyHost("mail", "m", "boot-1", watch.nowMs - HOUR_MS, Duration.ofMinutes(20));
+        ToyHost other = new ToyHost("mail", "m", "boot-1", watch.nowMs - HOUR_MS, Duration.ofMinutes(20));
         for (int index = 0; index < 3; index++) {
             other.upload(bucket, index, watch.nowMs);
         }
@@ -147,8 +132,7 @@ class BucketWatchTest {
 
     @Test
     void aStartTimeReachesFurtherBackThanTheSweep() throws IOException {
-        ToyHost daily =
-                new ToyHost("shop", "a", "boot-1", watch.nowMs - 4 * DAY_MS, Duration.ofDays(1));
+        ToyHost daily = new ToyHost("shop", "a", "boot-1", watch.nowMs - 4 * DAY_MS, Duration.ofDays(1));
         for (int index = 0; index < 4; index++) {
             daily.upload(bucket, index, daily.bootMs() + index * DAY_MS);
         }
@@ -165,14 +149,8 @@ class BucketWatchTest {
     private static long costWithHistory(int days) throws IOException {
         MockBucket bucket = MockBucket.create();
         ToyHost hourly =
-                new ToyHost(
-                        "shop",
-                        "a",
-                        "boot-1",
-                        Following.START_MS - (days + 2) * DAY_MS,
-                        Duration.ofHours(1));
-        new ToyHost("retired", "r", "boot-1", hourly.bootMs(), Duration.ofHours(1))
-                .upload(bucket, 0, hourly.bootMs());
+                new ToyHost("shop", "a", "boot-1", Following.START_MS - (days + 2) * DAY_MS, Duration.ofHours(1));
+        new ToyHost("retired", "r", "boot-1", hourly.bootMs(), Duration.ofHours(1)).upload(bucket, 0, hourly.bootMs());
         for (int index = 0; index < (days + 2) * 24; index++) {
             hourly.upload(bucket, index, hourly.bootMs() + index * HOUR_MS);
         }

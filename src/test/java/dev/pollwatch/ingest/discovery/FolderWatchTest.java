@@ -35,7 +35,9 @@ import org.junit.jupiter.api.io.TempDir;
 class FolderWatchTest {
     private final ToyHost host = ToyHost.of("a", Following.START_MS);
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private Following watch;
 
     @BeforeEach
@@ -54,8 +56,7 @@ class FolderWatchTest {
     }
 
     @Test
-    void aSegmentThatComesAfterTheLatenessIsReadOnceOnItsOwnHoweverOldItsFileLooks()
-            throws IOException {
+    void aSegmentThatComesAfterTheLatenessIsReadOnceOnItsOwnHoweverOldItsFileLooks() throws IOException {
         arrive(0, 2);
         watch.after(2);
         assertThat(watch.after(117)).isEmpty();
@@ -143,10 +144,7 @@ class FolderWatchTest {
         assertThat(run.segments).extracting(SegmentFate::status).containsExactly(SegmentStatus.OK);
         assertThat(run.samples)
                 .singleElement()
-                .satisfies(
-                        sample ->
-                                assertThat(sample.stack().toString())
-                                        .contains("shop::wait_for_lock"));
+                .satisfies(sample -> assertThat(sample.stack().toString()).contains("shop::wait_for_lock"));
     }
 
     @Test
@@ -178,24 +176,21 @@ class FolderWatchTest {
         assertThat(watch.after(2)).containsExactly("a 1 ok", "a 2 ok", "a 3 ok");
         watch.restore(snapshot);
         watch.after(86_400);
-        assertThat(watch.splits.subList(4, watch.splits.size()))
-                .isEqualTo(watch.splits.subList(1, 4));
+        assertThat(watch.splits.subList(4, watch.splits.size())).isEqualTo(watch.splits.subList(1, 4));
     }
 
     @Test
-    void stateFollowsTheLiveProcessesAndNotTheFilesEverSeen(@TempDir Path ledger)
-            throws IOException {
+    void stateFollowsTheLiveProcessesAndNotTheFilesEverSeen(@TempDir Path ledger) throws IOException {
         watch = new Following(folder, new LedgerFiles(Locations.resolve(ledger.toString())));
         List<Integer> sizes = new ArrayList<>();
         for (int hour = 0; hour < 12; hour++) {
-            ToyHost boot =
-                    new ToyHost(
-                            "shop", "a", "boot-" + (10 + hour), watch.nowMs, Duration.ofMinutes(1));
+            ToyHost boot = new ToyHost("shop", "a", "boot-" + (10 + hour), watch.nowMs, Duration.ofMinutes(1));
             for (int index = 0; index < 60; index++) {
                 Path file = boot.write(folder, index, watch.nowMs);
                 assertThat(watch.after(60)).contains("a " + index + " ok");
                 watch.commit();
-                FileUtils.deleteDirectory(file.getParent().getParent().getParent().toFile());
+                FileUtils.deleteDirectory(
+                        file.getParent().getParent().getParent().toFile());
             }
             sizes.add(watch.snapshot().length);
         }
@@ -208,15 +203,13 @@ class FolderWatchTest {
         Collections.shuffle(keys, new Random(1));
         for (String key : keys) {
             Files.setLastModifiedTime(
-                    SmallFleet.copy(List.of(key), folder).resolve(key),
-                    FileTime.fromMillis(watch.nowMs));
+                    SmallFleet.copy(List.of(key), folder).resolve(key), FileTime.fromMillis(watch.nowMs));
             watch.after(5);
             watch.restore(watch.snapshot());
         }
         watch.after(3600);
 
-        LocalRun watched =
-                new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS).run(watch.splits);
+        LocalRun watched = new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS).run(watch.splits);
         LocalRun backfilled = LocalRun.of(folder);
         assertThat(watched.polls).isNotEmpty().isEqualTo(backfilled.polls);
         assertThat(watched.samples).isNotEmpty().isEqualTo(backfilled.samples);
@@ -227,27 +220,16 @@ class FolderWatchTest {
     private static Map<String, List<Object>> findings(LocalRun run) {
         return run.findings.stream()
                 .map(FindingRow::of)
-                .collect(
-                        Collectors.groupingBy(
-                                row -> row.text("finding_id"),
-                                Collectors.collectingAndThen(
-                                        Collectors.toList(), FolderWatchTest::addUp)));
+                .collect(Collectors.groupingBy(
+                        row -> row.text("finding_id"),
+                        Collectors.collectingAndThen(Collectors.toList(), FolderWatchTest::addUp)));
     }
 
     private static List<Object> addUp(List<Row> rows) {
         Row worst = Collections.max(rows, Comparator.comparingLong(row -> row.number("worst")));
         List<Object> summed =
-                new ArrayList<>(
-                        List.of(
-                                worst.text("severity"),
-                                worst.text("message"),
-                                worst.number("worst")));
-        for (String column :
-                List.of(
-                        "occurrences",
-                        "worker_lost_ns",
-                        "others_waited_ns",
-                        "runtime_stalled_ns")) {
+                new ArrayList<>(List.of(worst.text("severity"), worst.text("message"), worst.number("worst")));
+        for (String column : List.of("occurrences", "worker_lost_ns", "others_waited_ns", "runtime_stalled_ns")) {
             summed.add(rows.stream().mapToLong(row -> row.number(column)).sum());
         }
         return summed;
@@ -260,7 +242,6 @@ class FolderWatchTest {
     }
 
     private Path record(byte[] bytes, String name) throws IOException {
-        return Files.setLastModifiedTime(
-                Files.write(folder.resolve(name), bytes), FileTime.fromMillis(watch.nowMs));
+        return Files.setLastModifiedTime(Files.write(folder.resolve(name), bytes), FileTime.fromMillis(watch.nowMs));
     }
 }

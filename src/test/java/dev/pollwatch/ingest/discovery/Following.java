@@ -64,17 +64,13 @@ final class Following {
     private Discovery start() {
         long sinceMs = START_MS - settings.initialAge().toMillis();
         return new Discovery(
-                settings,
-                settings.scope().hasFrom() ? Horizon.ALL : new Horizon(sinceMs, sinceMs),
-                ledger,
-                mostFiles);
+                settings, settings.scope().hasFrom() ? Horizon.ALL : new Horizon(sinceMs, sinceMs), ledger, mostFiles);
     }
 
     /** Reads what has been planned since the last time, and enters it in the ledger. */
     void commit() throws IOException {
         Entries entries = new Entries();
-        try (SplitLoader loader =
-                new SplitLoader(1 << 30, FallbackTelemetry.off(), AttributeRules.DEFAULT)) {
+        try (SplitLoader loader = new SplitLoader(1 << 30, FallbackTelemetry.off(), AttributeRules.DEFAULT)) {
             for (SegmentSplit split : splits.subList(committed, splits.size())) {
                 SegmentFate report = loader.load(split).fate();
                 if (report != null && !report.repeated()) {

@@ -24,13 +24,11 @@ class LayoutsTest {
     private static final long S = 1_000_000_000L;
     private static final long EPOCH = TraceWriter.WALL_NS / S;
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             2026-06-01/0000/shop/web-1/1780272000-0.bin.gz | | shop on web-1 (unknown)
             pre/fix/2026-06-01/0000/shop/web-1/abcd-1/1780272000-0.bin | | shop on web-1 (abcd-1)
             2026-06-01/0000/shop/us-east-1/i-1/abcd-1/1780272000-0.bin.gz | | shop on us-east-1/i-1 (abcd-1)
@@ -42,19 +40,16 @@ class LayoutsTest {
             abcd-1/trace.0.bin | service_name shop instance_path web-1 boot_id efgh-2 | shop on web-1 (efgh-2)
             lone.bin.gz | | unknown on unknown (lone)
             """)
-    void theKeyAndTheMetadataNameTheProcess(String key, String metadata, String process)
-            throws IOException {
-        segment(0, metadata == null ? new String[0] : metadata.split(" "))
-                .writeTo(folder.resolve(key));
+    void theKeyAndTheMetadataNameTheProcess(String key, String metadata, String process) throws IOException {
+        segment(0, metadata == null ? new String[0] : metadata.split(" ")).writeTo(folder.resolve(key));
 
         LocalRun run = LocalRun.of(folder);
 
-        assertThat(run.polls)
-                .extracting(poll -> poll.process().toString())
-                .containsExactly(process);
+        assertThat(run.polls).extracting(poll -> poll.process().toString()).containsExactly(process);
         assertThat(run.segments)
                 .singleElement()
-                .matches(report -> report.problem() == null && key.equals(report.segment().key()));
+                .matches(report ->
+                        report.problem() == null && key.equals(report.segment().key()));
     }
 
     @ParameterizedTest
@@ -79,8 +74,7 @@ class LayoutsTest {
 
     @Test
     void aKeyThatStaysAmbiguousIsReported() throws IOException {
-        segment(0)
-                .writeTo(folder.resolve("2026-06-01/0000/shop/us-east-1/i-1/1780272000-0.bin.gz"));
+        segment(0).writeTo(folder.resolve("2026-06-01/0000/shop/us-east-1/i-1/1780272000-0.bin.gz"));
 
         LocalRun run = LocalRun.of(folder);
 
@@ -105,16 +99,15 @@ class LayoutsTest {
 
     @Test
     void otherFilesAreSkipped() throws IOException {
-        for (String name :
-                List.of(
-                        "abcd-1/trace.0.bin",
-                        "abcd-1/trace.1.bin.active",
-                        "abcd-1/.lock",
-                        "abcd-1/._trace.0.bin",
-                        "dumps/7.json",
-                        "flamegraph-data/v11/part.bin",
-                        "out/_pollwatch/state.bin",
-                        "out/polls/service=shop/date=2026-06-01/hour=00/part-0.parquet")) {
+        for (String name : List.of(
+                "abcd-1/trace.0.bin",
+                "abcd-1/trace.1.bin.active",
+                "abcd-1/.lock",
+                "abcd-1/._trace.0.bin",
+                "dumps/7.json",
+                "flamegraph-data/v11/part.bin",
+                "out/_pollwatch/state.bin",
+                "out/polls/service=shop/date=2026-06-01/hour=00/part-0.parquet")) {
             segment(0).writeTo(folder.resolve(name));
         }
         Files.createSymbolicLink(folder.resolve("abcd-1/loop"), folder);
@@ -134,8 +127,7 @@ class LayoutsTest {
         assertThat(run.polls).hasSize(1);
         assertThat(run.segments)
                 .extracting(report -> report.segment().key() + " " + report.status())
-                .containsExactlyInAnyOrder(
-                        "abcd-1/trace.0.bin duplicate", "abcd-1/trace.0.bin.gz ok");
+                .containsExactlyInAnyOrder("abcd-1/trace.0.bin duplicate", "abcd-1/trace.0.bin.gz ok");
     }
 
     @Test
@@ -161,24 +153,18 @@ class LayoutsTest {
         LocalRun run = LocalRun.of(folder, file);
 
         assertThat(run.polls).hasSize(2);
-        assertThat(Results.statuses(run))
-                .containsExactly("-1 duplicate", "0 duplicate", "0 ok", "1 duplicate", "1 ok");
+        assertThat(Results.statuses(run)).containsExactly("-1 duplicate", "0 duplicate", "0 ok", "1 duplicate", "1 ok");
     }
 
     @Test
     void anUnreadableCopyDoesNotTakeTheWholeOnesTurn() throws IOException {
-        String boot =
-                "/version=1/date=2026-06-01/service=shop/time=0000/instance=web-1/boot=abcd-1/";
+        String boot = "/version=1/date=2026-06-01/service=shop/time=0000/instance=web-1/boot=abcd-1/";
         TraceWriter.opened(S)
                 .start(2 * S, 0, 7, "a.rs:1:1")
                 .seal(5 * S, true)
                 .writeTo(folder.resolve("a" + boot + (EPOCH + 1) + "-0.bin"));
-        TraceWriter.opened(5 * S + 9)
-                .end(6 * S, 0)
-                .writeTo(folder.resolve("a" + boot + (EPOCH + 5) + "-1.bin"));
-        Files.createFile(
-                Files.createDirectories(folder.resolve("b" + boot))
-                        .resolve((EPOCH + 5) + "-1.bin"));
+        TraceWriter.opened(5 * S + 9).end(6 * S, 0).writeTo(folder.resolve("a" + boot + (EPOCH + 5) + "-1.bin"));
+        Files.createFile(Files.createDirectories(folder.resolve("b" + boot)).resolve((EPOCH + 5) + "-1.bin"));
 
         LocalRun run = LocalRun.of(folder);
 
@@ -188,13 +174,10 @@ class LayoutsTest {
 
     @Test
     void twoUnreadableFilesOfOneNameAreNotCopies() throws IOException {
-        Files.writeString(
-                Files.createDirectory(folder.resolve("a")).resolve("data.bin"), "one thing");
-        Files.writeString(
-                Files.createDirectory(folder.resolve("b")).resolve("data.bin"), "another");
+        Files.writeString(Files.createDirectory(folder.resolve("a")).resolve("data.bin"), "one thing");
+        Files.writeString(Files.createDirectory(folder.resolve("b")).resolve("data.bin"), "another");
 
-        assertThat(Results.statuses(LocalRun.of(folder)))
-                .containsExactly("-1 unsupported", "-1 unsupported");
+        assertThat(Results.statuses(LocalRun.of(folder))).containsExactly("-1 unsupported", "-1 unsupported");
     }
 
     @Test
@@ -209,10 +192,7 @@ class LayoutsTest {
 
     /** Segments open each minute, and the third is lost. */
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             | | 0 ok,1 ok,2 missing,3 ok,4 ok,5 ok
             2026-06-01T00:03:30Z | | 3 ok,4 ok,5 ok
             2026-06-01T00:04:30Z | | 4 ok,5 ok
@@ -221,19 +201,16 @@ class LayoutsTest {
             2026-06-01T00:00:30Z | 2026-06-01T00:03:30Z | 0 ok,1 ok,2 missing,3 ok
             -270s | | 5 ok
             """)
-    void aRangeReadsTheSegmentsThatOverlapIt(String from, String to, String statuses)
-            throws IOException {
+    void aRangeReadsTheSegmentsThatOverlapIt(String from, String to, String statuses) throws IOException {
         for (int index : new int[] {0, 1, 3, 4, 5}) {
             segment(index)
-                    .writeTo(
-                            folder.resolve(
-                                    "bucket/2026-06-01/000"
-                                            + index
-                                            + "/shop/web-1/abcd-1/"
-                                            + (EPOCH + 60 * index)
-                                            + "-"
-                                            + index
-                                            + ".bin.gz"));
+                    .writeTo(folder.resolve("bucket/2026-06-01/000"
+                            + index
+                            + "/shop/web-1/abcd-1/"
+                            + (EPOCH + 60 * index)
+                            + "-"
+                            + index
+                            + ".bin.gz"));
             segment(index).writeTo(folder.resolve("local/abcd-1/trace." + index + ".bin"));
         }
         Scope scope = Scope.of(List.of(), List.of(), from, to, Instant.ofEpochSecond(EPOCH + 600));
@@ -249,18 +226,13 @@ class LayoutsTest {
     void servicesAreChosenByKeyOrByMetadata() throws IOException {
         for (String service : List.of("shop", "cart")) {
             segment(0)
-                    .writeTo(
-                            folder.resolve(
-                                    "version=1/date=2026-06-01/service="
-                                            + service
-                                            + "/time=0000/instance=web-1/boot=abcd-1/1780272000-0.bin"));
-            segment(0, "service_name", service)
-                    .writeTo(folder.resolve(service + "/efgh-2/trace.0.bin"));
+                    .writeTo(folder.resolve("version=1/date=2026-06-01/service="
+                            + service
+                            + "/time=0000/instance=web-1/boot=abcd-1/1780272000-0.bin"));
+            segment(0, "service_name", service).writeTo(folder.resolve(service + "/efgh-2/trace.0.bin"));
         }
 
-        LocalRun run =
-                Results.read(
-                        Scope.of(List.of("cart"), List.of(), null, null, Instant.EPOCH), folder);
+        LocalRun run = Results.read(Scope.of(List.of("cart"), List.of(), null, null, Instant.EPOCH), folder);
 
         assertThat(run.polls)
                 .extracting(poll -> poll.process().toString())

@@ -32,19 +32,16 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** A backfill that plans as it goes gives what one plan of everything gives. */
 @Tag("slow")
 class SlicedBackfillTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     private int largestState;
     private int largestSlice;
 
     enum Layout {
         HIVE(ToyHost::key),
-        PLAIN(
-                (host, index) ->
-                        host.key(index)
-                                .replaceFirst(
-                                        "version=1/date=(.*)/service=(.*)/time=(.*)/instance=(.*)/boot=",
-                                        "$1/$3/$2/$4/")),
+        PLAIN((host, index) -> host.key(index)
+                .replaceFirst("version=1/date=(.*)/service=(.*)/time=(.*)/instance=(.*)/boot=", "$1/$3/$2/$4/")),
         UNDER_A_DATE((host, index) -> "2030-01-01/" + host.key(index)),
         ON_DISK((host, index) -> host.boot() + "/trace." + index + ".bin.gz");
 
@@ -60,13 +57,12 @@ class SlicedBackfillTest {
     void slicesGiveTheSameRowsWithOrWithoutARestoreBetweenThem(Layout layout) throws IOException {
         Random random = new Random(layout.ordinal());
         for (int number = 0; number < 6; number++) {
-            ToyHost host =
-                    new ToyHost(
-                            "service-" + number % 2,
-                            "host-" + number,
-                            "boot-" + number,
-                            Following.START_MS + random.nextInt(600) * 60_000L,
-                            Duration.ofMinutes(1 + random.nextInt(60)));
+            ToyHost host = new ToyHost(
+                    "service-" + number % 2,
+                    "host-" + number,
+                    "boot-" + number,
+                    Following.START_MS + random.nextInt(600) * 60_000L,
+                    Duration.ofMinutes(1 + random.nextInt(60)));
             for (int index = random.nextInt(3); index < 25; index++) {
                 if (random.nextInt(12) > 0) {
                     host.trace(index).writeTo(folder.resolve(layout.key.apply(host, index)));
@@ -109,14 +105,12 @@ class SlicedBackfillTest {
     void aSliceThatFailsIsListedAgain() throws IOException {
         MockBucket bucket = MockBucket.create();
         upload(bucket, 2);
-        Discovery discovery =
-                new Discovery(settings(bucket.uri()), Horizon.ALL, Ledger.Source.EMPTY, 10);
+        Discovery discovery = new Discovery(settings(bucket.uri()), Horizon.ALL, Ledger.Source.EMPTY, 10);
         List<SegmentSplit> splits = new ArrayList<>();
         while (!discovery.finished()) {
-            bucket.onOpen =
-                    key -> {
-                        throw new IOException("slow down");
-                    };
+            bucket.onOpen = key -> {
+                throw new IOException("slow down");
+            };
             assertThatThrownBy(() -> discovery.list(0, 0)).hasMessageContaining("slow down");
             bucket.onOpen = key -> {};
             splits.addAll(discovery.apply(discovery.list(0, 0)));
@@ -126,9 +120,7 @@ class SlicedBackfillTest {
 
     @Test
     void copiesInOtherSlicesCountOnce() throws IOException {
-        ToyHost host =
-                new ToyHost(
-                        "unknown", "unknown", "boot-1", Following.START_MS, Duration.ofMinutes(1));
+        ToyHost host = new ToyHost("unknown", "unknown", "boot-1", Following.START_MS, Duration.ofMinutes(1));
         for (int index = 0; index < 30; index++) {
             host.write(folder, index, 0);
             host.trace(index).writeTo(folder.resolve("copies/trace." + index + ".bin"));
@@ -144,11 +136,9 @@ class SlicedBackfillTest {
                 .allMatch(report -> report.status() == SegmentStatus.DUPLICATE);
     }
 
-    private List<SegmentSplit> plan(int sliceFiles, boolean restoring, Object input)
-            throws IOException {
+    private List<SegmentSplit> plan(int sliceFiles, boolean restoring, Object input) throws IOException {
         List<SegmentSplit> splits = new ArrayList<>();
-        Discovery discovery =
-                new Discovery(settings(input), Horizon.ALL, Ledger.Source.EMPTY, sliceFiles);
+        Discovery discovery = new Discovery(settings(input), Horizon.ALL, Ledger.Source.EMPTY, sliceFiles);
         while (!discovery.finished()) {
             List<SegmentSplit> slice = discovery.apply(discovery.list(0, 0));
             splits.addAll(slice);
@@ -156,9 +146,7 @@ class SlicedBackfillTest {
             largestSlice = Math.max(largestSlice, slice.size());
             largestState = Math.max(largestState, state.length);
             if (restoring) {
-                discovery =
-                        new Discovery(
-                                settings(input), Horizon.ALL, Ledger.Source.EMPTY, sliceFiles);
+                discovery = new Discovery(settings(input), Horizon.ALL, Ledger.Source.EMPTY, sliceFiles);
                 discovery.restore(new WireReader(state));
             }
         }
@@ -175,8 +163,7 @@ class SlicedBackfillTest {
     private static void upload(MockBucket bucket, int days) throws IOException {
         for (int day = 0; day < days; day++) {
             long bootMs = Following.START_MS + Duration.ofDays(day).toMillis();
-            ToyHost host =
-                    new ToyHost("shop", "a", "boot-" + (1000 + day), bootMs, Duration.ofHours(1));
+            ToyHost host = new ToyHost("shop", "a", "boot-" + (1000 + day), bootMs, Duration.ofHours(1));
             for (int index = 0; index < 24; index++) {
                 host.upload(bucket, index, bootMs);
             }
@@ -193,14 +180,12 @@ class SlicedBackfillTest {
 
     private static List<String> rows(LocalRun run) {
         return run.segments.stream()
-                .map(
-                        report ->
-                                Arrays.asList(
-                                                report.segment().process(),
-                                                report.segment().index(),
-                                                report.status(),
-                                                report.anomalies().counts())
-                                        .toString())
+                .map(report -> Arrays.asList(
+                                report.segment().process(),
+                                report.segment().index(),
+                                report.status(),
+                                report.anomalies().counts())
+                        .toString())
                 .sorted()
                 .toList();
     }

@@ -29,7 +29,8 @@ class WatchWithLedgerTest {
     private final MockBucket bucket = MockBucket.create();
     private final ToyHost host = ToyHost.of("a", Following.START_MS - 120_000);
 
-    @TempDir Path out;
+    @TempDir
+    Path out;
 
     @AfterEach
     void stopCounting() {
@@ -65,9 +66,7 @@ class WatchWithLedgerTest {
         byte[] once = Files.readAllBytes(files().get(0));
         output().ledger().add(entries(watch));
 
-        assertThat(files())
-                .singleElement()
-                .satisfies(file -> assertThat(file).hasBinaryContent(once));
+        assertThat(files()).singleElement().satisfies(file -> assertThat(file).hasBinaryContent(once));
         host.upload(bucket, 1, watch.nowMs);
         assertThat(watch().after(0)).containsExactly("a 1 ok");
     }
@@ -99,19 +98,13 @@ class WatchWithLedgerTest {
 
         assertThatThrownBy(() -> watch().after(0))
                 .isInstanceOf(UsageException.class)
-                .hasMessageContainingAll(
-                        files().get(0).toString(), "built again from the segments table");
+                .hasMessageContainingAll(files().get(0).toString(), "built again from the segments table");
     }
 
     private int requestsAtStart(int days) throws IOException {
         Path folder = out.resolve("days-" + days);
-        ToyHost old =
-                new ToyHost(
-                        "shop",
-                        "old",
-                        "boot-1",
-                        host.bootMs() - Duration.ofDays(days).toMillis(),
-                        Duration.ofHours(1));
+        ToyHost old = new ToyHost(
+                "shop", "old", "boot-1", host.bootMs() - Duration.ofDays(days).toMillis(), Duration.ofHours(1));
         Entries entries = new Entries();
         for (int index = 0; index < days * 24; index++) {
             entries.addRead(
@@ -125,11 +118,7 @@ class WatchWithLedgerTest {
         new OutputFolder(folder.toString()).ledger().add(entries);
         AtomicInteger requests = new AtomicInteger();
         RemoteDisk.onRequest = request -> requests.incrementAndGet();
-        assertThat(
-                        new Following(
-                                        bucket.uri(),
-                                        new OutputFolder(RemoteDisk.uri(folder)).ledger())
-                                .after(0))
+        assertThat(new Following(bucket.uri(), new OutputFolder(RemoteDisk.uri(folder)).ledger()).after(0))
                 .containsExactly("a 0 ok");
         assertThat(requests).hasPositiveValue();
         return requests.get();
@@ -154,9 +143,7 @@ class WatchWithLedgerTest {
         new LocalRun(Settings.DEFAULT, LocalRun.DEFAULT_LIMITS)
                 .run(watch.splits)
                 .segments
-                .forEach(
-                        report ->
-                                LedgerImport.add(Rows.segment(report, Settings.DEFAULT), entries));
+                .forEach(report -> LedgerImport.add(Rows.segment(report, Settings.DEFAULT), entries));
         return entries;
     }
 }

@@ -38,7 +38,9 @@ class BundleTest {
             "./dial9-traces/version=1/date=2026-06-01/service=shop/time=0000/instance=eu%2Fweb-1/boot=abcd-1/";
 
     private final Map<String, byte[]> members = new LinkedHashMap<>();
-    @TempDir private Path folder;
+
+    @TempDir
+    private Path folder;
 
     @BeforeEach
     void packAPollThatSpansTwoSegmentsOutOfOrder() throws IOException {
@@ -49,7 +51,10 @@ class BundleTest {
         members.put("__MACOSX/._1780272000-0.bin", new byte[] {0, 5});
         members.put(
                 BOOT + "1780272000-0.bin",
-                TraceWriter.opened(1).start(S, 0, 7, "src/main.rs:1:1").seal(5 * S, true).bytes());
+                TraceWriter.opened(1)
+                        .start(S, 0, 7, "src/main.rs:1:1")
+                        .seal(5 * S, true)
+                        .bytes());
     }
 
     @ParameterizedTest
@@ -72,7 +77,8 @@ class BundleTest {
         for (int length = 1; length < whole.length; length += format.equals("tar") ? 16 : 5) {
             LocalRun run = LocalRun.of(write(Arrays.copyOf(whole, length)));
 
-            boolean reported = run.segments.stream().anyMatch(report -> report.status().isDamage());
+            boolean reported =
+                    run.segments.stream().anyMatch(report -> report.status().isDamage());
             assertThat(reported || run.polls.size() == 1)
                     .as("cut at %d: %s", length, Results.statuses(run))
                     .isTrue();
@@ -91,10 +97,7 @@ class BundleTest {
 
             assertThat(LocalRun.of(write(changed)).segments)
                     .isNotEmpty()
-                    .allMatch(
-                            report ->
-                                    report.status() == SegmentStatus.OK
-                                            || report.problem() != null);
+                    .allMatch(report -> report.status() == SegmentStatus.OK || report.problem() != null);
         }
     }
 
@@ -107,17 +110,14 @@ class BundleTest {
 
         assertThat(LocalRun.of(write(zip)).segments)
                 .singleElement()
-                .matches(
-                        report ->
-                                report.status() == SegmentStatus.CORRUPT
-                                        && report.problem().contains("checksum"));
+                .matches(report -> report.status() == SegmentStatus.CORRUPT
+                        && report.problem().contains("checksum"));
     }
 
     @Test
     void damageIsReportedWhateverTheScope() throws IOException {
         byte[] zip = pack("zip");
-        Scope shop =
-                Scope.of(List.of("shop"), List.of(), "2026-06-01", "2026-06-02", Instant.EPOCH);
+        Scope shop = Scope.of(List.of("shop"), List.of(), "2026-06-01", "2026-06-02", Instant.EPOCH);
 
         LocalRun run = Results.read(shop, write(Arrays.copyOf(zip, zip.length - 30)));
 

@@ -34,7 +34,9 @@ class DamagedSegmentsTest {
     private static final String HERE = "src/main.rs:1:1";
 
     private final TraceWriter onePoll = opened(1).poll(10, 20, 0, 7, HERE);
-    @TempDir private Path folder;
+
+    @TempDir
+    private Path folder;
 
     @Test
     void aCutAtAnyByteKeepsExactlyTheWholeEvents() throws IOException {
@@ -55,10 +57,7 @@ class DamagedSegmentsTest {
                 // The format has no end marker, so a cut between two frames cannot be seen.
                 assertThat(run.segments.get(0).status())
                         .as("at %d", cut)
-                        .isEqualTo(
-                                eventEnds.contains(cut)
-                                        ? SegmentStatus.OK
-                                        : SegmentStatus.TRUNCATED);
+                        .isEqualTo(eventEnds.contains(cut) ? SegmentStatus.OK : SegmentStatus.TRUNCATED);
             }
         }
     }
@@ -95,10 +94,7 @@ class DamagedSegmentsTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             07 | CORRUPT | unknown frame tag 0x07
             026300000000 | CORRUPT | unknown type id 99
             010900010041010100010066 10 | CORRUPT | unknown field type 0x10
@@ -110,8 +106,8 @@ class DamagedSegmentsTest {
             03ffffffff00000000ffffffff | TRUNCATED | ends inside
             04ffffffff00000000ffffffff | TRUNCATED | ends inside
             """)
-    void aBadFrameKeepsWhatCameBeforeItAndSaysWhere(
-            String frame, SegmentStatus status, String cause) throws IOException {
+    void aBadFrameKeepsWhatCameBeforeItAndSaysWhere(String frame, SegmentStatus status, String cause)
+            throws IOException {
         int offset = onePoll.bytes().length;
         for (byte value : HexFormat.of().parseHex(frame.replace(" ", ""))) {
             onePoll.raw(value);
@@ -160,13 +156,11 @@ class DamagedSegmentsTest {
         bomb.writeBytes(gzip(onePoll.bytes()));
         byte[] zeros = gzip(new byte[16 << 20]);
         IntStream.range(0, 64).forEach(member -> bomb.writeBytes(zeros));
-        com.sun.management.ThreadMXBean threads =
-                (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         long allocatedBefore = threads.getCurrentThreadAllocatedBytes();
 
         assertReport(read(bomb.toByteArray()), SegmentStatus.TOO_LARGE, "1073741824");
-        assertThat(threads.getCurrentThreadAllocatedBytes() - allocatedBefore)
-                .isLessThan(200 << 20);
+        assertThat(threads.getCurrentThreadAllocatedBytes() - allocatedBefore).isLessThan(200 << 20);
     }
 
     @Test

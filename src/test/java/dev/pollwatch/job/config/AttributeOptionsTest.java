@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A mistyped guard works or is refused. */
 class AttributeOptionsTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @ParameterizedTest
     @ValueSource(
@@ -42,13 +43,9 @@ class AttributeOptionsTest {
     @ParameterizedTest
     @ValueSource(strings = {"[]", "''", "['']"})
     void anEmptyListKeepsOnlyWhatIsHarmless(String list) throws IOException {
-        Path job =
-                Files.writeString(
-                        folder.resolve("job.yaml"), "pollwatch.spans.keep-attributes: " + list);
+        Path job = Files.writeString(folder.resolve("job.yaml"), "pollwatch.spans.keep-attributes: " + list);
 
-        assertThat(
-                        Stream.of("email", "RequestId")
-                                .filter(rules(JobFile.read(job.toFile()))::stores))
+        assertThat(Stream.of("email", "RequestId").filter(rules(JobFile.read(job.toFile()))::stores))
                 .containsExactly("RequestId");
     }
 
@@ -72,8 +69,7 @@ class AttributeOptionsTest {
                 "spans.drop_attributes=email"
             })
     void whatWouldMatchNothingIsRefused(String option) {
-        CliRun.of("analyze", "testdata/requests/memory-leak", "-D", option)
-                .assertRefused("pollwatch.spans.");
+        CliRun.of("analyze", "testdata/requests/memory-leak", "-D", option).assertRefused("pollwatch.spans.");
     }
 
     private static AttributeRules rules(Configuration settings) {

@@ -29,7 +29,8 @@ import picocli.CommandLine;
 class OptionsTest {
     private static final long MS = 1_000_000;
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void aFlagWinsOverAPropertyWhichWinsOverTheFile() throws IOException {
@@ -38,30 +39,25 @@ class OptionsTest {
         assertThat(settings(file).analysis().windowNs()).isEqualTo(1000 * MS);
         assertThat(settings(file, "-D", "pollwatch.window=2s").analysis().windowNs())
                 .isEqualTo(2000 * MS);
-        assertThat(
-                        settings(file, "--window", "3s", "-D", "pollwatch.window=2s")
-                                .analysis()
-                                .windowNs())
+        assertThat(settings(file, "--window", "3s", "-D", "pollwatch.window=2s")
+                        .analysis()
+                        .windowNs())
                 .isEqualTo(3000 * MS);
     }
 
     @Test
     void detailDefaultsByCommand() {
-        Configuration options =
-                Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", "out"));
+        Configuration options = Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", "out"));
 
         assertThat(JobSettings.of(options, false, false).analysis().detail()).isEqualTo(Detail.ALL);
-        assertThat(JobSettings.of(options, true, false).analysis().detail())
-                .isEqualTo(Detail.NOTABLE);
+        assertThat(JobSettings.of(options, true, false).analysis().detail()).isEqualTo(Detail.NOTABLE);
         assertThat(JobSettings.of(options, true, false).output())
                 .isEqualTo(Path.of("out").toAbsolutePath().toString());
     }
 
     @Test
     void aServiceOverridesThresholdsAndAddsIgnoredLocations() throws IOException {
-        Settings rules =
-                settings(
-                                """
+        Settings rules = settings("""
                 pollwatch:
                   findings:
                     long-poll: 20ms
@@ -72,8 +68,7 @@ class OptionsTest {
                       findings.long-poll: 5 ms
                       findings.ignore-locations:
                         - src/batch.rs:12
-                """)
-                        .analysis();
+                """).analysis();
 
         Thresholds shop = rules.thresholds("shop.eu");
         assertThat(shop.whole(HeldPolls.LONG_POLL)).isEqualTo(5 * MS);
@@ -85,11 +80,10 @@ class OptionsTest {
 
     @Test
     void namesThatLookLikeOtherThingsStayAsTyped() throws IOException {
-        Scope scope =
-                settings(
-                                "pollwatch.hosts: [007, 1e3, 1.10, 'a;b', true]\npollwatch.services: 0x10\npollwatch.from: 2026-06-01")
-                        .discovery()
-                        .scope();
+        Scope scope = settings(
+                        "pollwatch.hosts: [007, 1e3, 1.10, 'a;b', true]\npollwatch.services: 0x10\npollwatch.from: 2026-06-01")
+                .discovery()
+                .scope();
 
         assertThat(scope.hosts()).containsExactly("007", "1e3", "1.10", "a;b", "true");
         assertThat(scope.services()).containsExactly("0x10");
@@ -99,11 +93,9 @@ class OptionsTest {
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void aFileSavedOnWindowsReadsTheSame(String charset) throws IOException {
-        Path file =
-                Files.write(
-                        folder.resolve("job.yaml"),
-                        "\uFEFFpollwatch.window: 5s\r\npollwatch.hosts: größe\r\n"
-                                .getBytes(charset));
+        Path file = Files.write(
+                folder.resolve("job.yaml"),
+                "\uFEFFpollwatch.window: 5s\r\npollwatch.hosts: größe\r\n".getBytes(charset));
 
         assertThat(SettingsArguments.read(file.toFile()).toMap())
                 .isEqualTo(Map.of("pollwatch.window", "5s", "pollwatch.hosts", "größe"));
@@ -112,10 +104,7 @@ class OptionsTest {
     @Test
     void aFileInAnotherEncodingIsRefusedRatherThanMisread() throws IOException {
         Path file =
-                Files.writeString(
-                        folder.resolve("job.yaml"),
-                        "pollwatch.hosts: größe",
-                        StandardCharsets.ISO_8859_1);
+                Files.writeString(folder.resolve("job.yaml"), "pollwatch.hosts: größe", StandardCharsets.ISO_8859_1);
 
         assertThatThrownBy(() -> SettingsArguments.read(file.toFile()))
                 .isInstanceOf(UsageException.class)
@@ -123,10 +112,7 @@ class OptionsTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             pollwatch.latenes: 1m | did you mean pollwatch.lateness?
             Pollwatch.Window: 1s | did you mean pollwatch.window?
             pollwatch.service.shop.findings.longpoll: 1s | did you mean pollwatch.service.shop.findings.long-poll?
@@ -200,14 +186,12 @@ class OptionsTest {
     }
 
     private JobSettings settings(String jobFile, String... flags) throws IOException {
-        List<String> arguments =
-                new ArrayList<>(
-                        List.of(
-                                "in",
-                                "--out",
-                                "out",
-                                "--job",
-                                Files.writeString(folder.resolve("job.yaml"), jobFile).toString()));
+        List<String> arguments = new ArrayList<>(List.of(
+                "in",
+                "--out",
+                "out",
+                "--job",
+                Files.writeString(folder.resolve("job.yaml"), jobFile).toString()));
         arguments.addAll(List.of(flags));
         return JobSettings.of(
                 CommandLine.populateCommand(new JobArguments(), arguments.toArray(String[]::new))

@@ -47,18 +47,17 @@ class AlertQueueTest {
     }
 
     static Finding finding(String host, String severity, long worst, String function) {
-        Row row =
-                new Row(Table.FINDINGS, SHOP)
-                        .set("host", host)
-                        .set("boot_id", "b")
-                        .set("finding_id", "f" + worst)
-                        .set("kind", "long_poll")
-                        .set("subject", "src/a.rs:1:1")
-                        .set("spawn_loc", "src/a.rs:1:1")
-                        .set("severity", severity)
-                        .set("worst", worst)
-                        .set("function", function)
-                        .set("message", "took " + worst);
+        Row row = new Row(Table.FINDINGS, SHOP)
+                .set("host", host)
+                .set("boot_id", "b")
+                .set("finding_id", "f" + worst)
+                .set("kind", "long_poll")
+                .set("subject", "src/a.rs:1:1")
+                .set("spawn_loc", "src/a.rs:1:1")
+                .set("severity", severity)
+                .set("worst", worst)
+                .set("function", function)
+                .set("message", "took " + worst);
         return SyntheticOutput.whole(row).as(FindingRow.class).finding();
     }
 
@@ -76,12 +75,11 @@ class AlertQueueTest {
 
     @Test
     void anAlertThatAnEarlierReleaseQueuedIsPostedWithoutItsQuery() throws IOException {
-        queue.raise(
-                FindingRow.of(finding("a", "critical", 9, "f"))
-                        .set("route", "/a?token=x")
-                        .set("message", "slow in /a?token=x")
-                        .as(FindingRow.class)
-                        .finding());
+        queue.raise(FindingRow.of(finding("a", "critical", 9, "f"))
+                .set("route", "/a?token=x")
+                .set("message", "slow in /a?token=x")
+                .as(FindingRow.class)
+                .finding());
         restart();
 
         assertThat(deliverOne(0).toString()).contains("slow in /a?…").doesNotContain("token");
@@ -116,17 +114,14 @@ class AlertQueueTest {
     }
 
     @Test
-    void anAlertStillFiresAfterAnOutageAndARestartButNotAgainOnAPeerThatComesBackLater()
-            throws IOException {
+    void anAlertStillFiresAfterAnOutageAndARestartButNotAgainOnAPeerThatComesBackLater() throws IOException {
         queue.raise(finding("a", "critical", 9, "f"));
         pass(Duration.ofHours(1));
         restart();
 
         assertThat(deliverOne(0).get("endsAt").asText()).isEqualTo("2026-01-05T11:05:00Z");
         pass(Duration.ofMinutes(4));
-        assertThat(queue.next(1))
-                .singleElement()
-                .matches(post -> post.endsMs() == now.toEpochMilli() + 60_000);
+        assertThat(queue.next(1)).singleElement().matches(post -> post.endsMs() == now.toEpochMilli() + 60_000);
         pass(Duration.ofMinutes(1));
         assertThat(queue.next(1)).isEmpty();
         assertThat(dropped).isZero();
@@ -177,13 +172,10 @@ class AlertQueueTest {
     }
 
     private void restart() {
-        WireReader stored =
-                new WireReader(
-                        WireWriter.encode(
-                                out -> {
-                                    rotations.write(out);
-                                    queue.write(out);
-                                }));
+        WireReader stored = new WireReader(WireWriter.encode(out -> {
+            rotations.write(out);
+            queue.write(out);
+        }));
         rotations = new Rotations();
         rotations.restore(stored);
         queue = newQueue();
@@ -196,12 +188,7 @@ class AlertQueueTest {
         assertThat(posts).hasSize(1);
         queue.delivered(peer, posts);
         return new ObjectMapper()
-                .readTree(
-                        Json.text(
-                                json ->
-                                        posts.get(0)
-                                                .entry()
-                                                .alert
-                                                .write(json, posts.get(0).endsMs(), null)));
+                .readTree(Json.text(json ->
+                        posts.get(0).entry().alert.write(json, posts.get(0).endsMs(), null)));
     }
 }

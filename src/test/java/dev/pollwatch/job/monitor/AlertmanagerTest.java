@@ -33,22 +33,19 @@ class AlertmanagerTest {
     @BeforeEach
     void listen() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        server.createContext(
-                "/",
-                request -> {
-                    String path = request.getRequestURI().getPath();
-                    boolean up = !path.startsWith("/down");
-                    if (up) {
-                        taken.add(
-                                path
-                                        + " "
-                                        + request.getRequestHeaders().get("Authorization")
-                                        + " "
-                                        + request.getRequestHeaders().get("X-Scope-OrgID"));
-                    }
-                    request.sendResponseHeaders(up ? 200 : 503, -1);
-                    request.close();
-                });
+        server.createContext("/", request -> {
+            String path = request.getRequestURI().getPath();
+            boolean up = !path.startsWith("/down");
+            if (up) {
+                taken.add(path
+                        + " "
+                        + request.getRequestHeaders().get("Authorization")
+                        + " "
+                        + request.getRequestHeaders().get("X-Scope-OrgID"));
+            }
+            request.sendResponseHeaders(up ? 200 : 503, -1);
+            request.close();
+        });
         server.start();
         address = "127.0.0.1:" + server.getAddress().getPort();
     }
@@ -60,50 +57,38 @@ class AlertmanagerTest {
 
     @Test
     void everyPeerGetsEachAlertWithItsLoginThoughOneIsDown() throws Exception {
-        try (Alertmanager alertmanager =
-                start(
-                        "--alertmanager=http://" + address + "/down",
-                        "--alertmanager=http://me:p%40ss@" + address + "/one/",
-                        "--alertmanager=http://" + address + "/two/api/v2/alerts",
-                        "-Dpollwatch.alerts.http-headers.X-Scope-OrgID=shop")) {
+        try (Alertmanager alertmanager = start(
+                "--alertmanager=http://" + address + "/down",
+                "--alertmanager=http://me:p%40ss@" + address + "/one/",
+                "--alertmanager=http://" + address + "/two/api/v2/alerts",
+                "-Dpollwatch.alerts.http-headers.X-Scope-OrgID=shop")) {
             raiseAndAwait(alertmanager, 2);
         }
         assertThat(taken)
                 .containsExactlyInAnyOrder(
-                        "/one/api/v2/alerts [Basic bWU6cEBzcw==] [shop]",
-                        "/two/api/v2/alerts null [shop]");
+                        "/one/api/v2/alerts [Basic bWU6cEBzcw==] [shop]", "/two/api/v2/alerts null [shop]");
     }
 
     @Test
     void aTokenFileIsReadForEachPost(@TempDir Path folder) throws Exception {
         Path token = Files.writeString(folder.resolve("token"), "old\r\n");
-        try (Alertmanager alertmanager =
-                start(
-                        "-Dpollwatch.alerts.alertmanager-url=http://" + address,
-                        "-Dpollwatch.alerts.bearer-token-file=" + token)) {
+        try (Alertmanager alertmanager = start(
+                "-Dpollwatch.alerts.alertmanager-url=http://" + address,
+                "-Dpollwatch.alerts.bearer-token-file=" + token)) {
             raiseAndAwait(alertmanager, 1);
             Files.writeString(token, "new");
             raiseAndAwait(alertmanager, 2);
         }
-        assertThat(taken)
-                .containsExactly(
-                        "/api/v2/alerts [Bearer old] null", "/api/v2/alerts [Bearer new] null");
+        assertThat(taken).containsExactly("/api/v2/alerts [Bearer old] null", "/api/v2/alerts [Bearer new] null");
     }
 
     @Test
     void neitherFlinkNorAMessageShowsASecret() {
         String withLogin = "--alertmanager=http://me:hunter2@" + address;
-        for (String[] flags :
-                List.of(
-                        new String[] {withLogin, "-Dpollwatch.alerts.http-headers.X-Key=hunter2"},
-                        new String[] {
-                            "--alertmanager=http://" + address,
-                            "-Dpollwatch.alerts.basic-auth=me:hunter2"
-                        },
-                        new String[] {
-                            "--alertmanager=http://" + address,
-                            "-Dpollwatch.alerts.bearer-token=hunter2"
-                        })) {
+        for (String[] flags : List.of(
+                new String[] {withLogin, "-Dpollwatch.alerts.http-headers.X-Key=hunter2"},
+                new String[] {"--alertmanager=http://" + address, "-Dpollwatch.alerts.basic-auth=me:hunter2"},
+                new String[] {"--alertmanager=http://" + address, "-Dpollwatch.alerts.bearer-token=hunter2"})) {
             Configuration options = options(flags);
             JobSettings settings = JobSettings.of(options, true, false);
             options.addAll(PollwatchJob.flinkSettings(options, settings));
@@ -112,9 +97,7 @@ class AlertmanagerTest {
                     .contains(address)
                     .doesNotContain("hunter2", "Basic ");
         }
-        assertThat(CliRun.of("backfill", withLogin).err())
-                .contains(address)
-                .doesNotContain("hunter2");
+        assertThat(CliRun.of("backfill", withLogin).err()).contains(address).doesNotContain("hunter2");
     }
 
     private void raiseAndAwait(Alertmanager alertmanager, int posts) throws Exception {
@@ -124,9 +107,7 @@ class AlertmanagerTest {
 
     private static Alertmanager start(String... flags) {
         return new Alertmanager(
-                JobSettings.of(options(flags), true, false).alerts(),
-                new Rotations(),
-                new UnregisteredMetricsGroup());
+                JobSettings.of(options(flags), true, false).alerts(), new Rotations(), new UnregisteredMetricsGroup());
     }
 
     private static Configuration options(String... flags) {

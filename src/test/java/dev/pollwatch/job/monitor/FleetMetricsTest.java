@@ -22,8 +22,7 @@ class FleetMetricsTest {
     private final MetricListener listener = new MetricListener();
     private final AtomicLong nowMs = new AtomicLong();
     private final Rotations rotations = new Rotations();
-    private final FleetMetrics metrics =
-            new FleetMetrics(listener.getMetricGroup(), rotations, nowMs::get);
+    private final FleetMetrics metrics = new FleetMetrics(listener.getMetricGroup(), rotations, nowMs::get);
 
     private static List<Finding> stuck;
     private static Finding ended;
@@ -34,12 +33,13 @@ class FleetMetricsTest {
                 SmallFleet.keys().stream().filter(key -> key.contains("web-4")).toList();
         List<Finding> findings =
                 LocalRun.of(SmallFleet.copy(keys, folder)).findings.stream().toList();
-        stuck = findings.stream().filter(row -> row.kind().name().equals("stuck_worker")).toList();
-        ended =
-                findings.stream()
-                        .filter(row -> row.kind().name().equals("long_poll"))
-                        .max(Comparator.comparingLong(row -> row.example().value()))
-                        .orElseThrow();
+        stuck = findings.stream()
+                .filter(row -> row.kind().name().equals("stuck_worker"))
+                .toList();
+        ended = findings.stream()
+                .filter(row -> row.kind().name().equals("long_poll"))
+                .max(Comparator.comparingLong(row -> row.example().value()))
+                .orElseThrow();
     }
 
     @Test
@@ -75,13 +75,7 @@ class FleetMetricsTest {
     @Test
     void servicesPastTheLimitShareOneLabel(@TempDir Path folder) throws IOException {
         for (int service = 0; service < 105; service++) {
-            ToyHost host =
-                    new ToyHost(
-                            "service-" + service,
-                            "a",
-                            "boot-1",
-                            1_780_000_000_000L,
-                            Duration.ofMinutes(1));
+            ToyHost host = new ToyHost("service-" + service, "a", "boot-1", 1_780_000_000_000L, Duration.ofMinutes(1));
             Files.write(host.write(folder, 0, host.bootMs()), host.stuckSegment(0));
         }
         LocalRun.of(folder).findings.stream().forEach(metrics::finding);

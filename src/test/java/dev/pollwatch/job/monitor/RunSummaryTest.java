@@ -43,10 +43,9 @@ class RunSummaryTest {
                         "43 ok")
                 .contains("60.3 ms from src/faults.rs:27:31 on shop/web-2");
         assertThat(summary.lines())
-                .containsAll(
-                        uninterrupted.lines().stream()
-                                .filter(line -> line.matches("  (Read|Polls) .*"))
-                                .toList());
+                .containsAll(uninterrupted.lines().stream()
+                        .filter(line -> line.matches("  (Read|Polls) .*"))
+                        .toList());
     }
 
     @Test
@@ -68,8 +67,7 @@ class RunSummaryTest {
         LocalRun run = LocalRun.of(FLEET);
         return Stream.of(
                         run.findings.stream().map(FindingRow::of),
-                        run.segments.stream()
-                                .map(segment -> Rows.segment(segment, Settings.DEFAULT)),
+                        run.segments.stream().map(segment -> Rows.segment(segment, Settings.DEFAULT)),
                         run.windows.stream())
                 .flatMap(rows -> rows);
     }

@@ -90,8 +90,7 @@ class StageOperatorTest {
         try (var harness = open(2, snapshotAfterOneTick(1))) {
             harness.processElement(new Tick(TimelineKey.of(7), false), 0);
 
-            assertThat(harness.extractOutputValues())
-                    .containsExactly(new Count(TimelineKey.of(7), 2));
+            assertThat(harness.extractOutputValues()).containsExactly(new Count(TimelineKey.of(7), 2));
         }
     }
 
@@ -112,24 +111,18 @@ class StageOperatorTest {
         }
     }
 
-    private static KeyedOneInputStreamOperatorTestHarness<TimelineKey, ChainRecord, ChainRecord>
-            open(int version, OperatorSubtaskState state) throws Exception {
-        StageType<Tick> type =
-                new StageType<>("counter", Tick.class, 2, key -> new Counter(version));
-        var harness =
-                new KeyedOneInputStreamOperatorTestHarness<>(
-                        new StageOperator<>(type, Settings.DEFAULT),
-                        ChainRecord::key,
-                        WireType.TIMELINE_KEY);
+    private static KeyedOneInputStreamOperatorTestHarness<TimelineKey, ChainRecord, ChainRecord> open(
+            int version, OperatorSubtaskState state) throws Exception {
+        StageType<Tick> type = new StageType<>("counter", Tick.class, 2, key -> new Counter(version));
+        var harness = new KeyedOneInputStreamOperatorTestHarness<>(
+                new StageOperator<>(type, Settings.DEFAULT), ChainRecord::key, WireType.TIMELINE_KEY);
         // The stock output copies each record, which those of a chain do not allow.
-        harness.setOutputCreator(
-                serializer ->
-                        new CollectorOutput<>(new ArrayList<>()) {
-                            @Override
-                            public void collect(StreamRecord<ChainRecord> record) {
-                                harness.getOutput().add(record);
-                            }
-                        });
+        harness.setOutputCreator(serializer -> new CollectorOutput<>(new ArrayList<>()) {
+            @Override
+            public void collect(StreamRecord<ChainRecord> record) {
+                harness.getOutput().add(record);
+            }
+        });
         if (state != null) {
             harness.initializeState(state);
         }

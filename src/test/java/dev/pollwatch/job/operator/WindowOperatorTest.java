@@ -25,8 +25,7 @@ class WindowOperatorTest {
     private static final long END_MS = START_MS + 10_000;
 
     @Test
-    void partsOfAWindowAreAddedUpAndWrittenWhenTheWatermarkPassesItsEndAlsoAfterARestore()
-            throws Exception {
+    void partsOfAWindowAreAddedUpAndWrittenWhenTheWatermarkPassesItsEndAlsoAfterARestore() throws Exception {
         OperatorSubtaskState state;
         try (var harness = open(null)) {
             harness.processElement(window(2, false), 0);
@@ -42,7 +41,8 @@ class WindowOperatorTest {
             assertThat(harness.extractOutputValues())
                     .extracting(row -> row.number("spawns"))
                     .containsExactly(5L);
-            assertThat(harness.numKeyedStateEntries() + harness.numEventTimeTimers()).isZero();
+            assertThat(harness.numKeyedStateEntries() + harness.numEventTimeTimers())
+                    .isZero();
         }
     }
 
@@ -67,19 +67,19 @@ class WindowOperatorTest {
             assertThat(harness.extractOutputValues())
                     .extracting(row -> row.number("spawns"))
                     .containsExactly(5L);
-            assertThat(harness.numKeyedStateEntries() + harness.numEventTimeTimers()).isZero();
+            assertThat(harness.numKeyedStateEntries() + harness.numEventTimeTimers())
+                    .isZero();
         }
     }
 
     private static ClosedWindows window(long spawns, boolean flush) {
         Pass stats = new Pass();
         ProcessId process = new ProcessId("shop", "web-1", "boot");
-        PollReducer reducer =
-                new PollReducer(
-                        Settings.DEFAULT,
-                        Detectors.cutoffs(Thresholds.DEFAULT),
-                        new ProcessView(process, List.of(""), Map.of(), 0, true),
-                        stats);
+        PollReducer reducer = new PollReducer(
+                Settings.DEFAULT,
+                Detectors.cutoffs(Thresholds.DEFAULT),
+                new ProcessView(process, List.of(""), Map.of(), 0, true),
+                stats);
         for (int i = 0; i < spawns; i++) {
             reducer.spawned(START_MS * 1_000_000, 0);
         }
@@ -88,9 +88,8 @@ class WindowOperatorTest {
 
     private static KeyedOneInputStreamOperatorTestHarness<TimelineKey, ClosedWindows, Row> open(
             OperatorSubtaskState state) throws Exception {
-        var harness =
-                new KeyedOneInputStreamOperatorTestHarness<>(
-                        new WindowOperator(false), ClosedWindows::key, WireType.TIMELINE_KEY);
+        var harness = new KeyedOneInputStreamOperatorTestHarness<>(
+                new WindowOperator(false), ClosedWindows::key, WireType.TIMELINE_KEY);
         harness.setup(WireType.ROW.createSerializer(new SerializerConfigImpl()));
         if (state != null) {
             harness.initializeState(state);

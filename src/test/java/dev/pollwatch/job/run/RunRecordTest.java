@@ -23,16 +23,10 @@ class RunRecordTest {
 
     @BeforeEach
     void begin(@TempDir Path folder) throws IOException {
-        settings =
-                JobSettings.of(
-                        Configuration.fromMap(
-                                Map.of(
-                                        "pollwatch.input",
-                                        "in",
-                                        "pollwatch.output",
-                                        folder.toString())),
-                        false,
-                        true);
+        settings = JobSettings.of(
+                Configuration.fromMap(Map.of("pollwatch.input", "in", "pollwatch.output", folder.toString())),
+                false,
+                true);
         out = settings.outputFolder();
         run = RunRecord.beginAfresh(settings);
     }
@@ -46,8 +40,7 @@ class RunRecordTest {
     }
 
     @Test
-    void aRunOfTheFirstReleaseThatWasKilledAtItsEndIsResumedOnlyWhileItsLastCheckpointIsThere()
-            throws IOException {
+    void aRunOfTheFirstReleaseThatWasKilledAtItsEndIsResumedOnlyWhileItsLastCheckpointIsThere() throws IOException {
         checkpoint("first-job/chk-3/_metadata");
         Path last = checkpoint("second-job/chk-7/_metadata");
         out.write("run", "finished 7\n" + run.id() + "\n" + run.signature());
@@ -64,16 +57,13 @@ class RunRecordTest {
 
     @Test
     void aFreshStartIsRefusedOverARunThatDiedInItsLastCommit() throws IOException {
-        Path table =
-                Locations.toLocal(out.root())
-                        .resolve("polls/service=shop/date=2026-06-01/hour=12/part-1.parquet");
+        Path table = Locations.toLocal(out.root()).resolve("polls/service=shop/date=2026-06-01/hour=12/part-1.parquet");
         Files.createDirectories(table.getParent());
         Files.setLastModifiedTime(Files.writeString(table, "rows"), FileTime.fromMillis(0));
         Path last = checkpoint("first-job/chk-3/_metadata");
         RunRecord.inputEnded(out, 3);
 
-        assertThatThrownBy(() -> RunRecord.beginAfresh(settings))
-                .hasMessageContaining("holds an unfinished run");
+        assertThatThrownBy(() -> RunRecord.beginAfresh(settings)).hasMessageContaining("holds an unfinished run");
         assertThat(last).exists();
     }
 
@@ -89,8 +79,7 @@ class RunRecordTest {
     void aDamagedRecordIsNamedWithTheWayOut() throws IOException {
         out.write("run", "unfinished 0\n../elsewhere\nbackfill in");
         assertThatThrownBy(() -> RunRecord.read(out))
-                .hasMessageEndingWith(
-                        "_pollwatch/run: is damaged; if no run is unfinished, remove it");
+                .hasMessageEndingWith("_pollwatch/run: is damaged; if no run is unfinished, remove it");
     }
 
     private Path checkpoint(String name) throws IOException {

@@ -20,7 +20,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SegmentEnumeratorTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void aRestoredEnumeratorAssignsNothingUntilEveryReaderHasHandedInItsSplits() throws Throwable {
@@ -35,10 +36,8 @@ class SegmentEnumeratorTest {
 
         List<SegmentSourceSplit> queued;
         EnumeratorState state;
-        try (MockSplitEnumeratorContext<SegmentSourceSplit> context =
-                        new MockSplitEnumeratorContext<>(1);
-                SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator =
-                        source.createEnumerator(context)) {
+        try (MockSplitEnumeratorContext<SegmentSourceSplit> context = new MockSplitEnumeratorContext<>(1);
+                SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator = source.createEnumerator(context)) {
             enumerator.start();
             register(context, enumerator, 0, List.of());
             claimAndList(context);
@@ -47,8 +46,7 @@ class SegmentEnumeratorTest {
         }
         assertThat(queued).extracting(split -> split.split().number()).containsExactly(0L);
 
-        try (MockSplitEnumeratorContext<SegmentSourceSplit> context =
-                        new MockSplitEnumeratorContext<>(3);
+        try (MockSplitEnumeratorContext<SegmentSourceSplit> context = new MockSplitEnumeratorContext<>(3);
                 SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator =
                         source.restoreEnumerator(context, state)) {
             enumerator.start();
@@ -67,36 +65,29 @@ class SegmentEnumeratorTest {
 
     @ParameterizedTest
     @CsvSource({"false, -2h, 1", "true, -2h, 1", "true, -1h, 0"})
-    void anAgeKeepsItsMeaningWhenARunIsResumedHoursLater(
-            boolean watch, String resumedFrom, int segments) throws Throwable {
+    void anAgeKeepsItsMeaningWhenARunIsResumedHoursLater(boolean watch, String resumedFrom, int segments)
+            throws Throwable {
         ToyHost host = ToyHost.of("toy", System.currentTimeMillis() - 4 * 3_600_000);
         host.write(folder.resolve("in"), 0, host.bootMs());
         EnumeratorState begun;
-        try (MockSplitEnumeratorContext<SegmentSourceSplit> context =
-                        new MockSplitEnumeratorContext<>(1);
+        try (MockSplitEnumeratorContext<SegmentSourceSplit> context = new MockSplitEnumeratorContext<>(1);
                 SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator =
                         source(watch, "-2h").createEnumerator(context)) {
             begun = enumerator.snapshotState(1);
         }
         TimeRange range = begun.range();
-        EnumeratorState begunThreeHoursAgo =
-                new EnumeratorState(
-                        begun.discovery(),
-                        begun.saltedTimelines(),
-                        begun.pending(),
-                        new TimeRange(
-                                range.typed(),
-                                range.fromNs() - Duration.ofHours(3).toNanos(),
-                                range.toNs()),
-                        begun.lineage());
+        EnumeratorState begunThreeHoursAgo = new EnumeratorState(
+                begun.discovery(),
+                begun.saltedTimelines(),
+                begun.pending(),
+                new TimeRange(
+                        range.typed(), range.fromNs() - Duration.ofHours(3).toNanos(), range.toNs()),
+                begun.lineage());
 
         SegmentSource resumed = source(watch, resumedFrom);
-        SimpleVersionedSerializer<EnumeratorState> bytes =
-                resumed.getEnumeratorCheckpointSerializer();
-        EnumeratorState state =
-                bytes.deserialize(bytes.getVersion(), bytes.serialize(begunThreeHoursAgo));
-        try (MockSplitEnumeratorContext<SegmentSourceSplit> context =
-                        new MockSplitEnumeratorContext<>(1);
+        SimpleVersionedSerializer<EnumeratorState> bytes = resumed.getEnumeratorCheckpointSerializer();
+        EnumeratorState state = bytes.deserialize(bytes.getVersion(), bytes.serialize(begunThreeHoursAgo));
+        try (MockSplitEnumeratorContext<SegmentSourceSplit> context = new MockSplitEnumeratorContext<>(1);
                 SplitEnumerator<SegmentSourceSplit, EnumeratorState> enumerator =
                         resumed.restoreEnumerator(context, state)) {
             enumerator.start();
@@ -114,8 +105,7 @@ class SegmentEnumeratorTest {
         return new SegmentSource(JobSettings.of(options, watch, false));
     }
 
-    private static void claimAndList(MockSplitEnumeratorContext<SegmentSourceSplit> context)
-            throws Throwable {
+    private static void claimAndList(MockSplitEnumeratorContext<SegmentSourceSplit> context) throws Throwable {
         for (int call = 0; call < 2 && !context.getOneTimeCallables().isEmpty(); call++) {
             context.runNextOneTimeCallable();
         }
@@ -131,8 +121,8 @@ class SegmentEnumeratorTest {
         enumerator.handleSplitRequest(reader, null);
     }
 
-    private static List<SegmentSourceSplit> assigned(
-            MockSplitEnumeratorContext<SegmentSourceSplit> context) throws Exception {
+    private static List<SegmentSourceSplit> assigned(MockSplitEnumeratorContext<SegmentSourceSplit> context)
+            throws Exception {
         return context.getSplitsAssignmentSequence().stream()
                 .flatMap(assignment -> assignment.assignment().values().stream())
                 .flatMap(List::stream)

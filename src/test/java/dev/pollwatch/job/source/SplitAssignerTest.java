@@ -72,6 +72,8 @@ class SplitAssignerTest {
     }
 
     private static List<SegmentSplit> drain(SplitAssigner assigner, int reader) {
-        return Stream.generate(() -> assigner.next(reader)).takeWhile(Objects::nonNull).toList();
+        return Stream.generate(() -> assigner.next(reader))
+                .takeWhile(Objects::nonNull)
+                .toList();
     }
 }

@@ -17,11 +17,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class CompareRoutesTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     /** Two hosts serve /list, and 1% of /rare, which spends all but 1 ms in the step tax. */
-    private void release(int release, long load, long pollsPerWindow, long taxNs)
-            throws IOException {
+    private void release(int release, long load, long pollsPerWindow, long taxNs) throws IOException {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             for (String name : List.of("a", "b")) {
                 SyntheticOutput.Process host = out.process("shop", name, "boot" + release);
@@ -31,27 +31,15 @@ class CompareRoutesTest {
                     out.add(host.worker(window, 0, 0));
                     out.add(host.requests(window, "/list", 990 * load, Part.WAITING, 9 * MS));
                     out.add(host.requests(window, "/rare", 10 * load, Part.WAITING, MS + taxNs));
-                    out.add(
-                            host.spans(
-                                    window,
-                                    "/rare",
-                                    "tax",
-                                    "request",
-                                    10 * load,
-                                    Part.WAITING,
-                                    taxNs));
+                    out.add(host.spans(window, "/rare", "tax", "request", 10 * load, Part.WAITING, taxNs));
                 }
             }
         }
     }
 
     private JsonNode compare(Object... flags) throws IOException {
-        return CliRun.ok(
-                        ArrayUtils.addAll(
-                                new Object[] {
-                                    "compare", folder, "--before", "v=1", "--after", "v=2", "--json"
-                                },
-                                flags))
+        return CliRun.ok(ArrayUtils.addAll(
+                        new Object[] {"compare", folder, "--before", "v=1", "--after", "v=2", "--json"}, flags))
                 .json();
     }
 

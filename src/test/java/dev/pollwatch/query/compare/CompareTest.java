@@ -29,17 +29,11 @@ class CompareTest {
     private static final Map<Long, Long> USUAL = histogram(2000, 50_000, 0.3);
     private static final Map<Long, Long> DELAYS = histogram(2000, MS, 0.3);
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     private static JsonNode releases(String before, String after) throws IOException {
-        return CliRun.ok(
-                        "compare",
-                        Recorded.releases(),
-                        "--before",
-                        before,
-                        "--after",
-                        after,
-                        "--json")
+        return CliRun.ok("compare", Recorded.releases(), "--before", before, "--after", after, "--json")
                 .json();
     }
 
@@ -52,11 +46,9 @@ class CompareTest {
         return comparison
                 .get("changes")
                 .valueStream()
-                .map(
-                        change ->
-                                Stream.of("verdict", "metric", "spawn_loc", "function")
-                                        .map(key -> change.get(key).asText())
-                                        .collect(Collectors.joining(" ")))
+                .map(change -> Stream.of("verdict", "metric", "spawn_loc", "function")
+                        .map(key -> change.get(key).asText())
+                        .collect(Collectors.joining(" ")))
                 .toList();
     }
 
@@ -72,7 +64,8 @@ class CompareTest {
         assertThat(cost.get("ratio").asDouble())
                 .isBetween(2.5, 4.5)
                 .isStrictlyBetween(
-                        cost.at("/interval/low").asDouble(), cost.at("/interval/high").asDouble());
+                        cost.at("/interval/low").asDouble(),
+                        cost.at("/interval/high").asDouble());
         assertThat(verdict(releases("application.version=1.1.0", "application.version=1.0.0")))
                 .isEqualTo("improved");
     }
@@ -94,21 +87,10 @@ class CompareTest {
     @Test
     void aDependencyThatCostsMoreRegressesThoughItsRegistryMoved() throws IOException {
         String file = "/hyper-1.6.0/src/rt.rs:115:9";
-        release(
-                1,
-                3,
-                6,
-                "/home/ci/.cargo/registry/src/mirror-6f17d22bba15001f" + file,
-                USUAL,
-                DELAYS);
-        release(
-                2,
-                3,
-                6,
-                "/cargo/registry/src/mirror-1949cf8c6b5b557f" + file,
-                histogram(2000, 125_000, 0.3),
-                DELAYS);
-        assertThat(CliRun.ok("compare", folder, "--before", "v=1", "--after", "v=2").out())
+        release(1, 3, 6, "/home/ci/.cargo/registry/src/mirror-6f17d22bba15001f" + file, USUAL, DELAYS);
+        release(2, 3, 6, "/cargo/registry/src/mirror-1949cf8c6b5b557f" + file, histogram(2000, 125_000, 0.3), DELAYS);
+        assertThat(CliRun.ok("compare", folder, "--before", "v=1", "--after", "v=2")
+                        .out())
                 .containsPattern("regressed +hyper-1.6.0/src/rt.rs:115:9 +cost per poll");
     }
 
@@ -117,48 +99,36 @@ class CompareTest {
         String file = "/hyper-1.6.0/src/rt.rs:115:9";
         release(1, 3, 6, "/home/ci/.cargo/registry/src/mirror-6f17d22b" + file, USUAL, DELAYS);
         release(2, 3, 6, "/cargo/registry/src/mirror-1949cf8c" + file, USUAL, DELAYS);
-        JsonNode comparison =
-                CliRun.ok("compare", folder, "--before", "v=1", "--after", "v=2", "--json").json();
+        JsonNode comparison = CliRun.ok("compare", folder, "--before", "v=1", "--after", "v=2", "--json")
+                .json();
         assertThat(comparison.required("verdict").asText()).isEqualTo("unchanged");
     }
 
     @Test
     void theGateFailsOnlyOnARegression() {
-        Function<String, CliRun> gate =
-                version ->
-                        CliRun.of(
-                                "compare",
-                                Recorded.releases(),
-                                "--before",
-                                "application.version=1.0.0",
-                                "--after",
-                                "application.version=" + version,
-                                "--fail-on-regression");
+        Function<String, CliRun> gate = version -> CliRun.of(
+                "compare",
+                Recorded.releases(),
+                "--before",
+                "application.version=1.0.0",
+                "--after",
+                "application.version=" + version,
+                "--fail-on-regression");
         assertThat(gate.apply("1.1.0").exitCode()).isEqualTo(3);
         assertThat(gate.apply("1.0.1").exitCode()).isZero();
         assertThat(gate.apply("1.1").out())
-                .contains(
-                        "Verdict: inconclusive",
-                        "No polls match application.version=1.1.",
-                        "1.0.0, 1.0.1, 1.1.0");
+                .contains("Verdict: inconclusive", "No polls match application.version=1.1.", "1.0.0, 1.0.1, 1.1.0");
     }
 
     /** Stores a release on some hosts. Release 1 has windows 0 on, and release 2 has 100 on. */
     private void release(
-            int release,
-            int hosts,
-            int windows,
-            String location,
-            Map<Long, Long> durations,
-            Map<Long, Long> delays)
+            int release, int hosts, int windows, String location, Map<Long, Long> durations, Map<Long, Long> delays)
             throws IOException {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             int first = 100 * (release - 1);
             for (int host = 0; host < hosts; host++) {
                 SyntheticOutput.Process process = out.process("shop", "h" + host, "boot" + release);
-                out.add(
-                        process.segment(first, windows)
-                                .set("metadata", Map.of("v", String.valueOf(release))));
+                out.add(process.segment(first, windows).set("metadata", Map.of("v", String.valueOf(release))));
                 for (int window = first; window < first + windows; window++) {
                     out.add(process.polls(window, location, durations, delays));
                     out.add(process.worker(window, 0, 0));
@@ -167,17 +137,15 @@ class CompareTest {
         }
     }
 
-    private JsonNode against(String location, Map<Long, Long> durations, Map<Long, Long> delays)
-            throws IOException {
+    private JsonNode against(String location, Map<Long, Long> durations, Map<Long, Long> delays) throws IOException {
         release(1, 3, 4, LOCATION, USUAL, DELAYS);
         release(2, 3, 4, location, durations, delays);
         return compare("--before", "v=1", "--after", "v=2");
     }
 
     private JsonNode compare(String... flags) throws IOException {
-        return CliRun.ok(
-                        Stream.concat(Stream.of("compare", folder, "--json"), Stream.of(flags))
-                                .toArray())
+        return CliRun.ok(Stream.concat(Stream.of("compare", folder, "--json"), Stream.of(flags))
+                        .toArray())
                 .json();
     }
 
@@ -202,9 +170,7 @@ class CompareTest {
         Map<Long, Long> durations = new TreeMap<>(USUAL);
         durations.put(60 * MS, 2L);
         assertThat(changes(against(LOCATION, durations, DELAYS)))
-                .containsExactly(
-                        "regressed mean_duration " + LOCATION + " null",
-                        "regressed mean_duration null null");
+                .containsExactly("regressed mean_duration " + LOCATION + " null", "regressed mean_duration null null");
     }
 
     @Test
@@ -215,8 +181,7 @@ class CompareTest {
 
     @Test
     void longerDelaysAreExpectedUnderTwiceTheLoad() throws IOException {
-        JsonNode comparison =
-                against(LOCATION, histogram(4000, 50_000, 0.3), histogram(4000, 3 * MS, 0.3));
+        JsonNode comparison = against(LOCATION, histogram(4000, 50_000, 0.3), histogram(4000, 3 * MS, 0.3));
         assertThat(verdict(comparison)).isEqualTo("unchanged");
         assertThat(comparison.get("load_ratio").asDouble()).isBetween(1.99, 2.01);
     }
@@ -233,19 +198,17 @@ class CompareTest {
     @Test
     void repeatedKeysWidenASideAndOtherKeysNarrowIt() throws IOException {
         against(LOCATION, USUAL, DELAYS);
-        JsonNode comparison =
-                compare(
-                        "--before",
-                        "host=h0",
-                        "--before",
-                        "host=h1",
-                        "--before",
-                        "to=2026-01-05T10:00:25",
-                        "--after",
-                        "from=2026-01-05T10:00:25");
+        JsonNode comparison = compare(
+                "--before",
+                "host=h0",
+                "--before",
+                "host=h1",
+                "--before",
+                "to=2026-01-05T10:00:25",
+                "--after",
+                "from=2026-01-05T10:00:25");
         assertThat(comparison.at("/before/windows").asInt()).isEqualTo(4);
-        assertThat(comparison.get("notes").toString())
-                .contains("Left out 2 windows that both sides select");
+        assertThat(comparison.get("notes").toString()).contains("Left out 2 windows that both sides select");
     }
 
     @Test
@@ -265,32 +228,22 @@ class CompareTest {
     @Test
     void hostileKeysValuesAndNamesStayText() throws IOException {
         String name = HostileOutput.NAME;
-        assertThat(
-                        CliRun.ok(
-                                        "compare",
-                                        HostileOutput.write(folder),
-                                        "--before",
-                                        "host=b",
-                                        "--before",
-                                        "host=c",
-                                        "--after",
-                                        "host=" + name)
-                                .out())
+        assertThat(CliRun.ok(
+                                "compare",
+                                HostileOutput.write(folder),
+                                "--before",
+                                "host=b",
+                                "--before",
+                                "host=c",
+                                "--after",
+                                "host=" + name)
+                        .out())
                 .contains(
                         "Verdict: regressed",
-                        "CPU per poll in "
-                                + Human.printable(
-                                        ShortNames.function("app::" + HostileOutput.NAME)))
+                        "CPU per poll in " + Human.printable(ShortNames.function("app::" + HostileOutput.NAME)))
                 .doesNotContainPattern(HostileOutput.controlCharacters());
-        assertThat(
-                        CliRun.ok(
-                                        "compare",
-                                        HostileOutput.write(folder),
-                                        "--before",
-                                        "host=b",
-                                        "--after",
-                                        "x']\"=" + name)
-                                .out())
+        assertThat(CliRun.ok("compare", HostileOutput.write(folder), "--before", "host=b", "--after", "x']\"=" + name)
+                        .out())
                 .contains("No segment has the key x']\".");
     }
 }

@@ -19,25 +19,16 @@ class EstimateTest {
         List<List<Double>> values = new ArrayList<>();
         for (int host = 0; host < hosts; host++) {
             double hostLevel = level * Math.exp(hostNoise * random.nextGaussian());
-            values.add(
-                    Stream.generate(() -> hostLevel * Math.exp(blockNoise * random.nextGaussian()))
-                            .limit(3)
-                            .toList());
+            values.add(Stream.generate(() -> hostLevel * Math.exp(blockNoise * random.nextGaussian()))
+                    .limit(3)
+                    .toList());
         }
         return Estimate.ofBlocks(values).orElseThrow();
     }
 
     private double regressedShare(int hosts, double ratio, double hostNoise, double blockNoise) {
-        return Stream.generate(
-                                () ->
-                                        side(hosts, 1e5, hostNoise, blockNoise)
-                                                .ratioTo(
-                                                        side(
-                                                                hosts,
-                                                                1e5 * ratio,
-                                                                hostNoise,
-                                                                blockNoise),
-                                                        0.05))
+        return Stream.generate(() -> side(hosts, 1e5, hostNoise, blockNoise)
+                                .ratioTo(side(hosts, 1e5 * ratio, hostNoise, blockNoise), 0.05))
                         .limit(TRIALS)
                         .filter(interval -> interval.low() > Metric.COST_PER_POLL.tolerance(1))
                         .count()

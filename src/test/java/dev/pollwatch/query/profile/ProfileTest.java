@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("slow")
 class ProfileTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     private static long total(String folded) {
         return folded.lines()
@@ -29,8 +30,7 @@ class ProfileTest {
     }
 
     private static long samples(String condition) {
-        String query =
-                "SELECT count(*) FROM samples JOIN stacks USING (stack_id) WHERE " + condition;
+        String query = "SELECT count(*) FROM samples JOIN stacks USING (stack_id) WHERE " + condition;
         long samples = Long.parseLong(CliRun.rows(Recorded.fleet(), query).get(0));
         assertThat(samples).isPositive();
         return samples;
@@ -50,9 +50,8 @@ class ProfileTest {
                 "--host=web-5 | source = 'cpu' AND host = 'web-5'"
             })
     void foldedStacksAddUpToTheSamplesTable(String flags, String condition) {
-        Object[] arguments =
-                Stream.concat(Stream.of("profile", Recorded.fleet()), Stream.of(flags.split(" ")))
-                        .toArray();
+        Object[] arguments = Stream.concat(Stream.of("profile", Recorded.fleet()), Stream.of(flags.split(" ")))
+                .toArray();
         assertThat(total(CliRun.ok(arguments).out())).isEqualTo(samples(condition));
     }
 
@@ -73,34 +72,21 @@ class ProfileTest {
         Path profile = folder.resolve("cpu.pb.gz");
         CliRun.ok("profile", Recorded.fleet(), "--format", "pprof", "--to", profile);
 
-        Process pprof =
-                new ProcessBuilder(
-                                go.toString(),
-                                "tool",
-                                "pprof",
-                                "-top",
-                                "-nodefraction=0",
-                                profile.toString())
-                        .redirectErrorStream(true)
-                        .start();
+        Process pprof = new ProcessBuilder(
+                        go.toString(), "tool", "pprof", "-top", "-nodefraction=0", profile.toString())
+                .redirectErrorStream(true)
+                .start();
         String top = new String(pprof.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
 
         assertThat(pprof.waitFor()).as(top).isZero();
         String function = "shop::faults::render_invoice";
         assertThat(top)
                 .contains("100% of " + samples("source = 'cpu'") + " total")
-                .containsPattern(
-                        "(?m)^ *%d +\\S+ +\\S+ +%d +\\S+ +%s$"
-                                .formatted(
-                                        samples(
-                                                "source = 'cpu' AND frames[1] = '"
-                                                        + function
-                                                        + "'"),
-                                        samples(
-                                                "source = 'cpu' AND list_contains(frames, '"
-                                                        + function
-                                                        + "')"),
-                                        function));
+                .containsPattern("(?m)^ *%d +\\S+ +\\S+ +%d +\\S+ +%s$"
+                        .formatted(
+                                samples("source = 'cpu' AND frames[1] = '" + function + "'"),
+                                samples("source = 'cpu' AND list_contains(frames, '" + function + "')"),
+                                function));
     }
 
     @Test

@@ -31,7 +31,8 @@ class ReportPageTest {
     private static final String ON_CPU = ".flame-card:nth-of-type(2) ";
     private static Browser browser;
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @BeforeAll
     static void startBrowser() {
@@ -47,9 +48,7 @@ class ReportPageTest {
 
     private void open(Path out, String... flags) {
         Path page = folder.resolve("report.html");
-        Object[] arguments = {
-            "report", out, "--html", page, "--viewer-url", "http://localhost:3000"
-        };
+        Object[] arguments = {"report", out, "--html", page, "--viewer-url", "http://localhost:3000"};
         assertThat(CliRun.ok(ArrayUtils.addAll(arguments, (Object[]) flags)).err())
                 .contains(page.toUri().toString());
         browser.open(page.toUri(), 1400);
@@ -76,10 +75,9 @@ class ReportPageTest {
         assertThat(browser.text("#incidents")).contains("load_tax_table", "render_invoice");
         browser.find("#hosts canvas", "");
         WebElement blocked = browser.find(".flame-card", "Blocked in polls");
-        assertThat(
-                        blocked.findElement(By.cssSelector("[title$=wait_for_lock]"))
-                                .getSize()
-                                .getWidth())
+        assertThat(blocked.findElement(By.cssSelector("[title$=wait_for_lock]"))
+                        .getSize()
+                        .getWidth())
                 .isGreaterThan(blocked.getSize().getWidth() * 3 / 4);
 
         browser.click(".incident", "web-4");
@@ -112,8 +110,7 @@ class ReportPageTest {
         browser.driver().navigate().refresh();
         assertThat(frameWidth("render_invoice")).isEqualTo(whole);
         assertThat(browser.text(ON_CPU)).contains("tokio");
-        assertThat(browser.find("body", "").getCssValue("background-color"))
-                .isNotEqualTo(background);
+        assertThat(browser.find("body", "").getCssValue("background-color")).isNotEqualTo(background);
         browser.click("#code button", "Reset zoom");
         assertThat(frameWidth("render_invoice")).isEqualTo(narrow);
 
@@ -159,20 +156,16 @@ class ReportPageTest {
     void aStuckHostIsFirstASilentOneIsMarkedAndATypoIsNamed() throws Exception {
         try (SyntheticOutput out = new SyntheticOutput(folder.resolve("out"))) {
             for (int window = 0; window < 6; window++) {
-                for (String name :
-                        window == 0
-                                ? List.of("busy", "frozen", "gone")
-                                : List.of("busy", "frozen")) {
+                for (String name : window == 0 ? List.of("busy", "frozen", "gone") : List.of("busy", "frozen")) {
                     out.add(out.process(name).segment(window, 1).set("events", 10L));
                     out.add(out.process(name).worker(window, 0, 0));
                 }
                 out.add(out.process("busy").polls(window, "x", Map.of(60 * MS, 1L), Map.of()));
             }
-            out.add(
-                    out.process("frozen")
-                            .longPoll(1, "x", 49_000 * MS)
-                            .set("kind", "stuck_worker")
-                            .set("severity", "critical"));
+            out.add(out.process("frozen")
+                    .longPoll(1, "x", 49_000 * MS)
+                    .set("kind", "stuck_worker")
+                    .set("severity", "critical"));
         }
         open(folder.resolve("out"), "--host=busy", "--host=frozen", "--host=gone", "--host=typo");
 
@@ -197,7 +190,8 @@ class ReportPageTest {
             WebElement card = browser.find(".flame-card", graph);
             WebElement frame = card.findElement(By.cssSelector("[title='src/faults.rs:27:31']"));
             assertThat(frame.getSize().getWidth())
-                    .isEqualTo(card.findElement(By.cssSelector(".flame")).getSize().getWidth());
+                    .isEqualTo(
+                            card.findElement(By.cssSelector(".flame")).getSize().getWidth());
         }
 
         browser.find(".heat .host", "web-4").sendKeys(Keys.ARROW_RIGHT);
@@ -220,8 +214,7 @@ class ReportPageTest {
         Rectangle name = browser.find(".heat .host", "").getRect();
         Rectangle end = browser.find(".heat .long-name > :last-child", "x2k9q").getRect();
         assertThat(name.getWidth()).isLessThan(390 / 2);
-        assertThat(end.getX() + end.getWidth())
-                .isLessThanOrEqualTo(name.getX() + name.getWidth() + 1);
+        assertThat(end.getX() + end.getWidth()).isLessThanOrEqualTo(name.getX() + name.getWidth() + 1);
         assertThat(browser.scrollsSideways()).isFalse();
     }
 
@@ -229,8 +222,7 @@ class ReportPageTest {
     void hostileTextStaysText() throws Exception {
         open(HostileOutput.write(folder));
 
-        for (String part :
-                List.of("#verdict", ".completeness", ".incident", ".heat", "#locations", "#code")) {
+        for (String part : List.of("#verdict", ".completeness", ".incident", ".heat", "#locations", "#code")) {
             browser.find(part, HostileOutput.PRINTED);
         }
         assertThat(browser.count("img")).isZero();
@@ -242,9 +234,7 @@ class ReportPageTest {
         new SyntheticOutput(folder.resolve("out")).close();
         open(folder.resolve("out"));
 
-        assertThat(browser.text("main"))
-                .contains("No data in this scope")
-                .doesNotContain("0 ns", "NaN", "null");
+        assertThat(browser.text("main")).contains("No data in this scope").doesNotContain("0 ns", "NaN", "null");
     }
 
     @Test

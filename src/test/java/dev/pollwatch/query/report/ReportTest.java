@@ -33,7 +33,9 @@ import org.junit.jupiter.api.io.TempDir;
 class ReportTest {
     private static final long SECOND = 1000 * MS;
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private SyntheticOutput out;
     private SyntheticOutput.Process host;
 
@@ -49,13 +51,8 @@ class ReportTest {
 
     private Report report(WindowSample.Budget budget) throws IOException {
         out.close();
-        try (Database database =
-                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
-            return Report.read(
-                    database,
-                    Report.assess(database),
-                    new ViewerLinks("http://localhost:3000/"),
-                    budget);
+        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+            return Report.read(database, Report.assess(database), new ViewerLinks("http://localhost:3000/"), budget);
         }
     }
 
@@ -85,11 +82,8 @@ class ReportTest {
         out.add(host.longPoll(2, "froze", SECOND).set("longest_stall_ns", SECOND));
         // Short stalls that only add up to a second over many windows are no frozen runtime.
         IntStream.range(3, 50)
-                .forEach(
-                        window ->
-                                out.add(
-                                        host.longPoll(window, "harmless", 30 * MS)
-                                                .set("runtime_stalled_ns", 30 * MS)));
+                .forEach(window ->
+                        out.add(host.longPoll(window, "harmless", 30 * MS).set("runtime_stalled_ns", 30 * MS)));
 
         assertThat(report().assessment().incidents())
                 .extracting(Incident::spawnLoc)
@@ -99,30 +93,25 @@ class ReportTest {
     @Test
     void aStuckPollCountsOnceAndIncidentsSpanHosts() throws IOException {
         for (int second = 1; second <= 2; second++) {
-            out.add(
-                    host.longPoll(0, "x", second * SECOND)
-                            .set("kind", "stuck_worker")
-                            .set("finding_id", "stuck")
-                            .set("occurrences", second == 1 ? 1L : 0L)
-                            .set("worker_lost_ns", SECOND)
-                            .set("runtime_stalled_ns", SECOND));
+            out.add(host.longPoll(0, "x", second * SECOND)
+                    .set("kind", "stuck_worker")
+                    .set("finding_id", "stuck")
+                    .set("occurrences", second == 1 ? 1L : 0L)
+                    .set("worker_lost_ns", SECOND)
+                    .set("runtime_stalled_ns", SECOND));
         }
-        out.add(
-                host.longPoll(0, "x", 3 * SECOND)
-                        .set("runtime_stalled_ns", 3 * SECOND)
-                        .set("longest_stall_ns", 3 * SECOND));
+        out.add(host.longPoll(0, "x", 3 * SECOND)
+                .set("runtime_stalled_ns", 3 * SECOND)
+                .set("longest_stall_ns", 3 * SECOND));
         out.add(out.process("b").longPoll(5, "x", 500 * MS));
 
-        assertThat(report().assessment().incidents())
-                .singleElement()
-                .satisfies(
-                        incident -> {
-                            assertThat(incident.title()).isEqualTo("Frozen runtime");
-                            assertThat(incident.hosts()).containsExactly("a", "b");
-                            assertThat(incident.occurrences()).isEqualTo(2);
-                            assertThat(incident.runtimeStalledNs()).isEqualTo(3 * SECOND);
-                            assertThat(incident.workerLostNs()).isEqualTo(3500 * MS);
-                        });
+        assertThat(report().assessment().incidents()).singleElement().satisfies(incident -> {
+            assertThat(incident.title()).isEqualTo("Frozen runtime");
+            assertThat(incident.hosts()).containsExactly("a", "b");
+            assertThat(incident.occurrences()).isEqualTo(2);
+            assertThat(incident.runtimeStalledNs()).isEqualTo(3 * SECOND);
+            assertThat(incident.workerLostNs()).isEqualTo(3500 * MS);
+        });
     }
 
     @Test
@@ -142,37 +131,31 @@ class ReportTest {
         out.add(host.segment(0, 1).set("key", "s3://traces/a b/0.bin"));
         out.add(host.segment(1, 1).set("key", "s3://traces/a%2Fb/1.bin"));
         out.add(host.segment(2, 1).set("key", "s3://traces/later.bin"));
-        out.add(
-                host.longPoll(0, "x", 12 * SECOND)
-                        .set("segment_key", "s3://traces/a b/0.bin")
-                        .set("clock_offset_ns", START_NS - 100 * SECOND)
-                        .set("worker_id", 1)
-                        .set("task_id", 7L));
+        out.add(host.longPoll(0, "x", 12 * SECOND)
+                .set("segment_key", "s3://traces/a b/0.bin")
+                .set("clock_offset_ns", START_NS - 100 * SECOND)
+                .set("worker_id", 1)
+                .set("task_id", 7L));
 
         assertThat(report().details().get(0).examples().get(0).link())
-                .isEqualTo(
-                        "http://localhost:3000/viewer.html"
-                                + "?trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%2520b%252F0.bin"
-                                + "&trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%25252Fb%252F1.bin"
-                                + "&start=94000000000&end=118000000000&highlight=100000000000-112000000000@1"
-                                + "&task=7&poll=100000000000:7&inspector=poll");
+                .isEqualTo("http://localhost:3000/viewer.html"
+                        + "?trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%2520b%252F0.bin"
+                        + "&trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%25252Fb%252F1.bin"
+                        + "&start=94000000000&end=118000000000&highlight=100000000000-112000000000@1"
+                        + "&task=7&poll=100000000000:7&inspector=poll");
         assertThat(CliRun.refused("report", folder, "--viewer-url", "javascript:alert(1)"))
                 .contains("--viewer-url");
     }
 
     @Test
     void shortStallsThatAddUpToASecondAreNoFrozenRuntime() throws IOException {
-        out.add(
-                host.longPoll(0, "x", 15 * MS)
-                        .set("cause", "cpu")
-                        .set("occurrences", 70L)
-                        .set("runtime_stalled_ns", 70 * 15 * MS));
+        out.add(host.longPoll(0, "x", 15 * MS)
+                .set("cause", "cpu")
+                .set("occurrences", 70L)
+                .set("runtime_stalled_ns", 70 * 15 * MS));
         assertThat(report().assessment().verdict())
-                .isEqualTo(
-                        new Verdict(
-                                Verdict.Level.WARNING,
-                                Blame.CODE,
-                                "70 long polls from x, up to 15.0 ms, computing, on a"));
+                .isEqualTo(new Verdict(
+                        Verdict.Level.WARNING, Blame.CODE, "70 long polls from x, up to 15.0 ms, computing, on a"));
     }
 
     @Test
@@ -194,18 +177,16 @@ class ReportTest {
         assertThat(report().heatMap().hosts())
                 .extracting(row -> row.busyPermille().get(0).intValue())
                 .containsExactly(63, 250);
-        assertThat(CliRun.ok("report", folder).out())
-                .contains("15.6% of 2.67 min of observed worker time");
+        assertThat(CliRun.ok("report", folder).out()).contains("15.6% of 2.67 min of observed worker time");
     }
 
     @Test
     void kernelWaitIsAveragedOverItsReadings() throws IOException {
-        out.add(
-                host.worker(0, 0, 0)
-                        .set("unparks", 10L)
-                        .set("kernel_wait_readings", 1L)
-                        .set("kernel_wait_ns", 5 * MS)
-                        .set("max_kernel_wait_ns", 5 * MS));
+        out.add(host.worker(0, 0, 0)
+                .set("unparks", 10L)
+                .set("kernel_wait_readings", 1L)
+                .set("kernel_wait_ns", 5 * MS)
+                .set("max_kernel_wait_ns", 5 * MS));
         out.close();
         assertThat(CliRun.ok("report", folder).out())
                 .contains("mean 5.00 ms, longest 5.00 ms; measured on 10.0% of unparks");
@@ -217,8 +198,7 @@ class ReportTest {
         Report report = report();
 
         assertThat(report.totals().p99DelayNs()).isNull();
-        assertThat(report.assessment().verdict().headline())
-                .contains("scheduling delay was not measured");
+        assertThat(report.assessment().verdict().headline()).contains("scheduling delay was not measured");
         assertThat(CliRun.ok("report", folder).out())
                 .contains("Poll delay    not measured", "coverage 0.0%", "dial9::spawn");
     }
@@ -256,24 +236,18 @@ class ReportTest {
     @Test
     void aFlameGraphTooLargeForThePageKeepsItsTotalAndItsWideBranches() throws IOException {
         out.add(host.samples(0, "x", 500, "hot"));
-        IntStream.range(0, 9000)
-                .forEach(i -> out.add(host.samples(0, "x", 1, "y".repeat(400) + "z" + i + "z")));
+        IntStream.range(0, 9000).forEach(i -> out.add(host.samples(0, "x", 1, "y".repeat(400) + "z" + i + "z")));
         FlameGraph graph = graphs().onCpu();
 
         assertThat(graph.least()).isEqualTo(2);
-        assertThat(graph.nodes())
-                .containsExactly(0L, 0L, 9500L, 0L, 1L, 1L, 9500L, 0L, 2L, 2L, 500L, 0L);
+        assertThat(graph.nodes()).containsExactly(0L, 0L, 9500L, 0L, 1L, 1L, 9500L, 0L, 2L, 2L, 500L, 0L);
     }
 
     @Test
     void theSiteSamplesOneHostsWindowsOnlyWhereOtherHostsLieBetweenThem() throws IOException {
         for (String name : List.of("a", "b", "c", "z")) {
             IntStream.range(0, 180)
-                    .forEach(
-                            window ->
-                                    out.add(
-                                            out.process(name)
-                                                    .polls(window, "x", Map.of(MS, 1L), Map.of())));
+                    .forEach(window -> out.add(out.process(name).polls(window, "x", Map.of(MS, 1L), Map.of())));
             if (name.equals("c")) {
                 out.close();
             }
@@ -281,17 +255,11 @@ class ReportTest {
         out.close();
         for (String name : List.of("b", "z")) {
             Scope scope = new Scope(List.of(), List.of(name), Long.MIN_VALUE, Long.MAX_VALUE);
-            try (Database database =
-                    Database.open(new OutputFolder(folder.toString()), scope, folder)) {
+            try (Database database = Database.open(new OutputFolder(folder.toString()), scope, folder)) {
                 Report report =
-                        Report.read(
-                                database,
-                                Report.assess(database),
-                                null,
-                                new WindowSample.Budget(180, 180, true));
+                        Report.read(database, Report.assess(database), null, new WindowSample.Budget(180, 180, true));
                 assertThat(report.totals().polls()).isEqualTo(180);
-                assertThat(report.notes().toString().contains("estimated"))
-                        .isEqualTo(name.equals("b"));
+                assertThat(report.notes().toString().contains("estimated")).isEqualTo(name.equals("b"));
             }
         }
     }
@@ -308,8 +276,7 @@ class ReportTest {
 
     private FlameGraphs graphs() throws IOException {
         out.close();
-        try (Database database =
-                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
             return FlameGraphs.read(database);
         }
     }
@@ -318,38 +285,19 @@ class ReportTest {
     void sampledQuantilesStayCloseKeepRareLocationsAndSaySo() throws IOException {
         for (int window = 0; window < 360; window++) {
             for (int i = 0; i < 30; i++) {
-                out.add(
-                        out.process("h" + i)
-                                .polls(
-                                        window,
-                                        "common",
-                                        histogram(100, 20_000 + 500 * i, 0.1),
-                                        Map.of()));
+                out.add(out.process("h" + i).polls(window, "common", histogram(100, 20_000 + 500 * i, 0.1), Map.of()));
             }
         }
-        IntStream.range(0, 6)
-                .forEach(
-                        window ->
-                                out.add(
-                                        host.polls(
-                                                window,
-                                                "rare" + window,
-                                                Map.of(MS, 1L),
-                                                Map.of())));
+        IntStream.range(0, 6).forEach(window -> out.add(host.polls(window, "rare" + window, Map.of(MS, 1L), Map.of())));
         Report exact = report();
         Report sampled = report(new WindowSample.Budget(3600, 1000));
 
         assertThat(String.join("", exact.notes())).doesNotContain("estimated");
         assertThat(String.join("", sampled.notes())).contains("estimated from a sample");
         assertThat(sampled.totals().polls()).isEqualTo(exact.totals().polls());
-        assertThat(sampled.totals().p99DurationNs())
-                .isCloseTo(exact.totals().p99DurationNs(), withinPercentage(4));
-        assertThat(sampled.timeline().points())
-                .hasSize(60)
-                .allMatch(point -> point.p99DurationNs() != null);
-        assertThat(sampled.locations().busiest())
-                .hasSize(7)
-                .allMatch(location -> location.p50DurationNs() != null);
+        assertThat(sampled.totals().p99DurationNs()).isCloseTo(exact.totals().p99DurationNs(), withinPercentage(4));
+        assertThat(sampled.timeline().points()).hasSize(60).allMatch(point -> point.p99DurationNs() != null);
+        assertThat(sampled.locations().busiest()).hasSize(7).allMatch(location -> location.p50DurationNs() != null);
     }
 
     @Test
@@ -378,13 +326,8 @@ class ReportTest {
 
     @Test
     void hostileTextStaysTextInTheTerminal() throws IOException {
-        assertThat(
-                        CliRun.ok(
-                                        "report",
-                                        HostileOutput.write(folder),
-                                        "--viewer-url",
-                                        "http://localhost:3000")
-                                .out())
+        assertThat(CliRun.ok("report", HostileOutput.write(folder), "--viewer-url", "http://localhost:3000")
+                        .out())
                 .contains("/" + HostileOutput.PRINTED + ": 1 long poll", "Hosts that stand out")
                 .doesNotContainPattern(HostileOutput.controlCharacters());
     }

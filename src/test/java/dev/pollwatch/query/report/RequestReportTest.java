@@ -27,7 +27,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class RequestReportTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
+
     private SyntheticOutput.Process host;
 
     /** A request to /cart waits 30 ms for a worker, which a poll in /search holds. */
@@ -39,36 +41,31 @@ class RequestReportTest {
             out.add(host.polls(0, "x", Map.of(MS, 10L), Map.of(MS, 10L)));
             out.add(host.requests(0, "/cart", 1, Part.DELAY, 40 * MS));
             out.add(host.requests(0, "/search", 1, Part.RUNNING, 32 * MS));
-            out.add(
-                    span(1, null, "request", "/cart", 0, 40)
-                            .set("delay_ns", 30 * MS)
-                            .set("attributes", Map.of("user", HostileOutput.NAME)));
+            out.add(span(1, null, "request", "/cart", 0, 40)
+                    .set("delay_ns", 30 * MS)
+                    .set("attributes", Map.of("user", HostileOutput.NAME)));
             out.add(span(4, 1L, "render", "/cart", 38, 40));
             out.add(span(2, 1L, "db", "/cart", 1, 38));
             out.add(span(3, 2L, "acquire", "/cart", 2, 4));
-            out.add(
-                    span(9, null, "request", "/search", 4, 36)
-                            .set("request_id", 9L)
-                            .set("task_id", 2L)
-                            .set("running_ns", 30 * MS));
-            out.add(
-                    times(host.row(Table.POLLS, 0), 5, 35)
-                            .set("duration_ns", 30 * MS)
-                            .set("task_id", 2L)
-                            .set("spawn_loc", "x")
-                            .set("end_proven", true));
-            out.add(
-                    times(host.longPoll(0, "x", 30 * MS), 5, 35)
-                            .set("route", "/search")
-                            .set("function", "shop::rank"));
+            out.add(span(9, null, "request", "/search", 4, 36)
+                    .set("request_id", 9L)
+                    .set("task_id", 2L)
+                    .set("running_ns", 30 * MS));
+            out.add(times(host.row(Table.POLLS, 0), 5, 35)
+                    .set("duration_ns", 30 * MS)
+                    .set("task_id", 2L)
+                    .set("spawn_loc", "x")
+                    .set("end_proven", true));
+            out.add(times(host.longPoll(0, "x", 30 * MS), 5, 35)
+                    .set("route", "/search")
+                    .set("function", "shop::rank"));
             out.add(dumps(5, "Acquire::poll").set("function", "shop::acquire"));
             out.add(dumps(50, "TcpStream::poll_read"));
-            out.add(
-                    host.row(Table.PROCESS_WINDOWS, 0)
-                            .set("measured_ns", WINDOW_NS)
-                            .set("user_cpu_ns", WINDOW_NS / 4)
-                            .set("system_cpu_ns", WINDOW_NS / 4)
-                            .set("max_rss_bytes", 7_000_000L));
+            out.add(host.row(Table.PROCESS_WINDOWS, 0)
+                    .set("measured_ns", WINDOW_NS)
+                    .set("user_cpu_ns", WINDOW_NS / 4)
+                    .set("system_cpu_ns", WINDOW_NS / 4)
+                    .set("max_rss_bytes", 7_000_000L));
             out.add(heap(host, "/cart", "shop::leak", 900).set("freed_bytes", 100L));
             out.add(heap(host, "/search", "shop::scratch", 500).set("freed_bytes", 500L));
             out.add(heap(out.process("b"), "/cart", "shop::untracked", 70));
@@ -100,8 +97,7 @@ class RequestReportTest {
                 .set("dumps", dumps);
     }
 
-    private static Row heap(
-            SyntheticOutput.Process process, String route, String function, long bytes) {
+    private static Row heap(SyntheticOutput.Process process, String route, String function, long bytes) {
         return process.row(Table.HEAP_WINDOWS, 0)
                 .set("route", route)
                 .set("stack_id", process.stack(function))
@@ -110,20 +106,15 @@ class RequestReportTest {
 
     @Test
     void aSlowRequestHasItsWaterfallAndThePollThatHeldItUp() throws IOException {
-        JsonNode requests =
-                CliRun.ok("report", folder, "--json").json().required("slowest_requests");
+        JsonNode requests = CliRun.ok("report", folder, "--json").json().required("slowest_requests");
         assertThat(requests.at("/0/spans").valueStream())
                 .extracting(
                         span -> span.get("name").asText(),
                         span -> span.get("depth").asInt(),
                         span -> span.get("offset_ns").asLong() / MS)
                 .containsExactly(
-                        tuple("request", 0, 0L),
-                        tuple("db", 1, 1L),
-                        tuple("acquire", 2, 2L),
-                        tuple("render", 1, 38L));
-        assertThat(requests.at("/0/spans/0/attributes/user").asText())
-                .isEqualTo(HostileOutput.NAME);
+                        tuple("request", 0, 0L), tuple("db", 1, 1L), tuple("acquire", 2, 2L), tuple("render", 1, 38L));
+        assertThat(requests.at("/0/spans/0/attributes/user").asText()).isEqualTo(HostileOutput.NAME);
         assertThat(CliRun.ok("report", folder).out())
                 .contains(
                         "Held up by another task's poll of 30.0 ms in /search, in shop::rank",
@@ -153,15 +144,12 @@ class RequestReportTest {
         try (SyntheticOutput out = new SyntheticOutput(large)) {
             for (int window = 0; window < 300; window++) {
                 for (int i = 1; i <= 40; i++) {
-                    out.add(
-                            out.process("h" + i)
-                                    .requests(window, "/cart", 10, Part.WAITING, (100 + i) * MS));
+                    out.add(out.process("h" + i).requests(window, "/cart", 10, Part.WAITING, (100 + i) * MS));
                 }
             }
         }
         Assessor assessor = new Assessor(1);
-        try (Database database =
-                Database.open(new OutputFolder(large.toString()), Scope.ALL, folder)) {
+        try (Database database = Database.open(new OutputFolder(large.toString()), Scope.ALL, folder)) {
             database.attach(Table.SPAN_WINDOWS);
             StoredSpans.addTo(assessor, database, new WindowSample.Budget(5000, 1000));
         }
@@ -178,24 +166,21 @@ class RequestReportTest {
         }
         assertThat(CliRun.ok("profile", folder, "--source", "heap").out().lines())
                 .containsExactly("shop::leak 3800");
-        try (Database database =
-                Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
             assertThat(FlameGraphs.read(database).heap().total()).isEqualTo(3800);
         }
     }
 
     @Test
     void profilesGiveBytesAndDumps() {
-        assertThat(
-                        CliRun.ok("profile", folder, "--source", "alloc", "--route", "/cart")
-                                .out()
-                                .lines())
+        assertThat(CliRun.ok("profile", folder, "--source", "alloc", "--route", "/cart")
+                        .out()
+                        .lines())
                 .containsExactly("shop::leak 900", "shop::untracked 70");
         CliRun heap = CliRun.ok("profile", folder, "--source", "heap");
         assertThat(heap.out().lines()).containsExactly("shop::leak 800");
         assertThat(heap.err()).contains("1 process with no recorded free", "800 B still live");
-        assertThat(CliRun.ok("profile", folder, "--source", "wait").out())
-                .contains("Acquire::poll 5\n");
+        assertThat(CliRun.ok("profile", folder, "--source", "wait").out()).contains("Acquire::poll 5\n");
         assertThat(CliRun.refused("profile", folder, "--source", "heap", "--in-poll"))
                 .contains("--route");
     }

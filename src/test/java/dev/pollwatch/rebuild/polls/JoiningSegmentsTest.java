@@ -32,23 +32,19 @@ class JoiningSegmentsTest {
     private static final String HERE = "src/main.rs:1:1";
     private static final long S = 1_000_000_000L;
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void aThreadStrandedInTheNextSegmentGivesTheRowsOfOneFile() throws IOException {
-        LocalRun split =
-                run(
-                        tenSeconds(opened(1), 0).seal(11 * S, false),
-                        tenSeconds(opened(11 * S), 1).seal(12 * S, false));
-        LocalRun whole =
-                LocalRun.of(
-                        Results.boot(
-                                folder.resolve("whole"),
-                                tenSeconds(tenSeconds(opened(1), 0), 1).seal(12 * S, true)));
+        LocalRun split = run(
+                tenSeconds(opened(1), 0).seal(11 * S, false),
+                tenSeconds(opened(11 * S), 1).seal(12 * S, false));
+        LocalRun whole = LocalRun.of(Results.boot(
+                folder.resolve("whole"), tenSeconds(tenSeconds(opened(1), 0), 1).seal(12 * S, true)));
 
         assertThat(split.polls).hasSize(20).isEqualTo(whole.polls);
-        assertThat(split.polls.subList(1, 20))
-                .allMatch(poll -> poll.delayNs() != null && poll.delayProven());
+        assertThat(split.polls.subList(1, 20)).allMatch(poll -> poll.delayNs() != null && poll.delayProven());
     }
 
     @Test
@@ -60,11 +56,10 @@ class JoiningSegmentsTest {
 
     @Test
     void aPollJoinsAcrossSegments() throws IOException {
-        LocalRun run =
-                run(
-                        opened(1).start(S, 0, 7, HERE).seal(5 * S, true),
-                        opened(5 * S).seal(10 * S, true),
-                        opened(10 * S).end(12 * S, 0));
+        LocalRun run = run(
+                opened(1).start(S, 0, 7, HERE).seal(5 * S, true),
+                opened(5 * S).seal(10 * S, true),
+                opened(10 * S).end(12 * S, 0));
 
         assertThat(run.polls)
                 .extracting(Poll::startNs, Poll::endNs, Poll::endProven)
@@ -73,27 +68,21 @@ class JoiningSegmentsTest {
 
     @Test
     void aMissingIndexDropsOpenPollsAndReadinessAndCountsThem() throws IOException {
-        LocalRun run =
-                run(
-                        opened(1).start(S, 0, 7, HERE).wake(2 * S, 4, 8).seal(5 * S, true),
-                        null,
-                        opened(10 * S).end(11 * S, 0).poll(12 * S, 12 * S + 5, 0, 8, HERE));
+        LocalRun run = run(
+                opened(1).start(S, 0, 7, HERE).wake(2 * S, 4, 8).seal(5 * S, true),
+                null,
+                opened(10 * S).end(11 * S, 0).poll(12 * S, 12 * S + 5, 0, 8, HERE));
 
         assertThat(Results.statuses(run)).containsExactly("0 ok", "1 missing", "2 ok");
-        assertThat(run.polls)
-                .extracting(Poll::task, Poll::delayNs)
-                .containsExactly(tuple(8L, null));
-        assertThat(
-                        List.of(
-                                Anomaly.UNFINISHED_POLLS,
-                                Anomaly.DROPPED_READINESS,
-                                Anomaly.ENDS_WITHOUT_START))
+        assertThat(run.polls).extracting(Poll::task, Poll::delayNs).containsExactly(tuple(8L, null));
+        assertThat(List.of(Anomaly.UNFINISHED_POLLS, Anomaly.DROPPED_READINESS, Anomaly.ENDS_WITHOUT_START))
                 .allMatch(anomaly -> Results.count(run, anomaly) == 1);
     }
 
     @Test
     void theLostEndOfASegmentIsABreak() throws IOException {
-        LocalRun run = run(opened(1).start(S, 0, 7, HERE).raw(2, 1), opened(5 * S).end(6 * S, 0));
+        LocalRun run =
+                run(opened(1).start(S, 0, 7, HERE).raw(2, 1), opened(5 * S).end(6 * S, 0));
 
         assertThat(Results.statuses(run)).containsExactly("0 truncated", "1 ok");
         assertThat(run.polls).isEmpty();
@@ -101,10 +90,9 @@ class JoiningSegmentsTest {
 
     @Test
     void damageAfterTheSealIsNoBreak() throws IOException {
-        LocalRun run =
-                run(
-                        opened(1).start(S, 0, 7, HERE).seal(5 * S, true).raw(2, 1),
-                        opened(5 * S).end(6 * S, 0));
+        LocalRun run = run(
+                opened(1).start(S, 0, 7, HERE).seal(5 * S, true).raw(2, 1),
+                opened(5 * S).end(6 * S, 0));
 
         assertThat(Results.statuses(run)).containsExactly("0 truncated", "1 ok");
         assertThat(run.polls).extracting(Poll::endNs).containsExactly(6 * S);
@@ -112,15 +100,14 @@ class JoiningSegmentsTest {
 
     @Test
     void inTheMiddleOfABootWakesFromBeforeTheSegmentAreNotTrusted() throws IOException {
-        LocalRun run =
-                run(
-                        null,
-                        null,
-                        opened(10 * S)
-                                .wake(6 * S, 4, 7)
-                                .wake(10 * S, 4, 8)
-                                .poll(11 * S, 11 * S + 5, 0, 7, HERE)
-                                .poll(12 * S, 12 * S + 5, 0, 8, HERE));
+        LocalRun run = run(
+                null,
+                null,
+                opened(10 * S)
+                        .wake(6 * S, 4, 7)
+                        .wake(10 * S, 4, 8)
+                        .poll(11 * S, 11 * S + 5, 0, 7, HERE)
+                        .poll(12 * S, 12 * S + 5, 0, 8, HERE));
 
         assertThat(Results.statuses(run)).containsExactly("2 ok");
         assertThat(run.polls).extracting(Poll::delayNs).containsExactly(null, 2 * S);
@@ -139,10 +126,9 @@ class JoiningSegmentsTest {
 
     @Test
     void pollsReleasedByOrBehindAForcedFrontierKeepTheirRowsUnproven() throws IOException {
-        LocalRun run =
-                run(
-                        woken(woken(opened(1), S, 0), 200 * S, 0).seal(201 * S, false),
-                        woken(woken(opened(201 * S), 2 * S, 1), 202 * S, 1).seal(203 * S, false));
+        LocalRun run = run(
+                woken(woken(opened(1), S, 0), 200 * S, 0).seal(201 * S, false),
+                woken(woken(opened(201 * S), 2 * S, 1), 202 * S, 1).seal(203 * S, false));
 
         assertThat(run.polls)
                 .extracting(Poll::startNs, Poll::delayNs, Poll::delayProven)
@@ -153,21 +139,19 @@ class JoiningSegmentsTest {
                         tuple(202 * S, 50L, true));
         assertThat(Results.count(run, Anomaly.FORCED_EVENTS)).isGreaterThanOrEqualTo(3);
         assertThat(Results.count(run, Anomaly.LATE_EVENTS)).isEqualTo(3);
-        assertThat(
-                        run.windows.stream()
-                                .filter(row -> row.table() == Table.SPAWN_WINDOWS)
-                                .mapToLong(row -> row.number("measured_polls"))
-                                .sum())
+        assertThat(run.windows.stream()
+                        .filter(row -> row.table() == Table.SPAWN_WINDOWS)
+                        .mapToLong(row -> row.number("measured_polls"))
+                        .sum())
                 .isEqualTo(2);
     }
 
     @Test
     void holdingTooManyBytesForcesTheFrontierToo() throws IOException {
-        Path boot =
-                Results.boot(
-                        folder,
-                        woken(opened(1), S, 0).seal(2 * S, false),
-                        woken(opened(2 * S), 3 * S, 0).seal(4 * S, false));
+        Path boot = Results.boot(
+                folder,
+                woken(opened(1), S, 0).seal(2 * S, false),
+                woken(opened(2 * S), 3 * S, 0).seal(4 * S, false));
 
         LocalRun run = new LocalRun(Settings.DEFAULT, new HoldLimits(120 * S, 64)).read(boot);
 
@@ -184,19 +168,17 @@ class JoiningSegmentsTest {
     @Test
     void wallTimeFollowsAClockStepButNotJitter() throws IOException {
         long stepNs = -3600 * S;
-        LocalRun run =
-                run(
-                        woken(opened(1), S, 0).seal(5 * S, true),
-                        woken(new TraceWriter().sync(5 * S, WALL_NS + 5 * S + 1_000_000), 6 * S, 0)
-                                .start(9 * S, 1, 9, HERE)
-                                .seal(10 * S, true),
-                        woken(new TraceWriter().sync(10 * S, WALL_NS + 10 * S + stepNs), 11 * S, 0)
-                                .end(12 * S, 1));
+        LocalRun run = run(
+                woken(opened(1), S, 0).seal(5 * S, true),
+                woken(new TraceWriter().sync(5 * S, WALL_NS + 5 * S + 1_000_000), 6 * S, 0)
+                        .start(9 * S, 1, 9, HERE)
+                        .seal(10 * S, true),
+                woken(new TraceWriter().sync(10 * S, WALL_NS + 10 * S + stepNs), 11 * S, 0)
+                        .end(12 * S, 1));
 
         assertThat(Results.statuses(run)).containsExactly("0 ok", "1 ok", "2 ok");
         assertThat(run.polls)
-                .extracting(
-                        poll -> poll.endNs() - poll.startNs(), poll -> poll.offsetNs() - WALL_NS)
+                .extracting(poll -> poll.endNs() - poll.startNs(), poll -> poll.offsetNs() - WALL_NS)
                 .containsExactly(tuple(5L, 0L), tuple(5L, 0L), tuple(3 * S, 0L), tuple(5L, stepNs));
     }
 
@@ -219,12 +201,9 @@ class JoiningSegmentsTest {
         "1780272200-0.bin, false, key, 200",
         "trace.0.bin, false, file_time, 300"
     })
-    void withoutAClockSyncTheFallbackIsNamed(
-            String name, boolean datedMetadata, String source, long seconds) throws IOException {
-        TraceWriter trace =
-                datedMetadata
-                        ? new TraceWriter().metadata(WALL_NS + 100 * S, "a", "b")
-                        : new TraceWriter();
+    void withoutAClockSyncTheFallbackIsNamed(String name, boolean datedMetadata, String source, long seconds)
+            throws IOException {
+        TraceWriter trace = datedMetadata ? new TraceWriter().metadata(WALL_NS + 100 * S, "a", "b") : new TraceWriter();
         Path file = woken(trace, 7 * S, 0).writeTo(folder.resolve(name));
         Files.setLastModifiedTime(file, FileTime.from(WALL_NS + 300 * S, TimeUnit.NANOSECONDS));
 
@@ -239,9 +218,7 @@ class JoiningSegmentsTest {
 
     @Test
     void nothingLandsIn1970() throws IOException {
-        Path file =
-                woken(new TraceWriter().sync(S, 5 * S), 7 * S, 0)
-                        .writeTo(folder.resolve("0-0.bin"));
+        Path file = woken(new TraceWriter().sync(S, 5 * S), 7 * S, 0).writeTo(folder.resolve("0-0.bin"));
         Files.setLastModifiedTime(file, FileTime.fromMillis(0));
 
         assertThat(LocalRun.of(folder).polls)
@@ -250,8 +227,7 @@ class JoiningSegmentsTest {
     }
 
     private static TraceWriter woken(TraceWriter trace, long startNs, int worker) {
-        return trace.wake(startNs - 50, 4, 7 + worker)
-                .poll(startNs, startNs + 5, worker, 7 + worker, HERE);
+        return trace.wake(startNs - 50, 4, 7 + worker).poll(startNs, startNs + 5, worker, 7 + worker, HERE);
     }
 
     /** Two workers take turns, and each wakes the other's task. */

@@ -22,7 +22,9 @@ class PollRulesTest {
     private static final long SECOND_NS = 1_000_000_000L;
 
     private final TraceWriter trace = TraceWriter.opened(1);
-    @TempDir private Path folder;
+
+    @TempDir
+    private Path folder;
 
     @Test
     void anUninstrumentedTaskHasADelayOnlyAfterItsSpawn() throws IOException {
@@ -84,9 +86,7 @@ class PollRulesTest {
 
         LocalRun run = run();
 
-        assertThat(run.polls)
-                .extracting(Poll::closedBy, Poll::endProven)
-                .containsExactly(tuple("end", false));
+        assertThat(run.polls).extracting(Poll::closedBy, Poll::endProven).containsExactly(tuple("end", false));
         assertThat(Results.count(run, Anomaly.UNPROVEN_POLLS)).isOne();
         assertThat(run.findings).isEmpty();
     }
@@ -102,7 +102,11 @@ class PollRulesTest {
 
     @Test
     void taskZeroIsNeverReadyAndNeverMoves() throws IOException {
-        trace.wake(5, 4, 0).start(10, 0, 0, HERE).start(20, 1, 0, HERE).end(30, 0).end(40, 1);
+        trace.wake(5, 4, 0)
+                .start(10, 0, 0, HERE)
+                .start(20, 1, 0, HERE)
+                .end(30, 0)
+                .end(40, 1);
 
         assertThat(run().polls)
                 .extracting(Poll::closedBy, Poll::delayNs)
@@ -113,9 +117,7 @@ class PollRulesTest {
     void eachBatchHasItsOwnPool() throws IOException {
         trace.poll(10, 20, 0, 7, "first.rs:1:1").batch().poll(15, 25, 1, 8, "second.rs:2:2");
 
-        assertThat(run().polls)
-                .extracting(Poll::location)
-                .containsExactly("first.rs:1:1", "second.rs:2:2");
+        assertThat(run().polls).extracting(Poll::location).containsExactly("first.rs:1:1", "second.rs:2:2");
     }
 
     @Test
@@ -136,8 +138,7 @@ class PollRulesTest {
     void aMillionPollsOfOneTaskEachGetTheirOwnWake() throws IOException {
         int polls = 1_000_000;
         for (long poll = 1; poll <= polls; poll++) {
-            trace.wake(poll * 1000 - poll % 500, poll, 7)
-                    .poll(poll * 1000, poll * 1000 + 100, (int) poll % 2, 7, HERE);
+            trace.wake(poll * 1000 - poll % 500, poll, 7).poll(poll * 1000, poll * 1000 + 100, (int) poll % 2, 7, HERE);
         }
         BitSet right = new BitSet();
         LongAdder rows = new LongAdder();

@@ -26,7 +26,8 @@ import org.junit.jupiter.api.io.TempDir;
 class RetiredWorkersTest {
     private static final int SEGMENTS = 60;
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void deadIdsLeaveState() throws IOException {
@@ -42,14 +43,16 @@ class RetiredWorkersTest {
 
     @Test
     void deadIdsDoNotThinOutTheBusyShare() throws IOException {
-        List<Row> rows =
-                workerRows(LocalRun.of(Results.boot(folder, tenMinutes(true)))).stream()
-                        .filter(row -> row.number("worker_id") >= 2)
-                        .toList();
+        List<Row> rows = workerRows(LocalRun.of(Results.boot(folder, tenMinutes(true)))).stream()
+                .filter(row -> row.number("worker_id") >= 2)
+                .toList();
 
-        assertThat(
-                        (double) rows.stream().mapToLong(row -> row.number("busy_ns")).sum()
-                                / rows.stream().mapToLong(row -> row.number("observed_ns")).sum())
+        assertThat((double) rows.stream()
+                                .mapToLong(row -> row.number("busy_ns"))
+                                .sum()
+                        / rows.stream()
+                                .mapToLong(row -> row.number("observed_ns"))
+                                .sum())
                 .isBetween(0.78, 0.82);
     }
 
@@ -66,7 +69,9 @@ class RetiredWorkersTest {
     }
 
     private static List<Row> workerRows(LocalRun run) {
-        return run.windows.stream().filter(row -> row.table() == Table.WORKER_WINDOWS).toList();
+        return run.windows.stream()
+                .filter(row -> row.table() == Table.WORKER_WINDOWS)
+                .toList();
     }
 
     /** Worker 0 is in one poll throughout, 1 is idle, and two others are 80% busy. */
@@ -75,12 +80,8 @@ class RetiredWorkersTest {
         for (int index = 0; index < SEGMENTS; index++) {
             long openedNs = (index + 1) * 10 * S;
             int first = newIds ? 2 + 2 * index : 2;
-            String ids =
-                    IntStream.range(0, first + 2)
-                            .mapToObj(String::valueOf)
-                            .collect(Collectors.joining(","));
-            TraceWriter trace =
-                    TraceWriter.opened(openedNs, "tokio.local_queue", "false", "runtime.main", ids);
+            String ids = IntStream.range(0, first + 2).mapToObj(String::valueOf).collect(Collectors.joining(","));
+            TraceWriter trace = TraceWriter.opened(openedNs, "tokio.local_queue", "false", "runtime.main", ids);
             if (index == 0) {
                 trace.start(openedNs, 0, 5, HERE).park(openedNs + 10 * MS, 1, 101, 0);
             } else if (index == SEGMENTS - 1) {

@@ -24,7 +24,9 @@ class SampleRulesTest {
     private static final long MS = 1_000_000L;
 
     private final TraceWriter trace = TraceWriter.opened(1);
-    @TempDir private Path folder;
+
+    @TempDir
+    private Path folder;
 
     @Test
     void aPollHoldsItsStartButNotItsEnd() throws IOException {
@@ -37,8 +39,7 @@ class SampleRulesTest {
         LocalRun run = run(trace);
 
         assertThat(run.samples)
-                .extracting(
-                        Sample::worker, Sample::task, Sample::pollStartNs, Sample::pollDurationNs)
+                .extracting(Sample::worker, Sample::task, Sample::pollStartNs, Sample::pollDurationNs)
                 .containsExactly(
                         tuple(0, 7L, 10L, 40L),
                         tuple(0, 7L, 10L, 40L),
@@ -51,9 +52,7 @@ class SampleRulesTest {
 
     @Test
     void neitherThreadIsAWorkerWhileBlockInPlaceHandsOver() throws IOException {
-        trace.unpark(1, 0, 100, 0, null)
-                .park(50 * MS, 0, 200, 9 * MS)
-                .unpark(55 * MS, 0, 200, 9 * MS, null);
+        trace.unpark(1, 0, 100, 0, null).park(50 * MS, 0, 200, 9 * MS).unpark(55 * MS, 0, 200, 9 * MS, null);
         trace.sample(25 * MS, 100, true, "f")
                 .sample(25 * MS, 200, true, "f")
                 .sample(60 * MS, 200, true, "f")
@@ -92,17 +91,10 @@ class SampleRulesTest {
         assertThat(run.samples)
                 .extracting(Sample::thread, Sample::worker, Sample::task)
                 .containsExactlyInAnyOrder(
-                        tuple(1253, 253, 253L),
-                        tuple(1254, 254, 254L),
-                        tuple(1255, 255, 255L),
-                        tuple(1300, 300, 300L));
+                        tuple(1253, 253, 253L), tuple(1254, 254, 254L), tuple(1255, 255, 255L), tuple(1300, 300, 300L));
         assertThat(run.polls)
                 .extracting(Poll::worker, Poll::cpuSamples, Poll::waker)
-                .containsExactly(
-                        tuple(253, 1, null),
-                        tuple(254, 1, null),
-                        tuple(255, 1, 9L),
-                        tuple(300, 1, null));
+                .containsExactly(tuple(253, 1, null), tuple(254, 1, null), tuple(255, 1, 9L), tuple(300, 1, null));
     }
 
     @Test
@@ -128,10 +120,9 @@ class SampleRulesTest {
     @Test
     void aThreadKeepsItsWorkerFromAnEarlierSegment() throws IOException {
         trace.unpark(5, 2, 100, 0, null).seal(10_000 * MS, true);
-        TraceWriter next =
-                TraceWriter.opened(10_000 * MS)
-                        .poll(15_000 * MS, 15_002 * MS, 2, 7, HERE)
-                        .sample(15_001 * MS, 100, true, "f");
+        TraceWriter next = TraceWriter.opened(10_000 * MS)
+                .poll(15_000 * MS, 15_002 * MS, 2, 7, HERE)
+                .sample(15_001 * MS, 100, true, "f");
 
         assertThat(run(trace, next).samples)
                 .extracting(Sample::worker, Sample::task)

@@ -28,7 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Breaks that no file name gives away. */
 @Tag("slow")
 class UnseenBreaksTest {
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @ParameterizedTest
     @ValueSource(strings = {"incident.bin", "trace.0.bin", "1780272004-0.bin.gz"})
@@ -40,9 +41,7 @@ class UnseenBreaksTest {
                 .poll(4 * S + 4 * MS, 4 * S + 5 * MS, 0, 21, HERE)
                 .writeTo(folder.resolve(name));
 
-        assertThat(LocalRun.of(folder).polls)
-                .extracting(Poll::delayNs)
-                .containsExactly(null, 3 * MS);
+        assertThat(LocalRun.of(folder).polls).extracting(Poll::delayNs).containsExactly(null, 3 * MS);
     }
 
     @ParameterizedTest
@@ -70,18 +69,14 @@ class UnseenBreaksTest {
         assertThat(Results.count(run, Anomaly.CLOCK_RESETS)).isOne();
         assertThat(run.polls)
                 .extracting(
-                        poll -> poll.startNs() + poll.offsetNs(),
-                        Poll::delayNs,
-                        Poll::delayProven,
-                        Poll::cpuSamples)
+                        poll -> poll.startNs() + poll.offsetNs(), Poll::delayNs, Poll::delayProven, Poll::cpuSamples)
                 .hasSize(2)
                 .contains(tuple(wallNs + 2 * S, MS, true, 1));
         assertThat(run.windows)
                 .filteredOn(row -> row.table() == Table.WORKER_WINDOWS)
                 .extracting(row -> row.get("window_start_ns"), row -> row.get("observed_ns"))
                 .containsExactly(tuple(WALL_NS + 600 * S, 10 * S), tuple(wallNs, 10 * S));
-        assertThat(CliRun.ok("analyze", folder).out())
-                .startsWith("unknown on unknown (abcd-1), 9.51 s");
+        assertThat(CliRun.ok("analyze", folder).out()).startsWith("unknown on unknown (abcd-1), 9.51 s");
     }
 
     @Test
@@ -97,9 +92,7 @@ class UnseenBreaksTest {
         LocalRun run = LocalRun.of(folder);
 
         assertThat(Results.count(run, Anomaly.CLOCK_RESETS)).isZero();
-        assertThat(run.polls)
-                .extracting(poll -> poll.endNs() - poll.startNs())
-                .containsExactly(2 * S);
+        assertThat(run.polls).extracting(poll -> poll.endNs() - poll.startNs()).containsExactly(2 * S);
     }
 
     @ParameterizedTest
@@ -111,8 +104,7 @@ class UnseenBreaksTest {
         "block_in_place after a pause, 200, 101, 900, 3000, 1"
     })
     void aRestartIsToldByItsThreads(
-            String situation, int thread, int otherThread, long cpuMs, long gapMs, int processes)
-            throws IOException {
+            String situation, int thread, int otherThread, long cpuMs, long gapMs, int processes) throws IOException {
         twoRuns(thread, otherThread, cpuMs, gapMs);
 
         assertThat(LocalRun.of(folder).polls).as(situation).hasSize(processes == 1 ? 1 : 0);

@@ -39,7 +39,8 @@ class HeapTest {
 
     private final List<Block> blocks = new ArrayList<>();
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     private record Block(long fromNs, long toNs, long bytes, String... frames) {}
 
@@ -82,8 +83,7 @@ class HeapTest {
 
         assertIsFlatAt(200 * MIB, out);
         assertThat(recipe(out)).isEqualTo(200);
-        assertThat(CliRun.ok("profile", out, "--source", "heap").err())
-                .contains("estimate", "400 MiB");
+        assertThat(CliRun.ok("profile", out, "--source", "heap").err()).contains("estimate", "400 MiB");
     }
 
     @Test
@@ -118,47 +118,39 @@ class HeapTest {
         allocate(45, 60, 2, MIB, NEVER, LEAK);
         allocate(0, 60, 1, 64 << 10, S / 2, CACHE);
 
-        assertThat(growth(minutes(0, 1)))
-                .singleElement()
-                .satisfies(
-                        one -> {
-                            assertThat(one.suspect().function()).isEqualTo(LEAK);
-                            assertThat(one.cases().worst().value())
-                                    .isCloseTo(29 * MIB, within(MIB));
-                            assertThat(one.cases().startNs())
-                                    .isCloseTo(TraceWriter.WALL_NS + BOOT + 45 * S, within(S));
-                            assertThat(one.message()).contains(" MiB ").doesNotContain(" MB");
-                        });
+        assertThat(growth(minutes(0, 1))).singleElement().satisfies(one -> {
+            assertThat(one.suspect().function()).isEqualTo(LEAK);
+            assertThat(one.cases().worst().value()).isCloseTo(29 * MIB, within(MIB));
+            assertThat(one.cases().startNs()).isCloseTo(TraceWriter.WALL_NS + BOOT + 45 * S, within(S));
+            assertThat(one.message()).contains(" MiB ").doesNotContain(" MB");
+        });
     }
 
     private void assertIsFlatAt(long bytes, Path out) throws IOException {
-        assertThat(CliRun.rows(out, "FROM findings WHERE kind = 'memory_growth'")).isEmpty();
-        for (CliRun profile :
-                List.of(
-                        CliRun.ok("profile", out, "--source", "heap"),
-                        CliRun.ok("profile", out, "--source", "heap", "--route", "/cart"))) {
-            assertThat(Long.parseLong(StringUtils.substringAfterLast(profile.out().strip(), " ")))
+        assertThat(CliRun.rows(out, "FROM findings WHERE kind = 'memory_growth'"))
+                .isEmpty();
+        for (CliRun profile : List.of(
+                CliRun.ok("profile", out, "--source", "heap"),
+                CliRun.ok("profile", out, "--source", "heap", "--route", "/cart"))) {
+            assertThat(Long.parseLong(
+                            StringUtils.substringAfterLast(profile.out().strip(), " ")))
                     .isCloseTo(bytes, withinPercentage(0.1));
         }
-        try (Database database =
-                Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
-            assertThat(FlameGraphs.read(database).heap().total())
-                    .isCloseTo(bytes, withinPercentage(0.1));
+        try (Database database = Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
+            assertThat(FlameGraphs.read(database).heap().total()).isCloseTo(bytes, withinPercentage(0.1));
         }
     }
 
     /** The sum of the rows that the manual's query gives, in MiB. */
     private static long recipe(Path out) throws IOException {
         String section =
-                StringUtils.substringAfter(
-                        Files.readString(Path.of("docs/querying.md")), "memory stays live?");
+                StringUtils.substringAfter(Files.readString(Path.of("docs/querying.md")), "memory stays live?");
         return CliRun.rows(out, StringUtils.substringBetween(section, "```sql\n", "```")).stream()
                 .mapToLong(row -> Long.parseLong(StringUtils.substringAfterLast(row, ",")))
                 .sum();
     }
 
-    private void allocate(
-            int fromS, int toS, double perSecond, long bytes, long lifeNs, String... frames) {
+    private void allocate(int fromS, int toS, double perSecond, long bytes, long lifeNs, String... frames) {
         for (int i = 0; i < Math.round((toS - fromS) * perSecond); i++) {
             long ns = fromS * S + 1000 + (long) (i * S / perSecond);
             blocks.add(new Block(ns, ns + lifeNs, bytes, frames));
@@ -183,16 +175,8 @@ class HeapTest {
             long startNs = BOOT + minute * 60 * S;
             long endNs = startNs + 60 * S;
             TraceWriter trace =
-                    TraceWriter.opened(
-                            startNs,
-                            "service",
-                            "shop",
-                            "boot_id",
-                            "b",
-                            "memory.sample_rate_bytes",
-                            "1");
-            trace.unpark(startNs + 1, 0, 42, minute, null)
-                    .start(startNs + 2, 0, 7, "src/main.rs:1:1");
+                    TraceWriter.opened(startNs, "service", "shop", "boot_id", "b", "memory.sample_rate_bytes", "1");
+            trace.unpark(startNs + 1, 0, 42, minute, null).start(startNs + 2, 0, 7, "src/main.rs:1:1");
             SpanEvents.whole(trace, startNs + 3, endNs - 3, 7, 1, "request", "route", "/cart");
             trace.end(endNs - 2, 0);
             for (long ns = startNs + S; ns < endNs; ns += S) {

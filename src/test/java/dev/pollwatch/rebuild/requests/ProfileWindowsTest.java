@@ -27,7 +27,8 @@ class ProfileWindowsTest {
 
     private final TraceWriter trace = TraceWriter.opened(T, "memory.sample_rate_bytes", "1000");
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void aFreeCountsUnderItsAllocationsRouteAndBothAreScaled() throws IOException {
@@ -36,23 +37,14 @@ class ProfileWindowsTest {
         allocate(T + 4, 42, 0xA0, 1000);
         allocate(T + 5, 43, 0xB0, 1_000_000);
         trace.end(T + 6, 0).seal(T + 10 * S, true);
-        TraceWriter next =
-                TraceWriter.opened(T + 10 * S)
-                        .event(
-                                "FreeEvent",
-                                T + 11 * S,
-                                varint("addr", 0xA0),
-                                varint("alloc_timestamp_ns", T + 4))
-                        .event(
-                                "FreeEvent",
-                                T + 11 * S,
-                                varint("addr", 0xB0),
-                                varint("alloc_timestamp_ns", T - S))
-                        .event(
-                                "MemoryProfileOverflowEvent",
-                                T + 11 * S,
-                                varint("dropped_allocs", 2),
-                                varint("dropped_frees", 3));
+        TraceWriter next = TraceWriter.opened(T + 10 * S)
+                .event("FreeEvent", T + 11 * S, varint("addr", 0xA0), varint("alloc_timestamp_ns", T + 4))
+                .event("FreeEvent", T + 11 * S, varint("addr", 0xB0), varint("alloc_timestamp_ns", T - S))
+                .event(
+                        "MemoryProfileOverflowEvent",
+                        T + 11 * S,
+                        varint("dropped_allocs", 2),
+                        varint("dropped_frees", 3));
 
         LocalRun run = LocalRun.of(boot(folder, trace, next));
 
@@ -70,12 +62,9 @@ class ProfileWindowsTest {
         enter(trace, T + 13, 7, 2, 0, "db");
         exit(trace, T + 14, 7, 2, "db");
         exit(trace, T + 15, 7, 1, "request", "route", "/cart");
-        dump(
-                trace.end(T + 20, 0),
-                "<tokio::time::sleep::Sleep as core::future::future::Future>::poll");
+        dump(trace.end(T + 20, 0), "<tokio::time::sleep::Sleep as core::future::future::Future>::poll");
         trace.poll(T + 20 * S, T + 20 * S + 1, 0, 9, AT).seal(T + 20 * S + 2, true);
-        TraceWriter next =
-                TraceWriter.opened(T + 20 * S + 2).poll(T + 21 * S, T + 21 * S + 1, 0, 7, AT);
+        TraceWriter next = TraceWriter.opened(T + 20 * S + 2).poll(T + 21 * S, T + 21 * S + 1, 0, 7, AT);
         dump(next, "tokio::net::tcp::stream::TcpStream::poll_read_priv");
 
         LocalRun run = LocalRun.of(boot(folder, trace, next));
@@ -91,29 +80,21 @@ class ProfileWindowsTest {
     void usageIsSpreadOverWindowsAndNeverAcrossABreak() throws IOException {
         usage(trace, T + 8 * S, 1000, 50);
         usage(trace, T + 16 * S, 1800, 60);
-        trace.event(
-                "TcpAcceptQueueEvent",
-                T + 9 * S,
-                varint("pending_connections", 96),
-                varint("backlog_limit", 128));
+        trace.event("TcpAcceptQueueEvent", T + 9 * S, varint("pending_connections", 96), varint("backlog_limit", 128));
         TraceWriter afterBreak = TraceWriter.opened(T + 30 * S);
         usage(afterBreak, T + 31 * S, 9000, 70);
 
         LocalRun run = LocalRun.of(boot(folder, trace, null, afterBreak));
 
-        assertThat(
-                        rows(
-                                run,
-                                Table.PROCESS_WINDOWS,
-                                "measured_ns",
-                                "user_cpu_ns",
-                                "max_rss_bytes",
-                                "max_accept_queue",
-                                "max_accept_queue_percent"))
-                .containsExactly(
-                        "2000000000 200 50 96 75",
-                        "6000000000 600 60 null null",
-                        "null null 70 null null");
+        assertThat(rows(
+                        run,
+                        Table.PROCESS_WINDOWS,
+                        "measured_ns",
+                        "user_cpu_ns",
+                        "max_rss_bytes",
+                        "max_accept_queue",
+                        "max_accept_queue_percent"))
+                .containsExactly("2000000000 200 50 96 75", "6000000000 600 60 null null", "null null 70 null null");
     }
 
     private void allocate(long timeNs, int thread, long address, long bytes) {
@@ -136,20 +117,15 @@ class ProfileWindowsTest {
 
     private static void usage(TraceWriter segment, long timeNs, long cpuNs, long rssBytes) {
         segment.event(
-                "ProcessResourceUsageEvent",
-                timeNs,
-                varint("user_cpu_ns", cpuNs),
-                varint("max_rss_bytes", rssBytes));
+                "ProcessResourceUsageEvent", timeNs, varint("user_cpu_ns", cpuNs), varint("max_rss_bytes", rssBytes));
     }
 
     private static List<String> rows(LocalRun run, Table table, String... columns) {
         return run.windows.stream()
                 .filter(row -> row.table() == table)
-                .map(
-                        row ->
-                                Stream.of(columns)
-                                        .map(column -> String.valueOf(row.get(column)))
-                                        .collect(Collectors.joining(" ")))
+                .map(row -> Stream.of(columns)
+                        .map(column -> String.valueOf(row.get(column)))
+                        .collect(Collectors.joining(" ")))
                 .toList();
     }
 }

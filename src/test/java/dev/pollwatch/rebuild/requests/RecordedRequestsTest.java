@@ -36,13 +36,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RecordedRequestsTest {
     private static final Path TWO_FAULTS = ExpectedSpans.REQUESTS.resolve("two-faults");
     private static final Path SMALL_POOL = ExpectedSpans.REQUESTS.resolve("small-pool");
-    private static final List<Path> EXPECTED =
-            List.of(
-                    ExpectedSpans.REQUESTS.resolve("two-faults.spans.parquet"),
-                    ExpectedSpans.REQUESTS.resolve("small-pool.spans.parquet"));
+    private static final List<Path> EXPECTED = List.of(
+            ExpectedSpans.REQUESTS.resolve("two-faults.spans.parquet"),
+            ExpectedSpans.REQUESTS.resolve("small-pool.spans.parquet"));
 
-    @TempDir private static Path all;
-    @TempDir private Path out;
+    @TempDir
+    private static Path all;
+
+    @TempDir
+    private Path out;
 
     @BeforeAll
     static void backfill() {
@@ -54,52 +56,35 @@ class RecordedRequestsTest {
     void everySpanMatchesAndIsInItsWindow() throws SQLException {
         ExpectedSpans.assertMatch(all, EXPECTED);
         ExpectedSpans.assertWindowsSum(all, all);
-        assertThat(
-                        Duck.rows(
-                                "SELECT count(*) = count(DISTINCT (boot_id, span_id)), bool_and(start_proven) FROM "
-                                        + Duck.table(all, "spans")))
+        assertThat(Duck.rows("SELECT count(*) = count(DISTINCT (boot_id, span_id)), bool_and(start_proven) FROM "
+                        + Duck.table(all, "spans")))
                 .containsExactly("true true");
     }
 
     @Test
     void requestsAreThoseThatTheLoadGeneratorSent() throws SQLException {
         String truth =
-                "read_csv(['%s/web-1.truth.tsv', '%s/web-1.truth.tsv'], skip = 1)"
-                        .formatted(TWO_FAULTS, SMALL_POOL);
+                "read_csv(['%s/web-1.truth.tsv', '%s/web-1.truth.tsv'], skip = 1)".formatted(TWO_FAULTS, SMALL_POOL);
 
-        assertThat(
-                        Duck.rows(
-                                "SELECT route, sum(spans) FROM "
-                                        + Duck.table(all, "span_windows")
-                                        + " WHERE parent_name IS NULL GROUP BY 1 ORDER BY 1"))
+        assertThat(Duck.rows("SELECT route, sum(spans) FROM "
+                        + Duck.table(all, "span_windows")
+                        + " WHERE parent_name IS NULL GROUP BY 1 ORDER BY 1"))
                 .hasSize(7)
-                .isEqualTo(
-                        Duck.rows(
-                                "SELECT route, sum(count) FROM "
-                                        + truth
-                                        + " GROUP BY 1 ORDER BY 1"));
-        assertThat(
-                        Duck.rows(
-                                "SELECT DISTINCT map_keys(attributes)::text, attributes['status'], attributes['route'] = route FROM "
-                                        + Duck.table(all, "spans")
-                                        + " WHERE parent_id IS NULL"))
+                .isEqualTo(Duck.rows("SELECT route, sum(count) FROM " + truth + " GROUP BY 1 ORDER BY 1"));
+        assertThat(Duck.rows(
+                        "SELECT DISTINCT map_keys(attributes)::text, attributes['status'], attributes['route'] = route FROM "
+                                + Duck.table(all, "spans")
+                                + " WHERE parent_id IS NULL"))
                 .containsExactly("[route, request_id, status] 200 true");
     }
 
     @Test
     void samplesAndDumpsHaveTheRouteOfTheirHandler() throws IOException {
-        String routeOf =
-                "SELECT DISTINCT route FROM %s JOIN stacks USING (stack_id) WHERE frames::text LIKE '%%%s%%'";
+        String routeOf = "SELECT DISTINCT route FROM %s JOIN stacks USING (stack_id) WHERE frames::text LIKE '%%%s%%'";
 
-        assertThat(
-                        OutputDigest.query(
-                                all,
-                                routeOf.formatted("samples", "read_fraud_rules_synchronously")))
+        assertThat(OutputDigest.query(all, routeOf.formatted("samples", "read_fraud_rules_synchronously")))
                 .containsExactly("/checkout");
-        assertThat(
-                        OutputDigest.query(
-                                all,
-                                routeOf.formatted("stack_windows", "rank_results_on_the_worker")))
+        assertThat(OutputDigest.query(all, routeOf.formatted("stack_windows", "rank_results_on_the_worker")))
                 .containsExactly("/search");
         assertThat(
                         OutputDigest.query(
@@ -121,18 +106,15 @@ class RecordedRequestsTest {
         }
         AtomicInteger heldFrom = new AtomicInteger(2);
         AtomicInteger loads = new AtomicInteger();
-        bucket.onOpen =
-                key -> {
-                    while (MockBucket.isLoading()
-                            && Integer.parseInt(key.replaceAll(".*-|\\.bin.*", ""))
-                                    >= heldFrom.get()) {
-                        LockSupport.parkNanos(5_000_000);
-                        if (Thread.currentThread().isInterrupted()) {
-                            throw new InterruptedIOException();
-                        }
-                    }
-                    loads.addAndGet(MockBucket.isLoading() ? 1 : 0);
-                };
+        bucket.onOpen = key -> {
+            while (MockBucket.isLoading() && Integer.parseInt(key.replaceAll(".*-|\\.bin.*", "")) >= heldFrom.get()) {
+                LockSupport.parkNanos(5_000_000);
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new InterruptedIOException();
+                }
+            }
+            loads.addAndGet(MockBucket.isLoading() ? 1 : 0);
+        };
         try (TestCluster cluster = new TestCluster()) {
             TestCluster.Job job = cluster.backfill(bucket.uri(), out, "parallelism.default=3");
             job.commitUntil("spans are committed", () -> OutputDigest.count(out, Table.SPANS) > 0);
@@ -152,34 +134,18 @@ class RecordedRequestsTest {
 
     @Test
     void notableKeepsTheSlowestRequestsWithTheirChildrenAndTheSameWindows() throws SQLException {
-        CliRun.of(
-                        "backfill",
-                        TWO_FAULTS,
-                        SMALL_POOL,
-                        "--out",
-                        out,
-                        "--detail",
-                        "notable",
-                        "--parallelism",
-                        3)
+        CliRun.of("backfill", TWO_FAULTS, SMALL_POOL, "--out", out, "--detail", "notable", "--parallelism", 3)
                 .assertExit(0);
 
         ExpectedSpans.assertWindowsSum(out, all);
-        assertThat(
-                        Duck.rows(
-                                "SELECT boot_id, span_id FROM "
-                                        + Duck.table(out, "spans")
-                                        + " ORDER BY ALL"))
+        assertThat(Duck.rows("SELECT boot_id, span_id FROM " + Duck.table(out, "spans") + " ORDER BY ALL"))
                 .hasSizeGreaterThan(1000)
-                .isEqualTo(
-                        Duck.rows(
-                                """
+                .isEqualTo(Duck.rows("""
                         SELECT boot_id, span_id FROM %1$s SEMI JOIN (
                             FROM %1$s WHERE parent_id IS NULL
                             QUALIFY row_number() OVER (PARTITION BY boot_id, route, start_ns // 10000000000 ORDER BY elapsed_ns DESC, span_id) <= 10
                         ) USING (boot_id, request_id) ORDER BY ALL
-                        """
-                                        .formatted(Duck.table(all, "spans"))));
+                        """.formatted(Duck.table(all, "spans"))));
     }
 
     @Test
@@ -192,10 +158,9 @@ class RecordedRequestsTest {
                 Files.copy(segment, copy);
             }
         }
-        Set<String> whole =
-                LocalRun.of(SMALL_POOL).spans.stream()
-                        .map(RecordedRequestsTest::times)
-                        .collect(Collectors.toSet());
+        Set<String> whole = LocalRun.of(SMALL_POOL).spans.stream()
+                .map(RecordedRequestsTest::times)
+                .collect(Collectors.toSet());
 
         List<Span> spans = LocalRun.of(out).spans;
 
@@ -208,14 +173,10 @@ class RecordedRequestsTest {
 
     @Test
     void theLeakIsLiveUnderItsRoute() throws IOException {
-        long liveBytes =
-                LocalRun.of(ExpectedSpans.REQUESTS.resolve("memory-leak")).windows.stream()
-                        .filter(
-                                row ->
-                                        row.table() == Table.HEAP_WINDOWS
-                                                && "/cart".equals(row.get("route")))
-                        .mapToLong(row -> row.number("allocated_bytes") - row.number("freed_bytes"))
-                        .sum();
+        long liveBytes = LocalRun.of(ExpectedSpans.REQUESTS.resolve("memory-leak")).windows.stream()
+                .filter(row -> row.table() == Table.HEAP_WINDOWS && "/cart".equals(row.get("route")))
+                .mapToLong(row -> row.number("allocated_bytes") - row.number("freed_bytes"))
+                .sum();
 
         assertThat(liveBytes / (double) (59 << 20)).isBetween(0.7, 1.3);
     }
@@ -246,11 +207,9 @@ class RecordedRequestsTest {
                         recordings.resolve("expected/demo-2026-10-26.spans.parquet")));
         ExpectedSpans.assertWindowsSum(out, out);
         // The figures of dial9-viewer 0.5.7.
-        assertThat(
-                        Duck.rows(
-                                "SELECT kind, count(*), sum(elapsed_ns) FROM "
-                                        + Duck.table(out, "spans")
-                                        + " WHERE kind <> 'tracing' GROUP BY 1"))
+        assertThat(Duck.rows("SELECT kind, count(*), sum(elapsed_ns) FROM "
+                        + Duck.table(out, "spans")
+                        + " WHERE kind <> 'tracing' GROUP BY 1"))
                 .containsExactly("metrique 25123 6399403829");
     }
 
@@ -260,7 +219,9 @@ class RecordedRequestsTest {
 
     private static List<Path> segments(Path recording) throws IOException {
         try (Stream<Path> files = Files.walk(recording)) {
-            return files.filter(file -> file.toString().endsWith(".bin.gz")).sorted().toList();
+            return files.filter(file -> file.toString().endsWith(".bin.gz"))
+                    .sorted()
+                    .toList();
         }
     }
 }

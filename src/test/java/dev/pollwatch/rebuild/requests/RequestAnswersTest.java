@@ -41,16 +41,16 @@ class RequestAnswersTest {
         JsonNode changes = CliRun.ok("report", output(name), "--json").json().required("changes");
 
         assertThat(changes)
-                .map(change -> change.get("route").asText() + " " + change.get("step").asText())
+                .map(change ->
+                        change.get("route").asText() + " " + change.get("step").asText())
                 .containsExactlyInAnyOrder(steps.split("; "));
         for (JsonNode change : changes) {
             assertThat(change.get("since_ns").asLong()).isCloseTo(onsetNs, within(WINDOW_NS));
             assertThat(change.get("part").asText()).isEqualTo("waiting");
         }
-        assertThat(
-                        CliRun.ok("analyze", recording, "--window", "2s", "--json")
-                                .json()
-                                .get("changes"))
+        assertThat(CliRun.ok("analyze", recording, "--window", "2s", "--json")
+                        .json()
+                        .get("changes"))
                 .isEqualTo(changes);
     }
 
@@ -76,23 +76,22 @@ class RequestAnswersTest {
 
     @Test
     void theHeapProfileHasTheLeak() {
-        long leakedBytes =
-                CliRun.ok("profile", output("memory-leak"), "--source", "heap")
-                        .out()
-                        .lines()
-                        .filter(stack -> stack.contains("leak_cart_snapshot"))
-                        .mapToLong(
-                                stack ->
-                                        Long.parseLong(stack.substring(stack.lastIndexOf(' ') + 1)))
-                        .sum();
+        long leakedBytes = CliRun.ok("profile", output("memory-leak"), "--source", "heap")
+                .out()
+                .lines()
+                .filter(stack -> stack.contains("leak_cart_snapshot"))
+                .mapToLong(stack -> Long.parseLong(stack.substring(stack.lastIndexOf(' ') + 1)))
+                .sum();
 
         assertThat(leakedBytes / (double) (59 << 20)).isBetween(0.7, 1.3);
     }
 
     @Test
     void aServiceWithoutSpansIsToldOnceHowToAddThem() {
-        List<String> report =
-                CliRun.ok("report", Recorded.fleet(), "--host", "web-2").out().lines().toList();
+        List<String> report = CliRun.ok("report", Recorded.fleet(), "--host", "web-2")
+                .out()
+                .lines()
+                .toList();
 
         assertThat(report).filteredOn(line -> line.contains("tracing layer")).hasSize(1);
         assertThat(report).noneMatch(line -> line.matches("(Routes|Slowest requests).*"));
@@ -105,16 +104,9 @@ class RequestAnswersTest {
         for (Path recording : recordings) {
             Map<String, Long> counted = new TreeMap<>();
             LocalRun.of(recording).windows.stream()
-                    .filter(
-                            row ->
-                                    row.table() == Table.SPAN_WINDOWS
-                                            && row.get("parent_name") == null)
-                    .forEach(
-                            row ->
-                                    counted.merge(
-                                            row.get("host") + " " + row.get("route"),
-                                            row.number("spans"),
-                                            Long::sum));
+                    .filter(row -> row.table() == Table.SPAN_WINDOWS && row.get("parent_name") == null)
+                    .forEach(row ->
+                            counted.merge(row.get("host") + " " + row.get("route"), row.number("spans"), Long::sum));
 
             assertThat(counted).as(recording.toString()).isNotEmpty().isEqualTo(sent(recording));
         }
@@ -129,26 +121,14 @@ class RequestAnswersTest {
                 Files.readAllLines(truth).stream()
                         .skip(2)
                         .map(line -> line.split("\t"))
-                        .forEach(
-                                cells ->
-                                        sent.merge(
-                                                host + " " + cells[0],
-                                                Long.valueOf(cells[2]),
-                                                Long::sum));
+                        .forEach(cells -> sent.merge(host + " " + cells[0], Long.valueOf(cells[2]), Long::sum));
             }
         }
         return sent;
     }
 
     private static JsonNode compare(String before, String after) throws IOException {
-        return CliRun.ok(
-                        "compare",
-                        output("releases"),
-                        "--before",
-                        before,
-                        "--after",
-                        after,
-                        "--json")
+        return CliRun.ok("compare", output("releases"), "--before", before, "--after", after, "--json")
                 .json();
     }
 

@@ -42,7 +42,8 @@ class SpanRulesTest {
 
     private final TraceWriter trace = TraceWriter.opened(T);
 
-    @TempDir private Path folder;
+    @TempDir
+    private Path folder;
 
     @Test
     void dial9sOwnSpanStaysEnteredAndBringsItsActiveTime() throws IOException {
@@ -75,15 +76,8 @@ class SpanRulesTest {
 
         assertThat(run.spans)
                 .extracting(
-                        Span::name,
-                        Span::parentName,
-                        Span::runningNs,
-                        Span::delayNs,
-                        Span::waitingNs,
-                        Span::activeNs)
-                .containsExactly(
-                        tuple("parse", "load", 1L, 0L, 0L, 1L),
-                        tuple("load", null, 20L, 10L, 60L, 17L));
+                        Span::name, Span::parentName, Span::runningNs, Span::delayNs, Span::waitingNs, Span::activeNs)
+                .containsExactly(tuple("parse", "load", 1L, 0L, 0L, 1L), tuple("load", null, 20L, 10L, 60L, 17L));
         assertThat(attributes(run.spans.get(1)))
                 .isEqualTo(Map.of("location", "src/db.rs:3", "shard", "-3", "completed", "true"));
     }
@@ -129,9 +123,7 @@ class SpanRulesTest {
                 .poll(T + 20 * S, T + 20 * S + 1, 0, 9, AT)
                 .seal(T + 20 * S + 2, true);
         TraceWriter next =
-                TraceWriter.opened(T + 20 * S + 2)
-                        .wake(T + 21 * S - 30, 0, 7)
-                        .start(T + 21 * S, 0, 7, AT);
+                TraceWriter.opened(T + 20 * S + 2).wake(T + 21 * S - 30, 0, 7).start(T + 21 * S, 0, 7, AT);
         metrique(next, T + S + 60, T + 21 * S + 5, 7, "Slow");
 
         assertThat(read(trace, next.end(T + 21 * S + 10, 0)).spans)
@@ -141,9 +133,7 @@ class SpanRulesTest {
 
     @Test
     void aSampleHasTheRouteThatItsSpanRecordsLaterInThePoll() throws IOException {
-        trace.unpark(T + 1, 0, 42, 0, null)
-                .start(T + 10, 0, 7, AT)
-                .sample(T + 15, 42, true, "hyper::parse");
+        trace.unpark(T + 1, 0, 42, 0, null).start(T + 10, 0, 7, AT).sample(T + 15, 42, true, "hyper::parse");
         enter(trace, T + 20, 7, 1, 0, "request", "operation", "fallback", "HTTP.Route", null);
         trace.sample(T + 25, 42, true, "shop::handle").seal(T + 10 * S, true);
         TraceWriter next = TraceWriter.opened(T + 10 * S);
@@ -152,14 +142,10 @@ class SpanRulesTest {
         whole(next, T + 12 * S, T + 13 * S, 7, 2, "cleanup");
 
         LocalRun run =
-                read(
-                        trace,
-                        next.sample(T + 12 * S + 1, 42, true, "shop::clean").end(T + 14 * S, 0));
+                read(trace, next.sample(T + 12 * S + 1, 42, true, "shop::clean").end(T + 14 * S, 0));
 
         assertThat(run.spans).extracting(Span::route).containsExactly("/cart", null);
-        assertThat(run.samples)
-                .extracting(LocalRun.Sample::route)
-                .containsExactly(null, "/cart", "cleanup");
+        assertThat(run.samples).extracting(LocalRun.Sample::route).containsExactly(null, "/cart", "cleanup");
     }
 
     @Test
@@ -182,16 +168,15 @@ class SpanRulesTest {
                         tuple("same_id", null, 1L, 1L),
                         tuple("same_id", null, 1L, 1L));
         assertThat(run.segments.get(0).anomalies().counts())
-                .isEqualTo(
-                        Map.of(
-                                Anomaly.UNBALANCED_SPAN_EVENTS,
-                                2L,
-                                Anomaly.SPANS_WITHOUT_ENTER,
-                                1L,
-                                Anomaly.REUSED_SPAN_IDS,
-                                1L,
-                                Anomaly.UNFINISHED_SPANS,
-                                1L));
+                .isEqualTo(Map.of(
+                        Anomaly.UNBALANCED_SPAN_EVENTS,
+                        2L,
+                        Anomaly.SPANS_WITHOUT_ENTER,
+                        1L,
+                        Anomaly.REUSED_SPAN_IDS,
+                        1L,
+                        Anomaly.UNFINISHED_SPANS,
+                        1L));
     }
 
     @Test
@@ -239,10 +224,7 @@ class SpanRulesTest {
 
         LocalRun run = readNotable(trace.seal(T + 30 * S, true), next);
 
-        assertThat(run.spans)
-                .filteredOn(Span::isRequest)
-                .hasSize(10)
-                .anyMatch(span -> span.elapsedNs() > 30 * S);
+        assertThat(run.spans).filteredOn(Span::isRequest).hasSize(10).anyMatch(span -> span.elapsedNs() > 30 * S);
         assertThat(run.spans).hasSize(1010);
         assertThat(count(run, Anomaly.DROPPED_CHILD_SPANS)).isEqualTo(200);
     }
@@ -285,17 +267,12 @@ class SpanRulesTest {
                         "-Dpollwatch.spans.drop-attributes=user.*;path")
                 .assertExit(0);
 
-        assertThat(
-                        Duck.rows(
-                                "SELECT name, route, cardinality(attributes), strlen(attributes['body']), attributes['b31'] FROM "
-                                        + Duck.table(out, "spans")
-                                        + " ORDER BY start_ns"))
-                .containsExactly(
-                        "request /a 1 511 null", "wide null 32 null b31", "bare null 0 null null");
-        assertThat(
-                        Duck.rows(
-                                "SELECT anomalies['cut_attributes'] FROM "
-                                        + Duck.table(out, "segments")))
+        assertThat(Duck.rows(
+                        "SELECT name, route, cardinality(attributes), strlen(attributes['body']), attributes['b31'] FROM "
+                                + Duck.table(out, "spans")
+                                + " ORDER BY start_ns"))
+                .containsExactly("request /a 1 511 null", "wide null 32 null b31", "bare null 0 null null");
+        assertThat(Duck.rows("SELECT anomalies['cut_attributes'] FROM " + Duck.table(out, "segments")))
                 .containsExactly("2");
     }
 
@@ -305,12 +282,7 @@ class SpanRulesTest {
 
     private LocalRun readKeeping(TraceWriter segment, String... keys) throws IOException {
         Settings settings =
-                new Settings(
-                        10 * S,
-                        Detail.ALL,
-                        Thresholds.DEFAULT,
-                        Map.of(),
-                        AttributeRules.keeping(List.of(keys)));
+                new Settings(10 * S, Detail.ALL, Thresholds.DEFAULT, Map.of(), AttributeRules.keeping(List.of(keys)));
         return new LocalRun(settings, LocalRun.DEFAULT_LIMITS).read(boot(folder, segment));
     }
 

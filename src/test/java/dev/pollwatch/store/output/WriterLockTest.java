@@ -26,13 +26,11 @@ class WriterLockTest {
         MockBucket bucket = MockBucket.create();
         OutputFolder out = new OutputFolder(bucket.uri());
         AtomicBoolean paused = new AtomicBoolean(true);
-        bucket.onOpen =
-                key -> {
-                    if (paused.get()
-                            && Thread.currentThread().getName().startsWith("pollwatch-lease")) {
-                        throw new IOException("cut off");
-                    }
-                };
+        bucket.onOpen = key -> {
+            if (paused.get() && Thread.currentThread().getName().startsWith("pollwatch-lease")) {
+                throw new IOException("cut off");
+            }
+        };
         WriterLock first = WriterLock.acquire(out, "lock", RENEWAL);
         try (WriterLock second = WriterLock.acquire(out, "lock", RENEWAL)) {
             paused.set(false);
@@ -50,23 +48,13 @@ class WriterLockTest {
     void aWatchStopsWhenItsOutputIsDeleted(@TempDir Path folder) throws Exception {
         Path in = Files.createDirectories(folder.resolve("in"));
         Path out = folder.resolve("out");
-        ToyHost.of("web-1", System.currentTimeMillis() - 60_000)
-                .write(in, 0, System.currentTimeMillis() - 5_000);
-        CompletableFuture<CliRun> watch =
-                CompletableFuture.supplyAsync(
-                        () ->
-                                CliRun.of(
-                                        "watch",
-                                        in,
-                                        "--out",
-                                        out,
-                                        "--format=none",
-                                        "-Dexecution.checkpointing.interval=500ms"));
+        ToyHost.of("web-1", System.currentTimeMillis() - 60_000).write(in, 0, System.currentTimeMillis() - 5_000);
+        CompletableFuture<CliRun> watch = CompletableFuture.supplyAsync(() ->
+                CliRun.of("watch", in, "--out", out, "--format=none", "-Dexecution.checkpointing.interval=500ms"));
         Await.until("it has written", () -> Files.exists(out.resolve("segments")));
 
         Files.move(out, folder.resolve("bin"));
 
-        assertThat(watch.get(2, TimeUnit.MINUTES).assertExit(1).err())
-                .contains(out + ": was removed");
+        assertThat(watch.get(2, TimeUnit.MINUTES).assertExit(1).err()).contains(out + ": was removed");
     }
 }

@@ -34,19 +34,18 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** DuckDB reads back exactly what the column-at-a-time writer was given. */
 @Tag("slow")
 class ColumnarFileTest {
-    private static final long[] EXTREMES = {
-        Long.MIN_VALUE, Long.MAX_VALUE, 0, -1, 1, Integer.MAX_VALUE + 1L
-    };
+    private static final long[] EXTREMES = {Long.MIN_VALUE, Long.MAX_VALUE, 0, -1, 1, Integer.MAX_VALUE + 1L};
     private static final String COLUMNS =
             "host, start_ns, end_ns, duration_ns, worker_id, task_id, spawn_loc, ready_at_ns, scheduling_delay_ns, scheduling_delay_kind, waker_task_id, task_instrumented, cpu_sample_count, sched_sample_count, closed_by, end_proven, delay_proven, runtime, clock_offset_ns";
-    private static final List<String> NAMES =
-            IntStream.range(0, 1500)
-                    .mapToObj(name -> name == 0 ? "" : "src/größe \"" + name + "\".rs")
-                    .toList();
+    private static final List<String> NAMES = IntStream.range(0, 1500)
+            .mapToObj(name -> name == 0 ? "" : "src/größe \"" + name + "\".rs")
+            .toList();
 
     private final Random random = new Random(1);
     private final List<PollRows> written = new ArrayList<>();
-    @TempDir private Path folder;
+
+    @TempDir
+    private Path folder;
 
     enum Values {
         CONSTANT,
@@ -66,16 +65,10 @@ class ColumnarFileTest {
 
     @Test
     void manyPagesAndRowGroupsAsDictionariesFill() throws IOException, SQLException {
-        List<PollRows> blocks =
-                IntStream.range(0, 44)
-                        .mapToObj(
-                                number ->
-                                        block(
-                                                1 + random.nextInt(8000),
-                                                number % 3 > 0
-                                                        ? Values.RANDOM
-                                                        : Values.values()[number / 3 % 4]))
-                        .toList();
+        List<PollRows> blocks = IntStream.range(0, 44)
+                .mapToObj(number -> block(
+                        1 + random.nextInt(8000), number % 3 > 0 ? Values.RANDOM : Values.values()[number / 3 % 4]))
+                .toList();
 
         Path file = write(blocks);
 
@@ -85,8 +78,9 @@ class ColumnarFileTest {
 
     @Test
     void statisticsNeverHideARowFromAFilter() throws IOException, SQLException {
-        List<PollRows> blocks =
-                IntStream.range(0, 70).mapToObj(number -> block(8000, Values.CONSTANT)).toList();
+        List<PollRows> blocks = IntStream.range(0, 70)
+                .mapToObj(number -> block(8000, Values.CONSTANT))
+                .toList();
         PollRows odd = block(3, Values.CONSTANT);
         odd.starts[1] = -5;
         odd.tasks[1] = 99;
@@ -95,12 +89,8 @@ class ColumnarFileTest {
         Path file = write(Stream.concat(blocks.stream(), Stream.of(odd)).toList());
 
         assertThat(rowGroups(file)).isEqualTo(2);
-        for (String filter :
-                List.of(
-                        "start_ns < 7",
-                        "task_id = 99",
-                        "scheduling_delay_ns IS NOT NULL",
-                        "scheduling_delay_kind = 'spawn'")) {
+        for (String filter : List.of(
+                "start_ns < 7", "task_id = 99", "scheduling_delay_ns IS NOT NULL", "scheduling_delay_kind = 'spawn'")) {
             assertThat(Duck.rows("SELECT count(*) FROM '" + file + "' WHERE " + filter))
                     .as(filter)
                     .containsExactly("1");
@@ -110,75 +100,54 @@ class ColumnarFileTest {
     @Test
     void theJobFilesEachRowUnderItsOwnHourAndDay() throws IOException, SQLException {
         long dayNs = 24 * Partition.HOUR_NS;
-        TraceWriter trace =
-                TraceWriter.opened(dayNs - 100, "service_name", "a/b")
-                        .unpark(dayNs - 90, 0, 100, 0, null)
-                        .poll(dayNs - 1, dayNs + 5, 0, 7, "a.rs:1:1")
-                        .poll(dayNs, dayNs + 9, 1, -1, "a.rs:1:1");
-        trace.sample(dayNs - 1, 100, true, "leaf", "mid", "root")
-                .sample(dayNs, -1, false, "leaf", "mid", "root");
+        TraceWriter trace = TraceWriter.opened(dayNs - 100, "service_name", "a/b")
+                .unpark(dayNs - 90, 0, 100, 0, null)
+                .poll(dayNs - 1, dayNs + 5, 0, 7, "a.rs:1:1")
+                .poll(dayNs, dayNs + 9, 1, -1, "a.rs:1:1");
+        trace.sample(dayNs - 1, 100, true, "leaf", "mid", "root").sample(dayNs, -1, false, "leaf", "mid", "root");
         Path out = folder.resolve("out");
 
         CliRun.of("backfill", trace.writeTo(folder.resolve("midnight.bin")), "--out", out)
                 .assertExit(0);
 
-        assertThat(
-                        Duck.rows(
-                                "SELECT service, date, hour, task_id FROM "
-                                        + Duck.table(out, "polls")
-                                        + " ORDER BY start_ns"))
+        assertThat(Duck.rows(
+                        "SELECT service, date, hour, task_id FROM " + Duck.table(out, "polls") + " ORDER BY start_ns"))
                 .containsExactly("a/b 2026-06-01 23 7", "a/b 2026-06-02 00 -1");
-        assertThat(
-                        Duck.rows(
-                                "SELECT date, hour, source, tid, thread_name, worker_id, task_id, spawn_loc, timestamp_ns - poll_start_ns, poll_duration_ns FROM "
-                                        + Duck.table(out, "samples")
-                                        + " ORDER BY timestamp_ns"))
+        assertThat(Duck.rows(
+                        "SELECT date, hour, source, tid, thread_name, worker_id, task_id, spawn_loc, timestamp_ns - poll_start_ns, poll_duration_ns FROM "
+                                + Duck.table(out, "samples")
+                                + " ORDER BY timestamp_ns"))
                 .containsExactly(
                         "2026-06-01 23 cpu 100 worker 0 7 a.rs:1:1 0 6",
                         "2026-06-02 00 sched 4294967295 worker null null null null null");
         // The id is the one that dial9's viewer gives this stack.
-        assertThat(
-                        Duck.rows(
-                                "SELECT date, stack_id, frames FROM "
-                                        + Duck.table(out, "stacks")
-                                        + " ORDER BY 1"))
+        assertThat(Duck.rows("SELECT date, stack_id, frames FROM " + Duck.table(out, "stacks") + " ORDER BY 1"))
                 .containsExactly(
                         "2026-06-01 23ff316b0fc2215ac721df383ec0ff5d [leaf, mid, root]",
                         "2026-06-02 23ff316b0fc2215ac721df383ec0ff5d [leaf, mid, root]");
     }
 
     private PollRows block(int rows, Values values) {
-        PollRows block =
-                BlankPolls.of(
-                        new ProcessView(
-                                new ProcessId("shop", "web-" + random.nextInt(3), "abcd-1"),
-                                NAMES,
-                                Map.of(1, "io"),
-                                0,
-                                true),
-                        rows);
+        PollRows block = BlankPolls.of(
+                new ProcessView(
+                        new ProcessId("shop", "web-" + random.nextInt(3), "abcd-1"), NAMES, Map.of(1, "io"), 0, true),
+                rows);
         for (int row = 0; row < rows; row++) {
-            for (long[] column :
-                    List.of(block.starts, block.ends, block.readies, block.tasks, block.wakers)) {
-                column[row] =
-                        switch (values) {
-                            case CONSTANT -> 7;
-                            case RISING -> row * 1000L + random.nextInt(1000);
-                            case RANDOM -> random.nextLong() >> random.nextInt(40);
-                            case EXTREME -> EXTREMES[random.nextInt(EXTREMES.length)];
-                        };
+            for (long[] column : List.of(block.starts, block.ends, block.readies, block.tasks, block.wakers)) {
+                column[row] = switch (values) {
+                    case CONSTANT -> 7;
+                    case RISING -> row * 1000L + random.nextInt(1000);
+                    case RANDOM -> random.nextLong() >> random.nextInt(40);
+                    case EXTREME -> EXTREMES[random.nextInt(EXTREMES.length)];
+                };
             }
             boolean varied = values != Values.CONSTANT;
             int kind = random.nextInt(5) << Integer.numberOfTrailingZeros(PollFlags.KIND_MASK);
             block.offsets[row] = varied ? random.nextInt(2) * TraceWriter.WALL_NS : 0;
-            block.flags[row] =
-                    varied
-                            ? kind
-                                    | random.nextInt(PollFlags.INSTRUMENTED)
-                                    | random.nextInt(3) * PollFlags.INSTRUMENTED
-                            : 0;
-            block.workers[row] =
-                    varied ? random.nextInt(3) * random.nextInt(2000) + random.nextInt(2) : 0;
+            block.flags[row] = varied
+                    ? kind | random.nextInt(PollFlags.INSTRUMENTED) | random.nextInt(3) * PollFlags.INSTRUMENTED
+                    : 0;
+            block.workers[row] = varied ? random.nextInt(3) * random.nextInt(2000) + random.nextInt(2) : 0;
             block.origins[row] = varied ? random.nextInt(NAMES.size()) : 0;
             block.cpuSamples[row] = varied ? Integer.MAX_VALUE >> random.nextInt(32) : 0;
             block.schedSamples[row] = varied && random.nextInt(50) == 0 ? 1 : 0;
@@ -198,7 +167,8 @@ class ColumnarFileTest {
     }
 
     private void assertReadsBack(Path file) throws SQLException {
-        Iterator<String> read = Duck.rows("SELECT " + COLUMNS + " FROM '" + file + "'").iterator();
+        Iterator<String> read =
+                Duck.rows("SELECT " + COLUMNS + " FROM '" + file + "'").iterator();
         for (PollRows block : written) {
             for (int row = 0; row < block.size(); row++) {
                 assertThat(read.next()).isEqualTo(text(block, row));
@@ -237,8 +207,7 @@ class ColumnarFileTest {
     }
 
     private static int rowGroups(Path file) throws SQLException {
-        return Integer.parseInt(
-                Duck.rows("SELECT num_row_groups FROM parquet_file_metadata('" + file + "')")
-                        .get(0));
+        return Integer.parseInt(Duck.rows("SELECT num_row_groups FROM parquet_file_metadata('" + file + "')")
+                .get(0));
     }
 }

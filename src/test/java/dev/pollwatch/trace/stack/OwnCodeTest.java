@@ -17,16 +17,15 @@ class OwnCodeTest {
 
     @Test
     void withoutDebugInformationTheOutermostCrateAndItsRelativesAreOwn() {
-        CallPath path =
-                pathOf(
-                        OwnCode.UNNAMED,
-                        "_int_free",
-                        "zlib::deflate",
-                        "mail_store::pack",
-                        "mail::send",
-                        "mail::outbox::{{closure}}",
-                        "hyper::proto::h1::Dispatcher::poll",
-                        ROOT);
+        CallPath path = pathOf(
+                OwnCode.UNNAMED,
+                "_int_free",
+                "zlib::deflate",
+                "mail_store::pack",
+                "mail::send",
+                "mail::outbox::{{closure}}",
+                "hyper::proto::h1::Dispatcher::poll",
+                ROOT);
         assertThat(path.text()).isEqualTo("pack from send from outbox");
         assertThat(path.entry()).isEqualTo("mail::send");
         assertThat(path.beneath()).isEqualTo("zlib::deflate");
@@ -35,35 +34,32 @@ class OwnCodeTest {
     @Test
     void aStackThatWasCutShortNamesOnlyACrateThatIsKnownToBeOwn() {
         assertThat(pathOf(OwnCode.UNNAMED, "memcpy", "zlib::deflate")).isNull();
-        assertThat(
-                        pathOf(new OwnCode("mail-api", List.of()), "memcpy", "mail_api::pack")
-                                .function())
+        assertThat(pathOf(new OwnCode("mail-api", List.of()), "memcpy", "mail_api::pack")
+                        .function())
                 .isEqualTo("mail_api::pack");
     }
 
     @Test
     void lineTablesTellOwnFramesByTheirFiles() {
-        CallPath path =
-                pathOf(
-                        OwnCode.UNNAMED,
-                        "deflate" + REGISTRY + "zlib-1.0.0/src/lib.rs",
-                        "pack@/build/core/src/store.rs",
-                        "{async_fn#0}@/build/mail/src/outbox.rs",
-                        ROOT);
+        CallPath path = pathOf(
+                OwnCode.UNNAMED,
+                "deflate" + REGISTRY + "zlib-1.0.0/src/lib.rs",
+                "pack@/build/core/src/store.rs",
+                "{async_fn#0}@/build/mail/src/outbox.rs",
+                ROOT);
         assertThat(path.text()).isEqualTo("pack from async fn in src/outbox.rs");
         assertThat(path.beneath()).isEqualTo("zlib::deflate");
     }
 
     @Test
     void theGlobalAllocatorIsNotOwnCodeThoughItIsDeclaredThere() {
-        assertThat(
-                        pathOf(
-                                        OwnCode.UNNAMED,
-                                        "<mail::Counting as core::alloc::global::GlobalAlloc>::alloc@/build/mail/src/main.rs",
-                                        "__rust_alloc@/build/mail/src/main.rs",
-                                        "keep@/build/mail/src/outbox.rs",
-                                        ROOT)
-                                .function())
+        assertThat(pathOf(
+                                OwnCode.UNNAMED,
+                                "<mail::Counting as core::alloc::global::GlobalAlloc>::alloc@/build/mail/src/main.rs",
+                                "__rust_alloc@/build/mail/src/main.rs",
+                                "keep@/build/mail/src/outbox.rs",
+                                ROOT)
+                        .function())
                 .isEqualTo("keep");
     }
 
@@ -75,24 +71,18 @@ class OwnCodeTest {
         "external/crates__rates-1.0.0/src/lib.rs, send"
     })
     void aModuleCalledVendorIsOwnCodeAndAVendoredCrateIsNot(String file, String function) {
-        assertThat(
-                        pathOf(
-                                        OwnCode.UNNAMED,
-                                        "quote@" + file,
-                                        "send@/build/mail/src/outbox.rs",
-                                        ROOT)
-                                .function())
+        assertThat(pathOf(OwnCode.UNNAMED, "quote@" + file, "send@/build/mail/src/outbox.rs", ROOT)
+                        .function())
                 .isEqualTo(function);
     }
 
     @Test
     void cratesThatShareOnlyAFrameworksPrefixAreUnrelated() {
-        CallPath path =
-                pathOf(
-                        new OwnCode("tokio-chat", List.of()),
-                        "tokio_postgres::row::Row::get",
-                        "tokio_chat::history::load",
-                        ROOT);
+        CallPath path = pathOf(
+                new OwnCode("tokio-chat", List.of()),
+                "tokio_postgres::row::Row::get",
+                "tokio_chat::history::load",
+                ROOT);
         assertThat(path.function()).isEqualTo("tokio_chat::history::load");
         assertThat(path.beneath()).isEqualTo("tokio_postgres::row::Row::get");
     }
@@ -105,16 +95,15 @@ class OwnCodeTest {
                 "<sessions::Manager<S> as tower_service::Service<R>>::call::{{closure}}"
             })
     void middlewareThatNobodyListedIsNotOwnCode(String middleware) {
-        CallPath path =
-                pathOf(
-                        OwnCode.UNNAMED,
-                        "bcrypt::hash",
-                        "mail::login::verify",
-                        "mail::login::post::{{closure}}",
-                        "axum::routing::RouteFuture::poll",
-                        middleware,
-                        "hyper::proto::h1::Dispatcher::poll",
-                        ROOT);
+        CallPath path = pathOf(
+                OwnCode.UNNAMED,
+                "bcrypt::hash",
+                "mail::login::verify",
+                "mail::login::post::{{closure}}",
+                "axum::routing::RouteFuture::poll",
+                middleware,
+                "hyper::proto::h1::Dispatcher::poll",
+                ROOT);
 
         assertThat(path.text()).isEqualTo("verify from post");
     }
@@ -133,14 +122,9 @@ class OwnCodeTest {
     }
 
     private static CallPath pathOf(OwnCode own, String... frames) {
-        return own.pathOf(
-                CallStack.of(
-                        Stream.of(frames)
-                                .map(
-                                        frame ->
-                                                Symbol.of(
-                                                        StringUtils.substringBefore(frame, "@"),
-                                                        StringUtils.substringAfter(frame, "@")))
-                                .toList()));
+        return own.pathOf(CallStack.of(Stream.of(frames)
+                .map(frame ->
+                        Symbol.of(StringUtils.substringBefore(frame, "@"), StringUtils.substringAfter(frame, "@")))
+                .toList()));
     }
 }
