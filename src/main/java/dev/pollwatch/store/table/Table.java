@@ -211,7 +211,7 @@ public enum Table {
             column(
                             "cause",
                             TEXT,
-                            "Why it happened, for the [kinds that tell](findings.md); for `incomplete_data` what is lacking.")
+                            "Why it happened, for the [kinds that tell](diagnosis.md); for `incomplete_data` what is lacking.")
                     .orNull(),
             column("start_ns", INT64, "When the first occurrence began."),
             column(
@@ -224,7 +224,7 @@ public enum Table {
             Shared.SPAWN_LOC,
             column("occurrences", INT64, "How often it happened; 0 on a row that only extends something that goes on."),
             column("worst", INT64, "The worst value, in `unit`. Take the maximum over repeated rows."),
-            column("unit", TEXT, "`ns`, `bytes`, `tasks`, `polls` or `segments`."),
+            column("unit", TEXT, "`ns`, `bytes`, `tasks`, `polls`, `connections` or `segments`."),
             column("worker_lost_ns", INT64, "The time that the polls held their workers.")
                     .orNull(),
             column(
@@ -270,13 +270,14 @@ public enum Table {
                     .orNull(),
             column("callers", TEXT_LIST, "The callers in `call_path`, innermost first.")
                     .orNull(),
-            Shared.RULE.orNull(),
+            column("rule", TEXT, "The [rule](diagnosis.md) that decided; null before release 0.3.")
+                    .orNull(),
             Shared.EVIDENCE.orNull()),
     NEAR_MISSES(
             "Rules that nearly held: the nearest miss of each in each segment.",
             Shared.HOST,
             Shared.BOOT_ID,
-            Shared.RULE,
+            column("rule", TEXT, "The [rule](diagnosis.md) that nearly held."),
             column("subject", TEXT, "What it was weighed for, such as a location or a runtime."),
             column("start_ns", INT64, "The start of the time that it looked at."),
             column("end_ns", INT64, "Its end. Rows are partitioned by this."),
@@ -501,8 +502,6 @@ public enum Table {
         static final Column REQUEST_NAME =
                 column("request_name", TEXT, "The name of its request, the ancestor with no parent.");
 
-        static final Column RULE =
-                column("rule", TEXT, "The [rule](diagnosis.md) that decided; null before release 0.3.");
         static final Column EVIDENCE =
                 column("evidence", FIGURE_MAP, "The figures that it looked at, and its options as they were set.");
 
