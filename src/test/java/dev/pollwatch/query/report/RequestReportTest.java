@@ -124,6 +124,18 @@ class RequestReportTest {
     }
 
     @Test
+    void aPollHoldsUpARequestFromTheLengthThatItsRunCalledLong() throws IOException {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            // A later run read the end of /cart, and not that of /search.
+            out.add(host.segment(0, 1).set("start_ns", START_NS + 38 * MS).set("long_poll_ns", 50 * MS));
+        }
+
+        assertThat(CliRun.ok("report", folder).out())
+                .contains("Held up by its own poll")
+                .doesNotContain("Held up by another task's poll");
+    }
+
+    @Test
     void aStepsWaitsLeaveOutTheIdleConnectionAndResourcesAreShown() {
         assertThat(CliRun.ok("report", folder).out())
                 .contains("Acquire::poll in shop::acquire", "0.50 cores", "6.68 MiB")
