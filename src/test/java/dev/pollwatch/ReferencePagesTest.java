@@ -89,8 +89,12 @@ class ReferencePagesTest {
     @Test
     void diagnosis() throws IOException {
         for (Kind kind : Detectors.KINDS) {
-            page.append("\n## `%s`\n\n%s. Its blame is `%s`, unless a rule gives another.\n"
-                    .formatted(kind, kind.title(), kind.blame()));
+            page.append("\n## `%s`\n\n%s. Its blame is `%s`, %s.\n"
+                    .formatted(
+                            kind,
+                            kind.title(),
+                            kind.blame(),
+                            kind.is(Kind.Trait.FIXED_BLAME) ? "whatever the cause" : "unless a rule gives another"));
             rules(kind.rules().stream()
                     .filter(rule -> !PollJudge.RULES.contains(rule))
                     .toList());

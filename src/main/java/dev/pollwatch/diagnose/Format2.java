@@ -117,7 +117,7 @@ final class Format2 {
         long judgedUntilNs = in.i64();
         WireWriter out = new WireWriter().i64(judgedUntilNs).flag(in.flag()).i64(in.i64());
         Map<String, Trend> floors = new TreeMap<>();
-        Map<String, Long> netSpawns = new TreeMap<>();
+        Map<String, Trend> netSpawns = new TreeMap<>();
         for (int left = in.length(1); left > 0; left--) {
             Trend trend = new Trend();
             floors.put(in.text().replaceFirst("^(RUNTIME|PROCESS)", ""), trend);
@@ -128,11 +128,17 @@ final class Format2 {
             for (long back = rises; back >= 0; back--) {
                 trend.add(judgedUntilNs - (back + 1) * windowNs, floor - (floor - first) * back / Math.max(1, rises));
             }
-            in.countMap().forEach((location, net) -> netSpawns.merge(location, net, Math::max));
+            in.countMap().forEach((location, net) -> {
+                Trend spawned = netSpawns.computeIfAbsent(location, unseen -> new Trend());
+                spawned.add(judgedUntilNs - (rises + 1) * windowNs, 0);
+                spawned.add(judgedUntilNs, net);
+            });
         }
         out.raw(version > 1 ? copy(Layout.list(I64, TEXT, I32, I64)) : WireWriter.encode(none -> none.count(0)));
-        out.list(floors.entrySet(), (one, to) -> to.text(one.getKey()).value(one.getValue()));
-        return out.countMap(netSpawns).i64(0).value(new Trend()).toByteArray();
+        for (Map<String, Trend> trends : List.of(floors, netSpawns)) {
+            out.list(trends.entrySet(), (one, to) -> to.text(one.getKey()).value(one.getValue()));
+        }
+        return out.i64(0).value(new Trend()).toByteArray();
     }
 
     private byte[] abilities(int version) {

@@ -58,11 +58,6 @@ public final class StackCounts {
         return cpuSamples;
     }
 
-    /** How many CPU samples each stack has. */
-    public Map<StackTag, Long> onCpu() {
-        return Collections.unmodifiableMap(onCpu);
-    }
-
     /** For how long, at most, the thread was switched out in each stack. */
     public Map<StackTag, Long> switchedNs() {
         return Collections.unmodifiableMap(switchedNs);

@@ -28,7 +28,7 @@ public final class Stats {
     private final long[] values = EMPTY.clone();
     private final Histogram durations = new Histogram();
     private final Histogram delays = new Histogram();
-    private final Map<Symptom, Occurrences> cases = new EnumMap<>(Symptom.class);
+    private final Map<Excess, Occurrences> cases = new EnumMap<>(Excess.class);
 
     /** Null if it was not measured. */
     public @Nullable Long value(Measure measure) {
@@ -82,12 +82,12 @@ public final class Stats {
     }
 
     /** Notes a case that is past its threshold. Whether they make a finding is judged later. */
-    public void addCase(Symptom symptom, Example example) {
-        cases.merge(symptom, Occurrences.of(example), Occurrences::plus);
+    public void addCase(Excess excess, Example example) {
+        cases.merge(excess, Occurrences.of(example), Occurrences::plus);
     }
 
-    public @Nullable Occurrences cases(Symptom symptom) {
-        return cases.get(symptom);
+    public @Nullable Occurrences cases(Excess excess) {
+        return cases.get(excess);
     }
 
     public Stats merge(Stats other) {
@@ -96,7 +96,7 @@ public final class Stats {
         }
         durations.addAll(other.durations);
         delays.addAll(other.delays);
-        other.cases.forEach((symptom, more) -> cases.merge(symptom, more, Occurrences::plus));
+        other.cases.forEach((excess, more) -> cases.merge(excess, more, Occurrences::plus));
         return this;
     }
 
@@ -113,7 +113,7 @@ public final class Stats {
             durations.write(fields);
             delays.write(fields);
             fields.list(
-                    cases.entrySet(), (symptom, to) -> to.name(symptom.getKey()).value(symptom.getValue()));
+                    cases.entrySet(), (excess, to) -> to.name(excess.getKey()).value(excess.getValue()));
         });
     }
 
@@ -123,7 +123,7 @@ public final class Stats {
             in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
             stats.durations.restore(in);
             stats.delays.restore(in);
-            in.each(() -> stats.cases.put(in.name(Symptom.class), in.value(Occurrences.class)));
+            in.each(() -> stats.cases.put(in.name(Excess.class), in.value(Occurrences.class)));
             return stats;
         });
     }

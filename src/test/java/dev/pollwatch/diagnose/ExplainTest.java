@@ -86,4 +86,16 @@ class ExplainTest {
 
         assertThat(rules.distinct().map(Rule::id)).doesNotHaveDuplicates();
     }
+
+    @Test
+    void aStepOnTheWayToAFindingIsNoNearMiss() throws IOException {
+        Path input = Scene.boot(
+                folder,
+                new Service(1, 10_000)
+                        .traffic(0, 10_000, 100)
+                        .backlogs(ms -> 128)
+                        .segments());
+
+        assertThat(CliRun.ok("analyze", input, "--explain").out()).contains("accept_queue_full", "No rule came within");
+    }
 }

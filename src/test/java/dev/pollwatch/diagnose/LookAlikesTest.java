@@ -362,4 +362,53 @@ class LookAlikesTest {
                 .containsOnly(tuple("/quote/{id}", "cpu", null));
         assertThat(found).allSatisfy(one -> assertThat(one.message()).contains("native code with no frame pointers"));
     }
+
+    @Test
+    void aLeakIsNotBlamedOnTheManyTasksThatAnotherRuntimeKeeps() throws IOException {
+        Service service = new Service(2, 60_000)
+                .aliveTasks(ms -> 5000, ms -> 5 + ms / 100)
+                .traffic(0, 60_000, 100);
+        for (int task = 0; task < 5000; task++) {
+            service.spawn(1 + task * 0.01, 100_000 + task, THERE)
+                    .turn(100 + task, 1, 100_000 + task, THERE, 0.05, 0.05);
+        }
+        for (int ms = 5; ms < 60_000; ms += 100) {
+            service.spawn(ms, 100 + ms, HERE);
+        }
+
+        assertThat(service.findings(folder))
+                .filteredOn(one -> one.kind() == TaskLeak.KIND)
+                .extracting(Finding::location)
+                .containsOnly(HERE);
+    }
+
+    @Test
+    void lockWaitsOfWhichOneInTenIsSampledAreNoBlockingCalls() throws IOException {
+        Service service = new Service(2, 10_000, "sched.profile.sample_interval", "10");
+        for (int wait = 0; wait < 400; wait++) {
+            String[] sampled = wait % 10 == 0
+                    ? new String[] {
+                        "syscall", "std::sys::sync::mutex::futex::Mutex::lock_contended", "shop::prices::read"
+                    }
+                    : new String[0];
+            service.switchedOut(100 + 20 * wait, 0, HERE, 3, sampled);
+        }
+
+        assertThat(service.findings(folder)).extracting(Finding::kind).containsOnly(LockContention.KIND);
+    }
+
+    @Test
+    void anIgnoredLocationsWaitHidesNoOtherWaitsForItsLock() throws IOException {
+        Service service = new Service(2, 10_000)
+                .option("findings.ignore-locations", THERE)
+                .switchedOut(50, 1, THERE, 8, "syscall", "shop::prices::read");
+        for (int ms = 100; ms < 9900; ms += 200) {
+            service.switchedOut(ms, 0, HERE, 3, "syscall", "shop::prices::read");
+        }
+
+        assertThat(service.findings(folder))
+                .filteredOn(one -> one.kind() == LockContention.KIND)
+                .extracting(Finding::location, one -> one.cases().count())
+                .containsExactly(tuple(HERE, 49L));
+    }
 }

@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -34,6 +36,9 @@ final class Fields {
         }
     };
 
+    private static final Map<Class<?>, Object> EMPTY =
+            Map.of(List.class, List.of(), Set.class, Set.of(), Map.class, Map.of());
+
     private final Class<?> type;
     private final @Nullable Stored part;
     private final List<Slot> slots = new ArrayList<>();
@@ -46,6 +51,12 @@ final class Fields {
         int since = 1;
         for (Field field : type.getDeclaredFields()) {
             if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
+                // Only a final one is filled in place, and so keeps its class and its order.
+                if (!Modifier.isFinal(field.getModifiers())
+                        && (Map.class.isAssignableFrom(field.getType())
+                                || Set.class.isAssignableFrom(field.getType()))) {
+                    throw new IllegalStateException("a stored map or set must be final: " + field);
+                }
                 field.setAccessible(true);
                 Stored.Since added = field.getAnnotation(Stored.Since.class);
                 since = added == null ? since : added.value();
@@ -113,7 +124,7 @@ final class Fields {
     }
 
     private static @Nullable Object empty(Class<?> type) {
-        return type == List.class ? List.of() : Array.get(Array.newInstance(type, 1), 0);
+        return EMPTY.getOrDefault(type, Array.get(Array.newInstance(type, 1), 0));
     }
 
     private static Codec handWritten(Class<?> type, Method write) {

@@ -14,7 +14,10 @@ import java.lang.annotation.Target;
 public @interface Stored {
     int version() default 1;
 
-    /** The first field that some version added. Older bytes leave it, and all after it, empty. */
+    /**
+     * The first field that some version added. Older bytes leave it, and all after it, as the class initialises them:
+     * in a record zero, empty or null.
+     */
     @Retention(RetentionPolicy.RUNTIME)
     @Target(ElementType.FIELD)
     @interface Since {

@@ -28,6 +28,6 @@ public interface Detector {
     /** Sees what became of each segment, once all of it has been read. */
     default void segment(SegmentFate fate, Context context) {}
 
-    /** Comes last in a pass after which the process is quiet, or its timeline breaks. */
+    /** Comes last in a pass after which the process is quiet, or its timeline breaks. By then no held poll is due. */
     default void flush(Context context) {}
 }

@@ -38,7 +38,7 @@ public final class PollSigns {
 
     final double pausedShare;
     final double provenWaitShare;
-    final double preemptedShare;
+
     final double sampledShare;
     final long cpuSamples;
 
@@ -73,7 +73,7 @@ public final class PollSigns {
         Map<StackTag, Long> provenWaits = switches(all, CallStack::isProvenWait);
         Map<StackTag, Long> calls = switches(all, stack -> stack.waitsFor() != Wait.NONE);
         provenWaitShare = share(sum(provenWaits));
-        preemptedShare = share(sum(switches(all, stack -> stack.waitsFor() == Wait.NONE)));
+
         if (provenWaitShare >= MOST) {
             lean = PollCause.OFF_CPU;
             stacks = provenWaits;
@@ -83,7 +83,7 @@ public final class PollSigns {
         } else if (share(sum(calls)) >= MOST) {
             lean = PollCause.OFF_CPU;
             stacks = calls;
-        } else if (preemptedShare >= MOST) {
+        } else if (share(sum(switches(all, stack -> stack.waitsFor() == Wait.NONE))) >= MOST) {
             lean = PollCause.PREEMPTED;
             stacks = all.running();
         } else {

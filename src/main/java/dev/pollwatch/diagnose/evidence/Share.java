@@ -1,9 +1,9 @@
 package dev.pollwatch.diagnose.evidence;
 
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.Stats;
-import dev.pollwatch.summary.Symptom;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ public record Share(@Nullable Occurrences found, long readings, long worst) {
         return Objects.requireNonNull(found);
     }
 
-    public static Share of(Stats stats, Symptom symptom, Measure readings, Measure worst) {
-        return new Share(stats.cases(symptom), stats.get(readings), Math.max(0, stats.get(worst)));
+    public static Share of(Stats stats, Excess excess, Measure readings, Measure worst) {
+        return new Share(stats.cases(excess), stats.get(readings), Math.max(0, stats.get(worst)));
     }
 }

@@ -13,10 +13,10 @@ import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +58,7 @@ public final class QueueDepth implements Detector {
     }
 
     private static void judge(Window window, @Nullable String runtime, Stats stats, Context context) {
-        Share deep = Share.of(stats, Symptom.QUEUE_DEPTH, Measure.GLOBAL_QUEUE_READINGS, Measure.MAX_GLOBAL_QUEUE);
+        Share deep = Share.of(stats, Excess.QUEUE_DEPTH, Measure.GLOBAL_QUEUE_READINGS, Measure.MAX_GLOBAL_QUEUE);
         Outcome outcome = context.weigh(OFTEN_DEEP, deep, runtime, window.time());
         if (outcome.holds()) {
             context.finding(KIND, outcome, deep.cases())

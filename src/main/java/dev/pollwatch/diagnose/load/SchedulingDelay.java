@@ -1,7 +1,6 @@
 package dev.pollwatch.diagnose.load;
 
 import static dev.pollwatch.diagnose.rule.Condition.atLeast;
-import static dev.pollwatch.diagnose.rule.Condition.is;
 import static dev.pollwatch.diagnose.rule.Condition.over;
 
 import dev.pollwatch.base.config.Threshold;
@@ -20,10 +19,10 @@ import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Votes;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.StackTag;
@@ -43,33 +42,33 @@ public final class SchedulingDelay implements Detector {
     private static final Threshold SHARE = Threshold.ratio(
             "scheduling-delay-share", 0.02, "The least share of a location's measured polls that must be slow.");
 
-    private static final Rule<Share> DELAYED = Rule.of(
-            "slow_delays",
-            "Many of a location's measured polls in a window waited long between becoming ready and being polled. It is not critical if the machine is to blame.",
-            over("worst_ns", Share::worst, SLOW),
-            atLeast("slow_polls", Share::count, Rule.LEAST_COUNT),
-            atLeast("slow_share", Share::share, SHARE));
-    private static final Rule<Share> MAY_BE_CRITICAL = DELAYED.graverIf(over("worst_ns", Share::worst, CRITICAL));
+    private static final Rule<Slow> DELAYED = Rule.<Slow>of(
+                    "slow_delays",
+                    "Many of a location's measured polls in a window waited long between becoming ready and being polled. The machine's doing is never critical.",
+                    over("worst_ns", slow -> slow.polls.worst(), SLOW),
+                    atLeast("slow_polls", slow -> slow.polls.count(), Rule.LEAST_COUNT),
+                    atLeast("slow_share", slow -> slow.polls.share(), SHARE))
+            .graverIf(over("worst_unless_machine_ns", slow -> slow.byMachine ? 0 : slow.polls.worst(), CRITICAL));
 
-    /** Each cause needs the largest part of the delays. One with no part has no evidence. */
-    private static final List<Rule<Votes<Part>>> CAUSES = List.of(
+    /** In the order of {@link Behind}. The largest part of the delays gives the cause. */
+    private static final List<Rule<Votes<Behind>>> CAUSES = List.of(
             mostly(
-                    Part.WAKER,
+                    Behind.WAKER,
                     "waker",
                     Blame.CODE,
-                    "Behind the poll that woke the task. Tokio puts a woken task in its waker's LIFO slot, which idle workers do not take from."),
-            mostly(Part.LONG_POLLS, "long_polls", Blame.CODE, "Behind other polls that held its worker."),
-            mostly(Part.LOAD, "load", Blame.LOAD, "While its worker ran many short polls."),
+                    "behind the poll that woke the task. Tokio puts a woken task in its waker's LIFO slot, which idle workers do not take from."),
+            mostly(Behind.LONG_POLLS, "long_polls", Blame.CODE, "behind other polls that held its worker."),
+            mostly(Behind.LOAD, "load", Blame.LOAD, "while its worker ran many short polls."),
             mostly(
-                    Part.MACHINE,
+                    Behind.MACHINE,
                     "machine",
                     Blame.MACHINE,
-                    "In a pause, behind a preempted poll, or while its worker did not run and threads waited for a CPU."),
+                    "in a pause, behind a preempted poll, or while its worker did not run and threads waited for a CPU."),
             mostly(
-                    Part.UNKNOWN,
+                    Behind.UNKNOWN,
                     "unknown",
                     Blame.UNKNOWN,
-                    "Behind polls of unknown cause, or while its worker did not run and nothing shows why."));
+                    "behind polls of unknown cause, or while its worker did not run and nothing shows why."));
 
     public static final Kind KIND = new Kind(
                     "scheduling_delay",
@@ -78,12 +77,12 @@ public final class SchedulingDelay implements Detector {
                     "poll",
                     Blame.LOAD,
                     SchedulingDelay::headline,
-                    MAY_BE_CRITICAL)
+                    DELAYED)
             .causedBy(CAUSES)
             .with(Kind.Trait.SYMPTOM);
 
     /** What delays are spent on. */
-    private enum Part {
+    private enum Behind {
         WAKER,
         LONG_POLLS,
         LOAD,
@@ -91,8 +90,12 @@ public final class SchedulingDelay implements Detector {
         UNKNOWN
     }
 
+    private record Slow(Share polls, boolean byMachine) {}
+
     private record Culprit(
-            Part part, @Nullable String location, @Nullable String route) {}
+            Behind part,
+            @Nullable String location,
+            @Nullable String route) {}
 
     @Override
     public Kind kind() {
@@ -102,8 +105,9 @@ public final class SchedulingDelay implements Detector {
     @Override
     public void window(Window window, Context context) {
         window.forEach(Subject.Type.LOCATION, (location, stats) -> {
-            Share slow = Share.of(stats, Symptom.SCHEDULING_DELAY, Measure.MEASURED_POLLS, Measure.MAX_DELAY_NS);
-            if (context.weigh(DELAYED, slow, location.name(), window.time()).holds()) {
+            Share slow = Share.of(stats, Excess.SCHEDULING_DELAY, Measure.MEASURED_POLLS, Measure.MAX_DELAY_NS);
+            if (context.weigh(DELAYED, new Slow(slow, false), location.name(), window.time())
+                    .holds()) {
                 raise(window, location.name(), stats, slow, context);
             }
         });
@@ -117,36 +121,34 @@ public final class SchedulingDelay implements Detector {
                 Long delayedNs =
                         one.delayedNs.get(new HeldPoll.Victims(window.startNs(), Objects.toString(location, ""), woke));
                 if (delayedNs != null) {
-                    Part part = partOf(context.polls().causeSoFar(one, context).blame, woke);
+                    Behind part = partOf(context.polls().causeSoFar(one, context).blame, woke);
                     Culprit culprit = new Culprit(part, context.view().location(one.poll.origin()), one.poll.route());
                     culprits.add(culprit, delayedNs);
                     polls.computeIfAbsent(culprit, unseen -> new ArrayList<>()).add(one);
                 }
             }
         }
-        Votes<Part> parts = culprits.map(Culprit::part);
-        parts.add(Part.LOAD, stats.get(Measure.DELAY_BY_LOAD_NS));
-        parts.add(Part.MACHINE, stats.get(Measure.DELAY_IN_PAUSES_NS) + stats.get(Measure.DELAY_ON_CROWDED_HOST_NS));
-        parts.add(Part.UNKNOWN, Math.max(0, slow.cases().sum() - parts.total()));
-        Part part = Objects.requireNonNullElse(parts.winner(), Part.UNKNOWN);
-        Culprit culprit = part == Part.MACHINE
+        Votes<Behind> parts = culprits.map(Culprit::part);
+        parts.add(Behind.LOAD, stats.get(Measure.DELAY_BY_LOAD_NS));
+        parts.add(Behind.MACHINE, stats.get(Measure.DELAY_IN_PAUSES_NS) + stats.get(Measure.DELAY_ON_CROWDED_HOST_NS));
+        parts.add(Behind.UNKNOWN, Math.max(0, slow.cases().sum() - parts.total()));
+        Outcome why = Rule.first(CAUSES, parts, context.thresholds());
+        Behind part = Behind.values()[CAUSES.indexOf(why.rule())];
+        Culprit culprit = part == Behind.MACHINE
                 ? null
                 : culprits.filter(one -> one.part == part).winner();
-        Suspect suspect = part == Part.LOAD ? Suspect.NONE.withCulprit(busiestLocation(window), null) : Suspect.NONE;
+        Suspect suspect = part == Behind.LOAD ? Suspect.NONE.withCulprit(busiestLocation(window), null) : Suspect.NONE;
         if (culprit != null) {
             Map<StackTag, Long> stacks = new PollGroup(polls.getOrDefault(culprit, List.of()), context).stacks();
             suspect = StackVote.of(stacks, context.ownCode())
                     .suspect(culprit.route)
                     .withCulprit(culprit.location, null);
         }
-        Outcome why = Rule.first(CAUSES, parts, context.thresholds());
+
         String cause = why.cause().name();
-        context.finding(
-                        KIND,
-                        (part == Part.MACHINE ? DELAYED : MAY_BE_CRITICAL).weigh(slow, context.thresholds()),
-                        slow.cases())
+        context.finding(KIND, DELAYED.weigh(new Slow(slow, part == Behind.MACHINE), context.thresholds()), slow.cases())
                 .window(window.startNs())
-                .subject(location, part == Part.LOAD ? null : FindingBuilder.subjectOf(cause, suspect.culprit()))
+                .subject(location, part == Behind.LOAD ? null : FindingBuilder.subjectOf(cause, suspect.culprit()))
                 .cause(cause, why.evidence())
                 .suspect(suspect)
                 .raise(
@@ -159,11 +161,11 @@ public final class SchedulingDelay implements Detector {
                         advice(part, suspect, culprit != null));
     }
 
-    private static Part partOf(Blame ofPoll, boolean woke) {
+    private static Behind partOf(Blame ofPoll, boolean woke) {
         if (ofPoll == Blame.MACHINE) {
-            return Part.MACHINE;
+            return Behind.MACHINE;
         }
-        return woke ? Part.WAKER : ofPoll == Blame.CODE ? Part.LONG_POLLS : Part.UNKNOWN;
+        return woke ? Behind.WAKER : ofPoll == Blame.CODE ? Behind.LONG_POLLS : Behind.UNKNOWN;
     }
 
     private static @Nullable String busiestLocation(Window window) {
@@ -173,7 +175,7 @@ public final class SchedulingDelay implements Detector {
         return locations.majority();
     }
 
-    private static String advice(Part part, Suspect suspect, boolean behindPolls) {
+    private static String advice(Behind part, Suspect suspect, boolean behindPolls) {
         String from = "from " + Phrases.location(suspect.culprit());
         String polls = from
                 + Suspect.inRoute(suspect.route())
@@ -209,12 +211,16 @@ public final class SchedulingDelay implements Detector {
                 .formatted(IncidentFacts.from(facts.location()), facts.worst(), behind);
     }
 
-    private static Rule<Votes<Part>> mostly(Part part, String cause, Blame blame, String meaning) {
-        return Rule.<Votes<Part>>of(
+    private static Rule<Votes<Behind>> mostly(Behind part, String cause, Blame blame, String meaning) {
+        return Rule.<Votes<Behind>>of(
                         "delay_" + cause,
-                        meaning,
-                        is("largest_part", parts -> parts.winner() == part),
-                        over(cause + "_share", parts -> (double) parts.weightOf(part) / (double) parts.total(), 0))
+                        "The largest part of the delays was spent " + meaning,
+                        over(
+                                "largest_part_share",
+                                parts -> parts.winner() != part
+                                        ? 0
+                                        : (double) parts.weightOf(part) / (double) parts.total(),
+                                0))
                 .causing(cause, blame);
     }
 }

@@ -17,12 +17,12 @@ import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.StackCounts;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 import java.util.List;
 import java.util.Set;
@@ -101,13 +101,13 @@ public final class CpuContention implements Detector {
     }
 
     private void judge(Window window, int worker, Stats stats, Context context) {
-        Occurrences periods = stats.cases(Symptom.CPU_CONTENTION);
+        Occurrences periods = stats.cases(Excess.CPU_CONTENTION);
         if (periods == null) {
             return;
         }
         long each = context.abilities().switchesPerSample();
         long elsewhereNs = Math.max(
-                stats.get(Measure.BLOCKED_NS) - stats.get(Measure.BRIEFLY_BLOCKED_NS),
+                each * (stats.get(Measure.BLOCKED_NS) - stats.get(Measure.BRIEFLY_BLOCKED_NS)),
                 waitingPollsNs(window, worker, context));
         Starved starved = new Starved(
                 periods,

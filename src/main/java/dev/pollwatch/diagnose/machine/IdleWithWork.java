@@ -11,11 +11,11 @@ import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 import java.util.Collection;
 import java.util.Objects;
@@ -60,7 +60,7 @@ public final class IdleWithWork implements Detector {
     private static void judge(Window window, @Nullable String runtime, long observedNs, Context context) {
         Collection<Stats> workers = window.workersOf(runtime).values();
         Occurrences parks = workers.stream()
-                .map(worker -> worker.cases(Symptom.IDLE_WITH_WORK))
+                .map(worker -> worker.cases(Excess.IDLE_WITH_WORK))
                 .filter(Objects::nonNull)
                 .reduce(Occurrences::plus)
                 .orElse(null);

@@ -14,10 +14,10 @@ import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.diagnose.rule.Severity;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 
 /** A worker that wakes often has to wait for a CPU. */
@@ -59,7 +59,7 @@ public final class KernelWait implements Detector {
     }
 
     private static void judge(Window window, int worker, Stats stats, Context context) {
-        Share slow = Share.of(stats, Symptom.KERNEL_WAIT, Measure.KERNEL_WAIT_READINGS, Measure.MAX_KERNEL_WAIT_NS);
+        Share slow = Share.of(stats, Excess.KERNEL_WAIT, Measure.KERNEL_WAIT_READINGS, Measure.MAX_KERNEL_WAIT_NS);
         Outcome outcome = context.weigh(OFTEN_SLOW, slow, "worker " + worker, window.time());
         if (outcome.holds()) {
             context.finding(KIND, outcome, slow.cases())

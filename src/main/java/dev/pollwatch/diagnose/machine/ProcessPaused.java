@@ -114,6 +114,7 @@ public final class ProcessPaused implements Detector {
                                 Human.count(pauses.count(), "time"),
                                 Phrases.worst(pauses),
                                 Human.duration(pauses.sum()));
+        // A tally from release 0.2 has no rule to give the cause.
         tally.finding(KIND, context)
                 .cause(tally.subject, null)
                 .suspect(vote.suspect(null))

@@ -64,7 +64,7 @@ public final class TaskLeak implements Detector {
     /** By runtime, with its position if others share its name. */
     private final Map<String, Trend> floors = new TreeMap<>();
 
-    private final Map<String, Long> netSpawnsByLocation = new TreeMap<>();
+    private final Map<String, Trend> netSpawnsByLocation = new TreeMap<>();
     private long terminations;
     private final Trend terminated = new Trend();
 
@@ -96,7 +96,7 @@ public final class TaskLeak implements Detector {
             judgeFloors(window, namesakes, context);
         }
         // What a window spawns shows in the next one's floor.
-        window.forEach(Subject.Type.LOCATION, (location, stats) -> count(location.name(), stats));
+        window.forEach(Subject.Type.LOCATION, (location, stats) -> count(window, location.name(), stats));
         netSpawns = Math.max(0, netSpawns);
     }
 
@@ -117,13 +117,17 @@ public final class TaskLeak implements Detector {
         }
     }
 
-    private void count(@Nullable String location, Stats stats) {
+    private void count(Window window, @Nullable String location, Stats stats) {
         long net = stats.get(Measure.SPAWNS) - stats.get(Measure.TERMINATIONS);
         // Tasks of the blocking pool terminate without a spawn, and would hide a leak.
         netSpawns += location == null ? Math.max(0, net) : net;
         terminations += stats.get(Measure.TERMINATIONS);
-        if (location != null) {
-            netSpawnsByLocation.merge(location, net, Long::sum);
+        if (location != null && net != 0) {
+            Trend trend = netSpawnsByLocation.computeIfAbsent(location, unseen -> new Trend());
+            if (trend.isEmpty()) {
+                trend.add(window.startNs(), 0);
+            }
+            trend.add(judgedUntilNs, Math.round(trend.change(Long.MIN_VALUE, Long.MAX_VALUE)) + net);
         }
     }
 
@@ -147,8 +151,11 @@ public final class TaskLeak implements Detector {
         if (!outcome.holds()) {
             return;
         }
-        // Its tasks have at least doubled, so no location that was there before outnumbers it.
-        String location = Votes.of(netSpawnsByLocation).winner();
+        // The later half of the rise leaves out what was spawned at the start, and has stayed since.
+        Votes<String> growers = new Votes<>();
+        netSpawnsByLocation.forEach((where, net) ->
+                growers.add(where, Math.max(0, Math.round(net.change(rise.toNs() - 2 * quarterNs, rise.toNs())))));
+        String location = growers.winner();
         String name = ProcessView.nameOrNull(runtime);
         String what = countsAliveTasks
                 ? "The fewest tasks alive in "

@@ -19,6 +19,7 @@ import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.diagnose.rule.Suspect;
 import dev.pollwatch.rebuild.pass.LockWait;
 import dev.pollwatch.rebuild.pass.Pass;
+import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.Seconds;
 import dev.pollwatch.summary.Votes;
@@ -54,7 +55,7 @@ public final class LockContention implements Detector {
     private static final String BUSY = " busy";
     private static final String PREEMPTIONS = " preemptions";
 
-    /** The key that counts the waits during which any possible holder was sampled. */
+    /** The key that counts the waits during which any possible holder was sampled. An empty name wins no vote. */
     private static final String SEEN = "";
 
     private static final int LEAST_SIGHTINGS = 3;
@@ -83,11 +84,9 @@ public final class LockContention implements Detector {
                 .sorted(Comparator.comparingLong(LockWait::timeNs))
                 .toList()) {
             // A pause catches every thread that happens to wait, and stretches its wait.
-            if (context.machine()
-                            .pausedNs(
-                                    wait.timeNs(),
-                                    wait.timeNs() + wait.example().value())
-                    == 0) {
+            Example example = wait.example();
+            if (context.machine().pausedNs(wait.timeNs(), wait.timeNs() + example.value()) == 0
+                    && !context.thresholds().ignores(context.view().location(example.origin()))) {
                 latest.put(add(wait, context), wait);
             }
         }

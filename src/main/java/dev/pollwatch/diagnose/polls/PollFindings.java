@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 final class PollFindings {
     static final Rule<HeldPolls.Stuck> STUCK = Rule.of(
                     "stuck",
-                    "One poll has held a worker for this long, less pauses of the process. It is raised with every drained segment for as long as it lasts.",
+                    "One poll has held a worker for this long, less pauses of the process, and the machine is not to blame. It is raised with every drained segment for as long as it lasts.",
                     atLeast("held_ns", (HeldPolls.Stuck stuck) -> stuck.signs().ownNs, HeldPolls.STUCK))
             .giving(Severity.CRITICAL);
 

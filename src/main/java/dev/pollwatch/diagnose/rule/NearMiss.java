@@ -28,4 +28,13 @@ public record NearMiss(
     public NearMiss orNearer(NearMiss other) {
         return NEAREST_FIRST.compare(this, other) <= 0 ? this : other;
     }
+
+    /** Whether it was only a step on the way to a finding. */
+    public boolean ledTo(Finding finding) {
+        return service.equals(finding.process().service())
+                && finding.process().host().equals(host)
+                && startNs <= finding.cases().endNs()
+                && endNs >= finding.cases().startNs()
+                && finding.kind().rules().stream().anyMatch(one -> one.id().equals(rule));
+    }
 }

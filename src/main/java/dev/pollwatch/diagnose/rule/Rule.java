@@ -27,7 +27,7 @@ public record Rule<T>(
         @Nullable Condition<T> graver,
         List<Threshold> options) {
     public static final Threshold LEAST_COUNT = Threshold.count(
-            "least-count", 10, "The least number of cases in a window, for every kind that is judged by share.");
+            "least-count", 10, "The least number of cases, in every [rule](diagnosis.md) that names it.");
 
     /** Why something happened, as the findings table names it. */
     public record Cause(String name, Blame blame) {}

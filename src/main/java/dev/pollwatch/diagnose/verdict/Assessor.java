@@ -63,7 +63,11 @@ public final class Assessor {
                 changes,
                 BlindSpot.in(coverage, !routes.isEmpty(), requests.isTooShort()),
                 coverage.counts(),
-                nearest.values().stream().sorted(NearMiss.NEAREST_FIRST).toList());
+                nearest.values().stream()
+                        .filter(miss -> incidents.stream()
+                                .noneMatch(one -> one.findings().stream().anyMatch(miss::ledTo)))
+                        .sorted(NearMiss.NEAREST_FIRST)
+                        .toList());
     }
 
     /** Its findings are stored as the caller stores any. */

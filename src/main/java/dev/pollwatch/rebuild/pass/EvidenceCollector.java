@@ -21,7 +21,7 @@ final class EvidenceCollector {
     private final Settings settings;
     private final Pass pass;
     private final long longPollNs;
-    private final Map<PollId, PollEvidence> longPolls = new HashMap<>();
+    private final Map<PollId, PollEvidence> judgedPolls = new HashMap<>();
 
     EvidenceCollector(Settings settings, Cutoffs cutoffs, Pass pass) {
         longPollNs = cutoffs.longPollNs();
@@ -42,11 +42,11 @@ final class EvidenceCollector {
                 : rows.pollStartNs(row) + rows.pollDurationNs(row) - samples.time(row);
     }
 
-    void addLongPoll(PollRows polls, int row, Routes routes) {
+    void addJudgedPoll(PollRows polls, int row, Routes routes) {
         PollEvidence poll =
                 PollEvidence.closed(polls, row, routes.during(polls.tasks[row], polls.starts[row], polls.ends[row]));
         pass.polls.add(poll);
-        longPolls.put(poll.id(), poll);
+        judgedPolls.put(poll.id(), poll);
     }
 
     void addSlowDelay(PollRows polls, int row) {
@@ -81,7 +81,7 @@ final class EvidenceCollector {
     private void addInPoll(SampleRows rows, int row) {
         Samples samples = rows.samples();
         long untilNextNs = untilNextNs(rows, row);
-        PollEvidence poll = longPolls.isEmpty() ? null : longPolls.get(PollId.holding(rows, row));
+        PollEvidence poll = judgedPolls.isEmpty() ? null : judgedPolls.get(PollId.holding(rows, row));
         if (poll != null) {
             poll.stacks().add(samples.stack(row), samples.onCpu(row), untilNextNs);
         }

@@ -11,8 +11,8 @@ import dev.pollwatch.summary.Stretch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A poll that was long or is still open, or a stretch in which a worker was held outside any poll, with the stacks
- * sampled in it.
+ * A poll that is long enough to be judged or is still open, or a stretch in which a worker was held outside any poll,
+ * with the stacks sampled in it.
  *
  * @param task null outside a poll
  * @param endNs while it is open, {@link Long#MAX_VALUE} or the time when its task moved on

@@ -11,10 +11,10 @@ import dev.pollwatch.rebuild.polls.ProcessView;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.rebuild.polls.TaskShard;
 import dev.pollwatch.summary.Example;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.Samples;
 import java.util.Arrays;
@@ -31,7 +31,7 @@ public final class PollReducer implements TaskShard.Listener {
     private final Pass pass;
     private final ProcessView view;
     private final EvidenceCollector evidence;
-    private final long longPollNs;
+    private final long judgedPollNs;
     private final long slowDelayNs;
     private final long noteworthyNs;
 
@@ -45,10 +45,10 @@ public final class PollReducer implements TaskShard.Listener {
         this.pass = pass;
         this.view = view;
         byLocation = new Stats[view.names().size()];
-        longPollNs = cutoffs.judgedPollNs();
+        judgedPollNs = cutoffs.judgedPollNs();
         evidence = new EvidenceCollector(settings, cutoffs, pass);
         slowDelayNs = cutoffs.slowDelayNs();
-        noteworthyNs = Math.min(Math.min(longPollNs, slowDelayNs), Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
+        noteworthyNs = Math.min(Math.min(judgedPollNs, slowDelayNs), Math.min(WAIT_FROM_NS, NotableRows.FROM_NS));
     }
 
     @Override
@@ -148,8 +148,8 @@ public final class PollReducer implements TaskShard.Listener {
         PollRows notable = new PollRows(view, 0);
         for (int i = 0; i < rows.size(); i++) {
             int row = rows.get(i);
-            if (polls.durationNs(row) >= longPollNs) {
-                evidence.addLongPoll(polls, row, routes);
+            if (polls.durationNs(row) >= judgedPollNs) {
+                evidence.addJudgedPoll(polls, row, routes);
             }
             if (PollFlags.hasProvenDelay(polls.flags[row])) {
                 addDelay(polls, row);
@@ -175,7 +175,7 @@ public final class PollReducer implements TaskShard.Listener {
             moveTo(startNs);
             location(polls.origins[row])
                     .addCase(
-                            Symptom.SCHEDULING_DELAY,
+                            Excess.SCHEDULING_DELAY,
                             new Example(
                                     delayNs,
                                     startNs - delayNs,

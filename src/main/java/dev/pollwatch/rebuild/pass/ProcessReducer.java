@@ -9,10 +9,10 @@ import dev.pollwatch.rebuild.polls.ProcessView;
 import dev.pollwatch.rebuild.polls.Round;
 import dev.pollwatch.rebuild.polls.RoundEvents;
 import dev.pollwatch.summary.Example;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.TraceFacts;
@@ -163,7 +163,7 @@ public final class ProcessReducer {
             tellNamesakesApart(window, timeNs, runtime, events.values[row]);
         }
         if (depth > deep) {
-            stats.addCase(Symptom.QUEUE_DEPTH, Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
+            stats.addCase(Excess.QUEUE_DEPTH, Example.of(depth, timeNs, timeNs, Example.NO_WORKER, round.offsetNs()));
         }
     }
 

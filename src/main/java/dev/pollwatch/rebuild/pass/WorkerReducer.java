@@ -4,11 +4,11 @@ import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.rebuild.polls.WorkerEvents;
 import dev.pollwatch.rebuild.polls.WorkerPeriods;
 import dev.pollwatch.summary.Example;
+import dev.pollwatch.summary.Excess;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Stretch;
 import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Symptom;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.EventBlock;
 
@@ -64,7 +64,7 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
             activity.periods.add(new WorkerActivity.Period(fromNs, toNs, cpuNs));
         }
         if (wallNs > CONTENTION_FROM_NS && cpuNs < cutoffs.starvedRatio() * wallNs) {
-            stats.addCase(Symptom.CPU_CONTENTION, Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
+            stats.addCase(Excess.CPU_CONTENTION, Example.of(wallNs - cpuNs, fromNs, toNs, worker, offsetNs));
         }
     }
 
@@ -79,13 +79,13 @@ public final class WorkerReducer implements WorkerPeriods.Listener {
             activity.kernelWaits.add(new Stretch(fromNs, unparkedNs));
         }
         if (waitNs > cutoffs.kernelWaitNs()) {
-            stats.addCase(Symptom.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
+            stats.addCase(Excess.KERNEL_WAIT, Example.of(waitNs, fromNs, unparkedNs, worker, offsetNs));
         }
     }
 
     @Override
     public void idleWithWork(long fromNs, long toNs, long queued) {
-        at(toNs).addCase(Symptom.IDLE_WITH_WORK, Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
+        at(toNs).addCase(Excess.IDLE_WITH_WORK, Example.of(toNs - fromNs, fromNs, toNs, worker, offsetNs));
     }
 
     @Override

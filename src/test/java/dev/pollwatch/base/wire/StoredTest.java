@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.pollwatch.diagnose.evidence.Detector;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -127,5 +128,15 @@ class StoredTest {
                 && Stream.of(plain.getDeclaredMethods())
                         .noneMatch(method -> method.getName().equals("write"));
         return isBare ? layoutOf(plain) : "";
+    }
+
+    @Test
+    void aDetectorThatKeepsStateIsStored() {
+        assertThat(new ClassFileImporter()
+                        .importPackages("dev.pollwatch.diagnose").stream()
+                                .filter(type ->
+                                        type.isAssignableTo(Detector.class) && !type.isAnnotatedWith(Stored.class))
+                                .map(type -> layoutOf(type.reflect())))
+                .containsOnly("()");
     }
 }
