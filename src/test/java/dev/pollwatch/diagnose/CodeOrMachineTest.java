@@ -115,7 +115,7 @@ class CodeOrMachineTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1,30,unknown,INFO", "3,30,off_cpu,WARNING", "1,400,off_cpu,CRITICAL"})
+    @CsvSource({"1,30,unknown,INFO", "2,30,unknown,INFO", "3,30,off_cpu,WARNING", "1,400,off_cpu,CRITICAL"})
     void withoutSwitchSamplesAWaitIsTheCodesIfItRecursOrIsLong(int polls, int tookMs, String cause, Severity severity)
             throws IOException {
         Service service = new Service(2, 10_000).traffic(1, 10_000, 10);

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.pollwatch.diagnose.load.SchedulingDelay;
+import dev.pollwatch.diagnose.machine.CpuContention;
 import dev.pollwatch.diagnose.machine.ProcessPaused;
 import dev.pollwatch.diagnose.memory.TaskLeak;
 import dev.pollwatch.diagnose.polls.LockContention;
@@ -25,10 +26,12 @@ import dev.pollwatch.support.TraceWriter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Situations that look like another. Each goes wrong without one condition of one rule. */
 class LookAlikesTest {
@@ -410,5 +413,63 @@ class LookAlikesTest {
                 .filteredOn(one -> one.kind() == LockContention.KIND)
                 .extracting(Finding::location, one -> one.cases().count())
                 .containsExactly(tuple(HERE, 49L));
+    }
+
+    @Test
+    void onePollInPageFaultsHasNoSamplesAndStillComputes() throws IOException {
+        assertThat(new Service(2, 10_000)
+                        .traffic(1, 10_000, 10)
+                        .turn(500, 0, 20, HERE, 80, 80)
+                        .findings(folder))
+                .extracting(Finding::cause)
+                .containsExactly("cpu");
+    }
+
+    @Test
+    void aVeryLongPollWithNoProfilerAndNoClockIsNotCalledAWait() throws IOException {
+        assertThat(run(folder, opened(0).poll(S, S + 400 * MS, 0, 1, HERE)).findings)
+                .extracting(Finding::cause)
+                .containsExactly("unknown");
+    }
+
+    @Test
+    void withoutSwitchSamplesShortWaitsAreNotCalledPreemption() throws IOException {
+        Service service = new Service(1, 10_000);
+        for (int ms = 100; ms < 9900; ms += 50) {
+            service.switchedOut(ms, 0, HERE, 3);
+        }
+
+        assertThat(service.findings(folder))
+                .extracting(Finding::kind, Finding::cause)
+                .containsExactly(tuple(CpuContention.KIND, "unknown"));
+    }
+
+    @Test
+    void onePauseUnderARaisedLimitIsNotCalledRepeated() throws IOException {
+        assertThat(new Service(1, 10_000)
+                        .option("findings.process-paused", "2s")
+                        .pause(5000, 5900)
+                        .traffic(0, 10_000, 4)
+                        .findings(folder))
+                .isEmpty();
+    }
+
+    /** Some thirty large buffers come and go, so the level wanders. With these seeds it ends on a steady rise. */
+    @ParameterizedTest
+    @ValueSource(ints = {44, 77})
+    void aHeapThatWandersIsNoLeak(int seed) throws IOException {
+        Random random = new Random(seed);
+        Service service = new Service(1, 30_000).option("window", "2s").traffic(0, 30_000, 100);
+        for (int held = 0; held < 60; held++) {
+            for (double ms = 1; ms < 30_000; ) {
+                double freedMs = ms - 10_000 * Math.log(random.nextDouble());
+                if (random.nextBoolean()) {
+                    service.allocate(ms, freedMs, 8, "shop::upload::buffer");
+                }
+                ms = freedMs;
+            }
+        }
+
+        assertThat(service.findings(folder)).isEmpty();
     }
 }

@@ -77,7 +77,6 @@ public final class PollJudge {
                     "poll_on_crowded_host",
                     PollCause.PREEMPTED,
                     "Other threads waited about as long for a CPU, and its own clock does not show that it ran.",
-                    is("measured", one -> one.signs.measured),
                     atLeast("cpu_wait_share", one -> one.signs.cpuWaitShare, Machine.EXPLAINS),
                     under("clock_share", one -> one.signs.leastCpuShare, PollSigns.MOST)),
             rule(

@@ -36,8 +36,7 @@ public record Verdict(Level level, Blame blame, String headline) {
             is("only_noise", Weights::onlyNoise));
     private static final Rule<Weights> WAITING = Rule.of(
             "waiting_over_incidents",
-            "A held or preempted worker also makes requests wait, since it drives no I/O meanwhile. So waiting leads only where the incidents could not have cost nearly as much.",
-            is("waiting_grew", Weights::waits),
+            "A held or preempted worker also makes requests wait, since it drives no I/O meanwhile. So a change leads only where the incidents could not have cost nearly as much as the added waiting.",
             over("times_their_cost", weights -> weights.waitedNs / Math.max(1, weights.costNs), 10));
     private static final Rule<Double> IN_FLIGHT = Rule.of(
             "leak_is_waiting_requests",
@@ -47,7 +46,7 @@ public record Verdict(Level level, Blame blame, String headline) {
     static final List<Rule<?>> RULES = List.of(RUNNING, WAITING, IN_FLIGHT);
 
     /** The worst change against the incidents, whose cost is infinite where it is no bounded time. */
-    private record Weights(Change first, boolean onlyNoise, boolean waits, double waitedNs, double costNs) {}
+    private record Weights(Change first, boolean onlyNoise, double waitedNs, double costNs) {}
 
     static Verdict of(List<Incident> ranked, List<Change> changes, Coverage coverage, Examined examined) {
 
@@ -93,7 +92,6 @@ public record Verdict(Level level, Blame blame, String headline) {
         Weights weights = new Weights(
                 changes.get(0),
                 problems.stream().allMatch(Incident::isMachineNoise),
-                waits.contains(changes.get(0)),
                 waits.stream().mapToDouble(Change::addedNs).sum(),
                 costNs);
         return Rule.first(List.of(RUNNING, WAITING), weights, Thresholds.DEFAULT)

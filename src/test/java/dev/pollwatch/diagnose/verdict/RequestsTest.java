@@ -30,6 +30,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RequestsTest {
@@ -199,5 +200,24 @@ class RequestsTest {
         assertThat(route.steps())
                 .extracting(Route.Step::depth, Route.Step::spans)
                 .containsExactly(tuple(1, 4L), tuple(2, 8L));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"20,200", "50000,62000"})
+    void aRiseOfMicrosecondsOrOfAQuarterIsNoChange(long beforeUs, long afterUs) {
+        for (int window = 0; window < 60; window++) {
+            rows.add(host.requests(window, "/a", 50, Part.WAITING, 1000 * (window < 30 ? beforeUs : afterUs)));
+        }
+
+        assertThat(assess().changes()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"RUNNING,UNKNOWN", "DELAY,MACHINE"})
+    void aFewPreemptionsMayExplainDelayButNotRunning(Part part, Blame blame) {
+        pay(10, part, window -> window < 5 ? MS : 21 * MS);
+        rows.add(host.longPoll(6, "x", 30 * MS).set("occurrences", 4L).set("cause", "preempted"));
+
+        assertThat(assess().verdict().blame()).isEqualTo(blame);
     }
 }
