@@ -182,10 +182,6 @@ public class WireReader {
         return flag() ? decoder.read(this) : null;
     }
 
-    public <T> @Nullable T optional(Class<T> type) {
-        return flag() ? value(type) : null;
-    }
-
     public <T> List<T> list(Class<T> type) {
         return list(in -> in.value(type));
     }
