@@ -127,6 +127,7 @@ public final class TaskLeak implements Detector {
             if (trend.isEmpty()) {
                 trend.add(window.startNs(), 0);
             }
+            // It began at zero, so its whole change is its level.
             trend.add(judgedUntilNs, Math.round(trend.change(Long.MIN_VALUE, Long.MAX_VALUE)) + net);
         }
     }

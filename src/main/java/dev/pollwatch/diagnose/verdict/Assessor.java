@@ -8,6 +8,7 @@ import dev.pollwatch.ingest.segment.Scope;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Gathers findings and sums in bounded space, in any order, and assesses them. */
 public final class Assessor {
@@ -63,11 +64,19 @@ public final class Assessor {
                 changes,
                 BlindSpot.in(coverage, !routes.isEmpty(), requests.isTooShort()),
                 coverage.counts(),
-                nearest.values().stream()
-                        .filter(miss -> incidents.stream()
-                                .noneMatch(one -> one.findings().stream().anyMatch(miss::ledTo)))
-                        .sorted(NearMiss.NEAREST_FIRST)
-                        .toList());
+                nearMissesBeside(incidents));
+    }
+
+    /** Leaves out those that led to a finding. */
+    private List<NearMiss> nearMissesBeside(List<Incident> incidents) {
+        Map<String, List<Finding>> byHost = incidents.stream()
+                .flatMap(incident -> incident.findings().stream())
+                .collect(Collectors.groupingBy(finding -> finding.process().host()));
+        return nearest.values().stream()
+                .filter(miss ->
+                        byHost.getOrDefault(miss.host(), List.of()).stream().noneMatch(miss::ledTo))
+                .sorted(NearMiss.NEAREST_FIRST)
+                .toList();
     }
 
     /** Its findings are stored as the caller stores any. */
