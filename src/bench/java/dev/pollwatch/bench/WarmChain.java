@@ -1,0 +1,187 @@
+package dev.pollwatch.bench;
+
+import com.sun.management.OperatingSystemMXBean;
+import com.sun.management.ThreadMXBean;
+import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
+import dev.pollwatch.ingest.load.LoadedSplit;
+import dev.pollwatch.ingest.load.SplitLoader;
+import dev.pollwatch.ingest.segment.Anomalies;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.ingest.segment.SegmentFate;
+import dev.pollwatch.ingest.segment.SegmentSplit;
+import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.job.stages.LocalPipeline;
+import dev.pollwatch.rebuild.polls.PollRows;
+import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.parquet.ColumnarFile;
+import dev.pollwatch.store.parquet.PollColumns;
+import dev.pollwatch.store.parquet.RowWriter;
+import dev.pollwatch.store.parquet.SampleColumns;
+import dev.pollwatch.store.parquet.SpanColumns;
+import dev.pollwatch.store.table.FindingRow;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.ClosedWindows;
+import dev.pollwatch.trace.FallbackTelemetry;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.io.function.Uncheck;
+import org.apache.flink.configuration.Configuration;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.io.OutputFile;
+import org.apache.parquet.io.PositionOutputStream;
+
+/**
+ * All that a subtask does with a process's segments, without Flink and on one thread. Each lap reads the recording as
+ * another host of the same build. CPU time is the whole JVM's, so the collector counts.
+ */
+public final class WarmChain extends LocalPipeline {
+    private static final int WARM_UP_LAPS = 2;
+    private static final int LAPS = 3;
+
+    private final ColumnarFile polls = new ColumnarFile(Table.POLLS, new Nowhere());
+    private final ColumnarFile samples = new ColumnarFile(Table.SAMPLES, new Nowhere());
+    private final ColumnarFile spans = new ColumnarFile(Table.SPANS, new Nowhere());
+    private final Map<Table, ParquetWriter<Row>> smallTables = new EnumMap<>(Table.class);
+    private final WireWriter network = new WireWriter();
+    private long networkBytes;
+    private long events;
+
+    private WarmChain(Settings settings) throws IOException {
+        super(settings, JobSettings.holdLimits(new Configuration()));
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        AttributeRules attributes = AttributeRules.keeping(List.of(arguments).subList(1, arguments.length));
+        Settings settings =
+                new Settings(Settings.DEFAULT.windowNs(), Detail.ALL, Thresholds.DEFAULT, Map.of(), attributes);
+        List<SegmentSplit> splits =
+                Discovery.planAll(DiscoverySettings.once(List.of(arguments[0]), Scope.ALL, 1 << 30));
+        OperatingSystemMXBean jvm = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        ThreadMXBean thread = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        WarmChain chain = new WarmChain(settings);
+        List<Double> cpuNs = new ArrayList<>();
+        System.out.println("lap   events  CPU ns  garbage B  network B   (per event)");
+        try (SplitLoader loader = new SplitLoader(1 << 30, FallbackTelemetry.off(), attributes)) {
+            for (int lap = 1; lap <= WARM_UP_LAPS + LAPS; lap++) {
+                long cpuBefore = jvm.getProcessCpuTime();
+                long allocatedBefore = thread.getCurrentThreadAllocatedBytes();
+                chain.events = 0;
+                chain.networkBytes = 0;
+                for (SegmentSplit split : splits) {
+                    LoadedSplit loaded = loader.load(split);
+                    loaded.emit(chain::accept);
+                }
+                double events = (double) chain.events;
+                cpuNs.add((jvm.getProcessCpuTime() - cpuBefore) / events);
+                System.out.printf(
+                        "%3d %7.1fM %7.0f %10.1f %10.2f%n",
+                        lap,
+                        events / 1e6,
+                        cpuNs.get(lap - 1),
+                        (thread.getCurrentThreadAllocatedBytes() - allocatedBefore) / events,
+                        chain.networkBytes / events);
+            }
+        }
+        System.out.printf(
+                "median of the last %d laps: %.0f ns%n",
+                LAPS, cpuNs.stream().skip(WARM_UP_LAPS).sorted().toList().get(LAPS / 2));
+    }
+
+    @Override
+    public void polls(PollRows rows) {
+        PollColumns.byPartition(rows).forEach(part -> Uncheck.run(() -> PollColumns.write(part, polls)));
+    }
+
+    @Override
+    public void samples(SampleRows rows) {
+        SampleColumns.byPartition(rows).forEach(part -> Uncheck.run(() -> SampleColumns.write(part, samples)));
+    }
+
+    @Override
+    public void spans(SpanRows rows) {
+        SpanColumns.byPartition(rows).forEach(part -> Uncheck.run(() -> SpanColumns.write(part, spans)));
+    }
+
+    @Override
+    public void windows(ClosedWindows closed) {
+        closed.windows().forEach(window -> Rows.window(closed.process(), window, this::send));
+    }
+
+    @Override
+    public void finding(Finding finding) {
+        send(FindingRow.of(finding));
+    }
+
+    @Override
+    public void segment(SegmentFate fate) {
+        events += fate.content() == null ? 0 : fate.content().events();
+    }
+
+    @Override
+    public void anomalies(Anomalies anomalies) {}
+
+    /** A row of a small table crosses the network as bytes. */
+    private void send(Row row) {
+        network.clear();
+        row.write(network);
+        networkBytes += network.size();
+        Row received = new WireReader(network.array(), network.size()).whole(Row::read);
+        ParquetWriter<Row> file = smallTables.computeIfAbsent(
+                row.table(), table -> Uncheck.get(() -> RowWriter.open(table, new Nowhere())));
+        Uncheck.run(() -> file.write(received));
+    }
+
+    private static final class Nowhere extends PositionOutputStream implements OutputFile {
+        private long position;
+
+        @Override
+        public long getPos() {
+            return position;
+        }
+
+        @Override
+        public void write(int value) {
+            position++;
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) {
+            position += length;
+        }
+
+        @Override
+        public PositionOutputStream create(long blockSizeHint) {
+            return this;
+        }
+
+        @Override
+        public PositionOutputStream createOrOverwrite(long blockSizeHint) {
+            return this;
+        }
+
+        @Override
+        public boolean supportsBlockSize() {
+            return false;
+        }
+
+        @Override
+        public long defaultBlockSize() {
+            return 0;
+        }
+    }
+}
