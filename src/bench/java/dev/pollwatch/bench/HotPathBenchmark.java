@@ -13,8 +13,8 @@ import dev.pollwatch.support.TraceWriter;
 import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.OrderedEvents;
+import dev.pollwatch.trace.ScanMemory;
 import dev.pollwatch.trace.ScannedTrace;
-import dev.pollwatch.trace.StackTags;
 import dev.pollwatch.trace.TraceScanner;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -73,7 +73,7 @@ public class HotPathBenchmark {
     @Benchmark
     public ScannedTrace scan() {
         return TraceScanner.scan(
-                trace, trace.length, 1 << 30, FallbackTelemetry.off(), new StackTags(), AttributeRules.DEFAULT, 0);
+                trace, trace.length, 1 << 30, FallbackTelemetry.off(), new ScanMemory(), AttributeRules.DEFAULT, 0);
     }
 
     @Benchmark

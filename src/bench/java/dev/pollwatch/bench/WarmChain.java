@@ -6,8 +6,6 @@ import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.discovery.Discovery;
 import dev.pollwatch.ingest.discovery.DiscoverySettings;
@@ -28,11 +26,13 @@ import dev.pollwatch.store.parquet.RowWriter;
 import dev.pollwatch.store.parquet.SampleColumns;
 import dev.pollwatch.store.parquet.SpanColumns;
 import dev.pollwatch.store.table.FindingRow;
+import dev.pollwatch.store.table.NewStacks;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.ClosedWindows;
 import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.stack.OwnCode;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
@@ -55,10 +55,10 @@ public final class WarmChain extends LocalPipeline {
 
     private final ColumnarFile polls = new ColumnarFile(Table.POLLS, new Nowhere());
     private final ColumnarFile samples = new ColumnarFile(Table.SAMPLES, new Nowhere());
-    private final ColumnarFile spans = new ColumnarFile(Table.SPANS, new Nowhere());
+    private final SpanColumns spans = new SpanColumns(new ColumnarFile(Table.SPANS, new Nowhere()));
+    private final NewStacks stacks = new NewStacks();
     private final Map<Table, ParquetWriter<Row>> smallTables = new EnumMap<>(Table.class);
-    private final WireWriter network = new WireWriter();
-    private long networkBytes;
+
     private long events;
 
     private WarmChain(Settings settings) throws IOException {
@@ -75,26 +75,26 @@ public final class WarmChain extends LocalPipeline {
         ThreadMXBean thread = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         WarmChain chain = new WarmChain(settings);
         List<Double> cpuNs = new ArrayList<>();
-        System.out.println("lap   events  CPU ns  garbage B  network B   (per event)");
+        System.out.println("lap   events  CPU ns  garbage B    (per event)");
         try (SplitLoader loader = new SplitLoader(1 << 30, FallbackTelemetry.off(), attributes)) {
             for (int lap = 1; lap <= WARM_UP_LAPS + LAPS; lap++) {
                 long cpuBefore = jvm.getProcessCpuTime();
                 long allocatedBefore = thread.getCurrentThreadAllocatedBytes();
                 chain.events = 0;
-                chain.networkBytes = 0;
+
                 for (SegmentSplit split : splits) {
                     LoadedSplit loaded = loader.load(split);
+                    chain.sendStacks(loaded);
                     loaded.emit(chain::accept);
                 }
                 double events = (double) chain.events;
                 cpuNs.add((jvm.getProcessCpuTime() - cpuBefore) / events);
                 System.out.printf(
-                        "%3d %7.1fM %7.0f %10.1f %10.2f%n",
+                        "%3d %7.1fM %7.0f %10.1f%n",
                         lap,
                         events / 1e6,
                         cpuNs.get(lap - 1),
-                        (thread.getCurrentThreadAllocatedBytes() - allocatedBefore) / events,
-                        chain.networkBytes / events);
+                        (thread.getCurrentThreadAllocatedBytes() - allocatedBefore) / events);
             }
         }
         System.out.printf(
@@ -114,17 +114,17 @@ public final class WarmChain extends LocalPipeline {
 
     @Override
     public void spans(SpanRows rows) {
-        SpanColumns.byPartition(rows).forEach(part -> Uncheck.run(() -> SpanColumns.write(part, spans)));
+        SpanColumns.byPartition(rows).forEach(part -> Uncheck.run(() -> spans.write(part)));
     }
 
     @Override
     public void windows(ClosedWindows closed) {
-        closed.windows().forEach(window -> Rows.window(closed.process(), window, this::send));
+        closed.windows().forEach(window -> Rows.window(closed.process(), window, this::write));
     }
 
     @Override
     public void finding(Finding finding) {
-        send(FindingRow.of(finding));
+        write(FindingRow.of(finding));
     }
 
     @Override
@@ -135,15 +135,18 @@ public final class WarmChain extends LocalPipeline {
     @Override
     public void anomalies(Anomalies anomalies) {}
 
-    /** A row of a small table crosses the network as bytes. */
-    private void send(Row row) {
-        network.clear();
-        row.write(network);
-        networkBytes += network.size();
-        Row received = new WireReader(network.array(), network.size()).whole(Row::read);
+    private void sendStacks(LoadedSplit loaded) {
+        if (loaded.trace() != null) {
+            long offsetNs = loaded.fate().content().clock().offsetNs();
+            stacks.in(loaded.trace(), OwnCode.UNNAMED, "", offsetNs)
+                    .forEach(some -> some.rows().forEach(this::write));
+        }
+    }
+
+    private void write(Row row) {
         ParquetWriter<Row> file = smallTables.computeIfAbsent(
                 row.table(), table -> Uncheck.get(() -> RowWriter.open(table, new Nowhere())));
-        Uncheck.run(() -> file.write(received));
+        Uncheck.run(() -> file.write(row));
     }
 
     private static final class Nowhere extends PositionOutputStream implements OutputFile {

@@ -2,10 +2,13 @@ package dev.pollwatch.cli;
 
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.base.text.Human;
-import dev.pollwatch.base.text.UsageException;
+import dev.pollwatch.ingest.discovery.Discovery;
+import dev.pollwatch.ingest.discovery.DiscoverySettings;
 import dev.pollwatch.ingest.load.Gunzip;
 import dev.pollwatch.ingest.load.SegmentStore;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.ingest.segment.SegmentFile;
+import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
@@ -14,7 +17,10 @@ import dev.pollwatch.trace.Damage;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.JsonDump;
 import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
@@ -27,7 +33,7 @@ import picocli.CommandLine.Spec;
 /** {@code pollwatch dump}. */
 @Command(
         name = "dump",
-        header = "Print every event of a segment as a JSON line.",
+        header = "Print every event of some segments as a JSON line.",
         description =
                 "Events come in file order, the application's own too, with pooled strings and stacks resolved. Times are monotonic.",
         footer = {"", "Example: pollwatch dump trace.0.bin.gz | grep PollStartEvent"})
@@ -35,39 +41,52 @@ final class DumpCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    @Parameters(paramLabel = "SEGMENT", description = "A segment, plain or gzip: a file or a URI.")
-    private String segment;
+    @Parameters(paramLabel = "INPUT", description = "A segment, plain or gzip, or a folder of them: a path or a URI.")
+    private String input;
 
     @Mixin
     private SettingsArguments settings;
 
     @Override
     public Integer call() throws IOException {
-        Path path = Locations.resolve(segment);
+        Path path = Locations.resolve(input);
         Configuration options = Locations.isLocal(path) ? settings.load() : Installation.initialize(settings.load());
         OptionCheck.check(options);
         long limitBytes = options.get(PollwatchOptions.MAX_SEGMENT_SIZE).getBytes();
-        Gunzip.Plain plain;
+        boolean whole = true;
         try (SegmentStore store = new SegmentStore(limitBytes)) {
-            FileStatus status = path.getFileSystem().getFileStatus(path);
-            if (status.isDir()) {
-                throw new UsageException(segment + ": is a folder; dump takes one segment");
+            for (SegmentFile file : filesAt(path, limitBytes)) {
+                Gunzip.Plain plain = store.read(file, FallbackTelemetry.off());
+                Damage damage = plain.explain(JsonDump.print(
+                        plain.data(),
+                        plain.length(),
+                        limitBytes,
+                        spec.commandLine().getOut()));
+                store.recycle(plain.data());
+                if (damage != null) {
+                    whole = false;
+                    spec.commandLine()
+                            .getErr()
+                            .println(Human.printable("pollwatch: " + file.key() + " is " + SegmentStatus.of(damage)
+                                    + ": " + damage.problem()));
+                }
             }
-            plain = store.read(
-                    new SegmentFile(Locations.show(path), segment, status.getLen(), status.getModificationTime()),
-                    FallbackTelemetry.off());
         } catch (IOException e) {
             throw Locations.unusable(path, e);
         }
-        Damage damage = plain.explain(JsonDump.print(
-                plain.data(), plain.length(), limitBytes, spec.commandLine().getOut()));
-        if (damage == null) {
-            return ExitCode.DONE;
+        return whole ? ExitCode.DONE : ExitCode.ATTENTION;
+    }
+
+    /** Those of a folder come process by process, each in its order. */
+    private List<SegmentFile> filesAt(Path path, long limitBytes) throws IOException {
+        FileStatus status = path.getFileSystem().getFileStatus(path);
+        if (!status.isDir()) {
+            return List.of(new SegmentFile(Locations.show(path), input, status.getLen(), status.getModificationTime()));
         }
-        spec.commandLine()
-                .getErr()
-                .println(Human.printable(
-                        "pollwatch: " + segment + " is " + SegmentStatus.of(damage) + ": " + damage.problem()));
-        return ExitCode.ATTENTION;
+        return Discovery.planAll(DiscoverySettings.once(List.of(input), Scope.ALL, limitBytes)).stream()
+                .sorted(Comparator.comparingLong(SegmentSplit::timeline))
+                .flatMap(split -> Stream.ofNullable(split.segment()))
+                .flatMap(segment -> Stream.ofNullable(segment.file()))
+                .toList();
     }
 }

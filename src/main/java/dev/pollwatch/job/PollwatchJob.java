@@ -19,6 +19,7 @@ import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.job.source.SegmentSource;
 import dev.pollwatch.job.stages.StageType;
 import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.StackRows;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -44,6 +45,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * <pre>
  * segments ─▶ sequence ─▶ workers ─▶ tasks ─▶ spans ─▶ findings ─▶ windows        one chain
  * findings                     ─▶ polls, samples, span-files                      in that chain
+ * windows                      ─▶ bulk-tables                                     in that chain
  * segments, findings, windows  ─▶ stacks ─▶ tables, ledger                        keyed by service
  * findings, windows            ─▶ monitor ─▶ finish                               one subtask
  * </pre>
@@ -128,10 +130,13 @@ public final class PollwatchJob {
         write("samples", stages.getSideOutput(SideOutputs.SAMPLES), sinks.samples());
         write("span-files", stages.getSideOutput(SideOutputs.SPANS), sinks.spans());
 
+        write("bulk-tables", windows.getSideOutput(SideOutputs.BULK), sinks.smallTables());
+
         // Keyed by service, or every subtask would write its own tiny file at each checkpoint.
         DataStream<Row> rows = windows.union(
                         parts.getSideOutput(SideOutputs.ROWS), stages.getSideOutput(SideOutputs.ROWS))
-                .keyBy(row -> row.partition().service(), Types.STRING)
+                .connect(parts.getSideOutput(SideOutputs.STACKS))
+                .keyBy(row -> row.partition().service(), StackRows::service, Types.STRING)
                 .process(new StackDeduplicator(!settings.continuous()), WireType.ROW)
                 .uid("stacks")
                 .name("stacks");

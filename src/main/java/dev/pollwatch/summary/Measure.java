@@ -4,6 +4,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The numbers that windows hold. Each is the table column of the same name, or counts the readings of one. */
 public enum Measure {
+    // Those of stacks come first, since their many subjects hold only as many as they use.
+    SAMPLES,
+    DUMPS,
+    ALLOCATED_BYTES,
+    SAMPLED_ALLOCATIONS,
+    FREE_READINGS,
+    FREED_BYTES(FREE_READINGS),
+
     POLLS,
     BUSY_NS,
     DURATION_SUM_NS,
@@ -13,6 +21,7 @@ public enum Measure {
     MAX_DELAY_NS(Fold.MAX),
     UNINSTRUMENTED_POLLS,
     UNPROVEN_POLLS,
+    DUMP_POLLS,
     SPAWNS,
     TERMINATIONS,
     PARKS,
@@ -31,7 +40,6 @@ public enum Measure {
     MAX_GLOBAL_QUEUE(Fold.MAX),
     ALIVE_TASKS(Fold.MAX),
     MIN_ALIVE_TASKS(Fold.MIN),
-    SAMPLES,
     SPANS,
     ELAPSED_NS,
     RUNNING_NS,
@@ -41,6 +49,11 @@ public enum Measure {
     START_DELAY_READINGS,
     START_DELAY_NS(START_DELAY_READINGS),
     MAX_ELAPSED_NS(Fold.MAX),
+    FAILURES,
+    WITH_STATUS,
+    REQUESTS(Fold.MAX),
+    OLDEST_START_NS(Fold.MIN),
+    UNFINISHED,
     USAGE_READINGS,
     MEASURED_NS(USAGE_READINGS),
     USER_CPU_NS(USAGE_READINGS),
@@ -54,14 +67,9 @@ public enum Measure {
     PAUSED_NS(GAUGE_READINGS),
     MAX_ACCEPT_QUEUE(Fold.MAX),
     MAX_ACCEPT_QUEUE_PERCENT(Fold.MAX),
-    ALLOCATED_BYTES,
-    SAMPLED_ALLOCATIONS,
-    FREE_READINGS,
-    FREED_BYTES(FREE_READINGS),
     UNMATCHED_FREES,
     UNMATCHED_FREED_BYTES(UNMATCHED_FREES),
     UNMATCHED_ALLOCATED_NS(Fold.MAX),
-    DUMPS,
 
     // These are for the detectors alone, and in no table.
 

@@ -17,6 +17,7 @@ public final class Stats {
             Arrays.stream(MEASURES).mapToLong(measure -> measure.fold.empty).toArray();
 
     // Every poll adds to these, and the compiler does not take an ordinal for a constant.
+    private static final int DUMPS = Measure.DUMPS.ordinal();
     private static final int POLLS = Measure.POLLS.ordinal();
     private static final int BUSY_NS = Measure.BUSY_NS.ordinal();
     private static final int DURATION_SUM_NS = Measure.DURATION_SUM_NS.ordinal();
@@ -25,10 +26,14 @@ public final class Stats {
     private static final int DELAY_SUM_NS = Measure.DELAY_SUM_NS.ordinal();
     private static final int MAX_DELAY_NS = Measure.MAX_DELAY_NS.ordinal();
 
-    private final long[] values = EMPTY.clone();
-    private final Histogram durations = new Histogram();
-    private final Histogram delays = new Histogram();
-    private final Map<Excess, Occurrences> cases = new EnumMap<>(Excess.class);
+    private static final long[] NO_VALUES = {};
+
+    /** Those beyond its end are empty. */
+    private long[] values = NO_VALUES;
+
+    private @Nullable Histogram durations;
+    private @Nullable Histogram delays;
+    private Map<Excess, Occurrences> cases = Map.of();
 
     /** Null if it was not measured. */
     public @Nullable Long value(Measure measure) {
@@ -40,50 +45,73 @@ public final class Stats {
 
     /** For a count or a plain sum, which are never unknown. */
     public long get(Measure measure) {
-        return values[measure.ordinal()];
+        return measure.ordinal() < values.length ? values[measure.ordinal()] : measure.fold.empty;
     }
 
     public Histogram durations() {
+        if (durations == null) {
+            durations = new Histogram();
+        }
         return durations;
     }
 
     public Histogram delays() {
+        if (delays == null) {
+            delays = new Histogram();
+        }
         return delays;
     }
 
     public void add(Measure sum, long amount) {
-        values[sum.ordinal()] += amount;
+        upTo(sum.ordinal())[sum.ordinal()] += amount;
     }
 
     public void addPoll(long busyNs) {
+        upTo(BUSY_NS);
         values[POLLS]++;
         values[BUSY_NS] += busyNs;
     }
 
     public void addDuration(long durationNs) {
+        upTo(MAX_DURATION_NS);
         values[DURATION_SUM_NS] += durationNs;
         values[MAX_DURATION_NS] = Math.max(values[MAX_DURATION_NS], durationNs);
-        durations.add(durationNs);
+        durations().add(durationNs);
     }
 
     public void addDelay(long delayNs) {
+        upTo(MAX_DELAY_NS);
         values[MEASURED_POLLS]++;
         values[DELAY_SUM_NS] += delayNs;
         values[MAX_DELAY_NS] = Math.max(values[MAX_DELAY_NS], delayNs);
-        delays.add(delayNs);
+        delays().add(delayNs);
     }
 
     public void raise(Measure maximum, long value) {
-        values[maximum.ordinal()] = Math.max(values[maximum.ordinal()], value);
+        upTo(maximum.ordinal())[maximum.ordinal()] = Math.max(get(maximum), value);
     }
 
     public void lower(Measure minimum, long value) {
-        values[minimum.ordinal()] = Math.min(values[minimum.ordinal()], value);
+        upTo(minimum.ordinal())[minimum.ordinal()] = Math.min(get(minimum), value);
     }
 
     /** Notes a case that is past its threshold. Whether they make a finding is judged later. */
     public void addCase(Excess excess, Example example) {
-        cases.merge(excess, Occurrences.of(example), Occurrences::plus);
+        addCases(excess, Occurrences.of(example));
+    }
+
+    private void addCases(Excess excess, Occurrences more) {
+        cases = cases.isEmpty() ? new EnumMap<>(Excess.class) : cases;
+        cases.merge(excess, more, Occurrences::plus);
+    }
+
+    private long[] upTo(int ordinal) {
+        if (ordinal >= values.length) {
+            long[] wider = Arrays.copyOf(EMPTY, ordinal <= DUMPS ? DUMPS + 1 : ordinal < POLLS ? POLLS : EMPTY.length);
+            System.arraycopy(values, 0, wider, 0, values.length);
+            values = wider;
+        }
+        return values;
     }
 
     public @Nullable Occurrences cases(Excess excess) {
@@ -91,12 +119,19 @@ public final class Stats {
     }
 
     public Stats merge(Stats other) {
-        for (Measure measure : MEASURES) {
-            values[measure.ordinal()] = measure.fold.apply(get(measure), other.get(measure));
+        upTo(other.values.length - 1);
+        for (int i = 0; i < other.values.length; i++) {
+            values[i] = MEASURES[i].fold.apply(values[i], other.values[i]);
         }
-        durations.addAll(other.durations);
-        delays.addAll(other.delays);
-        other.cases.forEach((excess, more) -> cases.merge(excess, more, Occurrences::plus));
+        if (other.durations != null) {
+            durations().addAll(other.durations);
+        }
+        if (other.delays != null) {
+            delays().addAll(other.delays);
+        }
+        if (!other.cases.isEmpty()) {
+            other.cases.forEach(this::addCases);
+        }
         return this;
     }
 
@@ -110,8 +145,8 @@ public final class Stats {
             }
             fields.list(
                     used, (Measure measure, WireWriter to) -> to.name(measure).i64(get(measure)));
-            durations.write(fields);
-            delays.write(fields);
+            durations().write(fields);
+            delays().write(fields);
             fields.list(
                     cases.entrySet(), (excess, to) -> to.name(excess.getKey()).value(excess.getValue()));
         });
@@ -120,10 +155,13 @@ public final class Stats {
     static Stats read(WireReader in) {
         return in.part(Stats.class, VERSION, version -> {
             Stats stats = new Stats();
-            in.each(() -> stats.values[in.name(Measure.class).ordinal()] = in.i64());
-            stats.durations.restore(in);
-            stats.delays.restore(in);
-            in.each(() -> stats.cases.put(in.name(Excess.class), in.value(Occurrences.class)));
+            in.each(() -> {
+                int ordinal = in.name(Measure.class).ordinal();
+                stats.upTo(ordinal)[ordinal] = in.i64();
+            });
+            stats.durations().restore(in);
+            stats.delays().restore(in);
+            in.each(() -> stats.addCases(in.name(Excess.class), in.value(Occurrences.class)));
             return stats;
         });
     }

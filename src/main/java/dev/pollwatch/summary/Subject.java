@@ -5,26 +5,18 @@ import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a set of numbers in a window is about.
- *
- * @param name a spawn location, or for a worker or a runtime the runtime's name
- * @param labels the values of its type's {@linkplain Type#labels label columns}
- */
-public record Subject(
-        Type type,
-        @Nullable String name,
-        int worker,
-        @Nullable Stack stack,
-        List<@Nullable String> labels) {
+/** What a set of numbers in a window is about. Only a {@link Lookup} ever changes one, and only its own. */
+public final class Subject {
     private static final int VERSION = 2;
 
     public static final Subject PROCESS = labelled(Type.PROCESS);
+
+    static final int ON_CPU = 1;
+    static final int ON_WORKER = 2;
+    static final int IN_POLL = 4;
 
     /** The sorts of subject. Each has a table. */
     @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
@@ -34,9 +26,10 @@ public record Subject(
         WORKER,
         RUNTIME,
         STACK("route"),
-        SPAN("kind", "name", "parent_name", "request_name", "route"),
+        SPAN("kind", "name", "parent_name", "request_name", "route", "role", "method"),
         HEAP("stack_id", "route"),
-        WAIT("stack_id", "route", "step", "awaits", "function");
+        WAIT("stack_id", "route", "step", "awaits", "function"),
+        OPEN("route", "method", "step");
 
         private final List<String> labels;
 
@@ -48,91 +41,145 @@ public record Subject(
         public List<String> labels() {
             return labels;
         }
+
+        /** Whether it has a subject for each stack, of which there may be tens of thousands. */
+        public boolean isPerStack() {
+            return this == STACK || this == HEAP || this == WAIT;
+        }
     }
 
     /** A stack, and the circumstances in which it was sampled. */
     public record Stack(String id, boolean onCpu, boolean onWorker, boolean inPoll) {}
 
+    final Type type;
+    final @Nullable String[] labels;
+
+    @Nullable
+    String name;
+
+    @Nullable
+    String stackId;
+
+    /** A worker's id, or the circumstances of a stack. */
+    int number;
+
+    int hash;
+
+    Subject(Type type, @Nullable String name, int number, @Nullable String stackId, @Nullable String... labels) {
+        this.type = type;
+        this.name = name;
+        this.number = number;
+        this.stackId = stackId;
+        this.labels = labels;
+        rehash();
+    }
+
     public static Subject labelled(Type type, @Nullable String... labels) {
-        return new Subject(type, null, 0, null, Arrays.asList(labels));
+        return new Subject(type, null, 0, null, labels);
     }
 
     public static Subject location(@Nullable String location) {
-        return new Subject(Type.LOCATION, location, 0, null, List.of());
-    }
-
-    public static Subject sampled(Stack stack, @Nullable String location, @Nullable String route) {
-        return new Subject(Type.STACK, location, 0, stack, Collections.singletonList(route));
+        return new Subject(Type.LOCATION, location, 0, null);
     }
 
     /** A worker's runtime is filled in last, by the one stage that knows it. */
     public static Subject worker(int worker, @Nullable String runtime) {
-        return new Subject(Type.WORKER, runtime, worker, null, List.of());
+        return new Subject(Type.WORKER, runtime, worker, null);
     }
 
     public static Subject runtime(String runtime) {
-        return new Subject(Type.RUNTIME, runtime.isEmpty() ? null : runtime, 0, null, List.of());
+        return new Subject(Type.RUNTIME, runtime.isEmpty() ? null : runtime, 0, null);
     }
 
-    // Every span and sample looks its subject up, and a list's own methods make iterators.
+    public Type type() {
+        return type;
+    }
+
+    /** A spawn location, or for a worker or a runtime the runtime's name. */
+    public @Nullable String name() {
+        return name;
+    }
+
+    public int worker() {
+        return type == Type.WORKER ? number : 0;
+    }
+
+    public @Nullable Stack stack() {
+        return stackId == null
+                ? null
+                : new Stack(stackId, (number & ON_CPU) != 0, (number & ON_WORKER) != 0, (number & IN_POLL) != 0);
+    }
+
+    /** The value of one of its type's {@linkplain Type#labels label columns}. */
+    public @Nullable String label(int position) {
+        return labels[position];
+    }
+
+    static int circumstances(boolean onCpu, boolean onWorker, boolean inPoll) {
+        return (onCpu ? ON_CPU : 0) | (onWorker ? ON_WORKER : 0) | (inPoll ? IN_POLL : 0);
+    }
+
+    void rehash() {
+        hash = 31 * (31 * (31 * type.ordinal() + number) + hashOf(name)) + hashOf(stackId);
+        for (String label : labels) {
+            hash = 31 * hash + hashOf(label);
+        }
+    }
+
+    // Every span and sample comes this way, and the compiler inlines only what is declared a string.
+    private static int hashOf(@Nullable String text) {
+        return text == null ? 0 : text.hashCode();
+    }
+
+    private static boolean same(@Nullable String a, @Nullable String b) {
+        return a == null ? b == null : a.equals(b);
+    }
 
     @Override
     public boolean equals(@Nullable Object other) {
         if (!(other instanceof Subject that)) {
             return false;
         }
-        boolean same = type == that.type
-                && worker == that.worker
-                && Objects.equals(name, that.name)
-                && Objects.equals(stack, that.stack)
-                && labels.size() == that.labels.size();
-        for (int i = 0; same && i < labels.size(); i++) {
-            same = Objects.equals(labels.get(i), that.labels.get(i));
+        boolean same =
+                type == that.type && number == that.number && same(name, that.name) && same(stackId, that.stackId);
+        for (int i = 0; same && i < labels.length; i++) {
+            same = same(labels[i], that.labels[i]);
         }
         return same;
     }
 
     @Override
     public int hashCode() {
-        int hash = 31 * (type.hashCode() + worker) + (name == null ? 0 : name.hashCode());
-        hash = 31 * hash + (stack == null ? 0 : stack.id.hashCode());
-        for (int i = 0; i < labels.size(); i++) {
-            String label = labels.get(i);
-            hash = 31 * hash + (label == null ? 0 : label.hashCode());
-        }
         return hash;
     }
 
     void write(WireWriter out) {
         out.part(VERSION, fields -> {
-            fields.name(type)
-                    .optionalText(name)
-                    .i32(worker)
-                    .optional(
-                            stack,
-                            (sampled, to) -> to.text(sampled.id)
-                                    .flag(sampled.onCpu)
-                                    .flag(sampled.onWorker)
-                                    .flag(sampled.inPoll));
-            fields.count(labels.size());
-            labels.forEach(fields::optionalText);
+            fields.name(type).optionalText(name).i32(worker()).optional(stack()).count(labels.length);
+            Arrays.stream(labels).forEach(fields::optionalText);
         });
     }
 
     static Subject read(WireReader in) {
         return in.part(Subject.class, VERSION, version -> {
+            Type type = in.name(Type.class);
+            String name = in.optionalText();
+            int worker = in.i32();
+            Stack stack = in.optional(from -> from.value(Stack.class));
             List<@Nullable String> labels = new ArrayList<>();
-            Subject subject = new Subject(
-                    in.name(Type.class),
-                    in.optionalText(),
-                    in.i32(),
-                    in.optional(from -> new Stack(from.text(), from.flag(), from.flag(), from.flag())),
-                    labels);
             if (version >= 2) {
                 in.each(() -> labels.add(Secrets.scrubOptional(in.optionalText())));
             }
-            labels.addAll(Collections.nCopies(subject.type.labels.size() - labels.size(), null));
-            return subject;
+            if (type == Type.SPAN && labels.size() == type.labels.indexOf("role")) {
+                labels.add(Role.ofFormat2(labels.get(type.labels.indexOf("parent_name")) != null)
+                        .toString());
+            }
+            return new Subject(
+                    type,
+                    name,
+                    stack == null ? worker : circumstances(stack.onCpu, stack.onWorker, stack.inPoll),
+                    stack == null ? null : stack.id,
+                    labels.toArray(new String[type.labels.size()]));
         });
     }
 }

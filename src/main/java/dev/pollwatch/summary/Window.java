@@ -31,6 +31,14 @@ public record Window(long startNs, long lengthNs, Map<Subject, Stats> subjects) 
         return this;
     }
 
+    /** Moves the subjects that are per stack to a window of their own. */
+    public Window takeStacks() {
+        Window taken = new Window(startNs, lengthNs, new LinkedHashMap<>(subjects));
+        subjects.keySet().removeIf(subject -> subject.type().isPerStack());
+        taken.subjects.keySet().removeAll(subjects.keySet());
+        return taken;
+    }
+
     public void forEach(Subject.Type type, BiConsumer<Subject, Stats> action) {
         subjects.forEach((subject, stats) -> {
             if (subject.type() == type) {

@@ -1,11 +1,8 @@
 package dev.pollwatch.trace;
 
-import com.carrotsearch.hppc.LongHashSet;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers a trace's {@link AppEvents} in chunks as the scan passes them. Events that stray from their thread's order
@@ -13,92 +10,120 @@ import java.util.concurrent.TimeUnit;
  */
 final class AppEventBuffer {
     private static final int FIRST_CHUNK = 64;
-    private static final int LARGEST_CHUNK = 4096;
     private static final int RATE_BY_DEFAULT = 512 << 10;
-    private static final long HOUR_NS = TimeUnit.HOURS.toNanos(1);
+    private static final AppEvents NO_ROOM = AppEvents.unpooled(0);
 
     private final Scan scan;
     private final List<AppEvents> inOrderChunks = new ArrayList<>();
     private final List<AppEvents> backDatedChunks = new ArrayList<>();
-    private AppEvents inOrder = new AppEvents(0);
-    private AppEvents backDated = inOrder;
+    private final List<@Nullable Object> details = new ArrayList<>();
+    private AppEvents inOrder = NO_ROOM;
+    private AppEvents backDated = NO_ROOM;
     private long detailBytes;
 
     AppEventBuffer(Scan scan) {
         this.scan = scan;
+        details.add(null);
     }
 
     /** A chunk with room for an event that its thread logged as it happened. */
     AppEvents inOrder() {
         if (inOrder.size == inOrder.times.length) {
-            inOrder = grow(inOrderChunks, inOrder);
+            inOrder = grow(inOrderChunks);
         }
         return inOrder;
     }
 
-    /** The same for any other event. The detail of an allocation or a dump is its stack's number. */
-    AppEvents backDated() {
-        if (backDated.size == backDated.times.length) {
-            backDated = grow(backDatedChunks, backDated);
-        }
-        return backDated;
+    /** The same, but it may be full. */
+    AppEvents inOrderSoFar() {
+        return inOrder;
     }
 
-    void chargeForDetail(int bytes) {
+    /** Adds any other event. The detail of an allocation or a dump is its stack's number, until the end. */
+    void addBackDated(long timeNs, int kind, long id, long owner, long value, int detail) {
+        if (backDated.size == backDated.times.length) {
+            backDated = grow(backDatedChunks);
+        }
+        backDated.add(timeNs, AppEvents.head(kind, detail, AppEvents.NO_THREAD), id, owner, value);
+    }
+
+    /** Returns its number. */
+    int addDetail(Object detail, int bytes) {
+        if (details.size() == AppEvents.MAX_DETAILS) {
+            throw new TraceException(Damage.Kind.TOO_LARGE, "more than " + AppEvents.MAX_DETAILS + " different labels");
+        }
         scan.budget.charge(bytes);
         detailBytes += bytes;
+        details.add(detail);
+        return details.size() - 1;
+    }
+
+    /** The next thread's events would put a chunk out of order, so one that is mostly full ends here. */
+    void endBatch() {
+        inOrder = inOrder.size >= ScanMemory.CHUNK_EVENTS / 2 ? NO_ROOM : inOrder;
     }
 
     /** Completes the events with what only the end of a trace tells: symbols and metadata. */
-    OrderedAppEvents finish(List<StackTag> tags, Map<StackTag, List<String>> frames, AwaitedStacks awaited) {
-        List<AppEvents> chunks = new ArrayList<>(inOrderChunks);
-        chunks.addAll(backDatedChunks);
-        long events = Math.max(1, chunks.stream().mapToLong(AppEvents::size).sum());
-        chunks.replaceAll(this::plausibleAndSorted);
-        List<OrderedAppEvents.StackUse> uses = new ArrayList<>();
-        LongHashSet used = new LongHashSet();
+    OrderedAppEvents finish(List<StackTags.Named> stacks) {
         double rate = sampleRateBytes();
-        for (AppEvents chunk : chunks.subList(inOrderChunks.size(), chunks.size())) {
+        int[] allocating = new int[stacks.size()];
+        int[] awaiting = new int[stacks.size()];
+        for (AppEvents chunk : backDatedChunks) {
             for (int row = 0; row < chunk.size; row++) {
-                int kind = chunk.kind(row);
+                int kind = AppEvents.kind(chunk.heads[row]);
                 long size = chunk.values[row];
                 if ((kind == AppEvents.ALLOCATION || kind == AppEvents.FREE) && size > 0) {
                     // An allocation is sampled with the probability 1 - exp(-size / rate).
                     chunk.values[row] = Math.round(size / -Math.expm1(-size / rate));
                 }
-                if (chunk.details[row] instanceof Integer number) {
-                    StackTag tag = tags.get(number);
-                    chunk.details[row] = kind == AppEvents.ALLOCATION
-                            ? tag
-                            : awaited.of(tag, Objects.requireNonNull(frames.get(tag)));
-                    if (used.add(((chunk.times[row] / HOUR_NS) << Integer.SIZE) | number)) {
-                        uses.add(new OrderedAppEvents.StackUse(tag, chunk.times[row]));
+                if (kind == AppEvents.ALLOCATION || kind == AppEvents.TASK_DUMP) {
+                    int[] numbers = kind == AppEvents.ALLOCATION ? allocating : awaiting;
+                    int stack = AppEvents.detailNumber(chunk.heads[row]);
+                    if (numbers[stack] == AppEvents.NO_DETAIL) {
+                        StackTags.Named named = stacks.get(stack);
+                        numbers[stack] = addDetail(kind == AppEvents.ALLOCATION ? named.tag() : named.awaited(), 0);
                     }
+                    chunk.heads[row] = AppEvents.withDetail(chunk.heads[row], numbers[stack]);
                 }
             }
         }
+        List<AppEvents> chunks = new ArrayList<>(inOrderChunks);
+        chunks.addAll(backDatedChunks);
+        long events = Math.max(1, chunks.stream().mapToLong(AppEvents::size).sum());
+        chunks.replaceAll(this::plausibleAndSorted);
         chunks.removeIf(chunk -> chunk.size == 0);
-        chunks.forEach(chunk -> chunk.bytesPerEvent += (int) (detailBytes / events));
-        return new OrderedAppEvents(chunks, uses);
+        AppEvents none = AppEvents.unpooled(0);
+        none.details = details.toArray();
+        none.bytesPerEvent += (int) (detailBytes / events);
+        return new OrderedAppEvents(chunks, none, scan.memory);
     }
 
-    private AppEvents grow(List<AppEvents> chunks, AppEvents full) {
-        int capacity = Math.max(FIRST_CHUNK, Math.min(LARGEST_CHUNK, 4 * full.size));
+    private AppEvents grow(List<AppEvents> chunks) {
+        int capacity = Math.min(ScanMemory.CHUNK_EVENTS, FIRST_CHUNK << (2 * Math.min(chunks.size(), 4)));
         scan.budget.charge((long) capacity * AppEvents.BYTES_PER_EVENT);
-        chunks.add(new AppEvents(capacity));
+        chunks.add(scan.memory.chunk(capacity));
         return chunks.get(chunks.size() - 1);
     }
 
     private AppEvents plausibleAndSorted(AppEvents chunk) {
-        boolean sorted = true;
+        long signs = 0;
         for (int row = 1; row < chunk.size; row++) {
-            sorted &= chunk.times[row - 1] <= chunk.times[row];
+            signs |= (chunk.times[row] - chunk.times[row - 1]) | chunk.times[row];
         }
-        AppEvents ordered = sorted ? chunk : chunk.sorted();
-        int from = ordered.countBefore(scan.earliestNs);
-        int to = ordered.countBefore(scan.latestNs + 1);
-        scan.facts.unreadableEvents += chunk.size - (to - from);
-        return to - from == chunk.size ? ordered : ordered.copyRange(from, to);
+        if (chunk.size == 0 || (signs >= 0 && scan.isPlausible(chunk.firstNs()) && scan.isPlausible(chunk.lastNs()))) {
+            return chunk;
+        }
+        AppEvents ordered = scan.memory.chunk(chunk.times.length);
+        int[] rows = scan.memory.order.of(chunk.times, chunk.size);
+        for (int i = 0; i < chunk.size; i++) {
+            int row = rows[i];
+            if (scan.isPlausible(chunk.times[row])) {
+                ordered.add(chunk.times[row], chunk.heads[row], chunk.ids[row], chunk.owners[row], chunk.values[row]);
+            }
+        }
+        scan.facts.unreadableEvents += chunk.size - ordered.size;
+        scan.memory.recycle(chunk);
+        return ordered;
     }
 
     private double sampleRateBytes() {

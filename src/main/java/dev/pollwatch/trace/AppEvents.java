@@ -1,35 +1,42 @@
 package dev.pollwatch.trace;
 
+import com.carrotsearch.hppc.ObjectIntIdentityHashMap;
 import dev.pollwatch.base.config.AttributeRules;
+import dev.pollwatch.base.wire.ArrayPool;
 import dev.pollwatch.base.wire.WireException;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.trace.span.SpanLabel;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The application's events, as against the runtime's, in columns. Rows share their details.
+ * The application's events, as against the runtime's, in columns. A head packs the kind, the number of a detail and the
+ * thread. The blocks of a segment share its list of details.
  *
  * <pre>
- * kind          id           owner   value                  detail
- * SPAN_ENTER    span         task    explicit parent or 0   SpanLabel
- * SPAN_EXIT     span         task    recorder's active time SpanLabel
+ * kind          id           owner     value                   detail
+ * SPAN_ENTER    span         task      explicit parent or 0    SpanLabel
+ * SPAN_EXIT     span         task      recorder's active time  SpanLabel
  * SPAN_CLOSE    span
- * SINGLE_START  span         task                           SpanLabel
- * ALLOCATION    allocation   task    scaled bytes           StackTag
- * FREE          allocation   its time scaled bytes, or 0
- * TASK_DUMP                  task                           AwaitedStack
- * USAGE                                                     ResourceUsage
- * ACCEPT_QUEUE  connections          backlog limit
+ * SINGLE_START  span         task                              SpanLabel
+ * ALLOCATION    allocation   task      scaled bytes            StackTag
+ * FREE          allocation   its time  scaled bytes, or 0
+ * TASK_DUMP                  task                              AwaitedStack
+ * USAGE                                                        ResourceUsage
+ * ACCEPT_QUEUE  connections            backlog limit
  * </pre>
  *
  * <p>A single-event span is a {@code SINGLE_START} at its start and a {@code SPAN_CLOSE} at its end.
  */
 public final class AppEvents implements TimedBlock<AppEvents> {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     // These numbers are stored in state.
     public static final int SPAN_ENTER = 0;
@@ -43,106 +50,124 @@ public final class AppEvents implements TimedBlock<AppEvents> {
     public static final int ACCEPT_QUEUE = 8;
 
     /** Added to a kind if the owner is a worker, and stands for the task that it was polling. */
-    static final int BY_WORKER = 0x20;
+    public static final int BY_WORKER = 0x20;
 
-    /** The same for a thread, until the sequencer has found its worker. */
-    static final int BY_THREAD = 0x40;
+    /** The same for a thread. */
+    public static final int BY_THREAD = 0x40;
 
-    static final int BYTES_PER_EVENT = 4 * Long.BYTES + 1 + Integer.BYTES;
+    public static final int NO_THREAD = 0;
+    static final int NO_DETAIL = 0;
+    static final int MAX_DETAILS = 1 << 24;
+    static final int BYTES_PER_EVENT = 5 * Long.BYTES;
 
     public final long[] times;
+    public final long[] heads;
     public final long[] ids;
     public final long[] owners;
     public final long[] values;
-    final byte[] kinds;
-    final @Nullable Object[] details;
+
+    @Nullable
+    Object[] details = {null};
+
     int size;
 
     /** With its share of the details. */
     int bytesPerEvent = BYTES_PER_EVENT;
 
-    /** Tells which worker a thread was at a time, or {@link Samples#NO_WORKER}. */
-    @FunctionalInterface
-    public interface Workers {
-        int at(int thread, long timeNs);
+    private AppEvents(int capacity, IntFunction<long[]> arrays) {
+        times = arrays.apply(capacity);
+        heads = arrays.apply(capacity);
+        ids = arrays.apply(capacity);
+        owners = arrays.apply(capacity);
+        values = arrays.apply(capacity);
     }
 
-    AppEvents(int capacity) {
-        this(
-                new long[capacity],
-                new long[capacity],
-                new long[capacity],
-                new long[capacity],
-                new byte[capacity],
-                new Object[capacity]);
+    static AppEvents unpooled(int capacity) {
+        return new AppEvents(capacity, long[]::new);
     }
 
-    private AppEvents(
-            long[] times, long[] ids, long[] owners, long[] values, byte[] kinds, @Nullable Object[] details) {
-        this.times = times;
-        this.ids = ids;
-        this.owners = owners;
-        this.values = values;
-        this.kinds = kinds;
-        this.details = details;
+    /** An empty block with the same details. */
+    AppEvents alike(int capacity) {
+        AppEvents empty = new AppEvents(capacity, ArrayPool::longs);
+        empty.details = details;
+        empty.bytesPerEvent = bytesPerEvent;
+        return empty;
     }
 
-    public int kind(int row) {
-        return kinds[row] & (BY_WORKER - 1);
+    static long head(int kind, int detail, int thread) {
+        return kind | (long) detail << 8 | (long) thread << 32;
     }
 
-    public boolean ownerIsWorker(int row) {
-        return (kinds[row] & BY_WORKER) != 0;
+    public static int kind(long head) {
+        return (int) head & (BY_WORKER - 1);
     }
 
-    public <T> T detail(int row, Class<T> type) {
-        return type.cast(Objects.requireNonNull(details[row]));
+    /** For the event of a span. It is {@link #NO_THREAD} unless that thread has parked, as only workers do. */
+    public static int thread(long head) {
+        return (int) (head >>> 32);
+    }
+
+    static int detailNumber(long head) {
+        return (int) head >>> 8;
+    }
+
+    static long withDetail(long head, int detail) {
+        return head((int) head & 0xFF, detail, thread(head));
+    }
+
+    public <T> T detail(long head, Class<T> type) {
+        return type.cast(Objects.requireNonNull(details[detailNumber(head)]));
+    }
+
+    /** The time of its first task dump, or the largest long. */
+    public long firstDumpNs() {
+        for (int row = 0; row < size; row++) {
+            if (kind(heads[row]) == TASK_DUMP) {
+                return times[row];
+            }
+        }
+        return Long.MAX_VALUE;
     }
 
     public long sizeInBytes() {
         return (long) size * bytesPerEvent;
     }
 
-    /** Replaces each thread by its worker, or by no task if it was none. */
-    public void bindThreads(Workers workers) {
-        for (int row = 0; row < size; row++) {
-            if (kinds[row] >= BY_THREAD) {
-                int worker = workers.at((int) owners[row], times[row]);
-                kinds[row] = (byte) (kind(row) | (worker == Samples.NO_WORKER ? 0 : BY_WORKER));
-                owners[row] = Math.max(worker, 0);
-            }
-        }
-    }
-
     /** Puts the labels of restored events {@linkplain SpanLabel#under under} today's rules. */
     public void restrict(AttributeRules rules) {
-        IdentityHashMap<SpanLabel, SpanLabel> done = new IdentityHashMap<>();
-        for (int row = 0; row < size; row++) {
-            if (details[row] instanceof SpanLabel label) {
-                details[row] = done.computeIfAbsent(label, stored -> stored.under(rules));
-            }
-        }
+        Arrays.setAll(
+                details, number -> details[number] instanceof SpanLabel label ? label.under(rules) : details[number]);
     }
 
-    void add(long timeNs, int kind, long id, long owner, long value, @Nullable Object detail) {
+    void add(long timeNs, long head, long id, long owner, long value) {
         times[size] = timeNs;
-        kinds[size] = (byte) kind;
+        heads[size] = head;
         ids[size] = id;
         owners[size] = owner;
         values[size] = value;
-        details[size] = detail;
         size++;
     }
 
-    AppEvents append(AppEvents source, int from, int to) {
+    /** Adds some of another block's rows, each at the place that is listed for it. */
+    void scatter(AppEvents source, int from, int to, int[] places, int firstPlace) {
+        for (int row = from; row < to; row++) {
+            int place = places[firstPlace + row - from];
+            times[place] = source.times[row];
+            heads[place] = source.heads[row];
+            ids[place] = source.ids[row];
+            owners[place] = source.owners[row];
+            values[place] = source.values[row];
+        }
+        size += to - from;
+    }
+
+    private AppEvents append(AppEvents source, int from, int to) {
         System.arraycopy(source.times, from, times, size, to - from);
-        System.arraycopy(source.kinds, from, kinds, size, to - from);
+        System.arraycopy(source.heads, from, heads, size, to - from);
         System.arraycopy(source.ids, from, ids, size, to - from);
         System.arraycopy(source.owners, from, owners, size, to - from);
         System.arraycopy(source.values, from, values, size, to - from);
-        System.arraycopy(source.details, from, details, size, to - from);
         size += to - from;
-        bytesPerEvent = Math.max(bytesPerEvent, source.bytesPerEvent);
         return this;
     }
 
@@ -158,53 +183,88 @@ public final class AppEvents implements TimedBlock<AppEvents> {
 
     @Override
     public AppEvents gather(int[] rows, int from, int to) {
-        AppEvents picked = new AppEvents(to - from);
+        AppEvents picked = alike(to - from);
         for (int i = from; i < to; i++) {
             int row = rows[i];
-            picked.add(times[row], kinds[row], ids[row], owners[row], values[row], details[row]);
+            picked.add(times[row], heads[row], ids[row], owners[row], values[row]);
         }
-        picked.bytesPerEvent = bytesPerEvent;
         return picked;
     }
 
     @Override
     public AppEvents copyRange(int from, int to) {
-        return new AppEvents(to - from).append(this, from, to);
+        return alike(to - from).append(this, from, to);
     }
 
     @Override
     public AppEvents concat(AppEvents other) {
-        return new AppEvents(size + other.size).append(this, 0, size).append(other, 0, other.size);
+        AppEvents both = alike(size + other.size).append(this, 0, size).append(other, 0, other.size);
+        both.bytesPerEvent = Math.max(bytesPerEvent, other.bytesPerEvent);
+        both.setDetails(row -> row < size ? detailAt(row) : other.detailAt(row - size));
+        return both;
+    }
+
+    /** Gives the columns back to the {@link ArrayPool}. */
+    @Override
+    public void recycle() {
+        ArrayPool.recycle(times, heads, ids, owners, values);
+        size = 0;
+    }
+
+    private @Nullable Object detailAt(int row) {
+        return details[detailNumber(heads[row])];
+    }
+
+    /** Gives it a list of its own, which has only what its rows use. */
+    private void setDetails(IntFunction<@Nullable Object> ofRow) {
+        List<@Nullable Object> used = new ArrayList<>();
+        ObjectIntIdentityHashMap<Object> numbers = new ObjectIntIdentityHashMap<>();
+        used.add(null);
+        for (int row = 0; row < size; row++) {
+            Object detail = ofRow.apply(row);
+            if (detail != null && numbers.putIfAbsent(detail, used.size())) {
+                used.add(detail);
+            }
+            heads[row] = withDetail(heads[row], detail == null ? NO_DETAIL : numbers.get(detail));
+        }
+        details = used.toArray();
     }
 
     public void write(WireWriter out) {
+        AppEvents own = copyRange(0, size);
+        own.setDetails(this::detailAt);
         out.part(
                 VERSION,
                 fields -> fields.i64s(times, 0, size)
                         .i64s(ids, 0, size)
                         .i64s(owners, 0, size)
                         .i64s(values, 0, size)
-                        .bytes(kinds, size)
-                        .dictionary(
-                                Arrays.stream(details, 0, size)
-                                        .map(Optional::ofNullable)
-                                        .toList(),
-                                (detail, to) -> to.optional(detail.orElse(null), AppEvents::writeDetail))
+                        .i64s(own.heads, 0, size)
+                        .list(Arrays.asList(own.details), (detail, to) -> to.optional(detail, AppEvents::writeDetail))
                         .i32(bytesPerEvent));
+        own.recycle();
     }
 
     public static AppEvents read(WireReader in) {
         return in.part(AppEvents.class, VERSION, version -> {
-            AppEvents events = new AppEvents(
-                    in.i64s(),
-                    in.i64s(),
-                    in.i64s(),
-                    in.i64s(),
-                    in.bytes(),
-                    in.dictionary(from -> Optional.ofNullable(from.optional(AppEvents::readDetail))).stream()
-                            .map(detail -> detail.orElse(null))
-                            .toArray());
-            events.size = events.times.length;
+            List<long[]> columns = List.of(in.i64s(), in.i64s(), in.i64s(), in.i64s());
+            AppEvents events = unpooled(columns.get(0).length);
+            WireReader.Decoder<Optional<Object>> detail =
+                    from -> Optional.ofNullable(from.optional(AppEvents::readDetail));
+            // Version 1 had a column of kinds, and one of details.
+            byte[] kinds = version == 1 ? in.bytes() : new byte[0];
+            long[] heads = version == 1
+                    ? IntStream.range(0, kinds.length)
+                            .mapToLong(row -> kinds[row])
+                            .toArray()
+                    : in.i64s();
+            List<Optional<Object>> details = version == 1 ? in.dictionary(detail) : in.list(detail);
+            for (int row = 0; row < heads.length; row++) {
+                events.add(
+                        columns.get(0)[row], heads[row], columns.get(1)[row], columns.get(2)[row], columns.get(3)[row]);
+            }
+            events.setDetails(row ->
+                    details.get(version == 1 ? row : detailNumber(heads[row])).orElse(null));
             events.bytesPerEvent = in.i32();
             return events;
         });

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,7 @@ public record AwaitedStack(String id, String awaits, Map<String, String> functio
         for (String frame : frames) {
             String path = ShortNames.path(frame);
             if (path.contains("::")) {
-                functions.putIfAbsent(SpanLabel.crateOf(path), ShortNames.function(frame));
+                functions.putIfAbsent(StringUtils.substringBefore(path, "::"), ShortNames.function(frame));
                 if (awaits == null
                         && (path.contains("::JoinHandle")
                                 || !PLUMBING.matcher(path).lookingAt())) {
@@ -37,6 +38,17 @@ public record AwaitedStack(String id, String awaits, Map<String, String> functio
             }
         }
         return new AwaitedStack(id, awaits == null ? ShortNames.function(frames.get(0)) : awaits, functions);
+    }
+
+    /** Its innermost function from the crate of a module. */
+    public @Nullable String functionBeside(String module) {
+        for (Map.Entry<String, String> function : functionsByCrate.entrySet()) {
+            int length = function.getKey().length();
+            if (module.startsWith(function.getKey()) && (module.length() == length || module.charAt(length) == ':')) {
+                return function.getValue();
+            }
+        }
+        return null;
     }
 
     @Override

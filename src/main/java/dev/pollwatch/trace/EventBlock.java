@@ -88,6 +88,11 @@ public final class EventBlock implements TimedBlock<EventBlock> {
         return (int) head >>> 12;
     }
 
+    /** The worker that made a spawn, or -1 if that is not known. */
+    public static int spawner(long head) {
+        return worker(head) - 1;
+    }
+
     public static int reference(long head) {
         return (int) (head >>> 32);
     }
@@ -175,6 +180,7 @@ public final class EventBlock implements TimedBlock<EventBlock> {
     }
 
     /** Gives the columns back to the {@link ArrayPool}. */
+    @Override
     public void recycle() {
         if (ownsArrays) {
             ArrayPool.recycle(times, heads, ids, values);

@@ -3,6 +3,7 @@ package dev.pollwatch.trace;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the events of one schema into its {@link Field}s. A collector asks for fields by name, so their order, width
@@ -13,6 +14,12 @@ final class EventReader {
 
     /** Which of {@link HotEvents}' readers knows this layout, if any. */
     final int fastPath;
+
+    /** Its collector, if {@link HotSpans} knows its layout. */
+    final @Nullable SpanCollector hotSpan;
+
+    /** Whether its events are among the frequent ones, and in a layout that no fast path knows. */
+    final boolean missesFastPath;
 
     final Annotations annotations;
     final EventCollector collector;
@@ -36,6 +43,8 @@ final class EventReader {
         }
         this.collector = collectors.apply(this);
         this.category = collector.category();
+        this.hotSpan = collector instanceof SpanCollector span && HotSpans.knows(schema, span.kind) ? span : null;
+        this.missesFastPath = HotEvents.misses(schema) || (collector instanceof SpanCollector && hotSpan == null);
     }
 
     /** Reads one event's values. They stay in the fields until the next. */

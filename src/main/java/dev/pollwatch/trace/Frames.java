@@ -31,6 +31,7 @@ final class Frames {
     private static final byte[] MAGIC = {'T', 'R', 'C', 0};
     private static final byte[] MAGIC_0_1 = "TOKIOTRC".getBytes(StandardCharsets.US_ASCII);
     private static final int POOL_ENTRY_BYTES = 32;
+    private static final int MOST_KEPT_POOL_SLOTS = 10_000;
 
     private final Cursor in;
     private final MemoryBudget budget;
@@ -38,8 +39,8 @@ final class Frames {
     private final Map<AnnotatedSchema, EventReader> readers = new LinkedHashMap<>();
 
     // Pools hold positions, since most entries belong to spans and are never looked at.
-    private IntIntHashMap strings = new IntIntHashMap();
-    private IntIntHashMap stacks = new IntIntHashMap();
+    private final IntIntHashMap strings = new IntIntHashMap();
+    private final IntIntHashMap stacks = new IntIntHashMap();
 
     /** The batch's readers by type id. A header starts a new array, so a range can keep the old one. */
     @Nullable
@@ -158,11 +159,20 @@ final class Frames {
             throw unknownVersion(version);
         }
         budget.refund((long) (strings.size() + stacks.size()) * POOL_ENTRY_BYTES);
-        strings = strings.isEmpty() ? strings : new IntIntHashMap();
-        stacks = stacks.isEmpty() ? stacks : new IntIntHashMap();
+        forget(strings);
+        forget(stacks);
         types = new EventReader[0];
         timeBase = 0;
         poolVersion++;
+    }
+
+    /** Keeps the room for the next batch, unless that would make emptying it slow. */
+    private static void forget(IntIntHashMap pool) {
+        if (pool.keys.length > MOST_KEPT_POOL_SLOTS) {
+            pool.release();
+        } else if (!pool.isEmpty()) {
+            pool.clear();
+        }
     }
 
     private void define(int typeId, Schema schema) {

@@ -20,7 +20,7 @@ final class HotEvents {
     /** More than the longest hot event, plus the eight bytes that a varint read may touch. */
     static final int MARGIN = 64;
 
-    private static final int EVENT_HEAD_BYTES = 6;
+    static final int EVENT_HEAD_BYTES = 6;
 
     private static final int GENERIC = 0;
     private static final int FAST_START = 1;

@@ -15,24 +15,18 @@ public final class OrderedAppEvents {
 
     private final Deque<Chunk> waiting;
     private final List<Chunk> open = new ArrayList<>();
-    private final List<StackUse> stackUses;
     private final TimeOrder order = new TimeOrder();
-    private AppEvents unmerged = new AppEvents(0);
+    private final AppEvents details;
+    private final ScanMemory memory;
 
-    /** A stack of an allocation or a task dump, with its first use in some hour. */
-    public record StackUse(StackTag stack, long timeNs) {}
-
-    /** Takes chunks that are sorted and not empty, in the order of the file. */
-    OrderedAppEvents(List<AppEvents> chunks, List<StackUse> stackUses) {
-        this.stackUses = stackUses;
+    /** Takes chunks that are sorted and not empty, in the order of the file, and an empty block with their details. */
+    OrderedAppEvents(List<AppEvents> chunks, AppEvents details, ScanMemory memory) {
+        this.details = details;
+        this.memory = memory;
         this.waiting = IntStream.range(0, chunks.size())
                 .mapToObj(number -> new Chunk(number, chunks.get(number)))
                 .sorted(Comparator.comparingLong(chunk -> chunk.events.firstNs()))
                 .collect(Collectors.toCollection(ArrayDeque::new));
-    }
-
-    public List<StackUse> stackUses() {
-        return stackUses;
     }
 
     /** The next block of those that come before a time, or null if none is left. */
@@ -53,17 +47,28 @@ public final class OrderedAppEvents {
         if (total == 0) {
             return null;
         }
-        if (unmerged.times.length < total) {
-            unmerged = new AppEvents(total + total / 4);
-        }
-        unmerged.size = 0;
         open.sort(Comparator.comparingInt(chunk -> chunk.number));
+        AppEvents merged = details.alike(total);
+        int first = 0;
         for (Chunk chunk : open) {
-            unmerged.append(chunk.events, chunk.next, chunk.end);
+            System.arraycopy(chunk.events.times, chunk.next, merged.times, first, chunk.end - chunk.next);
+            first += chunk.end - chunk.next;
+        }
+        int[] places = order.places(merged.times, total);
+        for (Chunk chunk : open) {
+            merged.scatter(chunk.events, chunk.next, chunk.end, places, merged.size);
             chunk.next = chunk.end;
         }
-        open.removeIf(chunk -> chunk.next == chunk.events.size);
-        return unmerged.gather(order.of(unmerged.times, total), 0, total);
+        open.removeIf(this::closeIfDone);
+        return merged;
+    }
+
+    private boolean closeIfDone(Chunk chunk) {
+        boolean done = chunk.next == chunk.events.size;
+        if (done) {
+            memory.recycle(chunk.events);
+        }
+        return done;
     }
 
     private static final class Chunk {

@@ -17,16 +17,14 @@ final class ProfileCollectors {
             }
             int kind = AppEvents.ALLOCATION | (thread.isSet() ? AppEvents.BY_THREAD : 0);
             // Its bytes count even if the unwinder found no frame.
-            int number = scan.stacks.numberOf(stack);
-            scan.appEvents
-                    .backDated()
-                    .add(
-                            timeNs,
-                            kind,
-                            allocationId(address.value(), timeNs),
-                            thread.value(),
-                            size.value(),
-                            number == Stacks.EMPTY ? scan.stacks.unresolved() : number);
+            int number = scan.stacks.numberOf(stack, timeNs);
+            scan.appEvents.addBackDated(
+                    timeNs,
+                    kind,
+                    allocationId(address.value(), timeNs),
+                    thread.value(),
+                    size.value(),
+                    number == Stacks.EMPTY ? scan.stacks.unresolved(timeNs) : number);
             return true;
         };
     }
@@ -39,15 +37,13 @@ final class ProfileCollectors {
             if (!address.isSet() || !allocated.isSet()) {
                 return false;
             }
-            scan.appEvents
-                    .backDated()
-                    .add(
-                            timeNs,
-                            AppEvents.FREE,
-                            allocationId(address.value(), allocated.value()),
-                            allocated.value(),
-                            Math.max(0, size.amount()),
-                            null);
+            scan.appEvents.addBackDated(
+                    timeNs,
+                    AppEvents.FREE,
+                    allocationId(address.value(), allocated.value()),
+                    allocated.value(),
+                    Math.max(0, size.amount()),
+                    AppEvents.NO_DETAIL);
             return true;
         };
     }
@@ -68,11 +64,12 @@ final class ProfileCollectors {
             if (!task.isSet() || !stack.isSet()) {
                 return false;
             }
-            int number = scan.stacks.numberOf(stack);
+            int number = scan.stacks.numberOf(stack, timeNs);
             if (number == Stacks.EMPTY) {
                 scan.facts.emptyStacks++;
             } else {
-                scan.appEvents.backDated().add(timeNs, AppEvents.TASK_DUMP, 0, task.value(), 0, number);
+
+                scan.appEvents.addBackDated(timeNs, AppEvents.TASK_DUMP, 0, task.value(), 0, number);
             }
             return true;
         };
@@ -83,17 +80,9 @@ final class ProfileCollectors {
                 ResourceUsage.COUNTERS.stream().map(reader::integer).toList();
         Field maxRss = reader.integer("max_rss_bytes");
         return timeNs -> {
-            scan.appEvents.chargeForDetail(256);
-            scan.appEvents
-                    .backDated()
-                    .add(
-                            timeNs,
-                            AppEvents.USAGE,
-                            0,
-                            0,
-                            0,
-                            new ResourceUsage(
-                                    counters.stream().map(Field::amount).toList(), maxRss.amount()));
+            ResourceUsage usage =
+                    new ResourceUsage(counters.stream().map(Field::amount).toList(), maxRss.amount());
+            scan.appEvents.addBackDated(timeNs, AppEvents.USAGE, 0, 0, 0, scan.appEvents.addDetail(usage, 256));
             return true;
         };
     }
@@ -105,7 +94,8 @@ final class ProfileCollectors {
             if (pending.amount() == EventBlock.ABSENT) {
                 return false;
             }
-            scan.appEvents.backDated().add(timeNs, AppEvents.ACCEPT_QUEUE, pending.value(), 0, limit.amount(), null);
+            scan.appEvents.addBackDated(
+                    timeNs, AppEvents.ACCEPT_QUEUE, pending.value(), 0, limit.amount(), AppEvents.NO_DETAIL);
             return true;
         };
     }

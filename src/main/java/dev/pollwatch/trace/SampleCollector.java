@@ -1,6 +1,5 @@
 package dev.pollwatch.trace;
 
-import com.carrotsearch.hppc.IntArrayList;
 import com.carrotsearch.hppc.LongArrayList;
 import java.util.List;
 
@@ -8,14 +7,20 @@ import java.util.List;
 final class SampleCollector {
     private static final int NOT_A_WORKER_FROM = 254;
     private static final int NOT_A_WORKER_TO = 255;
-    private static final int COLUMNS = 5;
+    private static final int COLUMNS = 2;
 
     private final Scan scan;
-    private final LongArrayList times = new LongArrayList();
-    private final IntArrayList fields = new IntArrayList();
+    private final LongArrayList times;
+
+    /** For each sample its head, and the numbers of its stack and of its thread's name. */
+    private final LongArrayList fields;
 
     SampleCollector(Scan scan) {
         this.scan = scan;
+        times = scan.memory.sampleTimes;
+        fields = scan.memory.sampleFields;
+        times.elementsCount = 0;
+        fields.elementsCount = 0;
     }
 
     EventCollector collector(EventReader reader) {
@@ -28,26 +33,24 @@ final class SampleCollector {
                 this);
     }
 
-    /** Returns the samples in order of time, given the tags of the stacks by number. */
-    Samples finish(List<StackTag> tags) {
+    /** Returns the samples in order of time, given the stacks by number. */
+    Samples finish(List<StackTags.Named> stacks) {
         Samples samples = new Samples(times.size());
-        int[] order = new TimeOrder().of(times.buffer, times.size());
+        int[] order = scan.memory.order.of(times.buffer, times.size());
         for (int i = 0; i < times.size(); i++) {
             int at = order[i] * COLUMNS;
-            int name = fields.get(at + 4);
+            int name = (int) fields.get(at + 1);
             samples.add(
                     times.get(order[i]),
                     fields.get(at),
-                    fields.get(at + 1),
-                    fields.get(at + 2) == 1,
-                    tags.get(fields.get(at + 3)),
+                    stacks.get((int) (fields.get(at + 1) >> 32)).tag(),
                     name == Names.NONE ? null : scan.names.texts.get(name));
         }
         return samples;
     }
 
     private void add(OfSchema sample, long timeNs) {
-        int stack = scan.stacks.numberOf(sample.stack);
+        int stack = scan.stacks.numberOf(sample.stack, timeNs);
         if (stack == Stacks.EMPTY) {
             scan.facts.emptyStacks++;
             return;
@@ -57,9 +60,12 @@ final class SampleCollector {
         long hint = sample.worker.valueOr(NOT_A_WORKER_TO);
         boolean onWorker = hint >>> EventBlock.WORKER_BITS == 0 && hint != NOT_A_WORKER_FROM && hint != NOT_A_WORKER_TO;
         times.add(timeNs);
-        fields.add((int) sample.thread.value(), onWorker ? (int) hint : Samples.NO_WORKER);
-        fields.add(sample.source.value() == 0 ? 1 : 0, stack);
-        fields.add(threadName);
+        fields.add(
+                Samples.head(
+                        (int) sample.thread.value(),
+                        onWorker ? (int) hint : Samples.NO_WORKER,
+                        sample.source.value() == 0),
+                (long) stack << 32 | threadName);
     }
 
     private record OfSchema(

@@ -1,5 +1,6 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.base.wire.ArrayPool;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import java.util.Arrays;
@@ -15,50 +16,68 @@ public final class Samples implements TimedBlock<Samples> {
     public static final int NO_WORKER = -1;
     public static final int BYTES_PER_SAMPLE = 32;
 
+    private static final long ON_CPU = 1;
+
     private long[] times;
-    private int[] threads;
-    private int[] workers;
-    private boolean[] onCpu;
+
+    /** The thread, the worker and whether it is on the CPU. */
+    private long[] heads;
+
     private StackTag[] stacks;
     private @Nullable String[] threadNames;
     private int size;
 
     public Samples(int capacity) {
-        times = new long[capacity];
-        threads = new int[capacity];
-        workers = new int[capacity];
-        onCpu = new boolean[capacity];
+        times = ArrayPool.longs(capacity);
+        heads = ArrayPool.longs(capacity);
         stacks = new StackTag[capacity];
         threadNames = new String[capacity];
     }
 
     public void add(long time, int thread, int worker, boolean cpu, StackTag stack, @Nullable String threadName) {
-        if (size == times.length) {
-            int capacity = Math.max(8, 2 * size);
-            times = Arrays.copyOf(times, capacity);
-            threads = Arrays.copyOf(threads, capacity);
-            workers = Arrays.copyOf(workers, capacity);
-            onCpu = Arrays.copyOf(onCpu, capacity);
-            stacks = Arrays.copyOf(stacks, capacity);
-            threadNames = Arrays.copyOf(threadNames, capacity);
-        }
+        add(time, head(thread, worker, cpu), stack, threadName);
+    }
+
+    public void add(Samples source, int row) {
+        add(source.times[row], source.heads[row], source.stacks[row], source.threadNames[row]);
+    }
+
+    public Samples append(Samples source, int from, int to) {
+        reserve(to - from);
+        System.arraycopy(source.times, from, times, size, to - from);
+        System.arraycopy(source.heads, from, heads, size, to - from);
+        System.arraycopy(source.stacks, from, stacks, size, to - from);
+        System.arraycopy(source.threadNames, from, threadNames, size, to - from);
+        size += to - from;
+        return this;
+    }
+
+    static long head(int thread, int worker, boolean cpu) {
+        return (long) thread << 32 | Integer.toUnsignedLong(worker << 1) | (cpu ? ON_CPU : 0);
+    }
+
+    void add(long time, long head, StackTag stack, @Nullable String threadName) {
+        reserve(1);
         times[size] = time;
-        threads[size] = thread;
-        workers[size] = worker;
-        onCpu[size] = cpu;
+        heads[size] = head;
         stacks[size] = stack;
         threadNames[size] = threadName;
         size++;
     }
 
-    public void add(Samples source, int row) {
-        add(
-                source.times[row],
-                source.threads[row],
-                source.workers[row],
-                source.onCpu[row],
-                source.stacks[row],
-                source.threadNames[row]);
+    private void reserve(int more) {
+        if (size + more > stacks.length) {
+            int capacity = Math.max(Math.max(8, size + more), 2 * size);
+            times = Arrays.copyOf(times, capacity);
+            heads = Arrays.copyOf(heads, capacity);
+            stacks = Arrays.copyOf(stacks, capacity);
+            threadNames = Arrays.copyOf(threadNames, capacity);
+        }
+    }
+
+    @Override
+    public void recycle() {
+        ArrayPool.recycle(times, heads);
     }
 
     /** How tables name the two sorts of sample. */
@@ -75,21 +94,21 @@ public final class Samples implements TimedBlock<Samples> {
     }
 
     public int thread(int row) {
-        return threads[row];
+        return (int) (heads[row] >> 32);
     }
 
     /** The recorder's hint, until the sequencer has set the real worker. */
     public int worker(int row) {
-        return workers[row];
+        return (int) heads[row] >> 1;
     }
 
     public void setWorker(int row, int worker) {
-        workers[row] = worker;
+        heads[row] = head(thread(row), worker, onCpu(row));
     }
 
     /** True for an on-CPU tick, and false for a context switch. */
     public boolean onCpu(int row) {
-        return onCpu[row];
+        return (heads[row] & ON_CPU) != 0;
     }
 
     public StackTag stack(int row) {
@@ -140,7 +159,10 @@ public final class Samples implements TimedBlock<Samples> {
         out.part(VERSION, fields -> {
             fields.i64s(times, 0, size);
             if (size > 0) {
-                fields.i32s(threads, size).i32s(workers, size).flags(Arrays.copyOf(onCpu, size));
+                fields.i32s(IntStream.range(0, size).map(this::thread).toArray())
+                        .i32s(IntStream.range(0, size).map(this::worker).toArray())
+                        .count(size);
+                IntStream.range(0, size).forEach(row -> fields.flag(onCpu(row)));
                 fields.dictionary(Arrays.asList(stacks).subList(0, size), StackTag::write);
                 fields.dictionary(
                         Arrays.stream(threadNames, 0, size)
@@ -157,9 +179,12 @@ public final class Samples implements TimedBlock<Samples> {
             samples.times = in.i64s();
             samples.size = samples.times.length;
             if (samples.size > 0) {
-                samples.threads = in.i32s();
-                samples.workers = in.i32s();
-                samples.onCpu = in.flags();
+                int[] threads = in.i32s();
+                int[] workers = in.i32s();
+                boolean[] onCpu = in.flags();
+                samples.heads = IntStream.range(0, samples.size)
+                        .mapToLong(row -> head(threads[row], workers[row], onCpu[row]))
+                        .toArray();
                 samples.stacks = in.dictionary(StackTag::read).toArray(new StackTag[0]);
                 samples.threadNames = in.dictionary(from -> Optional.ofNullable(from.optionalText())).stream()
                         .map(name -> name.orElse(null))
@@ -167,12 +192,5 @@ public final class Samples implements TimedBlock<Samples> {
             }
             return samples;
         });
-    }
-
-    private Samples append(Samples source, int from, int to) {
-        for (int row = from; row < to; row++) {
-            add(source, row);
-        }
-        return this;
     }
 }

@@ -8,6 +8,7 @@ final class Scan {
     /** No trace and no span is longer than this. */
     static final long MAX_SPREAD_NS = Duration.ofDays(30).toNanos();
 
+    final ScanMemory memory;
     final Cursor in;
     final MemoryBudget budget;
     final Frames frames;
@@ -23,6 +24,9 @@ final class Scan {
     /** Where the current frame begins. */
     int frameStart;
 
+    /** The thread that wrote the current batch, once a park or an unpark has named it. */
+    int thread;
+
     /** The time base that the current event followed. */
     long timeBaseBefore;
 
@@ -33,13 +37,14 @@ final class Scan {
     /** How many of the runtime's events and samples were left out for their times. */
     long misdated;
 
-    Scan(byte[] data, int length, long memoryLimitBytes, AttributeRules attributes) {
+    Scan(byte[] data, int length, long memoryLimitBytes, AttributeRules attributes, ScanMemory memory) {
+        this.memory = memory;
         in = new Cursor(data, 0, length);
         budget = new MemoryBudget(memoryLimitBytes);
         frames = new Frames(in, budget, reader -> EventCollectors.of(reader, this));
         names = new Names(frames, budget);
         ranges = new EventRanges(frames, names, budget);
-        stacks = new Stacks(frames, in, budget);
+        stacks = new Stacks(this);
         samples = new SampleCollector(this);
         appEvents = new AppEventBuffer(this);
         spanLabels = new SpanLabels(this, attributes);

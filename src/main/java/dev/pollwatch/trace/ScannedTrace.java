@@ -1,21 +1,20 @@
 package dev.pollwatch.trace;
 
 import java.util.List;
-import java.util.Map;
 
 /**
  * A trace after its scan.
  *
  * @param names what the references of events stand for; number 0 is no name
  * @param samples in order of time
- * @param stacks the frames of each stack, leaf first
+ * @param stacks those of samples, allocations and task dumps
  * @param events valid for as long as the scanned bytes are left alone
  */
 public record ScannedTrace(
         TraceFacts facts,
         List<String> names,
         Samples samples,
-        Map<StackTag, List<String>> stacks,
+        List<StackUse> stacks,
         OrderedEvents events,
         OrderedAppEvents appEvents) {
 
@@ -27,8 +26,8 @@ public record ScannedTrace(
                 facts,
                 List.of(""),
                 new Samples(0),
-                Map.of(),
+                List.of(),
                 new OrderedEvents(new byte[0], List.of()),
-                new OrderedAppEvents(List.of(), List.of()));
+                new OrderedAppEvents(List.of(), AppEvents.unpooled(0), new ScanMemory()));
     }
 }

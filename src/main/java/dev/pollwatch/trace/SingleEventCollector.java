@@ -1,5 +1,6 @@
 package dev.pollwatch.trace;
 
+import dev.pollwatch.trace.span.Callsite;
 import java.util.function.IntPredicate;
 
 /** Takes events that annotations declare to be whole spans, such as metrique's. Their time is the span's end. */
@@ -33,9 +34,7 @@ final class SingleEventCollector implements EventCollector {
         Field name = withRole(reader, "span.name", FieldType::isText);
         String kind = timing.annotation("dial9.span.type");
         labels = scan.spanLabels.bind(
-                kind.isEmpty() ? "single-event" : kind,
-                reader.schema.name(),
-                null,
+                new Callsite(kind.isEmpty() ? "single-event" : kind, reader.schema.name(), null, Callsite.Nature.PLAIN),
                 name,
                 reader.fields().stream()
                         .filter(field -> field == name || field.annotation(ROLE).isEmpty())
@@ -63,8 +62,8 @@ final class SingleEventCollector implements EventCollector {
         long id = endNs * 0x9E3779B97F4A7C15L + scan.frameStart;
         Field owner = task.value() != 0 ? task : worker.isSet() ? worker : thread;
         int by = owner == task || !owner.isSet() ? 0 : owner == worker ? AppEvents.BY_WORKER : AppEvents.BY_THREAD;
-        scan.appEvents.backDated().add(startNs, AppEvents.SINGLE_START | by, id, owner.value(), 0, labels.current());
-        scan.appEvents.backDated().add(endNs, AppEvents.SPAN_CLOSE, id, 0, 0, null);
+        scan.appEvents.addBackDated(startNs, AppEvents.SINGLE_START | by, id, owner.value(), 0, labels.current());
+        scan.appEvents.addBackDated(endNs, AppEvents.SPAN_CLOSE, id, 0, 0, AppEvents.NO_DETAIL);
         return true;
     }
 

@@ -1,44 +1,41 @@
 package dev.pollwatch.trace;
 
 import dev.pollwatch.base.config.AttributeRules;
-import dev.pollwatch.base.text.Secrets;
-import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
+import dev.pollwatch.trace.span.Callsite;
+import dev.pollwatch.trace.span.LabelMaker;
+import dev.pollwatch.trace.span.SpanLabel;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the labels of a trace's span events. Every enter and exit repeats its span's fields, so a label is looked up by
- * their raw values, and texts are decoded only when those are new.
+ * Numbers the labels of a trace's span events. Every enter and exit repeats its span's fields, so a label is known by a
+ * hash of their raw values, and texts are read only when that is new.
  */
 final class SpanLabels {
-    static final int MAX_TEXT_BYTES = 512;
+    static final int UNKNOWN = -1;
 
-    private static final int CACHE_BITS = 10;
-    private static final long MIXER = 0x9E3779B97F4A7C15L;
+    /** The raw value of a field that is not set. No pool id has it. */
+    static final long UNSET = -1;
 
-    /** Each field has a bit that says whether it is set. */
-    private static final int MAX_FIELDS = Long.SIZE;
+    private static final int CACHE_BITS = 12;
+    private static final int MEANING_BITS = 8;
 
     private final Scan scan;
     private final AttributeRules rules;
-    private final Map<Callsite, Integer> callsites = new HashMap<>();
-    private final @Nullable Cached[] cache = new Cached[1 << CACHE_BITS];
 
-    // Labels that differ in one value, such as a request's id, share the texts of the others.
-    private final int[] textKeys = new int[1 << CACHE_BITS];
-    private final String[] texts = new String[1 << CACHE_BITS];
+    /** A span's enters and exits share one, and so their labels. */
+    private final Map<List<Object>, Shared> callsites = new HashMap<>();
 
-    /** What a span's enters and exits have in common, so that they can share labels. */
-    private record Callsite(
-            String kind, String name, @Nullable String target, List<Schema.Field> fields) {}
+    // Allocated at the first span, since many traces have none.
+    private long[] hashes = {};
+    private int[] numbers = {};
+    private long[] meaningHashes = {};
+    private LabelMaker.Meaning[] meanings = {};
 
-    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-    private record Cached(int callsite, int poolVersion, long setFields, long[] values, SpanLabel label) {}
+    private record Shared(LabelMaker maker, long seed) {}
 
     SpanLabels(Scan scan, AttributeRules rules) {
         this.scan = scan;
@@ -46,175 +43,156 @@ final class SpanLabels {
     }
 
     /**
-     * @param name serves where the name field is not set, or is blank
+     * @param nameField where it is not set, or is blank, the place's name serves
      * @param attributes the fields that may be attributes; those that are not scalars are left out
      */
-    OfSchema bind(String kind, String name, @Nullable String target, Field nameField, List<Field> attributes) {
-        return new OfSchema(
-                shortened(kind), shortened(name), target == null ? null : shortened(target), nameField, attributes);
-    }
-
-    private static String shortened(String text) {
-        byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
-        return decode(utf8, 0, utf8.length);
-    }
-
-    /** Never cuts a character in two. */
-    private static String decode(byte[] utf8, int from, int length) {
-        int kept = Math.min(length, MAX_TEXT_BYTES);
-        while (kept < length && kept > 0 && (utf8[from + kept] & 0xC0) == 0x80) {
-            kept--;
+    OfSchema bind(Callsite place, Field nameField, List<Field> attributes) {
+        if (callsites.isEmpty()) {
+            hashes = new long[1 << CACHE_BITS];
+            numbers = new int[hashes.length];
+            meaningHashes = new long[1 << MEANING_BITS];
+            meanings = new LabelMaker.Meaning[meaningHashes.length];
         }
-        return new String(utf8, from, kept, StandardCharsets.UTF_8);
+        List<Field> scalars = attributes.stream()
+                .filter(field -> FieldType.isScalar(field.type))
+                .toList();
+        List<String> names = scalars.stream().map(field -> field.name).toList();
+        Shared shared = callsites.computeIfAbsent(
+                List.of(
+                        place,
+                        names,
+                        nameField.type,
+                        scalars.stream().map(field -> field.type).toList()),
+                unseen -> new Shared(new LabelMaker(place, names, rules), mix(1, callsites.size())));
+        shared.maker.leftOut().forEach(scan.facts.attributesLeftOut::add);
+        return new OfSchema(shared, nameField, scalars);
+    }
+
+    /** Adds a value to a hash. With all 64 bits mixed, two labels never come to share one. */
+    static long mix(long hash, long value) {
+        long product = (hash + value) * 0x9E3779B97F4A7C15L;
+        return product ^ product >>> 32;
+    }
+
+    /** The number of the label with a hash, or {@link #UNKNOWN}. */
+    int cached(long hash) {
+        int slot = (int) (hash >>> (Long.SIZE - CACHE_BITS));
+        return hashes[slot] == (hash | 1) ? numbers[slot] : UNKNOWN;
     }
 
     /** The labels of one schema. */
     final class OfSchema {
-        private final String kind;
-        private final String name;
-        private final @Nullable String target;
-        private final int callsite;
+        /** For each scalar field, whether a label depends on it. */
+        final boolean[] read;
 
-        /** The name field, and then those that are stored or can give a route. */
+        private final LabelMaker maker;
+        private final long seed;
+        private final Field name;
+        private final LabelMaker.Key[] keys;
         private final Field[] fields;
 
-        private final @Nullable String[] storedKeys = new String[MAX_FIELDS];
-        private final boolean[] listedByName = new boolean[MAX_FIELDS];
-        private final int[] routeRanks = new int[MAX_FIELDS];
-        private boolean tooManyFields;
-        private boolean cut;
-        private @Nullable Cached last;
-        private List<String> lastKeys = List.of();
-
-        private OfSchema(String kind, String name, @Nullable String target, Field nameField, List<Field> attributes) {
-            this.kind = kind;
+        private OfSchema(Shared shared, Field name, List<Field> scalars) {
+            this.maker = shared.maker;
+            this.seed = shared.seed;
             this.name = name;
-            this.target = target;
-            List<Field> used = new ArrayList<>(List.of(nameField));
-            Set<String> keys = new HashSet<>();
-            for (Field field : attributes) {
-                int rank = rules.routeRank(field.name);
-                boolean stored = FieldType.isScalar(field.type) && rules.stores(field.name);
-                if (FieldType.isScalar(field.type) && !stored) {
-                    scan.facts.attributesLeftOut.add(shortened(field.name));
-                }
-                tooManyFields |= stored && keys.size() == SpanLabel.MAX_ATTRIBUTES;
-                stored = stored && keys.size() < SpanLabel.MAX_ATTRIBUTES && keys.add(shortened(field.name));
-                if ((stored || (rank >= 0 && FieldType.isScalar(field.type))) && used.size() < MAX_FIELDS) {
-                    storedKeys[used.size()] = stored ? shortened(field.name) : null;
-                    listedByName[used.size()] = rules.listsByName(field.name);
-                    routeRanks[used.size()] = rank < 0 ? SpanLabel.NO_ROUTE : rank;
-                    used.add(field);
-                }
-            }
-            this.fields = used.toArray(new Field[0]);
-            this.callsite = callsites.computeIfAbsent(
-                    new Callsite(
-                            kind,
-                            name,
-                            target,
-                            used.stream()
-                                    .map(field -> new Schema.Field(field.name, field.type))
-                                    .toList()),
-                    unseen -> callsites.size());
+            keys = maker.keys().toArray(new LabelMaker.Key[0]);
+            fields = scalars.toArray(new Field[0]);
+            read = new boolean[fields.length];
+            maker.keys().forEach(key -> read[key.position()] = true);
         }
 
-        /** The label of the event that was just read. Most spans have only their name. */
-        SpanLabel current() {
-            if (last == null || !matches(last)) {
-                last = lookUp();
-            }
-            return last.label;
+        /** What the raw values of the name and of the fields that are read are {@linkplain #mix mixed} into. */
+        long seed(int poolVersion) {
+            return seed + ((long) poolVersion << 33);
         }
 
-        private Cached lookUp() {
-            long hash = callsite;
-            long setFields = 0;
-            for (int i = 0; i < fields.length; i++) {
-                hash = (hash * MIXER + fields[i].value()) * MIXER;
-                setFields |= fields[i].isSet() ? 1L << i : 0;
+        /** The number of the label of the event that was just read. */
+        int current() {
+            long hash = mix(seed(scan.frames.poolVersion), raw(name));
+
+            for (LabelMaker.Key key : keys) {
+                hash = mix(hash, raw(fields[key.position()]));
             }
-            int slot = (int) ((hash + setFields * MIXER) >>> (Long.SIZE - CACHE_BITS));
-            Cached cached = cache[slot];
-            if (cached == null || cached.callsite != callsite || !matches(cached)) {
-                long[] values = new long[fields.length];
-                for (int i = 0; i < fields.length; i++) {
-                    values[i] = fields[i].value();
-                }
-                cached = new Cached(callsite, scan.frames.poolVersion, setFields, values, decodeLabel());
-                cache[slot] = cached;
-                scan.appEvents.chargeForDetail(cached.label.sizeInBytes());
+            int number = cached(hash);
+            if (number == UNKNOWN) {
+                SpanLabel label = make();
+                number = scan.appEvents.addDetail(label, label.sizeInBytes());
+                int slot = (int) (hash >>> (Long.SIZE - CACHE_BITS));
+                hashes[slot] = hash | 1;
+                numbers[slot] = number;
             }
-            return cached;
+            return number;
         }
 
-        private boolean matches(Cached cached) {
-            boolean same = cached.poolVersion == scan.frames.poolVersion;
-            for (int i = 0; same && i < fields.length; i++) {
-                same = cached.values[i] == fields[i].value()
-                        && ((cached.setFields >>> i & 1) != 0) == fields[i].isSet();
-            }
-            return same;
-        }
-
-        private SpanLabel decodeLabel() {
-            cut = tooManyFields;
-            List<String> keys = new ArrayList<>(fields.length - 1);
-            List<String> values = new ArrayList<>(fields.length - 1);
-            String route = null;
-            int routeRank = SpanLabel.NO_ROUTE;
-            for (int i = 1; i < fields.length; i++) {
-                if (fields[i].isSet()) {
-                    String value = text(fields[i], listedByName[i]);
-                    String key = storedKeys[i];
-                    if (key != null) {
-                        keys.add(key);
-                        values.add(value);
-                    }
-                    if (routeRanks[i] < routeRank && !value.isEmpty()) {
-                        // Routes go into alerts, so they are scrubbed whatever is listed.
-                        route = listedByName[i] ? text(fields[i], false) : value;
-                        routeRank = routeRanks[i];
-                    }
+        private SpanLabel make() {
+            long hash = mix(seed, hashOfText(name));
+            for (int number = 0; number < keys.length; number++) {
+                Field field = fields[keys[number].position()];
+                hash = keys[number].saysSomething() ? mix(hash, hashOfText(field)) : hash;
+                if (field.isSet() && keys[number].stored() != null) {
+                    store(number, field);
                 }
             }
-            String ownName = fields[0].isSet() ? text(fields[0], false) : name;
-            lastKeys = keys.equals(lastKeys) ? lastKeys : List.copyOf(keys);
-            return new SpanLabel(
-                    kind,
-                    ownName.isBlank() || ownName.equals(name) ? name : ownName,
-                    target,
-                    lastKeys,
-                    List.copyOf(values),
-                    route,
-                    routeRank,
-                    cut);
+            int slot = (int) (hash >>> (Long.SIZE - MEANING_BITS));
+            if (meaningHashes[slot] != (hash | 1)) {
+                meaningHashes[slot] = hash | 1;
+                meanings[slot] = maker.meaning(text(name), key -> text(fields[key.position()]));
+            }
+            return maker.finish(meanings[slot]);
         }
 
-        private String text(Field field, boolean asRecorded) {
-            return switch (FieldType.base(field.type)) {
-                case FieldType.STRING, FieldType.POOLED_STRING -> textAt(scan.frames.textPosition(field), asRecorded);
-                case FieldType.BOOL -> String.valueOf(field.value() != 0);
-                case FieldType.F64 -> String.valueOf(Double.longBitsToDouble(field.value()));
-                case FieldType.I64 -> Long.toString(field.value());
-                default -> Long.toUnsignedString(field.value());
-            };
-        }
-
-        private String textAt(int position, boolean asRecorded) {
+        private void store(int number, Field field) {
+            int position = FieldType.isText(field.type) ? scan.frames.textPosition(field) : -1;
             if (position < 0) {
-                return Frames.UNRESOLVED;
+                maker.store(number, Objects.requireNonNull(text(field)));
+            } else {
+                maker.store(number, scan.in.data, position, Cursor.intAt(scan.in.data, position));
             }
-            int length = Cursor.intAt(scan.in.data, position);
-            cut |= length > MAX_TEXT_BYTES;
-            int key = asRecorded ? ~position : position;
-            int slot = (int) ((key * MIXER) >>> (Long.SIZE - CACHE_BITS));
-            if (textKeys[slot] != key) {
-                String recorded = decode(scan.in.data, position + Integer.BYTES, length);
-                textKeys[slot] = key;
-                texts[slot] = asRecorded ? recorded : Secrets.scrub(recorded);
-            }
-            return texts[slot];
         }
+    }
+
+    /** A number may have all its bits set, so it is mixed once more. */
+    private static long raw(Field field) {
+        return !field.isSet() ? UNSET : field.isPooled() ? field.value() : mix(1, field.value());
+    }
+
+    /** The same for the same text, in whatever batch. */
+    private long hashOfText(Field field) {
+        int position = field.isSet() && FieldType.isText(field.type) ? scan.frames.textPosition(field) : -1;
+        if (position < 0) {
+            return raw(field);
+        }
+        byte[] data = scan.in.data;
+        int length = Cursor.intAt(data, position);
+        int at = position + Integer.BYTES;
+        int end = at + Math.min(length, LabelMaker.MAX_TEXT_BYTES);
+        long hash = mix(2, length);
+        for (; at + Long.BYTES <= end; at += Long.BYTES) {
+            hash = mix(hash, Cursor.longAt(data, at));
+        }
+        long rest = 0;
+        for (; at < end; at++) {
+            rest = rest << Byte.SIZE | (data[at] & 0xFF);
+        }
+        return mix(hash, rest);
+    }
+
+    private @Nullable String text(Field field) {
+        if (!field.isSet()) {
+            return null;
+        }
+        return switch (FieldType.base(field.type)) {
+            case FieldType.STRING, FieldType.POOLED_STRING -> {
+                int position = scan.frames.textPosition(field);
+                yield position < 0
+                        ? Frames.UNRESOLVED
+                        : LabelMaker.decode(
+                                scan.in.data, position + Integer.BYTES, Cursor.intAt(scan.in.data, position));
+            }
+            case FieldType.BOOL -> String.valueOf(field.value() != 0);
+            case FieldType.F64 -> String.valueOf(Double.longBitsToDouble(field.value()));
+            case FieldType.I64 -> Long.toString(field.value());
+            default -> Long.toUnsignedString(field.value());
+        };
     }
 }

@@ -25,8 +25,6 @@ public final class StackTags {
     private long siteBytes;
     private long stackBytes;
 
-    final AwaitedStacks awaited = new AwaitedStacks();
-
     /** The file is empty without debug information. */
     record Function(String name, String file) {}
 
@@ -56,7 +54,32 @@ public final class StackTags {
     }
 
     /** A stack's tag, and its frames, leaf first. */
-    record Named(StackTag tag, List<String> frames) {}
+    static final class Named {
+        private final StackTag tag;
+        private final List<String> frames;
+        private @Nullable AwaitedStack awaited;
+
+        private Named(StackTag tag, List<String> frames) {
+            this.tag = tag;
+            this.frames = frames;
+        }
+
+        StackTag tag() {
+            return tag;
+        }
+
+        List<String> frames() {
+            return frames;
+        }
+
+        /** As a task dump. Shortening its long names is slow, and most stacks are none. */
+        AwaitedStack awaited() {
+            if (awaited == null) {
+                awaited = AwaitedStack.of(tag.id(), frames);
+            }
+            return awaited;
+        }
+    }
 
     private record Stack(Site[] sites) {
         @Override

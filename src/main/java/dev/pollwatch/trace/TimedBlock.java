@@ -16,6 +16,9 @@ public interface TimedBlock<B extends TimedBlock<B>> {
     /** A copy of these rows followed by the other block's. */
     B concat(B other);
 
+    /** Gives back what it has borrowed from the pool of arrays. It must not be used again. */
+    default void recycle() {}
+
     default long firstNs() {
         return times()[0];
     }

@@ -62,6 +62,7 @@ final class TimelineCollector implements EventCollector {
         if (ofWorker && worker.value() >>> EventBlock.WORKER_BITS != 0) {
             throw TraceException.corrupt("a worker id is past the limit of " + ((1 << EventBlock.WORKER_BITS) - 1));
         }
+        scan.thread = (int) thread.valueOr(scan.thread);
         int number = scan.names.of(name);
         scan.ranges.add(scan.frameStart, scan.in.position, scan.timeBaseBefore);
         if (hasName()) {
@@ -96,7 +97,16 @@ final class TimelineCollector implements EventCollector {
             case EventBlock.PARK, EventBlock.UNPARK ->
                 block.add(timeNs, workerHead((int) thread.valueOr(EventBlock.NO_THREAD)), id.amount(), value.amount());
             case EventBlock.SPAWN, EventBlock.TERMINATE ->
-                block.add(timeNs, EventBlock.head(kind, 0, 0, nameNumber), id.value(), Math.min(value.amount(), 1));
+                block.add(
+                        timeNs,
+                        EventBlock.head(
+                                kind,
+                                (worker.exists() || kind != EventBlock.SPAWN ? namedWorker() : pollingWorker(block))
+                                        + 1,
+                                0,
+                                nameNumber),
+                        id.value(),
+                        Math.min(value.amount(), 1));
             case EventBlock.WAKE -> block.add(timeNs, kind, id.value(), value.value());
             default ->
                 block.add(timeNs, EventBlock.head(kind, 0, 0, nameNumber), Math.max(id.amount(), 0), value.amount());
@@ -106,5 +116,24 @@ final class TimelineCollector implements EventCollector {
     private long workerHead(int reference) {
         int depth = (int) Math.max(0, Math.min(localQueue.amount(), 255));
         return EventBlock.head(kind, (int) worker.value(), depth, reference);
+    }
+
+    private int namedWorker() {
+        return worker.isSet() && (worker.value() + 1) >>> EventBlock.WORKER_BITS == 0 ? worker() : -1;
+    }
+
+    /**
+     * For a dial9 whose spawns name no worker. A batch is one thread's, so the poll that is open in it made the spawn.
+     */
+    private static int pollingWorker(EventBlock batch) {
+        for (int row = batch.size() - 1; row >= 0; row--) {
+            long head = batch.heads[row];
+            if (EventBlock.kind(head) == EventBlock.SPAWN) {
+                return EventBlock.spawner(head);
+            } else if (EventBlock.kind(head) <= EventBlock.UNPARK) {
+                return EventBlock.kind(head) == EventBlock.POLL_START ? EventBlock.worker(head) : -1;
+            }
+        }
+        return -1;
     }
 }

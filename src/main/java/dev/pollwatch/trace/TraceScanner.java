@@ -2,9 +2,7 @@ package dev.pollwatch.trace;
 
 import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.text.Human;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The first pass over a trace: checks every frame, and hands each event to its collector. */
@@ -41,24 +39,27 @@ public final class TraceScanner {
             int length,
             long memoryLimitBytes,
             FallbackTelemetry telemetry,
-            StackTags tags,
+            ScanMemory memory,
             AttributeRules attributes,
             long storedEvents) {
         StoredEvents first = new StoredEvents(storedEvents);
         if (first.areAhead()) {
             // Only their end shows which polls were open.
-            new TraceScanner(new Scan(data, length, memoryLimitBytes, attributes), FallbackTelemetry.off(), first)
+            new TraceScanner(
+                            new Scan(data, length, memoryLimitBytes, attributes, memory),
+                            FallbackTelemetry.off(),
+                            first)
                     .scanFrames();
         }
         StoredEvents stored = first.again();
-        Scan scan = new Scan(data, length, memoryLimitBytes, attributes);
+        Scan scan = new Scan(data, length, memoryLimitBytes, attributes, memory);
         TraceFacts facts = new TraceScanner(scan, telemetry, stored).scanFrames();
         if (facts.lastNs != TraceFacts.NO_TIME) {
             long earliestNs = Math.max(0, scan.times.earliestNs(facts));
             long latestNs = Math.min(scan.latestNs, scan.times.latestNs(facts));
             if (scan.times.firstOfRuntimeNs() < earliestNs || facts.lastNs > latestNs) {
                 // Only the whole trace shows which times are wrong.
-                scan = new Scan(data, length, memoryLimitBytes, attributes);
+                scan = new Scan(data, length, memoryLimitBytes, attributes, memory);
                 scan.earliestNs = earliestNs;
                 scan.latestNs = latestNs;
                 stored = first.again();
@@ -77,15 +78,14 @@ public final class TraceScanner {
         }
         try {
             scan.ranges.chargeForMerge();
-            Map<StackTag, List<String>> stacks = new LinkedHashMap<>();
-            List<StackTag> byNumber = scan.stacks.resolve(tags, stacks);
+            List<StackTags.Named> stacks = scan.stacks.resolve(memory.tags);
             return new ScannedTrace(
                     facts,
                     scan.names.texts,
-                    scan.samples.finish(byNumber),
-                    stacks,
+                    scan.samples.finish(stacks),
+                    scan.stacks.uses(stacks),
                     new OrderedEvents(data, scan.ranges.ranges),
-                    scan.appEvents.finish(byNumber, stacks, tags.awaited));
+                    scan.appEvents.finish(stacks));
         } catch (TraceException e) {
             return ScannedTrace.refused(e.at(length));
         }
@@ -94,7 +94,7 @@ public final class TraceScanner {
     /** Only the facts. The first bytes are enough for the opening sync and metadata. */
     public static TraceFacts facts(byte[] data, int length, long memoryLimitBytes) {
         return new TraceScanner(
-                        new Scan(data, length, memoryLimitBytes, AttributeRules.DEFAULT),
+                        new Scan(data, length, memoryLimitBytes, AttributeRules.DEFAULT, new ScanMemory()),
                         FallbackTelemetry.off(),
                         new StoredEvents(0))
                 .scanFrames();
@@ -105,7 +105,11 @@ public final class TraceScanner {
         try {
             while (facts.damage == null && in.position < in.limit) {
                 scanFrame();
-                scanHotEvents();
+                if (!stored.areAhead() && frames.timeBase <= scan.latestNs) {
+                    do {
+                        scanHotEvents();
+                    } while (scanHotSpans());
+                }
             }
         } catch (TraceException e) {
             facts.damage = e.at(scan.frameStart);
@@ -124,12 +128,20 @@ public final class TraceScanner {
     private void scanHotEvents() {
         int from = in.position;
         long baseBefore = frames.timeBase;
-        int room = stored.areAhead() ? 0 : scan.ranges.room();
-        int count = baseBefore > scan.latestNs ? 0 : HotEvents.scan(in, frames, scan.names, room, scan.latestNs);
+        int count = HotEvents.scan(in, frames, scan.names, scan.ranges.room(), scan.latestNs);
         if (count > 0) {
             scan.ranges.extend(count, from, in.position, baseBefore);
             noteEvent(true);
         }
+    }
+
+    /** A run's first event may be the earliest of all, so it must not precede what was noted. */
+    private boolean scanHotSpans() {
+        boolean any = frames.timeBase >= facts.firstNs && HotSpans.scan(scan, scan.appEvents.inOrderSoFar()) > 0;
+        if (any) {
+            noteEvent(false);
+        }
+        return any;
     }
 
     private void scanFrame() {
@@ -142,6 +154,8 @@ public final class TraceScanner {
         if (tag == Frames.HEADER) {
             scan.ranges.close();
             scan.times.endBatch();
+            scan.appEvents.endBatch();
+            scan.thread = AppEvents.NO_THREAD;
             batchStart = scan.frameStart;
         }
         frames.apply(tag);
@@ -151,7 +165,7 @@ public final class TraceScanner {
     private void scanEvent() {
         scan.timeBaseBefore = frames.timeBase;
         EventReader reader = frames.beginEvent();
-        if (telemetry.detailed() && HotEvents.misses(reader.schema)) {
+        if (reader.missesFastPath && telemetry.detailed()) {
             readTimed(reader);
         } else {
             reader.read(in);
@@ -197,7 +211,7 @@ public final class TraceScanner {
             slowBytes += reader.slowBytes;
             slowTimeNs += reader.slowTimeNs;
         }
-        if (HotEvents.misses(schema)) {
+        if (readers.get(0).missesFastPath) {
             telemetry.miss(schema, "generic-reader", slowBytes, slowTimeNs);
         }
     }

@@ -131,8 +131,22 @@ class DumpTest {
     }
 
     @Test
+    void aFolderGivesItsSegmentsInOrderAndADamagedOneCostsOnlyItself() throws IOException {
+        for (int index : List.of(10, 9, 8)) {
+            TraceWriter trace = TraceWriter.opened(index * 1000L).terminate(index * 1000L + 1, index);
+            (index == 9 ? trace.raw(0xEE) : trace).writeTo(folder.resolve("abcd-1/trace." + index + ".bin"));
+        }
+
+        CliRun run = CliRun.of("dump", folder);
+
+        run.assertExit(3);
+        assertThat(run.out()).containsSubsequence("\"task_id\":8", "\"task_id\":9", "\"task_id\":10");
+        assertThat(run.err()).contains("trace.9.bin").hasLineCount(1);
+    }
+
+    @Test
     void whatIsNoSegmentIsRefused() {
-        CliRun.of("dump", folder).assertRefused("is a folder");
+        CliRun.of("dump", folder).assertRefused("no files there");
         CliRun.of("dump", folder.resolve("absent.bin")).assertRefused("absent.bin: no such file");
     }
 

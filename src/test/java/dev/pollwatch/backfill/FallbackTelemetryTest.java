@@ -13,8 +13,8 @@ import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.FallbackTelemetry.Cell;
 import dev.pollwatch.trace.FallbackTelemetry.Mode;
 import dev.pollwatch.trace.FieldType;
+import dev.pollwatch.trace.ScanMemory;
 import dev.pollwatch.trace.Schema;
-import dev.pollwatch.trace.StackTags;
 import dev.pollwatch.trace.StructureKeyProvider;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.trace.TraceScanner;
@@ -150,7 +150,7 @@ class FallbackTelemetryTest {
 
     private static TraceFacts scan(TraceWriter trace, FallbackTelemetry telemetry) {
         byte[] bytes = trace.bytes();
-        return TraceScanner.scan(bytes, bytes.length, 1 << 30, telemetry, new StackTags(), AttributeRules.DEFAULT, 0)
+        return TraceScanner.scan(bytes, bytes.length, 1 << 30, telemetry, new ScanMemory(), AttributeRules.DEFAULT, 0)
                 .facts();
     }
 }

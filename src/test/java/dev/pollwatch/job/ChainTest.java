@@ -36,4 +36,29 @@ class ChainTest {
             assertThat(job.networkBytes()).isBetween(1L, 2L * 3 * polls);
         }
     }
+
+    @Test
+    void stacksCrossItWithEachNameOnceAndABusyServicesRowsStayWhereTheyAre(@TempDir Path folder) throws Exception {
+        int stacks = 12_000;
+        TraceWriter trace = new TraceWriter().sync(0, TraceWriter.WALL_NS);
+        for (int i = 0; i < stacks; i++) {
+            trace.sample(1000L + i, 42, true, longName(i % 110), longName(110 + i / 110), longName(999));
+        }
+        trace.writeTo(folder.resolve("in/a/trace.0.bin"));
+
+        try (TestCluster cluster = new TestCluster()) {
+            TestCluster.Job job = cluster.backfill(folder.resolve("in"), folder.resolve("out"));
+            job.finish();
+
+            assertThat(OutputDigest.query(
+                            folder.resolve("out"),
+                            "SELECT count(*) || ' ' || sum(samples) FROM stack_windows JOIN stacks USING (stack_id)"))
+                    .containsExactly(stacks + " " + stacks);
+            assertThat(job.networkBytes()).isLessThan(stacks * 400L);
+        }
+    }
+
+    private static String longName(int number) {
+        return "shop::" + "module::".repeat(50) + "function" + number;
+    }
 }

@@ -72,7 +72,7 @@ class FailoverTest {
         assertThat(clean)
                 .allSatisfy((table, rows) -> assertThat(rows.startsWith("0 rows"))
                         .as(table)
-                        .isEqualTo(List.of("decoder_fallbacks", "heap_windows", "wait_windows")
+                        .isEqualTo(List.of("decoder_fallbacks", "heap_windows", "open_requests", "wait_windows")
                                 .contains(table)));
     }
 

@@ -50,7 +50,7 @@ record Event(
             case END -> trace.end(timeNs, worker);
             case PARK -> trace.park(timeNs, worker, thread, timeNs / 2);
             case UNPARK -> trace.unpark(timeNs, worker, thread, timeNs / 2, flag ? 5L : null);
-            case SPAWN -> trace.spawn(timeNs, task, location(), flag);
+            case SPAWN -> trace.spawn(timeNs, task, location(), flag, worker);
             case WAKE -> trace.wake(timeNs, waker, task);
             case TERMINATE -> trace.terminate(timeNs, task);
             case SPAN -> span.writeTo(trace, timeNs, task);

@@ -8,6 +8,8 @@ import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.model.SpanEvent.Step;
 import dev.pollwatch.rebuild.requests.Span;
+import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Role;
 import dev.pollwatch.support.LocalRun;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,6 +17,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Tag;
@@ -34,6 +39,17 @@ class RandomSpansTest {
             @ForAll long seed, @ForAll @IntRange(min = 1, max = 800) int events, @ForAll boolean restoring)
             throws IOException {
         assertMatchesModel(seed, events, restoring);
+    }
+
+    @Example
+    void theTimelinesHaveEveryRoleAndSpansThatAreHeldOpen() throws IOException {
+        List<SpanModel.Row> rows = new ArrayList<>();
+        for (int seed = 0; seed < 10; seed++) {
+            rows.addAll(assertMatchesModel(seed, 800, false));
+        }
+
+        assertThat(rows).extracting(SpanModel.Row::role).contains(Role.values());
+        assertThat(rows).anyMatch(row -> row.closedNs() > row.startNs() + row.elapsedNs());
     }
 
     @Property(tries = 2, seed = "2")
@@ -56,6 +72,7 @@ class RandomSpansTest {
         LocalRun restored = read(new RestoringRun(settings, OFTEN_FORCED), parts);
 
         assertThat(rowsOf(restored)).isEqualTo(rowsOf(kept));
+        assertThat(openRequestsOf(restored)).isEqualTo(openRequestsOf(kept));
         assertThat(restored.spans)
                 .filteredOn(Span::startProven)
                 .hasSameSizeAs(kept.spans.stream().filter(Span::startProven).toList());
@@ -64,7 +81,7 @@ class RandomSpansTest {
                 .allMatch(span -> (span.runningNs() | span.delayNs() | span.waitingNs() | span.unknownNs()) >= 0);
     }
 
-    private static void assertMatchesModel(long seed, int events, boolean restoring) throws IOException {
+    private static List<SpanModel.Row> assertMatchesModel(long seed, int events, boolean restoring) throws IOException {
         Random random = new Random(seed);
         List<Event> timeline = timeline(random, events);
         LocalRun run = read(
@@ -73,7 +90,9 @@ class RandomSpansTest {
                         : new LocalRun(Settings.DEFAULT, NEVER_FORCED),
                 new Recording(timeline, random).parts);
 
-        assertThat(rowsOf(run)).isEqualTo(sorted(new SpanModel(timeline, run.polls).rows));
+        List<SpanModel.Row> rows = sorted(new SpanModel(timeline, run.polls).rows());
+        assertThat(rowsOf(run)).containsExactlyElementsOf(rows);
+        return rows;
     }
 
     private static LocalRun read(LocalRun run, List<Recording.Part> parts) throws IOException {
@@ -90,17 +109,27 @@ class RandomSpansTest {
                 .map(span -> new SpanModel.Row(
                         span.startWallNs() - span.offsetNs(),
                         span.elapsedNs(),
+                        span.closedWallNs() - span.offsetNs(),
+                        span.role(),
                         span.name(),
                         span.parentName(),
                         span.requestName(),
                         span.route(),
                         span.taskId(),
-                        span.runningNs(),
-                        span.delayNs(),
-                        span.waitingNs(),
-                        span.startDelayNs(),
+                        new SpanModel.Parts(span.runningNs(), span.delayNs(), span.waitingNs(), span.startDelayNs()),
                         span.activeNs()))
                 .toList());
+    }
+
+    private static List<String> openRequestsOf(LocalRun run) {
+        return run.windows.stream()
+                .filter(row -> row.table() == Table.OPEN_REQUESTS)
+                .map(row -> Stream.of("window_start_ns", "route", "step", "requests", "oldest_start_ns")
+                        .map(row::get)
+                        .toList()
+                        .toString())
+                .sorted()
+                .toList();
     }
 
     private static List<SpanModel.Row> sorted(List<SpanModel.Row> rows) {
@@ -109,17 +138,21 @@ class RandomSpansTest {
                 .toList();
     }
 
-    /** Polls, some of which lose their end or their task, and span events in no sensible order. */
+    /**
+     * Polls, some of which lose their end or their task, tasks that come and go, and span events in no sensible order.
+     */
     private static List<Event> timeline(Random random, int events) {
         List<Event> timeline = new ArrayList<>();
         long[] polled = new long[WORKERS];
+        List<Long> alive =
+                new ArrayList<>(LongStream.rangeClosed(1, TASKS).boxed().toList());
         long nowNs = RandomTimeline.START_NS;
         int longestStepNs = events > 10_000 ? 200_000 : 200_000_000;
         while (timeline.size() < events) {
             nowNs += 10 + random.nextInt(random.nextBoolean() ? 1000 : longestStepNs);
             int worker = random.nextInt(WORKERS);
             int other = 1 - worker;
-            long task = 1 + random.nextInt(TASKS);
+            long task = alive.get(random.nextInt(TASKS));
             int choice = random.nextInt(10);
             if (choice < 5) {
                 long owner = random.nextInt(4) > 0 ? polled[worker] : task;
@@ -127,7 +160,17 @@ class RandomSpansTest {
             } else if (choice < 7) {
                 timeline.add(new Event(nowNs, Event.Kind.WAKE, worker, worker, task, 0, false, null));
             } else if (polled[worker] != 0 && random.nextInt(10) > 0) {
-                timeline.add(new Event(nowNs, Event.Kind.END, worker, worker, 0, 0, false, null));
+                boolean last = random.nextInt(4) == 0;
+                if (last) {
+                    timeline.add(
+                            new Event(nowNs, Event.Kind.TERMINATE, worker, worker, polled[worker], 0, false, null));
+                }
+                timeline.add(new Event(nowNs + 2, Event.Kind.END, worker, worker, 0, 0, false, null));
+                if (last) {
+                    long successor = TASKS + timeline.size();
+                    alive.set(alive.indexOf(polled[worker]), successor);
+                    timeline.add(new Event(nowNs + 4, Event.Kind.SPAWN, other, other, successor, 0, true, null));
+                }
                 polled[worker] = 0;
             } else {
                 timeline.add(new Event(
@@ -157,6 +200,9 @@ class RandomSpansTest {
         long parent = random.nextInt(4) == 0 ? 1 + random.nextInt(SPAN_IDS) : 0;
         // Any longer, and a single event could begin behind the frontier.
         long elapsedNs = random.nextLong(Math.min(nowNs - RandomTimeline.START_NS, 900_000_000));
-        return new SpanEvent(step, 1 + random.nextInt(SPAN_IDS), parent, route, elapsedNs);
+        long id = 1 + random.nextInt(SPAN_IDS);
+        // One plain span lasts, so that there are loops.
+        boolean lasts = id == 6 && step == Step.CLOSE && random.nextInt(8) > 0;
+        return new SpanEvent(lasts ? Step.EXIT : step, id, parent, route, elapsedNs);
     }
 }

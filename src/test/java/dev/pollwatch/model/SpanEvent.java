@@ -22,10 +22,16 @@ record SpanEvent(Step step, long id, long parent, String route, long elapsedNs) 
         return step == Step.SINGLE ? route : "step" + id % 3;
     }
 
+    /** Whether its callsite has no field for a route. */
+    boolean isPlain() {
+        return step != Step.SINGLE && id % 3 == 0;
+    }
+
     void writeTo(TraceWriter trace, long timeNs, long task) {
+        String[] attributes = isPlain() ? new String[0] : new String[] {"route", route};
         switch (step) {
-            case ENTER -> SpanEvents.enter(trace, timeNs, task, id, parent, name(), "route", route);
-            case EXIT -> SpanEvents.exit(trace, timeNs, task, id, name(), "route", route);
+            case ENTER -> SpanEvents.enter(trace, timeNs, task, id, parent, name(), attributes);
+            case EXIT -> SpanEvents.exit(trace, timeNs, task, id, name(), attributes);
             case CLOSE -> SpanEvents.close(trace, timeNs, id);
             case SINGLE -> SpanEvents.metrique(trace, timeNs - elapsedNs, timeNs, task, route);
         }

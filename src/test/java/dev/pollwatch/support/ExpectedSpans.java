@@ -16,20 +16,33 @@ public final class ExpectedSpans {
 
     private ExpectedSpans() {}
 
-    /** The expected files leave out single-event spans. Start times tell their processes apart. */
+    /**
+     * The expected files leave out single-event spans, and know neither spawns nor loops nor spans that are held open.
+     * So what those rules move is compared only by its start, name and task. Start times tell processes apart.
+     */
     public static void assertMatch(Path out, List<Path> expected) throws SQLException {
-        String both = """
-                WITH expected AS (SELECT start_mono_ns, %1$s FROM read_parquet([%2$s])),
-                actual AS (SELECT start_ns - clock_offset_ns, %1$s FROM %3$s WHERE kind = 'tracing')
+        String all = """
+                WITH spans AS (SELECT *, start_ns - clock_offset_ns AS start_mono_ns FROM %2$s WHERE kind = 'tracing'),
+                expected AS (FROM read_parquet([%1$s], union_by_name = true)),
+                moved AS (
+                  SELECT start_mono_ns FROM spans s WHERE end_ns < closed_ns
+                    OR EXISTS (FROM spans r WHERE (r.boot_id, r.span_id) = (s.boot_id, s.request_id) AND r.task_id <> s.task_id))
                 """.formatted(
-                        COLUMNS,
                         expected.stream().map(file -> "'" + file + "'").collect(Collectors.joining(",")),
                         Duck.table(out, "spans"));
+        assertSame(all, "SELECT start_mono_ns, name, task_id, active_ns FROM %s");
+        assertSame(all, "SELECT start_mono_ns, " + COLUMNS + " FROM %s ANTI JOIN moved USING (start_mono_ns)");
+        String counts = "SELECT (SELECT count(*) FROM moved) || ' of ' || (SELECT count(*) FROM spans)";
+        System.out.println(
+                "Spans that the rules move: " + Duck.rows(all + counts).get(0));
+    }
 
-        assertThat(Duck.rows(both + "FROM expected EXCEPT ALL FROM actual LIMIT 5"))
+    private static void assertSame(String with, String rowsOf) throws SQLException {
+        String onlyIn = rowsOf + " EXCEPT ALL " + rowsOf + " LIMIT 5";
+        assertThat(Duck.rows(with + onlyIn.formatted("expected", "spans")))
                 .as("lacking")
                 .isEmpty();
-        assertThat(Duck.rows(both + "FROM actual EXCEPT ALL FROM expected LIMIT 5"))
+        assertThat(Duck.rows(with + onlyIn.formatted("spans", "expected")))
                 .as("surplus")
                 .isEmpty();
     }

@@ -154,7 +154,7 @@ public class LocalRun extends LocalPipeline {
 
     @Override
     public void spans(SpanRows rows) {
-        spans.addAll(rows.spans());
+        rows.spans().forEach(span -> spans.add(span.copy()));
     }
 
     @Override

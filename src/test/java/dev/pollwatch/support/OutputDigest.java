@@ -57,9 +57,18 @@ public final class OutputDigest {
 
     /** What release 0.2 stored too, to compare a run that it began with one of today's. */
     public static Map<String, String> sinceRelease2(Object out, boolean watched) throws IOException {
-        Map<String, String> queries =
-                everyTable("SELECT * EXCLUDE (long_poll_ns) FROM (" + (watched ? WATCHED_SEGMENTS : SEGMENTS) + ")");
+        Map<String, String> queries = everyTable(
+                "SELECT * EXCLUDE (long_poll_ns, cpu_samples) FROM (" + (watched ? WATCHED_SEGMENTS : SEGMENTS) + ")");
         queries.remove("near_misses");
+        queries.remove("open_requests");
+        queries.put("spans", "SELECT * EXCLUDE (role, method, status, failed, closed_ns) FROM spans");
+        queries.put("span_windows", "SELECT * EXCLUDE (role, method, failures, with_status) FROM span_windows");
+        // It counted the polls of task dumps among the others.
+        queries.put("polls", "SELECT * EXCLUDE (for_dump) FROM polls");
+        queries.put("worker_windows", "SELECT * EXCLUDE (polls) FROM worker_windows");
+        queries.put(
+                "spawn_windows",
+                "SELECT boot_id, window_start_ns, spawn_loc, polls + coalesce(dump_polls, 0), busy_ns, duration_sum_ns, spawns, terminations FROM spawn_windows");
         queries.put("stacks", "SELECT stack_id, frames FROM stacks");
         return of(out, queries);
     }

@@ -128,6 +128,17 @@ public final class TraceWriter {
                 field("instrumented", FieldType.BOOL, instrumented ? 1 : 0));
     }
 
+    /** As dial9 logs it from 0.5.7 on. */
+    public TraceWriter spawn(long timeNs, long task, String location, boolean instrumented, int worker) {
+        return event(
+                "TaskSpawnEvent",
+                timeNs,
+                varint("task_id", task),
+                field("spawn_loc", FieldType.POOLED_STRING, location),
+                field("instrumented", FieldType.BOOL, instrumented ? 1 : 0),
+                field("worker_id", FieldType.VARINT | FieldType.OPTIONAL, worker));
+    }
+
     public TraceWriter terminate(long timeNs, long task) {
         return event("TaskTerminateEvent", timeNs, varint("task_id", task));
     }

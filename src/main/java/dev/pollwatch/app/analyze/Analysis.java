@@ -113,7 +113,7 @@ public final class Analysis {
     }
 
     void add(Window window) {
-        Rows.window(process, window, this::add);
+        Rows.assessed(process, window, this::add);
         window.subjects().forEach((subject, stats) -> {
             if (subject.type() == Subject.Type.WORKER) {
                 workers.add(subject, stats);

@@ -91,15 +91,18 @@ public final class PollSummary {
     void add(PollRows polls, WorkerSummary workers) {
         for (int row = 0; row < polls.size(); row++) {
             Location location = location(polls.view, polls.origins[row]);
+            boolean forDump = PollFlags.has(polls.flags[row], PollFlags.FOR_DUMP);
             if (PollFlags.has(polls.flags[row], PollFlags.END_PROVEN)) {
                 long durationNs = polls.durationNs(row);
-                location.pollTime.add(durationNs);
-                workers.worker(polls.workers[row]).pollTime.add(durationNs);
+                // A dump's poll takes time, and is no poll of the program's.
+                int count = forDump ? 0 : 1;
+                location.pollTime.add(durationNs, count);
+                workers.worker(polls.workers[row]).pollTime.add(durationNs, count);
                 if (durationNs >= longPollNs && longPolls.offer(durationNs)) {
                     longPolls.keep(durationNs, poll(polls, row));
                 }
             }
-            if (PollFlags.hasProvenDelay(polls.flags[row])) {
+            if (!forDump && PollFlags.hasProvenDelay(polls.flags[row])) {
                 addDelay(polls, row, location);
             }
             int samples = polls.cpuSamples[row] + polls.schedSamples[row];

@@ -9,7 +9,11 @@ public class Tally {
     private long max;
 
     final void add(long value) {
-        count++;
+        add(value, 1);
+    }
+
+    final void add(long value, int countsAs) {
+        count += countsAs;
         sum += value;
         max = Math.max(max, value);
     }

@@ -3,10 +3,6 @@ package dev.pollwatch.base.config;
 import dev.pollwatch.base.text.Secrets;
 import java.io.Serializable;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.io.FilenameUtils;
@@ -25,18 +21,10 @@ public record AttributeRules(List<String> routeKeys, List<String> keep, List<Str
     public static final AttributeRules DEFAULT = new AttributeRules(
             List.of("route", "http.route", "matched_path", "rpc.method", "operation"), List.of(), List.of());
 
-    private static final Pattern JOINT = Pattern.compile("[._-]");
-
-    /** What gives a request's route, method and status, and the ids by which to find it in logs. */
-    private static final Set<String> HARMLESS = Stream.of(
-                    "route http.route matched_path rpc.method rpc.service operation",
-                    "method http.method http.request.method",
-                    "status status_code http.status http.status_code http.response.status_code",
-                    "grpc.status grpc.code rpc.grpc.status_code otel.status_code",
-                    "request_id req_id x-request-id http.request_id correlation_id trace_id")
-            .flatMap(line -> Stream.of(line.split(" ")))
-            .map(AttributeRules::letters)
-            .collect(Collectors.toUnmodifiableSet());
+    /** What is read from a key, whether or not it is stored. Nothing is read from one that is dropped. */
+    public Convention convention(String key) {
+        return matches(drop, key) ? Convention.NONE : Convention.of(key);
+    }
 
     /** The key's place among the route keys, or -1. */
     public int routeRank(String key) {
@@ -48,7 +36,7 @@ public record AttributeRules(List<String> routeKeys, List<String> keep, List<Str
 
     public boolean stores(String key) {
         return !matches(drop, key)
-                && (HARMLESS.contains(letters(key))
+                && (Convention.of(key).harmless
                         || routeRank(key) >= 0
                         || listsByName(key)
                         || (matches(keep, key) && !Secrets.isCredential(key)));
@@ -77,10 +65,5 @@ public record AttributeRules(List<String> routeKeys, List<String> keep, List<Str
 
     private static boolean matches(List<String> patterns, String key) {
         return patterns.stream().anyMatch(pattern -> FilenameUtils.wildcardMatch(key, pattern, IOCase.INSENSITIVE));
-    }
-
-    /** One spelling for {@code request_id}, {@code request.id} and {@code RequestId}. */
-    private static String letters(String key) {
-        return JOINT.matcher(key).replaceAll("").toLowerCase(Locale.ROOT);
     }
 }

@@ -57,6 +57,17 @@ public final class Secrets {
         return scrubbed;
     }
 
+    /** Whether some bytes are ASCII, and hold no sign of any rule. */
+    public static boolean isPlain(byte[] utf8, int from, int to) {
+        for (int at = from; at < to; at++) {
+            byte next = utf8[at];
+            if (next < 0 || next == '?' || next == '=' || (next == '/' && at > from && utf8[at - 1] == '/')) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     public static @Nullable String scrubOptional(@Nullable String text) {
         return text == null ? null : scrub(text);
     }

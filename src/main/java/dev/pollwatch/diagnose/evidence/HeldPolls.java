@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Follows a process's long and open polls, and the stretches in which a worker is held outside any. Each gathers its
@@ -84,7 +85,9 @@ public final class HeldPolls {
                 context.machine().heartbeat().isSteady() && context.view().hasLocalQueues();
         unpolled.keepOnly(context.view().runtimes().keySet());
         List<PollEvidence> seen = new ArrayList<>(pass.polls);
-        seen.addAll(unpolled.update(pass.workers, context.round(), trustsParks));
+        unpolled.update(pass.workers, context.round(), trustsParks).stream()
+                .filter(stretch -> !holdsLongPoll(stretch, context))
+                .forEach(seen::add);
         seen.removeIf(poll -> !poll.open() && !isLong(poll, context) && !culprits.containsKey(poll.id()));
         seen.sort(Comparator.comparingLong(PollEvidence::startNs).thenComparingInt(PollEvidence::worker));
 
@@ -197,6 +200,19 @@ public final class HeldPolls {
         one.reportedLostNs = lostNs;
         one.reportedWaitedNs = one.waitedNs;
         one.reportedStalledNs = stalledNs;
+    }
+
+    /** A poll that only a span shows lies in a stretch without polls, and says more than that. */
+    private boolean holdsLongPoll(PollEvidence stretch, Context context) {
+        long nowNs = context.round().untilNs();
+        long endNs = Math.min(stretch.endNs(), nowNs);
+        long polledNs = Stream.concat(
+                        context.pass().polls.stream(),
+                        held.stream().map(one -> one.poll).filter(poll -> !poll.open()))
+                .filter(poll -> poll.isPoll() && poll.worker() == stretch.worker())
+                .mapToLong(poll -> poll.overlapNs(stretch.startNs(), endNs))
+                .sum();
+        return 2 * polledNs > endNs - stretch.startNs();
     }
 
     private static boolean isLong(PollEvidence poll, Context context) {

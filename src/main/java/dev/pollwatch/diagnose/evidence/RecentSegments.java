@@ -41,7 +41,9 @@ public final class RecentSegments {
     public @Nullable String holding(Example example) {
         String key = null;
         for (Entry entry : newestFirst) {
-            if (example.task() != null && entry.tag == LocationRef.segmentTag(example.origin())) {
+            if (example.task() != null
+                    && example.origin() != 0
+                    && entry.tag == LocationRef.segmentTag(example.origin())) {
                 return entry.key;
             } else if (entry.endWallNs >= example.endNs() || key == null) {
                 key = entry.key;

@@ -4,6 +4,7 @@ import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.rebuild.pass.PollEvidence;
 import dev.pollwatch.rebuild.pass.WorkerActivity;
 import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.summary.HeldSamples;
 import dev.pollwatch.summary.StackCounts;
 import dev.pollwatch.trace.Samples;
 import java.util.ArrayList;
@@ -18,7 +19,6 @@ import java.util.TreeMap;
  */
 @Stored
 public final class UnpolledStretches {
-    private static final int MAX_SAMPLES = 4096;
 
     /** For each worker that was last seen outside a poll and unparked. */
     private final Map<Integer, Ongoing> ongoing = new TreeMap<>();
@@ -26,8 +26,7 @@ public final class UnpolledStretches {
     private static final class Ongoing {
         final long startNs;
         final long offsetNs;
-        long earlierCpuSamples;
-        Samples samples = new Samples(0);
+        final HeldSamples samples = new HeldSamples();
 
         Ongoing(long startNs, long offsetNs) {
             this.startNs = startNs;
@@ -36,17 +35,12 @@ public final class UnpolledStretches {
 
         void add(Samples source, long untilNs) {
             for (int row = source.countBefore(startNs); row < source.size() && source.time(row) < untilNs; row++) {
-                if (samples.size() == MAX_SAMPLES) {
-                    earlierCpuSamples += StackCounts.of(samples.copyRange(0, MAX_SAMPLES / 2), 0, 0)
-                            .cpuSamples();
-                    samples = samples.copyRange(MAX_SAMPLES / 2, MAX_SAMPLES);
-                }
                 samples.add(source, row);
             }
         }
 
         PollEvidence evidence(int worker, long untilNs, boolean open) {
-            StackCounts stacks = StackCounts.of(samples, earlierCpuSamples, untilNs);
+            StackCounts stacks = samples.countsUntil(untilNs);
             return new PollEvidence(
                     worker, null, 0, startNs, open ? Long.MAX_VALUE : untilNs, offsetNs, open, false, stacks, null);
         }
@@ -66,7 +60,7 @@ public final class UnpolledStretches {
             for (WorkerActivity.Unpolled ended : activity.unpolled) {
                 Ongoing stretch = at(worker, ended.time().fromNs(), round);
                 stretch.add(activity.betweenPolls, ended.time().toNs());
-                if (stretch.samples.size() > 0 || (trustsParks && ended.endsInPark())) {
+                if (!stretch.samples.isEmpty() || (trustsParks && ended.endsInPark())) {
                     found.add(stretch.evidence(worker, ended.time().toNs(), false));
                 }
             }
@@ -80,7 +74,7 @@ public final class UnpolledStretches {
             }
         });
         ongoing.forEach((worker, stretch) -> {
-            if (stretch.samples.size() > 0) {
+            if (!stretch.samples.isEmpty()) {
                 found.add(stretch.evidence(worker, round.untilNs(), true));
             }
         });

@@ -66,7 +66,7 @@ public final class AcceptQueueFull implements Detector {
     public void follow(RoundEvents round, RowBuilder rows, Routes routes, Thresholds thresholds) {
         for (AppEvents events : round.appEvents()) {
             for (int row = 0; row < events.size(); row++) {
-                if (events.kind(row) == AppEvents.ACCEPT_QUEUE && events.values[row] > 0) {
+                if (AppEvents.kind(events.heads[row]) == AppEvents.ACCEPT_QUEUE && events.values[row] > 0) {
                     Reading reading =
                             new Reading(events.ids[row], (double) events.ids[row] / (double) events.values[row]);
                     readings.merge(events.times[row], reading, (a, b) -> a.taken >= b.taken ? a : b);

@@ -12,6 +12,7 @@ import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Suspect;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.rebuild.pass.PollEvidence;
+import dev.pollwatch.summary.Example;
 
 /** A poll has been open for very long. Once it ends, it is a {@link LongPoll} too. */
 public final class StuckWorker implements Detector {
@@ -46,9 +47,9 @@ public final class StuckWorker implements Detector {
         for (HeldPolls.Stuck stuck : context.polls().stuck()) {
             PollEvidence poll = stuck.one().poll;
             if (poll.isPoll()) {
-                String what = "Worker %s %s %s in one poll from %s%s"
+                String what = "%s %s %s in one poll from %s%s"
                         .formatted(
-                                poll.worker(),
+                                poll.worker() == Example.NO_WORKER ? "A worker" : "Worker " + poll.worker(),
                                 poll.open() ? "has been stuck for at least" : "was stuck for",
                                 Phrases.worst(stuck.cases()),
                                 Phrases.location(context.view().location(poll.origin())),

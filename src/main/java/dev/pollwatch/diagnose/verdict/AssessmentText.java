@@ -136,7 +136,7 @@ public final class AssessmentText {
                 List.of("route", "before", "after", "since", "until", "part", "step"),
                 assessment.changes().stream().limit(SHOWN_ROUTES).toList(),
                 change -> List.of(
-                        name(change.service(), change.route()),
+                        name(change.service(), Route.title(change.method(), change.route())),
                         Terminal.time(change.beforeNs()),
                         Terminal.time(change.afterNs()),
                         Human.time(change.sinceNs()),
@@ -149,11 +149,14 @@ public final class AssessmentText {
 
     private void routes() {
         List<List<String>> rows = new ArrayList<>();
-        for (Route route : assessment.routes().stream().limit(SHOWN_ROUTES).toList()) {
+        List<Route> shown = assessment.routes().stream().limit(SHOWN_ROUTES).toList();
+        for (Route route : shown) {
             rows.add(cells(
-                    name(route.service(), route.route()),
+                    name(route),
                     route.requests(),
-                    String.format(Locale.ROOT, "%,.1f", route.requestsPerSecond()),
+                    String.format(Locale.ROOT, "%,.1f/s", route.requestsPerSecond()),
+                    route.failures() == null ? "-" : Human.count(route.failures()),
+                    route.openRequests() > 0 ? "*" : "",
                     route.latency()));
             // A step is no longer than its parent, so the longest few come with their parents.
             List<Route.Step> longest = route.steps().stream()
@@ -162,15 +165,21 @@ public final class AssessmentText {
                     .toList();
             route.steps().stream()
                     .filter(longest::contains)
-                    .forEach(step ->
-                            rows.add(cells("  ".repeat(step.depth()) + step.name(), step.spans(), "", step.latency())));
+                    .forEach(step -> rows.add(cells(
+                            "  ".repeat(step.depth()) + step.name(),
+                            step.spans(),
+                            String.format(Locale.ROOT, "×%,.2f", step.callsPerRequest()),
+                            "",
+                            "",
+                            step.latency())));
         }
         out.table(
-                "Routes and their longest steps (delay is waiting for a worker)",
-                List.of("route", "count", "per s", "p50", "p99", "running", "delay", "waiting", "unknown"),
+                "Routes and their longest steps (× is calls per request; delay is waiting for a worker)",
+                List.of("route", "count", "rate", "failed", "p50", "p99", "running", "delay", "waiting", "unknown"),
                 rows,
                 row -> row);
         out.more(assessment.routes().size() - SHOWN_ROUTES, "route");
+        shown.stream().filter(route -> route.openRequests() > 0).forEach(this::inFlight);
         if (assessment.routes().stream().anyMatch(route -> route.latency().quantilesEstimated())) {
             out.line("p50 and p99 are estimated from a sample of the windows. Narrow the scope to use them all.");
         }
@@ -181,22 +190,45 @@ public final class AssessmentText {
         }
     }
 
+    private void inFlight(Route route) {
+        out.paragraph(
+                "  * ",
+                "%s leaves out %s still in flight%s, the oldest since %s."
+                        .formatted(
+                                name(route),
+                                Human.count(route.openRequests(), "request"),
+                                route.openStep() == null
+                                        ? ""
+                                        : (route.openRequests() == 1 ? " in " : ", most in ") + route.openStep(),
+                                Human.time(Objects.requireNonNull(route.oldestOpenNs()))));
+    }
+
+    private String name(Route route) {
+        return name(route.service(), Route.title(route.method(), route.route()));
+    }
+
     private String name(String service, String route) {
         return (assessment.routes().stream().allMatch(one -> one.service().equals(service)) ? "" : service + " ")
                 + route;
     }
 
-    private static List<String> cells(String name, long count, String rate, Route.Latency latency) {
+    private static List<String> cells(
+            String name, long count, String rate, String failed, String mark, Route.Latency latency) {
         return List.of(
                 StringUtils.abbreviateMiddle(name, "…", LONGEST_NAME),
                 Human.count(count),
                 rate,
+                failed,
                 Terminal.time(latency.p50Ns()),
-                Terminal.time(latency.p99Ns()),
-                Human.percent(latency.runningShare(), 1),
-                Human.percent(latency.delayShare(), 1),
-                Human.percent(latency.waitingShare(), 1),
-                Human.percent(latency.unknownShare(), 1));
+                mark + Terminal.time(latency.p99Ns()),
+                share(latency.runningShare()),
+                share(latency.delayShare()),
+                share(latency.waitingShare()),
+                share(latency.unknownShare()));
+    }
+
+    private static String share(@Nullable Double share) {
+        return share == null ? "-" : Human.percent(share, 1);
     }
 
     private void coverage() {
@@ -217,8 +249,12 @@ public final class AssessmentText {
                         ? "no data"
                         : Human.count(counts.polls())
                                 + ", "
-                                + Human.percent((double) counts.measuredPolls(), (double) counts.polls())
-                                + " with a measured scheduling delay");
+                                + Human.percent(
+                                        (double) counts.measuredPolls(), (double) (counts.polls() - counts.dumpPolls()))
+                                + " with a measured scheduling delay"
+                                + (counts.dumpPolls() == 0
+                                        ? ""
+                                        : ", not counting " + Human.count(counts.dumpPolls()) + " for task dumps"));
         for (BlindSpot spot : assessment.notMeasured()) {
             out.labelled("Not measured", spot.what() + ":");
             out.labelled("", spot.remedy());

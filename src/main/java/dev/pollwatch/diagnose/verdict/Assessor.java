@@ -54,7 +54,14 @@ public final class Assessor {
         List<Incident> incidents = Incidents.ranked(findings.worstFirst());
         List<Route> routes = requests.routes(coverage);
         List<Change> changes = requests.changes(this::add);
-        Examined examined = new Examined(scope, unmatched, lacksRows, !routes.isEmpty(), requests.isTooShort());
+        Examined examined = new Examined(
+                scope,
+                unmatched,
+                lacksRows,
+                routes.stream()
+                        .mapToLong(route -> route.requests() + route.openRequests())
+                        .sum(),
+                requests.isTooShort());
         return new Assessment(
                 Verdict.of(incidents, changes, coverage, examined),
                 incidents,
@@ -62,7 +69,7 @@ public final class Assessor {
                 routes,
                 requests.droppedSpans(),
                 changes,
-                BlindSpot.in(coverage, !routes.isEmpty(), requests.isTooShort()),
+                BlindSpot.in(coverage, examined),
                 coverage.counts(),
                 nearMissesBeside(incidents));
     }

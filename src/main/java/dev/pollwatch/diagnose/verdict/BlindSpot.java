@@ -21,14 +21,26 @@ public record BlindSpot(String name, String what, String remedy) {
 
     private static final double MOSTLY_UNNAMED = 0.5;
 
-    static List<BlindSpot> in(Coverage coverage, boolean hasRequests, boolean tooShort) {
+    static List<BlindSpot> in(Coverage coverage, Examined examined) {
+        boolean hasRequests = examined.hasRequests();
+        Framework framework = Framework.in(coverage);
         Coverage.Counts read = coverage.counts();
-        long samples = coverage.count("cpu_samples");
+        // Stacks are judged per segment. The windows of an earlier release stand in, unless only some are in scope.
+        long samples = coverage.count(Coverage.UNCOUNTED_SEGMENTS) == 0
+                ? coverage.count(Coverage.SEGMENT_SAMPLES)
+                : examined.scope().routes().isEmpty() ? coverage.count("cpu_samples") : 0;
+        long polls = read.polls() - read.dumpPolls();
+        boolean local = read.polls() == 0 && (hasRequests || framework == Framework.LOCAL_SET);
         long kernelWaitRate = coverage.count(Coverage.KERNEL_WAIT_RATE);
         boolean unstable = coverage.count(Coverage.OWN_SPAWNS_ONLY) == 0;
         return Stream.of(
                         when(
-                                read.events() > 0 && read.polls() == 0,
+                                local,
+                                "polls_of_local_tasks",
+                                "scheduling delay and what steps wait for, as the spans' tasks have no polls",
+                                "run them with tokio::spawn on an attached runtime; under actix nothing can, as Tokio reports no polls of a LocalSet"),
+                        when(
+                                read.events() > 0 && read.polls() == 0 && !local,
                                 "runtime",
                                 "anything about Tokio, as no poll was recorded",
                                 "build the runtime with attach_tokio_runtime, and with --cfg tokio_unstable"),
@@ -43,17 +55,18 @@ public record BlindSpot(String name, String what, String remedy) {
                                 "the polls of tasks that dial9 did not spawn",
                                 "build with --cfg tokio_unstable"),
                         when(
-                                read.measuredPolls() < ENOUGH_DELAYS * read.polls(),
+                                read.measuredPolls() < ENOUGH_DELAYS * polls,
                                 "scheduling_delay",
                                 "the scheduling delay of "
-                                        + Human.count(read.polls() - read.measuredPolls(), "poll")
-                                        + share(read.measuredPolls(), read.polls())
+                                        + Human.count(polls - read.measuredPolls(), "poll")
+                                        + share(read.measuredPolls(), polls)
                                         + (read.uninstrumentedPolls() == 0
                                                 ? ""
                                                 : ", "
                                                         + Human.count(read.uninstrumentedPolls())
                                                         + " of them in tasks without wake events"),
-                                "spawn tasks with dial9::spawn, or build with dial9's schedule-latency feature and Tokio 1.54 or newer"),
+                                "build with dial9's schedule-latency feature and Tokio 1.54 or newer"
+                                        + framework.forDelays),
                         cpuProfile(coverage, read.processes()),
                         when(
                                 samples > 0
@@ -87,17 +100,19 @@ public record BlindSpot(String name, String what, String remedy) {
                                         + "attach the runtime with task_tracking_enabled(true)"
                                         + orFromEnvironment("DIAL9_TASK_TRACKING_ENABLED")),
                         when(
-                                read.polls() > 0 && !hasRequests,
+                                (read.polls() > 0 || local)
+                                        && !hasRequests
+                                        && examined.scope().routes().isEmpty(),
                                 "requests",
-                                "routes and their steps, as no span was recorded",
-                                "add dial9's tracing layer, and give each request a span with a route attribute"),
+                                "routes and their steps, as no request has a span",
+                                "add dial9's tracing layer, and " + framework.forRequests),
                         when(
-                                tooShort,
+                                examined.tooShort(),
                                 "trends",
                                 "slowdowns and leaks, as there are too few windows for a trend",
                                 "read a longer time, or give analyze or backfill a shorter --window, such as 2s"),
                         when(
-                                read.polls() > 0 && coverage.count(Coverage.HEAP_SAMPLED) == 0,
+                                (read.polls() > 0 || local) && coverage.count(Coverage.HEAP_SAMPLED) == 0,
                                 "allocations",
                                 "what allocates memory, as no allocations are sampled",
                                 "build with dial9's memory-profiling feature, frame pointers and Dial9Allocator, and call with_memory_profiling with track_liveset(true)"),
@@ -118,6 +133,9 @@ public record BlindSpot(String name, String what, String remedy) {
                 without > 0,
                 "cpu_profile",
                 "what code ran"
+                        + (coverage.count(Coverage.HEAP_SAMPLED) + coverage.count(Coverage.TASK_DUMPS) > 0
+                                ? " and the function names in allocations and task dumps"
+                                : "")
                         + where
                         + ", as the CPU profiler "
                         + (error == null ? "is off" : "failed to start: " + error),

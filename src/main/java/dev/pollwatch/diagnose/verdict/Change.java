@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record Change(
         String service,
         String route,
+        @Nullable String method,
         long sinceNs,
         @Nullable Long untilNs,
         long beforeNs,
@@ -42,7 +43,7 @@ public record Change(
     }
 
     String headline() {
-        return brief(route)
+        return Route.title(method, brief(route))
                 + " went from "
                 + Human.duration(beforeNs)
                 + " to "

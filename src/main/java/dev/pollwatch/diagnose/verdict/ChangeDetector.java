@@ -79,8 +79,7 @@ final class ChangeDetector {
     }
 
     static Optional<Change> find(
-            String service,
-            String route,
+            Requests.RouteId id,
             SpanTree requests,
             Function<SpanTree, @Nullable String> suspects,
             Consumer<NearMiss> nearMisses) {
@@ -99,14 +98,19 @@ final class ChangeDetector {
         Outcome outcome = rule.weigh(new Rise(beforeNs, riseNs, split.overNoise()), Thresholds.DEFAULT);
         SpanSums slow = SpanSums.of(split.after.stream().map(Period::requests).toList());
         if (!outcome.holds()) {
-            outcome.nearMiss(service, null, route, new Stretch(slow.startNs, slow.endNs))
+            outcome.nearMiss(
+                            id.service(),
+                            null,
+                            Route.title(id.method(), id.route()),
+                            new Stretch(slow.startNs, slow.endNs))
                     .ifPresent(nearMisses);
             return Optional.empty();
         }
         SpanTree step = split.deepestStep(requests, riseNs);
         return Optional.of(new Change(
-                service,
-                route,
+                id.service(),
+                id.route(),
+                id.method(),
                 slow.startNs,
                 ended ? Long.valueOf(slow.endNs) : null,
                 Math.round(beforeNs),

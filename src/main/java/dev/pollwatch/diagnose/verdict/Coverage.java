@@ -44,6 +44,9 @@ public final class Coverage {
 
     static final String HEAP_SAMPLED = "heap_sampled";
 
+    static final String TASK_DUMPS = "task_dumps";
+    static final String SEGMENT_SAMPLES = "segment_samples";
+    static final String UNCOUNTED_SEGMENTS = "uncounted_segments";
     private static final String BUSIEST_PERCENT = "busiest_percent.";
     private static final int SPARE_BELOW_PERCENT = 60;
     private static final int VERSION = 3;
@@ -73,6 +76,7 @@ public final class Coverage {
      * @param damaged segments that were damaged or refused
      * @param damage the first few of those by key, each with its cause
      * @param polls those that have a row, proven or not
+     * @param dumpPolls those of them that only a task dump caused, which are in no share
      * @param attributesLeftOut the keys of spans that were not stored
      */
     public record Counts(
@@ -82,6 +86,7 @@ public final class Coverage {
             long damaged,
             List<String> damage,
             long polls,
+            long dumpPolls,
             long measuredPolls,
             long uninstrumentedPolls,
             long unparks,
@@ -104,6 +109,10 @@ public final class Coverage {
             add("measured_polls", polls.measuredPolls());
             add("uninstrumented_polls", polls.uninstrumentedPolls());
             add("spawns", polls.spawns());
+            add("dump_polls", Objects.requireNonNullElse(polls.dumpPolls(), 0L));
+            Framework.spawningAt(polls.spawnLoc()).ifPresent(framework -> add(framework.name(), 1));
+        } else if (sums instanceof Sums.Awaits) {
+            add(TASK_DUMPS, 1);
         } else if (sums instanceof Sums.Workers workers) {
             add("unparks", workers.unparks());
             add("kernel_wait_readings", workers.kernelWaitReadings());
@@ -122,6 +131,8 @@ public final class Coverage {
         long events = Objects.requireNonNullElse(segments.events(), 0L);
         add(segments.status(), segments.rows());
         add("events", events);
+        add(SEGMENT_SAMPLES, Objects.requireNonNullElse(segments.cpuSamples(), 0L));
+        add(UNCOUNTED_SEGMENTS, events > 0 && segments.cpuSamples() == null ? 1 : 0);
         host = host == null || host.equals(segments.host()) ? segments.host() : SEVERAL_HOSTS;
         firstNs = Math.min(firstNs, Objects.requireNonNullElse(segments.startNs(), firstNs));
         lastNs = Math.max(lastNs, Objects.requireNonNullElse(segments.endNs(), lastNs));
@@ -194,7 +205,8 @@ public final class Coverage {
                 statuses,
                 damaged,
                 List.copyOf(damage),
-                count("polls") + count("unproven_polls"),
+                count("polls") + count("unproven_polls") + count("dump_polls"),
+                count("dump_polls"),
                 count("measured_polls"),
                 count("uninstrumented_polls"),
                 count("unparks"),

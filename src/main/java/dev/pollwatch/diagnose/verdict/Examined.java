@@ -11,9 +11,13 @@ import java.util.List;
  * @param lacksRows whether files of its tables could not be read
  * @param tooShort whether there are too few windows for a trend
  */
-record Examined(Scope scope, List<String> unmatched, boolean lacksRows, boolean hasRequests, boolean tooShort) {
+record Examined(Scope scope, List<String> unmatched, boolean lacksRows, long requests, boolean tooShort) {
+    boolean hasRequests() {
+        return requests > 0;
+    }
+
     boolean lacksItsRoutes() {
-        return !scope.routes().isEmpty() && !hasRequests;
+        return !scope.routes().isEmpty() && !hasRequests();
     }
 
     /** Such as {@code no warning for /cart in 300 polls of shop on web-1}. */
@@ -21,7 +25,9 @@ record Examined(Scope scope, List<String> unmatched, boolean lacksRows, boolean 
         return "no warning"
                 + names(" for ", scope.routes(), "route")
                 + " in "
-                + Human.count(coverage.counts().polls(), "poll")
+                + (coverage.counts().polls() == 0
+                        ? Human.count(requests, "request")
+                        : Human.count(coverage.counts().polls(), "poll"))
                 + coverage.where()
                 + names(" of ", scope.services(), "service")
                 + (scope.hasFrom() ? " from " + Human.time(scope.fromNs()) : "")

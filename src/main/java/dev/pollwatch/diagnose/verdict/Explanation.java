@@ -34,7 +34,7 @@ public record Explanation(Terminal out) {
 
     void changes(List<Change> changes) {
         for (Change change : changes) {
-            out.line("  " + change.route());
+            out.line("  " + Route.title(change.method(), change.route()));
             explain(Evidence.of(change.rule(), change.evidence()), ROUTE_RULES);
         }
     }

@@ -1,10 +1,10 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.text.Secrets;
-import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.diagnose.rule.NearMiss;
+import dev.pollwatch.summary.Role;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -34,10 +34,13 @@ public final class Requests {
 
     private static final int LEAST_SLOTS = 5;
     private static final int MAX_SUMS = 200_000;
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
+    private static final Comparator<RouteId> BY_NAME = Comparator.comparing(RouteId::service)
+            .thenComparing(RouteId::route)
+            .thenComparing(id -> Objects.toString(id.method, ""));
 
-    private final Map<RouteId, Map<SpanTree.Name, SpanSeries>> routes =
-            new TreeMap<>(Comparator.comparing(RouteId::service).thenComparing(RouteId::route));
+    private final Map<RouteId, Map<SpanTree.Name, SpanSeries>> routes = new TreeMap<>(BY_NAME);
+    private final Map<RouteId, RouteOutcomes> outcomes = new TreeMap<>(BY_NAME);
     private final Map<String, Long> blockingTasksByService = new TreeMap<>();
 
     /** The service, route and name of each step in which a dump shows a task awaiting another. */
@@ -48,7 +51,14 @@ public final class Requests {
     private int series;
     private long droppedSpans;
 
-    private record RouteId(String service, @Stored.Scrubbed String route) {}
+    record RouteId(String service, String route, @Nullable String method) {
+        static RouteId of(Sums.Series series) {
+            return new RouteId(
+                    series.service(),
+                    Objects.requireNonNullElse(series.route(), series.requestName()),
+                    series.method());
+        }
+    }
 
     /** How many slots there may be for some number of series. */
     public static long maxSlots(long series) {
@@ -56,7 +66,13 @@ public final class Requests {
     }
 
     void add(Sums sums) {
-        if (sums instanceof Sums.Spans spans) {
+        if (sums instanceof Sums.Series of
+                && !of.role().equals(Role.REQUEST.toString())
+                && !of.role().equals(Role.STEP.toString())) {
+            return;
+        } else if (sums instanceof Sums.Open open) {
+            outcomesOf(new RouteId(open.service(), open.route(), open.method())).add(open);
+        } else if (sums instanceof Sums.Spans spans) {
             addSpans(spans);
         } else if (sums instanceof Sums.Latencies latencies) {
             seriesOf(latencies).ifPresent(one -> one.addLatencies(latencies.elapsedHistogram()));
@@ -80,12 +96,15 @@ public final class Requests {
             one.maxNs = Math.max(one.maxNs, Objects.requireNonNullElse(spans.maxElapsedNs(), 0L));
             slots.add(slot);
             coarsen();
+            if (spans.parentName() == null) {
+                outcomesOf(RouteId.of(spans)).add(spans);
+            }
         }
     }
 
     /** Empty if it is new, and there is no room. */
     private Optional<SpanSeries> seriesOf(Sums.Series of) {
-        RouteId route = new RouteId(of.service(), Objects.requireNonNullElse(of.route(), of.requestName()));
+        RouteId route = RouteId.of(of);
         SpanTree.Name name = new SpanTree.Name(of.name(), of.parentName());
         SpanSeries one = routes.getOrDefault(route, Map.of()).get(name);
         if (one == null && series < MAX_SERIES) {
@@ -93,6 +112,14 @@ public final class Requests {
             put(route, name, one);
         }
         return Optional.ofNullable(one);
+    }
+
+    /** Routes that only have requests in flight get as many places as the others. */
+    private RouteOutcomes outcomesOf(RouteId route) {
+        if (outcomes.size() < MAX_SERIES || routes.containsKey(route)) {
+            outcomes.putIfAbsent(route, new RouteOutcomes());
+        }
+        return outcomes.getOrDefault(route, new RouteOutcomes());
     }
 
     private void put(RouteId route, SpanTree.Name name, SpanSeries one) {
@@ -129,27 +156,51 @@ public final class Requests {
     List<Route> routes(Coverage coverage) {
         Map<String, SpanSums> services = new HashMap<>();
         forEach((id, tree) -> services.merge(id.service(), tree.series().total(), SpanSums::add));
-        List<Route> all = new ArrayList<>();
+        Map<RouteId, Route> byId = new TreeMap<>(BY_NAME);
         forEach((id, tree) -> {
             SpanSums service = Objects.requireNonNull(services.get(id.service()));
-            long requests = tree.series().total().spans;
-            double perSecond = 1e9 * requests / coverage.coveredNs(service.startNs, service.endNs);
-            all.add(new Route(
-                    id.service(),
-                    id.route(),
-                    requests,
-                    Math.round(perSecond * 1e3) / 1e3,
-                    tree.series().latency(),
-                    tree.steps(1).toList()));
+            SpanSums requests = tree.series().total();
+            double perSecond = 1e9 * requests.spans / coverage.coveredNs(service.startNs, service.endNs);
+            byId.put(
+                    id,
+                    route(
+                            id,
+                            requests.spans,
+                            perSecond,
+                            tree.series().latency(),
+                            tree.steps(1, requests, outcomesOf(id).open).toList()));
         });
-        all.sort(Comparator.comparingLong(route -> -route.requests()));
+        outcomes.forEach((id, its) -> {
+            if (its.open > 0) {
+                byId.putIfAbsent(id, route(id, 0, 0, Route.Latency.UNKNOWN, List.of()));
+            }
+        });
+        List<Route> all = new ArrayList<>(byId.values());
+        all.sort(Comparator.comparingLong(route -> -route.requests() - route.openRequests()));
         return all;
+    }
+
+    private Route route(RouteId id, long requests, double perSecond, Route.Latency latency, List<Route.Step> steps) {
+        RouteOutcomes its = outcomes.getOrDefault(id, new RouteOutcomes());
+        return new Route(
+                id.service,
+                id.route,
+                id.method,
+                requests,
+                Math.round(perSecond * 1e3) / 1e3,
+                its.withStatus == 0 ? null : its.failures,
+                its.withStatus,
+                its.open,
+                its.open == 0 ? null : its.oldestOpenNs,
+                its.openStep(),
+                latency,
+                steps);
     }
 
     /** Worst first, by the time that they added to requests. */
     List<Change> changes(Consumer<NearMiss> nearMisses) {
         List<Change> all = new ArrayList<>();
-        forEach((id, tree) -> ChangeDetector.find(id.service(), id.route(), tree, step -> suspect(id, step), nearMisses)
+        forEach((id, tree) -> ChangeDetector.find(id, tree, step -> suspect(id, step), nearMisses)
                 .ifPresent(all::add));
         all.sort(Comparator.comparingLong(change -> -change.addedNs()));
         return all;
@@ -171,7 +222,7 @@ public final class Requests {
 
     private void forEach(BiConsumer<RouteId, SpanTree> action) {
         routes.forEach((id, all) -> {
-            SpanTree tree = SpanTree.of(id.route(), all);
+            SpanTree tree = SpanTree.of(all);
             if (tree != null && !tree.series().slots.isEmpty()) {
                 action.accept(id, tree);
             }
@@ -187,6 +238,7 @@ public final class Requests {
                     .count(series);
             routes.forEach((id, all) ->
                     all.forEach((name, one) -> to.value(id).value(name).value(one)));
+            to.list(outcomes.entrySet(), (one, item) -> item.value(one.getKey()).value(one.getValue()));
         });
     }
 
@@ -197,7 +249,13 @@ public final class Requests {
             blockingTasksByService.putAll(in.countMap());
             joiningSteps.addAll(
                     in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
-            in.each(() -> put(in.value(RouteId.class), in.value(SpanTree.Name.class), in.value(SpanSeries.class)));
+            in.each(() -> put(
+                    new RouteId(in.text(), Secrets.scrub(in.text()), version == 1 ? null : in.optionalText()),
+                    in.value(SpanTree.Name.class),
+                    in.value(SpanSeries.class)));
+            if (version >= 2) {
+                in.each(() -> outcomes.put(in.value(RouteId.class), in.value(RouteOutcomes.class)));
+            }
         });
     }
 }

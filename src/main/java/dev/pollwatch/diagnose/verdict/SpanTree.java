@@ -22,16 +22,9 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
             @Stored.Scrubbed @Nullable String parent) {}
 
     /** Null if a route has steps and no requests, as when those have not ended yet. */
-    static @Nullable SpanTree of(String route, Map<Name, SpanSeries> all) {
+    static @Nullable SpanTree of(Map<Name, SpanSeries> all) {
         List<Name> requests =
                 all.keySet().stream().filter(name -> name.parent() == null).toList();
-        if (requests.isEmpty()) {
-            // The route is an attribute of an inner span, and the outermost that has it stands in.
-            Set<String> names = all.keySet().stream().map(Name::name).collect(Collectors.toSet());
-            requests = all.keySet().stream()
-                    .filter(name -> !names.contains(name.parent()) && !route.equals(name.parent()))
-                    .toList();
-        }
         if (requests.isEmpty()) {
             return null;
         }
@@ -59,11 +52,26 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
         return trees;
     }
 
-    Stream<Route.Step> steps(int depth) {
+    /** Requests in flight have made calls too. */
+    Stream<Route.Step> steps(int depth, SpanSums requests, long inFlight) {
         return children.stream()
+                .filter(child -> !child.series.slots.isEmpty())
                 .flatMap(child -> Stream.concat(
-                        Stream.of(new Route.Step(
-                                child.name, name, depth, child.series.total().spans, child.series.latency())),
-                        child.steps(depth + 1)));
+                        Stream.of(child.asStep(name, depth, requests, inFlight)),
+                        child.steps(depth + 1, requests, inFlight)));
+    }
+
+    private Route.Step asStep(String parent, int depth, SpanSums requests, long inFlight) {
+        SpanSums calls = series.total();
+        double all = (double) (requests.spans + inFlight);
+        return new Route.Step(
+                name,
+                parent,
+                depth,
+                calls.spans,
+                Math.round(1e3 * calls.spans / all) / 1e3,
+                calls.elapsedNs() / calls.spans,
+                Math.round(1e4 * calls.elapsedNs() / all * requests.spans / Math.max(1, requests.elapsedNs())) / 1e4,
+                series.latency());
     }
 }

@@ -20,6 +20,7 @@ public sealed interface Sums {
             @Nullable String key,
             @Nullable String problem,
             @Nullable Long events,
+            @Nullable Long cpuSamples,
             @Nullable Long startNs,
             @Nullable Long endNs,
             Map<String, String> metadata,
@@ -39,6 +40,7 @@ public sealed interface Sums {
             @Nullable String spawnLoc,
             long polls,
             long unprovenPolls,
+            @Nullable Long dumpPolls,
             long measuredPolls,
             long uninstrumentedPolls,
             long spawns,
@@ -71,6 +73,11 @@ public sealed interface Sums {
 
         @Nullable
         String parentName();
+
+        String role();
+
+        @Nullable
+        String method();
     }
 
     /** A series in one window. */
@@ -80,6 +87,8 @@ public sealed interface Sums {
             String requestName,
             String name,
             @Nullable String parentName,
+            String role,
+            @Nullable String method,
             long windowStartNs,
             long windowNs,
             long spans,
@@ -87,7 +96,9 @@ public sealed interface Sums {
             long delayNs,
             long waitingNs,
             long unknownNs,
-            @Nullable Long maxElapsedNs)
+            @Nullable Long maxElapsedNs,
+            @Nullable Long failures,
+            @Nullable Long withStatus)
             implements Sums, Series {}
 
     /** A histogram's keys are numbers, or their text. */
@@ -97,6 +108,18 @@ public sealed interface Sums {
             String requestName,
             String name,
             @Nullable String parentName,
+            String role,
+            @Nullable String method,
             Map<?, Long> elapsedHistogram)
             implements Sums, Series {}
+
+    /** Requests that were in flight where a process's data, or the scope, ends or breaks. */
+    record Open(
+            String service,
+            String route,
+            @Nullable String method,
+            @Nullable String step,
+            long unfinished,
+            long oldestStartNs)
+            implements Sums {}
 }

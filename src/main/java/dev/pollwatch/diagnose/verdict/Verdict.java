@@ -59,7 +59,7 @@ public record Verdict(Level level, Blame blame, String headline) {
                     level, changes.get(0).blame(coverage), changes.get(0).headline());
         } else if (!problems.isEmpty()) {
             return new Verdict(level, problems.get(0).blame(), problems.get(0).headline());
-        } else if (read.polls() == 0) {
+        } else if (read.polls() == 0 && !examined.hasRequests()) {
             return new Verdict(
                     Level.UNKNOWN,
                     Blame.UNKNOWN,

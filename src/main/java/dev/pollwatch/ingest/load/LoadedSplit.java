@@ -26,7 +26,7 @@ public record LoadedSplit(
         @Nullable SegmentFate fate,
         @Nullable ScannedTrace trace,
         Runnable release) {
-    private static final int SAMPLES_PER_PART = 16_384;
+    private static final int SAMPLES_PER_PART = 512;
 
     /** Decodes and hands over the parts, and gives the segment's buffer back. Works once. */
     public void emit(Consumer<SplitPart> parts) {

@@ -12,8 +12,8 @@ import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.trace.Damage;
 import dev.pollwatch.trace.FallbackTelemetry;
+import dev.pollwatch.trace.ScanMemory;
 import dev.pollwatch.trace.ScannedTrace;
-import dev.pollwatch.trace.StackTags;
 import dev.pollwatch.trace.TraceFacts;
 import dev.pollwatch.trace.TraceScanner;
 import java.io.Closeable;
@@ -27,7 +27,7 @@ public final class SplitLoader implements Closeable {
     private final SegmentStore store;
     private final FallbackTelemetry telemetry;
     private final AttributeRules attributes;
-    private final StackTags stackTags = new StackTags();
+    private final ScanMemory memory = new ScanMemory();
 
     private record Attempt(SegmentFile file, Gunzip.Plain plain, ScannedTrace trace) {
 
@@ -98,7 +98,8 @@ public final class SplitLoader implements Closeable {
                 clock,
                 facts.metadata(),
                 attributes.listed(),
-                facts.attributesLeftOut());
+                facts.attributesLeftOut(),
+                read.trace.samples().countOnCpu(stack -> true));
         boolean repeated = facts.events() == 0 && split.earlier().hasRow(status, found.sizeBytes());
         SegmentFate fate = new SegmentFate(
                 found,
@@ -213,7 +214,7 @@ public final class SplitLoader implements Closeable {
                         plain.length(),
                         store.maxSegmentBytes(),
                         telemetry,
-                        stackTags,
+                        memory,
                         attributes,
                         storedEvents));
     }

@@ -28,7 +28,12 @@ public enum Anomaly {
     UNBALANCED_SPAN_EVENTS("Exits with no enter, and enters with no exit."),
     UNPROVEN_SPANS("Spans that may have begun before a break. They are in no statistic."),
     SPANS_BEYOND_POLLS("Spans with time left unknown because a limit kept their polls out of reach."),
-    SPANS_UNDER_OTHER("Spans whose route or name became `other`, because their process has too many."),
+    SPANS_UNDER_OTHER("Spans whose route or name became `other`: their path was new, or their process has too many."),
+    SPANS_WITHOUT_PARENT(
+            "Spans and spawns that lack their true parent, because of a limit on nesting or on unpolled tasks."),
+    SPANS_AHEAD_OF_REQUEST(
+            "Spans that had no room to wait for their request's end, and have its route and their role as then known."),
+    UNREADABLE_STATUSES("Spans whose status is no HTTP or gRPC code. Whether they failed is unknown."),
     CUT_ATTRIBUTES("Spans with an attribute that a limit shortened or left out."),
     DROPPED_CHILD_SPANS("Child spans that `notable` had no room to hold. They are still in the windows."),
     FREES_WITHOUT_ALLOCATION(

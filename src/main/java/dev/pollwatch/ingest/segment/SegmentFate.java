@@ -42,7 +42,8 @@ public record SegmentFate(
             SegmentClock clock,
             Map<String, String> metadata,
             @Stored.Since(2) List<String> attributesListed,
-            List<String> attributesLeftOut) {
+            List<String> attributesLeftOut,
+            @Nullable Long cpuSamples) {
 
         public Content {
             metadata = Secrets.scrubMetadata(metadata);
@@ -83,7 +84,8 @@ public record SegmentFate(
                         clock,
                         content.metadata,
                         content.attributesListed,
-                        content.attributesLeftOut);
+                        content.attributesLeftOut,
+                        content.cpuSamples);
         return new SegmentFate(segment, status, problem, timed, anomalies, seam, repeated, earlierEvents);
     }
 }

@@ -5,6 +5,7 @@ import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.rebuild.requests.SpanRows;
 import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.StackRows;
 import dev.pollwatch.summary.ClosedWindows;
 import org.apache.flink.util.OutputTag;
 
@@ -17,6 +18,11 @@ public final class SideOutputs {
 
     /** Rows of the small tables. */
     public static final OutputTag<Row> ROWS = new OutputTag<>("rows", WireType.ROW);
+
+    public static final OutputTag<StackRows> STACKS = new OutputTag<>("stacks", WireType.STACK_ROWS);
+
+    /** Rows of windows that are so many that their subtask writes them itself. */
+    public static final OutputTag<Row> BULK = new OutputTag<>("bulk", WireType.ROW);
 
     /** Rows that the monitor wants to see, whether or not they are stored. */
     public static final OutputTag<Row> MONITOR = new OutputTag<>("monitor", WireType.ROW);

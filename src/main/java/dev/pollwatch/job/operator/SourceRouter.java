@@ -13,6 +13,8 @@ public final class SourceRouter extends ProcessFunction<SourceItem, ChainRecord>
     public void processElement(SourceItem item, Context context, Collector<ChainRecord> out) {
         if (item.part() != null) {
             out.collect(item.part());
+        } else if (item.stacks() != null) {
+            context.output(SideOutputs.STACKS, item.stacks());
         } else {
             context.output(SideOutputs.ROWS, item.row());
         }

@@ -2,18 +2,18 @@ package dev.pollwatch.job.operator;
 
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
-import dev.pollwatch.store.table.Table;
+import dev.pollwatch.store.table.StackRows;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.streaming.api.TimeDomain;
-import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.streaming.api.functions.co.KeyedCoProcessFunction;
 import org.apache.flink.util.Collector;
 
 /** Keyed by service: lets every row through but the repeats of a stack within one day. */
-public final class StackDeduplicator extends KeyedProcessFunction<String, Row, Row> {
+public final class StackDeduplicator extends KeyedCoProcessFunction<String, Row, StackRows, Row> {
     private static final long serialVersionUID = 1L;
     private static final long DAY_MS = Duration.ofDays(1).toMillis();
 
@@ -37,11 +37,16 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
     }
 
     @Override
-    public void processElement(Row row, Context context, Collector<Row> out) throws Exception {
-        if (row.table() == Table.STACKS) {
+    public void processElement1(Row row, Context context, Collector<Row> out) {
+        out.collect(row);
+    }
+
+    @Override
+    public void processElement2(StackRows stacks, Context context, Collector<Row> out) throws Exception {
+        for (Row row : stacks.rows()) {
             String identity = Rows.stackIdentity(row);
             if (written.contains(identity)) {
-                return;
+                continue;
             }
             long today = context.timerService().currentProcessingTime() / DAY_MS;
             written.put(identity, today);
@@ -50,8 +55,8 @@ public final class StackDeduplicator extends KeyedProcessFunction<String, Row, R
             if (replaysHistory && passedMs > context.timerService().currentWatermark()) {
                 context.timerService().registerEventTimeTimer(passedMs);
             }
+            out.collect(row);
         }
-        out.collect(row);
     }
 
     @Override

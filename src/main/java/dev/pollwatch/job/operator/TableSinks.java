@@ -13,11 +13,12 @@ import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.function.Function;
+import org.apache.commons.io.function.IOConsumer;
 import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.formats.parquet.ParquetWriterFactory;
-import org.apache.flink.util.function.BiConsumerWithException;
 import org.jspecify.annotations.Nullable;
 
 /** The sinks. Files become visible when a checkpoint completes, and until then have hidden names. */
@@ -32,17 +33,18 @@ public record TableSinks(
         return new TableSinks(
                 new HourlyFileSink<>(
                         out.root(),
-                        stream -> columnar(Table.POLLS, stream, PollColumns::write),
+                        stream -> columnar(Table.POLLS, stream, file -> polls -> PollColumns.write(polls, file)),
                         polls -> new HourlyFileSink.Folder(Table.POLLS, PollColumns.partition(polls, 0)),
                         MOST_OPEN_LARGE_FILES),
                 new HourlyFileSink<>(
                         out.root(),
-                        stream -> columnar(Table.SAMPLES, stream, SampleColumns::write),
+                        stream ->
+                                columnar(Table.SAMPLES, stream, file -> samples -> SampleColumns.write(samples, file)),
                         samples -> new HourlyFileSink.Folder(Table.SAMPLES, SampleColumns.partition(samples, 0)),
                         MOST_OPEN_LARGE_FILES),
                 new HourlyFileSink<>(
                         out.root(),
-                        stream -> columnar(Table.SPANS, stream, SpanColumns::write),
+                        stream -> columnar(Table.SPANS, stream, file -> new SpanColumns(file)::write),
                         spans -> new HourlyFileSink.Folder(Table.SPANS, SpanColumns.partition(spans)),
                         MOST_OPEN_LARGE_FILES),
                 // One sink for all the small tables, so that a new table changes no job graph.
@@ -55,13 +57,13 @@ public record TableSinks(
     }
 
     private static <T> BulkWriter<T> columnar(
-            Table table, FSDataOutputStream stream, BiConsumerWithException<T, ColumnarFile, IOException> columns)
-            throws IOException {
+            Table table, FSDataOutputStream stream, Function<ColumnarFile, IOConsumer<T>> writer) throws IOException {
         ColumnarFile file = new ColumnarFile(table, new StreamFile(stream));
+        IOConsumer<T> columns = writer.apply(file);
         return new BulkWriter<>() {
             @Override
             public void addElement(T block) throws IOException {
-                columns.accept(block, file);
+                columns.accept(block);
             }
 
             @Override

@@ -10,7 +10,9 @@ import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.ClosedWindows;
 import dev.pollwatch.summary.Window;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
@@ -29,7 +31,11 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
     private static final long serialVersionUID = 1L;
     private static final long LONGEST_HOLD_MS = Duration.ofMinutes(4).toMillis();
 
+    /** From so many rows of a table and service in one checkpoint, a subtask's own file is not tiny. */
+    private static final int BULK_FROM_ROWS = 5_000;
+
     private final boolean summarised;
+    private transient Map<String, int[]> rowsByService;
 
     private transient MapState<Long, byte[]> held;
 
@@ -40,7 +46,12 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
 
     @Override
     public void open(OpenContext context) {
+        rowsByService = new HashMap<>();
         held = getRuntimeContext().getMapState(StoredState.windows());
+    }
+
+    void checkpointed() {
+        rowsByService.clear();
     }
 
     @Override
@@ -50,6 +61,8 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
             dueMs = Math.max(dueMs, endMs(window) - LONGEST_HOLD_MS);
         }
         for (Window window : closed.windows()) {
+            // Few of these have a later part to wait for, and they would be most of the state.
+            emit(closed.process(), window.takeStacks(), context, out);
             long endMs = endMs(window);
             ClosedWindows earlier = take(endMs, context);
             for (Window part : earlier == null ? List.<Window>of() : earlier.windows()) {
@@ -61,7 +74,7 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
             }
             if (endMs <= dueMs) {
                 emit(closed.process(), window, context, out);
-            } else {
+            } else if (!window.subjects().isEmpty()) {
                 held.put(
                         endMs,
                         WireWriter.bytesOf(
@@ -99,12 +112,17 @@ final class WindowEmitter extends KeyedProcessFunction<TimelineKey, ClosedWindow
     }
 
     private void emit(ProcessId process, Window window, Context context, Collector<Row> out) {
+        int[] rows = rowsByService.computeIfAbsent(process.service(), first -> new int[Table.values().length]);
         Rows.window(process, window, row -> {
-            out.collect(row);
-            if (summarised && Rows.isAssessed(row)) {
-                context.output(SideOutputs.MONITOR, row.table() == Table.SPAN_WINDOWS ? row : row.scalars());
+            if (++rows[row.table().ordinal()] > BULK_FROM_ROWS) {
+                context.output(SideOutputs.BULK, row);
+            } else {
+                out.collect(row);
             }
         });
+        if (summarised) {
+            Rows.assessed(process, window, row -> context.output(SideOutputs.MONITOR, row));
+        }
     }
 
     private static long endMs(Window window) {

@@ -15,6 +15,11 @@ public final class WindowOperator extends KeyedProcessOperator<TimelineKey, Clos
     }
 
     @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) {
+        ((WindowEmitter) userFunction).checkpointed();
+    }
+
+    @Override
     public void open() throws Exception {
         super.open();
         StoredState.requireReadable(

@@ -9,6 +9,7 @@ import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.rebuild.requests.SpanRows;
 import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.StackRows;
 import dev.pollwatch.summary.ClosedWindows;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,6 +32,9 @@ public final class WireType<T> extends TypeInformation<T> {
     public static final WireType<TimelineKey> TIMELINE_KEY =
             new WireType<>("timeline-key", TimelineKey.class, TimelineKey::write, TimelineKey::read);
     public static final WireType<Row> ROW = new WireType<>("row", Row.class, Row::write, Row::read);
+
+    public static final WireType<StackRows> STACK_ROWS =
+            new WireType<>("stack-rows", StackRows.class, StackRows::write, StackRows::read);
 
     final String name;
     final transient WireWriter.Encoder<T> encoder;

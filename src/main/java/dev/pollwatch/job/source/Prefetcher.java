@@ -11,17 +11,17 @@ import dev.pollwatch.ingest.segment.SegmentFile;
 import dev.pollwatch.ingest.segment.SegmentSplit;
 import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.JobSettings;
+import dev.pollwatch.store.table.NewStacks;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
+import dev.pollwatch.store.table.StackRows;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.ScannedTrace;
 import dev.pollwatch.trace.stack.OwnCode;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -38,7 +38,6 @@ final class Prefetcher {
     private static final Logger LOG = LoggerFactory.getLogger(Prefetcher.class);
     private static final int TRIES_WITHOUT_MEMORY = 3;
     private static final int FAILURES_BEFORE_PROBING = 3;
-    private static final int MOST_REMEMBERED_STACKS = 100_000;
 
     private final ExecutorService thread =
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("pollwatch-loader"));
@@ -49,15 +48,14 @@ final class Prefetcher {
     private final Witnesses witnesses = new Witnesses();
     private final Counter readErrors;
 
-    /** Spares the shuffle most repeats. Keyed state further on removes the rest. */
-    private final Set<String> sentStacks = new HashSet<>();
+    private final NewStacks newStacks = new NewStacks();
 
     /**
      * A split that is ready to emit, with its rows for {@code stacks} and {@code decoder_fallbacks}.
      *
      * @param worthRetrying whether it was not read, for a reason that may pass
      */
-    record Fetched(LoadedSplit split, List<Row> rows, boolean worthRetrying) {}
+    record Fetched(LoadedSplit split, List<StackRows> stacks, List<Row> rows, boolean worthRetrying) {}
 
     Prefetcher(JobSettings settings, MetricGroup metrics) {
         this.analysis = settings.analysis();
@@ -126,28 +124,18 @@ final class Prefetcher {
 
     private Fetched giveUp(SegmentSplit split, SegmentStatus status, String problem) {
         retries.succeeded();
-        return new Fetched(SplitLoader.refuse(split, status, problem), List.of(), true);
+        return new Fetched(SplitLoader.refuse(split, status, problem), List.of(), List.of(), true);
     }
 
     private Fetched withRows(LoadedSplit loaded) {
         List<Row> rows = new ArrayList<>();
         SegmentFate fate = loaded.fate();
         ScannedTrace trace = loaded.trace();
-        if (sentStacks.size() > MOST_REMEMBERED_STACKS) {
-            sentStacks.clear();
-        }
+        List<StackRows> stacks = List.of();
         if (fate != null && fate.content() != null && trace != null) {
             String service = fate.segment().process().service();
-            Rows.stacks(
-                    service,
-                    new OwnCode(service, analysis.thresholds(service).ownCrates()),
-                    trace,
-                    fate.content().clock().offsetNs(),
-                    row -> {
-                        if (sentStacks.add(Rows.stackIdentity(row))) {
-                            rows.add(row);
-                        }
-                    });
+            OwnCode own = new OwnCode(service, analysis.thresholds(service).ownCrates());
+            stacks = newStacks.in(trace, own, service, fate.content().clock().offsetNs());
         }
         for (FallbackTelemetry.Cell cell : telemetry.drain()) {
             if (fate != null && !fate.repeated()) {
@@ -158,7 +146,7 @@ final class Prefetcher {
         SegmentFile file = loaded.split().file();
         boolean refusedNow =
                 fate != null && fate.status() == SegmentStatus.UNREADABLE && file != null && !file.isUnreadable();
-        return new Fetched(loaded, rows, refusedNow);
+        return new Fetched(loaded, stacks, rows, refusedNow);
     }
 
     private static FallbackTelemetry createTelemetry(JobSettings settings) {

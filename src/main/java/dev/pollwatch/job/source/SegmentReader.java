@@ -58,8 +58,9 @@ final class SegmentReader implements SourceReader<SourceItem, SegmentSourceSplit
                 context.sendSourceEventToCoordinator(new ReadFailed(file));
             }
             refill();
-            fetched.rows().forEach(row -> output.collect(new SourceItem(null, row)));
-            fetched.split().emit(part -> output.collect(new SourceItem(part, null)));
+            fetched.stacks().forEach(stacks -> output.collect(new SourceItem(null, null, stacks)));
+            fetched.rows().forEach(row -> output.collect(new SourceItem(null, row, null)));
+            fetched.split().emit(part -> output.collect(new SourceItem(part, null, null)));
         }
         advanceWatermark(output);
         if (next != null && next.isDone()) {

@@ -120,5 +120,6 @@ public final class Batch implements ChainRecord {
 
     void recycle() {
         rows().polls().recycle();
+        rows().samples().recycle();
     }
 }

@@ -26,11 +26,11 @@ final class SpanStage implements Stage<Batch> {
         if (!sawSegment) {
             noteFirstSegment(batch.pass().segments);
         }
-        List<Span> spans = tracker.accept(
-                batch.events(), batch.rows().polls(), batch.rows().samples(), batch.openPolls(), batch.pass());
+        List<Span> spans =
+                tracker.accept(batch.events(), batch.rows(), batch.openPolls(), batch.cutoffs(), batch.pass());
         batch.addSpans(spans, tracker.routes());
         out.forward(batch);
-        tracker.endRound(batch.events());
+        tracker.endRound(batch.events(), batch.rows().polls());
         finished = batch.round().ending() == Ending.END;
     }
 

@@ -38,6 +38,7 @@ record Candidate(Metric metric, Compared subject, @Nullable String function, Est
                 subject.name().spawnLoc(),
                 subject.movedFrom(),
                 subject.name().route(),
+                subject.name().method(),
                 subject.name().step(),
                 function,
                 Math.round(before.value()),

@@ -1,6 +1,7 @@
 package dev.pollwatch.query.compare;
 
 import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.diagnose.verdict.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,17 +19,23 @@ record Compared(Name earlier, Name name, List<? extends Block> before, List<? ex
     record Name(
             @Nullable String spawnLoc,
             @Nullable String route,
+            @Nullable String method,
             @Nullable String step) {
-        static final Name ALL_POLLS = new Name(null, null, null);
+        static final Name ALL_POLLS = new Name(null, null, null, null);
 
         static Name location(String spawnLoc) {
-            return new Name(spawnLoc, null, null);
+            return new Name(spawnLoc, null, null, null);
+        }
+
+        /** As samples know it. */
+        Name withoutMethod() {
+            return new Name(spawnLoc, route, null, step);
         }
 
         @Override
         public String toString() {
             if (route != null) {
-                return step == null ? route : route + ", step " + step;
+                return Route.title(method, route) + (step == null ? "" : ", step " + step);
             }
             return spawnLoc == null ? "all polls" : ShortNames.location(spawnLoc);
         }

@@ -59,7 +59,8 @@ public record Comparison(
         List<Compared> subjects = new ArrayList<>(SpanBlock.pair(database, notes));
         // Polls have no route.
         boolean onlyRoutes = !database.scope().routes().isEmpty();
-        if (!onlyRoutes) {
+        boolean countedAlike = PollBlock.areCountedAlike(database);
+        if (!onlyRoutes && countedAlike) {
             subjects.addAll(Subjects.pair(PollBlock.read(database), samples, notes));
         }
         List<Difference> measures = Candidate.judge(
@@ -69,12 +70,19 @@ public record Comparison(
                 load);
         List<Difference> functions = Candidate.judge(
                 subjects.stream()
-                        .filter(subject -> durationChanged(subject, measures))
+                        .filter(subject -> durationChanged(subject, measures) && hasOwnSamples(subject, subjects))
                         .flatMap(subject -> samples.candidates(subject).stream())
                         .toList(),
                 load);
         noteLimits(before, after, samples, measures, onlyRoutes, notes);
-        Outcome verdict = verdict(subjects, measures, onlyRoutes, notes);
+        Outcome verdict = onlyRoutes || !subjects.isEmpty()
+                ? verdict(subjects, measures, onlyRoutes, notes)
+                : Outcome.INCONCLUSIVE;
+        if (!onlyRoutes && !countedAlike) {
+            notes.add(
+                    "Polls were not compared: an earlier release counted those that task dumps cause, and this one does not.");
+            verdict = verdict == Outcome.REGRESSED ? verdict : Outcome.INCONCLUSIVE;
+        }
         if (database.lacksRows() && verdict != Outcome.REGRESSED) {
             notes.add("A regression may lie in the files that were left out.");
             verdict = Outcome.INCONCLUSIVE;
@@ -117,6 +125,15 @@ public record Comparison(
             return Outcome.INCONCLUSIVE;
         }
         return measures.stream().anyMatch(Difference::isSignificant) ? Outcome.IMPROVED : Outcome.UNCHANGED;
+    }
+
+    /** Samples know their route and not its method. */
+    private static boolean hasOwnSamples(Compared subject, List<Compared> subjects) {
+        return subjects.stream()
+                        .filter(one ->
+                                one.name().withoutMethod().equals(subject.name().withoutMethod()))
+                        .count()
+                == 1;
     }
 
     /** Functions only explain a change. By themselves they would also report every renaming. */

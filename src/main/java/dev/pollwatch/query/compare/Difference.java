@@ -18,6 +18,7 @@ public record Difference(
         @Nullable String spawnLoc,
         @Nullable String movedFrom,
         @Nullable String route,
+        @Nullable String method,
         @Nullable String step,
         @Nullable String function,
         long beforeNs,
@@ -35,7 +36,7 @@ public record Difference(
     }
 
     Compared.Name subject() {
-        return new Compared.Name(spawnLoc, route, step);
+        return new Compared.Name(spawnLoc, route, method, step);
     }
 
     boolean isSignificant() {

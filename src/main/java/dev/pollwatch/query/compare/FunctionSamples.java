@@ -60,7 +60,7 @@ final class FunctionSamples {
         database.forEach(
                 Sampled.class,
                 row -> samples.computeIfAbsent(
-                                new Place(row.isAfter(), new Compared.Name(row.spawnLoc(), row.route(), null)),
+                                new Place(row.isAfter(), new Compared.Name(row.spawnLoc(), row.route(), null, null)),
                                 place -> new TreeMap<>())
                         .computeIfAbsent(row.function(), function -> new HashMap<>())
                         .put(row.host(), row.samples()),
@@ -137,7 +137,7 @@ final class FunctionSamples {
     }
 
     private Map<String, Map<String, Long>> at(boolean isAfter, Compared.Name name) {
-        return samples.getOrDefault(new Place(isAfter, name), Map.of());
+        return samples.getOrDefault(new Place(isAfter, name.withoutMethod()), Map.of());
     }
 
     private static long total(Map<String, Long> samplesByHost) {

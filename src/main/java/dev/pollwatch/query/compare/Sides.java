@@ -65,7 +65,7 @@ final class Sides {
         return database.one(Side.class, """
                 WITH routes AS (
                   SELECT is_after, coalesce(route, request_name) AS route, sum(spans) AS requests
-                  FROM raw_span_windows JOIN sides USING (%s) WHERE parent_name IS NULL GROUP BY ALL)
+                  FROM raw_span_windows JOIN sides USING (%s) WHERE role = 'request' GROUP BY ALL)
                 SELECT *, round(1e9 * requests / worker_ns, 6) AS requests_per_worker_second FROM (
                   SELECT $1::varchar AS selector, count(DISTINCT host) AS hosts, count(*) AS windows,
                     coalesce(sum(side_polls), 0) AS polls,

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 record SpanBlock(
         boolean isAfter,
         String route,
+        @Nullable String method,
         @Nullable String step,
         String host,
         long count,
@@ -40,24 +41,27 @@ record SpanBlock(
     private static List<SpanBlock> read(Database database) {
         String sql = """
                 WITH windows AS NOT MATERIALIZED (
-                  SELECT * REPLACE (coalesce(route, request_name) AS route), CASE WHEN parent_name IS NOT NULL THEN name END AS step
-                  FROM raw_span_windows JOIN sides USING (%s)
+                  -- Release 0.2 stored no methods, so beside its rows all methods of a route are one.
+                  SELECT * REPLACE (coalesce(route, request_name) AS route,
+                      if(EXISTS (FROM raw_span_windows SEMI JOIN sides USING (%1$s) WHERE with_status IS NULL), NULL, method) AS method),
+                    CASE WHEN role = 'step' THEN name END AS step
+                  FROM raw_span_windows JOIN sides USING (%1$s) WHERE role IN ('request', 'step')
                 ), buckets AS (
-                  SELECT is_after, host, block, route, step, entry.key AS ns, sum(entry.value) AS weight
-                  FROM (SELECT is_after, host, block, route, step, unnest(map_entries(elapsed_histogram)) AS entry FROM windows)
+                  SELECT is_after, host, block, route, method, step, entry.key AS ns, sum(entry.value) AS weight
+                  FROM (SELECT is_after, host, block, route, method, step, unnest(map_entries(elapsed_histogram)) AS entry FROM windows)
                   GROUP BY ALL
                 ), quantiles AS (
-                  SELECT is_after, host, block, route, step AS its_step,
+                  SELECT is_after, host, block, route, method AS its_method, step AS its_step,
                     min(ns) FILTER (share >= 0.5) AS p50_ns, min(ns) FILTER (share >= 0.99) AS p99_ns
                   FROM (
                     SELECT *, sum(weight) OVER (histogram ORDER BY ns) / sum(weight) OVER histogram AS share
-                    FROM buckets WINDOW histogram AS (PARTITION BY is_after, host, block, route, step))
+                    FROM buckets WINDOW histogram AS (PARTITION BY is_after, host, block, route, method, step))
                   GROUP BY ALL)
                 FROM (
-                  SELECT is_after, host, block, route, step, sum(spans) AS count, sum(elapsed_ns) AS elapsed_ns, sum(running_ns) AS running_ns
+                  SELECT is_after, host, block, route, method, step, sum(spans) AS count, sum(elapsed_ns) AS elapsed_ns, sum(running_ns) AS running_ns
                   FROM windows GROUP BY ALL)
-                JOIN quantiles USING (is_after, host, block, route) WHERE step IS NOT DISTINCT FROM its_step
-                ORDER BY route, step NULLS FIRST, host, block""".formatted(Sides.KEY);
+                JOIN quantiles USING (is_after, host, block, route) WHERE step IS NOT DISTINCT FROM its_step AND method IS NOT DISTINCT FROM its_method
+                ORDER BY route, method, step NULLS FIRST, host, block""".formatted(Sides.KEY);
         return database.list(SpanBlock.class, sql);
     }
 
@@ -65,7 +69,8 @@ record SpanBlock(
     static List<Compared> pair(Database database, List<String> notes) {
         Map<Compared.Name, List<SpanBlock>> blocks = new LinkedHashMap<>();
         for (SpanBlock block : read(database)) {
-            blocks.computeIfAbsent(new Compared.Name(null, block.route, block.step), unseen -> new ArrayList<>())
+            blocks.computeIfAbsent(
+                            new Compared.Name(null, block.route, block.method, block.step), unseen -> new ArrayList<>())
                     .add(block);
         }
         List<Compared> subjects = new ArrayList<>();
@@ -74,13 +79,14 @@ record SpanBlock(
             List<SpanBlock> before =
                     all.stream().filter(block -> !block.isAfter).toList();
             List<SpanBlock> after = all.stream().filter(SpanBlock::isAfter).toList();
-            List<SpanBlock> requests = blocks.getOrDefault(new Compared.Name(null, name.route(), null), all);
+            List<SpanBlock> requests =
+                    blocks.getOrDefault(new Compared.Name(null, name.route(), name.method(), null), all);
             if (!before.isEmpty() && !after.isEmpty()) {
                 subjects.add(new Compared(
                         name, name, before, after, Math.max(share(before, requests), share(after, requests))));
             } else if (name.step() == null) {
                 unpaired.computeIfAbsent(after.isEmpty() ? "before" : "after", unseen -> new ArrayList<>())
-                        .add(all.get(0).route);
+                        .add(name.toString());
             }
         });
         unpaired.forEach((side, routes) ->

@@ -8,7 +8,7 @@ import java.util.List;
 /** What the tables hold on requests and resources, beyond the assessment. */
 record RequestDetails(List<SlowRequest> slowestRequests, List<StepWait> waits, List<ResourceSlot> resources) {
     static RequestDetails read(Database database, Assessment assessment, TimeAxis axis) {
-        database.attach(Table.STACKS, Table.PROCESS_WINDOWS);
+        database.attach(Table.STACKS);
         return new RequestDetails(
                 SlowRequest.read(database, assessment.routes()),
                 StepWait.read(database),

@@ -7,6 +7,8 @@ import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Incident;
+import dev.pollwatch.diagnose.verdict.Route;
+import dev.pollwatch.summary.Role;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -73,9 +75,8 @@ final class RequestText {
     private static void waterfall(SlowRequest request, Terminal out) {
         out.table(
                 "A slow request to "
-                        + request.route()
-                        + ": "
-                        + time(request.elapsedNs())
+                        + Route.title(request.method(), request.route()) + ": " + time(request.elapsedNs())
+                        + (request.status() == null ? "" : ", status " + request.status() + ",")
                         + " on "
                         + request.host()
                         + " at "
@@ -83,7 +84,9 @@ final class RequestText {
                 List.of("span", "waterfall", "elapsed", "running", "delay", "waiting", "unknown", "attributes"),
                 request.spans().stream().limit(SHOWN_SPANS).toList(),
                 span -> List.of(
-                        "  ".repeat(span.depth()) + span.name(),
+                        "  ".repeat(span.depth())
+                                + span.name()
+                                + (span.role().equals(Role.BACKGROUND.toString()) ? " (background)" : ""),
                         bar(span, request.elapsedNs()),
                         time(span.elapsedNs()),
                         time(span.runningNs()),

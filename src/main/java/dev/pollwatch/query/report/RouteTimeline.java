@@ -1,20 +1,23 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.query.Database;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A route's mean request in each slot of time that has one, split into its parts. */
-record RouteTimeline(String service, String route, List<Point> points) {
+record RouteTimeline(String service, String route, @Nullable String method, List<Point> points) {
     private static final int MAX_ROUTES = 100;
 
     /** Its rate is over the part of the slot that the data covers, which is less at either end. */
     record Point(
             @JsonIgnore String service,
             @JsonIgnore String route,
+            @JsonIgnore @Nullable String method,
             int slot,
             double requestsPerSecond,
             long runningNs,
@@ -26,7 +29,7 @@ record RouteTimeline(String service, String route, List<Point> points) {
     /** Those of the busiest routes. Needs the working table {@code span_sums}. */
     static List<RouteTimeline> read(Database database, TimeAxis axis) {
         String sql = """
-                WITH requests AS (FROM span_sums WHERE parent_name IS NULL AND spans > 0),
+                WITH requests AS (FROM span_sums WHERE role = 'request' AND spans > 0),
                 covered AS (
                   SELECT service, greatest(first_window_ns, first_event_ns) AS from_ns,
                     least(last_window_ns, last_event_ns + 1) AS to_ns
@@ -35,7 +38,7 @@ record RouteTimeline(String service, String route, List<Point> points) {
                   LEFT JOIN (SELECT service, min(start_ns) AS first_event_ns, max(end_ns) AS last_event_ns
                              FROM segments GROUP BY ALL) USING (service)
                 ), slots AS (
-                  SELECT service, route, %1$s AS slot, sum(spans) AS requests,
+                  SELECT service, route, method, %1$s AS slot, sum(spans) AS requests,
                     sum(running_ns) // sum(spans) AS running_ns, sum(delay_ns) // sum(spans) AS delay_ns,
                     sum(waiting_ns) // sum(spans) AS waiting_ns, sum(unknown_ns) // sum(spans) AS unknown_ns,
                     max(max_elapsed_ns) AS max_ns
@@ -45,12 +48,13 @@ record RouteTimeline(String service, String route, List<Point> points) {
                   GROUP BY ALL)
                 SELECT *, least(to_ns, %2$s + (slot + 1) * %3$s) - greatest(from_ns, %2$s + slot * %3$s) AS covered_ns,
                   round(1e9 * requests / CASE WHEN covered_ns > 0 THEN covered_ns ELSE %3$s END, 6) AS requests_per_second
-                FROM slots JOIN covered USING (service) ORDER BY service, route, slot""".formatted(axis.slotOf("window_start_ns"), axis.startNs(), axis.stepNs());
+                FROM slots JOIN covered USING (service) ORDER BY service, route, method, slot""".formatted(axis.slotOf("window_start_ns"), axis.startNs(), axis.stepNs());
         Map<List<String>, RouteTimeline> routes = new LinkedHashMap<>();
         for (Point point : database.list(Point.class, sql, MAX_ROUTES)) {
             routes.computeIfAbsent(
-                            List.of(point.service(), point.route()),
-                            unseen -> new RouteTimeline(point.service(), point.route(), new ArrayList<>()))
+                            List.of(point.service(), Route.title(point.method(), point.route())),
+                            unseen -> new RouteTimeline(
+                                    point.service(), point.route(), point.method(), new ArrayList<>()))
                     .points()
                     .add(point);
         }

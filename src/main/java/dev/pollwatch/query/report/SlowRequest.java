@@ -30,6 +30,9 @@ record SlowRequest(
         String host,
         String bootId,
         String route,
+        @Nullable String method,
+        @Nullable String status,
+        @Nullable Boolean failed,
         long startNs,
         long elapsedNs,
         List<Span> spans,
@@ -47,6 +50,7 @@ record SlowRequest(
      */
     record Span(
             String name,
+            String role,
             int depth,
             long offsetNs,
             long elapsedNs,
@@ -70,6 +74,7 @@ record SlowRequest(
             });
             return new Span(
                     name,
+                    role,
                     depth,
                     offsetNs,
                     elapsedNs,
@@ -103,6 +108,9 @@ record SlowRequest(
             String host,
             String bootId,
             String route,
+            @Nullable String method,
+            @Nullable String status,
+            @Nullable Boolean failed,
             long startNs,
             long elapsedNs,
             @Nullable List<String> attributesListed,
@@ -122,12 +130,12 @@ record SlowRequest(
         database.execute("""
                 CREATE TABLE slow_requests AS
                 WITH worst AS (
-                  SELECT service, route, max(max_elapsed_ns, %1$s)[-1] AS least_ns, count(*) AS windows
-                  FROM span_sums WHERE parent_name IS NULL GROUP BY ALL ORDER BY max(max_elapsed_ns) DESC, service, route LIMIT %2$s)
+                  SELECT service, route, method AS its_method, max(max_elapsed_ns, %1$s)[-1] AS least_ns, count(*) AS windows
+                  FROM span_sums WHERE role = 'request' GROUP BY ALL ORDER BY max(max_elapsed_ns) DESC, service, route LIMIT %2$s)
                 SELECT row_number() OVER (ORDER BY elapsed_ns DESC, start_ns, host) AS request, * FROM (
-                  FROM (SELECT * EXCLUDE (attributes) REPLACE (coalesce(route, request_name) AS route) FROM spans WHERE parent_id IS NULL AND start_proven)
-                  JOIN worst USING (service, route) WHERE elapsed_ns >= least_ns OR windows < %1$s
-                  QUALIFY row_number() OVER (PARTITION BY service, route ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)""".formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
+                  FROM (SELECT * EXCLUDE (attributes) REPLACE (coalesce(route, request_name) AS route) FROM spans WHERE role = 'request' AND start_proven)
+                  JOIN worst USING (service, route) WHERE method IS NOT DISTINCT FROM its_method AND (elapsed_ns >= least_ns OR windows < %1$s)
+                  QUALIFY row_number() OVER (PARTITION BY service, route, method ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)""".formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
         // A request is shown by the rules of the run that read its end, and so wrote its rows.
         List<Request> requests = database.list(Request.class, """
                         SELECT r.*, s.attributes_listed, s.long_poll_ns FROM slow_requests r
@@ -146,6 +154,9 @@ record SlowRequest(
                             one.host(),
                             one.bootId(),
                             one.route(),
+                            one.method(),
+                            one.status(),
+                            one.failed(),
                             one.startNs(),
                             one.elapsedNs(),
                             all.stream()
@@ -204,7 +215,7 @@ record SlowRequest(
                   QUALIFY row_number() OVER (PARTITION BY request ORDER BY cost_ns DESC, p.start_ns) = 1
                 ), routed AS (
                   SELECT c.*, CASE WHEN own THEN request_route ELSE coalesce(s.route, s.request_name) END AS route
-                  FROM costly c LEFT JOIN (FROM spans WHERE parent_id IS NULL AND elapsed_ns >= %2$s / 2 AND %1$s) s
+                  FROM costly c LEFT JOIN (FROM spans WHERE role = 'request' AND elapsed_ns >= %2$s / 2 AND %1$s) s
                   ON (s.service, s.host, s.boot_id, s.task_id) = (c.service, c.host, c.boot_id, c.task_id)
                     AND c.start_ns + c.duration_ns // 2 BETWEEN s.start_ns AND s.end_ns)
                 SELECT *, (

@@ -12,8 +12,26 @@ import dev.pollwatch.query.Database;
 final class StoredSpans {
     private static final int LEAST_WINDOWS = 30;
     private static final int LEAST_ROWS_PER_SERIES = 1_000;
-    private static final String SERIES = "service, coalesce(route, request_name) AS route, name, parent_name";
-    private static final String SUMS = "sum(COLUMNS(['spans', 'running_ns', 'delay_ns', 'waiting_ns', 'unknown_ns']))";
+    private static final String SERIES =
+            "service, coalesce(route, request_name) AS route, method, name, parent_name, role";
+    private static final String SUMS =
+            "sum(COLUMNS(['spans', 'running_ns', 'delay_ns', 'waiting_ns', 'unknown_ns', 'failures', 'with_status']))";
+
+    /**
+     * The rows of requests and their steps. Release 0.2 gave an inner span its route and left it a step, so in its rows
+     * a route's outermost span stands in for the request.
+     */
+    private static final String JUDGED = """
+            SELECT w.* REPLACE (if(o.name IS NULL, w.parent_name, NULL) AS parent_name, if(o.name IS NULL, role, 'request') AS role)
+            FROM raw_span_windows w LEFT JOIN outermost o
+              ON (w.service, w.route, w.name, w.parent_name) = (o.service, o.route, o.name, o.parent_name)
+            WHERE role IN ('request', 'step')""";
+
+    private static final String OUTERMOST = """
+            CREATE TABLE outermost AS
+            FROM (SELECT DISTINCT service, route, name, parent_name FROM raw_span_windows WHERE with_status IS NULL AND route IS NOT NULL)
+            WINDOW its AS (PARTITION BY service, route)
+            QUALIFY count(parent_name) OVER its = count(*) OVER its AND NOT list_contains(list(name) OVER its, parent_name)""";
 
     private record Size(long series, long windows, long storedRows) {}
 
@@ -22,13 +40,14 @@ final class StoredSpans {
     private StoredSpans() {}
 
     static void addTo(Assessor assessor, Database database, WindowSample.Budget budget) {
+        database.execute(OUTERMOST);
         database.execute("""
                 CREATE TABLE span_sums AS
                 SELECT %s, window_start_ns, max(window_ns) AS window_ns, count(*) AS stored_rows,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM raw_span_windows GROUP BY ALL""".formatted(SERIES, SUMS));
+                FROM (%s) GROUP BY ALL""".formatted(SERIES, SUMS, JUDGED));
         Size size = database.one(Size.class, """
-                        SELECT count(DISTINCT (service, route, name, parent_name)) AS series,
+                        SELECT count(DISTINCT (service, route, method, name, parent_name)) AS series,
                           count(DISTINCT window_start_ns) AS windows, coalesce(sum(stored_rows), 0) AS stored_rows
                         FROM span_sums""");
         if (size.series() > 0) {
@@ -44,10 +63,10 @@ final class StoredSpans {
                           SELECT bits FROM (SELECT DISTINCT window_start_ns FROM span_sums), range(62) AS _(bits)
                           GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""", Requests.maxSlots(size.series()));
         database.forEach(Sums.Spans.class, assessor::add, """
-                SELECT service, route, route AS request_name, name, parent_name, min(window_start_ns) AS window_start_ns,
+                SELECT service, route, route AS request_name, method, name, parent_name, role, min(window_start_ns) AS window_start_ns,
                   max(s.window_start_ns + window_ns) - min(s.window_start_ns) AS window_ns,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM span_sums s GROUP BY service, route, name, parent_name, s.window_start_ns >> %s
+                FROM span_sums s GROUP BY service, route, method, name, parent_name, role, s.window_start_ns >> %s
                 ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route""".formatted(SUMS, slots.bits()));
     }
 
@@ -66,14 +85,14 @@ final class StoredSpans {
                     greatest(1, least(ceil(sum(sum(stored_rows)) OVER () / ?), sum(stored_rows) // ?))::ubigint AS stride
                   FROM span_picks GROUP BY service, route, name, parent_name
                 ), buckets AS (
-                  SELECT service, route, name, parent_name, unnest(map_entries(elapsed_histogram)) AS bucket
-                  FROM (SELECT %s, host, window_start_ns, elapsed_histogram FROM raw_span_windows WHERE %s)
+                  SELECT service, route, method, name, parent_name, role, unnest(map_entries(elapsed_histogram)) AS bucket
+                  FROM (SELECT %s, host, window_start_ns, elapsed_histogram FROM (%s) WHERE %s)
                   JOIN strides USING (service, route, name)
                   WHERE parent_name IS NOT DISTINCT FROM its_parent AND hash(host, window_start_ns) %% stride = 0)
-                SELECT service, route, route AS request_name, name, parent_name, map(list(middle_ns), list(spans)) AS elapsed_histogram FROM (
-                  SELECT service, route, name, parent_name, bucket.key AS middle_ns, sum(bucket.value)::bigint AS spans
+                SELECT service, route, route AS request_name, method, name, parent_name, role, map(list(middle_ns), list(spans)) AS elapsed_histogram FROM (
+                  SELECT service, route, method, name, parent_name, role, bucket.key AS middle_ns, sum(bucket.value)::bigint AS spans
                   FROM buckets GROUP BY ALL)
-                GROUP BY ALL""".formatted(SERIES, WindowSample.scanFilter(database, "span_picks"));
+                GROUP BY ALL""".formatted(SERIES, JUDGED, WindowSample.scanFilter(database, "span_picks"));
         database.forEach(Sums.Latencies.class, assessor::add, sql, budget.merged(), LEAST_ROWS_PER_SERIES);
     }
 }

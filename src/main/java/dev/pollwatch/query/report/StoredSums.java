@@ -33,7 +33,7 @@ final class StoredSums {
             SELECT service, host, boot_id, if(mended, 'ok', status) AS status, problem,
               CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
               map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
-              sum(events) AS events, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) FILTER (NOT mended) AS "rows"
+              sum(events) AS events, sum(cpu_samples) AS cpu_samples, cpu_samples IS NULL AS is_older, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) FILTER (NOT mended) AS "rows"
             FROM (%s) GROUP BY ALL""".formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), SEGMENTS);
 
     private static final String FINDING_SUMS = """
@@ -46,6 +46,23 @@ final class StoredSums {
             WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id)
             QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1""".formatted(SEGMENTS);
 
+    /** Those in a process's last window in the scope, and those that an earlier run ended with. */
+    private static final String OPEN_AT_THE_END = """
+            WITH ends AS (
+              SELECT service, host, boot_id, max(window_start_ns) AS last_ns FROM (
+                SELECT service, host, boot_id, window_start_ns FROM raw_worker_windows
+                UNION ALL SELECT service, host, boot_id, window_start_ns FROM raw_process_windows
+                UNION ALL SELECT service, host, boot_id, window_start_ns FROM raw_span_windows
+                UNION ALL SELECT service, host, boot_id, window_start_ns FROM raw_open_requests)
+              GROUP BY ALL
+            ), counted AS (
+              SELECT service, route, method, step, min(oldest_start_ns) AS oldest_start_ns,
+                greatest(sum(unfinished), if(window_start_ns = last_ns, max(requests), 0)) AS open
+              FROM raw_open_requests JOIN ends USING (service, host, boot_id)
+              GROUP BY service, host, boot_id, window_start_ns, last_ns, route, method, step)
+            SELECT service, route, method, step, sum(open) AS unfinished, min(oldest_start_ns) AS oldest_start_ns
+            FROM counted WHERE open > 0 GROUP BY ALL ORDER BY unfinished DESC""";
+
     private StoredSums() {}
 
     static Assessment assess(Database database, boolean withNearMisses) {
@@ -55,6 +72,8 @@ final class StoredSums {
                 Table.WORKER_WINDOWS,
                 Table.STACK_WINDOWS,
                 Table.SPAN_WINDOWS,
+                Table.OPEN_REQUESTS,
+                Table.PROCESS_WINDOWS,
                 Table.WAIT_WINDOWS,
                 Table.FINDINGS);
         Assessor assessor = new Assessor(KEPT_FINDINGS);
@@ -77,6 +96,7 @@ final class StoredSums {
                 "SELECT service, host, boot_id, source, sum(samples) AS samples FROM raw_stack_windows GROUP BY ALL");
         database.forEach(
                 Sums.Awaits.class, assessor::add, "SELECT DISTINCT service, route, step, awaits FROM raw_wait_windows");
+        database.forEach(Sums.Open.class, assessor::add, OPEN_AT_THE_END);
         StoredSpans.addTo(assessor, database, WindowSample.Budget.DEFAULT);
         database.forEach(FindingRow.class, row -> assessor.add(row.finding()), FINDING_SUMS);
         if (withNearMisses) {

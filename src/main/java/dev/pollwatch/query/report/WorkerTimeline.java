@@ -124,7 +124,7 @@ record WorkerTimeline(
                 SELECT coalesce(route, request_name) AS route, s.start_ns - $1 AS at_ns, elapsed_ns,
                   ready_at_ns - $1 AS ready_at_ns, p.start_ns - ready_at_ns AS delay_ns
                 FROM spans s JOIN (FROM polls WHERE %s) p USING (boot_id, task_id)
-                WHERE parent_id IS NULL AND delay_proven AND p.ready_at_ns IS NOT NULL
+                WHERE role = 'request' AND delay_proven AND p.ready_at_ns IS NOT NULL
                   AND p.end_ns >= s.start_ns AND p.start_ns <= s.end_ns
                   AND least(p.start_ns, $1 + $2) - greatest(p.ready_at_ns, $1) >= $3
                 QUALIFY row_number() OVER (PARTITION BY span_id ORDER BY p.start_ns - p.ready_at_ns DESC) = 1

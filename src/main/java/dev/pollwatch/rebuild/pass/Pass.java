@@ -3,6 +3,7 @@ package dev.pollwatch.rebuild.pass;
 import dev.pollwatch.ingest.segment.Anomalies;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.summary.Intervals;
+import dev.pollwatch.summary.Lookup;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.StackCounts;
 import dev.pollwatch.summary.Stats;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Pass {
     public final Windows windows = new Windows();
+    public final Lookup lookup = new Lookup();
     public final Anomalies anomalies = new Anomalies();
 
     /** The polls that were long enough to be judged, and those that are still open. */

@@ -108,12 +108,20 @@ public final class PollReducer implements TaskShard.Listener {
         }
         long durationNs = polls.durationNs(row);
         long insideNs = Math.min(durationNs, window.endNs() - startNs);
-        worker(polls.workers[row]).addPoll(insideNs);
-        location.addPoll(insideNs);
-        location.addDuration(durationNs);
         if (insideNs < durationNs) {
             addBusyBeyondWindow(polls, row);
         }
+        if (PollFlags.has(flags, PollFlags.FOR_DUMP)) {
+            // Its time counts, as part of the poll before it.
+            worker(polls.workers[row]).add(Measure.BUSY_NS, insideNs);
+            location.add(Measure.BUSY_NS, insideNs);
+            location.add(Measure.DURATION_SUM_NS, durationNs);
+            location.add(Measure.DUMP_POLLS, 1);
+            return durationNs >= noteworthyNs;
+        }
+        worker(polls.workers[row]).addPoll(insideNs);
+        location.addPoll(insideNs);
+        location.addDuration(durationNs);
         long delayNs = 0;
         if (PollFlags.hasProvenDelay(flags)) {
             delayNs = polls.delayNs(row);
@@ -135,12 +143,15 @@ public final class PollReducer implements TaskShard.Listener {
     private void addSample(SampleRows rows, int row) {
         moveTo(rows.wallNs(row));
         Samples samples = rows.samples();
-        Subject.Stack stack = new Subject.Stack(
-                samples.stack(row).id(),
-                samples.onCpu(row),
-                samples.worker(row) != Samples.NO_WORKER,
-                rows.inPoll(row));
-        window.stats(Subject.sampled(stack, view.location(rows.origin(row)), rows.route(row)))
+        pass.lookup
+                .sampled(
+                        samples.stack(row).id(),
+                        samples.onCpu(row),
+                        samples.worker(row) != Samples.NO_WORKER,
+                        rows.inPoll(row),
+                        view.location(rows.origin(row)))
+                .label(rows.route(row))
+                .in(window)
                 .add(Measure.SAMPLES, 1);
     }
 

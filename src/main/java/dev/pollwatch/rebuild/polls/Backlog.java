@@ -108,16 +108,18 @@ final class Backlog {
 
     /** With their workers set, unless the recorder's own hints are all there is. */
     Samples takeSamplesBefore(long timeNs, boolean byThread) {
-        Samples taken = new Samples(0);
-        for (Samples block; (block = samples.takeBefore(timeNs)) != null; ) {
-            for (int row = 0; row < block.size(); row++) {
-                taken.add(block, row);
-                if (byThread) {
-                    taken.setWorker(taken.size() - 1, threads.workerAt(block.thread(row), block.time(row)));
-                }
-            }
+        Samples taken = new Samples(samples.countBefore(timeNs));
+        for (Samples block; (block = samples.takeBefore(timeNs)) != null; block.recycle()) {
+            taken.append(block, 0, block.size());
+        }
+        for (int row = 0; byThread && row < taken.size(); row++) {
+            taken.setWorker(row, threads.workerAt(taken.thread(row), taken.time(row)));
         }
         return taken;
+    }
+
+    ThreadBindings threads() {
+        return threads;
     }
 
     List<AppEvents> appEvents() {
@@ -127,7 +129,7 @@ final class Backlog {
     List<AppEvents> takeAppEventsBefore(long timeNs) {
         List<AppEvents> taken = new ArrayList<>();
         for (AppEvents block; (block = appEvents.takeBefore(timeNs)) != null; ) {
-            block.bindThreads(threads::workerAt);
+
             taken.add(block);
         }
         return taken;

@@ -60,8 +60,18 @@ final class HeldBlocks<B extends TimedBlock<B>> {
         if (count == first.size()) {
             return blocks.remove(0);
         }
+        B taken = first.copyRange(0, count);
         blocks.set(0, first.copyRange(count, first.size()));
-        return first.copyRange(0, count);
+        first.recycle();
+        return taken;
+    }
+
+    int countBefore(long timeNs) {
+        int count = 0;
+        for (int i = 0; i < blocks.size() && blocks.get(i).firstNs() < timeNs; i++) {
+            count += blocks.get(i).countBefore(timeNs);
+        }
+        return count;
     }
 
     /** The number of blocks that begin at or before a time. */

@@ -52,6 +52,10 @@ public final class OpenPoll {
         return taskId;
     }
 
+    public boolean isFirstOfTask() {
+        return PollFlags.has(flags, PollFlags.FIRST_OF_TASK);
+    }
+
     public int origin() {
         return origin;
     }

@@ -31,6 +31,15 @@ public final class PollFlags {
     static final int READY_BY_TOKIO = 4 << KIND_SHIFT;
     public static final int KIND_MASK = 7 << KIND_SHIFT;
 
+    /** The first poll that was seen of its task. */
+    public static final int FIRST_OF_TASK = 1 << 10;
+
+    /** Its task terminated in it. */
+    public static final int LAST_OF_TASK = 1 << 11;
+
+    /** Only a task dump woke its task. */
+    public static final int FOR_DUMP = 1 << 12;
+
     private PollFlags() {}
 
     static int closedBy(int flags) {
@@ -43,7 +52,7 @@ public final class PollFlags {
 
     /** Null for a delay that was not measured. */
     public static @Nullable String delayKind(int flags) {
-        return hasDelay(flags) ? DELAY_KINDS.get((flags >>> KIND_SHIFT) - 1) : null;
+        return hasDelay(flags) ? DELAY_KINDS.get(((flags & KIND_MASK) >>> KIND_SHIFT) - 1) : null;
     }
 
     public static boolean hasDelay(int flags) {

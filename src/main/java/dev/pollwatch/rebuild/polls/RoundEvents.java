@@ -7,6 +7,7 @@ import dev.pollwatch.trace.EventBlock;
 import dev.pollwatch.trace.Samples;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A round's events and samples in the order of the timeline. They are never copied: each worker and each task shard
@@ -34,13 +35,16 @@ public final class RoundEvents {
     ProcessView view;
     List<AppEvents> appEvents = List.of();
 
+    @Nullable
+    ThreadBindings threads;
+
     RoundEvents(Round round, ProcessView view, EventBlock events, Samples samples) {
         this.round = round;
         this.view = view;
         this.events = events;
         this.samples = samples;
         this.nextEvent = ArrayPool.ints(events.size());
-        this.nextSample = new int[samples.size()];
+        this.nextSample = ArrayPool.ints(samples.size());
         this.ends = new PollEnds(events);
     }
 
@@ -65,6 +69,11 @@ public final class RoundEvents {
         return appEvents;
     }
 
+    /** Which worker a thread was at a time in this round, or {@link Samples#NO_WORKER}. */
+    public int workerOf(int thread, long timeNs) {
+        return threads == null ? Samples.NO_WORKER : threads.workerAt(thread, timeNs);
+    }
+
     /** The workers that have events or samples here, and those whose state is to go. */
     public List<WorkerEvents> workers() {
         return workers;
@@ -80,7 +89,7 @@ public final class RoundEvents {
     }
 
     void recycle() {
-        ArrayPool.recycle(nextEvent);
+        ArrayPool.recycle(nextEvent, nextSample);
         ends.recycle();
     }
 }

@@ -10,6 +10,13 @@ public final class RowBuilder {
     /** A poll that stays open lets its samples go at this many, with no duration in their rows. */
     private static final int MAX_WAITING_SAMPLES = 65_536;
 
+    /** Room for those that a poll brings from the round before. */
+    private static final int WAITING_SAMPLES = 4;
+
+    /** What a task dump adds is over within this time from the poll that it follows. */
+    private static final long DUMP_POLL_WITHIN_NS = 1_000_000;
+
+    private final long dumpsFromNs;
     private final PollRows polls;
     private final SampleRows samples;
     private final Anomalies anomalies;
@@ -17,8 +24,10 @@ public final class RowBuilder {
     public RowBuilder(RoundEvents all, Anomalies anomalies) {
         // A break may close one more poll of each worker.
         this.polls = new PollRows(all.view(), all.ends.count() + all.workers().size());
-        this.samples = new SampleRows(all.view());
+        this.samples =
+                new SampleRows(all.view(), all.samples().size() + all.workers().size() * WAITING_SAMPLES);
         this.anomalies = anomalies;
+        this.dumpsFromNs = all.round().dumpsFromNs();
         for (IntCursor sample : all.samplesOutsidePolls) {
             samples.addOutsidePoll(all.samples(), sample.value, all.round().offsetNs());
         }
@@ -45,8 +54,11 @@ public final class RowBuilder {
         boolean moved = poll.movedNs <= timeNs;
         long endNs = Math.max(poll.startNs, moved ? poll.movedNs : timeNs);
         int flags = poll.flags | (moved ? endFlags | PollFlags.BY_TASK_MOVED : endFlags);
-        if (poll.task != null) {
-            poll.task.close(poll, endNs, PollFlags.closedBy(flags));
+        Task task = poll.task;
+        if (task != null) {
+            flags |= task.terminated && task.poll == poll ? PollFlags.LAST_OF_TASK : 0;
+            flags |= isForDump(poll, task, endNs, flags) ? PollFlags.FOR_DUMP : 0;
+            task.close(poll, endNs, flags);
         }
         boolean proven = PollFlags.has(flags, PollFlags.END_PROVEN);
         if (!proven) {
@@ -70,6 +82,17 @@ public final class RowBuilder {
         poll.cpuSamples = 0;
         poll.schedSamples = 0;
         poll.open = false;
+    }
+
+    /**
+     * With task dumps on, dial9 traces the task at the end of every other poll, which wakes it at once. The poll that
+     * follows finds nothing to do, and so is the shorter of the two.
+     */
+    private boolean isForDump(OpenPoll poll, Task task, long endNs, int flags) {
+        return poll.startNs >= dumpsFromNs
+                && PollFlags.has(flags, PollFlags.HAS_WAKER | PollFlags.END_PROVEN)
+                && endNs - poll.startNs < task.lastPollNs
+                && endNs - task.lastPollEndNs < DUMP_POLL_WITHIN_NS;
     }
 
     /** A poll that never closes has no row, but its samples do. */

@@ -2,6 +2,7 @@ package dev.pollwatch.rebuild.polls;
 
 import com.carrotsearch.hppc.LongArrayList;
 import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.base.wire.ArrayPool;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.trace.Samples;
@@ -23,16 +24,22 @@ public final class SampleRows {
     public ProcessView view;
     private final Samples samples;
     private final LongArrayList polls;
-    private final List<@Nullable String> routes = new ArrayList<>();
+    private final List<@Nullable String> routes;
 
     public SampleRows(ProcessView view) {
-        this(view, new Samples(0), new LongArrayList(0));
+        this(view, 0);
+    }
+
+    SampleRows(ProcessView view, int capacity) {
+        this(view, new Samples(capacity), new LongArrayList(0));
+        polls.buffer = ArrayPool.longs(capacity * COLUMNS);
     }
 
     private SampleRows(ProcessView view, Samples samples, LongArrayList polls) {
         this.view = view;
         this.samples = samples;
         this.polls = polls;
+        this.routes = new ArrayList<>(samples.times().length);
     }
 
     void addOutsidePoll(Samples source, int row, long offsetNs) {
@@ -103,6 +110,11 @@ public final class SampleRows {
 
     public void setRoute(int row, @Nullable String route) {
         routes.set(row, route);
+    }
+
+    public void recycle() {
+        samples.recycle();
+        ArrayPool.recycle(polls.buffer);
     }
 
     public void write(WireWriter out) {

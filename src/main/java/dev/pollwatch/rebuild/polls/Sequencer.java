@@ -27,13 +27,13 @@ import org.jspecify.annotations.Nullable;
  * and only those after the frontier are held.
  */
 public final class Sequencer {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final long PASS_EVERY_NS = 1_000_000_000L;
 
     private static final long RETIRE_AFTER_NS = 60_000_000_000L;
 
     private final long timeline;
-    private final long retireAfterNs;
+    private final long windowNs;
     private final HoldLimits limits;
     private final ProcessClock clock = new ProcessClock();
     private final RoundSplitter splitter = new RoundSplitter();
@@ -42,6 +42,7 @@ public final class Sequencer {
 
     private long passedUntilNs = Long.MIN_VALUE;
     private long readyFromNs = Long.MIN_VALUE;
+    private long dumpsFromNs = Long.MAX_VALUE;
     private boolean afterBreak;
     private boolean parksNameThreads;
 
@@ -62,8 +63,7 @@ public final class Sequencer {
 
     public Sequencer(long timeline, HoldLimits limits, long windowNs) {
         this.timeline = timeline;
-        // The last window that an id had events in must have closed.
-        this.retireAfterNs = windowNs + RETIRE_AFTER_NS;
+        this.windowNs = windowNs;
         this.limits = limits;
     }
 
@@ -79,6 +79,7 @@ public final class Sequencer {
             view().addSamples(some.samples());
             backlog.add(some.samples());
         } else if (part.body() instanceof SplitPart.SomeAppEvents some) {
+            dumpsFromNs = dumpsFromNs == Long.MAX_VALUE ? some.events().firstDumpNs() : dumpsFromNs;
             backlog.add(some.events());
         } else if (part.body() instanceof SplitPart.SomeEvents some) {
             add(some.events().take(), out);
@@ -151,7 +152,9 @@ public final class Sequencer {
             backlog.advanceFrontier(backlog.newestNs + 1);
             release(Math.max(backlog.newestNs + 1, drainedUntilNs), out);
         }
-        splitter.retire(view(), backlog.releasedUntilNs, retireAfterNs).forEach(backlog::forgetWorker);
+        // The last window that an id had events in must have closed.
+        splitter.retire(view(), backlog.releasedUntilNs, windowNs + RETIRE_AFTER_NS)
+                .forEach(backlog::forgetWorker);
         emit(new EventBlock(0), new Samples(0), List.of(), backlog.releasedUntilNs, ending, true, out);
         backlog.forgetReleased();
         clock.forgetBefore(backlog.releasedUntilNs);
@@ -188,7 +191,8 @@ public final class Sequencer {
     private void release(long untilNs, Output out) {
         while (backlog.firstNs() < untilNs) {
             long fromNs = backlog.firstNs();
-            long limitNs = Math.min(untilNs, clock.nextChangeAfter(fromNs));
+            long windowEndNs = fromNs + windowNs - Math.floorMod(fromNs + clock.offsetAt(fromNs), windowNs);
+            long limitNs = Math.min(Math.min(untilNs, windowEndNs), clock.nextChangeAfter(fromNs));
             EventBlock events = backlog.takeEventsBefore(limitNs);
             limitNs = Math.min(limitNs, backlog.firstEventNs());
             backlog.releasedUntilNs = Math.max(backlog.releasedUntilNs, limitNs);
@@ -218,17 +222,22 @@ public final class Sequencer {
         Round round = new Round(
                 timeline,
                 clock.offsetAt(fromNs),
+                fromNs,
                 untilNs,
                 backlog.unsureUntilNs,
                 readyFromNs,
+                dumpsFromNs,
                 endsPass,
                 closesSplit,
                 ending);
         RoundEvents all = splitter.split(round, events, samples, view());
         all.appEvents = appEvents;
+        all.threads = backlog.threads();
         out.released(all);
         all.recycle();
         events.recycle();
+        samples.recycle();
+        appEvents.forEach(AppEvents::recycle);
     }
 
     private ViewBuilder view() {
@@ -241,7 +250,11 @@ public final class Sequencer {
             fields.value(splitter);
             backlog.write(fields);
             fields.optional(view, (builder, to) -> to.value(builder.view()));
-            fields.i64(passedUntilNs).i64(readyFromNs).flag(afterBreak).flag(parksNameThreads);
+            fields.i64(passedUntilNs)
+                    .i64(readyFromNs)
+                    .flag(afterBreak)
+                    .flag(parksNameThreads)
+                    .i64(dumpsFromNs);
         });
     }
 
@@ -257,6 +270,7 @@ public final class Sequencer {
             readyFromNs = in.i64();
             afterBreak = in.flag();
             parksNameThreads = in.flag();
+            dumpsFromNs = version >= 2 ? in.i64() : Long.MAX_VALUE;
         });
     }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What is known about one task, and the rules of readiness. A poll with no readiness has no delay: the gap since the
  * task's last poll is never a substitute.
  */
-@Stored
+@Stored(version = 2)
 final class Task {
 
     long lastEventNs;
@@ -32,6 +32,14 @@ final class Task {
 
     /** How often its id stands among the recently finished. */
     int markers;
+
+    @Stored.Since(2)
+    boolean polled;
+
+    long lastPollEndNs;
+
+    /** The length of its last poll, or 0 if that was {@linkplain PollFlags#FOR_DUMP for a dump}. */
+    long lastPollNs;
 
     transient @Nullable OpenPoll poll;
 
@@ -71,7 +79,8 @@ final class Task {
 
     /** The poll takes the readiness. An open poll on another worker ends here. */
     void start(OpenPoll started) {
-        started.flags = instrumentation;
+        started.flags = instrumentation | (polled ? 0 : PollFlags.FIRST_OF_TASK);
+        polled = true;
         if (readiness != 0 && readyNs <= started.startNs) {
             started.flags |= readiness;
             started.readyNs = readyNs;
@@ -92,9 +101,11 @@ final class Task {
     }
 
     /** Only a poll's own end queues a task that was woken during it. */
-    void close(OpenPoll closed, long timeNs, int closedBy) {
+    void close(OpenPoll closed, long timeNs, int flags) {
+        lastPollEndNs = timeNs;
+        lastPollNs = PollFlags.has(flags, PollFlags.FOR_DUMP) ? 0 : timeNs - closed.startNs;
         if (poll == closed) {
-            if (wokenDuringPoll && closedBy == PollFlags.BY_END) {
+            if (wokenDuringPoll && PollFlags.closedBy(flags) == PollFlags.BY_END) {
                 readiness = PollFlags.READY_BY_WAKE_DURING_POLL;
                 readyNs = timeNs;
             }
@@ -109,6 +120,8 @@ final class Task {
         wokenDuringPoll = false;
         terminated = false;
         instrumentation = 0;
+        polled = false;
+        lastPollNs = 0;
         origin = 0;
         poll = null;
     }

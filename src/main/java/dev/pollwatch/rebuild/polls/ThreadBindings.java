@@ -70,6 +70,10 @@ final class ThreadBindings {
         if (history == null) {
             return Samples.NO_WORKER;
         }
+        if (history.gaps.isEmpty() && history.workers.size() == 1) {
+            // Most threads are one worker for good.
+            return timeNs >= history.workers.firstKey() ? history.latest : Samples.NO_WORKER;
+        }
         Map.Entry<Long, Long> gap = history.gaps.floorEntry(timeNs);
         Map.Entry<Long, Long> bound = history.workers.floorEntry(timeNs);
         return bound == null || (gap != null && timeNs < gap.getValue())

@@ -25,6 +25,12 @@ final class Changes<T> {
         values[size++] = value;
     }
 
+    void clear() {
+        values[0] = null;
+        times[0] = 0;
+        size = 1;
+    }
+
     int size() {
         return size;
     }

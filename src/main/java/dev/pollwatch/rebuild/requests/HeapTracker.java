@@ -75,9 +75,11 @@ final class HeapTracker {
 
     private Stats record(long wallNs, Live block, long bytes, Pass pass) {
         pass.allocations.add(new Allocation(wallNs, block.wallNs, block.stack, block.route, bytes));
-        Stats stats = pass.windows
-                .at(wallNs, settings)
-                .stats(Subject.labelled(Subject.Type.HEAP, block.stack.id(), block.route));
+        Stats stats = pass.lookup
+                .of(Subject.Type.HEAP)
+                .label(block.stack.id())
+                .label(block.route)
+                .in(pass.windows.at(wallNs, settings));
         stats.add(Measure.FREE_READINGS, freesRecorded ? 1 : 0);
         return stats;
     }

@@ -10,6 +10,7 @@ import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.Ending;
 import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.summary.Role;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,13 +42,14 @@ final class NotableSpans {
     private final Settings settings;
     private final ObjLongConsumer<Anomaly> anomalies;
 
-    /** The requests that are open or among the slowest. */
+    /** The requests that are among the slowest, or have steps and have not ended. */
     private final LongObjectHashMap<Request> requests = new LongObjectHashMap<>();
 
     private final Map<Group, PriorityQueue<Request>> slowest = new HashMap<>();
     private long childBytes;
 
-    private record Group(long windowStartNs, String route) {}
+    private record Group(
+            long windowStartNs, String route, @Nullable String method) {}
 
     private static final class Request {
         final long id;
@@ -70,34 +72,33 @@ final class NotableSpans {
         this.anomalies = anomalies;
     }
 
-    void began(Span request) {
-        requests.put(request.id, new Request(request.id, request.startWallNs()));
-    }
-
-    void lost(Span span) {
-        forget(span.id);
-    }
-
-    /** Takes a finished span. */
-    void add(Span span) {
-        if (span.isRequest() && !requests.containsKey(span.id)) {
-            // It began in a run that kept every span.
-            began(span);
+    /** Takes the rows off a list, and keeps copies of those that may be written. */
+    void take(List<Span> rows) {
+        for (Span span : rows) {
+            if (span.role == Role.REQUEST && span.startProven) {
+                rank(span);
+            } else if (span.parentId == 0) {
+                forget(span.id);
+            }
         }
-        Request request = requests.get(span.requestId);
-        if (request == null) {
-            return;
-        } else if (!span.isRequest()) {
-            addChild(request, span);
-        } else if (span.startProven) {
-            rank(request, span);
-        } else {
-            forget(span.id);
+        for (Span span : rows) {
+            Request request = span.parentId == 0 ? null : requests.get(span.requestId);
+            if (request == null
+                    && span.parentId != 0
+                    && !Roles.requestOf(span, span.closedNs).isDone()) {
+                // It could not wait for its request.
+                request = new Request(span.requestId, span.startWallNs());
+                requests.put(request.id, request);
+            }
+            if (request != null) {
+                addChild(request, span);
+            }
         }
+        rows.clear();
     }
 
     /** Adds the rows of the windows that are due. A run that keeps every span takes all that an earlier one held. */
-    void release(Round round, List<Span> rows) {
+    void release(Round round, OpenSpans open, List<Span> rows) {
         if (requests.isEmpty()) {
             return;
         }
@@ -105,12 +106,17 @@ final class NotableSpans {
         boolean flush = round.ending().atLeast(Ending.FLUSH);
         long wallNs = round.untilNs() + round.offsetNs();
         LongHashSet awaitedWindows = new LongHashSet();
+        LongHashSet openIds = new LongHashSet();
+        for (Span span : open.unfinished()) {
+            openIds.add(span.id);
+            if (!span.over && span.owner == span && !Roles.isLikelyLoop(span, round.untilNs())) {
+                awaitedWindows.add(settings.windowOf(span.startWallNs()));
+            }
+        }
         List<Request> due = new ArrayList<>();
         for (ObjectCursor<Request> held : requests.values()) {
-            if (held.value.finished == null && everything) {
+            if (held.value.finished == null && (everything || !openIds.contains(held.value.id))) {
                 due.add(held.value);
-            } else if (held.value.finished == null) {
-                awaitedWindows.add(settings.windowOf(held.value.startWallNs));
             }
         }
         slowest.entrySet().removeIf(group -> {
@@ -124,26 +130,34 @@ final class NotableSpans {
             if (request.finished != null) {
                 rows.add(request.finished);
             }
-            rows.addAll(request.children);
+            if (request.finished != null || everything) {
+                rows.addAll(request.children);
+            }
             forget(request.id);
         }
     }
 
     private void addChild(Request request, Span child) {
         if (request.children.size() < MAX_CHILDREN && childBytes < MAX_CHILD_BYTES) {
-            request.children.add(child);
+            request.children.add(child.copy());
             childBytes += sizeInBytes(child);
         } else {
             anomalies.accept(Anomaly.DROPPED_CHILD_SPANS, 1);
         }
     }
 
-    private void rank(Request request, Span span) {
-        request.finished = span;
-        request.elapsedNs = span.elapsedNs();
+    private void rank(Span span) {
         PriorityQueue<Request> group = slowest.computeIfAbsent(
-                new Group(settings.windowOf(request.startWallNs), span.routeOrRequestName()),
+                new Group(settings.windowOf(span.startWallNs()), span.routeOrName(), span.method),
                 unseen -> new PriorityQueue<>(FASTEST_FIRST));
+        if (group.size() == PER_ROUTE_AND_WINDOW && span.elapsedNs() < group.element().elapsedNs) {
+            forget(span.id);
+            return;
+        }
+        requests.putIfAbsent(span.id, new Request(span.id, span.startWallNs()));
+        Request request = requests.get(span.id);
+        request.finished = span.copy();
+        request.elapsedNs = span.elapsedNs();
         group.add(request);
         if (group.size() > PER_ROUTE_AND_WINDOW) {
             forget(group.remove().id);
@@ -175,7 +189,7 @@ final class NotableSpans {
     }
 
     void restore(WireReader in) {
-        WireReader.Decoder<Span> span = from -> Span.restore(from, settings.attributes());
+        WireReader.Decoder<Span> span = from -> SpanGraph.readRow(from, settings.attributes());
         in.restorePart(
                 NotableSpans.class,
                 VERSION,
@@ -186,7 +200,7 @@ final class NotableSpans {
                     request.children.forEach(child -> childBytes += sizeInBytes(child));
                     Span finished = in.optional(span);
                     if (finished != null) {
-                        rank(request, finished);
+                        rank(finished);
                     }
                 }));
     }

@@ -2,73 +2,82 @@ package dev.pollwatch.rebuild.requests;
 
 import com.carrotsearch.hppc.LongObjectHashMap;
 import com.carrotsearch.hppc.cursors.ObjectCursor;
-import dev.pollwatch.base.config.AttributeRules;
+import com.carrotsearch.hppc.procedures.LongObjectProcedure;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.EventBlock;
-import dev.pollwatch.trace.SpanLabel;
+import dev.pollwatch.trace.span.RequestFields;
+import dev.pollwatch.trace.span.SpanLabel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Follows enters, exits and closes, and gives each span its parent, its route and its attributes. */
+/** Follows enters, exits, closes and spawns, and gives each span its parent and its label. */
 final class OpenSpans {
-    private static final int VERSION = 2;
-
+    private static final int VERSION = 3;
     private static final int MAX_OPEN = 65_536;
     private static final int MAX_ENTERS = 2 * MAX_OPEN;
-    private static final int MAX_ROUTES = 500;
-    private static final int MAX_NAMES = 1000;
     private static final long MAX_LABEL_BYTES = 32 << 20;
     private static final long EXPIRE_AFTER_NS = Duration.ofHours(1).toNanos();
 
+    /** Tasks that each spawn the next would make a chain without end. */
+    private static final int MAX_DEPTH = 64;
+
+    final Spawns spawns = new Spawns();
+
+    // What the round has done, for its polls to settle. The first is in order.
+    final List<Span> begun = new ArrayList<>();
+    final List<Span> exited = new ArrayList<>();
+    final List<Span> closed = new ArrayList<>();
+
     private final TaskTable tasks;
-    private final Listener listener;
+    private final SpanPool pool;
     private final ObjLongConsumer<Anomaly> anomalies;
-    private final LongObjectHashMap<Span> open = new LongObjectHashMap<>();
-    private final BoundedNames routes = new BoundedNames(MAX_ROUTES);
-    private final BoundedNames names = new BoundedNames(MAX_NAMES);
+
+    /** Sparse, because every event looks a span up. */
+    private final LongObjectHashMap<Span> open = new LongObjectHashMap<>(4, 0.25);
+
+    private final SpanNames names = new SpanNames();
     private long lastId;
     private long labelBytes;
     private int enters;
 
-    /** Hears of each span's beginning, and then of its close or its loss. */
-    interface Listener {
-        void began(Span span);
-
-        void closed(Span span);
-
-        void lost(Span span);
-    }
-
-    OpenSpans(TaskTable tasks, Listener listener, ObjLongConsumer<Anomaly> anomalies) {
+    OpenSpans(TaskTable tasks, SpanPool pool, ObjLongConsumer<Anomaly> anomalies) {
         this.tasks = tasks;
-        this.listener = listener;
+        this.pool = pool;
         this.anomalies = anomalies;
     }
 
-    void enter(long timeNs, long offsetNs, long recordedId, long taskId, long recordedParent, SpanLabel label) {
+    void enter(
+            long timeNs,
+            long offsetNs,
+            long recordedId,
+            long taskId,
+            long recordedParent,
+            SpanLabel label,
+            int thread) {
         Span span = open.get(recordedId);
-        if (span != null && label != span.lastSeenLabel && !isSameCallsite(label, span.label)) {
+        if (span != null && label != span.lastSeenLabel && !label.callsite().isSamePlace(span.label.callsite())) {
             // The close of the span that had this id was lost.
             lose(span, timeNs, Anomaly.REUSED_SPAN_IDS);
             span = null;
         }
         TaskSpans task = taskOf(span, taskId);
         if (span == null) {
-            Span parent = recordedParent == 0 ? null : open.get(recordedParent);
-            // Threads outside any task have nothing to do with each other.
-            parent = parent != null || taskId == 0 ? parent : task.innermost();
-            span = begin(timeNs, offsetNs, recordedId, task, parent, label);
-            listener.began(span);
+            span = begin(timeNs, offsetNs, recordedId, task, label);
+            findParent(span, task, recordedParent == 0 ? null : open.get(recordedParent));
+            names.route(span, null, timeNs);
         } else {
             update(span, task, timeNs, label);
+            span.shared |= taskId != span.taskId;
+            span.idleSinceNs = taskId == span.taskId ? span.exitNs : span.idleSinceNs;
         }
+        task.thread = thread == AppEvents.NO_THREAD ? task.thread : thread;
         push(task, span, timeNs);
     }
 
@@ -80,16 +89,16 @@ final class OpenSpans {
         }
         tasks.rememberPolls();
         TaskSpans task = tasks.touch(taskId);
-        Span span = begin(timeNs, offsetNs, recordedId, task, null, label);
+        Span span = begin(timeNs, offsetNs, recordedId, task, label);
         span.activeNs = Span.NONE;
-        listener.began(span);
+        names.route(span, null, timeNs);
         if (taskId != 0) {
             push(task, span, timeNs);
         }
     }
 
     /** The recorder's own active time may be {@link EventBlock#ABSENT}. */
-    void exit(long timeNs, long recordedId, long taskId, long activeNs, SpanLabel label) {
+    void exit(long timeNs, long recordedId, long taskId, long recordedActiveNs, SpanLabel label) {
         Span span = open.get(recordedId);
         if (span == null) {
             anomalies.accept(Anomaly.UNBALANCED_SPAN_EVENTS, 1);
@@ -100,13 +109,23 @@ final class OpenSpans {
         long enteredNs = task.exit(span, timeNs);
         if (enteredNs == TaskSpans.NOT_ENTERED) {
             // A future can be dropped outside the task that polled it.
-            enteredNs = taskOf(span, span.taskId).exit(span, timeNs);
+            task = taskOf(span, span.taskId);
+            enteredNs = task.exit(span, timeNs);
         }
         if (enteredNs == TaskSpans.NOT_ENTERED) {
             anomalies.accept(Anomaly.UNBALANCED_SPAN_EVENTS, 1);
-        } else {
-            enters--;
-            span.activeNs += activeNs == EventBlock.ABSENT ? Math.max(0, timeNs - enteredNs) : activeNs;
+            return;
+        }
+        enters--;
+        long activeNs = recordedActiveNs == EventBlock.ABSENT ? Math.max(0, timeNs - enteredNs) : recordedActiveNs;
+        span.activeNs += activeNs;
+        if (task.id == span.taskId) {
+            span.ownActiveNs += activeNs;
+            span.exitNs = Math.max(span.startNs, timeNs);
+            if (!span.exitUnsettled) {
+                span.exitUnsettled = true;
+                exited.add(span);
+            }
         }
     }
 
@@ -120,7 +139,21 @@ final class OpenSpans {
             anomalies.accept(Anomaly.UNBALANCED_SPAN_EVENTS, span.entered);
         }
         remove(span, timeNs);
-        listener.closed(span);
+        closed.add(span);
+    }
+
+    /** Whether a spawn could be in a span. */
+    boolean isEmpty() {
+        return open.isEmpty();
+    }
+
+    void spawned(long timeNs, long taskId, long spawnerId) {
+        TaskSpans spawner = spawnerId == 0 ? null : tasks.get(spawnerId);
+        Span span = spawner == null ? null : spawner.innermost(null);
+        if (span != null) {
+            span.idleSinceNs = Span.NONE;
+            anomalies.accept(Anomaly.SPANS_WITHOUT_PARENT, spawns.add(taskId, span, timeNs) ? 0 : 1);
+        }
     }
 
     /** Gives up the spans that have been silent for too long. */
@@ -131,11 +164,16 @@ final class OpenSpans {
             }
         }
         enters -= tasks.sweep(untilNs);
+        spawns.sweep(untilNs);
+        names.sweep(untilNs);
     }
 
     void breakOff(long untilNs) {
         all().forEach(span -> lose(span, untilNs, Anomaly.UNFINISHED_SPANS));
         open.release();
+        spawns.byTask.release();
+        begun.clear();
+        exited.clear();
         enters = 0;
     }
 
@@ -149,39 +187,64 @@ final class OpenSpans {
         return spans;
     }
 
+    /** Those that are open, or whose last poll is. */
+    List<Span> unfinished() {
+        List<Span> spans = all();
+        spans.addAll(closed);
+        return spans;
+    }
+
     private TaskSpans taskOf(@Nullable Span span, long taskId) {
         return span != null && span.task != null && span.taskId == taskId
                 ? tasks.touch(span.task)
                 : tasks.touch(taskId);
     }
 
-    private Span begin(
-            long timeNs, long offsetNs, long recordedId, TaskSpans task, @Nullable Span parent, SpanLabel label) {
+    private Span begin(long timeNs, long offsetNs, long recordedId, TaskSpans task, SpanLabel label) {
         if (open.size() == MAX_OPEN) {
             evictQuietest(timeNs);
         }
         // A time stays unique when a later run goes on with the same process, as a count would not.
         lastId = Math.max(lastId + 1, timeNs);
-        Span span = new Span(lastId, recordedId, timeNs, offsetNs, task.id, names.admit(label.name()), label);
-        if (parent != null) {
-            span.parentId = parent.id;
-            span.requestId = parent.requestId;
-            span.parentName = parent.name;
-            span.requestName = parent.requestName;
-            span.route = parent.route;
-        }
+        Span span = pool.take(lastId, recordedId, timeNs, offsetNs, task.id, names.name(label, timeNs), label);
+        span.inFirstPoll = spawns.isFirstPoll(task.id, timeNs);
         setLabel(span, label);
         open.put(recordedId, span);
         task.opened(span);
+        begun.add(span);
         return span;
+    }
+
+    /** dial9 logs only the parents that were given explicitly. */
+    private void findParent(Span span, TaskSpans task, @Nullable Span explicit) {
+        Span parent = explicit == span ? null : explicit;
+        // Threads outside any task have nothing to do with each other.
+        if (parent == null && task.id != 0) {
+            parent = task.innermost(span);
+            span.parentIsGuess = parent != null && parent.staysEntered() && span.staysEntered();
+        }
+        if (parent == null && span.inFirstPoll) {
+            parent = spawns.spawnerOf(task.id);
+        }
+        if (parent != null && parent.depth == MAX_DEPTH) {
+            anomalies.accept(Anomaly.SPANS_WITHOUT_PARENT, 1);
+            parent = parent.parent;
+        }
+        if (parent != null) {
+            span.beginsTask = span.inFirstPoll && parent.taskId != task.id;
+            Roles.began(span, parent);
+            span.adoptBy(parent, span.startNs);
+        }
     }
 
     private void update(Span span, TaskSpans task, long timeNs, SpanLabel label) {
         span.lastEventNs = timeNs;
         if (label != span.lastSeenLabel) {
+            RequestFields before = span.label.request();
             span.lastSeenLabel = label;
             labelBytes -= span.label.sizeInBytes();
             setLabel(span, span.label.updatedBy(label));
+            names.route(span, before, timeNs);
             task.routeChanged(span);
         }
     }
@@ -189,10 +252,6 @@ final class OpenSpans {
     private void setLabel(Span span, SpanLabel label) {
         span.label = labelBytes > MAX_LABEL_BYTES ? label.withoutAttributes() : label;
         labelBytes += span.label.sizeInBytes();
-        String route = label.route();
-        if (route != null) {
-            span.route = routes.admit(route);
-        }
     }
 
     private void push(TaskSpans task, Span span, long timeNs) {
@@ -212,35 +271,54 @@ final class OpenSpans {
 
     private void lose(Span span, long timeNs, Anomaly why) {
         anomalies.accept(why, 1);
+        span.lost = true;
+        names.lost(span);
         remove(span, timeNs);
-        listener.lost(span);
+        span.task = null;
     }
 
     private void remove(Span span, long timeNs) {
         open.remove(span.recordedId);
         labelBytes -= span.label.sizeInBytes();
-        span.endNs = Math.max(span.startNs, timeNs);
+        span.closedNs = Math.max(span.startNs, timeNs);
         TaskSpans task = taskOf(span, span.taskId);
         while (span.entered > 0 && task.exit(span, timeNs) != TaskSpans.NOT_ENTERED) {
             enters--;
+            span.exitNs = Span.NONE;
         }
+        // Another task has still entered it, and lets go only at the next sweep.
+        span.holders += span.entered;
         task.closed(span);
+        if (span.recordedId < 0 && span.holders > 1 && !span.lost) {
+            task.forEachOpen(one -> freeSibling(one, span, timeNs));
+        }
     }
 
-    private static boolean isSameCallsite(SpanLabel a, SpanLabel b) {
-        return a.name().equals(b.name()) && Objects.equals(a.target(), b.target());
+    /** A future's children are dropped before it is, so one that outlasts it only ran beside it. */
+    private void freeSibling(Span span, Span closedSpan, long timeNs) {
+        if (span.parent == closedSpan && span.parentIsGuess) {
+            span.parentIsGuess = false;
+            span.adoptBy(closedSpan.parent, timeNs);
+            names.route(span, null, timeNs);
+        }
     }
 
-    void write(WireWriter out) {
+    /** Also writes some spans that have ended, since all share their ancestors. */
+    void write(WireWriter out, List<Span> ended) {
         out.part(VERSION, fields -> {
-            fields.i64(lastId).i32(enters).list(all());
-            routes.write(fields);
-            names.write(fields);
-            tasks.write(fields);
+            List<Span> held = unfinished();
+            held.addAll(ended);
+            spawns.byTask.forEach((LongObjectProcedure<Spawns.Spawn>) (task, spawn) -> held.add(spawn.span()));
+            SpanGraph.write(held, fields.i64(lastId).i32(enters));
+            tasks.write(fields.value(names));
+            fields.count(spawns.byTask.size());
+            spawns.byTask.forEach((LongObjectProcedure<Spawns.Spawn>)
+                    (task, spawn) -> fields.i64(task).i64(spawn.span().id).i64(spawn.timeNs()));
         });
     }
 
-    void restore(WireReader in, AttributeRules rules) {
+    /** Reads into a graph, which must then be {@linkplain #resume resumed}. */
+    void restore(WireReader in, SpanGraph graph) {
         in.restorePart(OpenSpans.class, VERSION, version -> {
             lastId = in.i64();
             enters = in.i32();
@@ -248,15 +326,40 @@ final class OpenSpans {
                 // The crates of span targets, which once counted as own code.
                 in.texts();
             }
-            List<Span> spans = in.list(from -> Span.restore(from, rules));
-            spans.forEach(span -> open.put(span.recordedId, span));
-            routes.restore(in);
-            names.restore(in);
+            for (Span span : graph.read(in, version < VERSION)) {
+                if (span.isOpen()) {
+                    open.put(span.recordedId, span);
+                }
+            }
+            if (version < VERSION) {
+                names.restoreFormat2(in, lastId);
+            } else {
+                in.into(names);
+            }
             tasks.restore(in, open);
-            for (Span span : spans) {
-                labelBytes += span.label.sizeInBytes();
-                tasks.touch(span.taskId).opened(span);
+            if (version == VERSION) {
+                in.each(() -> spawns.add(in.i64(), graph.get(in.i64()), in.i64()));
             }
         });
+    }
+
+    /** Puts a restored span back on the lists that it was on. They must come in order. */
+    void resume(Span span) {
+        span.task = tasks.touch(span.taskId);
+        if (span.method == null) {
+            names.method(span, span.startNs);
+        }
+        if (span.isOpen()) {
+            labelBytes += span.label.sizeInBytes();
+            span.task.opened(span);
+        } else {
+            closed.add(span);
+        }
+        if (!span.startSettled) {
+            begun.add(span);
+        }
+        if (span.exitUnsettled) {
+            exited.add(span);
+        }
     }
 }

@@ -36,7 +36,10 @@ final class PollHistory {
     /** The start of the task's earliest poll that is still open. Set anew in each round. */
     long openSinceNs = NEVER;
 
-    PollHistory(long knownFromNs) {
+    void reset(long knownFromNs) {
+        Arrays.fill(cells, 0, COLUMNS, 0);
+        rows = 1;
+        summed = 1;
         cells[START] = knownFromNs;
         cells[END] = knownFromNs;
     }
@@ -107,6 +110,15 @@ final class PollHistory {
         return (int) cells[row * COLUMNS + FLAGS];
     }
 
+    /** That of the latest poll that has closed, or else 0. */
+    long lastStartNs() {
+        return startNs(rows - 1) == endNs(rows - 1) ? 0 : startNs(rows - 1);
+    }
+
+    boolean taskHasEnded() {
+        return PollFlags.has(flags(rows - 1), PollFlags.LAST_OF_TASK);
+    }
+
     long lastEndNs() {
         return endNs(rows - 1);
     }
@@ -123,27 +135,49 @@ final class PollHistory {
         }
     }
 
-    /** Adds the totals at a span's end. A gap that no poll ends inside the span stays unknown. */
-    void end(Span span) {
-        int row = firstEndingAfter(span.endNs);
-        if (holds(row, span.endNs)) {
-            span.runningNs += runningAt(row, span.endNs);
-            span.delayNs += delayAt(row, span.endNs);
-            span.waitingNs += waitingAt(row, span.endNs);
-        } else {
-            int last = (row == NO_POLL ? summed : row) - 1;
-            if (span.startNs >= endNs(last)) {
-                leaveUnknown(span);
-                return;
-            }
-            span.runningNs += cells[last * COLUMNS + TOTAL_RUNNING];
-            span.delayNs += cells[last * COLUMNS + TOTAL_DELAY];
-            span.waitingNs += cells[last * COLUMNS + TOTAL_WAITING];
+    /** Works out the parts that a span has if it ends at its last exit. */
+    void exit(Span span) {
+        int row = firstEndingAfter(span.exitNs);
+        measure(span, row, span.exitNs);
+        span.enteredIdly = holds(row, span.exitNs) && span.idleSinceNs >= startNs(row);
+        span.exitUnsettled = false;
+    }
+
+    /**
+     * Sets a closed span's end and its parts. Outside its task's polls it is a child or a clone that closes it, long
+     * after its own work was done.
+     */
+    void end(Span span, boolean inOpenPoll) {
+        int row = firstEndingAfter(span.closedNs);
+        boolean inPoll = holds(row, span.closedNs);
+        span.endsWithTask = inPoll && PollFlags.has(flags(row), PollFlags.LAST_OF_TASK);
+        span.endNs = inPoll || inOpenPoll || span.exitNs == Span.NONE ? span.closedNs : span.exitNs;
+        if (span.endNs != span.exitNs || inPoll || inOpenPoll) {
+            measure(span, row, span.endNs);
+        } else if (span.exitUnsettled) {
+            exit(span);
         }
-        // A close from behind a forced frontier can precede polls that are summed already.
-        if (!span.startSettled || (span.runningNs | span.delayNs | span.waitingNs | span.unknownNs()) < 0) {
-            leaveUnknown(span);
-        }
+        span.runningNs = span.exitRunningNs;
+        span.delayNs = span.exitDelayNs;
+        span.waitingNs = span.exitWaitingNs;
+    }
+
+    /** The totals at a time less those at the span's start. A gap that no poll ends by then stays unknown. */
+    private void measure(Span span, int row, long timeNs) {
+        int last = (row == NO_POLL ? summed : row) - 1;
+        boolean inPoll = holds(row, timeNs);
+        boolean polled = span.startSettled && (inPoll || span.startNs < endNs(last));
+        long runningNs = span.runningNs + (inPoll ? runningAt(row, timeNs) : cells[last * COLUMNS + TOTAL_RUNNING]);
+        long delayNs = span.delayNs + (inPoll ? delayAt(row, timeNs) : cells[last * COLUMNS + TOTAL_DELAY]);
+        long waitingNs = span.waitingNs + (inPoll ? waitingAt(row, timeNs) : cells[last * COLUMNS + TOTAL_WAITING]);
+        long elapsedNs = timeNs - span.startNs;
+        // An event from behind a forced frontier can precede polls that are summed already.
+        boolean known =
+                polled && (runningNs | delayNs | waitingNs | (elapsedNs - runningNs - delayNs - waitingNs)) >= 0;
+        // Tokio reports no polls under a LocalSet, in block_on or on the blocking pool.
+        span.exitRunningNs = known ? runningNs : polled ? 0 : Math.min(span.ownActiveNs, elapsedNs);
+        span.exitDelayNs = known ? delayNs : 0;
+        span.exitWaitingNs = known ? waitingNs : 0;
     }
 
     /** Forgets all summed polls but the latest few. */
@@ -154,12 +188,6 @@ final class PollHistory {
             summed -= dropped;
             System.arraycopy(cells, dropped * COLUMNS, cells, 0, rows * COLUMNS);
         }
-    }
-
-    private static void leaveUnknown(Span span) {
-        span.runningNs = 0;
-        span.delayNs = 0;
-        span.waitingNs = 0;
     }
 
     // The totals at a time in a poll, or in the gap before it.

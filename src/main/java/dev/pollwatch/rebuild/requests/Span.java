@@ -1,33 +1,38 @@
 package dev.pollwatch.rebuild.requests;
 
-import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.wire.Stored;
-import dev.pollwatch.base.wire.WireReader;
-import dev.pollwatch.trace.SpanLabel;
+import dev.pollwatch.summary.Role;
+import dev.pollwatch.trace.span.Callsite;
+import dev.pollwatch.trace.span.SpanLabel;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One span, from its first enter until it is a row. Times are monotonic. */
-@Stored
-public final class Span {
-
+/**
+ * One span, from its first enter until it is a row. Times are monotonic. The objects are used again, so a row is only
+ * lent: see {@link #copy}.
+ */
+@Stored(version = 2)
+public final class Span implements Cloneable {
     /** A time that was not measured. */
     public static final long NONE = -1;
 
     static final long OPEN = Long.MAX_VALUE;
 
-    final long id;
+    long id;
 
     /** dial9's id, which another span may get after this one. */
-    final long recordedId;
+    long recordedId;
 
-    final long startNs;
-    final long offsetNs;
-    final long taskId;
+    long startNs;
+    long offsetNs;
+    long taskId;
 
     @Stored.Scrubbed
-    final String name;
+    String name;
 
     SpanLabel label;
+
+    // These four are those of its row, and are set last.
     long parentId;
     long requestId;
 
@@ -38,54 +43,135 @@ public final class Span {
     @Stored.Scrubbed
     String requestName;
 
+    /** Its own, until it is a row and has its request's. */
     @Stored.Scrubbed
     @Nullable
     String route;
 
-    long endNs = OPEN;
+    long closedNs;
     long lastEventNs;
 
-    /** While it is open these are minus its task's totals at its start. */
+    /** Until it has ended these are minus its task's totals at its start. */
     long runningNs;
 
     long delayNs;
     long waitingNs;
-    long startDelayNs = NONE;
+    long startDelayNs;
     long activeNs;
     boolean startProven;
 
     /** Whether the poll that holds or follows its start has closed. */
     boolean startSettled;
 
+    /** {@link #OPEN} until its parts are settled, and for good if it is lost. */
+    @Stored.Since(2)
+    long endNs = OPEN;
+
+    /** Null until it is a row. */
+    @Nullable
+    Role role;
+
+    @Nullable
+    String method;
+
+    boolean lost;
+
+    // Its last exit on its own task, and the parts that it would have if it ended there.
+    long exitNs = NONE;
+    long exitRunningNs;
+    long exitDelayNs;
+    long exitWaitingNs;
+    boolean exitUnsettled;
+
+    /** The time that it was entered on its own task. */
+    long ownActiveNs;
+
+    // What Roles goes by.
+    boolean inFirstPoll;
+    boolean outsidePolls;
+    boolean endsWithTask;
+    boolean beginsTask;
+    boolean repeats;
+    boolean holdsServed;
+    boolean parentIsGuess;
+    int children;
+
+    // What InFlight goes by, and what it found last.
+    /** The exit before its last enter, unless anything has happened inside it since. */
+    long idleSinceNs = NONE;
+
+    boolean enteredIdly;
+    boolean shared;
+    boolean over;
+
     // Rebuilt after a restore.
+    transient @Nullable Span parent;
+
+    /** The request that it is taken to serve, as far as that was known at its start. */
+    transient Span owner = this;
+
+    transient int depth;
     transient SpanLabel lastSeenLabel;
     transient @Nullable TaskSpans task;
     transient @Nullable Span older;
     transient @Nullable Span newer;
     transient int entered;
 
+    /** Itself until it is a row, its children, its enters, and the tasks that it has spawned. */
+    transient int holders;
+
+    @SuppressWarnings("NullAway.Init") // Set by reset.
     Span(long id, long recordedId, long startNs, long offsetNs, long taskId, String name, SpanLabel label) {
-        this.id = id;
-        this.recordedId = recordedId;
-        this.startNs = startNs;
-        this.offsetNs = offsetNs;
-        this.taskId = taskId;
-        this.name = name;
-        this.label = label;
-        this.lastSeenLabel = label;
-        this.lastEventNs = startNs;
-        this.requestId = id;
-        this.requestName = name;
+        reset(id, recordedId, startNs, offsetNs, taskId, name, label);
+    }
+
+    void reset(
+            long newId, long recorded, long timeNs, long clockOffsetNs, long ownTask, String newName, SpanLabel first) {
+        id = newId;
+        recordedId = recorded;
+        startNs = timeNs;
+        lastEventNs = timeNs;
+        offsetNs = clockOffsetNs;
+        taskId = ownTask;
+        name = newName;
+        requestName = newName;
+        label = first;
+        lastSeenLabel = first;
+        route = null;
+        method = null;
+        role = null;
+        parent = null;
+        owner = this;
+        closedNs = endNs = OPEN;
+        startDelayNs = exitNs = idleSinceNs = NONE;
+        runningNs = delayNs = waitingNs = activeNs = ownActiveNs = 0;
+        startProven = startSettled = lost = exitUnsettled = enteredIdly = shared = over = false;
+        inFirstPoll = outsidePolls = endsWithTask = beginsTask = repeats = holdsServed = parentIsGuess = false;
+        children = depth = entered = 0;
+        holders = 1;
+    }
+
+    /** A row to keep. */
+    public Span copy() {
+        try {
+            Span copy = (Span) super.clone();
+            copy.parent = null;
+            copy.owner = copy;
+            return copy;
+        } catch (CloneNotSupportedException e) {
+            throw new AssertionError(e);
+        }
     }
 
     public long id() {
         return id;
     }
 
-    public boolean isRequest() {
-        return parentId == 0;
+    public Role role() {
+        return Objects.requireNonNull(role);
     }
 
+    /** 0 for a request or a loop. */
     public long parentId() {
         return parentId;
     }
@@ -114,6 +200,10 @@ public final class Span {
         return route;
     }
 
+    public @Nullable String method() {
+        return method;
+    }
+
     /** 0 for no task. */
     public long taskId() {
         return taskId;
@@ -125,6 +215,10 @@ public final class Span {
 
     public long startWallNs() {
         return startNs + offsetNs;
+    }
+
+    public long closedWallNs() {
+        return closedNs + offsetNs;
     }
 
     public long elapsedNs() {
@@ -161,24 +255,40 @@ public final class Span {
         return startProven;
     }
 
+    /** Sets its parent, which it then holds. */
+    void adoptBy(@Nullable Span around, long nowNs) {
+        parent = around;
+        owner = around == null || Roles.isLikelyLoop(around, nowNs) ? this : around.owner;
+        depth = around == null ? 0 : around.depth + 1;
+        if (around != null) {
+            around.holders++;
+        }
+    }
+
     boolean isOpen() {
-        return endNs == OPEN;
+        return closedNs == OPEN;
+    }
+
+    /** Whether nothing more will be learned about it. */
+    boolean isDone() {
+        return endNs != OPEN || lost;
     }
 
     boolean isSingleEvent() {
         return activeNs == NONE;
     }
 
-    /** Where routes are grouped, a request with none goes by its name. */
-    String routeOrRequestName() {
-        return route == null ? requestName : route;
+    /** dial9's own spans have the top bit of their ids set. They and single events are not entered poll by poll. */
+    boolean staysEntered() {
+        return isSingleEvent() || recordedId < 0;
     }
 
-    /** The rules about attributes may have changed since it was stored. */
-    static Span restore(WireReader in, AttributeRules rules) {
-        Span span = in.value(Span.class);
-        span.label = span.label.under(rules);
-        span.lastSeenLabel = span.label;
-        return span;
+    Callsite.Nature nature() {
+        return label.callsite().nature();
+    }
+
+    /** Where routes are grouped, a request with none goes by its name. */
+    String routeOrName() {
+        return route == null ? name : route;
     }
 }

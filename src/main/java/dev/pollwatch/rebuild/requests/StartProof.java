@@ -35,12 +35,12 @@ final class StartProof {
 
     /** For a span that began outside any poll that has closed. */
     boolean isProven(Span span) {
-        return span.startNs >= unbrokenFromNs + (entersOnce(span) ? 0 : DOUBT_NS);
+        return span.startNs >= unbrokenFromNs + (span.staysEntered() ? 0 : DOUBT_NS);
     }
 
     /** For a span that began in a poll. A task's spans must come in the order of their starts. */
     boolean isProven(Span span, long pollStartNs, int pollFlags) {
-        if (unbrokenFromNs == Long.MIN_VALUE || entersOnce(span)) {
+        if (unbrokenFromNs == Long.MIN_VALUE || span.staysEntered()) {
             return isProven(span);
         } else if (pollStartNs < unbrokenFromNs) {
             return false;
@@ -58,10 +58,5 @@ final class StartProof {
             firstPolls.putIfAbsent(span.taskId, pollStartNs);
         }
         return pollStartNs > firstPolls.getOrDefault(span.taskId, Long.MAX_VALUE);
-    }
-
-    /** dial9's own spans have the top bit of their ids set. */
-    private static boolean entersOnce(Span span) {
-        return span.isSingleEvent() || span.recordedId < 0;
     }
 }

@@ -4,13 +4,18 @@ import com.carrotsearch.hppc.LongObjectHashMap;
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.summary.HeldSamples;
+import dev.pollwatch.trace.AppEvents;
+import dev.pollwatch.trace.span.Callsite;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
 /** One task's spans: those that it has entered, and those that began on it and are open. */
 final class TaskSpans {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     static final int MAX_ENTERED = 1024;
     static final long NOT_ENTERED = -1;
@@ -18,10 +23,10 @@ final class TaskSpans {
     /** How many changes of route are kept for the samples of a poll that stays open. */
     private static final int MAX_ROUTE_CHANGES = 4096;
 
-    final long id;
-    final PollHistory polls;
+    long id;
+    final PollHistory polls = new PollHistory();
 
-    /** The route of the innermost span that it has entered. */
+    /** The route of the request whose span it entered last. */
     final Changes<String> routes = new Changes<>();
 
     /** Its newest open span, which is the one that it waits in between polls. */
@@ -30,14 +35,35 @@ final class TaskSpans {
     /** Whether it is on the list of tasks that the current round has changed. */
     boolean touched;
 
+    /** Whether it has had a poll, or a span that stays entered. If neither, its enters show when it runs. */
+    boolean polled;
+
+    /** The worker's thread on which it last entered a span, if that is known. */
+    int thread;
+
+    /** Whether it has entered a span that shows it to be serving requests. */
+    boolean serves;
+
+    /** Those of the poll that it is in, if only its enters show that. */
+    @Nullable
+    HeldSamples samples;
+
     private Span[] entered = new Span[4];
     private long[] enteredNs = new long[4];
     private int depth;
     private @Nullable Span newest;
 
-    TaskSpans(long id, long knownFromNs) {
-        this.id = id;
-        this.polls = new PollHistory(knownFromNs);
+    /** Makes it a new task. It must be idle. */
+    TaskSpans reset(long newId, long knownFromNs) {
+        id = newId;
+        polls.reset(knownFromNs);
+        routes.clear();
+        steps.clear();
+        polled = false;
+        serves = false;
+        thread = AppEvents.NO_THREAD;
+        samples = null;
+        return this;
     }
 
     int depth() {
@@ -48,18 +74,53 @@ final class TaskSpans {
         return depth == 0 && newest == null && polls.openSinceNs == PollHistory.NEVER;
     }
 
-    /** The parent of a span that begins now. Single-event spans have no children. */
+    /**
+     * The parent of a span that begins now, or of a task that is spawned. A single-event span has no children. One of
+     * dial9's own stays entered while its siblings run, so only the outermost is a parent, and not to its like.
+     */
     @Nullable
-    Span innermost() {
+    Span innermost(@Nullable Span child) {
         for (int i = depth - 1; i >= 0; i--) {
-            if (entered[i].isOpen() && !entered[i].isSingleEvent()) {
-                return entered[i];
+            Span span = entered[i];
+            boolean outermost = span.parent == null || span.parent.taskId != id || span.owner == span;
+            if (span.isOpen()
+                    && !span.isSingleEvent()
+                    && (!span.staysEntered()
+                            || (outermost
+                                    && (child == null
+                                            || !child.label.callsite().isSamePlace(span.label.callsite()))))) {
+                return span;
             }
         }
         return null;
     }
 
+    boolean hasEntered(Span span) {
+        return ArrayUtils.indexOf(Arrays.copyOf(entered, depth), span) >= 0;
+    }
+
+    /** Whether its enters stand for the polls that it lacks, and it may be holding a worker during them. */
+    boolean isLocal() {
+        return !polled && id != 0 && (serves || thread != AppEvents.NO_THREAD);
+    }
+
+    void forEachOpen(Consumer<Span> action) {
+        for (Span span = newest; span != null; span = span.older) {
+            action.accept(span);
+        }
+    }
+
     void enter(Span span, long timeNs) {
+        if (depth > 0) {
+            entered[depth - 1].idleSinceNs = Span.NONE;
+        }
+        // Work on the blocking pool may enter the span of the request that it is for.
+        if (!polled && span.taskId == id) {
+            polled = span.staysEntered();
+            serves |= span.nature() == Callsite.Nature.SERVED;
+            int named = span.label.request().thread();
+            thread = named != AppEvents.NO_THREAD ? named : thread;
+        }
         push(span, timeNs);
         routes.set(timeNs, route());
     }
@@ -124,7 +185,7 @@ final class TaskSpans {
             span.newer.older = span.older;
         } else {
             newest = span.older;
-            steps.set(span.endNs, newest);
+            steps.set(span.closedNs, newest);
         }
         span.older = null;
         span.newer = null;
@@ -132,7 +193,7 @@ final class TaskSpans {
 
     /** Forgets what no later round can ask about. */
     void trim(int keptPolls) {
-        routes.trim(polls.openSinceNs, MAX_ROUTE_CHANGES);
+        routes.trim(!polled && depth > 0 ? enteredNs[0] : polls.openSinceNs, MAX_ROUTE_CHANGES);
         steps.trim(Long.MAX_VALUE, 1);
         polls.trim(keptPolls);
     }
@@ -147,12 +208,7 @@ final class TaskSpans {
     }
 
     private @Nullable String route() {
-        for (int i = depth - 1; i >= 0; i--) {
-            if (entered[i].route != null) {
-                return entered[i].route;
-            }
-        }
-        return depth == 0 ? null : entered[depth - 1].requestName;
+        return depth == 0 ? null : entered[depth - 1].owner.routeOrName();
     }
 
     /** Its enters must all be of open spans. */
@@ -167,15 +223,22 @@ final class TaskSpans {
             for (int i = 0; i < routes.size(); i++) {
                 fields.i64(routes.timeNs(i)).optionalText(routes.value(i));
             }
+            fields.flag(polled).flag(serves).i32(thread).optional(samples);
         });
     }
 
     static TaskSpans read(WireReader in, LongObjectHashMap<Span> open) {
         return in.part(TaskSpans.class, VERSION, version -> {
-            TaskSpans task = new TaskSpans(in.i64(), 0);
+            TaskSpans task = new TaskSpans().reset(in.i64(), 0);
             task.polls.restore(in);
             in.each(() -> task.push(Objects.requireNonNull(open.get(in.i64())), in.i64()));
             in.each(() -> task.routes.set(in.i64(), Secrets.scrubOptional(in.optionalText())));
+            task.polled = version == 1 || in.flag();
+            if (version >= 2) {
+                task.serves = in.flag();
+                task.thread = in.i32();
+                task.samples = in.optional(from -> from.value(HeldSamples.class));
+            }
             return task;
         });
     }

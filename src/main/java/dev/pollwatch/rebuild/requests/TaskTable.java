@@ -9,7 +9,9 @@ import dev.pollwatch.rebuild.polls.OpenPoll;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.trace.EventBlock;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +29,9 @@ final class TaskTable implements Routes {
     /** A worker logs the end of a poll moments after its task has moved on, if it ever does. */
     private static final long MOVED_POLL_ENDS_WITHIN_NS = Duration.ofSeconds(1).toNanos();
 
-    private final LongObjectHashMap<TaskSpans> tasks = new LongObjectHashMap<>();
+    private final LongObjectHashMap<TaskSpans> tasks = new LongObjectHashMap<>(4, 0.25);
     private final List<TaskSpans> touched = new ArrayList<>();
+    private final Deque<TaskSpans> free = new ArrayDeque<>();
     private boolean remembersPolls;
 
     /** The polls that end from this time on are still to come. */
@@ -38,7 +41,7 @@ final class TaskTable implements Routes {
     TaskSpans touch(long id) {
         TaskSpans task = tasks.get(id);
         if (task == null) {
-            task = new TaskSpans(id, roundFromNs);
+            task = (free.isEmpty() ? new TaskSpans() : free.removeLast()).reset(id, roundFromNs);
             tasks.put(id, task);
         }
         return touch(task);
@@ -50,6 +53,16 @@ final class TaskTable implements Routes {
             touched.add(task);
         }
         return task;
+    }
+
+    @Nullable
+    TaskSpans get(long id) {
+        return tasks.get(id);
+    }
+
+    /** Those that the current round has changed. */
+    List<TaskSpans> touched() {
+        return touched;
     }
 
     /** Whether a time lies before the current round. */
@@ -106,14 +119,17 @@ final class TaskTable implements Routes {
             }
         }
         for (TaskSpans task : touched) {
-            if (task.isIdle() && (!remembersPolls || tasks.size() > MAX_REMEMBERED_TASKS)) {
-                tasks.remove(task.id);
+            boolean mayGo = !remembersPolls || tasks.size() > MAX_REMEMBERED_TASKS;
+            if (task.isIdle() && mayGo && tasks.remove(task.id) != null && free.size() < MAX_REMEMBERED_TASKS) {
+                free.addLast(task);
             }
             task.trim(remembersPolls ? REMEMBERED_POLLS : 0);
             task.polls.openSinceNs = PollHistory.NEVER;
             task.touched = false;
         }
-        touched.clear();
+        // A poll that only a span shows is followed in every round for as long as it lasts.
+        touched.removeIf(task -> !task.isLocal() || task.depth() == 0);
+        touched.forEach(task -> task.touched = true);
         roundFromNs = Math.max(roundFromNs, untilNs);
     }
 
@@ -129,16 +145,19 @@ final class TaskTable implements Routes {
     }
 
     void breakOff() {
+        touched.clear();
         tasks.release();
         roundFromNs = 0;
     }
 
     private @Nullable TaskSpans polled(long id) {
         TaskSpans task = id == 0 ? null : tasks.get(id);
-        if (task != null) {
-            return touch(task);
+        if (task == null && (id == 0 || !remembersPolls || tasks.size() >= MAX_REMEMBERED_TASKS)) {
+            return null;
         }
-        return id != 0 && remembersPolls && tasks.size() < MAX_REMEMBERED_TASKS ? touch(id) : null;
+        task = task == null ? touch(id) : touch(task);
+        task.polled = true;
+        return task;
     }
 
     void write(WireWriter out) {

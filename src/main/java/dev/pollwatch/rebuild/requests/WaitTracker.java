@@ -4,10 +4,10 @@ import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.rebuild.pass.Pass;
+import dev.pollwatch.summary.Lookup;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.trace.AwaitedStack;
-import dev.pollwatch.trace.SpanLabel;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -45,29 +45,28 @@ final class WaitTracker {
             if (dump.task.polls.isPending(dump.timeNs) && waiting < MAX_WAITING) {
                 dumps.set(waiting++, dump);
             } else {
-                pass.windows
-                        .at(dump.timeNs + dump.offsetNs, settings)
-                        .stats(subjectOf(dump))
+                lookUp(dump, pass.lookup)
+                        .in(pass.windows.at(dump.timeNs + dump.offsetNs, settings))
                         .add(Measure.DUMPS, 1);
             }
         }
         dumps.subList(waiting, dumps.size()).clear();
     }
 
-    private static Subject subjectOf(Dump dump) {
+    private static Lookup lookUp(Dump dump, Lookup lookup) {
         PollHistory polls = dump.task.polls;
         int poll = polls.firstEndingAfter(dump.timeNs);
         Span step = dump.task.id == 0
                 ? null
                 : dump.task.steps.at(polls.holds(poll, dump.timeNs) ? polls.endNs(poll) : dump.timeNs);
         AwaitedStack stack = dump.stack;
-        if (step == null) {
-            return Subject.labelled(Subject.Type.WAIT, stack.id(), null, null, stack.awaits(), null);
-        }
-        String target = step.label.target();
-        String function = target == null ? null : stack.functionsByCrate().get(SpanLabel.crateOf(target));
-        return Subject.labelled(
-                Subject.Type.WAIT, stack.id(), step.routeOrRequestName(), step.name, stack.awaits(), function);
+        String target = step == null ? null : step.label.callsite().target();
+        return lookup.of(Subject.Type.WAIT)
+                .label(stack.id())
+                .label(step == null ? null : step.owner.routeOrName())
+                .label(step == null ? null : step.name)
+                .label(stack.awaits())
+                .label(target == null ? null : stack.functionBeside(target));
     }
 
     void write(WireWriter out) {

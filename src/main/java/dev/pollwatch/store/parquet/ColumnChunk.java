@@ -1,6 +1,8 @@
 package dev.pollwatch.store.parquet;
 
+import com.carrotsearch.hppc.ByteArrayList;
 import com.github.luben.zstd.ZstdCompressCtx;
+import dev.pollwatch.base.wire.ArrayPool;
 import dev.pollwatch.store.table.Column;
 import dev.pollwatch.store.table.ColumnType;
 import java.io.IOException;
@@ -36,7 +38,10 @@ final class ColumnChunk implements Chunk {
     private final int[] cachedCodes = new int[CACHED_CODES];
     private final long[] cachedNumbers = new long[CACHED_CODES];
 
-    private record Page(byte[] compressed, int plainSize, int rows, Statistics<?> statistics) {}
+    /** The finished pages, back to back. The next row group uses the room again. */
+    private final ByteArrayList pageBytes = new ByteArrayList();
+
+    private record Page(int from, int size, int plainSize, int rows, Statistics<?> statistics) {}
 
     ColumnChunk(Column column, ColumnDescriptor descriptor) {
         boolean isTime = (column.name().endsWith("_ns") && !column.name().equals("clock_offset_ns"))
@@ -78,7 +83,7 @@ final class ColumnChunk implements Chunk {
                 row = page.addCodes(numbers, row, count, mask, cachedCodes)) {
             int number = numbers[row] & mask;
             String text = textOf.apply(number);
-            int code = text == null ? OpenPage.NULL_CODE : dictionary.code(text);
+            int code = code(text);
             if (number < CACHED_CODES) {
                 cachedCodes[number] = code;
             } else {
@@ -90,11 +95,20 @@ final class ColumnChunk implements Chunk {
 
     /** Adds texts that have no numbers. */
     void addTexts(int count, IntFunction<@Nullable String> textOf) {
-        int[] codes = new int[count];
+        int[] codes = ArrayPool.ints(count);
         for (int row = 0; row < count; row++) {
-            String text = textOf.apply(row);
-            codes[row] = text == null ? OpenPage.NULL_CODE : dictionary.code(text);
+            codes[row] = code(textOf.apply(row));
         }
+        addCodes(codes, count);
+        ArrayPool.recycle(codes);
+    }
+
+    /** Valid until the row group ends. */
+    int code(@Nullable String text) {
+        return text == null ? OpenPage.NULL_CODE : dictionary.code(text);
+    }
+
+    void addCodes(int[] codes, int count) {
         page.addCodes(codes, count);
     }
 
@@ -119,7 +133,9 @@ final class ColumnChunk implements Chunk {
                 ? range()
                 : Statistics.getBuilderForReading(descriptor.getPrimitiveType()).build();
         page.encode(encoder, encoding, dictionary.size());
-        pages.add(new Page(isTime ? encoder.plain() : encoder.compress(zstd), encoder.size(), rows, statistics));
+        int from = pageBytes.size();
+        encoder.appendTo(pageBytes, isTime ? null : zstd);
+        pages.add(new Page(from, pageBytes.size() - from, encoder.size(), rows, statistics));
     }
 
     @Override
@@ -134,7 +150,7 @@ final class ColumnChunk implements Chunk {
             file.writeDataPage(
                     done.rows,
                     done.plainSize,
-                    BytesInput.from(done.compressed),
+                    BytesInput.from(pageBytes.buffer, done.from, done.size),
                     done.statistics,
                     done.rows,
                     Encoding.RLE,
@@ -143,6 +159,7 @@ final class ColumnChunk implements Chunk {
         }
         file.endColumn();
         pages.clear();
+        pageBytes.elementsCount = 0;
         Arrays.fill(cachedCodes, OpenPage.UNKNOWN_CODE);
     }
 

@@ -50,12 +50,15 @@ final class ColumnDictionary {
     }
 
     private int lookUp(String text) {
-        return textCodes.computeIfAbsent(text, unseen -> {
+        Integer code = textCodes.get(text);
+        if (code == null) {
             byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
             writeNumber(utf8.length);
             room(utf8.length).put(utf8);
-            return textCodes.size();
-        });
+            code = textCodes.size();
+            textCodes.put(text, code);
+        }
+        return code;
     }
 
     int size() {

@@ -1,11 +1,13 @@
 package dev.pollwatch.store.parquet;
 
+import com.carrotsearch.hppc.ByteArrayList;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Parquet's value encodings over whole arrays. parquet-java's own writers take a value at a time, and are several times
@@ -19,7 +21,7 @@ final class PageEncoder {
 
     private final long[] deltas = new long[BLOCK];
     private byte[] bytes = new byte[0];
-    private byte[] compressed = new byte[0];
+
     private int size;
 
     /** Starts a page of at most this many values. */
@@ -36,15 +38,15 @@ final class PageEncoder {
         return size;
     }
 
-    byte[] plain() {
-        return Arrays.copyOf(bytes, size);
-    }
-
-    byte[] compress(ZstdCompressCtx zstd) {
-        if (compressed.length < Zstd.compressBound(size)) {
-            compressed = new byte[(int) Zstd.compressBound(bytes.length)];
+    /** Compresses the page, if there is a compressor. */
+    void appendTo(ByteArrayList pages, @Nullable ZstdCompressCtx zstd) {
+        if (zstd == null) {
+            pages.add(bytes, 0, size);
+            return;
         }
-        return Arrays.copyOf(compressed, zstd.compressByteArray(compressed, 0, compressed.length, bytes, 0, size));
+        int room = (int) Zstd.compressBound(size);
+        pages.ensureCapacity(pages.size() + room);
+        pages.elementsCount += zstd.compressByteArray(pages.buffer, pages.size(), room, bytes, 0, size);
     }
 
     /** Definition levels of 0 and 1, behind their length. */

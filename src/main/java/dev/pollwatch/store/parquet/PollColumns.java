@@ -61,6 +61,7 @@ public final class PollColumns {
         file.column("runtime")
                 .addTexts(polls.workers, -1, rows, worker -> ProcessView.nameOrNull(view.runtimeOf(worker)));
         file.column("clock_offset_ns").add(polls.offsets, rows);
+        addBits(file.column("for_dump"), polls.flags, PollFlags.FOR_DUMP, work, rows);
         file.endRows(rows);
     }
 

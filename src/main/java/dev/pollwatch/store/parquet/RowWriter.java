@@ -5,6 +5,7 @@ import dev.pollwatch.store.table.ColumnType;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -20,10 +21,13 @@ import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.jspecify.annotations.Nullable;
 
 /** Writes {@link Row}s through parquet-java, a record at a time: for small and nested tables. */
 public final class RowWriter {
     private static final long ROW_GROUP_BYTES = 8 << 20;
+
+    private static final int RECENT_TEXTS = 1024;
 
     private RowWriter() {}
 
@@ -73,6 +77,9 @@ public final class RowWriter {
     private static final class Support extends WriteSupport<Row> {
         private final Table table;
 
+        private final @Nullable String[] recentTexts = new String[RECENT_TEXTS];
+        private final Binary[] recentBinaries = new Binary[RECENT_TEXTS];
+
         @SuppressWarnings("NullAway.Init") // parquet-java calls prepareForWrite first.
         private RecordConsumer out;
 
@@ -118,7 +125,7 @@ public final class RowWriter {
                 case INT64 -> out.addLong((Long) value);
                 case DOUBLE -> out.addDouble(((Number) value).doubleValue());
                 case BOOLEAN -> out.addBoolean((Boolean) value);
-                case TEXT -> out.addBinary(Binary.fromString((String) value));
+                case TEXT -> out.addBinary(binary((String) value));
                 case TEXT_LIST -> repeated("list", (List<?>) value, item -> field("element", 0, type.itemType(), item));
                 case TEXT_MAP, COUNT_MAP, FIGURE_MAP, HISTOGRAM ->
                     repeated("key_value", ((Map<?, ?>) value).entrySet(), entry -> {
@@ -127,6 +134,16 @@ public final class RowWriter {
                     });
             }
             out.endField(name, position);
+        }
+
+        /** Hosts, routes and frames repeat, and encoding them anew would be most of the work. */
+        private Binary binary(String text) {
+            int slot = text.hashCode() & (RECENT_TEXTS - 1);
+            if (!text.equals(recentTexts[slot])) {
+                recentTexts[slot] = text;
+                recentBinaries[slot] = Binary.fromConstantByteArray(text.getBytes(StandardCharsets.UTF_8));
+            }
+            return recentBinaries[slot];
         }
 
         private <T> void repeated(String name, Collection<T> items, Consumer<T> writeItem) {

@@ -1,10 +1,10 @@
 package dev.pollwatch.store.parquet;
 
+import dev.pollwatch.base.wire.ArrayPool;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.trace.Samples;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntToLongFunction;
@@ -24,15 +24,17 @@ public final class SampleColumns {
     }
 
     public static List<SampleRows> byPartition(SampleRows samples) {
-        long[] hours = IntStream.range(0, samples.size())
+        if (samples.size() > 0
+                && IntStream.range(0, samples.size())
+                        .allMatch(row ->
+                                samples.wallNs(row) / Partition.HOUR_NS == samples.wallNs(0) / Partition.HOUR_NS)) {
+            return List.of(samples);
+        }
+        return IntStream.range(0, samples.size())
                 .mapToLong(row -> samples.wallNs(row) / Partition.HOUR_NS)
                 .distinct()
-                .toArray();
-        return hours.length == 1
-                ? List.of(samples)
-                : Arrays.stream(hours)
-                        .mapToObj(hour -> samples.filter(row -> samples.wallNs(row) / Partition.HOUR_NS == hour))
-                        .toList();
+                .mapToObj(hour -> samples.filter(row -> samples.wallNs(row) / Partition.HOUR_NS == hour))
+                .toList();
     }
 
     public static void write(SampleRows rows, ColumnarFile file) throws IOException {
@@ -45,13 +47,13 @@ public final class SampleColumns {
             }
             return work;
         };
-        int[] known = new int[count];
-        Arrays.setAll(
-                known,
-                row -> (samples.worker(row) == Samples.NO_WORKER ? 0 : ON_WORKER)
-                        | (samples.onCpu(row) ? ON_CPU : 0)
-                        | (rows.inPoll(row) ? IN_POLL : 0)
-                        | (rows.pollDurationNs(row) == SampleRows.NONE ? 0 : HAS_DURATION));
+        int[] known = ArrayPool.ints(count);
+        for (int row = 0; row < count; row++) {
+            known[row] = (samples.worker(row) == Samples.NO_WORKER ? 0 : ON_WORKER)
+                    | (samples.onCpu(row) ? ON_CPU : 0)
+                    | (rows.inPoll(row) ? IN_POLL : 0)
+                    | (rows.pollDurationNs(row) == SampleRows.NONE ? 0 : HAS_DURATION);
+        }
         file.column("host").repeat(rows.view.process().host(), count);
         file.column("boot_id").repeat(rows.view.process().bootId(), count);
         file.column("timestamp_ns").add(values.apply(rows::wallNs), count);
@@ -68,5 +70,6 @@ public final class SampleColumns {
         file.column("clock_offset_ns").add(values.apply(rows::offsetNs), count);
         file.column("route").addTexts(count, rows::route);
         file.endRows(count);
+        ArrayPool.recycle(known);
     }
 }

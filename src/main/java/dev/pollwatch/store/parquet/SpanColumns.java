@@ -3,38 +3,57 @@ package dev.pollwatch.store.parquet;
 import dev.pollwatch.rebuild.requests.Span;
 import dev.pollwatch.rebuild.requests.SpanRows;
 import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.trace.span.Attributes;
+import dev.pollwatch.trace.span.RequestFields;
+import dev.pollwatch.trace.span.Result;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.Function;
-import java.util.function.ToLongFunction;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Writes spans into a {@code spans} file. */
 public final class SpanColumns {
-    /** So that a page can end before attributes make it large. */
+    /** So that a page can end before attributes make it large, and the spans stay in the processor's cache. */
     private static final int ROWS_AT_ONCE = 512;
 
     private static final int HAS_PARENT = 1;
     private static final int HAS_TASK = 2;
     private static final int HAS_START_DELAY = 4;
     private static final int HAS_ACTIVE_TIME = 8;
+    private static final int HAS_RESULT = 16;
 
-    private final List<Span> spans;
+    // Each with the flag without which it is null, in the order in which gather() fills them.
+    private static final List<Map.Entry<String, Integer>> NUMBERS = List.of(
+            Map.entry("span_id", 0),
+            Map.entry("parent_id", HAS_PARENT),
+            Map.entry("request_id", 0),
+            Map.entry("task_id", HAS_TASK),
+            Map.entry("start_ns", 0),
+            Map.entry("end_ns", 0),
+            Map.entry("closed_ns", 0),
+            Map.entry("elapsed_ns", 0),
+            Map.entry("running_ns", 0),
+            Map.entry("delay_ns", 0),
+            Map.entry("waiting_ns", 0),
+            Map.entry("unknown_ns", 0),
+            Map.entry("start_delay_ns", HAS_START_DELAY),
+            Map.entry("active_ns", HAS_ACTIVE_TIME),
+            Map.entry("start_proven", 0),
+            Map.entry("failed", HAS_RESULT),
+            Map.entry("clock_offset_ns", 0));
+    private static final List<String> TEXTS =
+            List.of("kind", "name", "parent_name", "request_name", "target", "route", "role", "method", "status");
+
     private final ColumnarFile file;
-    private final int[] known;
+    private final ColumnChunk[] textColumns;
+    private final long[][] numbers = new long[NUMBERS.size()][ROWS_AT_ONCE];
+    private final int[][] codes = new int[TEXTS.size()][ROWS_AT_ONCE];
+    private final int[] known = new int[ROWS_AT_ONCE];
 
-    private SpanColumns(List<Span> spans, ColumnarFile file) {
-        this.spans = spans;
+    public SpanColumns(ColumnarFile file) {
         this.file = file;
-        this.known = new int[spans.size()];
-        for (int row = 0; row < known.length; row++) {
-            Span span = spans.get(row);
-            known[row] = (span.isRequest() ? 0 : HAS_PARENT)
-                    | (span.taskId() == 0 ? 0 : HAS_TASK)
-                    | (span.startDelayNs() == Span.NONE ? 0 : HAS_START_DELAY)
-                    | (span.activeNs() == Span.NONE ? 0 : HAS_ACTIVE_TIME);
-        }
+        this.textColumns = TEXTS.stream().map(file::column).toArray(ColumnChunk[]::new);
     }
 
     public static Partition partition(SpanRows rows) {
@@ -51,14 +70,30 @@ public final class SpanColumns {
                 .toList();
     }
 
-    public static void write(SpanRows rows, ColumnarFile file) throws IOException {
+    public void write(SpanRows rows) throws IOException {
+        TextMapChunk attributes = file.map("attributes");
         for (int from = 0; from < rows.spans().size(); from += ROWS_AT_ONCE) {
-            List<Span> some = List.copyOf(rows.spans()
-                    .subList(from, Math.min(from + ROWS_AT_ONCE, rows.spans().size())));
-            file.column("host").repeat(rows.process().host(), some.size());
-            file.column("boot_id").repeat(rows.process().bootId(), some.size());
-            new SpanColumns(some, file).addColumns();
-            file.endRows(some.size());
+            int count = Math.min(ROWS_AT_ONCE, rows.spans().size() - from);
+            for (int row = 0; row < count; row++) {
+                Span span = rows.spans().get(from + row);
+                gather(span, row);
+                Attributes keys = span.label().attributes();
+                attributes.add(keys.size(), keys.encodedKeys(), span.label().encodedValues());
+            }
+            file.column("host").repeat(rows.process().host(), count);
+            file.column("boot_id").repeat(rows.process().bootId(), count);
+            for (int i = 0; i < numbers.length; i++) {
+                ColumnChunk column = file.column(NUMBERS.get(i).getKey());
+                if (NUMBERS.get(i).getValue() == 0) {
+                    column.add(numbers[i], count);
+                } else {
+                    column.addWhere(numbers[i], known, NUMBERS.get(i).getValue(), count);
+                }
+            }
+            for (int i = 0; i < codes.length; i++) {
+                textColumns[i].addCodes(codes[i], count);
+            }
+            file.endRows(count);
         }
     }
 
@@ -66,49 +101,44 @@ public final class SpanColumns {
         return Math.floorDiv(span.startWallNs(), Partition.HOUR_NS);
     }
 
-    private void addColumns() {
-        numbers("span_id", Span::id);
-        numbersWhere("parent_id", HAS_PARENT, Span::parentId);
-        numbers("request_id", Span::requestId);
-        texts("kind", span -> span.label().kind());
-        texts("name", Span::name);
-        texts("parent_name", Span::parentName);
-        texts("request_name", Span::requestName);
-        texts("target", span -> span.label().target());
-        texts("route", Span::route);
-        numbersWhere("task_id", HAS_TASK, Span::taskId);
-        numbers("start_ns", Span::startWallNs);
-        numbers("end_ns", span -> span.startWallNs() + span.elapsedNs());
-        numbers("elapsed_ns", Span::elapsedNs);
-        numbers("running_ns", Span::runningNs);
-        numbers("delay_ns", Span::delayNs);
-        numbers("waiting_ns", Span::waitingNs);
-        numbers("unknown_ns", Span::unknownNs);
-        numbersWhere("start_delay_ns", HAS_START_DELAY, Span::startDelayNs);
-        numbersWhere("active_ns", HAS_ACTIVE_TIME, Span::activeNs);
-        numbers("start_proven", span -> span.startProven() ? 1 : 0);
-        TextMapChunk attributes = file.map("attributes");
-        spans.forEach(span -> attributes.add(span.label().keys(), span.label().values()));
-        numbers("clock_offset_ns", Span::offsetNs);
+    private void gather(Span span, int row) {
+        RequestFields fields = span.label().request();
+        known[row] = (span.parentId() == 0 ? 0 : HAS_PARENT)
+                | (span.taskId() == 0 ? 0 : HAS_TASK)
+                | (span.startDelayNs() == Span.NONE ? 0 : HAS_START_DELAY)
+                | (span.activeNs() == Span.NONE ? 0 : HAS_ACTIVE_TIME)
+                | (fields.result().isKnown() ? HAS_RESULT : 0);
+        int next = 0;
+        numbers[next++][row] = span.id();
+        numbers[next++][row] = span.parentId();
+        numbers[next++][row] = span.requestId();
+        numbers[next++][row] = span.taskId();
+        numbers[next++][row] = span.startWallNs();
+        numbers[next++][row] = span.startWallNs() + span.elapsedNs();
+        numbers[next++][row] = span.closedWallNs();
+        numbers[next++][row] = span.elapsedNs();
+        numbers[next++][row] = span.runningNs();
+        numbers[next++][row] = span.delayNs();
+        numbers[next++][row] = span.waitingNs();
+        numbers[next++][row] = span.unknownNs();
+        numbers[next++][row] = span.startDelayNs();
+        numbers[next++][row] = span.activeNs();
+        numbers[next++][row] = span.startProven() ? 1 : 0;
+        numbers[next++][row] = fields.result() == Result.FAILED ? 1 : 0;
+        numbers[next][row] = span.offsetNs();
+        next = 0;
+        text(next++, row, span.label().callsite().kind());
+        text(next++, row, span.name());
+        text(next++, row, span.parentName());
+        text(next++, row, span.requestName());
+        text(next++, row, span.label().callsite().target());
+        text(next++, row, span.route());
+        text(next++, row, span.role().toString());
+        text(next++, row, span.method());
+        text(next, row, fields.status());
     }
 
-    private void numbers(String column, ToLongFunction<Span> valueOf) {
-        file.column(column).add(values(valueOf), known.length);
-    }
-
-    private void numbersWhere(String column, int flag, ToLongFunction<Span> valueOf) {
-        file.column(column).addWhere(values(valueOf), known, flag, known.length);
-    }
-
-    private void texts(String column, Function<Span, @Nullable String> textOf) {
-        file.column(column).addTexts(known.length, row -> textOf.apply(spans.get(row)));
-    }
-
-    private long[] values(ToLongFunction<Span> valueOf) {
-        long[] work = file.scratch(known.length);
-        for (int row = 0; row < known.length; row++) {
-            work[row] = valueOf.applyAsLong(spans.get(row));
-        }
-        return work;
+    private void text(int column, int row, @Nullable String text) {
+        codes[column][row] = textColumns[column].code(text);
     }
 }

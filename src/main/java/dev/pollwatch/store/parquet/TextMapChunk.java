@@ -3,9 +3,7 @@ package dev.pollwatch.store.parquet;
 import com.carrotsearch.hppc.ByteArrayList;
 import com.github.luben.zstd.ZstdCompressCtx;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -30,36 +28,29 @@ final class TextMapChunk implements Chunk {
     private final ByteArrayList repeated = new ByteArrayList();
     private final ByteArrayList defined = new ByteArrayList();
     private int rows;
-    private long finishedBytes;
+    private final ByteArrayList pageBytes = new ByteArrayList();
 
-    private record Page(BytesInput compressed, int plainSize, int levels, int rows) {}
+    private record Page(int from, int size, int plainSize, int levels, int rows) {}
 
-    private record Leaf(ColumnDescriptor descriptor, ByteArrayList texts, List<Page> pages) {
-        void add(String text) {
-            byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
-            texts.add((byte) utf8.length, (byte) (utf8.length >> 8));
-            texts.add((byte) (utf8.length >> 16), (byte) (utf8.length >> 24));
-            texts.add(utf8, 0, utf8.length);
-        }
-    }
+    private record Leaf(ColumnDescriptor descriptor, ByteArrayList texts, List<Page> pages) {}
 
     TextMapChunk(ColumnDescriptor keyColumn, ColumnDescriptor valueColumn) {
         keys = new Leaf(keyColumn, new ByteArrayList(), new ArrayList<>());
         values = new Leaf(valueColumn, new ByteArrayList(), new ArrayList<>());
     }
 
-    /** Adds one row's map. */
-    void add(List<String> rowKeys, List<String> rowValues) {
+    /** Adds one row's map, whose keys and values are in the plain encoding. */
+    void add(int entries, byte[] plainKeys, byte[] plainValues) {
         rows++;
         repeated.add((byte) 0);
-        defined.add((byte) (rowKeys.isEmpty() ? 0 : 1));
-        for (int i = 0; i < rowKeys.size(); i++) {
-            if (i > 0) {
-                repeated.add((byte) 1);
-                defined.add((byte) 1);
-            }
-            keys.add(rowKeys.get(i));
-            values.add(rowValues.get(i));
+        defined.add((byte) (entries == 0 ? 0 : 1));
+        for (int i = 1; i < entries; i++) {
+            repeated.add((byte) 1);
+            defined.add((byte) 1);
+        }
+        if (entries > 0) {
+            keys.texts.add(plainKeys, 0, plainKeys.length);
+            values.texts.add(plainValues, 0, plainValues.length);
         }
     }
 
@@ -70,22 +61,24 @@ final class TextMapChunk implements Chunk {
 
     @Override
     public boolean isFull() {
-        return finishedBytes > CHUNK_BYTES;
+        return pageBytes.size() > CHUNK_BYTES;
     }
 
     @Override
     public void finishPage(PageEncoder encoder, ZstdCompressCtx zstd) {
         int levels = repeated.size();
         zstd.setLevel(ZstdCodecs.LEVEL);
+        // The encoder pads levels to a group of eight.
+        repeated.ensureCapacity(levels + Byte.SIZE);
+        defined.ensureCapacity(levels + Byte.SIZE);
         for (Leaf leaf : List.of(keys, values)) {
             encoder.reset(levels);
-            // The encoder pads levels to a group of eight.
-            encoder.levels(Arrays.copyOf(repeated.buffer, levels + Byte.SIZE), levels);
-            encoder.levels(Arrays.copyOf(defined.buffer, levels + Byte.SIZE), levels);
+            encoder.levels(repeated.buffer, levels);
+            encoder.levels(defined.buffer, levels);
             encoder.plain(leaf.texts.buffer, leaf.texts.size());
-            byte[] compressed = encoder.compress(zstd);
-            leaf.pages.add(new Page(BytesInput.from(compressed), encoder.size(), levels, rows));
-            finishedBytes += compressed.length;
+            int from = pageBytes.size();
+            encoder.appendTo(pageBytes, zstd);
+            leaf.pages.add(new Page(from, pageBytes.size() - from, encoder.size(), levels, rows));
             leaf.texts.elementsCount = 0;
         }
         repeated.elementsCount = 0;
@@ -102,7 +95,7 @@ final class TextMapChunk implements Chunk {
                 file.writeDataPage(
                         page.levels,
                         page.plainSize,
-                        page.compressed,
+                        BytesInput.from(pageBytes.buffer, page.from, page.size),
                         Statistics.getBuilderForReading(leaf.descriptor.getPrimitiveType())
                                 .build(),
                         page.rows,
@@ -113,6 +106,6 @@ final class TextMapChunk implements Chunk {
             file.endColumn();
             leaf.pages.clear();
         }
-        finishedBytes = 0;
+        pageBytes.elementsCount = 0;
     }
 }

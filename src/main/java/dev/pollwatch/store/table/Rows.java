@@ -8,31 +8,24 @@ import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.Segment;
 import dev.pollwatch.ingest.segment.SegmentFate;
 import dev.pollwatch.ingest.segment.SegmentKey;
+import dev.pollwatch.summary.Lookup;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.Samples;
-import dev.pollwatch.trace.ScannedTrace;
-import dev.pollwatch.trace.StackTag;
 import dev.pollwatch.trace.TraceFacts;
-import dev.pollwatch.trace.stack.OwnCode;
 import java.util.EnumMap;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the rows of the small tables. */
 public final class Rows {
-    private static final long DAY_NS = 24 * Partition.HOUR_NS;
 
     /** The columns of each window table that are measures of the same name. */
     private static final Map<Table, List<MeasureColumn>> MEASURES = new EnumMap<>(Table.class);
@@ -44,6 +37,7 @@ public final class Rows {
                 Table.RUNTIME_WINDOWS,
                 Table.STACK_WINDOWS,
                 Table.SPAN_WINDOWS,
+                Table.OPEN_REQUESTS,
                 Table.PROCESS_WINDOWS,
                 Table.HEAP_WINDOWS,
                 Table.WAIT_WINDOWS)) {
@@ -84,6 +78,7 @@ public final class Rows {
         if (content != null) {
             row.set("inflated_bytes", content.inflatedBytes())
                     .set("events", content.events())
+                    .set("cpu_samples", content.cpuSamples())
                     .set("complete", content.complete())
                     .set("clock_source", content.clock().source().toString())
                     .set("clock_offset_ns", content.clock().offsetNs())
@@ -116,17 +111,36 @@ public final class Rows {
             case STACK_WINDOWS -> List.of(row.as(Sums.Samples.class));
             case WAIT_WINDOWS -> List.of(row.as(Sums.Awaits.class));
             case SPAN_WINDOWS -> List.of(row.as(Sums.Spans.class), row.as(Sums.Latencies.class));
+            case OPEN_REQUESTS -> row.number("unfinished") > 0 ? List.of(row.as(Sums.Open.class)) : List.of();
             default -> List.of();
         };
     }
 
-    /** Whether a row of a window has a say in an assessment. The others need not be sent to it. */
-    public static boolean isAssessed(Row row) {
-        return switch (row.table()) {
-            case RUNTIME_WINDOWS, PROCESS_WINDOWS, HEAP_WINDOWS -> false;
-            case STACK_WINDOWS -> "cpu".equals(row.get("source"));
-            default -> true;
-        };
+    /** The rows of a window that have a say in an assessment, with those of all stacks added up. */
+    public static void assessed(ProcessId process, Window window, Consumer<Row> out) {
+        Window sums = new Window(window.startNs(), window.lengthNs());
+        Lookup lookup = new Lookup();
+        window.subjects().forEach((subject, stats) -> {
+            switch (subject.type()) {
+                case STACK ->
+                    lookup.sampled("", Objects.requireNonNull(subject.stack()).onCpu(), false, false, null)
+                            .label(null)
+                            .in(sums)
+                            .merge(stats);
+                case WAIT ->
+                    lookup.of(Subject.Type.WAIT)
+                            .label("")
+                            .label(subject.label(1))
+                            .label(subject.label(2))
+                            .label(subject.label(3))
+                            .label(null)
+                            .in(sums)
+                            .merge(stats);
+                case LOCATION, WORKER, SPAN, OPEN -> sums.subjects().put(subject, stats);
+                case PROCESS, RUNTIME, HEAP -> {}
+            }
+        });
+        window(process, sums, row -> out.accept(row.table() == Table.SPAN_WINDOWS ? row : row.scalars()));
     }
 
     /** A row for each of the window's subjects about which something was measured. */
@@ -135,8 +149,8 @@ public final class Rows {
             Row row = subjectRow(process, window.startNs(), subject, stats)
                     .set("window_start_ns", window.startNs())
                     .set("window_ns", window.lengthNs());
-            for (int i = 0; i < subject.labels().size(); i++) {
-                row.set(subject.type().labels().get(i), subject.labels().get(i));
+            for (int i = 0; i < subject.type().labels().size(); i++) {
+                row.set(subject.type().labels().get(i), subject.label(i));
             }
             boolean measured = false;
             for (MeasureColumn column : MEASURES.getOrDefault(row.table(), List.of())) {
@@ -148,27 +162,6 @@ public final class Rows {
                 out.accept(row);
             }
         });
-    }
-
-    /** A row for each stack in each day that the trace uses it. */
-    public static void stacks(String service, OwnCode own, ScannedTrace trace, long offsetNs, Consumer<Row> out) {
-        Map<Long, Set<StackTag>> seenByDay = new HashMap<>();
-        ObjLongConsumer<StackTag> use = (stack, timeNs) -> {
-            long wallNs = timeNs + offsetNs;
-            if (seenByDay
-                    .computeIfAbsent(wallNs / DAY_NS, unseen -> new HashSet<>())
-                    .add(stack)) {
-                out.accept(new Row(Table.STACKS, Partition.of(service, wallNs))
-                        .set("stack_id", stack.id())
-                        .set("frames", trace.stacks().get(stack))
-                        .set("own_functions", own.functionsOf(stack.calls())));
-            }
-        };
-        Samples samples = trace.samples();
-        for (int row = 0; row < samples.size(); row++) {
-            use.accept(samples.stack(row), samples.time(row));
-        }
-        trace.appEvents().stackUses().forEach(one -> use.accept(one.stack(), one.timeNs()));
     }
 
     /** What tells a stack's row from the others that should be kept. */
@@ -225,6 +218,7 @@ public final class Rows {
             case SPAN ->
                 about(Table.SPAN_WINDOWS, process, wallNs)
                         .set("elapsed_histogram", stats.durations().buckets());
+            case OPEN -> about(Table.OPEN_REQUESTS, process, wallNs);
             case HEAP -> about(Table.HEAP_WINDOWS, process, wallNs);
             case WAIT -> about(Table.WAIT_WINDOWS, process, wallNs);
         };

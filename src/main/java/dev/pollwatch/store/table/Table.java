@@ -55,7 +55,12 @@ public enum Table {
             column("end_proven", BOOLEAN, "Whether the worker's own next event confirms the end."),
             column("delay_proven", BOOLEAN, "False when a forced frontier may have hidden events."),
             Shared.RUNTIME,
-            Shared.CLOCK_OFFSET),
+            Shared.CLOCK_OFFSET,
+            column(
+                            "for_dump",
+                            BOOLEAN,
+                            "Whether only a [task dump](rules.md#task-dumps) woke its task; null before release 0.3.")
+                    .orNull()),
     SAMPLES(
             "One row per stack sample.",
             Shared.HOST,
@@ -129,6 +134,8 @@ public enum Table {
                             "How many of its first events were skipped, because an earlier row stored them from a part of the file; null if none.")
                     .orNull(),
             column("long_poll_ns", INT64, "The `long-poll` that it was read with; null before release 0.3.")
+                    .orNull(),
+            column("cpu_samples", INT64, "Its on-CPU samples; null if not read, and before release 0.3.")
                     .orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
@@ -149,7 +156,11 @@ public enum Table {
             sum("uninstrumented_polls", "Unmeasured polls of tasks that are known to log no wakes."),
             sum("unproven_polls", "Polls with an unproven end, which are in no other column."),
             sum("spawns", "Spawn events seen."),
-            sum("terminations", "Terminate events seen; under a null location for unknown tasks.")),
+            sum("terminations", "Terminate events seen; under a null location for unknown tasks."),
+            sum(
+                            "dump_polls",
+                            "Polls `for_dump`. Their time is in `busy_ns` and `duration_sum_ns`, and they are in no other column.")
+                    .orNull()),
     WORKER_WINDOWS(
             "Additive rows per worker and window.",
             Shared.HOST,
@@ -299,7 +310,7 @@ public enum Table {
             Shared.HOST,
             Shared.BOOT_ID,
             column("span_id", INT64, "Unique in the process, unlike dial9's own id."),
-            column("parent_id", INT64, "Its parent's `span_id`; null for a request.")
+            column("parent_id", INT64, "Its parent's `span_id`; null for a request or a loop.")
                     .orNull(),
             column("request_id", INT64, "The `span_id` of its request; a request has its own."),
             Shared.SPAN_KIND,
@@ -312,9 +323,12 @@ public enum Table {
             column("task_id", INT64, "The task of its first enter; null outside a task.")
                     .orNull(),
             column("start_ns", INT64, "Its first enter."),
-            column("end_ns", INT64, "Its close."),
+            column("end_ns", INT64, "Its close, or its last exit if it closed outside its task's polls."),
             column("elapsed_ns", INT64, "End minus start, and the sum of the next four."),
-            column("running_ns", INT64, "The time when its task was in a proven poll."),
+            column(
+                    "running_ns",
+                    INT64,
+                    "The time when its task was in a proven poll. Where that has no polls, the time that it was entered."),
             column("delay_ns", INT64, "The time when its task was ready, and waited for a worker."),
             column("waiting_ns", INT64, "The time when its task waited for something else."),
             column("unknown_ns", INT64, "The time that the trace does not explain."),
@@ -324,9 +338,17 @@ public enum Table {
                     .orNull(),
             column("start_proven", BOOLEAN, "False if it may have begun before a break, or before reading did."),
             column("attributes", TEXT_MAP, "The latest value of each field that is [kept](setup.md#attributes)."),
-            Shared.CLOCK_OFFSET),
+            Shared.CLOCK_OFFSET,
+            Shared.ROLE,
+            Shared.METHOD,
+            column("status", TEXT, "Its HTTP, gRPC or OpenTelemetry status, as recorded.")
+                    .orNull(),
+            column("failed", BOOLEAN, "Whether it [failed](rules.md#outcomes); null where nothing says.")
+                    .orNull(),
+            column("closed_ns", INT64, "Its close, which a child or a clone may put off; null before release 0.3.")
+                    .orNull()),
     SPAN_WINDOWS(
-            "Additive rows per span name, parent's name, route and window.",
+            "Additive rows per span name, parent's name, role, route, method and window.",
             Shared.HOST,
             Shared.BOOT_ID,
             Shared.WINDOW_START,
@@ -345,7 +367,25 @@ public enum Table {
             sum("start_delay_ns", "The measured delays of the polls in which they began.")
                     .orNull(),
             max("max_elapsed_ns", "The longest of them."),
-            column("elapsed_histogram", HISTOGRAM, "Their elapsed times.").merged(Column.Merge.SUM)),
+            column("elapsed_histogram", HISTOGRAM, "Their elapsed times.").merged(Column.Merge.SUM),
+            Shared.ROLE,
+            Shared.METHOD,
+            sum("failures", "Those that failed.").orNull(),
+            sum("with_status", "Those that say whether they did; null before release 0.3.")
+                    .orNull()),
+    OPEN_REQUESTS(
+            "The requests in flight at the end of each window, or of the data in it, per route, method and step.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.WINDOW_START,
+            Shared.WINDOW,
+            column("route", TEXT, "Their route, or else their name."),
+            Shared.METHOD,
+            column("step", TEXT, "The name of their innermost open step; null if they are in none.")
+                    .orNull(),
+            max("requests", "How many there are. Do not add them up over windows."),
+            max("oldest_start_ns", "When the oldest began.").merged(Column.Merge.MIN),
+            sum("unfinished", "Those that were in flight when their process's data ended, in this window.")),
     PROCESS_WINDOWS(
             "Additive rows per process and window.",
             Shared.HOST,
@@ -478,7 +518,8 @@ public enum Table {
                 column("stack_id", TEXT, "The first 16 bytes, in hex, of BLAKE3 over the frames joined by zero bytes.");
         static final Column WINDOW_START = column("window_start_ns", INT64, "The window's start.");
         static final Column WINDOW = column("window_ns", INT64, "The window's length.");
-        static final Column POLL_COUNT = sum("polls", "Polls with a proven end that start in the window.");
+        static final Column POLL_COUNT =
+                sum("polls", "Polls with a proven end that start in the window, other than those `for_dump`.");
         static final Column BUSY = sum("busy_ns", "The part of all proven polls that lies inside the window.");
         static final Column OBSERVED = sum(
                 "observed_ns",
@@ -492,15 +533,22 @@ public enum Table {
         static final Column SPAN_ROUTE = column(
                         "route",
                         TEXT,
-                        "Its route attribute, or else its parent's route. Group by `coalesce(route, request_name)`.")
+                        "Its request's [route](rules.md#routes). Group by `coalesce(route, request_name)`.")
+                .orNull();
+        static final Column ROLE = column(
+                        "role",
+                        TEXT,
+                        "`request`, `step`, `loop` or `background`; null before release 0.3, when a request was a span with no parent.")
+                .orNull();
+        static final Column METHOD = column("method", TEXT, "The request's HTTP method, or its gRPC service.")
                 .orNull();
         static final Column SPAN_KIND = column(
                 "kind", TEXT, "`tracing` for a span that is entered and closed, or else a single event's own type.");
         static final Column SPAN_NAME = column("name", TEXT, "The span's name.");
-        static final Column PARENT_NAME = column("parent_name", TEXT, "Its parent's name; null for a request.")
+        static final Column PARENT_NAME = column(
+                        "parent_name", TEXT, "Its parent's name; null for a request or a loop.")
                 .orNull();
-        static final Column REQUEST_NAME =
-                column("request_name", TEXT, "The name of its request, the ancestor with no parent.");
+        static final Column REQUEST_NAME = column("request_name", TEXT, "The name of its request; a loop has its own.");
 
         static final Column EVIDENCE =
                 column("evidence", FIGURE_MAP, "The figures that it looked at, and its options as they were set.");

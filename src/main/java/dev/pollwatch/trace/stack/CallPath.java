@@ -25,7 +25,7 @@ public record CallPath(
     public List<String> callers() {
         int size = functions.size();
         return IntStream.range(1, size)
-                .filter(i -> i == 1 || i >= size - 2)
+                .filter(i -> i <= 2 || i >= size - 2)
                 .mapToObj(i -> withoutModules(functions.get(i)))
                 .toList();
     }

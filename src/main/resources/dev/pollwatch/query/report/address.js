@@ -30,7 +30,7 @@ const remember = (changes) => history.replaceState(null, '', here(changes));
 
 const during = (fromNs, toNs) => ({ from: isoTime(fromNs), to: isoTime(toNs), last: null });
 const toHost = ({ service, host }, changes) => to('overview', { service, host, ...changes });
-const toRoute = ({ service, route }, changes) => to('route', { service, route, ...changes });
+const toRoute = ({ service, route, method }, changes) => to('route', { service, route, method, ...changes });
 const toIncident = ({ service, id }) => to('incident', { service, incident: id });
 
 /** The bounds that the address gives as dates, or else infinite ones. */

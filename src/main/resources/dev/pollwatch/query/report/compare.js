@@ -31,7 +31,7 @@ function compareForm(releases, { services, newest_ns: newestNs }) {
 
 function measureTable(name, changes) {
   const subject = (change) => joined([
-    change.route != null && link(toRoute({ service: param('service'), route: change.route }, { step: change.step }), 'a', el('code', change.route)),
+    change.route != null && link(toRoute({ service: param('service'), route: change.route, method: change.method }, { step: change.step }), 'a', routeName(change)),
     ...[change.step, change.spawn_loc, change.function].map((text) => text != null && el('code', longName(text))),
     change.route == null && change.spawn_loc == null && 'all polls',
   ], ' › ');

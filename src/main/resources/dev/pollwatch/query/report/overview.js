@@ -92,7 +92,7 @@ function totalsCard({ totals, notes, partly, assessment: { coverage, not_measure
 function requestsSection({ assessment, requests, totals }) {
   if (totals.hosts === 0) return null;
   const spot = assessment.not_measured.find(({ name }) => name === 'requests');
-  if (assessment.routes.length === 0) return spot && heading('Requests', `No spans were recorded. To see routes, ${spot.remedy}.`);
+  if (assessment.routes.length === 0) return spot && heading('Requests', `No request has a span. To see routes, ${spot.remedy}.`);
   // The slowest of each route, and first of those that have something wrong.
   const troubled = (request) => [...assessment.changes, ...assessment.incidents].some(sameRoute(request));
   const slowest = requests.slowest_requests.filter((request, i, all) => all.findIndex(sameRoute(request)) === i)

@@ -9,7 +9,7 @@ const STALE_NS = 600e9;
 const MOST_LEFT_OUT = 5;
 
 /** A change in one of these makes another page, and not just another state of this one. */
-const PAGE_KEYS = ['view', 'route', 'incident', 'before', 'after', ...SCOPE_KEYS];
+const PAGE_KEYS = ['view', 'route', 'method', 'incident', 'before', 'after', ...SCOPE_KEYS];
 const systemDark = matchMedia('(prefers-color-scheme: dark)');
 const valuesOf = (keys) => JSON.stringify(keys.map((key) => address().getAll(key)));
 const viewName = () => (VIEWS.has(param('view')) ? param('view') : source.live ? 'fleet' : 'overview');
@@ -132,7 +132,7 @@ function render() {
   const sections = VIEWS.get(viewName())();
   const key = valuesOf(PAGE_KEYS) + theme;
   if (page.key !== key) {
-    const subject = valuesOf(['view', 'route', 'incident', 'service', 'host']);
+    const subject = valuesOf(['view', 'route', 'method', 'incident', 'service', 'host']);
     const moved = page.subject != null && page.subject !== subject;
     page = { key, subject, width: innerWidth, navigated: true, scrollY: moved ? 0 : scrollY };
     document.documentElement.dataset.theme = theme;

@@ -21,20 +21,24 @@ function partsBar(row, suffix) {
 
 const LATENCY_COLUMNS = () => [
   measure('p50', 'p50_ns'),
-  measure('p99', 'p99_ns'),
-  { title: 'Where the time went', cell: (row) => partsBar(row, '_share') },
+  { ...measure('p99', 'p99_ns'), cell: (row) => [measure('p99', 'p99_ns').cell(row), row.open_requests > 0 && titled(badge(`${number(row.open_requests)} in flight`, 'info'), inFlightText(row))] },
+  { title: 'Where the time went', cell: (row) => row.running_share != null && partsBar(row, '_share') },
   ...[['Running', 'running'], ['For a worker', 'delay'], ['Waiting', 'waiting'], ['Not measured', 'unknown']]
     .map(([title, key]) => measure(title, `${key}_share`, (share) => el(share < 0.005 ? 'span.muted' : 'span', `${Math.round(100 * share)}%`))),
 ];
 
-const sameRoute = (a) => (b) => a.service === b.service && a.route === b.route;
+// Incidents and waits know no method, and bear on all.
+const sameRoute = (a) => (b) => a.service === b.service && a.route === b.route && (b.method === undefined || a.method === b.method);
+const routeName = ({ method, route }) => [method != null && el('span.muted', `${method} `), el('code', route)];
+const inFlightText = (route) => `These figures leave out ${count(route.open_requests, 'request')} still in flight`
+  + `${route.open_step != null ? `, most in ${route.open_step}` : ''}, the oldest since ${moment(route.oldest_open_ns)}.`;
 const rate = (perSecond) => `${perSecond >= 100 ? number(Math.round(perSecond)) : Number(perSecond.toPrecision(3))}/s`;
 
 function changeRow(change) {
   const part = PARTS.find(({ key }) => key === change.part);
   return link(toRoute(change, { step: change.step }), 'a.row.change.warning',
     el('div',
-      el('h3', el('code', change.route), ` went from ${duration(change.before_ns)} to ${duration(change.after_ns)}`),
+      el('h3', routeName(change), ` went from ${duration(change.before_ns)} to ${duration(change.after_ns)}`),
       el('p', 'Most of the rise is ', part.name, change.step != null && [', in the step ', el('code', change.step)], '.',
         change.suspect != null && ` The suspect is ${change.suspect}.`)),
     el('div.figures',
@@ -52,7 +56,7 @@ function changeList(changes) {
 
 function routeTable({ routes, changes, spans_dropped: dropped }) {
   const MOST_ROUTES = 200;
-  const name = (row) => [link(toRoute(row), 'a', el('code', row.route)), changes.some(sameRoute(row)) && badge('slower', 'warning')];
+  const name = (row) => [link(toRoute(row), 'a', routeName(row)), changes.some(sameRoute(row)) && badge('slower', 'warning')];
   return card('Routes',
     [legend(PARTS), routes.length > MOST_ROUTES && ` The busiest ${MOST_ROUTES} of ${number(routes.length)}.`,
       dropped > 0 && ` There are too many names: ${count(dropped, 'span')} could not be counted.`],
@@ -60,6 +64,7 @@ function routeTable({ routes, changes, spans_dropped: dropped }) {
       { title: 'Route', value: (row) => row.route, cell: name },
       routes.some((row) => row.service !== routes[0].service) && { title: 'Service', value: (row) => row.service, cell: (row) => row.service },
       measure('Rate', 'requests_per_second', rate),
+      routes.some((row) => row.failures != null) && measure('Failed', 'failures', number),
       ...LATENCY_COLUMNS(),
     ], routes.slice(0, MOST_ROUTES)));
 }
@@ -80,7 +85,7 @@ function waterfall(request) {
   const wholeNs = beforeNs + Math.max(1, ...spans.map((span) => span.offset_ns + span.elapsed_ns));
   const bar = (element, offsetNs, ns) => placed(element, (beforeNs + offsetNs) / wholeNs, ns / wholeNs);
   const spanLane = (span) => {
-    const label = titled(el('code', span.name), span.name);
+    const label = titled(el('code', span.name, span.role === 'background' && ' (background)'), span.name);
     label.style.paddingLeft = `${Math.min(span.depth, 8)}em`;
     const attributes = Object.entries(span.attributes);
     return [
@@ -101,7 +106,8 @@ function slowestRequests(requests) {
   const opened = param('request') ?? idOf(requests[0]);
   return card('Slowest requests', 'A bar shows how much of a span each part took, and not in which order.',
     requests.map((request) => {
-      const summary = keyed(idOf(request), el('summary', el('b', duration(request.elapsed_ns)), el('code', request.route),
+      const summary = keyed(idOf(request), el('summary', el('b', duration(request.elapsed_ns)), routeName(request),
+        request.failed && badge(request.status ?? 'failed', 'critical'),
         request.held_up_by && badge('long poll', 'critical'), el('span.muted', `${request.host} · ${dateTime(request.start_ns)}`)));
       const details = set(el('details.request', summary, waterfall(request)), { open: idOf(request) === opened });
       summary.onclick = () => remember({ request: details.open ? 'none' : idOf(request) });

@@ -2,7 +2,8 @@
 
 /** Draws a part of the page of the address's route, if the scope has it. */
 const forRoute = (draw, absent = () => null) => (page, ...rest) => {
-  const route = page.assessment.routes.find((one) => one.route === param('route') && (param('service') ?? one.service) === one.service);
+  const route = page.assessment.routes.find((one) => one.route === param('route') && (param('service') ?? one.service) === one.service
+    && (param('method') ?? one.method) === one.method);
   return route ? draw(route, page, ...rest) : absent();
 };
 
@@ -13,9 +14,11 @@ function routeHead(route, { assessment, axis, route_timelines: timelines }) {
   const absent = 'The timeline of this route was left out.';
   return [
     el('p.eyebrow.muted', `A route of ${route.service}`),
-    el('h1', el('code', route.route)),
+    el('h1', routeName(route)),
     !source.live && source.narrowed() && el('p.notice.info', "This file's figures for a route cover all its hosts and times."),
-    tiles(['Requests', number(route.requests), rate(route.requests_per_second)], ['p50', duration(route.p50_ns)], ['p99', duration(route.p99_ns)], ['Longest', duration(route.max_ns)]),
+    tiles(['Requests', number(route.requests), rate(route.requests_per_second)], ['p50', duration(route.p50_ns)], ['p99', duration(route.p99_ns)], ['Longest', duration(route.max_ns)],
+      ...(route.failures == null ? [] : [['Failed', number(route.failures), `of ${number(route.with_status)} with a status`]])),
+    route.open_requests > 0 && el('p.notice.info', inFlightText(route)),
     changes.length + incidents.length > 0 && el('div.card.rows', changes.map(changeRow), incidents.map(incidentRow)),
     el('div.charts.wide-first',
       timeChart({
@@ -45,6 +48,7 @@ function stepTable(route, { assessment, requests }) {
       table('steps', [
         { title: 'Step', cell: name },
         { title: 'Spans', number: true, cell: (step) => number(step.spans) },
+        { title: 'Calls per request', number: true, cell: (step) => step.depth > 0 && step.calls_per_request.toFixed(2) },
         { title: 'Of the time', number: true, cell: (step) => percent(step.elapsed_ns / Math.max(1, route.elapsed_ns)) },
         ...LATENCY_COLUMNS().map((column) => ({ ...column, value: null })),
       ], [{ ...route, depth: 0, spans: route.requests }, ...route.steps])),

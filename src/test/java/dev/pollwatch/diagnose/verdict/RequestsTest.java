@@ -74,6 +74,7 @@ class RequestsTest {
                 .containsExactly(new Change(
                         "shop",
                         "/pay",
+                        null,
                         START_NS + 12 * WINDOW_NS,
                         null,
                         6 * MS,
@@ -191,11 +192,26 @@ class RequestsTest {
     }
 
     @Test
-    void aRouteOnAnInnerSpanAndAStepThatNestsInItselfStillMakeATree() {
+    void aRouteThatRelease2StoredOnAnInnerSpanStillMakesATree() throws IOException {
         rows.add(host.spans(0, "/a", "handler", "connection", 4, Part.WAITING, 9 * MS));
         rows.add(host.spans(0, "/a", "walk", "handler", 4, Part.WAITING, 5 * MS));
+        rows.stream()
+                .filter(row -> row.table().has("role"))
+                .forEach(row -> row.set("role", null).set("with_status", null));
+        rows.forEach(out::add);
+        out.close();
+        JsonNode route = CliRun.ok("report", folder, "--json").json().at("/routes/0");
+        assertThat(route.required("requests").asLong()).isEqualTo(4);
+        assertThat(route.required("steps").findValuesAsText("name")).containsExactly("walk");
+    }
+
+    @Test
+    void aStepThatNestsInItselfStillMakesATree() {
+        rows.add(host.requests(0, "/a", 4, Part.WAITING, 9 * MS));
+        rows.add(host.spans(0, "/a", "walk", "request", 4, Part.WAITING, 5 * MS));
         rows.add(host.spans(0, "/a", "walk", "walk", 8, Part.WAITING, MS));
         Route route = assess().routes().get(0);
+        assertThat(route.steps()).extracting(Route.Step::callsPerRequest).containsExactly(1.0, 2.0);
         assertThat(route.requests()).isEqualTo(4);
         assertThat(route.steps())
                 .extracting(Route.Step::depth, Route.Step::spans)

@@ -40,6 +40,7 @@ class AlertQueueTest {
                 null,
                 null,
                 1L,
+                null,
                 0L,
                 Duration.ofMinutes(5).toNanos(),
                 Map.of(),

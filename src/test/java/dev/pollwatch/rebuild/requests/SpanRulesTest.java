@@ -27,7 +27,6 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -107,7 +106,7 @@ class SpanRulesTest {
 
         assertThat(run.spans)
                 .extracting(
-                        span -> span.label().kind(),
+                        span -> span.label().callsite().kind(),
                         Span::name,
                         Span::taskId,
                         Span::runningNs,
@@ -165,8 +164,8 @@ class SpanRulesTest {
                 .extracting(Span::name, Span::parentName, Span::activeNs, Span::unknownNs)
                 .containsExactly(
                         tuple("never_exited", null, 0L, 1L),
-                        tuple("same_id", null, 1L, 1L),
-                        tuple("same_id", null, 1L, 1L));
+                        tuple("same_id", null, 1L, 0L),
+                        tuple("same_id", null, 1L, 0L));
         assertThat(run.segments.get(0).anomalies().counts())
                 .isEqualTo(Map.of(
                         Anomaly.UNBALANCED_SPAN_EVENTS,
@@ -214,17 +213,20 @@ class SpanRulesTest {
 
     @Test
     void notableHoldsAWindowForItsSlowestRequestAndOnlySoManyChildren() throws IOException {
-        enter(trace, T + 1, 7, 1, 0, "request");
+        enter(trace, T + 1, 7, 1, 0, "request", "route", "/a");
         for (int i = 1; i <= 1200; i++) {
             whole(trace, T + 10 * i, T + 10 * i + 1, 7, 2, "query");
-            whole(trace, T + 10 * i + 2, T + 10 * i + 3, 8, 3, "request");
+            whole(trace, T + 10 * i + 2, T + 10 * i + 3, 8, 3, "request", "route", "/a");
         }
         TraceWriter next = TraceWriter.opened(T + 30 * S);
         close(next, T + 31 * S, 1);
 
         LocalRun run = readNotable(trace.seal(T + 30 * S, true), next);
 
-        assertThat(run.spans).filteredOn(Span::isRequest).hasSize(10).anyMatch(span -> span.elapsedNs() > 30 * S);
+        assertThat(run.spans)
+                .filteredOn(span -> span.parentId() == 0)
+                .hasSize(10)
+                .anyMatch(span -> span.elapsedNs() > 30 * S);
         assertThat(run.spans).hasSize(1010);
         assertThat(count(run, Anomaly.DROPPED_CHILD_SPANS)).isEqualTo(200);
     }
@@ -292,8 +294,6 @@ class SpanRulesTest {
     }
 
     private static Map<String, String> attributes(Span span) {
-        return IntStream.range(0, span.label().keys().size())
-                .boxed()
-                .collect(Collectors.toMap(span.label().keys()::get, span.label().values()::get));
+        return span.label().attributesByKey();
     }
 }

@@ -1,0 +1,102 @@
+package dev.pollwatch.rebuild.requests;
+
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.wire.Stored;
+import dev.pollwatch.ingest.segment.Ending;
+import dev.pollwatch.rebuild.pass.Pass;
+import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Stats;
+import dev.pollwatch.summary.Subject;
+import dev.pollwatch.summary.Window;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Counts the requests that are in flight at the end of each window. */
+@Stored
+final class InFlight {
+    /** A process that is silent for more windows than this was not recording. */
+    private static final int MAX_WINDOWS = 1000;
+
+    private long countedUntilNs = Long.MIN_VALUE;
+
+    /** Counts for each window that has ended since the last call. No event of a later window may have been taken. */
+    void advance(long timeNs, long offsetNs, OpenSpans open, Settings settings, Pass pass) {
+        if (countedUntilNs != Long.MIN_VALUE && !open.isEmpty()) {
+            long endNs = settings.windowOf(countedUntilNs + offsetNs) + settings.windowNs() - offsetNs;
+            Map<Subject, Stats> counts = endNs <= timeNs ? count(open.all(), endNs) : Map.of();
+            for (int left = MAX_WINDOWS; left > 0 && endNs <= timeNs; left--, endNs += settings.windowNs()) {
+                add(counts, pass.windows.at(endNs - 1 + offsetNs, settings));
+            }
+        }
+        countedUntilNs = Math.max(countedUntilNs, timeNs);
+    }
+
+    /** Counts for the window in which the data ends, for now or for good. */
+    void flush(Round round, OpenSpans open, Settings settings, Pass pass) {
+        Map<Subject, Stats> counts = count(open.all(), round.untilNs());
+        // Those that a break cuts off may well have ended in it.
+        if (round.ending() == Ending.END) {
+            counts.values().forEach(stats -> stats.add(Measure.UNFINISHED, stats.get(Measure.REQUESTS)));
+        }
+        countedUntilNs = round.breaks() ? Long.MIN_VALUE : countedUntilNs;
+        if (!counts.isEmpty()) {
+            add(counts, pass.windows.at(round.untilNs() - 1 + round.offsetNs(), settings));
+        }
+    }
+
+    private static void add(Map<Subject, Stats> counts, Window window) {
+        counts.forEach((subject, stats) -> window.stats(subject).merge(stats));
+    }
+
+    /** Takes the open spans in the order in which they began. */
+    private static Map<Subject, Stats> count(List<Span> open, long nowNs) {
+        Set<Span> heldElsewhere = new HashSet<>();
+        for (Span span : open) {
+            for (Span around = span; around != null; around = around.parent) {
+                if (span.shared || span.taskId != around.taskId) {
+                    heldElsewhere.add(around);
+                }
+            }
+        }
+        Map<Span, Span> innermost = new LinkedHashMap<>();
+        for (Span span : open) {
+            span.over = isOver(span, heldElsewhere.contains(span));
+            Span request = Roles.likelyRequestOf(span, nowNs);
+            if (!span.over && (span == request ? !Roles.isLikelyLoop(span, nowNs) : innermost.containsKey(request))) {
+                innermost.put(request, span);
+            }
+        }
+        Map<Subject, Stats> counts = new LinkedHashMap<>();
+        innermost.forEach((request, step) -> {
+            Stats stats = counts.computeIfAbsent(
+                    Subject.labelled(
+                            Subject.Type.OPEN,
+                            request.routeOrName(),
+                            request.method,
+                            step == request ? null : step.name),
+                    unseen -> new Stats());
+            stats.raise(Measure.REQUESTS, Math.max(0, stats.get(Measure.REQUESTS)) + 1);
+            stats.lower(Measure.OLDEST_START_NS, request.startWallNs());
+        });
+        return counts;
+    }
+
+    /**
+     * Whether only a clone or a child keeps it open. Nothing records that, and each sign alone is also seen of a
+     * request that hangs, so it takes two.
+     */
+    private static boolean isOver(Span span, boolean heldElsewhere) {
+        if (span.exitNs == Span.NONE || span.task == null || span.task.hasEntered(span)) {
+            return false;
+        }
+        PollHistory polls = span.task.polls;
+        // Dropping a future enters its span once more, and so does sending a response's body.
+        boolean answered = span.enteredIdly || span.label.request().status() != null;
+        boolean passedOver = polls.lastStartNs() > span.exitNs;
+        return polls.taskHasEnded() || (answered ? passedOver || heldElsewhere : passedOver && heldElsewhere);
+    }
+}
