@@ -3,7 +3,6 @@ package dev.pollwatch.diagnose.rule;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.trace.stack.Symbol;
-import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -57,13 +56,17 @@ public record IncidentFacts(
                 || (suspect.callPath() == null && !Symbol.of(function, "").isApplication())) {
             return "";
         }
-        String callers = suspect.callers().stream()
-                .takeWhile(caller -> !caller.startsWith(Symbol.UNNAMED_ASYNC))
-                .collect(Collectors.joining(" from "));
-        return lead
-                + " in "
-                + tail(ShortNames.function(function))
-                + (callers.isEmpty() ? "" : " (from " + tail(callers) + ")");
+        // The nearest callers that fit, each whole.
+        String callers = "";
+        for (String caller : suspect.callers()) {
+            String longer = callers.isEmpty() ? tail(caller) : callers + " from " + caller;
+            if (caller.startsWith(Symbol.UNNAMED_ASYNC) || longer.length() > LONGEST_NAME) {
+                break;
+            }
+            callers = longer;
+        }
+        String from = callers.isEmpty() ? "" : " (from " + callers + ")";
+        return lead + " in " + tail(ShortNames.function(function)) + from;
     }
 
     public static String tail(String name) {
