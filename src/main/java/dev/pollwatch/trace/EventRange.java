@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stretch of one batch that holds some timeline events, and all that is needed to decode it.
  *
- * @param gaps for each run of other frames between two events: where it begins, where it ends, and the time base after
- *     it
+ * @param gaps for each run of other frames between two events: where it begins and ends, in the halves of one
+ *     number, and the time base after it
  */
 record EventRange(
         int number,
@@ -44,10 +44,10 @@ record EventRange(
         Reading reading = new Reading(this);
         int gap = 0;
         for (HotEvents.decode(in, reading, block); in.position < to; HotEvents.decode(in, reading, block)) {
-            if (gap < gaps.length && in.position == gaps[gap]) {
-                in.position = (int) gaps[gap + 1];
-                reading.time = gaps[gap + 2];
-                gap += 3;
+            if (gap < gaps.length && in.position == gaps[gap] >>> Integer.SIZE) {
+                in.position = (int) gaps[gap];
+                reading.time = gaps[gap + 1];
+                gap += 2;
             } else {
                 decodeEvent(in, reading, block);
             }

@@ -58,9 +58,8 @@ final class EventRanges {
     /** Adds events that rise in time up to the current base. */
     void extend(int count, int frameStart, int frameEnd, long baseBefore) {
         if (frameStart != to) {
-            budget.charge(3 * Long.BYTES);
-            gaps.add(to, frameStart);
-            gaps.add(baseBefore);
+            budget.charge(2 * Long.BYTES);
+            gaps.add((long) to << Integer.SIZE | frameStart, baseBefore);
         }
         events += count;
         to = frameEnd;
