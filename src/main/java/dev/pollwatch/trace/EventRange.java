@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stretch of one batch that holds some timeline events, and all that is needed to decode it.
  *
- * @param gaps for each run of other frames between two events: where it begins and ends, in the halves of one
- *     number, and the time base after it
+ * @param gaps for each run of other frames between two events: where it begins and ends, in the halves of one number,
+ *     and the time base after it
  */
 record EventRange(
         int number,
