@@ -8,7 +8,6 @@ import dev.pollwatch.diagnose.rule.Condition;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.diagnose.rule.Severity;
-import dev.pollwatch.diagnose.verdict.Explanation;
 import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.store.table.Column;
@@ -105,8 +104,7 @@ class ReferencePagesTest {
         page.append(
                 "\n## Why a poll was long\n\nThe first rule that holds decides. Shares are of the poll's own time, and like polls are those from 60 s before it to 10 s after.\n");
         rules(List.copyOf(PollJudge.RULES));
-        page.append("\n## Routes and the verdict\n");
-        rules(Explanation.ROUTE_RULES);
+
         assertCurrent(Path.of("docs/diagnosis.md"));
     }
 

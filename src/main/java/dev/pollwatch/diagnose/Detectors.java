@@ -21,12 +21,14 @@ import dev.pollwatch.diagnose.polls.LongPoll;
 import dev.pollwatch.diagnose.polls.StuckWorker;
 import dev.pollwatch.diagnose.polls.TasksNeverRan;
 import dev.pollwatch.diagnose.polls.UnpolledWork;
+import dev.pollwatch.diagnose.requests.RouteJudge;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.rebuild.pass.Cutoffs;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The list of detectors. Kinds, options and the reference of rules all follow from it. */
 public final class Detectors {
@@ -50,7 +52,9 @@ public final class Detectors {
             UnpolledWork::new,
             WorkerImbalance::new);
 
-    public static final List<Kind> KINDS = create().stream().map(Detector::kind).toList();
+    public static final List<Kind> KINDS = Stream.concat(
+                    RouteJudge.KINDS.stream(), create().stream().map(Detector::kind))
+            .toList();
 
     private Detectors() {}
 
@@ -68,9 +72,9 @@ public final class Detectors {
     }
 
     public static List<Threshold> thresholds() {
-        return KINDS.stream()
-                .flatMap(kind -> kind.rules().stream())
-                .flatMap(Rule::thresholds)
+        return Stream.concat(
+                        Stream.of(RouteJudge.NEW_NORMAL),
+                        KINDS.stream().flatMap(kind -> kind.rules().stream()).flatMap(Rule::thresholds))
                 .distinct()
                 .sorted(Comparator.comparing(Threshold::key))
                 .toList();

@@ -12,9 +12,12 @@ import dev.pollwatch.diagnose.evidence.HeldPolls;
 import dev.pollwatch.diagnose.evidence.Machine;
 import dev.pollwatch.diagnose.evidence.RecentSegments;
 import dev.pollwatch.diagnose.evidence.WorkerRoster;
+import dev.pollwatch.diagnose.requests.ProcessRoutes;
+import dev.pollwatch.diagnose.requests.RouteMinute;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.ingest.segment.Anomalies;
+import dev.pollwatch.ingest.segment.Anomaly;
 import dev.pollwatch.ingest.segment.Ending;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.SegmentFate;
@@ -27,6 +30,7 @@ import dev.pollwatch.rebuild.polls.RoundEvents;
 import dev.pollwatch.rebuild.polls.RowBuilder;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.summary.ClosedWindows;
+import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.summary.Windows;
 import java.util.ArrayList;
@@ -51,6 +55,7 @@ public final class Diagnoser {
     private final HeldPolls polls = new HeldPolls();
     private final WorkerRoster roster = new WorkerRoster();
     private final HeldRows rows = new HeldRows();
+    private final ProcessRoutes requests = new ProcessRoutes();
 
     // No checkpoint falls inside a segment, so these are not stored.
     private final Map<String, NearMiss> nearestByRule = new TreeMap<>();
@@ -64,6 +69,9 @@ public final class Diagnoser {
         default void nearMiss(ProcessId process, NearMiss miss) {}
 
         void windows(ClosedWindows windows);
+
+        /** For the judge of the route over its whole service. */
+        default void minute(RouteMinute minute) {}
 
         /** Its anomalies include all that was counted since the process's last segment. */
         void segment(SegmentFate fate);
@@ -85,6 +93,7 @@ public final class Diagnoser {
     public void follow(RoundEvents events, RowBuilder built, Routes routes) {
         Thresholds thresholds = settings.thresholds(events.view().process().service());
         machine.follow(events);
+        requests.samples().follow(built.samples(), events.view(), settings);
         detectors.forEach(detector -> detector.follow(events, built, routes, thresholds));
     }
 
@@ -111,9 +120,11 @@ public final class Diagnoser {
         polls.update(context);
         detectors.forEach(detector -> detector.pass(context));
         pass.windows.all().forEach(windows::absorb);
-        rows.add(context);
         if (context.hasBegun()) {
             closeWindows(context, out);
+        }
+        rows.add(context);
+        if (context.hasBegun()) {
             rows.releaseNotable(context, out);
             polls.advance(context);
         }
@@ -133,9 +144,52 @@ public final class Diagnoser {
             detectors.forEach(detector -> detector.window(window, context));
             closed.add(window);
         }
+        judgeRequests(closed, context, out);
         if (context.flushes() || !closed.isEmpty()) {
             out.windows(
                     new ClosedWindows(context.round().timeline(), context.view().process(), closed, context.flushes()));
+        }
+    }
+
+    private void judgeRequests(List<Window> closed, Context context, Output out) {
+        ProcessId process = context.view().process();
+        ProcessRoutes.Output to = new RouteOutput(context, out);
+        closed.forEach(window -> requests.add(window, process, context.thresholds(), to));
+        if (context.round().untilNs() != Long.MIN_VALUE) {
+            long endNs = context.flushes()
+                    ? context.round().untilNs() + context.round().offsetNs()
+                    : settings.windowOf(context.closedWallNs());
+            requests.judge(endNs, process, context.thresholds(), to);
+        }
+        if (context.flushes()) {
+            requests.flush(to);
+        }
+    }
+
+    private record RouteOutput(Context context, Output out) implements ProcessRoutes.Output {
+        @Override
+        public void finding(Finding finding) {
+            out.finding(finding);
+        }
+
+        @Override
+        public void minute(RouteMinute minute) {
+            out.minute(minute);
+        }
+
+        @Override
+        public void nearMiss(NearMiss miss) {
+            context.nearMisses().accept(miss);
+        }
+
+        @Override
+        public void droppedRoute() {
+            context.pass().anomalies.add(Anomaly.DROPPED_EVIDENCE, 1);
+        }
+
+        @Override
+        public @Nullable String segmentHolding(Example example) {
+            return context.segments().holding(example);
         }
     }
 
@@ -172,7 +226,9 @@ public final class Diagnoser {
                 "roster",
                 roster,
                 "rows",
-                rows));
+                rows,
+                "requests",
+                requests));
         detectors.stream()
                 .filter(detector -> detector.getClass().isAnnotationPresent(Stored.class))
                 .forEach(detector -> state.put(detector.kind().name(), detector));

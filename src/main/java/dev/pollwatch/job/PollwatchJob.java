@@ -7,6 +7,7 @@ import dev.pollwatch.job.config.JobSettings;
 import dev.pollwatch.job.config.OptionCheck;
 import dev.pollwatch.job.config.PollwatchOptions;
 import dev.pollwatch.job.monitor.Monitor;
+import dev.pollwatch.job.operator.RouteOperator;
 import dev.pollwatch.job.operator.SideOutputs;
 import dev.pollwatch.job.operator.SourceRouter;
 import dev.pollwatch.job.operator.StackDeduplicator;
@@ -46,8 +47,10 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * segments ─▶ sequence ─▶ workers ─▶ tasks ─▶ spans ─▶ findings ─▶ windows        one chain
  * findings                     ─▶ polls, samples, span-files                      in that chain
  * windows                      ─▶ bulk-tables                                     in that chain
- * segments, findings, windows  ─▶ stacks ─▶ tables, ledger                        keyed by service
- * findings, windows            ─▶ monitor ─▶ finish                               one subtask
+ * findings                     ─▶ routes                                          keyed by service and route
+ * segments, findings, windows,
+ * routes                       ─▶ stacks ─▶ tables, ledger                        keyed by service
+ * findings, windows, routes    ─▶ monitor ─▶ finish                               one subtask
  * </pre>
  *
  * <p>The enumerator sends a process to the reader that owns its key group. So the keyed operators need no shuffle, and
@@ -132,9 +135,15 @@ public final class PollwatchJob {
 
         write("bulk-tables", windows.getSideOutput(SideOutputs.BULK), sinks.smallTables());
 
+        DataStream<Row> routes = named(
+                "routes",
+                stages.getSideOutput(SideOutputs.MINUTES)
+                        .keyBy(RouteOperator::keyOf, Types.STRING)
+                        .transform("routes", WireType.ROW, new RouteOperator(settings.analysis())));
+
         // Keyed by service, or every subtask would write its own tiny file at each checkpoint.
         DataStream<Row> rows = windows.union(
-                        parts.getSideOutput(SideOutputs.ROWS), stages.getSideOutput(SideOutputs.ROWS))
+                        parts.getSideOutput(SideOutputs.ROWS), stages.getSideOutput(SideOutputs.ROWS), routes)
                 .connect(parts.getSideOutput(SideOutputs.STACKS))
                 .keyBy(row -> row.partition().service(), StackRows::service, Types.STRING)
                 .process(new StackDeduplicator(!settings.continuous()), WireType.ROW)
@@ -144,7 +153,7 @@ public final class PollwatchJob {
         write("ledger", rows, sinks.ledger());
 
         DataStream<Row> monitored =
-                stages.getSideOutput(SideOutputs.MONITOR).union(windows.getSideOutput(SideOutputs.MONITOR));
+                stages.getSideOutput(SideOutputs.MONITOR).union(windows.getSideOutput(SideOutputs.MONITOR), routes);
         DataStream<Void> monitor = named("monitor", monitored.transform("monitor", Types.VOID, new Monitor(settings)))
                 .forceNonParallel();
         if (!settings.continuous()) {

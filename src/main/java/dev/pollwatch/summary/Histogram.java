@@ -23,14 +23,18 @@ public final class Histogram {
     private int first;
 
     public void add(long valueNs) {
+        add(valueNs, 1);
+    }
+
+    public void add(long valueNs, long count) {
         int shift = Math.max(0, Long.SIZE - 1 - SUB_BUCKET_BITS - Long.numberOfLeadingZeros(valueNs));
-        add(shift * SUB_BUCKETS + (int) (valueNs >>> shift), 1);
+        addTo(shift * SUB_BUCKETS + (int) (valueNs >>> shift), count);
     }
 
     public void addAll(Histogram other) {
         for (int i = 0; i < other.counts.length; i++) {
             if (other.counts[i] != 0) {
-                add(other.first + i, other.counts[i]);
+                addTo(other.first + i, other.counts[i]);
             }
         }
     }
@@ -62,7 +66,7 @@ public final class Histogram {
         return null;
     }
 
-    private void add(int bucket, long count) {
+    private void addTo(int bucket, long count) {
         if (bucket < first || bucket >= first + counts.length) {
             widenTo(bucket);
         }
@@ -99,6 +103,6 @@ public final class Histogram {
     }
 
     void restore(WireReader in) {
-        in.restorePart(Histogram.class, VERSION, version -> in.each(() -> add(in.i32(), in.i64())));
+        in.restorePart(Histogram.class, VERSION, version -> in.each(() -> addTo(in.i32(), in.i64())));
     }
 }

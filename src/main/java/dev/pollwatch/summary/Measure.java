@@ -73,6 +73,9 @@ public enum Measure {
 
     // These are for the detectors alone, and in no table.
 
+    /** The greatest age at which a request in flight last made progress. */
+    MAX_ACTIVE_AGE_NS(Fold.MAX),
+
     /** A worker's time in calls that can block. */
     BLOCKED_NS,
 

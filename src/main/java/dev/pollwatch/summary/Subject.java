@@ -115,6 +115,10 @@ public final class Subject {
         return labels[position];
     }
 
+    public @Nullable String label(String column) {
+        return labels[type.labels.indexOf(column)];
+    }
+
     static int circumstances(boolean onCpu, boolean onWorker, boolean inPoll) {
         return (onCpu ? ON_CPU : 0) | (onWorker ? ON_WORKER : 0) | (inPoll ? IN_POLL : 0);
     }

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.diagnose.rule.Rule;
-import dev.pollwatch.diagnose.verdict.Explanation;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
@@ -81,8 +80,7 @@ class ExplainTest {
 
     @Test
     void noTwoRulesShareAnId() {
-        Stream<Rule<?>> rules = Stream.concat(
-                Detectors.KINDS.stream().flatMap(kind -> kind.rules().stream()), Explanation.ROUTE_RULES.stream());
+        Stream<Rule<?>> rules = Detectors.KINDS.stream().flatMap(kind -> kind.rules().stream());
 
         assertThat(rules.distinct().map(Rule::id)).doesNotHaveDuplicates();
     }

@@ -283,7 +283,7 @@ class LongPollsTest {
         "src,false"
     })
     void anIgnoredLocationEndsAtAWholePart(String entry, boolean ignored) {
-        assertThat(new Thresholds(Map.of(), List.of(entry), List.of()).ignores(HERE))
+        assertThat(new Thresholds(Map.of(), List.of(entry), List.of(), List.of()).ignores(HERE))
                 .isEqualTo(ignored);
     }
 

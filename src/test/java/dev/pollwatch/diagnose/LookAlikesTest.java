@@ -362,8 +362,10 @@ class LookAlikesTest {
                         one -> one.suspect().route(),
                         Finding::cause,
                         one -> one.suspect().function())
-                .containsOnly(tuple("/quote/{id}", "cpu", null));
-        assertThat(found).allSatisfy(one -> assertThat(one.message()).contains("native code with no frame pointers"));
+                .containsOnly(tuple("/quote/{id}", "cpu", null), tuple("/quote/{id}", "running", null));
+        assertThat(found)
+                .filteredOn(one -> one.requests() == null)
+                .allSatisfy(one -> assertThat(one.message()).contains("native code with no frame pointers"));
     }
 
     @Test

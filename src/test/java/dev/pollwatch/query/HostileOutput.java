@@ -3,9 +3,9 @@ package dev.pollwatch.query;
 import static dev.pollwatch.query.SyntheticOutput.MS;
 
 import dev.pollwatch.base.text.Human;
-import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Part;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,8 +1,10 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Assessor;
-import dev.pollwatch.diagnose.verdict.Part;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.query.report.Report;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.parquet.RowWriter;
 import dev.pollwatch.store.table.Column;
@@ -12,6 +14,7 @@ import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Part;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -85,6 +88,21 @@ public final class SyntheticOutput implements AutoCloseable {
             if (row.table() == Table.FINDINGS) {
                 assessor.add(row.as(FindingRow.class).finding());
             }
+        }
+    }
+
+    /** What {@code report} makes of some rows, in a new folder under {@code parent}. It judges their routes itself. */
+    public static Assessment assess(Path parent, List<Row> rows) {
+        try {
+            Path folder = Files.createTempDirectory(parent, "_out");
+            try (SyntheticOutput out = new SyntheticOutput(folder)) {
+                rows.forEach(out::add);
+            }
+            try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
+                return Report.assess(database);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -4,6 +4,8 @@ import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.HoldLimits;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.requests.RouteMinute;
+import dev.pollwatch.diagnose.requests.ServiceRoutes;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.diagnose.verdict.Sums;
@@ -33,6 +35,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.commons.io.function.IOConsumer;
 
 /** Runs the job's own stages over one process after another, and keeps only the summary of each. */
@@ -49,7 +52,7 @@ public final class Analyzer {
         this.lists = lists;
     }
 
-    /** Hands over each process as it is finished, in order of service, host and time. */
+    /** Hands over each process, in order of service, host and time. */
     public void run(DiscoverySettings input, IOConsumer<Analysis> out) throws IOException {
 
         Map<Long, List<SegmentSplit>> timelines = new TreeMap<>();
@@ -66,17 +69,45 @@ public final class Analyzer {
                         .thenComparingLong(Segment::openedWallNs)));
         try (SplitLoader loader =
                 new SplitLoader(input.maxSegmentBytes(), FallbackTelemetry.off(), settings.attributes())) {
-            for (List<SegmentSplit> splits : ordered) {
-                IOConsumer.forEach(analyze(splits, loader), out);
+            Map<String, List<List<SegmentSplit>>> services = ordered.stream()
+                    .collect(Collectors.groupingBy(
+                            splits -> firstSegment(splits).process().service(), TreeMap::new, Collectors.toList()));
+            for (List<List<SegmentSplit>> processes : services.values()) {
+                analyzeService(processes, loader, out);
             }
         }
     }
 
+    /** What the service finds about a route goes to the process that it bears on, so those with routes wait for it. */
+    private void analyzeService(List<List<SegmentSplit>> processes, SplitLoader loader, IOConsumer<Analysis> out)
+            throws IOException {
+        ServiceRoutes routes = new ServiceRoutes(settings::thresholds);
+        List<Analysis> waiting = new ArrayList<>();
+        for (List<SegmentSplit> splits : processes) {
+            waiting.addAll(analyze(splits, loader, routes));
+            if (routes.isEmpty()) {
+                IOConsumer.forEach(waiting, out);
+                waiting.clear();
+            }
+        }
+        routes.judgeAll(finding -> waiting.stream()
+                .filter(one -> one.process.equals(finding.process()))
+                .reduce((first, later) -> Objects.requireNonNullElse(later.startWallNs(), Long.MAX_VALUE)
+                                < finding.cases().endNs()
+                        ? later
+                        : first)
+                .orElseThrow()
+                .assessor
+                .add(finding));
+        IOConsumer.forEach(waiting, out);
+    }
+
     /** Gives several analyses if the process restarted. */
-    private List<Analysis> analyze(List<SegmentSplit> splits, SplitLoader loader) throws IOException {
+    private List<Analysis> analyze(List<SegmentSplit> splits, SplitLoader loader, ServiceRoutes routes)
+            throws IOException {
         ProcessId process = firstSegment(splits).process();
         Gatherer pipeline = new Gatherer(
-                new Analysis(process, lists.apply(settings.thresholds(process.service()))), settings, limits);
+                new Analysis(process, lists.apply(settings.thresholds(process.service()))), routes, settings, limits);
         for (SegmentSplit split : splits) {
             LoadedSplit loaded = loader.load(split);
             loaded.emit(pipeline::accept);
@@ -98,10 +129,12 @@ public final class Analyzer {
     private static final class Gatherer extends LocalPipeline {
         private final List<Analysis> analyses = new ArrayList<>();
         private final Settings settings;
+        private final ServiceRoutes routes;
         private Analysis analysis;
 
-        Gatherer(Analysis analysis, Settings settings, HoldLimits limits) {
+        Gatherer(Analysis analysis, ServiceRoutes routes, Settings settings, HoldLimits limits) {
             super(settings, limits);
+            this.routes = routes;
             this.settings = settings;
             this.analysis = analysis;
             analyses.add(analysis);
@@ -144,6 +177,11 @@ public final class Analyzer {
         @Override
         public void windows(ClosedWindows closed) {
             closed.windows().forEach(analysis::add);
+        }
+
+        @Override
+        public void minute(RouteMinute minute) {
+            routes.add(minute);
         }
 
         @Override

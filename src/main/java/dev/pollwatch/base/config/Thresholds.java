@@ -11,10 +11,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ignoredLocations the spawn locations that it wants no findings about
  * @param ownCrates the crates of its own code, or none to have them worked out
+ * @param ignoredRoutes those whose requests are not judged, each with or without its method
  */
-public record Thresholds(Map<String, Double> overrides, List<String> ignoredLocations, List<String> ownCrates)
+public record Thresholds(
+        Map<String, Double> overrides,
+        List<String> ignoredLocations,
+        List<String> ownCrates,
+        List<String> ignoredRoutes)
         implements Serializable {
-    public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of(), List.of());
+    public static final Thresholds DEFAULT = new Thresholds(Map.of(), List.of(), List.of(), List.of());
 
     public double get(Threshold threshold) {
         return overrides.getOrDefault(threshold.key(), threshold.defaultValue());
@@ -28,7 +33,7 @@ public record Thresholds(Map<String, Double> overrides, List<String> ignoredLoca
     public Thresholds with(Threshold threshold, double value) {
         Map<String, Double> changed = new HashMap<>(overrides);
         changed.put(threshold.key(), value);
-        return new Thresholds(changed, ignoredLocations, ownCrates);
+        return new Thresholds(changed, ignoredLocations, ownCrates, ignoredRoutes);
     }
 
     /** An entry is a whole location, or its file, or its file and line, or a folder with its slash. */

@@ -1,5 +1,7 @@
 package dev.pollwatch.diagnose.evidence;
 
+import dev.pollwatch.diagnose.rule.Finding.Harm;
+
 import com.google.errorprone.annotations.FormatMethod;
 import dev.pollwatch.diagnose.rule.Evidence;
 import dev.pollwatch.diagnose.rule.Finding;
@@ -119,7 +121,8 @@ public final class FindingBuilder {
                             suspect,
                             segmentKey,
                             message.formatted(values),
-                            evidence));
+                            evidence,
+                            null));
         }
     }
 }

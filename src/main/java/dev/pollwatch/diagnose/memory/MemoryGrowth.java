@@ -70,14 +70,15 @@ public final class MemoryGrowth implements Detector {
             .causing("rss", Blame.CODE);
 
     public static final Kind KIND = new Kind(
-            "memory_growth",
-            "Memory growth",
-            "bytes",
-            "window",
-            Blame.CODE,
-            facts -> "memory grew by " + facts.worst() + facts.where() + facts.inFunction(","),
-            HEAP,
-            RSS);
+                    "memory_growth",
+                    "Memory growth",
+                    "bytes",
+                    "window",
+                    Blame.CODE,
+                    facts -> "memory grew by " + facts.worst() + facts.where() + facts.inFunction(","),
+                    HEAP,
+                    RSS)
+            .with(Kind.Trait.GROWTH);
 
     private final LiveHeap heap = new LiveHeap();
     private final Trend rss = new Trend();

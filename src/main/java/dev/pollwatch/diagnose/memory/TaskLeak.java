@@ -45,13 +45,14 @@ public final class TaskLeak implements Detector {
             atLeast("times_the_start", Growth::factor, 2));
 
     public static final Kind KIND = new Kind(
-            "task_leak",
-            "Task leak",
-            "tasks",
-            "window",
-            Blame.CODE,
-            facts -> "tasks%s leak, and at least %s are alive".formatted(facts.where(), facts.worst()),
-            GROWS);
+                    "task_leak",
+                    "Task leak",
+                    "tasks",
+                    "window",
+                    Blame.CODE,
+                    facts -> "tasks%s leak, and at least %s are alive".formatted(facts.where(), facts.worst()),
+                    GROWS)
+            .with(Kind.Trait.GROWTH);
 
     /** Fewer terminations than this say nothing about the load. */
     private static final int FEW = 100;

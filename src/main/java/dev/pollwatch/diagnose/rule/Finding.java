@@ -7,7 +7,9 @@ import dev.pollwatch.summary.Occurrences;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.Blake3;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param subject what tells it from others of its kind
  * @param cases how often it happened, over what time, and the worst example
  * @param evidence null if it comes from a release before 0.3
+ * @param requests null unless it is about a route's requests
  */
 public record Finding(
         ProcessId process,
@@ -32,7 +35,8 @@ public record Finding(
         Suspect suspect,
         @Nullable String segmentKey,
         String message,
-        @Nullable Evidence evidence) {
+        @Nullable Evidence evidence,
+        @Nullable RouteFacts requests) {
     /**
      * What polls cost.
      *
@@ -63,7 +67,14 @@ public record Finding(
     }
 
     public Blame blame() {
-        return kind.blame(cause);
+        // Two rules may give one cause, and differ in whether they can tell whose fault it is.
+        return kind.rules().stream()
+                .filter(rule ->
+                        requests != null && evidence != null && rule.id().equals(evidence.rule()))
+                .flatMap(rule -> Stream.ofNullable(rule.cause()))
+                .map(Rule.Cause::blame)
+                .findFirst()
+                .orElseGet(() -> kind.blame(cause));
     }
 
     public Example example() {
@@ -104,7 +115,28 @@ public record Finding(
                 suspect,
                 segmentKey,
                 message,
-                evidence);
+                evidence,
+                both(
+                        requests,
+                        lesser.requests,
+                        (own, its) -> new RouteFacts(
+                                own.method(),
+                                own.step(),
+                                own.part(),
+                                Math.min(own.onsetNs(), its.onsetNs()),
+                                sum.apply(own.addedNs(), its.addedNs()),
+                                lastEnding(lesser))));
+    }
+
+    /** Null while its trouble goes on, and for the kinds that never say. */
+    public RouteFacts.@Nullable Ending ending() {
+        return requests == null ? null : requests.ending();
+    }
+
+    /** An ending has the time of the last finding before it. */
+    private RouteFacts.@Nullable Ending lastEnding(Finding other) {
+        int order = Long.compare(cases.endNs(), other.cases.endNs());
+        return order == 0 ? both(ending(), other.ending(), ObjectUtils::max) : order > 0 ? ending() : other.ending();
     }
 
     private static <T> @Nullable T both(@Nullable T a, @Nullable T b, BinaryOperator<T> merge) {

@@ -2,7 +2,9 @@ package dev.pollwatch.diagnose.rule;
 
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.summary.RouteId;
 import dev.pollwatch.trace.stack.Symbol;
+import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +16,12 @@ public record IncidentFacts(
         long longestStallNs,
         String cause,
         @Nullable String location,
-        Suspect suspect) {
+        Suspect suspect,
+        @Nullable RouteFacts requests,
+        Map<String, Double> figures) {
+    /** The figure that marks a finding as set against the other processes, and not against the past. */
+    public static final String AGAINST_OTHERS = "against_others";
+
     /** From this long, one stall makes an incident critical, and is what its headline quotes. */
     private static final long FROZEN_NS = 1_000_000_000;
 
@@ -39,9 +46,31 @@ public record IncidentFacts(
         return kind.blame(cause) == Blame.MACHINE ? "" : place(location);
     }
 
+    /** Such as {@code GET /cart}. */
+    public String routeTitle() {
+        return RouteId.title(requests == null ? null : requests.method(), brief(String.valueOf(suspect.route())));
+    }
+
+    public @Nullable String step() {
+        return requests == null || requests.step() == null ? null : brief(requests.step());
+    }
+
+    public String inStep() {
+        return step() == null ? "" : " in " + step();
+    }
+
+    public double figure(String name) {
+        return figures.getOrDefault(name, 0.0);
+    }
+
+    /** A route or a step, cut to fit a headline. */
+    public static String brief(String name) {
+        return StringUtils.abbreviateMiddle(name, "…", LONGEST_ROUTE);
+    }
+
     public String place(@Nullable String spawnLocation) {
         String route = suspect.route();
-        return route == null ? from(spawnLocation) : " in " + StringUtils.abbreviateMiddle(route, "…", LONGEST_ROUTE);
+        return route == null ? from(spawnLocation) : " in " + brief(route);
     }
 
     public static String from(@Nullable String spawnLocation) {

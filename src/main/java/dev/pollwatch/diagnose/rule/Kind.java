@@ -33,7 +33,11 @@ public record Kind(
         /** Its subject is a worker's id, which means nothing on another host. */
         ABOUT_ONE_WORKER,
         /** Its blame stands whatever the cause. */
-        FIXED_BLAME
+        FIXED_BLAME,
+        /** It says what happened to a route's requests, and a fault of the runtime may be why. */
+        ABOUT_REQUESTS,
+        /** Something keeps growing. That holds up no request, and is harmless once it levels off. */
+        GROWTH
     }
 
     public Kind(

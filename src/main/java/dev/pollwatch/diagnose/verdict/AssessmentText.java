@@ -5,6 +5,7 @@ import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.diagnose.polls.BusyLoop;
 import dev.pollwatch.diagnose.polls.LockContention;
 import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.summary.RouteId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -43,9 +44,8 @@ public final class AssessmentText {
         List<Incident> shown = shown();
         Verdict verdict = assessment.verdict();
         out.line(verdict.level().name() + " (blame: " + verdict.blame() + "): " + verdict.headline());
-        Stream.concat(
-                        causes(shown).map(Incident::headline),
-                        assessment.changes().stream().map(Change::headline))
+        causes(shown)
+                .map(Incident::headline)
                 .filter(headline -> !verdict.headline().startsWith(headline))
                 .limit(FURTHER_HEADLINES)
                 .forEach(headline -> out.line("  Also: " + headline));
@@ -58,10 +58,7 @@ public final class AssessmentText {
         if (assessment.incidentsDropped()) {
             out.line("There were too many findings to hold, so the least are in no incident.");
         }
-        changes();
         if (explanation != null) {
-            explanation.changes(
-                    assessment.changes().stream().limit(SHOWN_ROUTES).toList());
             explanation.nearMisses(assessment.nearMisses());
         }
         routes();
@@ -101,7 +98,7 @@ public final class AssessmentText {
     }
 
     private void incident(int rank, Incident incident, @Nullable String link) {
-        out.line("%2s. %s %s on %s/%s: %s from %s to %s"
+        out.line("%2s. %s %s on %s/%s: %s from %s to %s, %s"
                 .formatted(
                         rank,
                         incident.severity(),
@@ -110,7 +107,12 @@ public final class AssessmentText {
                         Human.andMore(incident.hosts().get(0), incident.hostCount(), "host"),
                         Human.count(incident.occurrences(), incident.kind().noun()),
                         Human.time(incident.sinceNs()),
-                        Human.time(incident.untilNs())));
+                        Human.time(incident.untilNs()),
+                        switch (incident.state()) {
+                            case OPEN -> "still open";
+                            case LAST_SEEN -> "when its host fell silent";
+                            case ENDED -> "ended";
+                        }));
         // A busy loop is one occurrence however long it lasts, but each message covers one window.
         boolean hasMore = incident.occurrences() > 1 || incident.kind().equals(BusyLoop.KIND);
         out.paragraph("    ", (hasMore ? "In the worst window: " : "") + incident.message());
@@ -128,23 +130,6 @@ public final class AssessmentText {
         if (link != null) {
             out.whole("    " + link);
         }
-    }
-
-    private void changes() {
-        out.table(
-                "Routes that became slower (the mean request)",
-                List.of("route", "before", "after", "since", "until", "part", "step"),
-                assessment.changes().stream().limit(SHOWN_ROUTES).toList(),
-                change -> List.of(
-                        name(change.service(), Route.title(change.method(), change.route())),
-                        Terminal.time(change.beforeNs()),
-                        Terminal.time(change.afterNs()),
-                        Human.time(change.sinceNs()),
-                        change.untilNs() == null ? "the end" : Human.time(change.untilNs()),
-                        change.part().phrase(),
-                        Objects.toString(change.step(), "(no one step)")
-                                + (change.suspect() == null ? "" : "; suspect " + change.suspect())));
-        out.more(assessment.changes().size() - SHOWN_ROUTES, "route");
     }
 
     private void routes() {
@@ -204,7 +189,7 @@ public final class AssessmentText {
     }
 
     private String name(Route route) {
-        return name(route.service(), Route.title(route.method(), route.route()));
+        return name(route.service(), RouteId.title(route.method(), route.route()));
     }
 
     private String name(String service, String route) {

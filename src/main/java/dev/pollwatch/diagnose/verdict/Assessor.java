@@ -15,11 +15,12 @@ public final class Assessor {
     /** How many sums of findings are enough to rank the incidents of a fleet. */
     public static final int KEPT_FINDINGS = 5_000;
 
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
 
     private final Findings findings;
     private final Coverage coverage = new Coverage();
     private final Requests requests = new Requests();
+    private final Uploads uploads = new Uploads();
 
     /** By service and rule. They are not stored, since only {@code --explain} shows them. */
     private final Map<List<String>, NearMiss> nearest = new HashMap<>();
@@ -35,6 +36,9 @@ public final class Assessor {
     public void add(Sums sums) {
         coverage.add(sums);
         requests.add(sums);
+        if (sums instanceof Sums.Segments segments) {
+            uploads.add(segments);
+        }
     }
 
     public void add(NearMiss miss) {
@@ -51,9 +55,10 @@ public final class Assessor {
 
     /** For the rows of a scope, of which some names, such as {@code --host x}, matched nothing. */
     public Assessment assess(Scope scope, List<String> unmatched, boolean lacksRows) {
-        List<Incident> incidents = Incidents.ranked(findings.worstFirst());
+        List<Incident> incidents =
+                Incidents.ranked(findings.worstFirst(), new Incident.Background(uploads, requests, scope.toNs()));
         List<Route> routes = requests.routes(coverage);
-        List<Change> changes = requests.changes(this::add);
+
         Examined examined = new Examined(
                 scope,
                 unmatched,
@@ -63,12 +68,12 @@ public final class Assessor {
                         .sum(),
                 requests.isTooShort());
         return new Assessment(
-                Verdict.of(incidents, changes, coverage, examined),
+                Verdict.of(incidents, routes, coverage, examined),
                 incidents,
                 findings.dropped(),
                 routes,
                 requests.droppedSpans(),
-                changes,
+                Change.among(incidents),
                 BlindSpot.in(coverage, examined),
                 coverage.counts(),
                 nearMissesBeside(incidents));
@@ -90,7 +95,7 @@ public final class Assessor {
     public void write(WireWriter out, WireWriter.Encoder<Finding> finding) {
         out.part(VERSION, to -> {
             findings.write(to, finding);
-            to.value(coverage).value(requests);
+            to.value(coverage).value(requests).value(uploads);
         });
     }
 
@@ -100,6 +105,9 @@ public final class Assessor {
             in.into(coverage);
             if (version >= 2) {
                 in.into(requests);
+            }
+            if (version >= 3) {
+                in.into(uploads);
             }
         });
     }

@@ -1,20 +1,21 @@
 package dev.pollwatch.diagnose.verdict;
 
-import dev.pollwatch.base.text.Human;
-import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.requests.RouteSlower;
+import dev.pollwatch.summary.Part;
+import java.util.List;
 import java.util.Map;
-import org.apache.commons.lang3.StringUtils;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A route that became clearly slower.
+ * A {@code route_slower} incident in figures.
  *
- * @param untilNs null if it still was at the end
- * @param beforeNs the median over windows of the mean request, as is {@code afterNs}
+ * @param untilNs null unless it has ended
+ * @param afterNs what the typical slow request takes, and {@code beforeNs} what one of that rank took
  * @param step the deepest that explains most of it; null if none does
  * @param part the part that grew most
  * @param suspect what the step waits for, if task dumps tell
- * @param addedNs the rise, times the requests that had it
+ * @param addedNs the time that the slow requests lost
  */
 public record Change(
         String service,
@@ -30,33 +31,29 @@ public record Change(
         long addedNs,
         String rule,
         Map<String, Number> evidence) {
-    private static final int LONGEST_NAME = 40;
 
-    /**
-     * Longer polls or delays alone do not tell code and load from a busy machine. Without wakes, time between polls is
-     * no delay if the workers had time to spare.
-     */
-    Blame blame(Coverage coverage) {
-        return part == Part.WAITING || (part == Part.UNKNOWN && coverage.workersHadTime(service))
-                ? Blame.WAITING
-                : Blame.UNKNOWN;
+    static List<Change> among(List<Incident> incidents) {
+        return incidents.stream()
+                .filter(one -> one.kind().equals(RouteSlower.KIND) && one.isProblem())
+                .map(Change::of)
+                .toList();
     }
 
-    String headline() {
-        return Route.title(method, brief(route))
-                + " went from "
-                + Human.duration(beforeNs)
-                + " to "
-                + Human.duration(afterNs)
-                + ", "
-                + part.phrase()
-                + (step == null ? "" : " in " + brief(step))
-                + (suspect == null ? "" : ", probably for " + suspect)
-                + ", since "
-                + Human.time(sinceNs);
-    }
-
-    private static String brief(String name) {
-        return StringUtils.abbreviateMiddle(name, "…", LONGEST_NAME);
+    private static Change of(Incident slower) {
+        Map<String, Number> evidence = Objects.requireNonNull(slower.evidence());
+        return new Change(
+                slower.service(),
+                Objects.requireNonNull(slower.route()),
+                slower.method(),
+                slower.sinceNs(),
+                slower.state() == Incident.State.ENDED ? Long.valueOf(slower.untilNs()) : null,
+                evidence.getOrDefault(RouteSlower.BEFORE_NS, 0).longValue(),
+                evidence.getOrDefault(RouteSlower.AFTER_NS, 0).longValue(),
+                slower.step(),
+                Objects.requireNonNull(slower.part()),
+                slower.suspect().culprit(),
+                Objects.requireNonNull(slower.addedNs()),
+                Objects.requireNonNull(slower.rule()),
+                evidence);
     }
 }

@@ -47,8 +47,6 @@ public final class Coverage {
     static final String TASK_DUMPS = "task_dumps";
     static final String SEGMENT_SAMPLES = "segment_samples";
     static final String UNCOUNTED_SEGMENTS = "uncounted_segments";
-    private static final String BUSIEST_PERCENT = "busiest_percent.";
-    private static final int SPARE_BELOW_PERCENT = 60;
     private static final int VERSION = 3;
     private static final int NAMED_DAMAGE = 5;
     private static final int LONGEST_ERROR = 300;
@@ -116,10 +114,6 @@ public final class Coverage {
         } else if (sums instanceof Sums.Workers workers) {
             add("unparks", workers.unparks());
             add("kernel_wait_readings", workers.kernelWaitReadings());
-            counts.merge(
-                    BUSIEST_PERCENT + workers.service(),
-                    100 * workers.busyNs() / Math.max(1, workers.windowNs()),
-                    Math::max);
         } else if (sums instanceof Sums.Samples samples && samples.source().equals("cpu")) {
             // Before dial9 0.5, only a sample shows that the profiler is on.
             profiled.add(hashOf(new ProcessId(samples.service(), samples.host(), samples.bootId())));
@@ -168,8 +162,6 @@ public final class Coverage {
         add(HEAP_SAMPLED, metadata.containsKey("memory.sample_rate_bytes") ? 1 : 0);
         if ("dial9-spawns-only".equals(metadata.get("tokio.poll_coverage"))) {
             add(OWN_SPAWNS_ONLY, 1);
-            // Its workers may have been full of polls that were not recorded.
-            counts.put(BUSIEST_PERCENT + id.service(), 100L);
         }
         counts.merge(KERNEL_WAIT_RATE, NumberUtils.toLong(metadata.get("sched.wait_sample_rate"), 0), Math::max);
     }
@@ -179,7 +171,7 @@ public final class Coverage {
                 && !metadata.containsKey(profiler + ".profile.start_error");
     }
 
-    private static long hashOf(ProcessId id) {
+    static long hashOf(ProcessId id) {
         String name = id.service() + "/" + id.host() + "\0" + id.bootId();
         return MurmurHash3.hash128x64(name.getBytes(StandardCharsets.UTF_8))[0];
     }
@@ -232,11 +224,6 @@ public final class Coverage {
     long coveredNs(long fromNs, long toNs) {
         boolean overlaps = firstNs < toNs && lastNs > fromNs;
         return Math.max(1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
-    }
-
-    /** Whether none of a service's workers was close to full in any window. */
-    boolean workersHadTime(String service) {
-        return counts.getOrDefault(BUSIEST_PERCENT + service, 100L) < SPARE_BELOW_PERCENT;
     }
 
     long processesWithoutProfiler() {

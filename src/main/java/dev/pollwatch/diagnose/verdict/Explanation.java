@@ -15,10 +15,6 @@ import java.util.stream.Stream;
 
 /** What {@code --explain} prints: the rule that decided, and each figure beside its limit. */
 public record Explanation(Terminal out) {
-    /** The rules about routes and the verdict, which belong to no kind of finding. */
-    public static final List<Rule<?>> ROUTE_RULES =
-            Stream.concat(ChangeDetector.RULES.stream(), Verdict.RULES.stream()).toList();
-
     private static final int SHOWN_MISSES = 10;
     private static final String INDENT = "    ";
 
@@ -29,13 +25,6 @@ public record Explanation(Terminal out) {
             explain(
                     Evidence.of(incident.rule(), incident.evidence()),
                     incident.kind().rules());
-        }
-    }
-
-    void changes(List<Change> changes) {
-        for (Change change : changes) {
-            out.line("  " + Route.title(change.method(), change.route()));
-            explain(Evidence.of(change.rule(), change.evidence()), ROUTE_RULES);
         }
     }
 
@@ -53,7 +42,7 @@ public record Explanation(Terminal out) {
                     .map(Kind::rules)
                     .filter(all -> find(miss.rule(), all).isPresent())
                     .findFirst()
-                    .orElse(ROUTE_RULES);
+                    .orElse(List.of());
             explain(Evidence.of(miss.rule(), miss.evidence()), rules);
         }
         out.more(misses.size() - SHOWN_MISSES, "rule");

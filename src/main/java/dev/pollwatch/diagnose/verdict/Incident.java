@@ -7,32 +7,41 @@ import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.diagnose.IncompleteData;
 import dev.pollwatch.diagnose.machine.ProcessPaused;
+import dev.pollwatch.diagnose.requests.RouteFailing;
 import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Evidence;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.Finding.Harm;
 import dev.pollwatch.diagnose.rule.IncidentFacts;
 import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.summary.Part;
 import dev.pollwatch.summary.Votes;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The findings of one service, kind and subject, across windows and hosts. What is no sum, minimum or maximum comes
  * from the worst finding.
  *
+ * @param ending how it ended, for a route's trouble
  * @param hosts worst first, and at most {@link #MAX_HOSTS}
  * @param findings its sums per host, kind and subject, worst first
  */
 public record Incident(
         Kind kind,
         Severity severity,
+        State state,
+        RouteFacts.@Nullable Ending ending,
         Blame blame,
         @Nullable String cause,
         String title,
@@ -43,6 +52,9 @@ public record Incident(
         @Nullable String runtime,
         @Nullable String spawnLoc,
         @JsonUnwrapped Suspect suspect,
+        @Nullable String method,
+        @Nullable String step,
+        @JsonIgnore @Nullable Part part,
         long occurrences,
         long worst,
         String unit,
@@ -52,6 +64,7 @@ public record Incident(
         @Nullable Long othersWaitedNs,
         @Nullable Long runtimeStalledNs,
         @Nullable Long longestStallNs,
+        @Nullable Long addedNs,
         String message,
         @Nullable String rule,
         @Nullable Map<String, Number> evidence,
@@ -60,13 +73,44 @@ public record Incident(
     private static final int MAX_HOSTS = 100;
     private static final long NOISE_BELOW_NS = 1_000_000_000;
 
-    static Incident of(List<Finding> findings) {
+    /** A failed request weighs as much as one that lost this long. */
+    private static final long FAILURE_NS = 10_000_000_000L;
+
+    /** Whether it goes on. It has the first that holds on any of its hosts. */
+    public enum State {
+        OPEN,
+        /** It went on when its host fell silent. */
+        LAST_SEEN,
+        ENDED;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** What is known beyond the findings. {@code atNs} is where the scope ends. */
+    record Background(Uploads uploads, Requests requests, long atNs) {}
+
+    static Incident of(List<Finding> findings, Background around) {
         List<String> hosts =
                 findings.stream().map(one -> one.process().host()).distinct().toList();
         Finding sum = addUp(findings);
         Kind kind = sum.kind();
         Optional<Harm> harm = Optional.ofNullable(sum.harm());
         Optional<Evidence> evidence = Optional.ofNullable(sum.evidence());
+        Optional<RouteFacts> requests = Optional.ofNullable(sum.requests());
+        State state = findings.stream()
+                .map(one -> around.uploads.stateOf(one, around.atNs))
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
+        RouteFacts.Ending ending = state == State.ENDED ? sum.ending() : null;
+        boolean levelled = kind.is(Kind.Trait.GROWTH)
+                && findings.stream().allMatch(one -> around.uploads.hasLevelledOff(one, around.atNs));
+        Suspect suspect = sum.requests() == null
+                ? sum.suspect()
+                : sum.suspect().withCulprit(around.requests.awaitedIn(sum), null);
+        long sinceNs = requests.map(RouteFacts::onsetNs).orElse(sum.cases().startNs());
         IncidentFacts facts = new IncidentFacts(
                 kind,
                 sum.cases().count(),
@@ -74,12 +118,24 @@ public record Incident(
                 harm.map(Harm::longestStallNs).orElse(0L),
                 Objects.toString(sum.cause(), ""),
                 sum.location(),
-                sum.suspect().withRoute(routeOf(findings)));
+                suspect.withRoute(routeOf(findings)),
+                sum.requests(),
+                evidence.map(Evidence::figures).orElse(Map.of()));
         boolean frozen = facts.isFrozen();
-        String headline = kind.headline().apply(facts) + ", on " + Human.andMore(hosts.get(0), hosts.size(), "host");
+        // A scope may hold nothing of a route's trouble but its end.
+        String what = sum.requests() != null && sum.severity() == Severity.INFO
+                ? StringUtils.chop(sum.message())
+                : kind.headline().apply(facts)
+                        + (levelled ? ", and has levelled off" : "")
+                        + (sum.requests() == null
+                                ? ""
+                                : when(sinceNs, sum.cases().endNs(), state, ending));
+        String headline = what + ", on " + Human.andMore(hosts.get(0), hosts.size(), "host");
         return new Incident(
                 kind,
-                frozen ? Severity.CRITICAL : sum.severity(),
+                frozen ? Severity.CRITICAL : levelled ? Severity.INFO : sum.severity(),
+                state,
+                ending,
                 sum.blame(),
                 sum.cause(),
                 frozen ? "Frozen runtime" : kind.title(),
@@ -90,20 +146,31 @@ public record Incident(
                 sum.runtime(),
                 sum.location(),
                 facts.suspect(),
+                requests.map(RouteFacts::method).orElse(null),
+                requests.map(RouteFacts::step).orElse(null),
+                requests.map(RouteFacts::part).orElse(null),
                 facts.occurrences(),
                 facts.worstValue(),
                 kind.unit(),
-                sum.cases().startNs(),
+                sinceNs,
                 sum.cases().endNs(),
                 harm.map(Harm::workerLostNs).orElse(null),
                 harm.map(Harm::othersWaitedNs).orElse(null),
                 harm.map(Harm::runtimeStalledNs).orElse(null),
                 harm.map(Harm::longestStallNs).orElse(null),
+                requests.map(RouteFacts::addedNs).orElse(null),
                 sum.message(),
                 evidence.map(Evidence::rule).orElse(null),
                 evidence.map(Evidence::numbers).orElse(null),
                 frozen ? facts.longestStallNs() : 0,
                 findings);
+    }
+
+    private static String when(long sinceNs, long untilNs, State state, RouteFacts.@Nullable Ending ending) {
+        String since = Human.time(sinceNs - Math.floorMod(sinceNs, 1_000_000_000L));
+        return state == State.ENDED && ending != RouteFacts.Ending.NEW_NORMAL
+                ? ", for " + Human.duration(untilNs - sinceNs) + " from " + since
+                : ", since " + since + (ending == null ? "" : ", which counts as normal now");
     }
 
     /** That of two thirds of the occurrences. A fault in shared code has none. */
@@ -151,9 +218,16 @@ public record Incident(
         return kind.is(Kind.Trait.SYMPTOM);
     }
 
-    /** The time that it took from workers and from other tasks, or an estimate of it. */
+    @JsonIgnore
+    public boolean isAboutRequests() {
+        return kind.is(Kind.Trait.ABOUT_REQUESTS);
+    }
+
+    /** The time that it took from requests, or else from workers and other tasks, or an estimate of it. */
     long harmNs() {
-        if (workerLostNs != null) {
+        if (addedNs != null) {
+            return kind.equals(RouteFailing.KIND) ? (long) ((double) occurrences * FAILURE_NS) : addedNs;
+        } else if (workerLostNs != null) {
             return workerLostNs + Objects.requireNonNullElse(othersWaitedNs, 0L);
         } else if (kind.equals(ProcessPaused.KIND)) {
             // A quota's pauses are all about as long, and their sum is not stored.

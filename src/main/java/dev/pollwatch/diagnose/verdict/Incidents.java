@@ -4,6 +4,8 @@ import dev.pollwatch.diagnose.polls.StuckWorker;
 import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Severity;
+import dev.pollwatch.summary.Part;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -13,14 +15,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Groups findings into incidents, and ranks those. */
 final class Incidents {
-    /** A frozen runtime issues no wakes, so nobody is seen to wait for it: it comes first. */
+    /**
+     * A route that is down comes first. A frozen runtime issues no wakes, so nobody is seen to wait for it: it is next.
+     */
     static final Comparator<Incident> WORST_FIRST = Comparator.comparing(Incident::isProblem)
+            .thenComparing(incident -> incident.isAboutRequests() && incident.severity() == Severity.CRITICAL)
             .thenComparingLong(Incident::frozenNs)
             .thenComparing(incident -> incident.kind().equals(StuckWorker.KIND))
+            .thenComparing(Incident::isAboutRequests)
             .thenComparing(Incident::severity)
             .thenComparing(incident -> !incident.isMachineNoise())
             .thenComparingLong(Incident::harmNs)
@@ -28,10 +33,13 @@ final class Incidents {
             .thenComparingLong(Incident::worst)
             .reversed();
 
+    /** What is measured of a fault's cost may be so many times too little. */
+    private static final double MARGIN = 10;
+
     private Incidents() {}
 
     /** Takes the sums of {@link Findings}, worst first. */
-    static List<Incident> ranked(List<Finding> findings) {
+    static List<Incident> ranked(List<Finding> findings, Incident.Background around) {
         // A stuck poll is reported again as a long one when it ends. The two are one incident.
         Map<StuckWorker.Poll, List<String>> stuckPolls = new HashMap<>();
         Map<List<String>, List<String>> joined = new HashMap<>();
@@ -48,12 +56,17 @@ final class Incidents {
             List<String> key = joined.getOrDefault(key(finding), key(finding));
             groups.computeIfAbsent(key, unseen -> new ArrayList<>()).add(finding);
         }
-        return causesFirst(
-                groups.values().stream().map(Incident::of).sorted(WORST_FIRST).toList());
+        return causesFirst(groups.values().stream()
+                .map(group -> Incident.of(group, around))
+                .sorted(WORST_FIRST)
+                .toList());
     }
 
     private static List<String> key(Finding finding) {
         Kind kind = finding.kind();
+        if (kind.is(Kind.Trait.ABOUT_REQUESTS)) {
+            return List.of(finding.process().service(), kind.name(), finding.subject());
+        }
         return List.of(
                 finding.process().service(),
                 kind.name(),
@@ -67,7 +80,7 @@ final class Incidents {
     private static List<Incident> causesFirst(List<Incident> worstFirst) {
         Map<String, List<Incident>> causesByHost = new HashMap<>();
         for (Incident cause : worstFirst) {
-            for (Finding one : cause.isProblem() && !cause.isSymptom() ? cause.findings() : List.<Finding>of()) {
+            for (Finding one : cause.isProblem() && !cause.isAboutRequests() ? cause.findings() : List.<Finding>of()) {
                 causesByHost
                         .computeIfAbsent(one.host(), unseen -> new ArrayList<>())
                         .add(cause);
@@ -75,20 +88,47 @@ final class Incidents {
         }
         List<Incident> ranked = new ArrayList<>();
         Set<Incident> placed = Collections.newSetFromMap(new IdentityHashMap<>());
-        for (Incident incident : worstFirst) {
-            List<Incident> nearby =
-                    causesByHost.getOrDefault(incident.findings().get(0).host(), List.of());
-            Stream.concat(nearby.stream().filter(cause -> explains(cause, incident)), Stream.of(incident))
-                    .filter(placed::add)
-                    .forEachOrdered(ranked::add);
-        }
+        worstFirst.forEach(incident -> place(incident, causesByHost, placed, ranked));
         return ranked;
     }
 
+    private static void place(
+            Incident incident, Map<String, List<Incident>> causesByHost, Set<Incident> placed, List<Incident> ranked) {
+        if (placed.add(incident)) {
+            causesByHost.getOrDefault(incident.findings().get(0).host(), List.of()).stream()
+                    .filter(cause -> explains(cause, incident))
+                    .forEach(cause -> place(cause, causesByHost, placed, ranked));
+            ranked.add(incident);
+        }
+    }
+
+    /**
+     * Whether a fault of the runtime can be what happened to some requests. A held worker also makes them wait, since
+     * it drives no I/O meanwhile, so that goes by whether it could have cost nearly as much.
+     */
+    private static boolean couldHoldUp(Incident cause, Incident requests) {
+        if (cause.kind().is(Kind.Trait.GROWTH) || (cause.isMachineNoise() && requests.part() == Part.RUNNING)) {
+            return false;
+        } else if (cause.kind().equals(StuckWorker.KIND)
+                || (requests.part() != null && requests.blame() == Blame.UNKNOWN)) {
+            return true;
+        } else if (!cause.unit().equals("ns")) {
+            return cause.severity() == Severity.CRITICAL;
+        }
+        double mostNs =
+                MARGIN * Math.max((double) cause.occurrences() * (double) cause.worst(), (double) cause.harmNs());
+        // While it stops a busy runtime, many requests lose that time at once.
+        boolean stoppedAll = mostNs >= (double) (requests.untilNs() - requests.sinceNs())
+                && 2 * cause.worst() >= requests.harmNs() / Math.max(1, requests.occurrences());
+        return stoppedAll || mostNs >= (double) requests.harmNs();
+    }
+
     private static boolean explains(Incident cause, Incident symptom) {
-        return symptom.isSymptom()
-                && (symptom.blame() == cause.blame() || symptom.blame() == Blame.UNKNOWN)
-                && cause.sinceNs() <= symptom.untilNs()
-                && symptom.sinceNs() <= cause.untilNs();
+        boolean fits = symptom.isAboutRequests()
+                ? couldHoldUp(cause, symptom)
+                : symptom.isSymptom()
+                        && !cause.isSymptom()
+                        && (symptom.blame() == cause.blame() || symptom.blame() == Blame.UNKNOWN);
+        return fits && cause.sinceNs() <= symptom.untilNs() && symptom.sinceNs() <= cause.untilNs();
     }
 }

@@ -3,8 +3,11 @@ package dev.pollwatch.diagnose.verdict;
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.rule.NearMiss;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.RouteFacts;
+import dev.pollwatch.summary.Part;
 import dev.pollwatch.summary.Role;
+import dev.pollwatch.summary.RouteId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,53 +19,32 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Rows of {@code span_windows}, added up per route, step and slot of time. A slot is a power of two of nanoseconds, and
- * holds the windows that start in it. Slots double when there are too many, so the result does not depend on the order
- * of the rows.
- */
+/** Rows of {@code span_windows} and {@code open_requests}, added up per route and step. */
 public final class Requests {
     /** How many requests and steps of different names are held, over all routes. */
     public static final int MAX_SERIES = 4_000;
 
-    /** Enough for each window of an hour to have its own. */
-    private static final int MAX_SLOTS = 512;
+    /** A change takes so many windows to show. */
+    public static final int LEAST_WINDOWS = 5;
 
-    private static final int LEAST_SLOTS = 5;
-    private static final int MAX_SUMS = 200_000;
-    private static final int VERSION = 2;
-    private static final Comparator<RouteId> BY_NAME = Comparator.comparing(RouteId::service)
-            .thenComparing(RouteId::route)
-            .thenComparing(id -> Objects.toString(id.method, ""));
+    private static final int VERSION = 3;
 
-    private final Map<RouteId, Map<SpanTree.Name, SpanSeries>> routes = new TreeMap<>(BY_NAME);
-    private final Map<RouteId, RouteOutcomes> outcomes = new TreeMap<>(BY_NAME);
+    private final Map<RouteId, Map<SpanTree.Name, SpanSeries>> routes = new TreeMap<>(RouteId.BY_NAME);
+    private final Map<RouteId, RouteOutcomes> outcomes = new TreeMap<>(RouteId.BY_NAME);
     private final Map<String, Long> blockingTasksByService = new TreeMap<>();
 
     /** The service, route and name of each step in which a dump shows a task awaiting another. */
     private final Set<List<String>> joiningSteps = new HashSet<>();
 
-    private Set<Long> slots = new HashSet<>();
-    private int slotBits;
+    private final Set<Long> firstWindows = new HashSet<>();
     private int series;
     private long droppedSpans;
 
-    record RouteId(String service, String route, @Nullable String method) {
-        static RouteId of(Sums.Series series) {
-            return new RouteId(
-                    series.service(),
-                    Objects.requireNonNullElse(series.route(), series.requestName()),
-                    series.method());
-        }
-    }
-
-    /** How many slots there may be for some number of series. */
-    public static long maxSlots(long series) {
-        return Math.min(MAX_SLOTS, MAX_SUMS / Math.max(1, Math.min(MAX_SERIES, series)));
+    private static RouteId routeOf(Sums.Series series) {
+        return new RouteId(
+                series.service(), Objects.requireNonNullElse(series.route(), series.requestName()), series.method());
     }
 
     void add(Sums sums) {
@@ -91,20 +73,20 @@ public final class Requests {
         if (one == null) {
             droppedSpans += spans.spans();
         } else if (spans.spans() > 0) {
-            long slot = spans.windowStartNs() >> slotBits;
-            one.add(slot, SpanSums.of(spans));
+            one.total.add(SpanSums.of(spans));
             one.maxNs = Math.max(one.maxNs, Objects.requireNonNullElse(spans.maxElapsedNs(), 0L));
-            slots.add(slot);
-            coarsen();
+            if (firstWindows.size() < LEAST_WINDOWS) {
+                firstWindows.add(spans.windowStartNs());
+            }
             if (spans.parentName() == null) {
-                outcomesOf(RouteId.of(spans)).add(spans);
+                outcomesOf(routeOf(spans)).add(spans);
             }
         }
     }
 
     /** Empty if it is new, and there is no room. */
     private Optional<SpanSeries> seriesOf(Sums.Series of) {
-        RouteId route = RouteId.of(of);
+        RouteId route = routeOf(of);
         SpanTree.Name name = new SpanTree.Name(of.name(), of.parentName());
         SpanSeries one = routes.getOrDefault(route, Map.of()).get(name);
         if (one == null && series < MAX_SERIES) {
@@ -128,23 +110,11 @@ public final class Requests {
                     series += known == null ? 1 : 0;
                     return known == null ? one : SpanSeries.merged(List.of(known, one));
                 });
-        slots.addAll(one.slots.keySet());
-    }
-
-    private void coarsen() {
-        int before = slotBits;
-        while (slots.size() > maxSlots(series)) {
-            slots = slots.stream().map(slot -> slot >> 1).collect(Collectors.toCollection(HashSet::new));
-            slotBits++;
-        }
-        if (slotBits > before) {
-            routes.values().forEach(all -> all.values().forEach(one -> one.coarsen(slotBits - before)));
-        }
     }
 
     /** Whether there are requests, but too few windows to tell a change from noise. */
     boolean isTooShort() {
-        return series > 0 && slots.size() < LEAST_SLOTS;
+        return series > 0 && firstWindows.size() < LEAST_WINDOWS;
     }
 
     /** Spans that are in no route, since there were too many series. */
@@ -155,11 +125,11 @@ public final class Requests {
     /** Busiest first. Rates are over the service's windows, as far as segments cover them. */
     List<Route> routes(Coverage coverage) {
         Map<String, SpanSums> services = new HashMap<>();
-        forEach((id, tree) -> services.merge(id.service(), tree.series().total(), SpanSums::add));
-        Map<RouteId, Route> byId = new TreeMap<>(BY_NAME);
+        forEach((id, tree) -> services.merge(id.service(), tree.series().total, (a, b) -> SpanSums.of(List.of(a, b))));
+        Map<RouteId, Route> byId = new TreeMap<>(RouteId.BY_NAME);
         forEach((id, tree) -> {
             SpanSums service = Objects.requireNonNull(services.get(id.service()));
-            SpanSums requests = tree.series().total();
+            SpanSums requests = tree.series().total;
             double perSecond = 1e9 * requests.spans / coverage.coveredNs(service.startNs, service.endNs);
             byId.put(
                     id,
@@ -183,9 +153,9 @@ public final class Requests {
     private Route route(RouteId id, long requests, double perSecond, Route.Latency latency, List<Route.Step> steps) {
         RouteOutcomes its = outcomes.getOrDefault(id, new RouteOutcomes());
         return new Route(
-                id.service,
-                id.route,
-                id.method,
+                id.service(),
+                id.route(),
+                id.method(),
                 requests,
                 Math.round(perSecond * 1e3) / 1e3,
                 its.withStatus == 0 ? null : its.failures,
@@ -197,25 +167,27 @@ public final class Requests {
                 steps);
     }
 
-    /** Worst first, by the time that they added to requests. */
-    List<Change> changes(Consumer<NearMiss> nearMisses) {
-        List<Change> all = new ArrayList<>();
-        forEach((id, tree) -> ChangeDetector.find(id, tree, step -> suspect(id, step), nearMisses)
-                .ifPresent(all::add));
-        all.sort(Comparator.comparingLong(change -> -change.addedNs()));
-        return all;
-    }
-
     /**
      * A {@code JoinHandle} looks the same for any task. It is taken for the blocking pool's if that ran about as many
      * tasks as the step has spans.
      */
-    private @Nullable String suspect(RouteId route, SpanTree step) {
-        if (!joiningSteps.contains(List.of(route.service(), route.route(), step.name()))) {
+    @Nullable
+    String awaitedIn(Finding slower) {
+        RouteFacts facts = Objects.requireNonNull(slower.requests());
+        RouteId route = new RouteId(
+                slower.process().service(), String.valueOf(slower.suspect().route()), facts.method());
+        long spans = routes.getOrDefault(route, Map.of()).entrySet().stream()
+                .filter(one -> facts.step() == null
+                        ? one.getKey().parent() == null
+                        : one.getKey().name().equals(facts.step()))
+                .filter(one -> joiningSteps.contains(
+                        List.of(route.service(), route.route(), one.getKey().name())))
+                .mapToLong(one -> one.getValue().total.spans)
+                .sum();
+        if (spans == 0 || (facts.part() != Part.WAITING && facts.part() != Part.UNKNOWN)) {
             return null;
         }
-        return 2 * blockingTasksByService.getOrDefault(route.service(), 0L)
-                        >= step.series().total().spans
+        return 2 * blockingTasksByService.getOrDefault(route.service(), 0L) >= spans
                 ? "the blocking pool"
                 : "a task that it awaits";
     }
@@ -223,7 +195,7 @@ public final class Requests {
     private void forEach(BiConsumer<RouteId, SpanTree> action) {
         routes.forEach((id, all) -> {
             SpanTree tree = SpanTree.of(all);
-            if (tree != null && !tree.series().slots.isEmpty()) {
+            if (tree != null && tree.series().total.spans > 0) {
                 action.accept(id, tree);
             }
         });
@@ -231,7 +203,7 @@ public final class Requests {
 
     void write(WireWriter out) {
         out.part(VERSION, to -> {
-            to.i32(slotBits)
+            to.list(firstWindows, (Long startNs, WireWriter item) -> item.i64(startNs))
                     .i64(droppedSpans)
                     .countMap(blockingTasksByService)
                     .list(joiningSteps, (step, item) -> item.texts(step))
@@ -244,7 +216,12 @@ public final class Requests {
 
     void restore(WireReader in) {
         in.restorePart(Requests.class, VERSION, version -> {
-            slotBits = in.i32();
+            if (version < VERSION) {
+                // The length of the slots of time, which it once kept its sums by.
+                in.i32();
+            } else {
+                in.each(() -> firstWindows.add(in.i64()));
+            }
             droppedSpans = in.i64();
             blockingTasksByService.putAll(in.countMap());
             joiningSteps.addAll(
@@ -252,7 +229,9 @@ public final class Requests {
             in.each(() -> put(
                     new RouteId(in.text(), Secrets.scrub(in.text()), version == 1 ? null : in.optionalText()),
                     in.value(SpanTree.Name.class),
-                    in.value(SpanSeries.class)));
+                    version < VERSION
+                            ? in.value(SpanSeries.BySlot.class).addUp(firstWindows)
+                            : in.value(SpanSeries.class)));
             if (version >= 2) {
                 in.each(() -> outcomes.put(in.value(RouteId.class), in.value(RouteOutcomes.class)));
             }

@@ -1,6 +1,7 @@
 package dev.pollwatch.diagnose.verdict;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.pollwatch.summary.Part;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +28,6 @@ public record Route(
         @Nullable String openStep,
         @JsonUnwrapped Latency latency,
         List<Step> steps) {
-
-    /** Such as {@code GET /cart}. */
-    public static String title(@Nullable String method, String route) {
-        return method == null ? route : method + " " + route;
-    }
 
     /**
      * The spans of one name under one parent.

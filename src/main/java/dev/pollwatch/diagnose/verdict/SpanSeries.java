@@ -1,22 +1,31 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.summary.Histogram;
+import dev.pollwatch.summary.Part;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 
-/** The spans of one name and parent in one route, over time. */
+/** The spans of one name and parent in one route. */
 final class SpanSeries {
-    /** By slot of time. */
-    final NavigableMap<Long, SpanSums> slots = new TreeMap<>();
+    final SpanSums total = new SpanSums();
 
     private final NavigableMap<Long, Long> histogram = new TreeMap<>();
     long maxNs;
 
-    void add(long slot, SpanSums sums) {
-        slots.computeIfAbsent(slot, unseen -> new SpanSums()).add(sums);
+    /** As release 0.2 stored it. */
+    record BySlot(Map<Long, SpanSums> slots, Map<Long, Long> histogram, long maxNs) {
+        SpanSeries addUp(Set<Long> windows) {
+            SpanSeries series = new SpanSeries();
+            slots.values().forEach(series.total::add);
+            slots.values().stream().limit(Requests.LEAST_WINDOWS).forEach(slot -> windows.add(slot.startNs));
+            series.addLatencies(histogram);
+            series.maxNs = maxNs;
+            return series;
+        }
     }
 
     void addLatencies(Map<?, Long> buckets) {
@@ -27,26 +36,15 @@ final class SpanSeries {
     static SpanSeries merged(List<SpanSeries> all) {
         SpanSeries merged = new SpanSeries();
         for (SpanSeries one : all) {
-            one.slots.forEach(merged::add);
+            merged.total.add(one.total);
             one.histogram.forEach((middleNs, count) -> merged.histogram.merge(middleNs, count, Long::sum));
             merged.maxNs = Math.max(merged.maxNs, one.maxNs);
         }
         return merged;
     }
 
-    /** Makes each slot longer by a power of two. */
-    void coarsen(int bits) {
-        Map<Long, SpanSums> fine = new TreeMap<>(slots);
-        slots.clear();
-        fine.forEach((slot, sums) -> add(slot >> bits, sums));
-    }
-
-    SpanSums total() {
-        return SpanSums.of(slots.values());
-    }
-
     Route.Latency latency() {
-        SpanSums total = total();
+
         ToDoubleFunction<Part> share = part -> Math.round(1e4 * total.ns(part) / Math.max(1, total.elapsedNs())) / 1e4;
         return new Route.Latency(
                 total.elapsedNs(),

@@ -1,5 +1,6 @@
 package dev.pollwatch.diagnose.verdict;
 
+import dev.pollwatch.summary.Part;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;

@@ -48,21 +48,21 @@ record SpanTree(String name, SpanSeries series, List<SpanTree> children) {
         List<SpanTree> trees = new ArrayList<>();
         children.forEach((name, series) ->
                 trees.add(new SpanTree(name, SpanSeries.merged(series), take(steps, Set.of(name), depth + 1))));
-        trees.sort(Comparator.comparingLong(tree -> -tree.series.total().elapsedNs()));
+        trees.sort(Comparator.comparingLong(tree -> -tree.series.total.elapsedNs()));
         return trees;
     }
 
     /** Requests in flight have made calls too. */
     Stream<Route.Step> steps(int depth, SpanSums requests, long inFlight) {
         return children.stream()
-                .filter(child -> !child.series.slots.isEmpty())
+                .filter(child -> child.series.total.spans > 0)
                 .flatMap(child -> Stream.concat(
                         Stream.of(child.asStep(name, depth, requests, inFlight)),
                         child.steps(depth + 1, requests, inFlight)));
     }
 
     private Route.Step asStep(String parent, int depth, SpanSums requests, long inFlight) {
-        SpanSums calls = series.total();
+        SpanSums calls = series.total;
         double all = (double) (requests.spans + inFlight);
         return new Route.Step(
                 name,

@@ -23,6 +23,7 @@ public sealed interface Sums {
             @Nullable Long cpuSamples,
             @Nullable Long startNs,
             @Nullable Long endNs,
+            @Nullable Long longestNs,
             Map<String, String> metadata,
             @Nullable List<String> attributesLeftOut)
             implements Sums {
@@ -47,8 +48,7 @@ public sealed interface Sums {
             long terminations)
             implements Sums {}
 
-    /** {@code busyNs} is that of the busiest in any one window. */
-    record Workers(String service, long unparks, long kernelWaitReadings, long busyNs, long windowNs) implements Sums {}
+    record Workers(long unparks, long kernelWaitReadings) implements Sums {}
 
     /** One process's stack samples from one profiler. */
     record Samples(String service, String host, String bootId, String source, long samples) implements Sums {}

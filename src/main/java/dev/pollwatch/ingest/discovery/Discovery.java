@@ -15,6 +15,7 @@ import dev.pollwatch.ingest.segment.Segment;
 import dev.pollwatch.ingest.segment.SegmentFile;
 import dev.pollwatch.ingest.segment.SegmentSplit;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 public final class Discovery {
     /** The small files that a backfill plans at a time. */
     public static final int SLICE_FILES = 2_000;
+
+    /** A process's next segment releases the end of its last, which may have been filed this much earlier. */
+    private static final long KEYS_LAG_MS = Duration.ofMinutes(15).toMillis();
 
     private static final int VERSION = 3;
     private static final String DOUBLE_SLASH =
@@ -137,16 +141,16 @@ public final class Discovery {
         return !settings.continuous() && position.equals(Position.END);
     }
 
-    /** A time before which a backfill expects to plan no more segments. */
+    /** A time before which a backfill expects to plan no more segments, though it may yet end a process. */
     public long plannedUntilMs() {
-        return settings.continuous() || finished()
-                ? Long.MAX_VALUE
-                : position.seconds() * 1000 - Planner.QUIET_HISTORY_MS;
+        return settings.continuous() || finished() ? Long.MAX_VALUE : position.seconds() * 1000 - KEYS_LAG_MS;
     }
 
     /** A time before which it has planned all that the inputs held. */
     public long listedUntilMs() {
-        return settings.continuous() ? newFiles.listedMs() : plannedUntilMs();
+        return settings.continuous()
+                ? newFiles.listedMs()
+                : finished() ? Long.MAX_VALUE : position.seconds() * 1000 - Planner.QUIET_HISTORY_MS;
     }
 
     /** Whether it is a backfill that was restored from a watch, and has yet to end that. */

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
@@ -55,17 +56,17 @@ public final class FindingOptions {
             options.add(option(prefix, threshold));
         }
         options.add(ignoredLocations(prefix));
+        options.add(ignoredRoutes(prefix));
         options.add(ownCrates(prefix));
         return options;
     }
 
     private static Thresholds read(Configuration settings, String prefix, Thresholds inherited) {
-        List<String> ignored = new ArrayList<>(inherited.ignoredLocations());
-        settings.getOptional(ignoredLocations(prefix)).ifPresent(ignored::addAll);
         Thresholds thresholds = new Thresholds(
                 inherited.overrides(),
-                ignored,
-                settings.getOptional(ownCrates(prefix)).orElse(inherited.ownCrates()));
+                both(inherited.ignoredLocations(), settings.get(ignoredLocations(prefix), List.of())),
+                settings.getOptional(ownCrates(prefix)).orElse(inherited.ownCrates()),
+                both(inherited.ignoredRoutes(), settings.get(ignoredRoutes(prefix), List.of())));
         for (Threshold threshold : Detectors.thresholds()) {
             Object value = settings.getOptional(option(prefix, threshold)).orElse(null);
             if (value instanceof Duration time) {
@@ -104,5 +105,18 @@ public final class FindingOptions {
                 .noDefaultValue()
                 .withDescription(
                         "Spawn locations to raise nothing about: `file:line:column`, `file:line`, `file` or `folder/`.");
+    }
+
+    private static ConfigOption<List<String>> ignoredRoutes(String prefix) {
+        return ConfigOptions.key(prefix + "findings.ignore-routes")
+                .stringType()
+                .asList()
+                .noDefaultValue()
+                .withDescription(
+                        "Routes that are never slow, failing or hung, such as a long poll: `/sync`, or `GET /sync` for one method.");
+    }
+
+    private static List<String> both(List<String> inherited, List<String> own) {
+        return Stream.concat(inherited.stream(), own.stream()).toList();
     }
 }

@@ -1,23 +1,27 @@
 package dev.pollwatch.job.monitor;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.pollwatch.base.text.SomeNames;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.verdict.Findings;
 import dev.pollwatch.diagnose.verdict.SiteUrl;
 import dev.pollwatch.store.table.FindingRow;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.List;
 import org.apache.commons.text.CaseUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One problem of one process, at one severity. Alertmanager takes any change of a label for a new alert, so the
- * location and the function stay those of the first finding.
+ * One problem of one process or route, at one severity. Alertmanager takes any change of a label for a new alert, so
+ * the location and the function stay those of the first finding.
  *
  * @param worst the finding that the annotations tell of, and {@code worstMs} when it came
  * @param foundMs when the latest finding came
+ * @param hosts for a route, the first few that its findings have named
  */
 record Alert(
         String identity,
@@ -26,7 +30,8 @@ record Alert(
         long startsMs,
         Finding worst,
         long worstMs,
-        long foundMs) {
+        long foundMs,
+        List<String> hosts) {
 
     static Alert of(Finding finding, long nowMs) {
         return new Alert(
@@ -34,10 +39,16 @@ record Alert(
                 finding.location(),
                 finding.suspect().function(),
                 // A host's clock may run ahead, and an alert must not end before it starts.
-                Math.min(finding.cases().startNs() / 1_000_000, nowMs),
+                Math.min(
+                        (finding.requests() == null
+                                        ? finding.cases().startNs()
+                                        : finding.requests().onsetNs())
+                                / 1_000_000,
+                        nowMs),
                 finding,
                 nowMs,
-                nowMs);
+                nowMs,
+                List.of(finding.process().host()));
     }
 
     /**
@@ -45,9 +56,12 @@ record Alert(
      * {@code sinceMs}.
      */
     Alert renewed(Finding finding, long nowMs, long sinceMs) {
+        SomeNames all = new SomeNames();
+        hosts.forEach(all::add);
+        all.add(finding.process().host());
         return worstMs >= sinceMs && Findings.WORST_FIRST.compare(worst, finding) < 0
-                ? new Alert(identity, location, function, startsMs, worst, worstMs, nowMs)
-                : new Alert(identity, location, function, startsMs, finding, nowMs, nowMs);
+                ? new Alert(identity, location, function, startsMs, worst, worstMs, nowMs, all.list())
+                : new Alert(identity, location, function, startsMs, finding, nowMs, nowMs, all.list());
     }
 
     /** In the form of Alertmanager's API, version 2. */
@@ -59,8 +73,14 @@ record Alert(
                 "alertname", "Pollwatch" + CaseUtils.toCamelCase(worst.kind().name(), true, '_'));
         json.writeStringField("identity", identity);
         json.writeStringField("service", worst.process().service());
-        writeIfKnown(json, "host", worst.process().host());
-        writeIfKnown(json, "boot_id", worst.process().bootId());
+        RouteFacts requests = worst.requests();
+        if (requests == null) {
+            writeIfKnown(json, "host", worst.process().host());
+            writeIfKnown(json, "boot_id", worst.process().bootId());
+        } else {
+            writeIfKnown(json, "route", worst.suspect().route());
+            writeIfKnown(json, "method", requests.method());
+        }
         writeIfKnown(json, "kind", worst.kind());
         writeIfKnown(json, "severity", worst.severity());
         writeIfKnown(json, "location", location);
@@ -75,6 +95,10 @@ record Alert(
         writeIfKnown(json, "blame", worst.blame());
         writeIfKnown(json, "route", worst.suspect().route());
         writeIfKnown(json, "function", worst.suspect().function());
+        if (requests != null) {
+            writeIfKnown(json, "step", requests.step());
+            writeIfKnown(json, "hosts", String.join(", ", hosts));
+        }
         writeIfKnown(json, "incident_url", link);
         json.writeEndObject();
 
@@ -95,11 +119,18 @@ record Alert(
         FindingRow.write(
                 worst,
                 out.text(identity).optionalText(location).optionalText(function).i64(startsMs));
-        out.i64(worstMs).i64(foundMs);
+        out.i64(worstMs).i64(foundMs).texts(hosts);
     }
 
-    static Alert read(WireReader in) {
+    static Alert read(WireReader in, boolean withHosts) {
         return new Alert(
-                in.text(), in.optionalText(), in.optionalText(), in.i64(), FindingRow.read(in), in.i64(), in.i64());
+                in.text(),
+                in.optionalText(),
+                in.optionalText(),
+                in.i64(),
+                FindingRow.read(in),
+                in.i64(),
+                in.i64(),
+                withHosts ? in.texts() : List.of());
     }
 }

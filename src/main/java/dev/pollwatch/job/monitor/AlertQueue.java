@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 final class AlertQueue {
     static final int MOST_ALERTS = 10_000;
 
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int MOST_PER_REQUEST = 200;
     private static final Duration LONGEST_WAIT = Duration.ofDays(1);
 
@@ -141,7 +141,7 @@ final class AlertQueue {
                 AlertQueue.class,
                 VERSION,
                 version -> in.each(() -> {
-                    Entry entry = enqueue(Alert.read(in));
+                    Entry entry = enqueue(Alert.read(in, version >= 2));
                     entry.taken = in.flag();
                     entry.endsMs = in.i64();
                 }));

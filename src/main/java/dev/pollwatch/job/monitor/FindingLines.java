@@ -35,9 +35,11 @@ final class FindingLines {
         return Json.text(json -> json.writeObject(line));
     }
 
-    /** The same from window to window, for as long as one problem lasts on one process. */
+    /** The same for as long as one problem lasts on one process. A route's is one on all processes of its service. */
     static String identity(Finding finding) {
-        ProcessId process = finding.process();
+        ProcessId process = finding.requests() == null
+                ? finding.process()
+                : new ProcessId(finding.process().service(), "", "");
         WireWriter parts = new WireWriter()
                 .texts(List.of(
                         process.service(),

@@ -129,6 +129,10 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
     }
 
     private void alert(Finding finding) {
+        // An alert resolves when its findings stop, since other hosts may still have the trouble.
+        if (finding.ending() != null) {
+            return;
+        }
         fleetMetrics.finding(finding);
         if (alertmanager != null) {
             alertmanager.queue().raise(finding);

@@ -1,6 +1,7 @@
 package dev.pollwatch.job.operator;
 
 import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.diagnose.requests.RouteMinute;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.ingest.segment.Anomalies;
@@ -49,6 +50,11 @@ final class FlinkStageOutput implements StageOutput {
     @Override
     public void windows(ClosedWindows windows) {
         send(SideOutputs.WINDOWS, windows);
+    }
+
+    @Override
+    public void minute(RouteMinute minute) {
+        send(SideOutputs.MINUTES, minute);
     }
 
     @Override

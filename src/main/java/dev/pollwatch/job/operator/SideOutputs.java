@@ -1,5 +1,6 @@
 package dev.pollwatch.job.operator;
 
+import dev.pollwatch.diagnose.requests.RouteMinute;
 import dev.pollwatch.job.serial.WireType;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.SampleRows;
@@ -15,6 +16,8 @@ public final class SideOutputs {
     public static final OutputTag<PollRows> POLLS = new OutputTag<>("polls", WireType.POLL_ROWS);
     public static final OutputTag<SampleRows> SAMPLES = new OutputTag<>("samples", WireType.SAMPLE_ROWS);
     public static final OutputTag<SpanRows> SPANS = new OutputTag<>("spans", WireType.SPAN_ROWS);
+
+    public static final OutputTag<RouteMinute> MINUTES = new OutputTag<>("minutes", WireType.ROUTE_MINUTE);
 
     /** Rows of the small tables. */
     public static final OutputTag<Row> ROWS = new OutputTag<>("rows", WireType.ROW);

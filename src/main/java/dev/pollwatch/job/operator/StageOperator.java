@@ -46,7 +46,8 @@ public final class StageOperator<R extends ChainRecord> extends AbstractStreamOp
         StoredState.requireReadable(
                 this,
                 StoredState.stage(),
-                (key, state) -> state.update(WireWriter.bytesOf(type.restore(key, state.value()))));
+                (TimelineKey key, ValueState<byte[]> state) ->
+                        state.update(WireWriter.bytesOf(type.restore(key, state.value()))));
         decoded = new LinkedHashMap<>(16, 0.75f, true);
         out = new FlinkStageOutput(output, settings, getMetricGroup());
     }

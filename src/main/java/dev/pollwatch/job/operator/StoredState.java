@@ -2,7 +2,7 @@ package dev.pollwatch.job.operator;
 
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.base.wire.WireException;
-import dev.pollwatch.ingest.segment.TimelineKey;
+import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -29,6 +29,16 @@ public final class StoredState {
         return new MapStateDescriptor<>("windows", LongSerializer.INSTANCE, BytePrimitiveArraySerializer.INSTANCE);
     }
 
+    /** A route's baseline over its service. */
+    static ValueStateDescriptor<byte[]> route() {
+        return new ValueStateDescriptor<>("route", BytePrimitiveArraySerializer.INSTANCE);
+    }
+
+    /** What its processes have sent of one minute, which is the namespace. */
+    static ListStateDescriptor<byte[]> minutes() {
+        return new ListStateDescriptor<>("minutes", BytePrimitiveArraySerializer.INSTANCE);
+    }
+
     /** The processing day on which each stack was written. */
     public static MapStateDescriptor<String, Long> writtenStacks() {
         return new MapStateDescriptor<>("written-stacks", StringSerializer.INSTANCE, LongSerializer.INSTANCE);
@@ -38,11 +48,11 @@ public final class StoredState {
      * Decodes every key once. State from a newer release then stops the job at its restore, and not hours later at some
      * quiet host's next segment.
      */
-    static <S extends State, V> void requireReadable(
-            AbstractStreamOperator<?> operator, StateDescriptor<S, V> state, KeyedStateFunction<TimelineKey, S> decode)
+    static <K, S extends State, V> void requireReadable(
+            AbstractStreamOperator<?> operator, StateDescriptor<S, V> state, KeyedStateFunction<K, S> decode)
             throws Exception {
         try {
-            operator.<TimelineKey>getKeyedStateBackend()
+            operator.<K>getKeyedStateBackend()
                     .applyToAllKeys(VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, state, decode);
         } catch (WireException e) {
             throw new SuppressRestartsException(new UsageException("cannot restore: " + e.getMessage()));

@@ -3,6 +3,7 @@ package dev.pollwatch.job.serial;
 import dev.pollwatch.base.wire.WireException;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.requests.RouteMinute;
 import dev.pollwatch.ingest.segment.ChainRecord;
 import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.rebuild.polls.PollRows;
@@ -35,6 +36,9 @@ public final class WireType<T> extends TypeInformation<T> {
 
     public static final WireType<StackRows> STACK_ROWS =
             new WireType<>("stack-rows", StackRows.class, StackRows::write, StackRows::read);
+
+    public static final WireType<RouteMinute> ROUTE_MINUTE = new WireType<>(
+            "route-minute", RouteMinute.class, (minute, out) -> out.value(minute), in -> in.value(RouteMinute.class));
 
     final String name;
     final transient WireWriter.Encoder<T> encoder;

@@ -1,7 +1,7 @@
 package dev.pollwatch.query.compare;
 
 import dev.pollwatch.base.text.ShortNames;
-import dev.pollwatch.diagnose.verdict.Route;
+import dev.pollwatch.summary.RouteId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ record Compared(Name earlier, Name name, List<? extends Block> before, List<? ex
         @Override
         public String toString() {
             if (route != null) {
-                return Route.title(method, route) + (step == null ? "" : ", step " + step);
+                return RouteId.title(method, route) + (step == null ? "" : ", step " + step);
             }
             return spawnLoc == null ? "all polls" : ShortNames.location(spawnLoc);
         }
@@ -53,7 +53,7 @@ record Compared(Name earlier, Name name, List<? extends Block> before, List<? ex
             Optional<Estimate> first = estimate(metric, before);
             Optional<Estimate> later = estimate(metric, after);
             if (first.isPresent() && later.isPresent()) {
-                candidates.add(new Candidate(metric, this, null, first.get(), later.get()));
+                candidates.add(Candidate.of(metric, this, null, first.get(), later.get()));
             }
         }
         return candidates;

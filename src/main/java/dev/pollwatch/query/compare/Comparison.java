@@ -41,13 +41,14 @@ public record Comparison(
                 Table.WORKER_WINDOWS,
                 Table.STACK_WINDOWS,
                 Table.SPAN_WINDOWS,
+                Table.OPEN_REQUESTS,
                 Table.STACKS);
         List<String> notes = new ArrayList<>();
         Sides.create(database, earlier, later, notes);
         Side before = Sides.describe(database, earlier, false);
         Side after = Sides.describe(database, later, true);
-        if (before.polls() == 0 || after.polls() == 0) {
-            Selector empty = before.polls() == 0 ? earlier : later;
+        if (before.windows() == 0 || after.windows() == 0) {
+            Selector empty = before.windows() == 0 ? earlier : later;
             notes.add("No polls match " + empty + ".");
             notes.addAll(empty.hints(database));
             return new Comparison(
@@ -63,11 +64,10 @@ public record Comparison(
         if (!onlyRoutes && countedAlike) {
             subjects.addAll(Subjects.pair(PollBlock.read(database), samples, notes));
         }
-        List<Difference> measures = Candidate.judge(
-                subjects.stream()
-                        .flatMap(subject -> subject.candidates().stream())
-                        .toList(),
-                load);
+        List<Candidate> candidates = new ArrayList<>(RouteCounts.candidates(database));
+        subjects.forEach(subject -> candidates.addAll(subject.candidates()));
+        subjects.forEach(subject -> SpanBlock.throughput(subject).ifPresent(candidates::add));
+        List<Difference> measures = withoutFalseGains(Candidate.judge(candidates, load));
         List<Difference> functions = Candidate.judge(
                 subjects.stream()
                         .filter(subject -> durationChanged(subject, measures) && hasOwnSamples(subject, subjects))
@@ -75,7 +75,7 @@ public record Comparison(
                         .toList(),
                 load);
         noteLimits(before, after, samples, measures, onlyRoutes, notes);
-        Outcome verdict = onlyRoutes || !subjects.isEmpty()
+        Outcome verdict = onlyRoutes || !candidates.isEmpty() || !subjects.isEmpty()
                 ? verdict(subjects, measures, onlyRoutes, notes)
                 : Outcome.INCONCLUSIVE;
         if (!onlyRoutes && !countedAlike) {
@@ -99,6 +99,17 @@ public record Comparison(
                 bySignificance.getOrDefault(false, List.of()),
                 notes,
                 database.leftOut());
+    }
+
+    /** Errors are quick, and requests that hang are in no latency, so such a route's gains are none. */
+    private static List<Difference> withoutFalseGains(List<Difference> measures) {
+        Set<String> broken = measures.stream()
+                .filter(one -> one.unit() == Metric.Unit.SHARE && one.verdict() == Outcome.REGRESSED)
+                .map(one -> one.method() + " " + one.route())
+                .collect(Collectors.toSet());
+        return measures.stream()
+                .filter(one -> one.verdict() != Outcome.IMPROVED || !broken.contains(one.method() + " " + one.route()))
+                .toList();
     }
 
     private static @Nullable Double loadRatio(Side before, Side after) {
@@ -139,8 +150,9 @@ public record Comparison(
     /** Functions only explain a change. By themselves they would also report every renaming. */
     private static boolean durationChanged(Compared subject, List<Difference> measures) {
         return measures.stream()
-                .filter(change ->
-                        change.metric() != Metric.P99_DELAY && change.subject().equals(subject.name()))
+                .filter(change -> change.unit() == Metric.Unit.NS
+                        && change.metric() != Metric.P99_DELAY
+                        && change.subject().equals(subject.name()))
                 .anyMatch(Difference::isSignificant);
     }
 
@@ -187,17 +199,21 @@ public record Comparison(
         }
     }
 
-    /** Regressions first; within a verdict routes, then the busiest location, and all polls last. */
+    /**
+     * Regressions first; within a verdict failures and hangs, then routes, then the busiest location, and all polls
+     * last.
+     */
     private static Comparator<Difference> order(List<Compared> subjects) {
         Map<Compared.Name, Double> shares = new HashMap<>();
         subjects.stream()
                 .filter(subject -> subject.name().spawnLoc() != null)
                 .forEach(subject -> shares.put(subject.name(), subject.share()));
         return Comparator.comparing(Difference::verdict)
+                .thenComparing(change -> change.unit() != Metric.Unit.SHARE)
                 .thenComparing(change -> change.route() == null)
                 .thenComparingDouble(change -> -shares.getOrDefault(change.subject(), -1.0))
                 .thenComparing(change -> change.subject().toString())
                 .thenComparing(Difference::metric)
-                .thenComparingLong(change -> change.beforeNs() - change.afterNs());
+                .thenComparingDouble(change -> change.before() - change.after());
     }
 }

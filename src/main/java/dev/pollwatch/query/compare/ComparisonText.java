@@ -60,8 +60,8 @@ public final class ComparisonText {
                         + (moved.isEmpty() || moved.equals(change.subject().toString()) ? "" : " (was " + moved + ")"),
                 change.metric().label()
                         + (change.function() == null ? "" : " in " + ShortNames.function(change.function())),
-                Human.duration(change.beforeNs()),
-                Human.duration(change.afterNs()),
+                change.unit().show(change.before()),
+                change.unit().show(change.after()),
                 ratio(change.ratio()),
                 ratio(change.interval().low()) + " to "
                         + ratio(change.interval().high()));

@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param spawnLoc null for all polls together, and for a route
  * @param movedFrom the location's earlier text, if its line moved
+ * @param beforeNs null unless it is a time
  * @param ratio after divided by before
- * @param tolerance the ratio, up or down, that load and insignificance are allowed to explain
+ * @param tolerance the ratio in the direction that it moved, which load and insignificance are allowed to explain
  */
 public record Difference(
         Outcome verdict,
@@ -21,8 +22,11 @@ public record Difference(
         @Nullable String method,
         @Nullable String step,
         @Nullable String function,
-        long beforeNs,
-        long afterNs,
+        Metric.Unit unit,
+        double before,
+        double after,
+        @Nullable Long beforeNs,
+        @Nullable Long afterNs,
         double ratio,
         Interval interval,
         double tolerance) {

@@ -18,6 +18,7 @@ record Estimate(double log, double variance, double degreesOfFreedom) {
     private static final int MOST_BORROWED_DEGREES = 4;
 
     private static final int LEAST_BLOCKS = 3;
+    private static final double LEAST_VALUE = 1e-3;
 
     /** From each host's values, one per block. Empty if there are too few. */
     static Optional<Estimate> ofBlocks(Collection<List<Double>> hosts) {
@@ -26,7 +27,7 @@ record Estimate(double log, double variance, double degreesOfFreedom) {
         int blocks = 0;
         for (List<Double> values : hosts) {
             SummaryStatistics host = new SummaryStatistics();
-            values.forEach(value -> host.addValue(Math.log(Math.max(1, value))));
+            values.forEach(value -> host.addValue(Math.log(Math.max(LEAST_VALUE, value))));
             between.addValue(host.getMean());
             withinSquares += host.getSecondMoment();
             blocks += values.size();

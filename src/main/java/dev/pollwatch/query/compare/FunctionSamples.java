@@ -111,7 +111,7 @@ final class FunctionSamples {
             List<Estimate.Count> earlierCounts = counts(subject.before(), earlier);
             List<Estimate.Count> laterCounts = counts(subject.after(), later);
             if (!earlierCounts.isEmpty() && !laterCounts.isEmpty()) {
-                candidates.add(new Candidate(
+                candidates.add(Candidate.of(
                         subject.name().route() == null ? Metric.CPU_PER_POLL : Metric.CPU_PER_REQUEST,
                         subject,
                         function,

@@ -1,7 +1,19 @@
 package dev.pollwatch.query.compare;
 
-/** What is compared. Each is a time in nanoseconds that does not grow with the load. */
+import dev.pollwatch.base.text.Human;
+import java.util.Locale;
+
+/**
+ * What is compared. Load alone moves most of them: caches warm up, batches grow, and queues lengthen faster than it
+ * does.
+ */
 public enum Metric {
+    /** The share of the requests with a status that failed. */
+    FAILURE_RATE("failure rate", Unit.SHARE, 2, 0),
+    /** The share of the requests that were open for far longer than any took before. */
+    HUNG_RATE("hung requests", Unit.SHARE, 2, 0),
+    /** Requests per worker and second. Only here is less worse. */
+    THROUGHPUT("throughput", Unit.PER_SECOND, 1.25, 0),
     /** The mean with the slowest 1% capped, so that a few preempted polls do not sway it. */
     COST_PER_POLL("cost per poll", 0.5),
     /** The plain mean, which is the one that sees rare and very long polls. */
@@ -14,15 +26,41 @@ public enum Metric {
     P99_LATENCY("p99 latency", 2),
     /** The mean time that a request's task was running, which long waits cannot hide. */
     COST_PER_REQUEST("cost per request", 0.5),
-    CPU_PER_REQUEST("CPU per request", 0.5);
+    CPU_PER_REQUEST("CPU per request", 0.5),
+    /** A step's median call, times its calls per request. */
+    TIME_PER_REQUEST("time per request", 1),
+    CALLS_PER_REQUEST("calls per request", Unit.CALLS, 1.25, 0);
 
-    private static final double LEAST_CHANGE = 1.1;
+    /** What a measure's values are in. */
+    public enum Unit {
+        NS,
+        SHARE,
+        PER_SECOND,
+        CALLS;
+
+        String show(double value) {
+            return switch (this) {
+                case NS -> Human.duration(Math.round(value));
+                case SHARE -> Human.percent(value, 1);
+                case PER_SECOND -> String.format(Locale.ROOT, "%,.1f/s", value);
+                case CALLS -> String.format(Locale.ROOT, "%,.2f", value);
+            };
+        }
+    }
 
     private final String label;
+    private final Unit unit;
+    private final double leastChange;
     private final double loadExponent;
 
     Metric(String label, double loadExponent) {
+        this(label, Unit.NS, 1.1, loadExponent);
+    }
+
+    Metric(String label, Unit unit, double leastChange, double loadExponent) {
         this.label = label;
+        this.unit = unit;
+        this.leastChange = leastChange;
         this.loadExponent = loadExponent;
     }
 
@@ -30,11 +68,15 @@ public enum Metric {
         return label;
     }
 
+    Unit unit() {
+        return unit;
+    }
+
     /**
-     * The ratio that a change must exceed, up or down. Load alone moves these measures: caches warm up, batches grow,
-     * and queues lengthen faster than the load does.
+     * The ratio by which one side must exceed the other, when it has some ratio of the other's load. Only the busier
+     * side is excused.
      */
     double tolerance(double loadRatio) {
-        return LEAST_CHANGE * Math.pow(Math.max(loadRatio, 1 / loadRatio), loadExponent);
+        return leastChange * Math.pow(Math.max(1, loadRatio), loadExponent);
     }
 }

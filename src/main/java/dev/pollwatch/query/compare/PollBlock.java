@@ -36,7 +36,7 @@ record PollBlock(
             case MEAN_DURATION -> polls < LEAST_FOR_MEAN ? null : (double) durationSumNs / polls;
             case P99_DURATION -> polls < LEAST_FOR_P99 ? null : p99DurationNs;
             case P99_DELAY -> measuredPolls < LEAST_FOR_P99 ? null : p99DelayNs;
-            case CPU_PER_POLL, P50_LATENCY, P99_LATENCY, COST_PER_REQUEST, CPU_PER_REQUEST -> null;
+            default -> null;
         };
     }
 

@@ -29,7 +29,10 @@ final class Sides {
         database.execute("""
                 CREATE TABLE selected AS
                 SELECT *, %2$s AS is_before, %3$s AS is_after
-                FROM (SELECT %1$s, sum(polls) AS side_polls FROM raw_spawn_windows GROUP BY ALL) w
+                FROM (
+                  SELECT %1$s, sum(polls) AS side_polls
+                  FROM (SELECT %1$s, polls FROM raw_spawn_windows UNION ALL SELECT %1$s, 0 FROM raw_span_windows UNION ALL SELECT %1$s, 0 FROM raw_open_requests)
+                  GROUP BY ALL) w
                 LEFT JOIN (SELECT %1$s, sum(observed_ns) AS worker_ns FROM raw_worker_windows GROUP BY ALL)
                 USING (%1$s)""".formatted(KEY, before.condition(), after.condition()));
         database.execute("""

@@ -6,10 +6,15 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A route's requests on one host in one block of windows, or the spans of one of its steps. */
+/**
+ * A route's requests on one host in one block of windows, or the spans of one of its steps. {@code workerNs} is the
+ * time that its workers were observed.
+ */
 record SpanBlock(
         boolean isAfter,
         String route,
@@ -17,6 +22,8 @@ record SpanBlock(
         @Nullable String step,
         String host,
         long count,
+        long requests,
+        @Nullable Long workerNs,
         long elapsedNs,
         long runningNs,
         double p50Ns,
@@ -24,18 +31,56 @@ record SpanBlock(
         implements Block {
     private static final int LEAST_FOR_MEDIAN = 5;
     private static final int LEAST_FOR_MEAN = 10;
+    private static final double LEAST_IN_FLIGHT = 0.9;
 
     @Override
     public @Nullable Double value(Metric metric) {
         return switch (metric) {
-            case P50_LATENCY -> count < LEAST_FOR_MEDIAN ? null : Double.valueOf(p50Ns);
+            case P50_LATENCY -> count < LEAST_FOR_MEDIAN || step != null ? null : Double.valueOf(p50Ns);
+            case TIME_PER_REQUEST ->
+                count < LEAST_FOR_MEDIAN || requests < LEAST_FOR_MEDIAN || step == null
+                        ? null
+                        : Double.valueOf(p50Ns * count / requests);
+            case CALLS_PER_REQUEST ->
+                requests < LEAST_FOR_MEDIAN || step == null ? null : Double.valueOf((double) count / requests);
             case P99_LATENCY -> count < LEAST_FOR_P99 || step != null ? null : Double.valueOf(p99Ns);
             case COST_PER_REQUEST ->
                 count < LEAST_FOR_MEAN || step != null || runningNs == 0
                         ? null
                         : Double.valueOf((double) runningNs / count);
-            case COST_PER_POLL, MEAN_DURATION, P99_DURATION, P99_DELAY, CPU_PER_POLL, CPU_PER_REQUEST -> null;
+            default -> null;
         };
+    }
+
+    /**
+     * Less demand also ends fewer requests, but then fewer are in flight. So throughput is judged only where the side
+     * that ends fewer has about as many in flight, as under a fixed number of clients.
+     */
+    static Optional<Candidate> throughput(Compared route) {
+        Optional<Estimate> before = rate(route.before(), block -> block.count);
+        Optional<Estimate> after = rate(route.after(), block -> block.count);
+        if (route.name().step() != null || before.isEmpty() || after.isEmpty()) {
+            return Optional.empty();
+        }
+        double inFlight = rate(route.after(), block -> block.elapsedNs)
+                        .orElseThrow()
+                        .value()
+                / rate(route.before(), block -> block.elapsedNs).orElseThrow().value();
+        boolean fell = after.get().value() < before.get().value();
+        return Optional.of(Candidate.of(Metric.THROUGHPUT, route, null, before.get(), after.get()))
+                .filter(any -> (fell ? inFlight : 1 / inFlight) >= LEAST_IN_FLIGHT);
+    }
+
+    /** Per worker and second. */
+    private static Optional<Estimate> rate(List<? extends Block> blocks, ToLongFunction<SpanBlock> sum) {
+        Map<String, List<Double>> byHost = new TreeMap<>();
+        for (Block block : blocks) {
+            if (block instanceof SpanBlock spans && spans.workerNs != null && spans.count >= LEAST_FOR_MEAN) {
+                byHost.computeIfAbsent(spans.host, unseen -> new ArrayList<>())
+                        .add(1e9 * sum.applyAsLong(spans) / spans.workerNs);
+            }
+        }
+        return Estimate.ofBlocks(byHost.values());
     }
 
     private static List<SpanBlock> read(Database database) {
@@ -58,8 +103,10 @@ record SpanBlock(
                     FROM buckets WINDOW histogram AS (PARTITION BY is_after, host, block, route, method, step))
                   GROUP BY ALL)
                 FROM (
-                  SELECT is_after, host, block, route, method, step, sum(spans) AS count, sum(elapsed_ns) AS elapsed_ns, sum(running_ns) AS running_ns
-                  FROM windows GROUP BY ALL)
+                  SELECT is_after, host, block, route, method, step, sum(spans) AS count, sum(elapsed_ns) AS elapsed_ns, sum(running_ns) AS running_ns,
+                    coalesce(sum(sum(spans)) FILTER (step IS NULL) OVER (PARTITION BY is_after, host, block, route, method), 0) AS requests
+                  FROM windows GROUP BY is_after, host, block, route, method, step)
+                JOIN (SELECT is_after, host, block, nullif(sum(worker_ns), 0) AS worker_ns FROM sides GROUP BY ALL) USING (is_after, host, block)
                 JOIN quantiles USING (is_after, host, block, route) WHERE step IS NOT DISTINCT FROM its_step AND method IS NOT DISTINCT FROM its_method
                 ORDER BY route, method, step NULLS FIRST, host, block""".formatted(Sides.KEY);
         return database.list(SpanBlock.class, sql);

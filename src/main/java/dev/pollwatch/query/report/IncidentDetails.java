@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,6 +81,13 @@ record IncidentDetails(List<Long> activeSlots, List<Example> examples) {
         for (Incident incident : incidents) {
             Set<Long> active = new TreeSet<>();
             incident.findings().forEach(one -> active.addAll(slots.getOrDefault(one.problem(), Set.of())));
+            if (active.isEmpty() && incident.isAboutRequests()) {
+                // It was found by replay, and has no rows.
+                LongStream.rangeClosed(
+                                Math.max(0, (incident.sinceNs() - axis.startNs()) / axis.stepNs()),
+                                Math.min(axis.slots() - 1, (incident.untilNs() - axis.startNs()) / axis.stepNs()))
+                        .forEach(active::add);
+            }
             details.add(new IncidentDetails(
                     List.copyOf(active),
                     worstPerHost(incident, MAX_EXAMPLES).map(example).toList()));

@@ -54,7 +54,7 @@ public record IncidentPage(
                     incident.blame() != Blame.MACHINE && !incident.kind().equals(IncompleteData.KIND);
             return new Evidence(
                     hasCode ? FlameGraphs.read(database, incident) : null,
-                    incident.unit().equals("ns")
+                    incident.unit().equals("ns") && !incident.isAboutRequests()
                             ? WorkerTimeline.read(database, incident.findings().get(0))
                             : null);
         }

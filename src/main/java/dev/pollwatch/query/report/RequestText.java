@@ -7,8 +7,8 @@ import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Incident;
-import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.summary.Role;
+import dev.pollwatch.summary.RouteId;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class RequestText {
     static void print(RequestDetails details, Assessment assessment, Terminal out) {
         // The routes that something is wrong with come first, and not those that are always slow.
         Set<String> troubled = new HashSet<>();
-        assessment.changes().forEach(change -> troubled.add(change.route()));
+
         assessment.incidents().stream().filter(Incident::isProblem).forEach(incident -> troubled.add(incident.route()));
 
         Set<String> seen = new HashSet<>();
@@ -75,7 +75,7 @@ final class RequestText {
     private static void waterfall(SlowRequest request, Terminal out) {
         out.table(
                 "A slow request to "
-                        + Route.title(request.method(), request.route()) + ": " + time(request.elapsedNs())
+                        + RouteId.title(request.method(), request.route()) + ": " + time(request.elapsedNs())
                         + (request.status() == null ? "" : ", status " + request.status() + ",")
                         + " on "
                         + request.host()

@@ -1,8 +1,8 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.summary.RouteId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,7 +52,7 @@ record RouteTimeline(String service, String route, @Nullable String method, List
         Map<List<String>, RouteTimeline> routes = new LinkedHashMap<>();
         for (Point point : database.list(Point.class, sql, MAX_ROUTES)) {
             routes.computeIfAbsent(
-                            List.of(point.service(), Route.title(point.method(), point.route())),
+                            List.of(point.service(), RouteId.title(point.method(), point.route())),
                             unseen -> new RouteTimeline(
                                     point.service(), point.route(), point.method(), new ArrayList<>()))
                     .points()

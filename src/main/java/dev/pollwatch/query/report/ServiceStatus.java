@@ -1,7 +1,6 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.diagnose.verdict.Assessment;
-import dev.pollwatch.diagnose.verdict.Change;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.diagnose.verdict.Verdict;
 import dev.pollwatch.query.Database;
@@ -15,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * One service in the view of the fleet.
  *
  * @param lastNs the end of its newest segment in the scope
- * @param open the first of the incidents that its newest data still shows
- * @param slower the first of the routes that became slower, and still are
+ * @param open the first of the incidents that have not been seen to end
+ * @param routeCount the routes that those incidents show slow, failing or hung
  * @param attention the first of its hosts that are stuck or silent
  */
 public record ServiceStatus(
@@ -27,8 +26,7 @@ public record ServiceStatus(
         List<Incident> open,
         int openCount,
         int endedCount,
-        List<Change> slower,
-        int slowerCount,
+        long routeCount,
         List<HostStatus> attention,
         int attentionCount,
         long silentCount,
@@ -36,34 +34,27 @@ public record ServiceStatus(
     /** By level, and then by what is still going on. */
     public static final Comparator<ServiceStatus> WORST_FIRST = Comparator.comparing(
                     (ServiceStatus status) -> status.verdict().level())
-            .thenComparing(status -> status.openCount() + status.slowerCount() == 0)
+            .thenComparing(status -> status.openCount() == 0)
             .thenComparing(status -> status.attention().isEmpty())
             .thenComparing(ServiceStatus::service);
 
     private static final int MAX_INCIDENTS = 5;
     private static final int MAX_HOSTS = 5;
 
-    private record Uploads(long hosts, @Nullable Long lastNs, long quietNs) {}
+    private record Uploads(long hosts, @Nullable Long lastNs) {}
 
     /** Reads a database over one service. {@code newestNs} is where the whole fleet's data ends. */
     public static ServiceStatus read(Database database, @Nullable Long newestNs) {
         Assessment assessment = Report.assess(database);
         Uploads uploads = database.one(
                 Uploads.class,
-                // A clock that runs ahead must not make others' incidents look ended.
-                """
-                        SELECT count(DISTINCT host) AS hosts, %s AS quiet_ns,
-                          coalesce((%s), max(end_ns)) AS last_ns
-                        FROM segments""".formatted(HostStatus.QUIET_NS, NewestData.endUpTo("?")),
+                "SELECT count(DISTINCT host) AS hosts, coalesce((%s), max(end_ns)) AS last_ns FROM segments"
+                        .formatted(NewestData.endUpTo("?")),
                 Objects.requireNonNullElse(newestNs, Long.MAX_VALUE));
-        long openFromNs = Objects.requireNonNullElse(uploads.lastNs(), 0L) - uploads.quietNs();
         List<Incident> problems =
                 assessment.incidents().stream().filter(Incident::isProblem).toList();
         List<Incident> open = problems.stream()
-                .filter(incident -> incident.untilNs() >= openFromNs)
-                .toList();
-        List<Change> slower = assessment.changes().stream()
-                .filter(change -> change.untilNs() == null)
+                .filter(incident -> incident.state() != Incident.State.ENDED)
                 .toList();
         List<HostStatus> attention = HostStatus.read(database, newestNs);
         return new ServiceStatus(
@@ -74,8 +65,11 @@ public record ServiceStatus(
                 open.stream().limit(MAX_INCIDENTS).toList(),
                 open.size(),
                 problems.size() - open.size(),
-                slower.stream().limit(MAX_INCIDENTS).toList(),
-                slower.size(),
+                open.stream()
+                        .filter(Incident::isAboutRequests)
+                        .map(one -> one.method() + " " + one.route())
+                        .distinct()
+                        .count(),
                 attention.stream().limit(MAX_HOSTS).toList(),
                 attention.size(),
                 attention.stream().filter(HostStatus::silent).count(),

@@ -35,39 +35,39 @@ final class StoredSpans {
 
     private record Size(long series, long windows, long storedRows) {}
 
-    private record Slots(long bits) {}
-
     private StoredSpans() {}
 
-    static void addTo(Assessor assessor, Database database, WindowSample.Budget budget) {
+    /** SQL for the rows of requests and their steps. Ask once of a database. */
+    static String judged(Database database) {
         database.execute(OUTERMOST);
+        return JUDGED;
+    }
+
+    static void addTo(Assessor assessor, Database database, WindowSample.Budget budget) {
+
         database.execute("""
                 CREATE TABLE span_sums AS
                 SELECT %s, window_start_ns, max(window_ns) AS window_ns, count(*) AS stored_rows,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM (%s) GROUP BY ALL""".formatted(SERIES, SUMS, JUDGED));
+                FROM (%s) GROUP BY ALL""".formatted(SERIES, SUMS, judged(database)));
         Size size = database.one(Size.class, """
                         SELECT count(DISTINCT (service, route, method, name, parent_name)) AS series,
                           count(DISTINCT window_start_ns) AS windows, coalesce(sum(stored_rows), 0) AS stored_rows
                         FROM span_sums""");
         if (size.series() > 0) {
-            addSums(assessor, database, size);
+            addSums(assessor, database);
             addHistograms(assessor, database, size, budget);
         }
     }
 
-    /** In the slots of time that {@link Requests} would choose, and the busiest routes first. */
-    private static void addSums(Assessor assessor, Database database, Size size) {
-        Slots slots = database.one(Slots.class, """
-                        SELECT coalesce(max(bits) + 1, 0) AS bits FROM (
-                          SELECT bits FROM (SELECT DISTINCT window_start_ns FROM span_sums), range(62) AS _(bits)
-                          GROUP BY bits HAVING count(DISTINCT window_start_ns >> bits) > ?)""", Requests.maxSlots(size.series()));
+    /** The busiest routes first. The first few windows stay apart, which shows whether there are enough for a trend. */
+    private static void addSums(Assessor assessor, Database database) {
         database.forEach(Sums.Spans.class, assessor::add, """
                 SELECT service, route, route AS request_name, method, name, parent_name, role, min(window_start_ns) AS window_start_ns,
                   max(s.window_start_ns + window_ns) - min(s.window_start_ns) AS window_ns,
                   max(max_elapsed_ns) AS max_elapsed_ns, %s
-                FROM span_sums s GROUP BY service, route, method, name, parent_name, role, s.window_start_ns >> %s
-                ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route""".formatted(SUMS, slots.bits()));
+                FROM (SELECT *, least(%s, dense_rank() OVER (ORDER BY window_start_ns)) AS nth FROM span_sums) s GROUP BY service, route, method, name, parent_name, role, nth
+                ORDER BY sum(sum(s.spans)) OVER (PARTITION BY service, route) DESC, service, route""".formatted(SUMS, Requests.LEAST_WINDOWS));
     }
 
     /**

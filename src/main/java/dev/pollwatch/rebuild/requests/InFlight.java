@@ -9,6 +9,8 @@ import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,13 +25,16 @@ final class InFlight {
 
     private long countedUntilNs = Long.MIN_VALUE;
 
+    /** {@code progressNs} is when it, or a step of it, was last polled. */
+    private record Request(Subject subject, Span span, long progressNs) {}
+
     /** Counts for each window that has ended since the last call. No event of a later window may have been taken. */
     void advance(long timeNs, long offsetNs, OpenSpans open, Settings settings, Pass pass) {
         if (countedUntilNs != Long.MIN_VALUE && !open.isEmpty()) {
             long endNs = settings.windowOf(countedUntilNs + offsetNs) + settings.windowNs() - offsetNs;
-            Map<Subject, Stats> counts = endNs <= timeNs ? count(open.all(), endNs) : Map.of();
+            List<Request> requests = endNs <= timeNs ? inFlight(open.all(), endNs) : List.of();
             for (int left = MAX_WINDOWS; left > 0 && endNs <= timeNs; left--, endNs += settings.windowNs()) {
-                add(counts, pass.windows.at(endNs - 1 + offsetNs, settings));
+                add(count(requests, endNs), pass.windows.at(endNs - 1 + offsetNs, settings));
             }
         }
         countedUntilNs = Math.max(countedUntilNs, timeNs);
@@ -37,7 +42,7 @@ final class InFlight {
 
     /** Counts for the window in which the data ends, for now or for good. */
     void flush(Round round, OpenSpans open, Settings settings, Pass pass) {
-        Map<Subject, Stats> counts = count(open.all(), round.untilNs());
+        Map<Subject, Stats> counts = count(inFlight(open.all(), round.untilNs()), round.untilNs());
         // Those that a break cuts off may well have ended in it.
         if (round.ending() == Ending.END) {
             counts.values().forEach(stats -> stats.add(Measure.UNFINISHED, stats.get(Measure.REQUESTS)));
@@ -49,11 +54,12 @@ final class InFlight {
     }
 
     private static void add(Map<Subject, Stats> counts, Window window) {
-        counts.forEach((subject, stats) -> window.stats(subject).merge(stats));
+        // A later count for the same window replaces the earlier one.
+        window.subjects().putAll(counts);
     }
 
     /** Takes the open spans in the order in which they began. */
-    private static Map<Subject, Stats> count(List<Span> open, long nowNs) {
+    private static List<Request> inFlight(List<Span> open, long nowNs) {
         Set<Span> heldElsewhere = new HashSet<>();
         for (Span span : open) {
             for (Span around = span; around != null; around = around.parent) {
@@ -63,25 +69,35 @@ final class InFlight {
             }
         }
         Map<Span, Span> innermost = new LinkedHashMap<>();
+        Map<Span, Long> progressNs = new HashMap<>();
         for (Span span : open) {
             span.over = isOver(span, heldElsewhere.contains(span));
             Span request = Roles.likelyRequestOf(span, nowNs);
             if (!span.over && (span == request ? !Roles.isLikelyLoop(span, nowNs) : innermost.containsKey(request))) {
                 innermost.put(request, span);
+                long polledNs = span.staysEntered() && span.task != null ? span.task.polls.lastStartNs() : 0;
+                progressNs.merge(request, Math.max(span.lastEventNs, polledNs), Math::max);
             }
         }
+        List<Request> requests = new ArrayList<>();
+        innermost.forEach((request, step) -> requests.add(new Request(
+                Subject.labelled(
+                        Subject.Type.OPEN, request.routeOrName(), request.method, step == request ? null : step.name),
+                request,
+                progressNs.getOrDefault(request, nowNs))));
+        return requests;
+    }
+
+    /** Their durations are the times for which they have made no progress. */
+    private static Map<Subject, Stats> count(List<Request> requests, long nowNs) {
         Map<Subject, Stats> counts = new LinkedHashMap<>();
-        innermost.forEach((request, step) -> {
-            Stats stats = counts.computeIfAbsent(
-                    Subject.labelled(
-                            Subject.Type.OPEN,
-                            request.routeOrName(),
-                            request.method,
-                            step == request ? null : step.name),
-                    unseen -> new Stats());
+        for (Request request : requests) {
+            Stats stats = counts.computeIfAbsent(request.subject, unseen -> new Stats());
             stats.raise(Measure.REQUESTS, Math.max(0, stats.get(Measure.REQUESTS)) + 1);
-            stats.lower(Measure.OLDEST_START_NS, request.startWallNs());
-        });
+            stats.lower(Measure.OLDEST_START_NS, request.span.startWallNs());
+            stats.raise(Measure.MAX_ACTIVE_AGE_NS, request.progressNs - request.span.startNs);
+            stats.durations().add(Math.max(0, nowNs - request.progressNs));
+        }
         return counts;
     }
 

@@ -11,8 +11,8 @@ import org.apache.commons.codec.digest.MurmurHash3;
  * Bounds a process's routes, or its span names. The first comers get half of the places. The other half is for names
  * that are seen twice, so that one-off names cannot use them up. All others share {@link #OTHER}.
  */
-final class RecurringNames {
-    static final String OTHER = "other";
+public final class RecurringNames {
+    public static final String OTHER = "other";
 
     private static final int MAX_SEEN_ONCE = 8192;
     private static final long KEEP_FOR_NS = Duration.ofHours(1).toNanos();

@@ -6,15 +6,18 @@ import dev.pollwatch.diagnose.Detectors;
 import dev.pollwatch.diagnose.rule.Evidence;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.Finding.Harm;
+import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.Suspect;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Occurrences;
+import dev.pollwatch.summary.Part;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.lang3.EnumUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A row of the findings table, or a sum of some. Only here does a finding meet its columns. */
@@ -52,7 +55,13 @@ public record FindingRow(
         @Nullable String culpritRoute,
         @Nullable List<String> callers,
         @Nullable String rule,
-        @Nullable Map<String, Number> evidence) {
+        @Nullable Map<String, Number> evidence,
+        @Nullable String method,
+        @Nullable String step,
+        @Nullable String part,
+        @Nullable Long onsetNs,
+        @Nullable Long addedNs,
+        @Nullable String ending) {
 
     public static Row of(Finding finding) {
         Example worst = finding.example();
@@ -91,6 +100,19 @@ public record FindingRow(
                     .set("others_waited_ns", harm.othersWaitedNs())
                     .set("runtime_stalled_ns", harm.runtimeStalledNs())
                     .set("longest_stall_ns", harm.longestStallNs());
+        }
+        RouteFacts requests = finding.requests();
+        if (requests != null) {
+            row.set("method", requests.method())
+                    .set("step", requests.step())
+                    .set(
+                            "part",
+                            requests.part() == null
+                                    ? null
+                                    : requests.part().name().toLowerCase(Locale.ROOT))
+                    .set("onset_ns", requests.onsetNs())
+                    .set("added_ns", requests.addedNs())
+                    .set("ending", Objects.toString(requests.ending(), null));
         }
         Evidence evidence = finding.evidence();
         return evidence == null ? row : row.set("rule", evidence.rule()).set("evidence", evidence.numbers());
@@ -140,7 +162,16 @@ public record FindingRow(
                 suspect,
                 segmentKey,
                 message,
-                rule == null || evidence == null ? null : Evidence.of(rule, evidence));
+                rule == null || evidence == null ? null : Evidence.of(rule, evidence),
+                onsetNs == null
+                        ? null
+                        : new RouteFacts(
+                                method,
+                                step,
+                                EnumUtils.getEnumIgnoreCase(Part.class, part),
+                                onsetNs,
+                                Objects.requireNonNullElse(addedNs, 0L),
+                                EnumUtils.getEnumIgnoreCase(RouteFacts.Ending.class, ending)));
     }
 
     /** Release 0.1 stored no subject, and had only these kinds. */

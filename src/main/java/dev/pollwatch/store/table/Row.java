@@ -48,11 +48,17 @@ public final class Row {
         return get(column) instanceof Number number ? number.longValue() : 0;
     }
 
-    /** Its columns as a record. That may also ask for {@code service}, and for {@code rows}, which is 1. */
+    /**
+     * Its columns as a record. That may also ask for {@code service}, and for what a sum of rows has: {@code rows} and
+     * {@code longest_ns}.
+     */
     public <T extends Record> T as(Class<T> type) {
-        return RecordType.make(
-                type,
-                name -> name.equals("service") ? partition.service() : name.equals("rows") ? (Object) 1L : get(name));
+        return RecordType.make(type, name -> switch (name) {
+            case "service" -> partition.service();
+            case "rows" -> 1L;
+            case "longest_ns" -> number("end_ns") - number("start_ns");
+            default -> get(name);
+        });
     }
 
     public Map<String, @Nullable Object> byName() {

@@ -71,6 +71,9 @@ public final class Rows {
                 .set(
                         "long_poll_ns",
                         settings.thresholds(segment.process().service()).whole(HeldPolls.LONG_POLL))
+                .set(
+                        "ignored_routes",
+                        orNull(settings.thresholds(segment.process().service()).ignoredRoutes()))
                 .set("earlier_events", fate.earlierEvents() == 0 ? null : fate.earlierEvents())
                 .set("opened_mono_ns", segment.openedNs() == TraceFacts.NO_TIME ? null : segment.openedNs())
                 .set("metadata", content == null ? Map.of() : content.metadata())

@@ -136,6 +136,8 @@ public enum Table {
             column("long_poll_ns", INT64, "The `long-poll` that it was read with; null before release 0.3.")
                     .orNull(),
             column("cpu_samples", INT64, "Its on-CPU samples; null if not read, and before release 0.3.")
+                    .orNull(),
+            column("ignored_routes", TEXT_LIST, "The `ignore-routes` that it was read with; null if none.")
                     .orNull()),
     SPAWN_WINDOWS(
             "Additive rows per spawn location and window.",
@@ -235,7 +237,7 @@ public enum Table {
             Shared.SPAWN_LOC,
             column("occurrences", INT64, "How often it happened; 0 on a row that only extends something that goes on."),
             column("worst", INT64, "The worst value, in `unit`. Take the maximum over repeated rows."),
-            column("unit", TEXT, "`ns`, `bytes`, `tasks`, `polls`, `connections` or `segments`."),
+            column("unit", TEXT, "`ns`, `bytes`, `tasks`, `polls`, `requests`, `connections` or `segments`."),
             column("worker_lost_ns", INT64, "The time that the polls held their workers.")
                     .orNull(),
             column(
@@ -268,7 +270,7 @@ public enum Table {
             column("longest_stall_ns", INT64, "The longest single stall. Take the maximum over repeated rows.")
                     .orNull(),
             Shared.ROUTE,
-            column("blame", TEXT, "Whose fault it is: `code`, `load`, `machine` or `unknown`.")
+            column("blame", TEXT, "Whose fault it is: `code`, `load`, `machine`, `waiting` or `unknown`.")
                     .orNull(),
             column(
                             "call_path",
@@ -283,7 +285,15 @@ public enum Table {
                     .orNull(),
             column("rule", TEXT, "The [rule](diagnosis.md) that decided; null before release 0.3.")
                     .orNull(),
-            Shared.EVIDENCE.orNull()),
+            Shared.EVIDENCE.orNull(),
+            column("method", TEXT, "The route's method. This and the next five are only for [requests](requests.md).")
+                    .orNull(),
+            column("step", TEXT, "The step that slowed, failed or hangs.").orNull(),
+            column("part", TEXT, "The part of the time that grew most.").orNull(),
+            column("onset_ns", INT64, "When the trouble began.").orNull(),
+            column("added_ns", INT64, "The time that its requests lost.").orNull(),
+            column("ending", TEXT, "On the row that ends the trouble: `recovered`, `idle` or `new_normal`.")
+                    .orNull()),
     NEAR_MISSES(
             "Rules that nearly held: the nearest miss of each in each segment.",
             Shared.HOST,

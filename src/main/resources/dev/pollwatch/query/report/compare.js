@@ -29,18 +29,23 @@ function compareForm(releases, { services, newest_ns: newestNs }) {
     form, el('p.muted.more', 'Or compare ', joined(suggestions, ', or '), '.'));
 }
 
+function measured({ unit }, value) {
+  return unit === 'ns' ? duration(value) : unit === 'share' ? percent(value) : unit === 'per_second' ? rate(value) : value.toFixed(2);
+}
+
 function measureTable(name, changes) {
   const subject = (change) => joined([
     change.route != null && link(toRoute({ service: param('service'), route: change.route, method: change.method }, { step: change.step }), 'a', routeName(change)),
     ...[change.step, change.spawn_loc, change.function].map((text) => text != null && el('code', longName(text))),
     change.route == null && change.spawn_loc == null && 'all polls',
   ], ' › ');
-  const times = (ratio) => `${ratio.toFixed(2)}×`;
+  const times = (ratio) => (ratio >= 1000 ? 'over 999×' : `${ratio.toFixed(2)}×`);
   return table(name, [
     { title: 'What', cell: subject },
     { title: 'Measure', cell: (change) => change.metric.replaceAll('_', ' ').replace('cpu', 'CPU') },
     { title: 'Verdict', cell: (change) => badge(change.verdict, OUTCOME_TONES[change.verdict]) },
-    measure('Before', 'before_ns'), measure('After', 'after_ns'), measure('Ratio', 'ratio', times),
+    ...['before', 'after'].map((side) => ({ title: sentence(side), number: true, value: (change) => change[side], cell: (change) => measured(change, change[side]) })),
+    measure('Ratio', 'ratio', times),
     { title: '95% interval', number: true, cell: ({ interval }) => el('span.muted', `${times(interval.low)} to ${times(interval.high)}`) },
   ], changes);
 }
@@ -49,7 +54,7 @@ function comparisonResult({ comparison: { verdict, before, after, load_ratio: lo
   const side = (label, one) => [label, count(one.hosts, 'host'), `${one.selector} · ${count(one.polls, 'poll')}`];
   const worst = changes.find((change) => change.verdict === verdict);
   const headline = worst
-    ? `${worst.step != null ? `The step ${worst.step} of ` : ''}${worst.route ?? worst.spawn_loc ?? 'All polls'} ${verdict}: ${worst.metric.replaceAll('_', ' ')} went from ${duration(worst.before_ns)} to ${duration(worst.after_ns)}`
+    ? `${worst.step != null ? `The step ${worst.step} of ` : ''}${worst.route ?? worst.spawn_loc ?? 'All polls'} ${verdict}: ${worst.metric.replaceAll('_', ' ')} went from ${measured(worst, worst.before)} to ${measured(worst, worst.after)}`
     : verdict === 'unchanged' ? 'Nothing moved by more than noise and load explain' : 'The data cannot tell';
   return [
     el(`div.card.verdict.${OUTCOME_TONES[verdict]}`, el('p.eyebrow', el('span.level', verdict)), el('h1', headline), notes.map((note) => el('p.muted', note))),

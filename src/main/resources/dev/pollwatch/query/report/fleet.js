@@ -28,10 +28,9 @@ function hostStates(states, total) {
 }
 
 function serviceCard(status) {
-  const { service, verdict, open, slower, attention } = status;
+  const { service, verdict, open, attention } = status;
   const more = [
     status.open_count > open.length && `${count(status.open_count - open.length, 'more open incident')}`,
-    status.slower_count > slower.length && `${count(status.slower_count - slower.length, 'more slow route')}`,
     status.ended_count > 0 && `${count(status.ended_count, 'incident')} that ended`,
   ].filter(Boolean);
   return el(`article.card.service.${verdict.level}`,
@@ -41,7 +40,7 @@ function serviceCard(status) {
     el('p.headline', headlineOf(verdict, isStillStuck(open[0], attention))),
     BLAME[verdict.blame] && verdict.level !== 'unknown' && el('p.muted', `Blame: ${BLAME[verdict.blame]}`),
     hostStates(attention, status.attention_count),
-    open.length + slower.length > 0 && el('div.rows', open.map(incidentRow), slower.map(changeRow)),
+    open.length > 0 && el('div.rows', open.map(incidentRow)),
     more.length > 0 && el('p.more', link(to('overview', { service }), 'a', more.join(', and '))));
 }
 
@@ -54,7 +53,7 @@ function fleetHead(services) {
     el('h1', unwell > 0 ? `${of(unwell)} ${unwell === 1 ? 'needs' : 'need'} attention`
       : unknown > 0 ? `The data cannot tell for ${of(unknown)}` : 'No service has a warning'),
     tiles(['Services', number(services.length)], ['Hosts', number(sum((status) => status.hosts))],
-      ['Open incidents', number(sum((status) => status.open_count))], ['Routes that are slower', number(sum((status) => status.slower_count))],
+      ['Open incidents', number(sum((status) => status.open_count))], ['Routes in trouble', number(sum((status) => status.route_count))],
       ['Hosts that stopped uploading', number(sum((status) => status.silent_count))]),
   ];
 }

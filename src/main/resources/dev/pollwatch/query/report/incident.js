@@ -11,10 +11,11 @@ function incidentHead({ incident, axis, details, attention }) {
     ['Function', incident.function != null && el('code.strong', incident.function)],
     ['Called from', callersOf(incident) && el('code', callersOf(incident))],
     ['Culprit', incident.culprit != null && [el('code', incident.culprit), incident.culprit_route != null && [' in ', el('code', incident.culprit_route)]]],
-    ['Route', incident.route != null && link(toRoute(incident), 'a', el('code', incident.route))],
+    ['Route', incident.route != null && link(toRoute(incident, { step: incident.step }), 'a', routeName(incident))],
+    ['Step', incident.step != null && el('code', incident.step)],
     ['Spawned at', incident.location != null && titled(el('code', incident.location), incident.spawn_loc)],
     ['Runtime', incident.runtime],
-    ['When', period(incident.since_ns, incident.until_ns)],
+    ['When', `${period(incident.since_ns, incident.until_ns)}, ${stateOf(incident)}`],
   ].filter(([, value]) => value);
   return [
     el(`div.card.verdict.${incident.severity}`,

@@ -8,6 +8,8 @@ const REQUESTS_IN_OVERVIEW = 5;
 const incidentValue = ({ worst, unit }) => (unit === 'ns' ? duration(worst) : unit === 'bytes' ? bytes(worst) : count(worst, unit.slice(0, -1)));
 const callersOf = ({ callers }) => callers.join(' from ');
 const blindSpotText = ({ what, remedy }) => `Not measured: ${what}. To see it, ${remedy}.`;
+const stateOf = ({ state, ending, until_ns: untilNs }) => (state === 'open' ? 'still open'
+  : `${ending === 'new_normal' ? 'normal from' : state === 'ended' ? 'ended' : 'last seen'} ${moment(untilNs)}`);
 const hostsOf = ({ hosts, host_count: total }) => `${hosts[0]}${total > 1 ? ` and ${count(total - 1, 'more host')}` : ''}`;
 
 /** Totals over all hosts and windows, but for the worst. A harm of zero was not seen, and is left out. */
@@ -15,6 +17,7 @@ function incidentFigures(incident) {
   return [
     ['worst', incidentValue(incident)],
     [incident.occurrences === 1 ? 'occurrence' : 'occurrences', number(incident.occurrences)],
+    incident.added_ns > 0 && ['requests lost in all', duration(incident.added_ns)],
     incident.longest_stall_ns > 0 && ['longest stall', duration(incident.longest_stall_ns)],
     incident.worker_lost_ns > 0 && ['worker time lost in all', duration(incident.worker_lost_ns)],
     incident.others_waited_ns > 0 && ['others waited in all', duration(incident.others_waited_ns)],
@@ -25,10 +28,12 @@ function incidentRow(incident) {
   const { route, function: name, location: place, runtime } = incident;
   const subject = [
     name != null && [el('code.strong', name), callersOf(incident) && [' from ', el('code', callersOf(incident))]],
-    route != null && el('code', route),
+    route != null && routeName(incident),
+    incident.step != null && ['in ', el('code', incident.step)],
     route == null && place != null && ['spawned at ', el('code', place)],
     place == null && runtime != null && `runtime ${runtime}`,
     `since ${moment(incident.since_ns)}`,
+    stateOf(incident),
   ];
   return link(toIncident(incident), `a.row.incident.${incident.severity}`,
     el('div',
@@ -94,7 +99,7 @@ function requestsSection({ assessment, requests, totals }) {
   const spot = assessment.not_measured.find(({ name }) => name === 'requests');
   if (assessment.routes.length === 0) return spot && heading('Requests', `No request has a span. To see routes, ${spot.remedy}.`);
   // The slowest of each route, and first of those that have something wrong.
-  const troubled = (request) => [...assessment.changes, ...assessment.incidents].some(sameRoute(request));
+  const troubled = (request) => assessment.incidents.some(sameRoute(request));
   const slowest = requests.slowest_requests.filter((request, i, all) => all.findIndex(sameRoute(request)) === i)
     .sort((a, b) => troubled(b) - troubled(a)).slice(0, REQUESTS_IN_OVERVIEW);
   return [heading('Requests', 'Open a route for its steps, where they wait, and its code.'), routeTable(assessment), slowest.length > 0 && slowestRequests(slowest)];
@@ -135,14 +140,9 @@ function locationCard({ locations: { busiest, total }, totals }) {
   ];
 }
 
-/** Incidents that are only information go below the routes that became slower. */
-const incidentsLead = ({ assessment }) => assessment.changes.length === 0 || assessment.incidents.some(({ severity }) => severity !== 'info');
-
 const overviewView = () => [
   section('verdict', ['head'], verdictCard),
-  section('incidents', ['head'], (head) => incidentsLead(head) && incidentList(head), ['incidents']),
-  section('changes', ['head'], ({ assessment }) => changeList(assessment.changes)),
-  section('minor-incidents', ['head'], (head) => !incidentsLead(head) && incidentList(head), ['incidents']),
+  section('incidents', ['head'], incidentList, ['incidents']),
   section('requests', ['overview'], requestsSection),
   section('totals', ['overview'], totalsCard),
   section('hosts', ['overview', 'head'], timeSection, ['measure']),

@@ -1,4 +1,4 @@
-// Routes, what became slower, and single requests.
+// Routes and single requests.
 
 const PARTS = [
   { key: 'running', name: 'running' },
@@ -28,35 +28,18 @@ const LATENCY_COLUMNS = () => [
 ];
 
 // Incidents and waits know no method, and bear on all.
-const sameRoute = (a) => (b) => a.service === b.service && a.route === b.route && (b.method === undefined || a.method === b.method);
+const sameRoute = (a) => (b) => a.service === b.service && a.route === b.route && (a.method == null || b.method == null || a.method === b.method);
+const TROUBLES = { route_slower: 'slower', route_failing: 'failing', requests_hung: 'hung' };
+const troublesOf = (route, incidents) => incidents.filter((one) => one.kind in TROUBLES && sameRoute(route)(one));
+const troubleBadge = ({ kind, severity }) => badge(TROUBLES[kind], severity);
 const routeName = ({ method, route }) => [method != null && el('span.muted', `${method} `), el('code', route)];
 const inFlightText = (route) => `These figures leave out ${count(route.open_requests, 'request')} still in flight`
   + `${route.open_step != null ? `, most in ${route.open_step}` : ''}, the oldest since ${moment(route.oldest_open_ns)}.`;
 const rate = (perSecond) => `${perSecond >= 100 ? number(Math.round(perSecond)) : Number(perSecond.toPrecision(3))}/s`;
 
-function changeRow(change) {
-  const part = PARTS.find(({ key }) => key === change.part);
-  return link(toRoute(change, { step: change.step }), 'a.row.change.warning',
-    el('div',
-      el('h3', routeName(change), ` went from ${duration(change.before_ns)} to ${duration(change.after_ns)}`),
-      el('p', 'Most of the rise is ', part.name, change.step != null && [', in the step ', el('code', change.step)], '.',
-        change.suspect != null && ` The suspect is ${change.suspect}.`)),
-    el('div.figures',
-      change.before_ns > 0 && el('div', el('b', `${(change.after_ns / change.before_ns).toFixed(1)}×`), 'slower'),
-      el('div', el('b', moment(change.since_ns)), 'since'),
-      el('div', el('b', change.until_ns == null ? 'not yet' : moment(change.until_ns)), 'recovered')));
-}
-
-function changeList(changes) {
-  return changes.length > 0 && [
-    heading('What became slower', 'The mean request, before and after.'),
-    el('div.card.rows', changes.map(changeRow)),
-  ];
-}
-
-function routeTable({ routes, changes, spans_dropped: dropped }) {
+function routeTable({ routes, incidents, spans_dropped: dropped }) {
   const MOST_ROUTES = 200;
-  const name = (row) => [link(toRoute(row), 'a', routeName(row)), changes.some(sameRoute(row)) && badge('slower', 'warning')];
+  const name = (row) => [link(toRoute(row), 'a', routeName(row)), troublesOf(row, incidents).map(troubleBadge)];
   return card('Routes',
     [legend(PARTS), routes.length > MOST_ROUTES && ` The busiest ${MOST_ROUTES} of ${number(routes.length)}.`,
       dropped > 0 && ` There are too many names: ${count(dropped, 'span')} could not be counted.`],

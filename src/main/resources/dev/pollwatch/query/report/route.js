@@ -8,7 +8,6 @@ const forRoute = (draw, absent = () => null) => (page, ...rest) => {
 };
 
 function routeHead(route, { assessment, axis, route_timelines: timelines }) {
-  const changes = assessment.changes.filter(sameRoute(route));
   const incidents = assessment.incidents.filter(sameRoute(route)).slice(0, INCIDENTS_AT_FIRST);
   const points = timelines.find(sameRoute(route))?.points ?? [];
   const absent = 'The timeline of this route was left out.';
@@ -19,11 +18,11 @@ function routeHead(route, { assessment, axis, route_timelines: timelines }) {
     tiles(['Requests', number(route.requests), rate(route.requests_per_second)], ['p50', duration(route.p50_ns)], ['p99', duration(route.p99_ns)], ['Longest', duration(route.max_ns)],
       ...(route.failures == null ? [] : [['Failed', number(route.failures), `of ${number(route.with_status)} with a status`]])),
     route.open_requests > 0 && el('p.notice.info', inFlightText(route)),
-    changes.length + incidents.length > 0 && el('div.card.rows', changes.map(changeRow), incidents.map(incidentRow)),
+    incidents.length > 0 && el('div.card.rows', incidents.map(incidentRow)),
     el('div.charts.wide-first',
       timeChart({
         title: 'The mean request, by part',
-        axis, points, absent, format: duration, scale: 'stacked', since: changes[0]?.since_ns,
+        axis, points, absent, format: duration, scale: 'stacked', since: assessment.changes.find(sameRoute(route))?.since_ns,
         series: PARTS.map((part) => ({ ...part, key: `${part.key}_ns` })),
       }),
       timeChart({ title: 'Slowest request', axis, points, absent, format: duration, series: [{ name: 'longest', colour: 'max', key: 'max_ns' }] }),
@@ -32,15 +31,14 @@ function routeHead(route, { assessment, axis, route_timelines: timelines }) {
 }
 
 function stepTable(route, { assessment, requests }) {
-  // A change names its step but not the parent, so of several with that name the longest is marked.
-  const slower = new Set(assessment.changes.filter(sameRoute(route)).map((change) =>
-    route.steps.filter((step) => step.name === change.step).sort((a, b) => b.elapsed_ns - a.elapsed_ns)[0]));
+  // An incident names its step but not the parent, so of several with that name the longest is marked.
+  const longest = (name) => route.steps.filter((step) => step.name === name).sort((a, b) => b.elapsed_ns - a.elapsed_ns)[0];
   const name = (step) => {
     const chosen = step.name === param('step');
     const label = step.depth === 0 ? el('span', 'The whole request')
       : keyed(`${step.parent} ${step.name}`, link(here({ step: chosen ? null : step.name }), chosen ? 'a.chosen' : 'a', el('code', step.name)));
     label.style.marginLeft = `${Math.min(step.depth, 8)}em`;
-    return [label, slower.has(step) && badge('slower', 'warning')];
+    return [label, troublesOf(route, assessment.incidents).filter((one) => longest(one.step) === step).map(troubleBadge)];
   };
   const waits = requests.waits.filter(sameRoute(route)).filter((wait) => (param('step') ?? wait.step) === wait.step);
   return [

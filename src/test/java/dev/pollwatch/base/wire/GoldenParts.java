@@ -3,6 +3,8 @@ package dev.pollwatch.base.wire;
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.requests.ServiceRoute;
+import dev.pollwatch.diagnose.requests.SimulatedRoute;
 import dev.pollwatch.ingest.segment.SplitPart;
 import dev.pollwatch.ingest.segment.TimelineKey;
 import dev.pollwatch.job.stages.Stage;
@@ -27,6 +29,7 @@ final class GoldenParts {
     static final Path FOLDER = Path.of("testdata", "format-3", "parts");
 
     private static final String WINDOWS = "windows";
+    private static final String ROUTES = "routes";
     private static final Settings RULES = new Settings(2_000_000_000L, Detail.NOTABLE, Thresholds.DEFAULT, Map.of());
 
     /** A class's layout in one version. */
@@ -75,7 +78,11 @@ final class GoldenParts {
                 });
             }
         };
-        Object value = operator.equals(WINDOWS) ? in.value(ClosedWindows.class) : restoreStage(operator, in);
+        Object value = switch (operator) {
+            case WINDOWS -> in.value(ClosedWindows.class);
+            case ROUTES -> in.value(ServiceRoute.class);
+            default -> restoreStage(operator, in);
+        };
         in.finish();
         return new Restored(offsets, allCurrent[0], value);
     }
@@ -87,6 +94,12 @@ final class GoldenParts {
                 List.of("fleet", "requests/two-faults", "requests/memory-leak", "requests/small-pool")) {
             new Collecting(smallest).read(Path.of("testdata", recording));
         }
+        SimulatedRoute troubled = new SimulatedRoute("/pay", 1);
+        troubled.hosts = 3;
+        troubled.fails = request -> request.time() > 300 && request.chance(0.1);
+        troubled.takes = request -> request.time() < 300 ? 10 : request.chance(0.1) ? Double.POSITIVE_INFINITY : 100;
+        troubled.run(600);
+        new Collecting(smallest).offer(ROUTES, troubled.service);
         Files.createDirectories(FOLDER);
         for (Path file : files()) {
             smallest.keySet()

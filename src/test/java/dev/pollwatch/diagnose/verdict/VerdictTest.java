@@ -9,9 +9,11 @@ import dev.pollwatch.diagnose.machine.ProcessPaused;
 import dev.pollwatch.diagnose.memory.MemoryGrowth;
 import dev.pollwatch.diagnose.memory.TaskLeak;
 import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.requests.RouteSlower;
 import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.table.Row;
+import dev.pollwatch.summary.Part;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,6 +29,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class VerdictTest {
     @TempDir
     Path folder;
+
+    @TempDir
+    Path scratch;
 
     private SyntheticOutput out;
     private SyntheticOutput.Process host;
@@ -88,21 +93,20 @@ class VerdictTest {
             rows.add(host.requests(window, "/pay", 10, Part.RUNNING, window < 5 ? MS : 6 * MS));
         }
 
-        assertThat(assess().verdict().blame()).isEqualTo(blame);
+        assertThat(judge().verdict().blame()).isEqualTo(blame);
     }
 
-    /** At 100 requests a second, each second of waiting keeps 100 tasks alive. */
     @ParameterizedTest
-    @CsvSource({"3000, WAITING", "30, CODE"})
-    void tasksThatPileUpBehindASlowStepAreNotBlamedAsALeak(long slowMs, Blame blame) {
+    @CsvSource({"3000", "30"})
+    void whatHarmsRequestsComesBeforeTasksThatPileUp(long slowMs) {
         for (int window = 0; window < 10; window++) {
             long ns = window < 5 ? MS : slowMs * MS;
             rows.add(host.requests(window, "/pay", 1000, Part.WAITING, ns));
         }
         rows.add(finding("task_leak", null, 400).set("end_ns", START_NS + 10 * WINDOW_NS));
 
-        assertThat(assess().verdict().blame()).isEqualTo(blame);
-        assertThat(assess().incidents()).extracting(Incident::kind).containsExactly(TaskLeak.KIND);
+        assertThat(judge().verdict().blame()).isEqualTo(Blame.WAITING);
+        assertThat(judge().incidents()).extracting(Incident::kind).containsExactly(RouteSlower.KIND, TaskLeak.KIND);
     }
 
     @ParameterizedTest
@@ -123,7 +127,7 @@ class VerdictTest {
             rows.add(host.worker(window, 0, window == 7 ? WINDOW_NS * busyPercent / 100 : 0));
         }
 
-        assertThat(assess().verdict().blame()).isEqualTo(blame);
+        assertThat(judge().verdict().blame()).isEqualTo(blame);
         assertThat(report().out()).startsWith("WARNING (blame: " + blame);
     }
 
@@ -135,7 +139,7 @@ class VerdictTest {
             rows.add(out.process("batch", "b", "boot").worker(window, 0, WINDOW_NS));
         }
 
-        assertThat(assess().verdict().blame()).isEqualTo(Blame.WAITING);
+        assertThat(judge().verdict().blame()).isEqualTo(Blame.WAITING);
         assertThat(report().out()).startsWith("WARNING (blame: waiting");
     }
 
@@ -147,7 +151,7 @@ class VerdictTest {
                         .out())
                 .startsWith(
                         "HEALTHY (blame: none): no warning for /pay in 10 polls on a of shop; nothing matches --host b;"
-                                + " the blocking pool and slowdowns were not examined\n")
+                                + " the blocking pool and slowdowns were not examined; /pay has 100.0% of the requests' time\n")
                 .contains("a shorter --window");
         assertThat(CliRun.ok("report", folder, "--route", "/typo").out()).startsWith("UNKNOWN");
         assertThat(CliRun.ok("profile", folder, "--service", "shop", "--service", "shpo")
@@ -185,6 +189,10 @@ class VerdictTest {
                 .set("subject", kind)
                 .set("worker_lost_ns", null)
                 .set("others_waited_ns", null);
+    }
+
+    private Assessment judge() {
+        return SyntheticOutput.assess(scratch, rows);
     }
 
     private Assessment assess() {

@@ -43,6 +43,7 @@ class AlertQueueTest {
                 null,
                 0L,
                 Duration.ofMinutes(5).toNanos(),
+                Duration.ofMinutes(5).toNanos(),
                 Map.of(),
                 null);
     }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.summary.Part;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.verdict.Incident;
-import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.diagnose.verdict.Verdict;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
@@ -18,6 +17,7 @@ import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Part;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pollwatch.diagnose.verdict.Assessor;
-import dev.pollwatch.diagnose.verdict.Part;
 import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
@@ -17,6 +16,7 @@ import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Part;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package dev.pollwatch.diagnose.verdict;
+package dev.pollwatch.summary;
 
 /** The four parts of a span's time, by what its task was doing. */
 public enum Part {
@@ -13,7 +13,7 @@ public enum Part {
         this.phrase = phrase;
     }
 
-    String phrase() {
+    public String phrase() {
         return phrase;
     }
 }

@@ -1,0 +1,133 @@
+package dev.pollwatch.diagnose.requests;
+
+import dev.pollwatch.diagnose.rule.Evidence;
+import dev.pollwatch.diagnose.rule.Outcome;
+import dev.pollwatch.diagnose.rule.RouteFacts;
+import dev.pollwatch.summary.Ladder;
+import dev.pollwatch.summary.RouteId;
+import dev.pollwatch.summary.Shift;
+import dev.pollwatch.summary.Stretch;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A route's trouble from when it was found until it ends. Its requests stay out of the baseline. */
+final class Episode {
+    /** It takes half the evidence to end that it took to begin, since one episode has few chances to be wrong. */
+    private static final double SURE_OF_RECOVERY = Shift.SURE / 2;
+
+    /** Lacking bad requests to tell of, it says this often that it goes on. */
+    private static final long REMIND_NS = Duration.ofMinutes(1).toNanos();
+
+    /** It ends after this long, or four of its longest gaps, with no evidence either way. */
+    static final long IDLE_NS = Duration.ofMinutes(15).toNanos();
+
+    private static final int WINDOWS_LATELY = 6;
+
+    private final Period usual;
+    private final Period since;
+    private final int rung;
+
+    /** The figures by which it was found. */
+    private final Evidence evidence;
+
+    // The last few of its windows, in two halves.
+    private Period earlier = new Period();
+    private Period latest = new Period();
+
+    /** What has come since its last bad window. */
+    private Period calm = new Period();
+
+    /** The longest calm that bad windows have followed, as when something stalls once a minute. */
+    private long longestGapNs;
+
+    private long toldNs;
+
+    private Episode(Period usual, Period since, int rung, Evidence evidence) {
+        this.usual = usual;
+        this.since = since;
+        this.rung = rung;
+        this.evidence = evidence;
+    }
+
+    static Episode of(Rise rise, Period usual, List<Period> periods) {
+        Episode episode = new Episode(
+                usual, Period.sum(periods), rise.rung(), rise.outcome().evidence());
+        episode.latest = Period.sum(periods);
+        episode.toldNs = episode.since.startNs;
+        long lastBadNs = periods.get(0).endNs;
+        for (Period period : periods) {
+            if (episode.isBad(rise.of(period.requests))) {
+                // Where in a long period the bad requests were is no longer known.
+                long lengthNs = (period.endNs - period.startNs) / period.windows;
+                episode.longestGapNs = Math.max(episode.longestGapNs, period.endNs - lengthNs - lastBadNs);
+                lastBadNs = period.endNs;
+            }
+        }
+        return episode;
+    }
+
+    Reading first(RouteId route, Symptom symptom, Traffic traffic) {
+        return tell(route, symptom, since.requests, since.endNs, traffic);
+    }
+
+    /** Takes the next window, which may be empty. Null if there is nothing to tell yet. */
+    @Nullable
+    Reading next(RouteId route, Symptom symptom, Period window, Traffic traffic, long newNormalNs) {
+        long nowNs = window.endNs;
+        calm.add(window);
+        Rise rise = new Rise(symptom, usual.requests, since.requests, rung, 0);
+        long calmNs = nowNs - since.endNs;
+        if (nowNs - since.startNs >= newNormalNs) {
+            calm.add(since);
+            return ending(route, symptom, nowNs, RouteFacts.Ending.NEW_NORMAL);
+        } else if (window.requests.from(rung) > 0 && isBad(rise.of(calm.requests))) {
+            longestGapNs = Math.max(longestGapNs, window.startNs - since.endNs);
+            Period bad = calm;
+            calm = new Period();
+            since.add(bad);
+            if (latest.windows >= WINDOWS_LATELY / 2 && latest.endNs - latest.startNs > longestGapNs) {
+                earlier = latest;
+                latest = new Period();
+            }
+            latest.add(bad);
+            return tell(route, symptom, bad.requests, nowNs, traffic);
+        }
+        Shift fall = new Shift(
+                calm.requests.from(rung), calm.requests.count(), since.requests.from(rung), since.requests.count());
+        if (fall.g() >= SURE_OF_RECOVERY && calmNs > 2 * longestGapNs) {
+            return ending(route, symptom, toldNs, RouteFacts.Ending.RECOVERED);
+        } else if (calmNs > Math.max(IDLE_NS, 4 * longestGapNs)) {
+            return ending(route, symptom, toldNs, RouteFacts.Ending.IDLE);
+        }
+        return nowNs - toldNs >= REMIND_NS ? tell(route, symptom, new Ladder(), nowNs, traffic) : null;
+    }
+
+    /** What the baseline is to learn once it has ended. */
+    Period learnt() {
+        return calm;
+    }
+
+    Period requests() {
+        return since;
+    }
+
+    /** Far nearer to the episode's share than to the usual one. */
+    private boolean isBad(Shift shift) {
+        double own = (double) since.requests.from(rung) / (double) since.requests.count();
+        return shift.bad() > 0 && shift.share() >= Math.max(2 * shift.usualShare(), own / 4);
+    }
+
+    private Reading tell(RouteId route, Symptom symptom, Ladder untold, long nowNs, Traffic traffic) {
+        Period lately = Period.sum(List.of(earlier, latest));
+        Rise rise = new Rise(symptom, usual.requests, lately.requests, rung, 0);
+        Stretch time = new Stretch(toldNs, nowNs);
+        toldNs = nowNs;
+        return rise.reading(
+                route, evidence, symptom.explain(route, rise, usual, lately, traffic), since.startNs, time, untold);
+    }
+
+    private Reading ending(RouteId route, Symptom symptom, long endNs, RouteFacts.Ending how) {
+        return Reading.ending(route, symptom.kind(), new Outcome(symptom.rule(), evidence), since.startNs, endNs, how);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.pollwatch.diagnose.requests;
+
+import dev.pollwatch.diagnose.rule.Evidence;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Outcome;
+import dev.pollwatch.diagnose.rule.RouteFacts;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.summary.Ladder;
+import dev.pollwatch.summary.RouteId;
+import dev.pollwatch.summary.Shift;
+import dev.pollwatch.summary.Stretch;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Sets each process's last few minutes against those of the others, which had the same load and the same peers. */
+record OddHosts(Symptom symptom, Collection<Member> members, Map<ProcessId, RouteMinute> minutes, long endNs) {
+    /** Of two, either may be the odd one. */
+    private static final int LEAST_PROCESSES = 3;
+
+    void find(RouteJudge.Setting setting, Consumer<Finding> out) {
+        String kind = symptom.kind().name();
+        long fromNs = endNs - Member.MINUTES * RouteMinute.LENGTH_NS;
+        Ladder all = new Ladder();
+        members.forEach(member -> all.add(member.since(symptom, fromNs)));
+        for (Member member : members) {
+            RouteMinute minute = minutes.get(member.process);
+            List<Period> recent = member.recent(symptom);
+            if (minute == null || recent.isEmpty() || recent.get(recent.size() - 1).endNs != endNs) {
+                continue;
+            }
+            Ladder own = member.since(symptom, fromNs);
+            Rise rise = minutes.size() < LEAST_PROCESSES || 2 * own.count() > all.count()
+                    ? null
+                    : Rise.likeliest(symptom, all.without(own), own, recent);
+            Long sinceNs = member.apartSinceNs.get(kind);
+            if (rise != null && rise.holds()) {
+                member.apartSinceNs.putIfAbsent(kind, onsetOf(rise, recent));
+                if (!minute.raised.contains(kind)) {
+                    tell(member, rise, sinceNs == null, setting).ifPresent(out);
+                }
+            } else if (sinceNs != null && rise == null) {
+                member.apartSinceNs.remove(kind);
+                if (member.hit.remove(kind) && !minute.raised.contains(kind)) {
+                    out.accept(ending(member, sinceNs, setting.route(), RouteFacts.Ending.RECOVERED));
+                }
+            }
+        }
+    }
+
+    private static long onsetOf(Rise rise, List<Period> recent) {
+        return recent.stream()
+                .filter(period -> rise.of(period.requests).rise() >= Shift.LEAST_RISE)
+                .mapToLong(period -> period.startNs)
+                .min()
+                .orElseThrow();
+    }
+
+    private Optional<Finding> tell(Member member, Rise rise, boolean first, RouteJudge.Setting setting) {
+        String kind = symptom.kind().name();
+        long onsetNs = Objects.requireNonNull(member.apartSinceNs.get(kind));
+        if (endNs - onsetNs >= setting.newNormalNs()) {
+            return Optional.of(ending(member, onsetNs, setting.route(), RouteFacts.Ending.NEW_NORMAL))
+                    .filter(once -> member.hit.remove(kind));
+        }
+        member.hit.add(kind);
+        Traffic own = Objects.requireNonNull(minutes.get(member.process)).traffic;
+        Period others = new Period();
+        others.windows = 1;
+        minutes.values().stream()
+                .filter(minute -> !minute.process.equals(member.process))
+                .forEach(minute -> others.breakdown.add(minute.traffic.breakdown));
+        Diagnosis diagnosis = symptom.explain(setting.route(), rise, others, symptom.periodOf(own), own);
+        Stretch time = new Stretch(first ? onsetNs : endNs - RouteMinute.LENGTH_NS, endNs);
+        Reading reading = rise.reading(
+                setting.route(),
+                rise.outcome().evidence(),
+                diagnosis.againstOthers(),
+                onsetNs,
+                time,
+                member.since(symptom, time.fromNs()));
+        return Optional.of(reading.findingOn(member.process, reading.count(), example -> null));
+    }
+
+    private Finding ending(Member member, long onsetNs, RouteId route, RouteFacts.Ending how) {
+        Outcome none = new Outcome(symptom.rule(), new Evidence(symptom.rule().id(), Map.of()));
+        return Reading.ending(route, symptom.kind(), none, onsetNs, endNs, how)
+                .findingOn(member.process, 0, example -> null);
+    }
+}

@@ -1,0 +1,227 @@
+package dev.pollwatch.diagnose.requests;
+
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.base.wire.Stored;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.NearMiss;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.rebuild.requests.RecurringNames;
+import dev.pollwatch.summary.Example;
+import dev.pollwatch.summary.Ladder;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Part;
+import dev.pollwatch.summary.Role;
+import dev.pollwatch.summary.RouteId;
+import dev.pollwatch.summary.Stats;
+import dev.pollwatch.summary.Subject;
+import dev.pollwatch.summary.Window;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Judges the routes of one process, at its own frontier. A request counts when it ends, and not in the window in which
+ * it began, since that has long been judged when a slow one ends.
+ */
+@Stored
+public final class ProcessRoutes {
+    static final int MAX_ROUTES = 1000;
+
+    /** Pools and caches fill in this time, so the service does not hear of the requests that end in it. */
+    private static final long WARM_UP_NS = Duration.ofMinutes(1).toNanos();
+
+    private static final List<Measure> PARTS =
+            List.of(Measure.RUNNING_NS, Measure.DELAY_NS, Measure.WAITING_NS, Measure.UNKNOWN_NS);
+
+    private final Map<RouteId, Watched> routes = new TreeMap<>(RouteId.BY_NAME);
+    private final RouteSamples samples = new RouteSamples();
+    private long firstNs = Long.MAX_VALUE;
+    private long judgedUntilNs = Long.MIN_VALUE;
+    private long busiestPercent;
+
+    /** Where results go. */
+    public interface Output {
+        void finding(Finding finding);
+
+        void minute(RouteMinute minute);
+
+        default void nearMiss(NearMiss miss) {}
+
+        default void droppedRoute() {}
+
+        default @Nullable String segmentHolding(Example example) {
+            return null;
+        }
+    }
+
+    private static final class Watched {
+        final RouteJudge judge = new RouteJudge();
+        Traffic pending = new Traffic();
+
+        @Nullable
+        RouteMinute minute;
+    }
+
+    public RouteSamples samples() {
+        return samples;
+    }
+
+    /** Takes a window that has closed, or a late part of one. */
+    public void add(Window window, ProcessId process, Thresholds thresholds, Output out) {
+        firstNs = Math.min(firstNs, window.startNs());
+        boolean isLate = window.endNs() <= judgedUntilNs;
+        if (!isLate) {
+            routes.values().forEach(route -> route.pending.clearInFlight());
+        }
+        window.subjects().forEach((subject, stats) -> {
+            if (subject.type() == Subject.Type.WORKER) {
+                busiestPercent = Math.max(busiestPercent, 100 * stats.get(Measure.BUSY_NS) / window.lengthNs());
+            } else if (subject.type() == Subject.Type.SPAN && isJudged(subject.label("role"))) {
+                String route = Objects.requireNonNullElse(subject.label("route"), subject.label("request_name"));
+                pending(new RouteId(process.service(), route, subject.label("method")), thresholds, out)
+                        .ifPresent(traffic -> addSpans(subject, stats, window, traffic));
+            } else if (subject.type() == Subject.Type.OPEN && !isLate) {
+                String route = Objects.requireNonNull(subject.label("route"));
+                pending(new RouteId(process.service(), route, subject.label("method")), thresholds, out)
+                        .ifPresent(traffic -> {
+                            traffic.idle.put(
+                                    Objects.toString(subject.label("step"), ""),
+                                    Ladder.of(stats.durations().buckets()));
+                            traffic.activeNs = Math.max(traffic.activeNs, stats.get(Measure.MAX_ACTIVE_AGE_NS));
+                        });
+            }
+        });
+    }
+
+    /** Judges what has been added, unless it has already judged up to that wall time. */
+    public void judge(long endNs, ProcessId process, Thresholds thresholds, Output out) {
+        // After a flush the windows lag behind what was judged. Only a clock that was set back lags far.
+        boolean isJudged = endNs <= judgedUntilNs && endNs > judgedUntilNs - RouteMinute.LENGTH_NS;
+        if (isJudged || firstNs == Long.MAX_VALUE) {
+
+            return;
+        }
+        judgedUntilNs = endNs;
+        shareOutSamples();
+        routes.forEach((id, route) -> {
+            Traffic traffic = route.pending;
+            route.pending = new Traffic();
+            traffic.breakdown.busiestPercent = busiestPercent;
+            if (route.minute != null && route.minute.minuteNs() != RouteMinute.minuteOf(endNs)) {
+                send(route, out);
+            }
+            RouteJudge.Setting setting = new RouteJudge.Setting(
+                    id,
+                    thresholds,
+                    (outcome, time) -> outcome.nearMiss(process.service(), process.host(), id.title(), time)
+                            .ifPresent(out::nearMiss));
+            for (Reading reading : route.judge.judge(traffic, endNs, setting)) {
+                out.finding(reading.findingOn(process, reading.count(), out::segmentHolding));
+            }
+            // An empty minute lets the service say that a rare route's trouble goes on.
+            if (endNs - route.judge.lastRequestNs <= Episode.IDLE_NS) {
+                RouteMinute minute = route.minute == null ? new RouteMinute(process, id) : route.minute;
+                route.minute = minute;
+                minute.endNs = endNs;
+                if (endNs - firstNs > WARM_UP_NS) {
+                    minute.traffic.addEnded(traffic);
+                }
+                minute.traffic.clearInFlight();
+                minute.traffic.addInFlight(traffic);
+                minute.raised.addAll(route.judge.troubles());
+            }
+            if (endNs == RouteMinute.minuteOf(endNs)) {
+                send(route, out);
+            }
+        });
+        busiestPercent = 0;
+        long forgetNs = endNs - thresholds.whole(RouteJudge.NEW_NORMAL);
+        routes.values()
+                .removeIf(route -> route.judge.lastRequestNs < forgetNs
+                        && route.minute == null
+                        && route.judge.troubles().isEmpty());
+    }
+
+    /** Sends on what it holds for the service. */
+    public void flush(Output out) {
+        routes.values().forEach(route -> send(route, out));
+    }
+
+    private static void send(Watched route, Output out) {
+        if (route.minute != null) {
+            out.minute(route.minute);
+            route.minute = null;
+        }
+    }
+
+    /** A sample knows its route and not its method, so each method gets a share by its running time. */
+    private void shareOutSamples() {
+        Map<String, Long> runningNs = new HashMap<>();
+        routes.forEach((id, route) -> runningNs.merge(id.route(), runningNs(route), Long::sum));
+        routes.forEach((id, route) -> {
+            if (runningNs(route) > 0) {
+                double share = (double) runningNs(route) / runningNs.getOrDefault(id.route(), 1L);
+                samples.addTo(route.pending.breakdown, id.route(), share, judgedUntilNs);
+            }
+        });
+        samples.forget(judgedUntilNs);
+    }
+
+    private static long runningNs(Watched route) {
+        return route.pending.breakdown.requests().ns(Part.RUNNING);
+    }
+
+    /** When it is full, the route that has been quiet for longest makes room. */
+    private Optional<Traffic> pending(RouteId id, Thresholds thresholds, Output out) {
+        if (thresholds.ignoredRoutes().contains(id.route())
+                || thresholds.ignoredRoutes().contains(id.title())) {
+            return Optional.empty();
+        } else if (routes.size() == MAX_ROUTES && !routes.containsKey(id)) {
+            out.droppedRoute();
+            Optional<Watched> quietest = routes.values().stream()
+                    .filter(route ->
+                            route.pending.isEmpty() && route.judge.troubles().isEmpty())
+                    .min(Comparator.comparingLong(route -> route.judge.lastRequestNs));
+            if (quietest.isEmpty()) {
+                return Optional.empty();
+            }
+            send(quietest.get(), out);
+            routes.values().remove(quietest.get());
+        }
+        return Optional.of(routes.computeIfAbsent(id, unseen -> new Watched()).pending);
+    }
+
+    private static boolean isJudged(@Nullable String role) {
+        return Role.REQUEST.toString().equals(role) || Role.STEP.toString().equals(role);
+    }
+
+    private static void addSpans(Subject spans, Stats stats, Window window, Traffic traffic) {
+        Breakdown.Step step = new Breakdown.Step(
+                stats.get(Measure.SPANS),
+                stats.get(Measure.FAILURES),
+                PARTS.stream().mapToLong(stats::get).toArray());
+        String parent = spans.label("parent_name");
+        if (Role.STEP.toString().equals(spans.label("role"))) {
+            traffic.breakdown.add(
+                    new Breakdown.Name(
+                            Objects.requireNonNull(spans.label("name")),
+                            parent == null || parent.equals(spans.label("request_name")) ? "" : parent),
+                    step);
+            return;
+        }
+        traffic.startNs = Math.min(traffic.startNs, window.startNs());
+        traffic.withStatus += stats.get(Measure.WITH_STATUS);
+        traffic.failures += step.failures();
+        traffic.breakdown.addRequests(step);
+        // What is left over is a changing mix of routes, whose times say nothing.
+        if (!RecurringNames.OTHER.equals(spans.label("route"))) {
+            traffic.elapsed.add(Ladder.of(stats.durations().buckets()));
+        }
+    }
+}

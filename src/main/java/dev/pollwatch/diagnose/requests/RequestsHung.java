@@ -1,0 +1,161 @@
+package dev.pollwatch.diagnose.requests;
+
+import static dev.pollwatch.diagnose.rule.Condition.atLeast;
+
+import dev.pollwatch.base.text.Human;
+import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Evidence;
+import dev.pollwatch.diagnose.rule.Kind;
+import dev.pollwatch.diagnose.rule.Outcome;
+import dev.pollwatch.diagnose.rule.RouteFacts;
+import dev.pollwatch.diagnose.rule.Rule;
+import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.summary.Ladder;
+import dev.pollwatch.summary.RouteId;
+import dev.pollwatch.summary.Shift;
+import dev.pollwatch.summary.Stretch;
+import dev.pollwatch.summary.Votes;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Requests have been open for far longer than their route's ever take, and make no progress. */
+public final class RequestsHung {
+    private static final int LEAST_HUNG = 3;
+    public static final int TIMES_THE_LONGEST = 3;
+
+    /** So few of a route's requests may be left out of what it ever takes, such as those of an earlier outage. */
+    private static final double OUTLIERS = 0.001;
+
+    private static final String COUNT = "hung_requests";
+
+    private static final Rule<Shift> HUNG = Rule.<Shift>of(
+                    "requests_make_no_progress",
+                    "Requests have not been polled for 4.3 s, and for three times as long as the route's p99.9, or as any of its streams has been active. They are set against the requests that ended before they began, as a share of all since.",
+                    atLeast(COUNT, Shift::bad, LEAST_HUNG),
+                    atLeast("g_statistic", Shift::g, Shift.SURE))
+            .graverIf(atLeast("down_share", Shift::share, Rise.DOWN));
+
+    public static final Kind KIND = new Kind(
+                    "requests_hung",
+                    "Hung requests",
+                    "ns",
+                    "hung request",
+                    Blame.WAITING,
+                    facts -> "%s to %s hung for up to %s%s"
+                            .formatted(
+                                    Human.count(facts.occurrences(), "request"),
+                                    facts.routeTitle(),
+                                    facts.worst(),
+                                    facts.inStep()),
+                    HUNG)
+            .with(Kind.Trait.ABOUT_REQUESTS);
+
+    /** What it was found by, while it goes on. */
+    private @Nullable Evidence evidence;
+
+    private long onsetNs;
+    private long toldNs;
+    private long hung;
+    private long endedSince;
+    private @Nullable String step;
+
+    /** Those from here up hang. */
+    private int rung;
+
+    /** In how many windows in a row some that had hung have ended. */
+    private int windowsOfRelease;
+
+    /** Requests that have hung since before this time are the new normal. */
+    private long acceptedNs;
+
+    boolean isTroubled() {
+        return evidence != null;
+    }
+
+    /**
+     * Whether a window's slow requests are those that hung. Their release is no new trouble, but if that goes on then
+     * they are only slow.
+     */
+    boolean accountsFor(Traffic traffic) {
+        windowsOfRelease = isTroubled() && traffic.elapsed.from(rung) > 0 ? windowsOfRelease + 1 : 0;
+        return windowsOfRelease == 1 || windowsOfRelease == 2;
+    }
+
+    @Nullable
+    Reading judge(Traffic traffic, long nowNs, Baseline past, RouteJudge.Setting setting) {
+        Evidence found = evidence;
+        Ladder idle = traffic.allIdle();
+        if (found == null && idle.from(Ladder.rungOf(RouteSlower.TIMEOUT_NS)) < LEAST_HUNG) {
+            return null;
+        }
+        Ladder ended = past.until(Long.MAX_VALUE);
+        long longestNs = Math.max(ended.nsOfLongest(OUTLIERS), traffic.activeNs);
+        rung = Ladder.rungOf(Math.max(RouteSlower.TIMEOUT_NS, TIMES_THE_LONGEST * longestNs));
+        long accepted = idle.from(Ladder.rungOf(Math.max(0, nowNs - acceptedNs)));
+        long count = Math.max(0, idle.from(rung) - accepted);
+        if (found == null) {
+            long sinceNs = nowNs - idle.nsOfRank((double) (accepted + LEAST_HUNG));
+            Ladder usual = past.until(sinceNs);
+            endedSince = ended.count() - usual.count();
+            Outcome outcome = HUNG.weigh(
+                    new Shift(usual.from(rung), usual.count(), count, count + endedSince), setting.thresholds());
+            if (!outcome.holds()) {
+                setting.nearMisses().accept(outcome, new Stretch(sinceNs, nowNs));
+                return null;
+            }
+            found = evidence = outcome.evidence();
+            toldNs = onsetNs = nowNs - idle.nsOfRank((double) (accepted + 1));
+            hung = 0;
+        } else if (nowNs - onsetNs >= setting.newNormalNs()) {
+            acceptedNs = nowNs;
+            return ending(setting.route(), found, nowNs, RouteFacts.Ending.NEW_NORMAL);
+        } else if (count < LEAST_HUNG && traffic.elapsed.count() > 0) {
+            return ending(setting.route(), found, toldNs, RouteFacts.Ending.RECOVERED);
+        } else {
+            endedSince += traffic.elapsed.count();
+        }
+        return tell(setting.route(), found, traffic, count, nowNs);
+    }
+
+    /** A span that stays silent is given up, so while nothing ends, those that were seen to hang still count. */
+    private Reading tell(RouteId route, Evidence found, Traffic traffic, long seen, long nowNs) {
+        Ladder idle = traffic.allIdle();
+        long more = Math.max(0, seen - hung);
+        long addedNs = hung == 0 ? Math.round(idle.sumNsFrom(rung)) : (hung + more) * (nowNs - toldNs);
+        hung = seen < LEAST_HUNG ? hung : seen;
+        Votes<String> steps = new Votes<>();
+        traffic.idle.forEach((name, ladder) -> steps.add(name.isEmpty() ? null : name, ladder.from(rung)));
+        step = seen < LEAST_HUNG ? step : steps.winner();
+        long longestNs = seen < LEAST_HUNG ? nowNs - onsetNs : idle.nsOfRank(1);
+        Map<String, Double> figures = new LinkedHashMap<>(found.figures());
+        figures.put(COUNT, (double) hung);
+        figures.put("down_share", (double) hung / (double) (hung + endedSince));
+        String message =
+                "%s to %s have made no progress for up to %s%s. Look at what that awaits, and give it a timeout."
+                        .formatted(
+                                Human.count(hung, "request"),
+                                route.title(),
+                                Human.duration(longestNs),
+                                step == null ? "" : ", most of them in " + step);
+        Stretch time = new Stretch(toldNs, nowNs);
+        toldNs = nowNs;
+        return new Reading(
+                route,
+                KIND,
+                new Outcome(HUNG, new Evidence(found.rule(), figures)),
+                new Diagnosis(null, Suspect.NONE, step, null, Map.of(), longestNs, message),
+                onsetNs,
+                time,
+                rung,
+                null,
+                more,
+                addedNs,
+                null);
+    }
+
+    private Reading ending(RouteId route, Evidence found, long endNs, RouteFacts.Ending how) {
+        evidence = null;
+        return Reading.ending(route, KIND, new Outcome(HUNG, found), onsetNs, endNs, how);
+    }
+}

@@ -1,0 +1,22 @@
+package dev.pollwatch.summary;
+
+import java.util.Comparator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What requests are told apart by. Those with no route go by their name. */
+public record RouteId(
+        String service, String route, @Nullable String method) {
+    public static final Comparator<RouteId> BY_NAME = Comparator.comparing(RouteId::service)
+            .thenComparing(RouteId::route)
+            .thenComparing(id -> Objects.toString(id.method, ""));
+
+    /** Such as {@code GET /cart}. */
+    public static String title(@Nullable String method, String route) {
+        return method == null ? route : method + " " + route;
+    }
+
+    public String title() {
+        return title(method, route);
+    }
+}

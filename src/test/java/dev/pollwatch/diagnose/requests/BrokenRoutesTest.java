@@ -1,0 +1,102 @@
+package dev.pollwatch.diagnose.requests;
+
+import static dev.pollwatch.diagnose.requests.SlowRoutesTest.only;
+import static dev.pollwatch.diagnose.requests.SlowRoutesTest.since;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.RouteFacts;
+import dev.pollwatch.diagnose.rule.Severity;
+import dev.pollwatch.diagnose.verdict.Incident;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Routes that fail or hang. */
+class BrokenRoutesTest {
+    private static final int ONSET = 600;
+
+    private final SimulatedRoute route = new SimulatedRoute("/pay", 1);
+
+    @ParameterizedTest
+    @CsvSource({"0.08, WARNING", "1, CRITICAL"})
+    void failuresAreCriticalWhenTheRouteIsDown(double share, Severity severity) {
+        route.rate = time -> 20;
+        route.fails = request -> request.chance(request.time() >= ONSET ? share : 0.002);
+        Incident incident = only(route.incidents(1200));
+
+        assertThat(incident)
+                .extracting(Incident::kind, Incident::cause, Incident::severity, Incident::state)
+                .containsExactly(RouteFailing.KIND, "errors", severity, Incident.State.OPEN);
+        assertThat(since(incident)).isCloseTo(ONSET, within(10.0));
+    }
+
+    @Test
+    void aRouteThatFailsFromItsFirstRequestIsFoundAndCanBecomeNormal() {
+        route.thresholds = Thresholds.DEFAULT.with(RouteJudge.NEW_NORMAL, 1800e9);
+        route.fails = request -> true;
+        List<Finding> findings = route.run(3600);
+
+        assertThat(SimulatedRoute.secondsOf(findings.get(0).cases().endNs())).isEqualTo(40);
+        assertThat(findings.get(findings.size() - 1).ending()).isEqualTo(RouteFacts.Ending.NEW_NORMAL);
+    }
+
+    @Test
+    void aProbeThatFailsWhileItsProcessStartsAndStopsIsQuiet() {
+        route.hosts = 3;
+        route.deployEvery = 1800;
+        route.rate = time -> 0.6;
+        route.fails = request ->
+                request.age() < 30 || request.age() > 1790 + (request.release() == 0 ? 60 * request.host() : 0);
+
+        assertThat(route.run(20_000)).isEmpty();
+    }
+
+    @Test
+    void theUsualAnswersAfterManyQuickErrorsAreNotSlow() {
+        route.fails = request -> request.time() >= 100 && request.time() < 3000;
+        route.takes = request -> request.about(route.fails.test(request) ? 0.1 : 20, 0.25);
+
+        assertThat(only(route.incidents(4000)).kind()).isEqualTo(RouteFailing.KIND);
+    }
+
+    @Test
+    void aFewFailuresHideNoSlowdown() {
+        route.fails = request -> request.time() >= ONSET && request.chance(0.1);
+        route.takes = request -> request.about(request.time() >= 1200 ? 200 : 20, 0.25);
+
+        assertThat(route.incidents(1800))
+                .extracting(Incident::kind)
+                .containsExactlyInAnyOrder(RouteFailing.KIND, RouteSlower.KIND);
+    }
+
+    @Test
+    void requestsThatHangAndAreReleasedAreOneIncident() {
+        route.takes = request -> request.time() >= ONSET && request.time() < 900 ? 1000 * (903 - request.time()) : 10;
+        Incident incident = only(route.incidents(1500));
+
+        assertThat(incident)
+                .extracting(Incident::kind, Incident::step, Incident::severity, Incident::state)
+                .containsExactly(RequestsHung.KIND, "db", Severity.CRITICAL, Incident.State.ENDED);
+        assertThat(since(incident)).isCloseTo(ONSET, within(2.0));
+        assertThat(incident.occurrences()).isCloseTo(1500, within(120L));
+    }
+
+    @Test
+    void aReleaseThatHangsFromItsFirstRequestIsSetAgainstTheOneBefore() {
+        route.deployEvery = 1200;
+        route.takes = request -> request.release() == 1 ? Double.POSITIVE_INFINITY : 10;
+
+        assertThat(only(route.incidents(1500)).kind()).isEqualTo(RequestsHung.KIND);
+    }
+
+    @Test
+    void aLongPollWhoseRequestsAlwaysWaitDoesNotHang() {
+        route.takes = request -> request.chance(0.5) ? 1 : 120_000;
+
+        assertThat(route.run(3600)).isEmpty();
+    }
+}
