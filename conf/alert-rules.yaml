@@ -1,8 +1,19 @@
-# Prometheus rules for pollwatch watch. Only the first three page; route on the severity label.
+# Prometheus rules for pollwatch watch. Only the first four page; route on the severity label.
 # A ServiceMonitor without honorLabels renames our service label, so the fleet's rules rename it back.
 groups:
   - name: pollwatch-fleet
     rules:
+      # A finding stays active for 150 s, so a stall of seconds pages nobody, even if two segments show it.
+      - alert: RouteDown
+        expr: |
+          sum by (service, kind) (label_replace(
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind=~"route_slower|route_failing|requests_hung"},
+            "service", "$1", "exported_service", "(.+)")) > 0
+        for: 4m
+        labels:
+          severity: page
+        annotations:
+          summary: "{{ $labels.service }} has a route that is down: {{ $labels.kind }}"
       - alert: TokioWorkerStuck
         expr: |
           sum by (service) (label_replace(
@@ -24,13 +35,23 @@ groups:
       - alert: TokioCriticalFindings
         expr: |
           sum by (service, kind) (label_replace(
-            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind!~"stuck_worker|tasks_never_ran"},
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="critical", kind!~"stuck_worker|tasks_never_ran|route_slower|route_failing|requests_hung"},
             "service", "$1", "exported_service", "(.+)")) > 0
         for: 10m
         labels:
           severity: page
         annotations:
           summary: "{{ $labels.service }} has had critical {{ $labels.kind }} findings for 10 minutes"
+      - alert: RouteDegraded
+        expr: |
+          sum by (service, kind) (label_replace(
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="warning", kind=~"route_slower|route_failing|requests_hung"},
+            "service", "$1", "exported_service", "(.+)")) > 0
+        for: 10m
+        labels:
+          severity: ticket
+        annotations:
+          summary: "{{ $labels.service }} has had {{ $labels.kind }} findings for 10 minutes"
       - alert: TokioLastingWarnings
         expr: |
           sum by (service, kind) (label_replace(

@@ -40,8 +40,9 @@ public final class Detection {
             RATES.forEach(rate -> System.out.print(" | " + found(fault, rate)));
         });
         System.out.println();
-        IntStream.range(0, arguments.length == 0 ? 0 : Integer.parseInt(arguments[0]))
-                .forEach(seed -> System.out.println("Healthy week " + seed + ": " + HealthyFleet.weekOfWarnings(seed)));
+        IntStream.range(0, Integer.parseInt(arguments[0]))
+                .forEach(seed ->
+                        System.out.println("Healthy week " + seed + ": " + HealthyFleet.weekOfWarnings(seed, 1)));
     }
 
     private static String found(Consumer<SimulatedRoute> fault, double rate) {

@@ -69,6 +69,17 @@ public final class Ladder {
         return new Ladder().add(this).add(part, -1);
     }
 
+    /** A copy without so many of the shortest. */
+    public Ladder withoutShortest(long count) {
+        Ladder rest = new Ladder().add(this);
+        long kept = Math.max(0, count() - count);
+        for (int i = 0; i < counts.length && counts[i] > kept; i++) {
+            rest.counts[i] = kept;
+            rest.sums[i] = Math.round(sumNsOfLongest((double) kept) / UNIT_NS);
+        }
+        return kept == 0 ? new Ladder() : rest;
+    }
+
     public long count() {
         return from(first);
     }

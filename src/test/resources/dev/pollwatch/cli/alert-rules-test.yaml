@@ -1,6 +1,28 @@
 rule_files:
   - ../../../../../../conf/alert-rules.yaml
 tests:
+  - name: a route that is down pages once, a brief stall does not, and a slower one files a ticket
+    interval: 1m
+    input_series:
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="shop", kind="requests_hung", severity="critical"}
+        values: 1x20
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="brief", kind="route_failing", severity="critical"}
+        values: 1x3 0x17
+      - series: flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{service="mild", kind="route_slower", severity="warning"}
+        values: 1x20
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: RouteDown
+        exp_alerts:
+          - exp_labels: {service: shop, kind: requests_hung, severity: page}
+            exp_annotations: {summary: "shop has a route that is down: requests_hung"}
+      - {eval_time: 15m, alertname: TokioCriticalFindings}
+      - eval_time: 15m
+        alertname: RouteDegraded
+        exp_alerts:
+          - exp_labels: {service: mild, kind: route_slower, severity: ticket}
+            exp_annotations: {summary: mild has had route_slower findings for 10 minutes}
+
   - name: a stuck worker pages at once, and only while it is stuck
     interval: 1m
     input_series:

@@ -1,7 +1,5 @@
 package dev.pollwatch.diagnose.evidence;
 
-import dev.pollwatch.diagnose.rule.Finding.Harm;
-
 import com.google.errorprone.annotations.FormatMethod;
 import dev.pollwatch.diagnose.rule.Evidence;
 import dev.pollwatch.diagnose.rule.Finding;

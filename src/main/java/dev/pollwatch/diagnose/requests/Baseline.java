@@ -72,6 +72,20 @@ final class Baseline {
         return sum;
     }
 
+    /** About how many have ended since a time. If none had by then, nothing shows what used to be, so all have. */
+    long endedSince(long timeNs) {
+        List<Period> all = Stream.concat(
+                        periods.stream(), Stream.ofNullable(episode).map(Episode::requests))
+                .toList();
+        double ended = 0;
+        for (Period period : all) {
+            double share = (double) (period.endNs - timeNs) / (double) Math.max(1, period.endNs - period.startNs);
+            ended += (double) period.requests.count()
+                    * (all.get(0).endNs > timeNs ? 1 : Math.max(0, Math.min(1, share)));
+        }
+        return Math.round(ended);
+    }
+
     private @Nullable Reading search(Symptom symptom, Traffic traffic, RouteJudge.Setting setting) {
         int count = periods.size();
         if (periods.get(count - 1).requests.highest() < symptom.lowestRung()) {
@@ -80,7 +94,8 @@ final class Baseline {
         Rise best = null;
         int onset = 0;
         Ladder usual = new Ladder();
-        boolean presumes = !resigned && periods.get(count - 1).endNs - periods.get(0).startNs >= PRESUMED_FROM_NS;
+        boolean presumes = !resigned
+                && (!setting.alone() || periods.get(count - 1).endNs - periods.get(0).startNs >= PRESUMED_FROM_NS);
         for (int first = 0; first < count; usual.add(periods.get(first++).requests)) {
             Ladder before = first == 0 && presumes ? symptom.presumed() : usual;
             if (mayHaveRisen(symptom, before)) {
@@ -89,7 +104,8 @@ final class Baseline {
                 after.forEach(period -> seen.add(period.requests));
                 Rise rise = Rise.likeliest(symptom, new Ladder().add(before), seen, after);
                 // Only a route with no past that tells is set against what is presumed.
-                if (rise != null && ((onset == 0 && rise.holds()) || rise.orLikelier(best) == rise)) {
+                if (rise != null
+                        && (best == null || (onset == 0 && rise.holds()) || rise.separation() > best.separation())) {
                     best = rise;
                     onset = first;
                 }
@@ -117,9 +133,15 @@ final class Baseline {
         before.windows = onset;
         periods.subList(0, onset).forEach(period -> before.breakdown.add(period.breakdown));
         Episode found = Episode.of(best, before, after);
+        Reading first = found.first(setting.route(), symptom, traffic);
+        if (onset == 0 && setting.alone()) {
+            // Only its service knows whether that is normal. So a process says it once, and leaves the rest to that.
+            resigned = true;
+            return first.asWarning();
+        }
         after.clear();
         episode = found;
-        return found.first(setting.route(), symptom, traffic);
+        return first;
     }
 
     /** Most windows have no limit at which they stand out, and then nothing need be added up. */

@@ -19,7 +19,7 @@ final class Episode {
     /** Lacking bad requests to tell of, it says this often that it goes on. */
     private static final long REMIND_NS = Duration.ofMinutes(1).toNanos();
 
-    /** It ends after this long, or four of its longest gaps, with no evidence either way. */
+    /** It ends after this long, or four of its longest gaps up to an hour, with no evidence either way. */
     static final long IDLE_NS = Duration.ofMinutes(15).toNanos();
 
     private static final int WINDOWS_LATELY = 6;
@@ -41,6 +41,9 @@ final class Episode {
     /** The longest calm that bad windows have followed, as when something stalls once a minute. */
     private long longestGapNs;
 
+    /** Its onset, unless a creep or one very old request puts that long before it was found. */
+    private long heldSinceNs;
+
     private long toldNs;
 
     private Episode(Period usual, Period since, int rung, Evidence evidence) {
@@ -54,6 +57,7 @@ final class Episode {
         Episode episode = new Episode(
                 usual, Period.sum(periods), rise.rung(), rise.outcome().evidence());
         episode.latest = Period.sum(periods);
+        episode.heldSinceNs = Math.max(episode.since.startNs, episode.since.endNs - IDLE_NS);
         episode.toldNs = episode.since.startNs;
         long lastBadNs = periods.get(0).endNs;
         for (Period period : periods) {
@@ -78,7 +82,9 @@ final class Episode {
         calm.add(window);
         Rise rise = new Rise(symptom, usual.requests, since.requests, rung, 0);
         long calmNs = nowNs - since.endNs;
-        if (nowNs - since.startNs >= newNormalNs) {
+        if (calmNs > Math.max(IDLE_NS, 4 * Math.min(IDLE_NS, longestGapNs))) {
+            return ending(route, symptom, toldNs, RouteFacts.Ending.IDLE);
+        } else if (nowNs - heldSinceNs >= newNormalNs) {
             calm.add(since);
             return ending(route, symptom, nowNs, RouteFacts.Ending.NEW_NORMAL);
         } else if (window.requests.from(rung) > 0 && isBad(rise.of(calm.requests))) {
@@ -97,8 +103,6 @@ final class Episode {
                 calm.requests.from(rung), calm.requests.count(), since.requests.from(rung), since.requests.count());
         if (fall.g() >= SURE_OF_RECOVERY && calmNs > 2 * longestGapNs) {
             return ending(route, symptom, toldNs, RouteFacts.Ending.RECOVERED);
-        } else if (calmNs > Math.max(IDLE_NS, 4 * longestGapNs)) {
-            return ending(route, symptom, toldNs, RouteFacts.Ending.IDLE);
         }
         return nowNs - toldNs >= REMIND_NS ? tell(route, symptom, new Ladder(), nowNs, traffic) : null;
     }

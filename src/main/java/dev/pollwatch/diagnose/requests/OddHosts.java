@@ -10,6 +10,7 @@ import dev.pollwatch.summary.RouteId;
 import dev.pollwatch.summary.Shift;
 import dev.pollwatch.summary.Stretch;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,34 +22,58 @@ record OddHosts(Symptom symptom, Collection<Member> members, Map<ProcessId, Rout
     /** Of two, either may be the odd one. */
     private static final int LEAST_PROCESSES = 3;
 
-    void find(RouteJudge.Setting setting, Consumer<Finding> out) {
+    /** A lull is no recovery. */
+    private static final int ENOUGH_TO_RECOVER = 50;
+
+    /** While the whole service is in trouble it only notes since when each is odd. */
+    void find(RouteJudge.Setting setting, boolean silent, Consumer<Finding> out) {
         String kind = symptom.kind().name();
         long fromNs = endNs - Member.MINUTES * RouteMinute.LENGTH_NS;
         Ladder all = new Ladder();
         members.forEach(member -> all.add(member.since(symptom, fromNs)));
+        Map<Member, Rise> odd = new LinkedHashMap<>();
         for (Member member : members) {
-            RouteMinute minute = minutes.get(member.process);
             List<Period> recent = member.recent(symptom);
-            if (minute == null || recent.isEmpty() || recent.get(recent.size() - 1).endNs != endNs) {
+            Ladder own = member.since(symptom, fromNs);
+            if (minutes.size() < LEAST_PROCESSES
+                    || recent.isEmpty()
+                    || recent.get(recent.size() - 1).endNs != endNs
+                    || 2 * own.count() > all.count()) {
                 continue;
             }
-            Ladder own = member.since(symptom, fromNs);
-            Rise rise = minutes.size() < LEAST_PROCESSES || 2 * own.count() > all.count()
-                    ? null
-                    : Rise.likeliest(symptom, all.without(own), own, recent);
-            Long sinceNs = member.apartSinceNs.get(kind);
+            Rise rise = Rise.likeliest(symptom, all.without(own), own, recent);
             if (rise != null && rise.holds()) {
-                member.apartSinceNs.putIfAbsent(kind, onsetOf(rise, recent));
-                if (!minute.raised.contains(kind)) {
-                    tell(member, rise, sinceNs == null, setting).ifPresent(out);
-                }
-            } else if (sinceNs != null && rise == null) {
-                member.apartSinceNs.remove(kind);
-                if (member.hit.remove(kind) && !minute.raised.contains(kind)) {
+                odd.put(member, rise);
+            } else if (rise == null && own.count() >= ENOUGH_TO_RECOVER) {
+                Long sinceNs = member.apartSinceNs.remove(kind);
+                if (sinceNs != null && !silent && !hasRaised(member) && member.hit.remove(kind)) {
                     out.accept(ending(member, sinceNs, setting.route(), RouteFacts.Ending.RECOVERED));
                 }
             }
         }
+        Period others = new Period();
+        others.windows = 1;
+        for (Member member : odd.isEmpty() ? List.<Member>of() : members) {
+            if (!odd.containsKey(member) && minutes.containsKey(member.process)) {
+                others.breakdown.add(trafficOf(member).breakdown);
+            }
+        }
+        odd.forEach((member, rise) -> {
+            boolean first = member.apartSinceNs.putIfAbsent(kind, onsetOf(rise, member.recent(symptom))) == null;
+            if (!silent && !hasRaised(member)) {
+                tell(member, rise, first, others, setting).ifPresent(out);
+            }
+        });
+    }
+
+    private boolean hasRaised(Member member) {
+        return Objects.requireNonNull(minutes.get(member.process))
+                .raised
+                .contains(symptom.kind().name());
+    }
+
+    private Traffic trafficOf(Member member) {
+        return Objects.requireNonNull(minutes.get(member.process)).traffic;
     }
 
     private static long onsetOf(Rise rise, List<Period> recent) {
@@ -59,7 +84,7 @@ record OddHosts(Symptom symptom, Collection<Member> members, Map<ProcessId, Rout
                 .orElseThrow();
     }
 
-    private Optional<Finding> tell(Member member, Rise rise, boolean first, RouteJudge.Setting setting) {
+    private Optional<Finding> tell(Member member, Rise rise, boolean first, Period others, RouteJudge.Setting setting) {
         String kind = symptom.kind().name();
         long onsetNs = Objects.requireNonNull(member.apartSinceNs.get(kind));
         if (endNs - onsetNs >= setting.newNormalNs()) {
@@ -67,12 +92,7 @@ record OddHosts(Symptom symptom, Collection<Member> members, Map<ProcessId, Rout
                     .filter(once -> member.hit.remove(kind));
         }
         member.hit.add(kind);
-        Traffic own = Objects.requireNonNull(minutes.get(member.process)).traffic;
-        Period others = new Period();
-        others.windows = 1;
-        minutes.values().stream()
-                .filter(minute -> !minute.process.equals(member.process))
-                .forEach(minute -> others.breakdown.add(minute.traffic.breakdown));
+        Traffic own = trafficOf(member);
         Diagnosis diagnosis = symptom.explain(setting.route(), rise, others, symptom.periodOf(own), own);
         Stretch time = new Stretch(first ? onsetNs : endNs - RouteMinute.LENGTH_NS, endNs);
         Reading reading = rise.reading(

@@ -43,6 +43,8 @@ public final class ProcessRoutes {
     private final RouteSamples samples = new RouteSamples();
     private long firstNs = Long.MAX_VALUE;
     private long judgedUntilNs = Long.MIN_VALUE;
+    private long addedUntilNs = Long.MIN_VALUE;
+    private long windowNs;
     private long busiestPercent;
 
     /** Where results go. */
@@ -75,8 +77,14 @@ public final class ProcessRoutes {
     /** Takes a window that has closed, or a late part of one. */
     public void add(Window window, ProcessId process, Thresholds thresholds, Output out) {
         firstNs = Math.min(firstNs, window.startNs());
+        windowNs = window.lengthNs();
         boolean isLate = window.endNs() <= judgedUntilNs;
         if (!isLate) {
+            // Several windows may close at once.
+            if (addedUntilNs > judgedUntilNs && addedUntilNs <= window.startNs()) {
+                judge(addedUntilNs, process, thresholds, out);
+            }
+            addedUntilNs = window.endNs();
             routes.values().forEach(route -> route.pending.clearInFlight());
         }
         window.subjects().forEach((subject, stats) -> {
@@ -102,11 +110,12 @@ public final class ProcessRoutes {
     /** Judges what has been added, unless it has already judged up to that wall time. */
     public void judge(long endNs, ProcessId process, Thresholds thresholds, Output out) {
         // After a flush the windows lag behind what was judged. Only a clock that was set back lags far.
-        boolean isJudged = endNs <= judgedUntilNs && endNs > judgedUntilNs - RouteMinute.LENGTH_NS;
+        boolean isJudged = endNs <= judgedUntilNs && endNs > judgedUntilNs - windowNs - RouteMinute.LENGTH_NS;
         if (isJudged || firstNs == Long.MAX_VALUE) {
 
             return;
         }
+        boolean isWarm = judgedUntilNs >= firstNs + WARM_UP_NS;
         judgedUntilNs = endNs;
         shareOutSamples();
         routes.forEach((id, route) -> {
@@ -118,6 +127,7 @@ public final class ProcessRoutes {
             }
             RouteJudge.Setting setting = new RouteJudge.Setting(
                     id,
+                    true,
                     thresholds,
                     (outcome, time) -> outcome.nearMiss(process.service(), process.host(), id.title(), time)
                             .ifPresent(out::nearMiss));
@@ -125,11 +135,12 @@ public final class ProcessRoutes {
                 out.finding(reading.findingOn(process, reading.count(), out::segmentHolding));
             }
             // An empty minute lets the service say that a rare route's trouble goes on.
-            if (endNs - route.judge.lastRequestNs <= Episode.IDLE_NS) {
+            if (endNs - route.judge.lastRequestNs
+                    <= (route.judge.windowsWithRequests > 1 ? 2 * RouteMinute.LENGTH_NS + Episode.IDLE_NS : 0)) {
                 RouteMinute minute = route.minute == null ? new RouteMinute(process, id) : route.minute;
                 route.minute = minute;
                 minute.endNs = endNs;
-                if (endNs - firstNs > WARM_UP_NS) {
+                if (isWarm) {
                     minute.traffic.addEnded(traffic);
                 }
                 minute.traffic.clearInFlight();

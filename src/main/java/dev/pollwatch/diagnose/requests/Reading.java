@@ -54,6 +54,14 @@ record Reading(
         return new Reading(route, kind, outcome, over, onsetNs, new Stretch(endNs, endNs), 0, null, 0, 0, how);
     }
 
+    Reading asWarning() {
+        Map<String, Double> figures = new LinkedHashMap<>(outcome.evidence().figures());
+        figures.remove(Rise.IS_DOWN.figure());
+        Outcome milder =
+                new Outcome(outcome.rule(), new Evidence(outcome.evidence().rule(), figures));
+        return new Reading(route, kind, milder, diagnosis, onsetNs, time, rung, usual, count, addedNs, ending);
+    }
+
     /** For a process that had some of its bad requests. */
     Finding findingOn(ProcessId process, long itsCount, Function<Example, @Nullable String> segments) {
         Outcome cause = diagnosis.cause();

@@ -57,7 +57,11 @@ public final class RequestsHung {
     private long onsetNs;
     private long toldNs;
     private long hung;
+    private long activeNs;
+
+    /** Those that have ended since it was found. Until then, since the hung ones began. */
     private long endedSince;
+
     private @Nullable String step;
 
     /** Those from here up hang. */
@@ -90,16 +94,18 @@ public final class RequestsHung {
             return null;
         }
         Ladder ended = past.until(Long.MAX_VALUE);
-        long longestNs = Math.max(ended.nsOfLongest(OUTLIERS), traffic.activeNs);
+        activeNs = found == null ? traffic.activeNs : activeNs;
+        long longestNs = Math.max(ended.nsOfLongest(OUTLIERS), activeNs);
         rung = Ladder.rungOf(Math.max(RouteSlower.TIMEOUT_NS, TIMES_THE_LONGEST * longestNs));
         long accepted = idle.from(Ladder.rungOf(Math.max(0, nowNs - acceptedNs)));
         long count = Math.max(0, idle.from(rung) - accepted);
         if (found == null) {
             long sinceNs = nowNs - idle.nsOfRank((double) (accepted + LEAST_HUNG));
-            Ladder usual = past.until(sinceNs);
-            endedSince = ended.count() - usual.count();
+            endedSince = past.endedSince(sinceNs);
+            long before = ended.count() - endedSince;
             Outcome outcome = HUNG.weigh(
-                    new Shift(usual.from(rung), usual.count(), count, count + endedSince), setting.thresholds());
+                    new Shift(Math.min(before, ended.from(rung)), before, count, count + endedSince),
+                    setting.thresholds());
             if (!outcome.holds()) {
                 setting.nearMisses().accept(outcome, new Stretch(sinceNs, nowNs));
                 return null;
@@ -107,14 +113,16 @@ public final class RequestsHung {
             found = evidence = outcome.evidence();
             toldNs = onsetNs = nowNs - idle.nsOfRank((double) (accepted + 1));
             hung = 0;
+            Reading first = tell(setting.route(), found, traffic, count, nowNs);
+            endedSince = 0;
+            return first;
         } else if (nowNs - onsetNs >= setting.newNormalNs()) {
             acceptedNs = nowNs;
             return ending(setting.route(), found, nowNs, RouteFacts.Ending.NEW_NORMAL);
         } else if (count < LEAST_HUNG && traffic.elapsed.count() > 0) {
             return ending(setting.route(), found, toldNs, RouteFacts.Ending.RECOVERED);
-        } else {
-            endedSince += traffic.elapsed.count();
         }
+        endedSince += traffic.elapsed.count() - traffic.elapsed.from(rung);
         return tell(setting.route(), found, traffic, count, nowNs);
     }
 

@@ -56,7 +56,7 @@ record Rise(Symptom symptom, Ladder usual, Ladder seen, int rung, long badWindow
         return best;
     }
 
-    Rise orLikelier(@Nullable Rise other) {
+    private Rise orLikelier(@Nullable Rise other) {
         if (other == null) {
             return this;
         }
@@ -74,6 +74,14 @@ record Rise(Symptom symptom, Ladder usual, Ladder seen, int rung, long badWindow
 
     Shift shift() {
         return of(seen);
+    }
+
+    /**
+     * How well its onset parts the bad from the rest. With the margin, an onset before any slightly slow request would
+     * win.
+     */
+    double separation() {
+        return new Shift(usual.from(rung), usual.count(), seen.from(rung), seen.count()).g();
     }
 
     /** Other requests against the same usual ones, at the same limit. */

@@ -25,7 +25,7 @@ public final class RouteFailing implements Symptom {
 
     private static final Rule<Rise> FAILING = Rule.of(
                     "more_requests_fail",
-                    "Of the requests that have a status, far more fail. It must show in three windows, unless a quarter do. A route with no past is set against one failure in 100 requests, after 40 s.",
+                    "Of the requests that have a status, far more fail. It must show in three windows, unless a quarter do. A route with no past is set against one failure in 100 requests: a process warns of that once, after 40 s, and then its service judges.",
                     // A readiness probe fails a few times whenever a process starts or stops.
                     Condition.atLeast("failures", rise -> rise.shift().bad(), 10),
                     Rise.COMMON,

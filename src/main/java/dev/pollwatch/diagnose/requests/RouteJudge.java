@@ -33,22 +33,23 @@ public final class RouteJudge {
     /** When it last saw a request. */
     long lastRequestNs;
 
-    /** Which route it is, and where rules that nearly hold go. */
-    record Setting(RouteId route, Thresholds thresholds, BiConsumer<Outcome, Stretch> nearMisses) {
+    long windowsWithRequests;
+
+    /** Which route it is, whether on one process alone, and where rules that nearly hold go. */
+    record Setting(RouteId route, boolean alone, Thresholds thresholds, BiConsumer<Outcome, Stretch> nearMisses) {
         long newNormalNs() {
             return thresholds.whole(NEW_NORMAL);
         }
     }
 
     List<Reading> judge(Traffic traffic, long endNs, Setting setting) {
-        lastRequestNs = traffic.isEmpty() && traffic.withStatus == 0 ? lastRequestNs : endNs;
-        // Errors are mostly quick, and after many of them the usual answers would look slow.
-        boolean quickErrors = (double) traffic.failures > Rise.DOWN * (double) traffic.withStatus
-                && traffic.elapsed.highest() < SLOW.downRung();
-        boolean hasUsualTimes = !hung.accountsFor(traffic) && !quickErrors;
+        if (!traffic.isEmpty() || traffic.withStatus > 0) {
+            lastRequestNs = endNs;
+            windowsWithRequests++;
+        }
         return Stream.of(
                         failing.judge(FAILING, traffic, endNs, setting),
-                        hasUsualTimes ? slow.judge(SLOW, traffic, endNs, setting) : null,
+                        slow.judge(SLOW, hung.accountsFor(traffic) ? new Traffic() : traffic, endNs, setting),
                         hung.judge(traffic, endNs, slow, setting))
                 .filter(Objects::nonNull)
                 .toList();

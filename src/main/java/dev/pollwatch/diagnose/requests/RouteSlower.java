@@ -100,7 +100,9 @@ public final class RouteSlower implements Symptom {
     @Override
     public Period periodOf(Traffic traffic) {
         Period period = new Period();
-        period.requests.add(traffic.elapsed);
+        // Errors are mostly quick, and after many of them the usual answers would look slow. Timeouts are not.
+        period.requests.add(
+                traffic.elapsed.withoutShortest(Math.max(0, traffic.failures - traffic.elapsed.from(downRung()))));
         period.breakdown.add(traffic.breakdown);
         return period;
     }

@@ -7,6 +7,7 @@ import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.summary.Ladder;
 import dev.pollwatch.summary.RouteId;
 import dev.pollwatch.summary.Shift;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +27,9 @@ public final class ServiceRoute {
     /** A process's windows are with the service this long after the watermark has passed them. */
     public static final long GRACE_NS = RouteMinute.LENGTH_NS;
 
-    static final int MAX_MEMBERS = 10_000;
+    private static final int MAX_MEMBERS = 10_000;
+    private static final long KEEP_NS = Duration.ofDays(7).toNanos();
+    private static final long KEEP_PER_MINUTE_NS = Duration.ofHours(1).toNanos();
 
     /** The evidence that a process has its part in the service's trouble. */
     private static final double TAKES_PART = 15;
@@ -43,8 +46,9 @@ public final class ServiceRoute {
         return minuteNs <= judgedUntilNs;
     }
 
-    public long judgedUntilNs() {
-        return judgedUntilNs;
+    /** When it is to be forgotten if nothing more comes. That is soon for a crawler's one-off path. */
+    public long expiresNs() {
+        return judgedUntilNs + Math.min(KEEP_NS, KEEP_PER_MINUTE_NS * Math.min(1000, 1 + judge.windowsWithRequests));
     }
 
     /** Takes all that there is of one minute, in any order. */
@@ -74,12 +78,11 @@ public final class ServiceRoute {
                 SYMPTOMS.forEach(symptom -> member.add(symptom, minute.traffic, endNs));
             }
         }
-        RouteJudge.Setting setting = new RouteJudge.Setting(route, thresholds, (outcome, time) -> {});
+        RouteJudge.Setting setting = new RouteJudge.Setting(route, false, thresholds, (outcome, time) -> {});
         judge.judge(sum, endNs, setting).forEach(reading -> shareOut(reading, minutes, out));
         for (Symptom symptom : SYMPTOMS) {
-            if (!judge.troubles().contains(symptom.kind().name())) {
-                new OddHosts(symptom, members.values(), minutes, endNs).find(setting, out);
-            }
+            boolean serviceTells = judge.troubles().contains(symptom.kind().name());
+            new OddHosts(symptom, members.values(), minutes, endNs).find(setting, serviceTells, out);
         }
     }
 

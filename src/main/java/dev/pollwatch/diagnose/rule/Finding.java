@@ -128,6 +128,11 @@ public record Finding(
                                 lastEnding(lesser))));
     }
 
+    /** When a route's trouble began, and 0 for the other kinds. */
+    public long onsetNs() {
+        return requests == null ? 0 : requests.onsetNs();
+    }
+
     /** Null while its trouble goes on, and for the kinds that never say. */
     public RouteFacts.@Nullable Ending ending() {
         return requests == null ? null : requests.ending();

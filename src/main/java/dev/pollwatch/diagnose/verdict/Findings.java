@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.function.BinaryOperator;
 
 /**
- * Findings, added up per host, kind, subject and route. A sum is its worst finding, with the time span, the occurrences
- * and the harms of all.
+ * Findings, added up per host, kind, subject, route and onset. A sum is its worst finding, with the time span, the
+ * occurrences and the harms of all.
  */
 public final class Findings {
     /** Ties go to the earliest, so that the order in which they arrive does not matter. */
@@ -72,7 +72,7 @@ public final class Findings {
     }
 
     private static List<Object> key(Finding finding) {
-        return List.of(finding.problem(), Objects.toString(finding.suspect().route(), ""));
+        return List.of(finding.problem(), Objects.toString(finding.suspect().route(), ""), finding.onsetNs());
     }
 
     void write(WireWriter out, WireWriter.Encoder<Finding> finding) {

@@ -19,6 +19,7 @@ import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.Suspect;
 import dev.pollwatch.summary.Part;
 import dev.pollwatch.summary.Votes;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ending how it ended, for a route's trouble
  * @param hosts worst first, and at most {@link #MAX_HOSTS}
- * @param findings its sums per host, kind and subject, worst first
+ * @param findings its sums per host, kind, subject and onset, worst first
  */
 public record Incident(
         Kind kind,
@@ -95,12 +96,13 @@ public record Incident(
     static Incident of(List<Finding> findings, Background around) {
         List<String> hosts =
                 findings.stream().map(one -> one.process().host()).distinct().toList();
-        Finding sum = addUp(findings);
+        Collection<Finding> byHost = perHost(findings);
+        Finding sum = byHost.stream().reduce(Findings::plus).orElseThrow();
         Kind kind = sum.kind();
         Optional<Harm> harm = Optional.ofNullable(sum.harm());
         Optional<Evidence> evidence = Optional.ofNullable(sum.evidence());
         Optional<RouteFacts> requests = Optional.ofNullable(sum.requests());
-        State state = findings.stream()
+        State state = byHost.stream()
                 .map(one -> around.uploads.stateOf(one, around.atNs))
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
@@ -183,14 +185,14 @@ public record Incident(
     }
 
     /** Findings of two kinds in one incident are about the same polls, so a host counts the larger. */
-    private static Finding addUp(List<Finding> findings) {
+    private static Collection<Finding> perHost(List<Finding> findings) {
         Map<List<Object>, Finding> byKind = new HashMap<>();
         findings.forEach(one -> byKind.merge(List.of(one.host(), one.kind()), one, Findings::plus));
         Map<String, Finding> byHost = new HashMap<>();
         for (Finding one : byKind.values()) {
             byHost.merge(one.host(), one, (a, b) -> Findings.combine(a, b, Math::max));
         }
-        return byHost.values().stream().reduce(Findings::plus).orElseThrow();
+        return byHost.values();
     }
 
     /** Its name in a link. */

@@ -8,7 +8,7 @@ import org.apache.commons.codec.digest.DigestUtils;
 
 /**
  * Names an incident in a link. Which findings make an incident depends on the scope, so the name is that of one
- * finding: a hash of its service, kind and subject, and then one of its host.
+ * finding: a hash of its service, kind and subject, and then one of its host and of a route's onset.
  */
 public final class IncidentId {
     private static final int SUBJECT_DIGITS = 10;
@@ -18,7 +18,9 @@ public final class IncidentId {
 
     static String of(Finding finding) {
         return subject(finding)
-                + DigestUtils.sha256Hex(finding.process().host()).substring(0, HOST_DIGITS);
+                + DigestUtils.sha256Hex(
+                                finding.process().host() + (finding.requests() == null ? "" : finding.onsetNs()))
+                        .substring(0, HOST_DIGITS);
     }
 
     public static boolean isWellFormed(String id) {

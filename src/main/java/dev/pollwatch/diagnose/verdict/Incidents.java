@@ -6,6 +6,8 @@ import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.summary.Part;
+import dev.pollwatch.summary.Stretch;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -36,6 +38,8 @@ final class Incidents {
     /** What is measured of a fault's cost may be so many times too little. */
     private static final double MARGIN = 10;
 
+    private static final long APART_NS = Duration.ofMinutes(5).toNanos();
+
     private Incidents() {}
 
     /** Takes the sums of {@link Findings}, worst first. */
@@ -51,9 +55,10 @@ final class Incidents {
                 joined.putIfAbsent(key(finding), stuckPolls.get(poll));
             }
         }
+        IdentityHashMap<Finding, List<String>> outages = outagesOf(findings);
         Map<List<String>, List<Finding>> groups = new LinkedHashMap<>();
         for (Finding finding : findings) {
-            List<String> key = joined.getOrDefault(key(finding), key(finding));
+            List<String> key = outages.getOrDefault(finding, joined.getOrDefault(key(finding), key(finding)));
             groups.computeIfAbsent(key, unseen -> new ArrayList<>()).add(finding);
         }
         return causesFirst(groups.values().stream()
@@ -62,11 +67,30 @@ final class Incidents {
                 .toList());
     }
 
+    /** A route's trouble is one incident, whatever its causes and hosts, until it has been over for some minutes. */
+    private static IdentityHashMap<Finding, List<String>> outagesOf(List<Finding> findings) {
+        IdentityHashMap<Finding, List<String>> outages = new IdentityHashMap<>();
+        Map<List<String>, Stretch> latest = new HashMap<>();
+        findings.stream()
+                .filter(one -> one.requests() != null)
+                .sorted(Comparator.comparingLong(Finding::onsetNs))
+                .forEachOrdered(one -> {
+                    List<String> trouble =
+                            List.of(one.process().service(), one.kind().name(), one.subject());
+                    Stretch time = latest.merge(
+                            trouble,
+                            new Stretch(one.onsetNs(), one.cases().endNs()),
+                            (known, next) -> next.fromNs() > known.toNs() + APART_NS
+                                    ? next
+                                    : new Stretch(known.fromNs(), Math.max(known.toNs(), next.toNs())));
+                    outages.put(one, List.of(trouble.toString(), String.valueOf(time.fromNs())));
+                });
+        return outages;
+    }
+
     private static List<String> key(Finding finding) {
         Kind kind = finding.kind();
-        if (kind.is(Kind.Trait.ABOUT_REQUESTS)) {
-            return List.of(finding.process().service(), kind.name(), finding.subject());
-        }
+
         return List.of(
                 finding.process().service(),
                 kind.name(),

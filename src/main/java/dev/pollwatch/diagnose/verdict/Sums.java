@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
  * the columns are.
  */
 public sealed interface Sums {
-    /** Segments of one process that fared alike. {@code rows} counts them. */
+    /**
+     * Segments of one process that fared alike. {@code rows} counts them. {@code rotationNs} is the longest that one
+     * was open, which is less than from its start to its end if it has the dump of a long wait.
+     */
     record Segments(
             String service,
             String host,
@@ -23,7 +26,7 @@ public sealed interface Sums {
             @Nullable Long cpuSamples,
             @Nullable Long startNs,
             @Nullable Long endNs,
-            @Nullable Long longestNs,
+            @Nullable Long rotationNs,
             Map<String, String> metadata,
             @Nullable List<String> attributesLeftOut)
             implements Sums {
@@ -48,6 +51,7 @@ public sealed interface Sums {
             long terminations)
             implements Sums {}
 
+    /** From the windows of workers. */
     record Workers(long unparks, long kernelWaitReadings) implements Sums {}
 
     /** One process's stack samples from one profiler. */

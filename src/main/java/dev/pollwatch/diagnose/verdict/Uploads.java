@@ -30,7 +30,7 @@ final class Uploads {
         if (endNs != null) {
             raise(processEndsNs, Coverage.hashOf(segments.process()), endNs);
             raise(hostEndsNs, hostOf(segments.process()), endNs);
-            rotationsNs.merge(segments.service(), Objects.requireNonNullElse(segments.longestNs(), 0L), Math::max);
+            rotationsNs.merge(segments.service(), Objects.requireNonNullElse(segments.rotationNs(), 0L), Math::max);
             // A clock that runs ahead must not make the other hosts look silent.
             if (endNs / 1_000_000 <= System.currentTimeMillis() + LEAST_QUIET_NS / 1_000_000) {
                 serviceEndsNs.merge(segments.service(), endNs, Math::max);

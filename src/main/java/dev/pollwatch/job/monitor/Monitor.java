@@ -13,6 +13,7 @@ import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.accumulators.ListAccumulator;
 import org.apache.flink.api.common.state.ListState;
@@ -72,7 +73,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
             }
         }
         finalCheckpoint = Long.MAX_VALUE;
-        rotations = new Rotations();
+        rotations = new Rotations(Duration.ofNanos(settings.analysis().windowNs()));
         storedRotations = listState(context, "rotations");
         storedRotations.get().forEach(bytes -> rotations.restore(new WireReader(bytes)));
         fleetMetrics = new FleetMetrics(getMetricGroup(), rotations, System::currentTimeMillis);

@@ -23,6 +23,13 @@ final class Rotations {
     /** The processes that need more than {@link #LEAST_ACTIVE}, least recently seen first. */
     private final Map<ProcessId, Lengths> slow = new LinkedHashMap<>();
 
+    /** Some problems are found again only with each window. */
+    private final long windowMs;
+
+    Rotations(Duration window) {
+        this.windowMs = window.toMillis();
+    }
+
     /** Of a process's last two segments, since one may have been closed early on size. */
     private record Lengths(long lastMs, long previousMs) {
         static final Lengths UNKNOWN = new Lengths(0, 0);
@@ -34,10 +41,10 @@ final class Rotations {
 
     /** Returns whether the segment is its process's first sign of a slow rotation. */
     synchronized boolean learn(Sums.Segments segment) {
-        if (segment.startNs() == null || segment.endNs() == null) {
+        if (segment.endNs() == null || segment.rotationNs() == null) {
             return false;
         }
-        long lengthMs = (segment.endNs() - segment.startNs()) / 1_000_000;
+        long lengthMs = segment.rotationNs() / 1_000_000;
         ProcessId process = segment.process();
         Lengths before = slow.remove(process);
         Lengths now = new Lengths(Math.min(lengthMs, LONGEST_ROTATION.toMillis()), before == null ? 0 : before.lastMs);
@@ -52,7 +59,9 @@ final class Rotations {
     }
 
     synchronized long activeMs(ProcessId process) {
-        return slow.getOrDefault(process, Lengths.UNKNOWN).activeMs();
+        return Math.max(
+                (long) (ROTATIONS_ACTIVE * windowMs),
+                slow.getOrDefault(process, Lengths.UNKNOWN).activeMs());
     }
 
     synchronized void write(WireWriter out) {

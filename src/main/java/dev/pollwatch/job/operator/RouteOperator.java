@@ -34,9 +34,6 @@ public final class RouteOperator extends AbstractStreamOperator<Row>
     /** A minute from a clock that is further ahead would be held for as long. */
     private static final long MOST_AHEAD_MS = Duration.ofHours(1).toMillis();
 
-    /** A route that has had no request for so long is forgotten. */
-    private static final long KEEP_MS = Duration.ofDays(7).toMillis();
-
     /** The namespace of the timer that forgets. All others are minutes. */
     private static final long EXPIRY = Long.MIN_VALUE;
 
@@ -90,13 +87,13 @@ public final class RouteOperator extends AbstractStreamOperator<Row>
             late.inc(minutes.size());
             return;
         }
-        timers.deleteEventTimeTimer(EXPIRY, route.judgedUntilNs() / NS_PER_MS + KEEP_MS);
+        timers.deleteEventTimeTimer(EXPIRY, route.expiresNs() / NS_PER_MS);
         route.judge(
                 minutes,
                 settings.thresholds(minutes.get(0).route().service()),
                 finding -> output.collect(new StreamRecord<>(FindingRow.of(finding))));
         stored.update(WireWriter.bytesOf(route));
-        timers.registerEventTimeTimer(EXPIRY, route.judgedUntilNs() / NS_PER_MS + KEEP_MS);
+        timers.registerEventTimeTimer(EXPIRY, route.expiresNs() / NS_PER_MS);
     }
 
     @Override

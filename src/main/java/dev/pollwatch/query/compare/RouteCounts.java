@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * How a route's requests ended on both sides, if they did.
  *
  * @param hung the most that were in flight at once on each process, in a step whose oldest was far older than any of
- *     the route's requests took before
+ *     the route's requests took before. Those that the step used to have in flight are left out
  */
 record RouteCounts(
         boolean isAfter, String route, @Nullable String method, long ended, long withStatus, long failures, long hung) {
@@ -25,8 +25,10 @@ record RouteCounts(
                 sum(with_status) AS with_status, sum(failures) AS failures, max(max_elapsed_ns) AS longest_ns
               FROM raw_span_windows JOIN sides USING (%1$s) WHERE role = 'request' GROUP BY ALL
             ), stale AS (
-              SELECT is_after, host, boot_id, window_start_ns, route, method, sum(requests) AS requests
-              FROM (SELECT * REPLACE (coalesce(method, '') AS method) FROM open_requests) JOIN sides USING (%1$s)
+              SELECT is_after, host, boot_id, window_start_ns, route, method, sum(greatest(1, requests - coalesce(usual, 0))) AS requests
+              FROM (
+                SELECT * REPLACE (coalesce(method, '') AS method), max(requests) FILTER (NOT is_after) OVER (PARTITION BY route, method, step) AS usual
+                FROM open_requests JOIN sides USING (%1$s))
               JOIN (SELECT route, method, longest_ns FROM ended WHERE NOT is_after) USING (route, method)
               WHERE window_start_ns - oldest_start_ns > %2$s * longest_ns AND window_start_ns + window_ns - oldest_start_ns > %3$s
               GROUP BY ALL

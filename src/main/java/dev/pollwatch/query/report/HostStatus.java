@@ -12,8 +12,11 @@ import org.jspecify.annotations.Nullable;
  * @param lastNs the end of its newest segment
  */
 record HostStatus(String service, String host, long lastNs, boolean stuck, boolean silent) {
-    /** SQL for how long a group of segments may go without another: three rotations, or 30 s. */
-    static final String QUIET_NS = "greatest(3 * max(end_ns - start_ns), 30e9::bigint)";
+    /** SQL for the longest that one of a group of segments was open. */
+    static final String ROTATION_NS = "max(end_ns - coalesce(opened_mono_ns + clock_offset_ns, start_ns))";
+
+    /** How long they may go without another: three rotations, or 30 s. */
+    private static final String QUIET_NS = "greatest(3 * " + ROTATION_NS + ", 30e9::bigint)";
 
     /** The polls that were reported as stuck, from their start to when they were last seen. */
     static final String STUCK_POLLS = """

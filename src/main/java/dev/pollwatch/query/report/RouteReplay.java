@@ -27,8 +27,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges routes from the tables where no job could: in those of release 0.2, and across the start of a run, which knows
- * nothing of what earlier runs read. It looks back before the scope, and runs the job's own judges.
+ * Judges routes from the tables where no job could: in those of release 0.2, and across a break in a service's data,
+ * where a run may have begun that knew nothing of earlier ones. It looks back before the scope, and runs the job's own
+ * judges.
  */
 final class RouteReplay implements ProcessRoutes.Output {
     private static final long LOOK_BACK_NS = Duration.ofHours(3).toNanos();
@@ -65,6 +66,14 @@ final class RouteReplay implements ProcessRoutes.Output {
               SELECT host, boot_id, window_start_ns, max(busy_ns) AS busy_ns FROM raw_worker_windows WHERE service = $1 GROUP BY ALL
             ) USING (host, boot_id, window_start_ns)
             ORDER BY window_start_ns, host, boot_id""";
+
+    /** The tables show requests that hung as slow ones, in the minute after. */
+    private static final String STORED = """
+            SELECT service, kind, subject, max(end_ns) AS end_ns FROM (
+              SELECT service, kind, subject, if(ending = 'new_normal', ?, end_ns) AS end_ns FROM findings WHERE onset_ns IS NOT NULL
+              UNION ALL
+              SELECT service, 'route_slower', subject, end_ns + 60e9::bigint FROM findings WHERE kind = 'requests_hung')
+            GROUP BY ALL""";
 
     private final Thresholds thresholds;
     private final Consumer<Finding> out;
@@ -121,7 +130,7 @@ final class RouteReplay implements ProcessRoutes.Output {
             wider.forEach(
                     Stored.class,
                     one -> storedUntilNs.put(List.of(one.service, one.kind, one.subject), one.endNs),
-                    "SELECT service, kind, subject, max(if(ending = 'new_normal', ?, end_ns)) AS end_ns FROM findings WHERE onset_ns IS NOT NULL GROUP BY ALL",
+                    STORED,
                     Long.MAX_VALUE);
             Predicate<Finding> isNews = one -> one.cases().endNs() >= scope.fromNs()
                     && one.cases().startNs()

@@ -29,22 +29,23 @@ final class StoredSums {
             FROM segments gap WHERE status NOT IN ('ok', 'late', 'duplicate')""";
 
     /** One row stands for all the whole segments of a process that has the same settings. */
-    private static final String SEGMENT_SUMS = """
+    private static final String SEGMENT_SUMS =
+            """
             SELECT service, host, boot_id, if(mended, 'ok', status) AS status, problem,
               CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
               map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
-              sum(events) AS events, sum(cpu_samples) AS cpu_samples, cpu_samples IS NULL AS is_older, min(start_ns) AS start_ns, max(end_ns) AS end_ns, max(end_ns - start_ns) AS longest_ns, count(*) FILTER (NOT mended) AS "rows"
-            FROM (%s) GROUP BY ALL""".formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), SEGMENTS);
+              sum(events) AS events, sum(cpu_samples) AS cpu_samples, cpu_samples IS NULL AS is_older, min(start_ns) AS start_ns, max(end_ns) AS end_ns, %s AS rotation_ns, count(*) FILTER (NOT mended) AS "rows"
+            FROM (%s) GROUP BY ALL""".formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), HostStatus.ROTATION_NS, SEGMENTS);
 
     private static final String FINDING_SUMS = """
             SELECT * REPLACE (sum(occurrences) OVER alike AS occurrences, sum(worker_lost_ns) OVER alike AS worker_lost_ns,
               sum(others_waited_ns) OVER alike AS others_waited_ns, sum(runtime_stalled_ns) OVER alike AS runtime_stalled_ns,
               min(start_ns) OVER alike AS start_ns, max(end_ns) OVER alike AS end_ns, max(longest_stall_ns) OVER alike AS longest_stall_ns,
-                min(onset_ns) OVER alike AS onset_ns, sum(added_ns) OVER alike AS added_ns)
+                sum(added_ns) OVER alike AS added_ns)
             FROM findings ANTI JOIN (
               SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause FROM (%s) GROUP BY ALL HAVING bool_and(mended)
             ) USING (service, host, boot_id, kind, cause)
-            WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, ending)
+            WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, onset_ns, ending)
             QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1""".formatted(SEGMENTS);
 
     /** Those in a process's last window in the scope, and those that an earlier run ended with. */

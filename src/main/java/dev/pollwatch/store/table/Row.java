@@ -49,14 +49,19 @@ public final class Row {
     }
 
     /**
-     * Its columns as a record. That may also ask for {@code service}, and for what a sum of rows has: {@code rows} and
-     * {@code longest_ns}.
+     * Its columns as a record. That may also ask for {@code service}, for {@code rows}, which is 1, and of a segment
+     * for {@code rotation_ns}.
      */
     public <T extends Record> T as(Class<T> type) {
         return RecordType.make(type, name -> switch (name) {
             case "service" -> partition.service();
             case "rows" -> 1L;
-            case "longest_ns" -> number("end_ns") - number("start_ns");
+            case "rotation_ns" ->
+                number("end_ns")
+                        - (get("opened_mono_ns") == null || get("clock_offset_ns") == null
+                                ? number("start_ns")
+                                : number("opened_mono_ns") + number("clock_offset_ns"));
+
             default -> get(name);
         });
     }

@@ -160,14 +160,15 @@ class SiteBrowserTest {
     }
 
     @Test
-    void theFleetLeadsToARouteThatIsSlowerThoughNoIncidentIsOpen() throws Exception {
+    void theFleetLeadsToARouteThatIsSlower() throws Exception {
         open(storefront("small-pool"), User.DESKTOP);
-        assertThat(browser.text(".service .headline")).matches(".*, since \\d\\d:\\d\\d:\\d\\d");
-        browser.click(".service .change", "/products");
+        assertThat(browser.text(".service .headline")).matches(".*, since \\d\\d:\\d\\d:\\d\\d, on web-1");
+        browser.click(".service .incident", "/products");
+        browser.click("dd a", "/products");
         assertThat(browser.text("#steps")).contains("pool_acquire awaits");
 
         browser.click("nav a", "Overview");
-        assertThat(browser.text("main")).containsSubsequence("What became slower", "Incidents");
+        assertThat(browser.text("main")).containsSubsequence("Incidents", "Slower route", "Requests");
     }
 
     @Test

@@ -45,6 +45,49 @@ class BrokenRoutesTest {
     }
 
     @Test
+    void onceThatIsNormalEachNewProcessOnlyWarnsOnce() {
+        route.thresholds = Thresholds.DEFAULT.with(RouteJudge.NEW_NORMAL, 1800e9);
+        route.deployEvery = 1200;
+        route.fails = request -> true;
+
+        assertThat(route.run(3500))
+                .filteredOn(one -> SimulatedRoute.secondsOf(one.cases().endNs()) > 2400)
+                .extracting(Finding::severity)
+                .containsExactly(Severity.WARNING);
+    }
+
+    @Test
+    void outagesThatAreFarApartAreIncidentsOfTheirOwn() {
+        route.fails = request -> request.time() > ONSET && request.time() % 3000 < 1000 && request.time() % 3000 >= 940;
+        List<Incident> incidents = route.incidents(5000);
+
+        assertThat(incidents).extracting(SlowRoutesTest::since).containsExactlyInAnyOrder(940.0, 3940.0);
+        assertThat(incidents).extracting(Incident::id).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aTroubleThatTrafficLeftBehindEndsAndIsNotTakenForNormal() {
+        route.hosts = 40;
+        route.rate = time -> time < 4000 || time > 100_000 ? 0.2 : 1e-9;
+        route.fails = request -> request.time() > 3000 && request.time() < 4000;
+
+        assertThat(route.run(101_000))
+                .extracting(Finding::ending)
+                .contains(RouteFacts.Ending.IDLE)
+                .doesNotContain(RouteFacts.Ending.NEW_NORMAL);
+    }
+
+    @Test
+    void aSlowRouteWhoseClientsAllHangIsDown() {
+        route.rate = time -> time < 3013 ? 20 : 1e-9;
+        route.takes = request -> request.time() < ONSET ? 10 : request.time() < 3007 ? 250 : Double.POSITIVE_INFINITY;
+
+        assertThat(route.incidents(3100).get(0))
+                .extracting(Incident::kind, Incident::severity)
+                .containsExactly(RequestsHung.KIND, Severity.CRITICAL);
+    }
+
+    @Test
     void aProbeThatFailsWhileItsProcessStartsAndStopsIsQuiet() {
         route.hosts = 3;
         route.deployEvery = 1800;
@@ -55,17 +98,18 @@ class BrokenRoutesTest {
         assertThat(route.run(20_000)).isEmpty();
     }
 
-    @Test
-    void theUsualAnswersAfterManyQuickErrorsAreNotSlow() {
-        route.fails = request -> request.time() >= 100 && request.time() < 3000;
+    @ParameterizedTest
+    @CsvSource({"0", "100"})
+    void theUsualAnswersAfterManyQuickErrorsAreNotSlow(int onset) {
+        route.fails = request -> request.time() >= onset && request.time() < 3000;
         route.takes = request -> request.about(route.fails.test(request) ? 0.1 : 20, 0.25);
 
         assertThat(only(route.incidents(4000)).kind()).isEqualTo(RouteFailing.KIND);
     }
 
     @Test
-    void aFewFailuresHideNoSlowdown() {
-        route.fails = request -> request.time() >= ONSET && request.chance(0.1);
+    void failuresHideNoSlowdown() {
+        route.fails = request -> request.time() >= ONSET && request.chance(0.4);
         route.takes = request -> request.about(request.time() >= 1200 ? 200 : 20, 0.25);
 
         assertThat(route.incidents(1800))

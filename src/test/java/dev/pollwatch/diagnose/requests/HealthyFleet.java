@@ -71,8 +71,9 @@ public final class HealthyFleet {
     }
 
     /** The first message of each trouble that a week raises. */
-    public static List<String> weekOfWarnings(long seed) {
+    public static List<String> weekOfWarnings(long seed, int everyNthRoute) {
         return IntStream.rangeClosed(1, ROUTES)
+                .filter(rank -> rank % everyNthRoute == 0)
                 .parallel()
                 .mapToObj(rank -> route(rank, seed).run(7 * DAY))
                 .flatMap(findings -> {

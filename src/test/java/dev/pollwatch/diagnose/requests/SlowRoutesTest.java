@@ -227,7 +227,7 @@ class SlowRoutesTest {
 
     @Test
     @Tag("slow")
-    void aHealthyWeekOf200RoutesRaisesAtMostOneWarning() {
-        assertThat(HealthyFleet.weekOfWarnings(1)).hasSizeLessThanOrEqualTo(1);
+    void aHealthyWeekOfEveryFifthRouteRaisesNoWarning() {
+        assertThat(HealthyFleet.weekOfWarnings(1, 5)).isEmpty();
     }
 }

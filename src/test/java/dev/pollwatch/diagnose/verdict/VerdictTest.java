@@ -4,6 +4,7 @@ import static dev.pollwatch.query.SyntheticOutput.MS;
 import static dev.pollwatch.query.SyntheticOutput.START_NS;
 import static dev.pollwatch.query.SyntheticOutput.WINDOW_NS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.pollwatch.diagnose.machine.ProcessPaused;
 import dev.pollwatch.diagnose.memory.MemoryGrowth;
@@ -11,6 +12,7 @@ import dev.pollwatch.diagnose.memory.TaskLeak;
 import dev.pollwatch.diagnose.polls.LongPoll;
 import dev.pollwatch.diagnose.requests.RouteSlower;
 import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.summary.Part;
@@ -158,6 +160,29 @@ class VerdictTest {
                         .err())
                 .contains("--service shpo matches nothing")
                 .doesNotContain("--service shop");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"boot, INFO", "next, WARNING"})
+    void growthThatLevelledOffIsOnlyInformationUnlessARestartEndedIt(String boot, Severity severity) {
+        rows.add(finding("memory_growth", "heap", 50 << 20).set("end_ns", START_NS + 10 * WINDOW_NS));
+        for (int window = 10; window < 100; window += 6) {
+            rows.add(out.process("shop", "a", boot).segment(window, 6));
+        }
+
+        assertThat(assess().incidents())
+                .extracting(Incident::severity, Incident::state)
+                .containsExactly(tuple(severity, Incident.State.ENDED));
+    }
+
+    @Test
+    void aRouteThatIsDownComesBeforeAFreezeAtAnotherTime() {
+        rows.add(host.longPoll(0, "x", 1500 * MS).set("longest_stall_ns", 1500 * MS));
+        for (int window = 0; window < 10; window++) {
+            rows.add(host.requests(window, "/pay", 50, Part.WAITING, window < 5 ? MS : 9000 * MS));
+        }
+
+        assertThat(judge().incidents()).extracting(Incident::kind).containsExactly(RouteSlower.KIND, LongPoll.KIND);
     }
 
     @Test

@@ -27,7 +27,7 @@ class AlertQueueTest {
 
     private Instant now = Instant.parse("2026-01-05T10:00:00Z");
     private int dropped;
-    private Rotations rotations = new Rotations();
+    private Rotations rotations = new Rotations(Duration.ZERO);
     private AlertQueue queue = newQueue();
 
     static Sums.Segments fiveMinutesOf(ProcessId id) {
@@ -152,6 +152,18 @@ class AlertQueueTest {
     }
 
     @Test
+    void theDumpOfALongWaitDoesNotLengthenTheRotation() {
+        Row segment = new Row(Table.SEGMENTS, SHOP)
+                .set("start_ns", 0L)
+                .set("opened_mono_ns", 500_000_000_000L)
+                .set("clock_offset_ns", 40_000_000_000L)
+                .set("end_ns", 600_000_000_000L);
+
+        assertThat(rotations.learn(SyntheticOutput.whole(segment).as(Sums.Segments.class)))
+                .isFalse();
+    }
+
+    @Test
     void aFloodPushesOutNoCriticalAlertAndNothingWaitsForEver() {
         queue.raise(finding("a", "critical", 9, "f"));
         for (int host = 0; host < AlertQueue.MOST_ALERTS + 4; host++) {
@@ -163,6 +175,29 @@ class AlertQueueTest {
         pass(Duration.ofDays(1));
         assertThat(queue.next(0)).isEmpty();
         assertThat(dropped).isEqualTo(5 + AlertQueue.MOST_ALERTS);
+    }
+
+    @Test
+    void aRoutesOutageOnAllHostsIsOneAlertThatNamesSome() throws IOException {
+        for (int host = 0; host < 2000; host++) {
+            queue.raise(FindingRow.of(finding("web-" + host, "critical", host, null))
+                    .set("kind", "route_failing")
+                    .set("subject", "GET /pay")
+                    .set("route", "/pay")
+                    .set("method", "GET")
+                    .set("onset_ns", 0L)
+                    .as(FindingRow.class)
+                    .finding());
+        }
+        restart();
+        JsonNode alert = deliverOne(0);
+
+        assertThat(alert.get("labels").toString())
+                .contains("\"PollwatchRouteFailing\"", "\"route\":\"/pay\"", "\"method\":\"GET\"")
+                .doesNotContain("web-", "boot_id");
+        assertThat(alert.at("/annotations/hosts").asText())
+                .startsWith("web-0, web-1, ")
+                .endsWith(", …");
     }
 
     private AlertQueue newQueue() {
@@ -178,7 +213,7 @@ class AlertQueueTest {
             rotations.write(out);
             queue.write(out);
         }));
-        rotations = new Rotations();
+        rotations = new Rotations(Duration.ZERO);
         rotations.restore(stored);
         queue = newQueue();
         queue.restore(stored);

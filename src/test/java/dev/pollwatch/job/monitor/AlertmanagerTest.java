@@ -13,6 +13,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -107,7 +108,9 @@ class AlertmanagerTest {
 
     private static Alertmanager start(String... flags) {
         return new Alertmanager(
-                JobSettings.of(options(flags), true, false).alerts(), new Rotations(), new UnregisteredMetricsGroup());
+                JobSettings.of(options(flags), true, false).alerts(),
+                new Rotations(Duration.ZERO),
+                new UnregisteredMetricsGroup());
     }
 
     private static Configuration options(String... flags) {

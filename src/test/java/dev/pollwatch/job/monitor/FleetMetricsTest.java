@@ -21,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 class FleetMetricsTest {
     private final MetricListener listener = new MetricListener();
     private final AtomicLong nowMs = new AtomicLong();
-    private final Rotations rotations = new Rotations();
+    private final Rotations rotations = new Rotations(Duration.ZERO);
     private final FleetMetrics metrics = new FleetMetrics(listener.getMetricGroup(), rotations, nowMs::get);
 
     private static List<Finding> stuck;

@@ -144,10 +144,11 @@ class ReportPageTest {
     void aSlowRouteLeadsToItsStepWhereItWaitsAndARequest() throws Exception {
         open(Recorded.of("testdata/requests/small-pool", "--window", "2s").out());
 
-        assertThat(browser.text("#changes")).contains("went from", "pool_acquire");
+        assertThat(browser.text("#incidents")).contains("Slower route", "pool_acquire", "still open");
         assertThat(browser.text("#requests")).contains("/checkout", "p99", "Slowest requests");
         assertThat(browser.text("#hosts")).contains("CPU", "Memory");
-        browser.click(".change", "/products");
+        browser.click(".incident", "/products");
+        browser.click("dd a", "/products");
         assertThat(browser.text("#steps")).contains("pool_acquire awaits");
         assertThat(browser.text(".request[open] .lane.chosen")).contains("pool_acquire");
     }
