@@ -64,9 +64,18 @@ public final class Ladder {
         return add(other, 1);
     }
 
-    /** A copy without some that it holds. */
-    public Ladder without(Ladder part) {
-        return new Ladder().add(this).add(part, -1);
+    /** Takes out some that it holds. */
+    public Ladder remove(Ladder part) {
+        add(part, -1);
+        int length = counts.length;
+        while (length > 0 && counts[length - 1] == 0) {
+            length--;
+        }
+        if (length < counts.length) {
+            counts = Arrays.copyOf(counts, length);
+            sums = Arrays.copyOf(sums, length);
+        }
+        return this;
     }
 
     /** A copy without so many of the shortest. */
@@ -143,9 +152,10 @@ public final class Ladder {
     private Ladder add(Ladder other, int sign) {
         if (other.count() > 0) {
             cover(other.first, other.highest());
-            for (int i = 0; i < counts.length; i++) {
-                counts[i] += sign * other.from(first + i);
-                sums[i] += sign * other.at(other.sums, first + i);
+            for (int i = 0; i <= other.highest() - first; i++) {
+                int its = Math.max(0, first + i - other.first);
+                counts[i] += sign * other.counts[its];
+                sums[i] += sign * other.sums[its];
             }
         }
         return this;
@@ -153,16 +163,22 @@ public final class Ladder {
 
     private void cover(int low, int high) {
         int from = counts.length == 0 ? low : Math.min(first, low);
-        int length = Math.max(highest(), high) - from + 1;
+        int length = (counts.length == 0 ? high : Math.max(highest(), high)) - from + 1;
         if (length > counts.length) {
-            long[] widerCounts = new long[length];
-            long[] widerSums = new long[length];
-            Arrays.setAll(widerCounts, i -> from(from + i));
-            Arrays.setAll(widerSums, i -> at(sums, from + i));
+            counts = widen(counts, first - from, length);
+            sums = widen(sums, first - from, length);
             first = from;
-            counts = widerCounts;
-            sums = widerSums;
         }
+    }
+
+    /** The rungs that are added below have what the lowest had. */
+    private static long[] widen(long[] values, int below, int length) {
+        long[] wider = new long[length];
+        if (values.length > 0) {
+            Arrays.fill(wider, 0, below, values[0]);
+            System.arraycopy(values, 0, wider, below, values.length);
+        }
+        return wider;
     }
 
     /** From the top down and as varints, since ladders are most of a route's state. */

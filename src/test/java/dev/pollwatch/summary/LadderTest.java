@@ -31,7 +31,7 @@ class LadderTest {
                                 * Arrays.stream(all).filter(ns -> ns >= limitNs).count());
                 assertThat(sum.sumNsFrom(rung))
                         .isEqualTo(new Ladder().add(even).add(odd).sumNsFrom(rung));
-                assertThat(sum.without(odd).from(rung)).isEqualTo(even.from(rung));
+                assertThat(new Ladder().add(sum).remove(odd).from(rung)).isEqualTo(even.from(rung));
             }
         }
     }

@@ -93,22 +93,23 @@ final class Baseline {
         }
         Rise best = null;
         int onset = 0;
-        Ladder usual = new Ladder();
         boolean presumes = !resigned
                 && (!setting.alone() || periods.get(count - 1).endNs - periods.get(0).startNs >= PRESUMED_FROM_NS);
-        for (int first = 0; first < count; usual.add(periods.get(first++).requests)) {
+        Ladder usual = new Ladder();
+        periods.forEach(period -> usual.add(period.requests));
+        Ladder seen = new Ladder();
+        for (int first = count - 1; first >= 0; first--) {
+            seen.add(periods.get(first).requests);
+            usual.remove(periods.get(first).requests);
             Ladder before = first == 0 && presumes ? symptom.presumed() : usual;
-            if (mayHaveRisen(symptom, before)) {
-                List<Period> after = periods.subList(first, count);
-                Ladder seen = new Ladder();
-                after.forEach(period -> seen.add(period.requests));
-                Rise rise = Rise.likeliest(symptom, new Ladder().add(before), seen, after);
-                // Only a route with no past that tells is set against what is presumed.
-                if (rise != null
-                        && (best == null || (onset == 0 && rise.holds()) || rise.separation() > best.separation())) {
-                    best = rise;
-                    onset = first;
-                }
+            Rise rise = Rise.likeliest(symptom, before, seen, periods.subList(first, count));
+            // Only a route with no past that tells is set against what is presumed.
+            if (rise != null
+                    && (best == null
+                            || (first == 0 ? !best.holds() && rise.holds() : rise.separation() >= best.separation()))) {
+                best = new Rise(
+                        symptom, new Ladder().add(before), new Ladder().add(seen), rise.rung(), rise.badWindows());
+                onset = first;
             }
         }
         if (best == null) {
@@ -124,7 +125,6 @@ final class Baseline {
                 && symptom.margin() > 0
                 && !best.against(until(after.get(0).startNs)).shift().reaches(Shift.SURE / 2)) {
             // These began about when watching did. So what came before was only the quicker part of the same requests.
-
             periods.subList(0, onset).clear();
             return null;
         }
@@ -142,17 +142,6 @@ final class Baseline {
         after.clear();
         episode = found;
         return first;
-    }
-
-    /** Most windows have no limit at which they stand out, and then nothing need be added up. */
-    private boolean mayHaveRisen(Symptom symptom, Ladder usual) {
-        Ladder latest = periods.get(periods.size() - 1).requests;
-        for (int rung = latest.highest(); rung >= Math.max(symptom.lowestRung(), latest.lowest()); rung--) {
-            if (new Rise(symptom, usual, latest, rung, 0).shift().rise() >= Shift.LEAST_RISE) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private void learn(Period period, RouteJudge.Setting setting) {

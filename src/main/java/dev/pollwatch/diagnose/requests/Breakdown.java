@@ -20,10 +20,13 @@ import org.jspecify.annotations.Nullable;
 final class Breakdown {
     private static final int MAX_STEPS = 32;
     private static final int MAX_FUNCTIONS = 4;
+    private static final List<Part> PARTS = List.of(Part.values());
     private static final Name REQUEST = new Name("", null);
 
-    private final Map<Name, Step> steps =
-            new TreeMap<>(Comparator.comparing(Name::name).thenComparing(name -> Objects.toString(name.parent, "")));
+    private static final Comparator<Name> BY_NAME =
+            Comparator.comparing(Name::name).thenComparing(name -> Objects.toString(name.parent, ""));
+
+    private final Map<Name, Step> steps = new TreeMap<>(BY_NAME);
     private final Map<String, Sampled> functions = new TreeMap<>();
 
     /** The sampled time on the CPU, in any function. */
@@ -42,7 +45,7 @@ final class Breakdown {
         static final Step NONE = new Step(0, 0, new long[Part.values().length]);
 
         long ns(Part part) {
-            return partsNs[Arrays.asList(Part.values()).indexOf(part)];
+            return partsNs[PARTS.indexOf(part)];
         }
 
         long elapsedNs() {

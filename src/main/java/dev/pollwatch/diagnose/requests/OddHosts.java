@@ -41,7 +41,7 @@ record OddHosts(Symptom symptom, Collection<Member> members, Map<ProcessId, Rout
                     || 2 * own.count() > all.count()) {
                 continue;
             }
-            Rise rise = Rise.likeliest(symptom, all.without(own), own, recent);
+            Rise rise = Rise.likeliest(symptom, new Ladder().add(all).remove(own), own, recent);
             if (rise != null && rise.holds()) {
                 odd.put(member, rise);
             } else if (rise == null && own.count() >= ENOUGH_TO_RECOVER) {

@@ -43,8 +43,12 @@ record Rise(Symptom symptom, Ladder usual, Ladder seen, int rung, long badWindow
     static @Nullable Rise likeliest(Symptom symptom, Ladder usual, Ladder seen, List<Period> periods) {
         Ladder latest = periods.get(periods.size() - 1).requests;
         Rise best = null;
-        int lowest = Math.min(seen.lowest(), usual.highest() + symptom.margin() + 1);
-        for (int rung = Math.max(symptom.lowestRung(), lowest); rung <= latest.highest(); rung++) {
+        // Downwards, since the usual requests soon make up a third, and then no share can be three times theirs.
+        int lowest = Math.max(symptom.lowestRung(), Math.min(seen.lowest(), usual.highest() + symptom.margin() + 1));
+        for (int rung = latest.highest();
+                rung >= lowest
+                        && Shift.LEAST_RISE * (double) usual.from(rung - symptom.margin()) <= (double) usual.count();
+                rung--) {
             Rise plain = new Rise(symptom, usual, seen, rung, 0);
             if (plain.shift().reaches(Shift.SURE / 2) && plain.of(latest).reaches(SHOWS_IN_A_PERIOD)) {
                 long badWindows = periods.stream()
@@ -61,7 +65,7 @@ record Rise(Symptom symptom, Ladder usual, Ladder seen, int rung, long badWindow
             return this;
         }
         boolean holds = holds();
-        return (holds != other.holds() ? holds : shift().g() > other.shift().g()) ? this : other;
+        return (holds != other.holds() ? holds : shift().g() >= other.shift().g()) ? this : other;
     }
 
     boolean holds() {
