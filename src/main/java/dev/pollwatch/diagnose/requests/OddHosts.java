@@ -102,7 +102,7 @@ record OddHosts(Symptom symptom, Collection<Member> members, Map<ProcessId, Rout
                 onsetNs,
                 time,
                 member.since(symptom, time.fromNs()));
-        return Optional.of(reading.findingOn(member.process, reading.count(), example -> null));
+        return Optional.of(reading.findingOn(member.process, 1, example -> null));
     }
 
     private Finding ending(Member member, long onsetNs, RouteId route, RouteFacts.Ending how) {

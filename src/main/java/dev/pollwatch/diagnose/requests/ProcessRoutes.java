@@ -132,7 +132,7 @@ public final class ProcessRoutes {
                     (outcome, time) -> outcome.nearMiss(process.service(), process.host(), id.title(), time)
                             .ifPresent(out::nearMiss));
             for (Reading reading : route.judge.judge(traffic, endNs, setting)) {
-                out.finding(reading.findingOn(process, reading.count(), out::segmentHolding));
+                out.finding(reading.findingOn(process, 1, out::segmentHolding));
             }
             // An empty minute lets the service say that a rare route's trouble goes on.
             if (endNs - route.judge.lastRequestNs

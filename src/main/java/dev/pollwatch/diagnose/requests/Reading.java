@@ -62,8 +62,8 @@ record Reading(
         return new Reading(route, kind, milder, diagnosis, onsetNs, time, rung, usual, count, addedNs, ending);
     }
 
-    /** For a process that had some of its bad requests. */
-    Finding findingOn(ProcessId process, long itsCount, Function<Example, @Nullable String> segments) {
+    /** For a process that had some share of its bad requests. */
+    Finding findingOn(ProcessId process, double share, Function<Example, @Nullable String> segments) {
         Outcome cause = diagnosis.cause();
         Evidence evidence =
                 cause == null ? outcome.evidence() : outcome.evidence().then(cause.evidence());
@@ -85,7 +85,7 @@ record Reading(
                         : cause.cause().name(),
                 null,
                 null,
-                new Occurrences(itsCount, 0, time.fromNs(), time.toNs(), example),
+                new Occurrences(Math.round(share * (double) count), 0, time.fromNs(), time.toNs(), example),
                 null,
                 diagnosis.suspect().withRoute(route.route()),
                 segments.apply(example),
@@ -96,7 +96,7 @@ record Reading(
                         diagnosis.step(),
                         diagnosis.part(),
                         onsetNs,
-                        Math.round((double) addedNs * (double) itsCount / (double) Math.max(1, count)),
+                        Math.round(share * (double) addedNs),
                         ending));
     }
 }

@@ -132,8 +132,7 @@ public final class ServiceRoute {
             member.hit.add(kind);
             if (!raisedItself.test(member)) {
                 double share = (double) untold(member, reading, minutes) / (double) Math.max(1, allBad);
-                out.accept(reading.findingOn(
-                        member.process, Math.round(share * (double) reading.count()), example -> null));
+                out.accept(reading.findingOn(member.process, share, example -> null));
             }
         }
     }

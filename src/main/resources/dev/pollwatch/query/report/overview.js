@@ -17,7 +17,7 @@ function incidentFigures(incident) {
   return [
     ['worst', incidentValue(incident)],
     [incident.occurrences === 1 ? 'occurrence' : 'occurrences', number(incident.occurrences)],
-    incident.added_ns > 0 && ['requests lost in all', duration(incident.added_ns)],
+    incident.added_ns > 0 && ['added to requests in all', duration(incident.added_ns)],
     incident.longest_stall_ns > 0 && ['longest stall', duration(incident.longest_stall_ns)],
     incident.worker_lost_ns > 0 && ['worker time lost in all', duration(incident.worker_lost_ns)],
     incident.others_waited_ns > 0 && ['others waited in all', duration(incident.others_waited_ns)],

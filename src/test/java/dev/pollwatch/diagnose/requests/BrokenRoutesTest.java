@@ -82,9 +82,14 @@ class BrokenRoutesTest {
         route.rate = time -> time < 3013 ? 20 : 1e-9;
         route.takes = request -> request.time() < ONSET ? 10 : request.time() < 3007 ? 250 : Double.POSITIVE_INFINITY;
 
-        assertThat(route.incidents(3100).get(0))
+        Incident incident = route.incidents(3100).get(0);
+
+        assertThat(incident)
                 .extracting(Incident::kind, Incident::severity)
                 .containsExactly(RequestsHung.KIND, Severity.CRITICAL);
+        assertThat(incident.addedNs() / 1e9 / incident.occurrences())
+                .as("each hung one's loss")
+                .isCloseTo(87, within(5.0));
     }
 
     @Test
