@@ -98,14 +98,16 @@ public final class AssessmentText {
     }
 
     private void incident(int rank, Incident incident, @Nullable String link) {
-        out.line("%2s. %s %s on %s/%s: %s from %s to %s, %s"
+        out.line("%2s. %s %s on %s/%s: %s"
                 .formatted(
                         rank,
                         incident.severity(),
                         incident.kind(),
                         incident.service(),
                         Human.andMore(incident.hosts().get(0), incident.hostCount(), "host"),
-                        Human.count(incident.occurrences(), incident.kind().noun()),
+                        Human.count(incident.occurrences(), incident.kind().noun())));
+        out.line("    From %s to %s, %s"
+                .formatted(
                         Human.time(incident.sinceNs()),
                         Human.time(incident.untilNs()),
                         switch (incident.state()) {
