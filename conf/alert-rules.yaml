@@ -55,7 +55,7 @@ groups:
       - alert: TokioLastingWarnings
         expr: |
           sum by (service, kind) (label_replace(
-            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="warning", kind=~"process_paused|busy_loop|lock_contention|unpolled_work|memory_growth|task_leak"},
+            flink_taskmanager_job_task_operator_service_kind_severity_activeFindings{severity="warning", kind=~"process_paused|busy_loop|lock_contention|unpolled_work|backpressure|memory_growth|task_leak"},
             "service", "$1", "exported_service", "(.+)")) > 0
         for: 30m
         labels:

@@ -52,7 +52,7 @@ fn main() -> io::Result<()> {
         dial9::spawn(jobs::accept(chores::start()));
         call(75_000).await;
     });
-    runtime.shutdown_background();
+    runtime.shutdown_timeout(Duration::from_secs(5));
     recorder.graceful_shutdown(Duration::from_secs(60));
     Ok(())
 }

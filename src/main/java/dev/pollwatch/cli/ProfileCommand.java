@@ -69,7 +69,7 @@ final class ProfileCommand implements Callable<Integer> {
             names = "--source",
             paramLabel = "SOURCE",
             description =
-                    "cpu (the default) for on-CPU ticks, sched for context switches, alloc for bytes allocated, heap for bytes still live, or wait for task dumps.")
+                    "cpu (the default) for on-CPU ticks, sched for context switches, alloc for bytes allocated, heap for bytes still live, wait for task dumps, or waited for the time that requests waited, by route, step and cause.")
     private Profile.Source source = Profile.Source.CPU;
 
     @Option(

@@ -15,6 +15,7 @@ import dev.pollwatch.diagnose.machine.KernelWait;
 import dev.pollwatch.diagnose.machine.ProcessPaused;
 import dev.pollwatch.diagnose.memory.MemoryGrowth;
 import dev.pollwatch.diagnose.memory.TaskLeak;
+import dev.pollwatch.diagnose.pipelines.Backpressure;
 import dev.pollwatch.diagnose.polls.BusyLoop;
 import dev.pollwatch.diagnose.polls.LockContention;
 import dev.pollwatch.diagnose.polls.LongPoll;
@@ -35,6 +36,7 @@ public final class Detectors {
     /** In no special order. */
     private static final List<Supplier<Detector>> ALL = List.of(
             AcceptQueueFull::new,
+            Backpressure::new,
             BusyLoop::new,
             CpuContention::new,
             IdleWithWork::new,

@@ -31,6 +31,7 @@ import dev.pollwatch.rebuild.polls.RowBuilder;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.summary.ClosedWindows;
 import dev.pollwatch.summary.Example;
+import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
 import dev.pollwatch.summary.Windows;
 import java.util.ArrayList;
@@ -145,6 +146,7 @@ public final class Diagnoser {
             closed.add(window);
         }
         judgeRequests(closed, context, out);
+        closed.forEach(window -> window.subjects().keySet().removeIf(subject -> subject.type() == Subject.Type.TURNS));
         if (context.flushes() || !closed.isEmpty()) {
             out.windows(
                     new ClosedWindows(context.round().timeline(), context.view().process(), closed, context.flushes()));

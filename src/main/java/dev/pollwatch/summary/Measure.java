@@ -11,6 +11,9 @@ public enum Measure {
     SAMPLED_ALLOCATIONS,
     FREE_READINGS,
     FREED_BYTES(FREE_READINGS),
+    WAITS,
+    WAIT_NS,
+    INFERRED_NS,
 
     POLLS,
     BUSY_NS,
@@ -76,6 +79,13 @@ public enum Measure {
     /** The greatest age at which a request in flight last made progress. */
     MAX_ACTIVE_AGE_NS(Fold.MAX),
 
+    /** The wall time of the last of some turns. */
+    LAST_WAKE_NS(Fold.MAX),
+    /** How many turns their waker's location had had by then, or their own if they name no waker. */
+    TURNS_SO_FAR(Fold.MAX),
+    /** The wall times at which the first and the last of some requests in flight last made progress. */
+    FIRST_STOP_NS(Fold.MIN),
+    LAST_STOP_NS(Fold.MAX),
     /** A worker's time in calls that can block. */
     BLOCKED_NS,
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a set of numbers in a window is about. Only a {@link Lookup} ever changes one, and only its own. */
 public final class Subject {
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
 
     public static final Subject PROCESS = labelled(Type.PROCESS);
 
@@ -18,7 +18,7 @@ public final class Subject {
     static final int ON_WORKER = 2;
     static final int IN_POLL = 4;
 
-    /** The sorts of subject. Each has a table. */
+    /** The sorts of subject. Each but the last has a table. */
     @SuppressWarnings("ImmutableEnumChecker") // The list is unmodifiable.
     public enum Type {
         PROCESS,
@@ -28,8 +28,11 @@ public final class Subject {
         STACK("route"),
         SPAN("kind", "name", "parent_name", "request_name", "route", "role", "method"),
         HEAP("stack_id", "route"),
-        WAIT("stack_id", "route", "step", "awaits", "function"),
-        OPEN("route", "method", "step");
+        WAIT("stack_id", "route", "step", "awaits", "function", "spawn_loc"),
+        OPEN("route", "method", "step"),
+        EDGE("spawn_loc", "method", "route", "step", "by_kind", "by_spawn_loc", "by_route", "by_step"),
+        /** The waits of a location's tasks: all, or those that a task of another location ended. */
+        TURNS("spawn_loc", "waker");
 
         private final List<String> labels;
 

@@ -37,6 +37,9 @@ public final class EventBlock implements TimedBlock<EventBlock> {
     /** The thread of a park or unpark from before dial9 0.3.10. */
     public static final int NO_THREAD = -1;
 
+    /** What a wake names for a thread that is no worker, or for a worker from this id up. */
+    public static final int OFF_WORKERS = 255;
+
     public static final int WORKER_BITS = 20;
 
     public static final int BYTES_PER_EVENT = 4 * Long.BYTES;
@@ -86,6 +89,11 @@ public final class EventBlock implements TimedBlock<EventBlock> {
 
     public static int worker(long head) {
         return (int) head >>> 12;
+    }
+
+    /** The worker that made a wake, or {@link #OFF_WORKERS}, or -1 if that is not known. */
+    public static int waking(long head) {
+        return worker(head) - 1;
     }
 
     /** The worker that made a spawn, or -1 if that is not known. */

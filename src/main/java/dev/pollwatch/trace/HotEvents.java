@@ -141,7 +141,7 @@ final class HotEvents {
                 if (bytes > 8) {
                     break;
                 }
-                kind = EventBlock.WAKE;
+                kind = EventBlock.head(EventBlock.WAKE, (data[at + bytes] & 0xFF) + 1, 0, 0);
                 id = varint(word, bytes);
                 value = first;
                 at += bytes + 1;

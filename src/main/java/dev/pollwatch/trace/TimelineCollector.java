@@ -21,7 +21,7 @@ final class TimelineCollector implements EventCollector {
         this.scan = scan;
         boolean parks = kind == EventBlock.PARK || kind == EventBlock.UNPARK;
         boolean summed = reader.schema.name().equals("QueueSampleEvent");
-        worker = reader.integer("worker_id");
+        worker = reader.integer(kind == EventBlock.WAKE ? "target_worker" : "worker_id");
         localQueue = kind == EventBlock.POLL_END ? Field.MISSING : reader.integer("local_queue");
         thread = parks ? reader.integer("tid") : Field.MISSING;
         name = switch (kind) {
@@ -107,7 +107,8 @@ final class TimelineCollector implements EventCollector {
                                 nameNumber),
                         id.value(),
                         Math.min(value.amount(), 1));
-            case EventBlock.WAKE -> block.add(timeNs, kind, id.value(), value.value());
+            case EventBlock.WAKE ->
+                block.add(timeNs, EventBlock.head(kind, namedWorker() + 1, 0, 0), id.value(), value.value());
             default ->
                 block.add(timeNs, EventBlock.head(kind, 0, 0, nameNumber), Math.max(id.amount(), 0), value.amount());
         }

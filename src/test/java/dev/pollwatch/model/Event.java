@@ -51,7 +51,7 @@ record Event(
             case PARK -> trace.park(timeNs, worker, thread, timeNs / 2);
             case UNPARK -> trace.unpark(timeNs, worker, thread, timeNs / 2, flag ? 5L : null);
             case SPAWN -> trace.spawn(timeNs, task, location(), flag, worker);
-            case WAKE -> trace.wake(timeNs, waker, task);
+            case WAKE -> trace.wake(timeNs, waker, task, worker);
             case TERMINATE -> trace.terminate(timeNs, task);
             case SPAN -> span.writeTo(trace, timeNs, task);
             case SAMPLE -> trace.sample(timeNs, thread, flag, "shop::leaf" + task % 2, "shop::main");

@@ -45,11 +45,20 @@ class RecipesTest {
             Map.entry("What is the p99.9 of a whole fleet?", "^[\\d.]+ [µm]s,\\d{6}$"));
 
     private static final Map<String, String> REQUEST_ANSWERS = Map.of(
-            "How slow is each route?", "^/products,6540,",
-            "What did the slowest checkout do?", "^request,1\\d\\d ms,.*route\\W+/checkout",
-            "Where does a step wait?", "^storefront::backend::Pool::acquire,.*::Acquire,",
-            "Which route's memory stays live?", "^/cart,[4-7]\\d$",
-            "How much CPU and memory does each process use?", "^web-1,sntb-218,0\\.\\d+,\\d+$");
+            "How slow is each route?",
+            "^/products,6540,",
+            "What did the slowest checkout do?",
+            "^request,1\\d\\d ms,.*route\\W+/checkout",
+            "Whom does each step wait for?",
+            "^/products,pool_acquire,/\\w+,\\w*query,",
+            "Who holds up most requests?",
+            "^\\w*query,.*/cart.*/checkout.*/products.*/search",
+            "What does a step await?",
+            "^storefront::backend::Pool::acquire,.*::Acquire,",
+            "Which route's memory stays live?",
+            "^/cart,[4-7]\\d$",
+            "How much CPU and memory does each process use?",
+            "^web-1,sntb-218,0\\.\\d+,\\d+$");
 
     private static Map<String, String> recipes() throws IOException {
         return RECIPE.matcher(Files.readString(Path.of("docs/querying.md")))

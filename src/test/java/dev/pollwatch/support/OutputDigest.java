@@ -61,7 +61,13 @@ public final class OutputDigest {
                 "SELECT * EXCLUDE (long_poll_ns, cpu_samples) FROM (" + (watched ? WATCHED_SEGMENTS : SEGMENTS) + ")");
         queries.remove("near_misses");
         queries.remove("open_requests");
-        queries.put("spans", "SELECT * EXCLUDE (role, method, status, failed, closed_ns) FROM spans");
+        queries.remove("wait_edges");
+        queries.put(
+                "wait_windows",
+                "SELECT boot_id, window_start_ns, stack_id, route, step, awaits, \"function\", sum(dumps) FROM wait_windows GROUP BY ALL");
+        queries.put(
+                "spans",
+                "SELECT * EXCLUDE (role, method, status, failed, closed_ns, waited_ns, by_kind, by_spawn_loc, by_route, by_step, held_up_ns, held_up_from_ns, held_up_worker_id) FROM spans");
         queries.put("span_windows", "SELECT * EXCLUDE (role, method, failures, with_status) FROM span_windows");
         // It counted the polls of task dumps among the others.
         queries.put("polls", "SELECT * EXCLUDE (for_dump) FROM polls");

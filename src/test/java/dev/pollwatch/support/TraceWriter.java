@@ -143,13 +143,18 @@ public final class TraceWriter {
         return event("TaskTerminateEvent", timeNs, varint("task_id", task));
     }
 
+    /** From a thread that is no worker. */
     public TraceWriter wake(long timeNs, long waker, long woken) {
+        return wake(timeNs, waker, woken, 255);
+    }
+
+    public TraceWriter wake(long timeNs, long waker, long woken, int wakingWorker) {
         return event(
                 "WakeEventEvent",
                 timeNs,
                 varint("waker_task_id", waker),
                 varint("woken_task_id", woken),
-                field("target_worker", FieldType.U8, 255));
+                field("target_worker", FieldType.U8, wakingWorker));
     }
 
     public TraceWriter queue(long timeNs, String runtime, int depth, int aliveTasks) {

@@ -42,6 +42,11 @@ public final class ShortNames {
         return tail(TOOL_FOLDER.matcher(path).replaceFirst(""));
     }
 
+    /** Whether a path lies in the folders of Cargo's registry, its checkouts or the toolchain. */
+    public static boolean isInDependency(String path) {
+        return TOOL_FOLDER.matcher(path).find();
+    }
+
     /** A route, which is the user's text and may be of any length. */
     public static String route(String route) {
         return tail(route);

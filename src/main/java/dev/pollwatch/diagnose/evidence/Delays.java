@@ -9,7 +9,6 @@ import dev.pollwatch.summary.Stretch;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Window;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +16,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what each slow scheduling delay was spent on: a pause, a poll, or its worker's load. */
@@ -51,7 +49,7 @@ final class Delays {
                 Measure sum = paused ? Measure.DELAY_IN_PAUSES_NS : withoutCulprit(delay, context);
                 if (culprit != null) {
                     HeldPoll.Victims victims = new HeldPoll.Victims(
-                            window.startNs(), Objects.toString(location, ""), wokeIt(culprit, delay));
+                            window.startNs(), Objects.toString(location, ""), delay.wasWokenIn(culprit));
                     culprits.computeIfAbsent(culprit.id(), id -> new LinkedHashMap<>())
                             .merge(victims, weightNs, Long::sum);
                 } else if (sum != null) {
@@ -62,12 +60,9 @@ final class Delays {
         return culprits;
     }
 
-    /** The poll that was most in the way: its waker's, or else one on the worker that ran it. */
     private static @Nullable PollEvidence culpritOf(
             SlowDelays.Delay delay, Map<Integer, NavigableMap<Long, PollEvidence>> byWorker, Context context) {
         Stretch time = delay.time();
-        long enoughNs = Math.min(time.lengthNs() / 2, context.thresholds().whole(HeldPolls.LONG_POLL));
-        ToLongFunction<PollEvidence> overlap = poll -> poll.overlapNs(time.fromNs(), time.toNs());
         String runtime = context.view().runtimeOf(delay.worker());
         List<PollEvidence> meanwhile = new ArrayList<>();
         byWorker.forEach((worker, polls) -> {
@@ -76,12 +71,7 @@ final class Delays {
                 meanwhile.addAll(polls.subMap(firstNs, time.toNs()).values());
             }
         });
-        return meanwhile.stream()
-                .filter(poll -> overlap.applyAsLong(poll) >= enoughNs)
-                .filter(poll -> poll.worker() == delay.worker() || wokeIt(poll, delay))
-                .max(Comparator.comparing((PollEvidence poll) -> wokeIt(poll, delay))
-                        .thenComparingLong(overlap))
-                .orElse(null);
+        return delay.culpritAmong(meanwhile, context.thresholds().whole(HeldPolls.LONG_POLL));
     }
 
     /** A worker that ran meanwhile had other work. One that did not was late, for some reason. */
@@ -97,11 +87,5 @@ final class Delays {
         boolean crowded =
                 (double) context.machine().longestWaitNear(time.toNs()) >= Machine.EXPLAINS * (double) time.lengthNs();
         return crowded ? Measure.DELAY_ON_CROWDED_HOST_NS : null;
-    }
-
-    private static boolean wokeIt(PollEvidence poll, SlowDelays.Delay delay) {
-        return delay.waker() != 0
-                && Objects.equals(poll.task(), delay.waker())
-                && poll.startNs() <= delay.time().fromNs();
     }
 }

@@ -7,6 +7,7 @@ import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.rebuild.polls.ProcessView;
 import dev.pollwatch.summary.Example;
@@ -31,6 +32,7 @@ public final class FindingBuilder {
     private Finding.@Nullable Harm harm;
     private Suspect suspect = Suspect.NONE;
     private @Nullable String segmentKey;
+    private @Nullable WaitedFor waitedFor;
 
     FindingBuilder(Context context, Kind kind, Outcome outcome, Occurrences cases) {
         this.context = context;
@@ -93,6 +95,11 @@ public final class FindingBuilder {
         return this;
     }
 
+    public FindingBuilder waitedFor(WaitedFor place) {
+        waitedFor = place;
+        return this;
+    }
+
     public FindingBuilder segment(@Nullable String key) {
         segmentKey = key;
         return this;
@@ -120,7 +127,8 @@ public final class FindingBuilder {
                             segmentKey,
                             message.formatted(values),
                             evidence,
-                            null));
+                            null,
+                            waitedFor));
         }
     }
 }

@@ -59,6 +59,11 @@ final class Baseline {
         return search(symptom, traffic, setting);
     }
 
+    /** Where the time of the requests went while nothing was wrong. */
+    Breakdown usual() {
+        return Period.sum(periods).breakdown;
+    }
+
     boolean isTroubled() {
         return episode != null;
     }

@@ -1,17 +1,21 @@
 package dev.pollwatch.diagnose.requests;
 
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Part;
+import dev.pollwatch.summary.Votes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.LongBinaryOperator;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Breakdown {
     private static final int MAX_STEPS = 32;
     private static final int MAX_FUNCTIONS = 4;
+    private static final int MAX_EDGES = 12;
     private static final List<Part> PARTS = List.of(Part.values());
     private static final Name REQUEST = new Name("", null);
 
@@ -29,6 +34,12 @@ final class Breakdown {
     private final Map<Name, Step> steps = new TreeMap<>(BY_NAME);
     private final Map<String, Sampled> functions = new TreeMap<>();
 
+    /** The waiting that was not for I/O or a timer. */
+    private final Map<Edge, Long> edges = new LinkedHashMap<>();
+
+    /** The waiting that was. */
+    long ioNs;
+
     /** The sampled time on the CPU, in any function. */
     long cpuNs;
 
@@ -37,6 +48,9 @@ final class Breakdown {
 
     /** A step's parent is another step's name, or empty for the request. The request itself has none. */
     record Name(String name, @Nullable String parent) {}
+
+    /** A step of null is the request itself. */
+    record Edge(@Nullable String step, Cause cause) {}
 
     record Sampled(Suspect code, long cpuNs) {}
 
@@ -74,10 +88,21 @@ final class Breakdown {
                 (a, b) -> new Sampled((a.cpuNs >= b.cpuNs ? a : b).code, a.cpuNs + b.cpuNs));
     }
 
-    /** Keeps the steps and functions that took longest. */
+    void add(Edge edge, long ns) {
+        if (edge.cause.kind() == Cause.Kind.IO_OR_TIMER) {
+            ioNs += ns;
+        } else {
+            edges.merge(edge, ns, Long::sum);
+        }
+    }
+
+    /** Keeps the steps, functions and causes that took longest. */
     Breakdown add(Breakdown other) {
         other.steps.forEach(this::add);
         other.functions.values().forEach(this::add);
+        other.edges.forEach(this::add);
+        ioNs += other.ioNs;
+        trimEdges();
         cpuNs += other.cpuNs;
         busiestPercent = Math.max(busiestPercent, other.busiestPercent);
         trim(steps, MAX_STEPS, Step::elapsedNs);
@@ -90,6 +115,8 @@ final class Breakdown {
         if (requests().calls > 100) {
             steps.replaceAll((name, step) -> step.with(step, (value, same) -> value / 2));
             functions.replaceAll((name, one) -> new Sampled(one.code, one.cpuNs / 2));
+            edges.replaceAll((edge, ns) -> ns / 2);
+            ioNs /= 2;
             cpuNs /= 2;
         }
     }
@@ -100,6 +127,25 @@ final class Breakdown {
 
     Step step(Name name) {
         return steps.getOrDefault(name, Step.NONE);
+    }
+
+    /** The waiting of some steps that was not for I/O or a timer, by cause. */
+    Votes<Cause> causes(Predicate<@Nullable String> steps) {
+        Votes<Cause> causes = new Votes<>();
+        edges.forEach((edge, ns) -> causes.add(edge.cause, steps.test(edge.step) ? ns : 0));
+        return causes;
+    }
+
+    /** The calls of a step under any parent, or for null the requests. */
+    long callsOf(@Nullable String step) {
+        return sum(name -> name.equals(REQUEST) ? step == null : name.name.equals(step), Step::calls);
+    }
+
+    /** The time in which a step neither ran nor was ready, outside its children. */
+    long idleNsOf(@Nullable String step) {
+        ToLongFunction<Step> idleNs = one -> one.ns(Part.WAITING) + one.ns(Part.UNKNOWN);
+        return sum(name -> name.name.equals(Objects.toString(step, "")), idleNs)
+                - sum(name -> Objects.toString(step, "").equals(name.parent), idleNs);
     }
 
     Collection<Sampled> functions() {
@@ -127,6 +173,31 @@ final class Breakdown {
                     .filter(child -> weight.applyAsDouble(child) >= least);
         }
         return path.subList(1, path.size());
+    }
+
+    private long sum(Predicate<Name> names, ToLongFunction<Step> value) {
+        return steps.entrySet().stream()
+                .filter(one -> names.test(one.getKey()))
+                .mapToLong(one -> value.applyAsLong(one.getValue()))
+                .sum();
+    }
+
+    /** The least lose their route, and then their step, since a pool may have many holders. */
+    private void trimEdges() {
+        List<Edge> least = edges.size() <= MAX_EDGES
+                ? List.of()
+                : edges.keySet().stream()
+                        .sorted(Comparator.comparing((Edge edge) -> edges.get(edge))
+                                .thenComparing(Edge::toString))
+                        .toList();
+        for (int i = 0; i < least.size() && edges.size() > MAX_EDGES; i++) {
+            Edge edge = least.get(i);
+            Cause cause = edge.cause;
+            add(
+                    new Edge(edge.step, cause.in(null, cause.route() == null ? null : cause.step())),
+                    Objects.requireNonNull(edges.remove(edge)));
+        }
+        trim(edges, 2 * MAX_EDGES, ns -> ns);
     }
 
     private static <K, V> void trim(Map<K, V> all, int most, ToLongFunction<V> weight) {

@@ -3,6 +3,7 @@ package dev.pollwatch.diagnose.requests;
 import dev.pollwatch.diagnose.rule.IncidentFacts;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
 import dev.pollwatch.summary.Part;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -22,12 +23,41 @@ record Diagnosis(
         @Nullable Part part,
         Map<String, Double> figures,
         long worst,
-        String message) {
+        String message,
+        String advice,
+        @Nullable WaitedFor waitedFor) {
+    Diagnosis(
+            @Nullable Outcome cause,
+            Suspect suspect,
+            @Nullable String step,
+            @Nullable Part part,
+            Map<String, Double> figures,
+            long worst,
+            String message,
+            String advice) {
+        this(cause, suspect, step, part, figures, worst, message, advice, null);
+    }
+
+    /** With the advice that fits. {@code servesQueue} says whether that task's work comes from other tasks. */
+    Diagnosis waitingFor(@Nullable WaitedFor found, boolean servesQueue) {
+        String fitting = found == null ? null : WaitAdvice.on(found, servesQueue);
+        return new Diagnosis(
+                cause, suspect, step, part, figures, worst, message, fitting == null ? advice : fitting, found);
+    }
 
     /** For a process that was set against the others of its service, and not against its past. */
     Diagnosis againstOthers() {
         Map<String, Double> all = new LinkedHashMap<>(figures);
         all.put(IncidentFacts.AGAINST_OTHERS, 1.0);
-        return new Diagnosis(cause, suspect, step, part, all, worst, "Against the service's other hosts: " + message);
+        return new Diagnosis(
+                cause,
+                suspect,
+                step,
+                part,
+                all,
+                worst,
+                "Against the service's other hosts: " + message,
+                advice,
+                waitedFor);
     }
 }

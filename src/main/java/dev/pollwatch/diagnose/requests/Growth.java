@@ -1,17 +1,24 @@
 package dev.pollwatch.diagnose.requests;
 
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Part;
+import dev.pollwatch.summary.RouteId;
+import dev.pollwatch.summary.Votes;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Where the time that a route's mean request has gained went. */
 record Growth(Breakdown before, Breakdown after) {
     private static final double MORE_CALLS = 1.5;
+    private static final List<UnaryOperator<Cause>> WIDENINGS =
+            List.of(cause -> cause, cause -> cause.in(null, cause.step()), cause -> cause.in(null, null));
 
     /** One cold request can make the usual mean the longer one. Then all of the time counts as gained. */
     static Growth between(Breakdown before, Breakdown after) {
@@ -45,6 +52,41 @@ record Growth(Breakdown before, Breakdown after) {
 
     double callsAfter(Breakdown.Name step) {
         return after.perRequest((double) after.step(step).calls());
+    }
+
+    /**
+     * What took most of the added waiting. If that is other tasks, it is the narrowest place that has half of their
+     * part: a step of a route, a step of any, or else a spawn location.
+     */
+    @Nullable
+    WaitedFor waitedFor(RouteId route, @Nullable String step) {
+        Votes<Cause> was = before.causes(any -> true);
+        Votes<Cause> is = after.causes(any -> true);
+        double othersNs = after.perRequest((double) is.total()) - before.perRequest((double) was.total());
+        double ioNs = rise(one -> one.ioNs);
+        if (riseNs() <= 0 || Math.max(othersNs, ioNs) < riseNs() / 3) {
+            return null;
+        } else if (ioNs >= othersNs) {
+            return waitedFor(Cause.IO_OR_TIMER.in(route.route(), step), ioNs);
+        }
+        WaitedFor found = null;
+        for (UnaryOperator<Cause> widen : WIDENINGS) {
+            Votes<Cause> wider = is.map(widen::apply);
+            Votes<Cause> usual = was.map(widen::apply);
+            ToDoubleFunction<Cause> riseNs = cause -> after.perRequest((double) wider.weightOf(cause))
+                    - before.perRequest((double) usual.weightOf(cause));
+            Cause most = Collections.max(wider.candidates(), Comparator.comparingDouble(riseNs));
+            found = waitedFor(
+                    most.kind() == Cause.Kind.THREAD ? most.in(route.route(), step) : most, riseNs.applyAsDouble(most));
+            if (2 * riseNs.applyAsDouble(most) >= othersNs) {
+                break;
+            }
+        }
+        return found;
+    }
+
+    private WaitedFor waitedFor(Cause cause, double ns) {
+        return new WaitedFor(cause, Math.round(1000 * Math.min(1, ns / riseNs())) / 1000.0, null);
     }
 
     /** How much of the added running time was sampled on the CPU. */

@@ -6,6 +6,7 @@ import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.rebuild.requests.RecurringNames;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Ladder;
 import dev.pollwatch.summary.Measure;
@@ -41,6 +42,7 @@ public final class ProcessRoutes {
 
     private final Map<RouteId, Watched> routes = new TreeMap<>(RouteId.BY_NAME);
     private final RouteSamples samples = new RouteSamples();
+    private final Stops stops = new Stops();
     private long firstNs = Long.MAX_VALUE;
     private long judgedUntilNs = Long.MIN_VALUE;
     private long addedUntilNs = Long.MIN_VALUE;
@@ -85,6 +87,7 @@ public final class ProcessRoutes {
                 judge(addedUntilNs, process, thresholds, out);
             }
             addedUntilNs = window.endNs();
+            stops.add(window, process.service());
             routes.values().forEach(route -> route.pending.clearInFlight());
         }
         window.subjects().forEach((subject, stats) -> {
@@ -94,6 +97,8 @@ public final class ProcessRoutes {
                 String route = Objects.requireNonNullElse(subject.label("route"), subject.label("request_name"));
                 pending(new RouteId(process.service(), route, subject.label("method")), thresholds, out)
                         .ifPresent(traffic -> addSpans(subject, stats, window, traffic));
+            } else if (subject.type() == Subject.Type.EDGE) {
+                addEdge(subject, stats.get(Measure.WAIT_NS), process.service());
             } else if (subject.type() == Subject.Type.OPEN && !isLate) {
                 String route = Objects.requireNonNull(subject.label("route"));
                 pending(new RouteId(process.service(), route, subject.label("method")), thresholds, out)
@@ -132,7 +137,7 @@ public final class ProcessRoutes {
                     (outcome, time) -> outcome.nearMiss(process.service(), process.host(), id.title(), time)
                             .ifPresent(out::nearMiss));
             for (Reading reading : route.judge.judge(traffic, endNs, setting)) {
-                out.finding(reading.findingOn(process, 1, out::segmentHolding));
+                out.finding(stops.explain(reading, this::usualOf, endNs).findingOn(process, 1, out::segmentHolding));
             }
             // An empty minute lets the service say that a rare route's trouble goes on.
             if (endNs - route.judge.lastRequestNs
@@ -206,6 +211,20 @@ public final class ProcessRoutes {
             routes.values().remove(quietest.get());
         }
         return Optional.of(routes.computeIfAbsent(id, unseen -> new Watched()).pending);
+    }
+
+    /** A span's edges come after the span itself, so its route is there unless it is not judged. */
+    private void addEdge(Subject edge, long ns, String service) {
+        String name = edge.label("route");
+        Watched route = name == null ? null : routes.get(new RouteId(service, name, edge.label("method")));
+        if (route != null) {
+            route.pending.breakdown.add(new Breakdown.Edge(edge.label("step"), Cause.ofEdge(edge)), ns);
+        }
+    }
+
+    private Breakdown usualOf(RouteId id) {
+        Watched route = routes.get(id);
+        return route == null ? new Breakdown() : route.judge.usual();
     }
 
     private static boolean isJudged(@Nullable String role) {

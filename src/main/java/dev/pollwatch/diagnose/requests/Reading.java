@@ -50,8 +50,12 @@ record Reading(
                     case NEW_NORMAL ->
                         " has been like this for " + Human.duration(endNs - onsetNs) + ", so it counts as normal now.";
                 };
-        Diagnosis over = new Diagnosis(null, Suspect.NONE, null, null, Map.of(), 0, message);
+        Diagnosis over = new Diagnosis(null, Suspect.NONE, null, null, Map.of(), 0, message, "");
         return new Reading(route, kind, outcome, over, onsetNs, new Stretch(endNs, endNs), 0, null, 0, 0, how);
+    }
+
+    Reading with(Diagnosis other) {
+        return new Reading(route, kind, outcome, other, onsetNs, time, rung, usual, count, addedNs, ending);
     }
 
     Reading asWarning() {
@@ -89,7 +93,7 @@ record Reading(
                 null,
                 diagnosis.suspect().withRoute(route.route()),
                 segments.apply(example),
-                diagnosis.message(),
+                (diagnosis.message() + " " + diagnosis.advice()).strip(),
                 new Evidence(evidence.rule(), figures),
                 new RouteFacts(
                         route.method(),
@@ -97,6 +101,7 @@ record Reading(
                         diagnosis.part(),
                         onsetNs,
                         Math.round(share * (double) addedNs),
-                        ending));
+                        ending),
+                diagnosis.waitedFor());
     }
 }

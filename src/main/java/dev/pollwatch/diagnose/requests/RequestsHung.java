@@ -5,11 +5,13 @@ import static dev.pollwatch.diagnose.rule.Condition.atLeast;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Evidence;
+import dev.pollwatch.diagnose.rule.IncidentFacts;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
 import dev.pollwatch.summary.Ladder;
 import dev.pollwatch.summary.RouteId;
 import dev.pollwatch.summary.Shift;
@@ -37,18 +39,7 @@ public final class RequestsHung {
             .graverIf(atLeast("down_share", Shift::share, Rise.DOWN));
 
     public static final Kind KIND = new Kind(
-                    "requests_hung",
-                    "Hung requests",
-                    "ns",
-                    "hung request",
-                    Blame.WAITING,
-                    facts -> "%s to %s hung for up to %s%s"
-                            .formatted(
-                                    Human.count(facts.occurrences(), "request"),
-                                    facts.routeTitle(),
-                                    facts.worst(),
-                                    facts.inStep()),
-                    HUNG)
+                    "requests_hung", "Hung requests", "ns", "hung request", Blame.WAITING, RequestsHung::headline, HUNG)
             .with(Kind.Trait.ABOUT_REQUESTS);
 
     /** What it was found by, while it goes on. */
@@ -139,20 +130,27 @@ public final class RequestsHung {
         Map<String, Double> figures = new LinkedHashMap<>(found.figures());
         figures.put(COUNT, (double) hung);
         figures.put("down_share", (double) hung / (double) (hung + endedSince));
-        String message =
-                "%s to %s have made no progress for up to %s%s. Look at what that awaits, and give it a timeout."
-                        .formatted(
-                                Human.count(hung, "request"),
-                                route.title(),
-                                Human.duration(longestNs),
-                                step == null ? "" : ", most of them in " + step);
+        String message = "%s to %s have made no progress for up to %s%s."
+                .formatted(
+                        Human.count(hung, "request"),
+                        route.title(),
+                        Human.duration(longestNs),
+                        step == null ? "" : ", most of them in " + step);
         Stretch time = new Stretch(toldNs, nowNs);
         toldNs = nowNs;
         return new Reading(
                 route,
                 KIND,
                 new Outcome(HUNG, new Evidence(found.rule(), figures)),
-                new Diagnosis(null, Suspect.NONE, step, null, Map.of(), longestNs, message),
+                new Diagnosis(
+                        null,
+                        Suspect.NONE,
+                        step,
+                        null,
+                        Map.of(),
+                        longestNs,
+                        message,
+                        "Look at what that awaits, and give it a timeout."),
                 onsetNs,
                 time,
                 rung,
@@ -166,4 +164,13 @@ public final class RequestsHung {
         evidence = null;
         return Reading.ending(route, KIND, new Outcome(HUNG, found), onsetNs, endNs, how);
     }
+
+private static String headline(IncidentFacts facts) {
+WaitedFor waitedFor = facts.waitedFor();
+String requests = Human.count(facts.occurrences(), "request") + " to " + facts.routeTitle();
+String hung = "hung for up to " + facts.worst() + facts.inStep();
+if (waitedFor == null) { return requests + " " + hung; }
+String cause = waitedFor.stuck() == null ? waitedFor.name() + " seems stuck, and holds" : Human.count(waitedFor.stuck(), "request") + " stuck in " + waitedFor.name() + (waitedFor.stuck() == 1 ? " holds" : " hold");
+return cause + " up " + requests + ", " + hung;
+}
 }

@@ -90,19 +90,26 @@ public final class RouteFailing implements Symptom {
                 steps.path(name -> (double) steps.step(name).failures(), Math.max(1, (double) latest.failures / 2));
         String step = path.isEmpty() ? null : path.get(path.size() - 1).name();
         Shift shift = rise.shift();
-        String message =
-                "%s of the requests to %s fail%s, %s. The spans table has their status and ids, to look up in the logs."
-                        .formatted(
-                                Human.percent(shift.share(), 1),
-                                route.title(),
-                                step == null ? "" : " in " + step,
-                                usual.windows == 0
-                                        ? "as they have since it was first seen"
-                                        : "where " + Human.percent(shift.usualShare(), 1) + " did");
+        String message = "%s of the requests to %s fail%s, %s."
+                .formatted(
+                        Human.percent(shift.share(), 1),
+                        route.title(),
+                        step == null ? "" : " in " + step,
+                        usual.windows == 0
+                                ? "as they have since it was first seen"
+                                : "where " + Human.percent(shift.usualShare(), 1) + " did");
         Map<String, Double> figures = new LinkedHashMap<>(Map.of(SHARE, shift.share()));
         if (usual.windows > 0) {
             figures.put(USUAL_SHARE, shift.usualShare());
         }
-        return new Diagnosis(null, Suspect.NONE, step, null, figures, shift.bad(), message);
+        return new Diagnosis(
+                null,
+                Suspect.NONE,
+                step,
+                null,
+                figures,
+                shift.bad(),
+                message,
+                "The spans table has their status and ids, to look up in the logs.");
     }
 }

@@ -55,6 +55,10 @@ public final class RouteJudge {
                 .toList();
     }
 
+    Breakdown usual() {
+        return slow.usual();
+    }
+
     /** The kinds that go on. */
     List<String> troubles() {
         List<String> kinds = new ArrayList<>(0);

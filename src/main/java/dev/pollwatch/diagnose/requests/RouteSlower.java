@@ -13,6 +13,8 @@ import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.rule.Rule;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Ladder;
 import dev.pollwatch.summary.Part;
 import dev.pollwatch.summary.RouteId;
@@ -142,15 +144,16 @@ public final class RouteSlower implements Symptom {
             figures.put(CALLS_AFTER, growth.callsAfter(step));
         }
         String name = step == null ? null : step.name();
-        String message = "%s of the requests to %s take over %s, typically %s where they took %s. %s"
+        String message = "%s of the requests to %s take over %s, typically %s where they took %s."
                 .formatted(
                         Human.percent(rise.shift().share(), 1),
                         route.title(),
                         Human.duration(Ladder.limitNs(rise.rung())),
                         Human.duration(rise.afterNs()),
-                        Human.duration(rise.beforeNs()),
-                        advice(cause.cause().name(), name == null ? "" : " in " + name, suspect, calls(figures, name)));
-        return new Diagnosis(cause, suspect, name, growth.part(), figures, rise.afterNs(), message);
+                        Human.duration(rise.beforeNs()));
+        String advice = advice(cause.cause().name(), name == null ? "" : " in " + name, suspect, calls(figures, name));
+        return new Diagnosis(cause, suspect, name, growth.part(), figures, rise.afterNs(), message, advice)
+                .waitingFor(cause.cause().name().equals("waiting") ? growth.waitedFor(route, name) : null, false);
     }
 
     private static String advice(String cause, String inStep, Suspect suspect, String calls) {
@@ -173,18 +176,23 @@ public final class RouteSlower implements Symptom {
         String where = facts.cause().equals("more_calls")
                 ? "making " + calls(facts.figures(), facts.step())
                 : facts.suspect().function() != null ? facts.inFunction("computing") : part.phrase() + facts.inStep();
-        String culprit = facts.suspect().culprit();
+        WaitedFor waitedFor = facts.waitedFor();
+        boolean isHeldUp = waitedFor != null && waitedFor.isAnother();
         String times = facts.figure(IncidentFacts.AGAINST_OTHERS) > 0
                 ? "takes %2$s where other hosts take %1$s"
                 : "went from %s to %s";
-        return "%s%s %s, %s%s"
+        return "%s%s%s%s %s, %s%s"
                 .formatted(
+                        waitedFor != null && isHeldUp ? waitedFor.name() + " holds up " : "",
                         share >= 0.5 ? "" : "the slowest " + Human.percent(share, 1) + " of ",
                         facts.routeTitle(),
+                        isHeldUp ? ", which" : "",
                         times.formatted(Human.duration((long) facts.figure(BEFORE_NS)), Human.duration((long)
                                 facts.figure(AFTER_NS))),
                         where,
-                        culprit == null ? "" : ", probably for " + culprit);
+                        waitedFor != null && waitedFor.cause().kind() == Cause.Kind.THREAD
+                                ? ", probably for " + waitedFor.name()
+                                : "");
     }
 
     private static String calls(Map<String, Double> figures, @Nullable String step) {

@@ -36,7 +36,8 @@ public record Finding(
         @Nullable String segmentKey,
         String message,
         @Nullable Evidence evidence,
-        @Nullable RouteFacts requests) {
+        @Nullable RouteFacts requests,
+        @Nullable WaitedFor waitedFor) {
     /**
      * What polls cost.
      *
@@ -125,7 +126,29 @@ public record Finding(
                                 own.part(),
                                 Math.min(own.onsetNs(), its.onsetNs()),
                                 sum.apply(own.addedNs(), its.addedNs()),
-                                lastEnding(lesser))));
+                                lastEnding(lesser))),
+                waitedFor == null ? lesser.waitedFor : waitedFor);
+    }
+
+    /** As it is announced for a whole incident. */
+    public Finding as(Severity other, String summary) {
+        return new Finding(
+                process,
+                id,
+                kind,
+                other,
+                subject,
+                cause,
+                runtime,
+                location,
+                cases,
+                harm,
+                suspect,
+                segmentKey,
+                summary,
+                evidence,
+                requests,
+                waitedFor);
     }
 
     /** When a route's trouble began, and 0 for the other kinds. */

@@ -1,6 +1,7 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.diagnose.polls.BusyLoop;
 import dev.pollwatch.diagnose.polls.LockContention;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** An assessment for a terminal. */
 public final class AssessmentText {
     private static final int SHOWN_INCIDENTS = 10;
+    private static final int SHOWN_EFFECTS = 5;
     private static final int SHOWN_ROUTES = 10;
     private static final int SHOWN_STEPS = 6;
     private static final int LONGEST_NAME = 80;
@@ -126,6 +128,23 @@ public final class AssessmentText {
                             ? ""
                             : ", other tasks waited " + Terminal.time(incident.othersWaitedNs())));
         }
+        Incident.Place place = incident.waitedFor();
+        if (place != null && (place.awaits() != null || incident.suspect().culprit() != null)) {
+            out.paragraph(
+                    "    ",
+                    "Waited for " + place.name()
+                            + (place.share() == null
+                                    ? ", by who stopped first"
+                                    : ", " + Human.percent(place.share(), 1) + " of the lost time")
+                            + (place.awaits() == null
+                                    ? ""
+                                    : ". Task dumps there await " + ShortNames.function(place.awaits()))
+                            + ".");
+        }
+        incident.effects().stream()
+                .limit(SHOWN_EFFECTS)
+                .forEach(effect -> out.paragraph("    ", "Effect: " + effect.headline()));
+        out.more(incident.effects().size() - SHOWN_EFFECTS, "effect");
         if (explanation != null) {
             explanation.incident(incident);
         }

@@ -82,6 +82,7 @@ public final class Assessor {
     /** Leaves out those that led to a finding. */
     private List<NearMiss> nearMissesBeside(List<Incident> incidents) {
         Map<String, List<Finding>> byHost = incidents.stream()
+                .flatMap(Incident::withEffects)
                 .flatMap(incident -> incident.findings().stream())
                 .collect(Collectors.groupingBy(finding -> finding.process().host()));
         return nearest.values().stream()

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param afterNs what the typical slow request takes, and {@code beforeNs} what one of that rank took
  * @param step the deepest that explains most of it; null if none does
  * @param part the part that grew most
- * @param suspect what the step waits for, if task dumps tell
+ * @param suspect what the step waited for, unless that is I/O or a timer
  * @param addedNs the time that the slow requests lost
  */
 public record Change(
@@ -34,6 +34,7 @@ public record Change(
 
     static List<Change> among(List<Incident> incidents) {
         return incidents.stream()
+                .flatMap(Incident::withEffects)
                 .filter(one -> one.kind().equals(RouteSlower.KIND) && one.isProblem())
                 .map(Change::of)
                 .toList();

@@ -63,7 +63,7 @@ public final class Findings {
         return dropped;
     }
 
-    static Finding plus(Finding a, Finding b) {
+    public static Finding plus(Finding a, Finding b) {
         return combine(a, b, Long::sum);
     }
 
@@ -71,7 +71,8 @@ public final class Findings {
         return WORST_FIRST.compare(a, b) <= 0 ? a.and(b, counts) : b.and(a, counts);
     }
 
-    private static List<Object> key(Finding finding) {
+    /** The same for the findings of one sum. */
+    public static List<Object> key(Finding finding) {
         return List.of(finding.problem(), Objects.toString(finding.suspect().route(), ""), finding.onsetNs());
     }
 

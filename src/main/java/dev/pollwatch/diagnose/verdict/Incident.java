@@ -7,6 +7,7 @@ import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.diagnose.IncompleteData;
 import dev.pollwatch.diagnose.machine.ProcessPaused;
+import dev.pollwatch.diagnose.pipelines.Backpressure;
 import dev.pollwatch.diagnose.requests.RouteFailing;
 import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.diagnose.rule.Evidence;
@@ -17,6 +18,8 @@ import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Part;
 import dev.pollwatch.summary.Votes;
 import java.util.Collection;
@@ -27,6 +30,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ending how it ended, for a route's trouble
  * @param hosts worst first, and at most {@link #MAX_HOSTS}
+ * @param effects the incidents that it explains, which are in no other list
  * @param findings its sums per host, kind, subject and onset, worst first
  */
 public record Incident(
@@ -69,6 +77,9 @@ public record Incident(
         String message,
         @Nullable String rule,
         @Nullable Map<String, Number> evidence,
+        @Nullable Place waitedFor,
+        List<Incident> effects,
+        @JsonIgnore @Nullable WaitedFor waited,
         @JsonIgnore long frozenNs,
         @JsonIgnore List<Finding> findings) {
     private static final int MAX_HOSTS = 100;
@@ -90,10 +101,18 @@ public record Incident(
         }
     }
 
+    /** {@link WaitedFor} as it is shown, with what task dumps show that place awaiting. */
+    public record Place(
+            @JsonUnwrapped Cause cause,
+            String name,
+            @Nullable Double share,
+            @Nullable Long requests,
+            @Nullable String awaits) {}
+
     /** What is known beyond the findings. {@code atNs} is where the scope ends. */
     record Background(Uploads uploads, Requests requests, long atNs) {}
 
-    static Incident of(List<Finding> findings, Background around) {
+    static Incident of(List<Finding> findings, List<Incident> effects, Background around) {
         List<String> hosts =
                 findings.stream().map(one -> one.process().host()).distinct().toList();
         Collection<Finding> byHost = perHost(findings);
@@ -109,9 +128,14 @@ public record Incident(
         RouteFacts.Ending ending = state == State.ENDED ? sum.ending() : null;
         boolean levelled = kind.is(Kind.Trait.GROWTH)
                 && findings.stream().allMatch(one -> around.uploads.hasLevelledOff(one, around.atNs));
-        Suspect suspect = sum.requests() == null
-                ? sum.suspect()
-                : sum.suspect().withCulprit(around.requests.awaitedIn(sum), null);
+        WaitedFor waited = sum.waitedFor();
+        Suspect suspect =
+                waited == null || (!waited.isAnother() && waited.cause().kind() != Cause.Kind.THREAD)
+                        ? sum.suspect()
+                        : sum.suspect()
+                                .withCulprit(
+                                        waited.name(),
+                                        waited.isAnother() ? waited.cause().route() : null);
         long sinceNs = requests.map(RouteFacts::onsetNs).orElse(sum.cases().startNs());
         IncidentFacts facts = new IncidentFacts(
                 kind,
@@ -122,6 +146,7 @@ public record Incident(
                 sum.location(),
                 suspect.withRoute(routeOf(findings)),
                 sum.requests(),
+                waited,
                 evidence.map(Evidence::figures).orElse(Map.of()));
         boolean frozen = facts.isFrozen();
         // A scope may hold nothing of a route's trouble but its end.
@@ -129,14 +154,22 @@ public record Incident(
                 ? StringUtils.chop(sum.message())
                 : kind.headline().apply(facts)
                         + (levelled ? ", and has levelled off" : "")
+                        + victims(facts, effects)
                         + (sum.requests() == null
                                 ? ""
                                 : when(sinceNs, sum.cases().endNs(), state, ending));
         String headline = what + ", on " + Human.andMore(hosts.get(0), hosts.size(), "host");
         return new Incident(
                 kind,
-                frozen ? Severity.CRITICAL : levelled ? Severity.INFO : sum.severity(),
-                state,
+                effects.stream()
+                        .map(Incident::severity)
+                        .reduce(
+                                frozen ? Severity.CRITICAL : levelled ? Severity.INFO : sum.severity(),
+                                ObjectUtils::max),
+                effects.stream()
+                        .filter(Incident::isAboutWork)
+                        .map(Incident::state)
+                        .reduce(state, ObjectUtils::min),
                 ending,
                 sum.blame(),
                 sum.cause(),
@@ -164,11 +197,43 @@ public record Incident(
                 sum.message(),
                 evidence.map(Evidence::rule).orElse(null),
                 evidence.map(Evidence::numbers).orElse(null),
+                waited == null
+                        ? null
+                        : new Place(
+                                waited.cause(),
+                                waited.name(),
+                                waited.share(),
+                                waited.stuck(),
+                                around.requests.awaitedIn(sum.process().service(), waited)),
+                List.copyOf(effects),
+                waited,
                 frozen ? facts.longestStallNs() : 0,
                 findings);
     }
 
-    private static String when(long sinceNs, long untilNs, State state, RouteFacts.@Nullable Ending ending) {
+    /**
+     * Counts the requests of other routes. Those that hung are slow too when they end, so a route counts its largest.
+     */
+    private static String victims(IncidentFacts own, List<Incident> effects) {
+        List<Incident> others = effects.stream()
+                .filter(one -> one.isAboutRequests() && !Objects.equals(one.route(), own.suspect().route()))
+                .toList();
+        if (others.isEmpty()) {
+            return "";
+        }
+        Map<String, Long> byRoute = others.stream()
+                .collect(Collectors.toMap(one -> one.method + " " + one.route(), Incident::occurrences, Math::max));
+        Set<String> steps =
+                others.stream().map(one -> Objects.toString(one.step, "")).collect(Collectors.toSet());
+        String step = steps.size() == 1 ? steps.iterator().next() : "";
+String requests = Human.count(byRoute.values().stream().mapToLong(Long::longValue).sum(), "request") + " to " + (byRoute.size() == 1 ? IncidentFacts.brief(String.valueOf(others.get(0).route())) : Human.count(byRoute.size(), "other route"));
+String where = step.isEmpty() || step.equals(own.step()) ? "" : " in " + IncidentFacts.brief(step);
+if (own.waitedFor() != null && own.waitedFor().isAnother()) { return ", and " + requests + where; }
+boolean queue = others.stream().anyMatch(one -> one.waited != null && one.waited.isAnother());
+return "; " + requests + (queue ? " wait behind it" : " are hit too") + where;
+}
+
+private static String when(long sinceNs, long untilNs, State state, RouteFacts.@Nullable Ending ending) {
         String since = Human.time(sinceNs - Math.floorMod(sinceNs, 1_000_000_000L));
         return state == State.ENDED && ending != RouteFacts.Ending.NEW_NORMAL
                 ? ", for " + Human.duration(untilNs - sinceNs) + " from " + since
@@ -223,6 +288,16 @@ public record Incident(
     @JsonIgnore
     public boolean isAboutRequests() {
         return kind.is(Kind.Trait.ABOUT_REQUESTS);
+    }
+
+    /** Whether it says what happened to the service's work, and not to its runtime. */
+    boolean isAboutWork() {
+        return isAboutRequests() || kind.equals(Backpressure.KIND);
+    }
+
+    /** Itself, and then its effects. */
+    public Stream<Incident> withEffects() {
+        return Stream.concat(Stream.of(this), effects.stream());
     }
 
     /** The time that it took from requests, or else from workers and other tasks, or an estimate of it. */

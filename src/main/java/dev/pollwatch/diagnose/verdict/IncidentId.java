@@ -35,7 +35,9 @@ public final class IncidentId {
 
     private static Optional<Incident> first(List<Incident> incidents, Predicate<Finding> wanted) {
         return incidents.stream()
-                .filter(incident -> incident.findings().stream().anyMatch(wanted))
+                .filter(incident -> incident.withEffects()
+                        .flatMap(one -> one.findings().stream())
+                        .anyMatch(wanted))
                 .findFirst();
     }
 

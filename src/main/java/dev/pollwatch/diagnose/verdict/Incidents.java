@@ -9,6 +9,7 @@ import dev.pollwatch.summary.Part;
 import dev.pollwatch.summary.Stretch;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,15 +20,15 @@ import java.util.Map;
 import java.util.Set;
 
 /** Groups findings into incidents, and ranks those. */
-final class Incidents {
+public final class Incidents {
     /**
      * A route that is down comes first. A frozen runtime issues no wakes, so nobody is seen to wait for it: it is next.
      */
     static final Comparator<Incident> WORST_FIRST = Comparator.comparing(Incident::isProblem)
-            .thenComparing(incident -> incident.isAboutRequests() && incident.severity() == Severity.CRITICAL)
+            .thenComparing(incident -> incident.isAboutWork() && incident.severity() == Severity.CRITICAL)
             .thenComparingLong(Incident::frozenNs)
             .thenComparing(incident -> incident.kind().equals(StuckWorker.KIND))
-            .thenComparing(Incident::isAboutRequests)
+            .thenComparing(Incident::isAboutWork)
             .thenComparing(Incident::severity)
             .thenComparing(incident -> !incident.isMachineNoise())
             .thenComparingLong(Incident::harmNs)
@@ -41,6 +42,13 @@ final class Incidents {
     private static final long APART_NS = Duration.ofMinutes(5).toNanos();
 
     private Incidents() {}
+
+    /** For what knows only findings, and so not whether they go on. */
+    public static List<Incident> among(Collection<Finding> findings) {
+        return ranked(
+                findings.stream().sorted(Findings.WORST_FIRST).toList(),
+                new Incident.Background(new Uploads(), new Requests(), Long.MAX_VALUE));
+    }
 
     /** Takes the sums of {@link Findings}, worst first. */
     static List<Incident> ranked(List<Finding> findings, Incident.Background around) {
@@ -61,10 +69,12 @@ final class Incidents {
             List<String> key = outages.getOrDefault(finding, joined.getOrDefault(key(finding), key(finding)));
             groups.computeIfAbsent(key, unseen -> new ArrayList<>()).add(finding);
         }
-        return causesFirst(groups.values().stream()
-                .map(group -> Incident.of(group, around))
-                .sorted(WORST_FIRST)
-                .toList());
+        return Faults.join(
+                causesFirst(groups.values().stream()
+                        .map(group -> Incident.of(group, List.of(), around))
+                        .sorted(WORST_FIRST)
+                        .toList()),
+                around);
     }
 
     /** A route's trouble is one incident, whatever its causes and hosts, until it has been over for some minutes. */
@@ -104,7 +114,7 @@ final class Incidents {
     private static List<Incident> causesFirst(List<Incident> worstFirst) {
         Map<String, List<Incident>> causesByHost = new HashMap<>();
         for (Incident cause : worstFirst) {
-            for (Finding one : cause.isProblem() && !cause.isAboutRequests() ? cause.findings() : List.<Finding>of()) {
+            for (Finding one : cause.isProblem() && !cause.isAboutWork() ? cause.findings() : List.<Finding>of()) {
                 causesByHost
                         .computeIfAbsent(one.host(), unseen -> new ArrayList<>())
                         .add(cause);
@@ -130,7 +140,7 @@ final class Incidents {
      * Whether a fault of the runtime can be what happened to some requests. A held worker also makes them wait, since
      * it drives no I/O meanwhile, so that goes by whether it could have cost nearly as much.
      */
-    private static boolean couldHoldUp(Incident cause, Incident requests) {
+    static boolean couldHoldUp(Incident cause, Incident requests) {
         if (cause.kind().is(Kind.Trait.GROWTH) || (cause.isMachineNoise() && requests.part() == Part.RUNNING)) {
             return false;
         } else if (cause.kind().equals(StuckWorker.KIND)
@@ -148,7 +158,7 @@ final class Incidents {
     }
 
     private static boolean explains(Incident cause, Incident symptom) {
-        boolean fits = symptom.isAboutRequests()
+        boolean fits = symptom.isAboutWork()
                 ? couldHoldUp(cause, symptom)
                 : symptom.isSymptom()
                         && !cause.isSymptom()

@@ -1,11 +1,11 @@
 package dev.pollwatch.diagnose.verdict;
 
+import dev.pollwatch.diagnose.rule.WaitedFor;
+
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.rule.Finding;
-import dev.pollwatch.diagnose.rule.RouteFacts;
-import dev.pollwatch.summary.Part;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Role;
 import dev.pollwatch.summary.RouteId;
 import java.util.ArrayList;
@@ -33,11 +33,7 @@ public final class Requests {
 
     private final Map<RouteId, Map<SpanTree.Name, SpanSeries>> routes = new TreeMap<>(RouteId.BY_NAME);
     private final Map<RouteId, RouteOutcomes> outcomes = new TreeMap<>(RouteId.BY_NAME);
-    private final Map<String, Long> blockingTasksByService = new TreeMap<>();
-
-    /** The service, route and name of each step in which a dump shows a task awaiting another. */
-    private final Set<List<String>> joiningSteps = new HashSet<>();
-
+    private final Awaited awaited = new Awaited();
     private final Set<Long> firstWindows = new HashSet<>();
     private int series;
     private long droppedSpans;
@@ -58,13 +54,8 @@ public final class Requests {
             addSpans(spans);
         } else if (sums instanceof Sums.Latencies latencies) {
             seriesOf(latencies).ifPresent(one -> one.addLatencies(latencies.elapsedHistogram()));
-        } else if (sums instanceof Sums.Polls polls && polls.spawnLoc() == null) {
-            // Tasks of the blocking pool terminate without a spawn or a poll.
-            blockingTasksByService.merge(polls.service(), polls.terminations(), Long::sum);
-        } else if (sums instanceof Sums.Awaits step
-                && step.awaits().contains("JoinHandle")
-                && joiningSteps.size() < MAX_SERIES) {
-            joiningSteps.add(List.of(step.service(), String.valueOf(step.route()), String.valueOf(step.step())));
+        } else if (sums instanceof Sums.Awaits dumps) {
+            awaited.add(dumps);
         }
     }
 
@@ -167,29 +158,19 @@ public final class Requests {
                 steps);
     }
 
-    /**
-     * A {@code JoinHandle} looks the same for any task. It is taken for the blocking pool's if that ran about as many
-     * tasks as the step has spans.
-     */
+    /** What task dumps show a place awaiting. */
     @Nullable
-    String awaitedIn(Finding slower) {
-        RouteFacts facts = Objects.requireNonNull(slower.requests());
-        RouteId route = new RouteId(
-                slower.process().service(), String.valueOf(slower.suspect().route()), facts.method());
-        long spans = routes.getOrDefault(route, Map.of()).entrySet().stream()
-                .filter(one -> facts.step() == null
-                        ? one.getKey().parent() == null
-                        : one.getKey().name().equals(facts.step()))
-                .filter(one -> joiningSteps.contains(
-                        List.of(route.service(), route.route(), one.getKey().name())))
-                .mapToLong(one -> one.getValue().total.spans)
-                .sum();
-        if (spans == 0 || (facts.part() != Part.WAITING && facts.part() != Part.UNKNOWN)) {
-            return null;
-        }
-        return 2 * blockingTasksByService.getOrDefault(route.service(), 0L) >= spans
-                ? "the blocking pool"
-                : "a task that it awaits";
+    String awaitedIn(String service, WaitedFor waited) {
+Cause place = waited.cause();
+        Set<String> requestNames = new HashSet<>();
+        routes.forEach((id, all) -> {
+            if (id.service().equals(service) && id.route().equals(place.route())) {
+                all.keySet().stream()
+                        .filter(name -> name.parent() == null)
+                        .forEach(name -> requestNames.add(name.name()));
+            }
+        });
+        return awaited.in(service, waited, requestNames);
     }
 
     private void forEach(BiConsumer<RouteId, SpanTree> action) {
@@ -205,8 +186,7 @@ public final class Requests {
         out.part(VERSION, to -> {
             to.list(firstWindows, (Long startNs, WireWriter item) -> item.i64(startNs))
                     .i64(droppedSpans)
-                    .countMap(blockingTasksByService)
-                    .list(joiningSteps, (step, item) -> item.texts(step))
+                    .value(awaited)
                     .count(series);
             routes.forEach((id, all) ->
                     all.forEach((name, one) -> to.value(id).value(name).value(one)));
@@ -223,9 +203,13 @@ public final class Requests {
                 in.each(() -> firstWindows.add(in.i64()));
             }
             droppedSpans = in.i64();
-            blockingTasksByService.putAll(in.countMap());
-            joiningSteps.addAll(
-                    in.list(from -> from.texts().stream().map(Secrets::scrub).toList()));
+            if (version < VERSION) {
+                // What it once knew the blocking pool by.
+                in.countMap();
+                in.list(WireReader::texts);
+            } else {
+                in.into(awaited);
+            }
             in.each(() -> put(
                     new RouteId(in.text(), Secrets.scrub(in.text()), version == 1 ? null : in.optionalText()),
                     in.value(SpanTree.Name.class),

@@ -60,9 +60,13 @@ public sealed interface Sums {
     /** What task dumps show a step waiting for. */
     record Awaits(
             String service,
+            @Nullable String spawnLoc,
             @Nullable String route,
             @Nullable String step,
-            String awaits) implements Sums {}
+            String awaits,
+            @Nullable String function,
+            long dumps)
+            implements Sums {}
 
     /** The spans of one name and parent in one route. A request with no route goes by its name. */
     interface Series {

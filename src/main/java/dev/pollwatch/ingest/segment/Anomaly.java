@@ -36,6 +36,7 @@ public enum Anomaly {
     UNREADABLE_STATUSES("Spans whose status is no HTTP or gRPC code. Whether they failed is unknown."),
     CUT_ATTRIBUTES("Spans with an attribute that a limit shortened or left out."),
     DROPPED_CHILD_SPANS("Child spans that `notable` had no room to hold. They are still in the windows."),
+    UNFOLLOWED_WAITS("Tasks and causes that were forgotten to keep within a limit. Waits for them are `unknown`."),
     FREES_WITHOUT_ALLOCATION(
             "Frees whose allocation was lost, came before reading began, or was forgotten to keep within the limit. Their bytes are in `process_windows`."),
     DROPPED_MEMORY_EVENTS("Allocations and frees that the recorder says it dropped."),

@@ -99,6 +99,10 @@ record Alert(
             writeIfKnown(json, "step", requests.step());
             writeIfKnown(json, "hosts", String.join(", ", hosts));
         }
+        writeIfKnown(
+                json,
+                "waited_for",
+                worst.waitedFor() == null ? null : worst.waitedFor().name());
         writeIfKnown(json, "incident_url", link);
         json.writeEndObject();
 

@@ -4,6 +4,7 @@ import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.store.table.FindingRow;
 import java.util.HexFormat;
@@ -17,21 +18,30 @@ import org.jspecify.annotations.Nullable;
 final class FindingLines {
     private FindingLines() {}
 
-    static String text(Finding finding) {
+    static String text(Announcer.Announcement one) {
+        Finding finding = one.finding();
+        Incident incident = one.incident();
         return Human.printable("%s %s %s %s: %s"
                 .formatted(
                         Human.time(finding.cases().endNs()),
                         finding.severity(),
                         finding.kind(),
                         finding.host(),
-                        finding.message()));
+                        incident == null
+                                ? finding.message()
+                                : one.isEffect()
+                                        ? "An effect of " + incident.kind() + ": " + finding.message()
+                                        : incident.headline() + ". " + finding.message()));
     }
 
-    /** The columns of the findings table, and the service. */
-    static String json(Finding finding) {
+    /** The columns of the findings table, and the service. One of a fault with effects has its incident too. */
+    static String json(Announcer.Announcement one) {
+        Finding finding = one.finding();
         Map<String, @Nullable Object> line =
                 new LinkedHashMap<>(Map.of("service", finding.process().service()));
         line.putAll(FindingRow.of(finding).byName());
+        line.put("incident", one.incident() == null ? null : one.incident().headline());
+        line.put("is_effect", one.isEffect());
         return Json.text(json -> json.writeObject(line));
     }
 

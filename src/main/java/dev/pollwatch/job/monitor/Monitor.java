@@ -2,7 +2,7 @@ package dev.pollwatch.job.monitor;
 
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
-import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.segment.SegmentStatus;
 import dev.pollwatch.job.config.JobSettings;
@@ -24,6 +24,7 @@ import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +47,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
     private transient RunSummary summary;
     private transient Rotations rotations;
     private transient HostClocks clocks;
+    private transient Announcer announcer;
     private transient FleetMetrics fleetMetrics;
     private transient @Nullable Alertmanager alertmanager;
     private transient boolean ended;
@@ -73,6 +75,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
             }
         }
         finalCheckpoint = Long.MAX_VALUE;
+        announcer = new Announcer();
         rotations = new Rotations(Duration.ofNanos(settings.analysis().windowNs()));
         storedRotations = listState(context, "rotations");
         storedRotations.get().forEach(bytes -> rotations.restore(new WireReader(bytes)));
@@ -104,45 +107,58 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
                 alertmanager.queue().extend(segment.process());
             }
             if (settings.continuous()) {
-                clocks.learn(segment, record.getTimestamp()).forEach(this::alert);
+                clocks.learn(segment, record.getTimestamp())
+                        .forEach(finding -> alert(new Announcer.Announcement(finding, null, false)));
             }
             boolean wasRead = segment.key() != null && !segment.status().equals(SegmentStatus.DUPLICATE.toString());
             count(SEGMENTS, wasRead ? 1 : 0);
             count(BYTES, wasRead ? row.number("size_bytes") : 0);
             count(EVENTS, row.number("events"));
         } else if (row.table() == Table.FINDINGS && settings.continuous()) {
-            Finding finding = row.as(FindingRow.class).finding();
-            print(finding);
-            if (clocks.admit(finding)) {
-                alert(finding);
+            ProcessingTimeService time = getProcessingTimeService();
+            if (announcer.hold(row.as(FindingRow.class).finding(), time.getCurrentProcessingTime())) {
+                time.registerTimer(time.getCurrentProcessingTime() + Announcer.HOLD_MS, due -> announce());
             }
         }
     }
 
-    private void print(Finding finding) {
+    private void announce() {
+        for (Announcer.Announcement one : announcer.release()) {
+            print(one);
+            if (clocks.admit(one.finding())) {
+                alert(one);
+            }
+        }
+    }
+
+    private void print(Announcer.Announcement one) {
         if (settings.alerts().format() != PollwatchOptions.AlertFormat.NONE) {
             String line = settings.alerts().format() == PollwatchOptions.AlertFormat.JSON
-                    ? FindingLines.json(finding)
-                    : FindingLines.text(finding);
+                    ? FindingLines.json(one)
+                    : FindingLines.text(one);
             System.out.writeBytes((line + "\n").getBytes(StandardCharsets.UTF_8));
             System.out.flush();
         }
     }
 
-    private void alert(Finding finding) {
+    private void alert(Announcer.Announcement one) {
         // An alert resolves when its findings stop, since other hosts may still have the trouble.
-        if (finding.ending() != null) {
+        if (one.finding().ending() != null) {
             return;
         }
-        fleetMetrics.finding(finding);
+        // A route that is down must page through the metrics too, but what piles up behind it is no leak.
+        if (!one.isEffect() || !one.finding().kind().is(Kind.Trait.GROWTH)) {
+            fleetMetrics.finding(one.finding());
+        }
         if (alertmanager != null) {
-            alertmanager.queue().raise(finding);
+            alertmanager.queue().raise(one.alert());
         }
     }
 
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
         super.snapshotState(context);
+        announce();
         stored.update(List.of(summary.toBytes()));
         storedRotations.update(List.of(WireWriter.encode(rotations::write)));
         storedAlerts.update(alertmanager == null ? List.of() : List.of(WireWriter.encode(alertmanager.queue()::write)));
@@ -153,6 +169,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
 
     @Override
     public void finish() {
+        announce();
         // A watch that is drained has not released what its processes still hold.
         ended = !settings.continuous();
         count(DAMAGED, summary.damaged());

@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Samples, bytes or dumps per stack, spawn location and route. */
+/** Samples, bytes, dumps or waiting per stack, spawn location and route. */
 public record Profile(Source source, List<Stack> stacks) {
 
     /** What is counted, with its type and unit in pprof. */
@@ -21,7 +21,8 @@ public record Profile(Source source, List<Stack> stacks) {
         SCHED("context_switches", "count"),
         ALLOC("alloc_space", "bytes"),
         HEAP("inuse_space", "bytes"),
-        WAIT("dumps", "count");
+        WAIT("dumps", "count"),
+        WAITED("delay", "nanoseconds");
 
         final String type;
         final String unit;
@@ -38,6 +39,7 @@ public record Profile(Source source, List<Stack> stacks) {
                 case ALLOC -> Human.bytes(amount) + " allocated";
                 case HEAP -> Human.bytes(amount) + " still live, of what was allocated since reading began";
                 case WAIT -> Human.count(amount, "task dump");
+                case WAITED -> Human.duration(amount) + " of waiting";
             };
         }
 
@@ -71,17 +73,25 @@ public record Profile(Source source, List<Stack> stacks) {
 
     /** Reads a profile, and tells {@code notes} of samples that it cannot hold. */
     public static Profile read(Database database, Selection selection, Consumer<String> notes) {
+        return new Profile(
+                selection.source(),
+                switch (selection.source()) {
+                    case CPU, SCHED -> withFrames(database, samples(database, selection, notes));
+                    case ALLOC ->
+                        withFrames(database, sums(database, selection, Table.HEAP_WINDOWS, "allocated_bytes"));
+                    case HEAP -> withFrames(database, liveBytes(database, selection, notes));
+                    case WAIT -> withFrames(database, sums(database, selection, Table.WAIT_WINDOWS, "dumps"));
+                    case WAITED -> WaitedTime.read(database, selection);
+                });
+    }
+
+    private static List<Stack> withFrames(Database database, String counts) {
         database.attach(Table.STACKS);
-        String counts = switch (selection.source()) {
-            case CPU, SCHED -> samples(database, selection, notes);
-            case ALLOC -> sums(database, selection, Table.HEAP_WINDOWS, "allocated_bytes");
-            case HEAP -> liveBytes(database, selection, notes);
-            case WAIT -> sums(database, selection, Table.WAIT_WINDOWS, "dumps");
-        };
         String sql = """
-                SELECT %s AS frames, spawn_loc, route, samples FROM (%s) LEFT JOIN stacks USING (stack_id)
-                WHERE samples > 0 ORDER BY stack_id, spawn_loc, route""".formatted(FRAMES, counts);
-        return new Profile(selection.source(), database.list(Stack.class, sql));
+                SELECT %s AS frames, spawn_loc, route, samples
+                FROM (%s) LEFT JOIN stacks USING (stack_id) WHERE samples > 0
+                ORDER BY stack_id, spawn_loc, route""".formatted(FRAMES, counts);
+        return database.list(Stack.class, sql);
     }
 
     private static String sums(Database database, Selection selection, Table table, String amount) {

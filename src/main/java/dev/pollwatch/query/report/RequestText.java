@@ -39,7 +39,10 @@ final class RequestText {
         // The routes that something is wrong with come first, and not those that are always slow.
         Set<String> troubled = new HashSet<>();
 
-        assessment.incidents().stream().filter(Incident::isProblem).forEach(incident -> troubled.add(incident.route()));
+        assessment.incidents().stream()
+                .flatMap(Incident::withEffects)
+                .filter(Incident::isProblem)
+                .forEach(incident -> troubled.add(incident.route()));
 
         Set<String> seen = new HashSet<>();
         details.slowestRequests().stream()
@@ -100,6 +103,11 @@ final class RequestText {
                                 "…",
                                 LONGEST_ATTRIBUTES)));
         out.more(request.spanCount() - SHOWN_SPANS, "span");
+        request.spans().stream()
+                .filter(span -> span.waitedNs() != null && 10 * span.waitedNs() >= request.elapsedNs())
+                .limit(SHOWN_WAITS)
+                .forEach(span ->
+                        out.line(span.name() + " waited " + time(span.waitedNs()) + " for " + span.waitedFor()));
         SlowRequest.LongPoll poll = request.heldUpBy();
         if (poll != null) {
             out.line("Held up by "

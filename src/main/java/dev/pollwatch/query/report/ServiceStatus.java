@@ -66,6 +66,7 @@ public record ServiceStatus(
                 open.size(),
                 problems.size() - open.size(),
                 open.stream()
+                        .flatMap(Incident::withEffects)
                         .filter(Incident::isAboutRequests)
                         .map(one -> one.method() + " " + one.route())
                         .distinct()

@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.base.text.SomeNames;
@@ -9,6 +10,7 @@ import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.store.table.Table;
+import dev.pollwatch.summary.Cause;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -60,7 +62,19 @@ record SlowRequest(
             long unknownNs,
             @Nullable Long startDelayNs,
             Map<String, String> attributes,
-            List<String> attributesHidden) {
+            List<String> attributesHidden,
+            @Nullable Long waitedNs,
+            @Nullable String byKind,
+            @Nullable String bySpawnLoc,
+            @Nullable String byRoute,
+            @Nullable String byStep) {
+        /** What it waited longest for, for people. */
+        @JsonProperty
+        @Nullable
+        String waitedFor() {
+            return byKind == null ? null : new Cause(Cause.Kind.of(byKind), bySpawnLoc, byRoute, byStep).describe();
+        }
+
         Span under(AttributeRules rules) {
             Map<String, String> shown = new LinkedHashMap<>();
             List<String> hidden = new ArrayList<>();
@@ -84,12 +98,17 @@ record SlowRequest(
                     unknownNs,
                     startDelayNs,
                     shown,
-                    hidden);
+                    hidden,
+                    waitedNs,
+                    byKind,
+                    bySpawnLoc,
+                    byRoute,
+                    byStep);
         }
     }
 
     /**
-     * A poll of the request's own task, or one that held a worker while the request waited for one. Its route and
+     * A poll of the request's own task, or one that stalled its runtime or kept it from a worker. Its route and
      * function are null unless the spans and findings in the scope tell.
      */
     record LongPoll(
@@ -201,18 +220,23 @@ record SlowRequest(
         return spans;
     }
 
-    /** Another task's poll can have cost a request only the time that it was ready meanwhile. */
+    /** Its own polls, and those that the job found to have held up one of its steps. Needs {@code waterfalls}. */
     private static Map<Integer, LongPoll> longPolls(Database database, List<Request> requests) {
         String sql = """
-                WITH costly AS MATERIALIZED (
-                  SELECT request, p.*, p.start_ns - r.start_ns AS offset_ns, r.route AS request_route,
-                    coalesce(p.task_id = r.task_id, false) AS own,
-                    least(least(p.end_ns, r.end_ns) - greatest(p.start_ns, r.start_ns),
-                      CASE WHEN own THEN r.running_ns ELSE r.delay_ns END) AS cost_ns
-                  FROM (FROM polls WHERE duration_ns >= %2$s AND end_proven AND %1$s) p JOIN slow_requests r USING (service, host, boot_id)
-                  WHERE p.start_ns < r.end_ns AND p.end_ns > r.start_ns AND cost_ns >= r.elapsed_ns / 10
-                    AND p.duration_ns >= (?::bigint[])[request]
-                  QUALIFY row_number() OVER (PARTITION BY request ORDER BY cost_ns DESC, p.start_ns) = 1
+                WITH long AS MATERIALIZED (FROM polls WHERE duration_ns >= %2$s AND end_proven AND %1$s
+                ), costs AS (
+                  SELECT request, p.*, true AS own,
+                    least(least(p.end_ns, r.end_ns) - greatest(p.start_ns, r.start_ns), r.running_ns) AS cost_ns
+                  FROM long p JOIN slow_requests r USING (service, host, boot_id, task_id)
+                  UNION ALL
+                  SELECT request, p.*, false, held_up_ns FROM long p JOIN waterfalls w USING (service, host, boot_id)
+                  WHERE p.worker_id = held_up_worker_id AND p.start_ns <= held_up_from_ns AND held_up_from_ns < p.end_ns
+                    AND w.role <> 'background'
+                ), costly AS (
+                  SELECT c.*, c.start_ns - r.start_ns AS offset_ns, r.route AS request_route
+                  FROM costs c JOIN slow_requests r USING (request)
+                  WHERE cost_ns > 0 AND cost_ns >= r.elapsed_ns / 10 AND c.duration_ns >= (?::bigint[])[request]
+                  QUALIFY row_number() OVER (PARTITION BY request ORDER BY cost_ns DESC, c.start_ns) = 1
                 ), routed AS (
                   SELECT c.*, CASE WHEN own THEN request_route ELSE coalesce(s.route, s.request_name) END AS route
                   FROM costly c LEFT JOIN (FROM spans WHERE role = 'request' AND elapsed_ns >= %2$s / 2 AND %1$s) s

@@ -45,7 +45,7 @@ final class StoredSums {
             FROM findings ANTI JOIN (
               SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause FROM (%s) GROUP BY ALL HAVING bool_and(mended)
             ) USING (service, host, boot_id, kind, cause)
-            WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, onset_ns, ending)
+            WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, onset_ns, ending, by_kind IS NULL)
             QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1""".formatted(SEGMENTS);
 
     /** Those in a process's last window in the scope, and those that an earlier run ended with. */
@@ -96,8 +96,9 @@ final class StoredSums {
                 Sums.Samples.class,
                 assessor::add,
                 "SELECT service, host, boot_id, source, sum(samples) AS samples FROM raw_stack_windows GROUP BY ALL");
-        database.forEach(
-                Sums.Awaits.class, assessor::add, "SELECT DISTINCT service, route, step, awaits FROM raw_wait_windows");
+        database.forEach(Sums.Awaits.class, assessor::add, """
+                SELECT service, spawn_loc, route, step, awaits, "function", sum(dumps) AS dumps
+                FROM raw_wait_windows GROUP BY ALL ORDER BY dumps DESC""");
         database.forEach(Sums.Open.class, assessor::add, OPEN_AT_THE_END);
         StoredSpans.addTo(assessor, database, WindowSample.Budget.DEFAULT);
         database.forEach(FindingRow.class, row -> assessor.add(row.finding()), FINDING_SUMS);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param isPoll whether the example is one poll of that worker
  * @param polls the longest in the range
  * @param heldUp the polls that were ready during the example, and waited longest
- * @param requests those that waited for a worker during the example, most delayed first
+ * @param requests those that a long poll held up during the example, by a stall or a delay, the worst first
  * @param notable whether {@code --detail notable} has left polls and requests out
  */
 record WorkerTimeline(
@@ -55,7 +55,7 @@ record WorkerTimeline(
         }
     }
 
-    /** With its longest wait for a worker during the example. */
+    /** With the time that it lost to the poll. */
     record Request(String route, long atNs, long elapsedNs, long readyAtNs, long delayNs) {}
 
     private record Summary(List<Long> workers, long polls, boolean notable) {}
@@ -107,7 +107,7 @@ record WorkerTimeline(
                     polls(database, "FROM nearby ORDER BY duration_ns DESC LIMIT ?", MAX_POLLS),
                     summary.polls(),
                     heldUp,
-                    requests(database, ofRuntime, startNs, lengthNs),
+                    requests(database, boot, startNs, lengthNs),
                     summary.notable());
         }
     }
@@ -118,17 +118,15 @@ record WorkerTimeline(
                 .toList();
     }
 
-    /** A request was held up if a poll of its task, the first included, waited during the example. */
-    private static List<Request> requests(Database database, String ofRuntime, long startNs, long lengthNs) {
+    private static List<Request> requests(Database database, String boot, long startNs, long lengthNs) {
         String sql = """
-                SELECT coalesce(route, request_name) AS route, s.start_ns - $1 AS at_ns, elapsed_ns,
-                  ready_at_ns - $1 AS ready_at_ns, p.start_ns - ready_at_ns AS delay_ns
-                FROM spans s JOIN (FROM polls WHERE %s) p USING (boot_id, task_id)
-                WHERE role = 'request' AND delay_proven AND p.ready_at_ns IS NOT NULL
-                  AND p.end_ns >= s.start_ns AND p.start_ns <= s.end_ns
-                  AND least(p.start_ns, $1 + $2) - greatest(p.ready_at_ns, $1) >= $3
-                QUALIFY row_number() OVER (PARTITION BY span_id ORDER BY p.start_ns - p.ready_at_ns DESC) = 1
-                ORDER BY p.start_ns - p.ready_at_ns DESC LIMIT $4""".formatted(ofRuntime);
-        return database.list(Request.class, sql, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP);
+                SELECT coalesce(r.route, r.request_name) AS route, r.start_ns - $1 AS at_ns, r.elapsed_ns,
+                  s.held_up_from_ns - $1 AS ready_at_ns, s.held_up_ns AS delay_ns
+                FROM spans s JOIN spans r ON (r.boot_id, r.span_id) = (s.boot_id, s.request_id)
+                WHERE r.boot_id = $5 AND r.role = 'request' AND s.role <> 'background' AND s.held_up_ns IS NOT NULL
+                  AND least(s.held_up_from_ns + s.held_up_ns, $1 + $2) - greatest(s.held_up_from_ns, $1) >= $3
+                QUALIFY row_number() OVER (PARTITION BY r.span_id ORDER BY s.held_up_ns DESC) = 1
+                ORDER BY s.held_up_ns DESC, r.start_ns LIMIT $4""";
+        return database.list(Request.class, sql, startNs, lengthNs, LEAST_WAIT_NS, MAX_HELD_UP, boot);
     }
 }

@@ -4,8 +4,12 @@ import dev.pollwatch.rebuild.polls.PollFlags;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.summary.Stretch;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One location's long waits for a worker. An overloaded process delays every poll, so they are thinned evenly over the
@@ -23,7 +27,22 @@ public final class SlowDelays {
      *
      * @param waker the task that woke it, or 0
      */
-    public record Delay(Stretch time, long offsetNs, int worker, int origin, long waker) {}
+    public record Delay(Stretch time, long offsetNs, int worker, int origin, long waker) {
+        /** The poll that was most in the way: its waker's, or else one on the worker that ran it. */
+        public @Nullable PollEvidence culpritAmong(List<PollEvidence> polls, long longPollNs) {
+            long enoughNs = Math.min(time.lengthNs() / 2, longPollNs);
+            ToLongFunction<PollEvidence> overlap = poll -> poll.overlapNs(time.fromNs(), time.toNs());
+            return polls.stream()
+                    .filter(poll -> overlap.applyAsLong(poll) >= enoughNs)
+                    .filter(poll -> poll.worker() == worker || wasWokenIn(poll))
+                    .max(Comparator.comparing(this::wasWokenIn).thenComparingLong(overlap))
+                    .orElse(null);
+        }
+
+        public boolean wasWokenIn(PollEvidence poll) {
+            return waker != 0 && Objects.equals(poll.task(), waker) && poll.startNs() <= time.fromNs();
+        }
+    }
 
     public List<Delay> kept() {
         return kept;

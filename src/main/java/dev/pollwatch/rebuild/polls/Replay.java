@@ -45,6 +45,10 @@ final class Replay {
             if (PollEnds.isClose(slot)) {
                 OpenPoll poll = polls.of(EventBlock.worker(head));
                 takeSamples(poll, ends.firstSample(row), events.times[row]);
+                if (events.times[row] - poll.startNs >= WaitMarks.LONG_NS
+                        && PollFlags.has(ends.endFlags(row), PollFlags.END_PROVEN)) {
+                    all.marks().mark(row);
+                }
                 rows.close(poll, events.times[row], ends.endFlags(row));
             } else if (EventBlock.kind(head) == EventBlock.POLL_START) {
                 start(row, head);
@@ -74,7 +78,9 @@ final class Replay {
         poll.readyNs = timeNs;
         Task task = poll.taskId == 0 ? null : tasks.at(poll.taskId, timeNs);
         poll.task = task;
+        long idleSinceNs = EventBlock.ABSENT;
         if (task != null) {
+            idleSinceNs = task.unexplainedSinceNs(readyFromNs != Long.MIN_VALUE, events.values[row] != EventBlock.ABSENT);
             task.start(poll);
             task.lastEventNs = Math.max(task.lastEventNs, timeNs);
         }
@@ -87,6 +93,9 @@ final class Replay {
         }
         // Readiness from behind a forced frontier may have been used by a poll not yet seen.
         poll.flags |= sureFromNs >= unsureUntilNs ? PollFlags.DELAY_PROVEN : 0;
+        if (idleSinceNs != EventBlock.ABSENT || timeNs - poll.readyNs >= WaitMarks.LONG_NS) {
+            all.marks().mark(row, idleSinceNs, PollFlags.hasDelay(poll.flags) ? poll.readyNs : EventBlock.ABSENT);
+        }
     }
 
     private void taskEvent(int row, long head) {
@@ -98,8 +107,8 @@ final class Replay {
         boolean current = timeNs >= task.lastEventNs;
         boolean trusted = timeNs >= readyFromNs;
         if (kind == EventBlock.WAKE) {
-            if (current && trusted) {
-                task.wake(timeNs, events.values[row]);
+            if (current && trusted && task.wake(timeNs, events.values[row])) {
+                all.marks().mark(row, task.lastPollEndNs, task.origin);
             }
         } else if (kind == EventBlock.SPAWN) {
             int origin = EventBlock.reference(head);
@@ -110,6 +119,7 @@ final class Replay {
         } else {
             listener.terminated(timeNs + offsetNs, task.origin);
             task.terminate();
+            all.marks().mark(row);
             tasks.finish(id, task);
         }
         if (!trusted && kind != EventBlock.TERMINATE) {

@@ -27,6 +27,7 @@ public final class RoundEvents {
 
     final int[] nextSample;
     final PollEnds ends;
+    private final WaitMarks marks;
 
     /** Samples that no poll holds. */
     final IntArrayList samplesOutsidePolls = new IntArrayList(0);
@@ -46,6 +47,7 @@ public final class RoundEvents {
         this.nextEvent = ArrayPool.ints(events.size());
         this.nextSample = ArrayPool.ints(samples.size());
         this.ends = new PollEnds(events);
+        this.marks = new WaitMarks(events.size());
     }
 
     public Round round() {
@@ -79,6 +81,11 @@ public final class RoundEvents {
         return workers;
     }
 
+    /** Complete once every task shard has had its turn. */
+    public WaitMarks marks() {
+        return marks;
+    }
+
     public int firstQueueReading() {
         return firstQueueReading;
     }
@@ -91,5 +98,6 @@ public final class RoundEvents {
     void recycle() {
         ArrayPool.recycle(nextEvent, nextSample);
         ends.recycle();
+        marks.recycle();
     }
 }

@@ -57,18 +57,27 @@ final class Task {
         readyNs = timeNs;
     }
 
-    /** The first wake wins. */
-    void wake(long timeNs, long wakerTask) {
+    /** The first wake wins. Returns whether it ends a wait whose start is known. */
+    boolean wake(long timeNs, long wakerTask) {
         if (terminated || wokenDuringPoll || readiness != 0) {
-            return;
+            return false;
         }
         waker = wakerTask;
         if (poll != null) {
             wokenDuringPoll = true;
-        } else {
-            readiness = PollFlags.READY_BY_WAKE;
-            readyNs = timeNs;
+            return false;
         }
+        readiness = PollFlags.READY_BY_WAKE;
+        readyNs = timeNs;
+        return polled;
+    }
+
+    /** For a poll that starts now: since when no wake or spawn accounts for its time, as {@link WaitMarks} has it. */
+    long unexplainedSinceNs(boolean afterBreak, boolean hasTokiosDelay) {
+if (instrumentation == PollFlags.UNINSTRUMENTED && !hasTokiosDelay) { return polled ? EventBlock.ABSENT : WaitMarks.SILENT; } else if (polled) {
+            return readiness == 0 && poll == null ? lastPollEndNs : EventBlock.ABSENT;
+        }
+        return afterBreak && readiness != PollFlags.READY_BY_SPAWN ? WaitMarks.UNSEEN : EventBlock.ABSENT;
     }
 
     void terminate() {

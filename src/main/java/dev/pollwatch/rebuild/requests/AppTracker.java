@@ -12,6 +12,7 @@ import dev.pollwatch.rebuild.polls.Round;
 import dev.pollwatch.rebuild.polls.RoundEvents;
 import dev.pollwatch.rebuild.polls.RowBuilder;
 import dev.pollwatch.rebuild.polls.SampleRows;
+import dev.pollwatch.rebuild.waits.WaitFollower;
 import dev.pollwatch.trace.AppEvents;
 import dev.pollwatch.trace.AwaitedStack;
 import dev.pollwatch.trace.EventBlock;
@@ -21,7 +22,7 @@ import dev.pollwatch.trace.span.SpanLabel;
 import java.util.List;
 
 /** Hands one process's {@link AppEvents} to their trackers, a round at a time, and joins them with its polls. */
-@Stored
+@Stored(version = 2)
 public final class AppTracker {
     private static final Anomaly[] ANOMALIES = Anomaly.values();
 
@@ -33,21 +34,28 @@ public final class AppTracker {
     private final SpanTracker spans;
     private final WorkerTasks workers = new WorkerTasks();
     private final HeapTracker heap;
-    private final WaitTracker waits;
+    private final WaitTracker dumps;
 
     /** What the current round has counted. */
     private final transient long[] anomalies = new long[ANOMALIES.length];
 
     private final ResourceTracker resources;
 
+    @Stored.Since(2)
+    private final WaitFollower follower;
+
+    private final transient WaitingSpans waits;
+
     // How far the round's runtime events have been searched for spawns, and the time of the event there.
     private transient int nextSpawn;
     private transient long nextSpawnNs;
 
     public AppTracker(Settings settings) {
-        spans = new SpanTracker(settings, tasks, (anomaly, count) -> anomalies[anomaly.ordinal()] += count);
+        waits = new WaitingSpans(settings, tasks);
+        follower = waits.follower;
+        spans = new SpanTracker(settings, tasks, waits, (anomaly, count) -> anomalies[anomaly.ordinal()] += count);
         heap = new HeapTracker(settings);
-        waits = new WaitTracker(settings, tasks);
+        dumps = new WaitTracker(settings, tasks);
         resources = new ResourceTracker(settings);
     }
 
@@ -62,6 +70,7 @@ public final class AppTracker {
         PollRows polls = built.polls();
         SampleRows samples = built.samples();
         spans.beginRound(round, polls, openPolls, pass);
+        waits.beginRound(all, cutoffs, pass);
         nextSpawn = 0;
         nextSpawnNs = Long.MIN_VALUE;
         for (AppEvents events : all.appEvents()) {
@@ -69,12 +78,13 @@ public final class AppTracker {
         }
         takeSpawns(all, Long.MAX_VALUE);
         workers.endRound(openPolls);
+        follower.endRound();
         tasks.addPolls(polls, openPolls, round.untilNs());
         for (int row = 0; row < samples.size(); row++) {
             samples.setRoute(row, tasks.at(samples.task(row), samples.samples().time(row)));
         }
         LocalPolls.find(tasks, all, samples, cutoffs, pass);
-        waits.settle(pass);
+        dumps.settle(pass);
         List<Span> rows = spans.settle(round, Math.max(round.readyFromNs(), joinedAtNs), pass);
 
         for (Anomaly anomaly : ANOMALIES) {
@@ -106,6 +116,7 @@ public final class AppTracker {
             if (timeNs > nextSpawnNs) {
                 takeSpawns(all, timeNs);
             }
+            follower.advance(timeNs);
             long head = events.heads[row];
             long id = events.ids[row];
             long value = events.values[row];
@@ -148,7 +159,13 @@ public final class AppTracker {
                         value,
                         pass);
             case AppEvents.FREE -> heap.free(timeNs + offsetNs, id, events.owners[row] + offsetNs, value, pass);
-            case AppEvents.TASK_DUMP -> waits.add(timeNs, offsetNs, task, events.detail(head, AwaitedStack.class));
+            case AppEvents.TASK_DUMP ->
+                dumps.add(
+                        timeNs,
+                        offsetNs,
+                        task,
+                        follower.spawnLocOf(task, timeNs),
+                        events.detail(head, AwaitedStack.class));
             case AppEvents.USAGE ->
                 resources.addUsage(timeNs, offsetNs, events.detail(head, ResourceUsage.class), pass);
             case AppEvents.ACCEPT_QUEUE -> resources.addAcceptQueue(timeNs + offsetNs, id, value, pass);

@@ -96,6 +96,8 @@ final class InFlight {
             stats.raise(Measure.REQUESTS, Math.max(0, stats.get(Measure.REQUESTS)) + 1);
             stats.lower(Measure.OLDEST_START_NS, request.span.startWallNs());
             stats.raise(Measure.MAX_ACTIVE_AGE_NS, request.progressNs - request.span.startNs);
+            stats.lower(Measure.FIRST_STOP_NS, request.progressNs + request.span.offsetNs);
+            stats.raise(Measure.LAST_STOP_NS, request.progressNs + request.span.offsetNs);
             stats.durations().add(Math.max(0, nowNs - request.progressNs));
         }
         return counts;

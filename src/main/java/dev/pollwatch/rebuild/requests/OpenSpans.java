@@ -37,6 +37,7 @@ final class OpenSpans {
 
     private final TaskTable tasks;
     private final SpanPool pool;
+    private final WaitingSpans waits;
     private final ObjLongConsumer<Anomaly> anomalies;
 
     /** Sparse, because every event looks a span up. */
@@ -47,7 +48,8 @@ final class OpenSpans {
     private long labelBytes;
     private int enters;
 
-    OpenSpans(TaskTable tasks, SpanPool pool, ObjLongConsumer<Anomaly> anomalies) {
+    OpenSpans(TaskTable tasks, SpanPool pool, WaitingSpans waits, ObjLongConsumer<Anomaly> anomalies) {
+        this.waits = waits;
         this.tasks = tasks;
         this.pool = pool;
         this.anomalies = anomalies;
@@ -72,6 +74,7 @@ final class OpenSpans {
             span = begin(timeNs, offsetNs, recordedId, task, label);
             findParent(span, task, recordedParent == 0 ? null : open.get(recordedParent));
             names.route(span, null, timeNs);
+            waits.began(span);
         } else {
             update(span, task, timeNs, label);
             span.shared |= taskId != span.taskId;
@@ -119,6 +122,7 @@ final class OpenSpans {
         enters--;
         long activeNs = recordedActiveNs == EventBlock.ABSENT ? Math.max(0, timeNs - enteredNs) : recordedActiveNs;
         span.activeNs += activeNs;
+        waits.ran(span, task.id, enteredNs, timeNs);
         if (task.id == span.taskId) {
             span.ownActiveNs += activeNs;
             span.exitNs = Math.max(span.startNs, timeNs);

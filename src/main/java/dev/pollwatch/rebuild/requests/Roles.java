@@ -41,6 +41,10 @@ final class Roles {
         return outermost(span, nowNs, true);
     }
 
+    static boolean isLoop(Span span, long nowNs) {
+        return isLoop(span, nowNs, false);
+    }
+
     static boolean isLikelyLoop(Span span, long nowNs) {
         return isLoop(span, nowNs, true);
     }
@@ -57,7 +61,7 @@ final class Roles {
 
     static Role of(Span span, Span request, long nowNs) {
         if (span == request) {
-            return isLoop(span, nowNs, false) ? Role.LOOP : Role.REQUEST;
+            return isLoop(span, nowNs) ? Role.LOOP : Role.REQUEST;
         }
         long endNs = request.over && !request.isDone() ? request.exitNs : request.endNs;
         for (Span one = span; one != request; one = Objects.requireNonNull(one.parent)) {

@@ -1,5 +1,7 @@
 package dev.pollwatch.rebuild.requests;
 
+import dev.pollwatch.rebuild.waits.Waits;
+
 import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.summary.Role;
 import dev.pollwatch.trace.span.Callsite;
@@ -104,6 +106,11 @@ public final class Span implements Cloneable {
     boolean shared;
     boolean over;
 
+    Waits waits = new Waits();
+
+    /** The waiting of its children on its own task. */
+    long childrenWaitingNs;
+
     // Rebuilt after a restore.
     transient @Nullable Span parent;
 
@@ -116,6 +123,9 @@ public final class Span implements Cloneable {
     transient @Nullable Span older;
     transient @Nullable Span newer;
     transient int entered;
+
+    /** The last search of {@link WaitingSpans} that found a child of it. */
+    transient long hasChildIn;
 
     /** Itself until it is a row, its children, its enters, and the tasks that it has spawned. */
     transient int holders;
@@ -144,7 +154,8 @@ public final class Span implements Cloneable {
         owner = this;
         closedNs = endNs = OPEN;
         startDelayNs = exitNs = idleSinceNs = NONE;
-        runningNs = delayNs = waitingNs = activeNs = ownActiveNs = 0;
+        runningNs = delayNs = waitingNs = activeNs = ownActiveNs = childrenWaitingNs = 0;
+        waits.clear();
         startProven = startSettled = lost = exitUnsettled = enteredIdly = shared = over = false;
         inFirstPoll = outsidePolls = endsWithTask = beginsTask = repeats = holdsServed = parentIsGuess = false;
         children = depth = entered = 0;
@@ -157,6 +168,7 @@ public final class Span implements Cloneable {
             Span copy = (Span) super.clone();
             copy.parent = null;
             copy.owner = copy;
+            copy.waits = waits.copy();
             return copy;
         } catch (CloneNotSupportedException e) {
             throw new AssertionError(e);
@@ -249,6 +261,10 @@ public final class Span implements Cloneable {
     /** {@link #NONE} for a single-event span. */
     public long activeNs() {
         return activeNs;
+    }
+
+    public Waits waits() {
+        return waits;
     }
 
     public boolean startProven() {

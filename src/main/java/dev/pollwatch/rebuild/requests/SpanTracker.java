@@ -43,16 +43,18 @@ final class SpanTracker {
     private final StartProof proof = new StartProof();
     private final InFlight inFlight = new InFlight();
     private final NotableSpans notable;
+    private final WaitingSpans waits;
 
     /** Those that have ended, and wait for their request. */
     private final List<Span> waiting = new ArrayList<>();
 
     private final List<Span> rows = new ArrayList<>();
 
-    SpanTracker(Settings settings, TaskTable tasks, ObjLongConsumer<Anomaly> anomalies) {
+    SpanTracker(Settings settings, TaskTable tasks, WaitingSpans waits, ObjLongConsumer<Anomaly> anomalies) {
+        this.waits = waits;
         this.settings = settings;
         this.anomalies = anomalies;
-        this.open = new OpenSpans(tasks, pool, anomalies);
+        this.open = new OpenSpans(tasks, pool, waits, anomalies);
         this.notable = new NotableSpans(settings, anomalies);
     }
 
@@ -83,6 +85,9 @@ final class SpanTracker {
             inFlight.flush(round, open, settings, pass);
         }
         if (round.breaks()) {
+            open.all().stream()
+                    .filter(span -> Roles.isLikelyLoop(span, round.untilNs()))
+                    .forEach(loop -> waits.release(loop, loop.lastEventNs));
             open.breakOff(round.untilNs());
         } else if (round.closesSplit() && round.untilNs() != Long.MIN_VALUE) {
             open.sweep(round.untilNs());
@@ -150,6 +155,9 @@ final class SpanTracker {
 
     private void finish(Span span, boolean inOpenPoll) {
         pollsOf(span).end(span, inOpenPoll);
+        if (span.parent != null && span.parent.taskId == span.taskId) {
+            span.parent.childrenWaitingNs += span.waitingNs;
+        }
         span.task = null;
         span.exitUnsettled = false;
         if (!span.startSettled) {
@@ -177,6 +185,7 @@ final class SpanTracker {
             }
             makeRow(span, request, nowNs);
             count(span, pass);
+            waits.count(span);
             rows.add(span);
             pool.release(span);
             return false;

@@ -10,6 +10,7 @@ import dev.pollwatch.trace.span.Callsite;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -102,6 +103,18 @@ final class TaskSpans {
     /** Whether its enters stand for the polls that it lacks, and it may be holding a worker during them. */
     boolean isLocal() {
         return !polled && id != 0 && (serves || thread != AppEvents.NO_THREAD);
+    }
+
+    @Nullable
+    Span newest() {
+        return newest;
+    }
+
+    /** From the innermost outwards, each with the time of its enter. */
+    void forEachEntered(ObjLongConsumer<Span> action) {
+        for (int i = depth - 1; i >= 0; i--) {
+            action.accept(entered[i], enteredNs[i]);
+        }
     }
 
     void forEachOpen(Consumer<Span> action) {

@@ -60,6 +60,10 @@ final class TaskTable implements Routes {
         return tasks.get(id);
     }
 
+    boolean isEmpty() {
+        return tasks.isEmpty();
+    }
+
     /** Those that the current round has changed. */
     List<TaskSpans> touched() {
         return touched;

@@ -10,6 +10,7 @@ import dev.pollwatch.summary.Subject;
 import dev.pollwatch.trace.AwaitedStack;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sums task dumps into windows. A dump bears the start time of a poll, but shows what the task awaited at that poll's
@@ -19,22 +20,27 @@ import java.util.List;
  * there, in the same span.
  */
 final class WaitTracker {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int MAX_WAITING = 1024;
 
     private final Settings settings;
     private final TaskTable tasks;
     private final List<Dump> dumps = new ArrayList<>();
 
-    private record Dump(long timeNs, long offsetNs, TaskSpans task, AwaitedStack stack) {}
+    private record Dump(
+            long timeNs,
+            long offsetNs,
+            TaskSpans task,
+            @Nullable String spawnLoc,
+            AwaitedStack stack) {}
 
     WaitTracker(Settings settings, TaskTable tasks) {
         this.settings = settings;
         this.tasks = tasks;
     }
 
-    void add(long timeNs, long offsetNs, long taskId, AwaitedStack stack) {
-        dumps.add(new Dump(timeNs, offsetNs, tasks.touch(taskId), stack));
+    void add(long timeNs, long offsetNs, long taskId, @Nullable String spawnLoc, AwaitedStack stack) {
+        dumps.add(new Dump(timeNs, offsetNs, tasks.touch(taskId), spawnLoc, stack));
     }
 
     /** Counts the dumps whose polls have closed. */
@@ -66,7 +72,8 @@ final class WaitTracker {
                 .label(step == null ? null : step.owner.routeOrName())
                 .label(step == null ? null : step.name)
                 .label(stack.awaits())
-                .label(target == null ? null : stack.functionBeside(target));
+                .label(target == null ? null : stack.functionBeside(target))
+                .label(step == null ? dump.spawnLoc : null);
     }
 
     void write(WireWriter out) {
@@ -77,6 +84,7 @@ final class WaitTracker {
                         (Dump dump, WireWriter to) -> to.i64(dump.timeNs)
                                 .i64(dump.offsetNs)
                                 .i64(dump.task.id)
+                                .optionalText(dump.spawnLoc)
                                 .value(dump.stack)));
     }
 
@@ -84,6 +92,11 @@ final class WaitTracker {
         in.restorePart(
                 WaitTracker.class,
                 VERSION,
-                version -> in.each(() -> add(in.i64(), in.i64(), in.i64(), in.value(AwaitedStack.class))));
+                version -> in.each(() -> add(
+                        in.i64(),
+                        in.i64(),
+                        in.i64(),
+                        version == 1 ? null : in.optionalText(),
+                        in.value(AwaitedStack.class))));
     }
 }

@@ -2,7 +2,10 @@ package dev.pollwatch.store.parquet;
 
 import dev.pollwatch.rebuild.requests.Span;
 import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.rebuild.waits.Causes;
+import dev.pollwatch.rebuild.waits.HeldUp;
 import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.trace.span.Attributes;
 import dev.pollwatch.trace.span.RequestFields;
 import dev.pollwatch.trace.span.Result;
@@ -22,6 +25,8 @@ public final class SpanColumns {
     private static final int HAS_START_DELAY = 4;
     private static final int HAS_ACTIVE_TIME = 8;
     private static final int HAS_RESULT = 16;
+    private static final int HAS_WAITED = 32;
+    private static final int WAS_HELD_UP = 64;
 
     // Each with the flag without which it is null, in the order in which gather() fills them.
     private static final List<Map.Entry<String, Integer>> NUMBERS = List.of(
@@ -41,9 +46,25 @@ public final class SpanColumns {
             Map.entry("active_ns", HAS_ACTIVE_TIME),
             Map.entry("start_proven", 0),
             Map.entry("failed", HAS_RESULT),
-            Map.entry("clock_offset_ns", 0));
-    private static final List<String> TEXTS =
-            List.of("kind", "name", "parent_name", "request_name", "target", "route", "role", "method", "status");
+            Map.entry("clock_offset_ns", 0),
+            Map.entry("waited_ns", HAS_WAITED),
+            Map.entry("held_up_ns", WAS_HELD_UP),
+            Map.entry("held_up_from_ns", WAS_HELD_UP),
+            Map.entry("held_up_worker_id", WAS_HELD_UP));
+    private static final List<String> TEXTS = List.of(
+            "kind",
+            "name",
+            "parent_name",
+            "request_name",
+            "target",
+            "route",
+            "role",
+            "method",
+            "status",
+            "by_kind",
+            "by_spawn_loc",
+            "by_route",
+            "by_step");
 
     private final ColumnarFile file;
     private final ColumnChunk[] textColumns;
@@ -103,7 +124,11 @@ public final class SpanColumns {
 
     private void gather(Span span, int row) {
         RequestFields fields = span.label().request();
-        known[row] = (span.parentId() == 0 ? 0 : HAS_PARENT)
+        Cause cause = span.waits().longest();
+HeldUp heldUp = span.waits().heldUp();
+        known[row] = (cause == null ? 0 : HAS_WAITED)
+                | (heldUp == null ? 0 : WAS_HELD_UP)
+                | (span.parentId() == 0 ? 0 : HAS_PARENT)
                 | (span.taskId() == 0 ? 0 : HAS_TASK)
                 | (span.startDelayNs() == Span.NONE ? 0 : HAS_START_DELAY)
                 | (span.activeNs() == Span.NONE ? 0 : HAS_ACTIVE_TIME)
@@ -125,7 +150,13 @@ public final class SpanColumns {
         numbers[next++][row] = span.activeNs();
         numbers[next++][row] = span.startProven() ? 1 : 0;
         numbers[next++][row] = fields.result() == Result.FAILED ? 1 : 0;
-        numbers[next][row] = span.offsetNs();
+        numbers[next++][row] = span.offsetNs();
+        numbers[next++][row] = span.waits().longestNs();
+        if (heldUp != null) {
+            numbers[next++][row] = heldUp.lengthNs();
+            numbers[next++][row] = heldUp.fromNs() + span.offsetNs();
+            numbers[next][row] = heldUp.worker();
+        }
         next = 0;
         text(next++, row, span.label().callsite().kind());
         text(next++, row, span.name());
@@ -135,7 +166,11 @@ public final class SpanColumns {
         text(next++, row, span.route());
         text(next++, row, span.role().toString());
         text(next++, row, span.method());
-        text(next, row, fields.status());
+        text(next++, row, fields.status());
+        text(next++, row, cause == null ? null : cause.kind().toString());
+        text(next++, row, cause == null ? null : cause.spawnLoc());
+        text(next++, row, cause == null ? null : cause.route());
+        text(next, row, cause == null ? null : cause.step());
     }
 
     private void text(int column, int row, @Nullable String text) {

@@ -9,7 +9,9 @@ import dev.pollwatch.diagnose.rule.Finding.Harm;
 import dev.pollwatch.diagnose.rule.RouteFacts;
 import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.Suspect;
+import dev.pollwatch.diagnose.rule.WaitedFor;
 import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.Part;
@@ -61,7 +63,13 @@ public record FindingRow(
         @Nullable String part,
         @Nullable Long onsetNs,
         @Nullable Long addedNs,
-        @Nullable String ending) {
+        @Nullable String ending,
+        @Nullable String byKind,
+        @Nullable String bySpawnLoc,
+        @Nullable String byRoute,
+        @Nullable String byStep,
+        @Nullable Double byShare,
+        @Nullable Long byRequests) {
 
     public static Row of(Finding finding) {
         Example worst = finding.example();
@@ -113,6 +121,15 @@ public record FindingRow(
                     .set("onset_ns", requests.onsetNs())
                     .set("added_ns", requests.addedNs())
                     .set("ending", Objects.toString(requests.ending(), null));
+        }
+        WaitedFor waitedFor = finding.waitedFor();
+        if (waitedFor != null) {
+            row.set("by_kind", waitedFor.cause().kind().toString())
+                    .set("by_spawn_loc", waitedFor.cause().spawnLoc())
+                    .set("by_route", waitedFor.cause().route())
+                    .set("by_step", waitedFor.cause().step())
+                    .set("by_share", waitedFor.share())
+                    .set("by_requests", waitedFor.stuck());
         }
         Evidence evidence = finding.evidence();
         return evidence == null ? row : row.set("rule", evidence.rule()).set("evidence", evidence.numbers());
@@ -171,7 +188,11 @@ public record FindingRow(
                                 EnumUtils.getEnumIgnoreCase(Part.class, part),
                                 onsetNs,
                                 Objects.requireNonNullElse(addedNs, 0L),
-                                EnumUtils.getEnumIgnoreCase(RouteFacts.Ending.class, ending)));
+                                EnumUtils.getEnumIgnoreCase(RouteFacts.Ending.class, ending)),
+                byKind == null
+                        ? null
+                        : new WaitedFor(
+                                new Cause(Cause.Kind.of(byKind), bySpawnLoc, byRoute, byStep), byShare, byRequests));
     }
 
     /** Release 0.1 stored no subject, and had only these kinds. */

@@ -40,7 +40,8 @@ public final class Rows {
                 Table.OPEN_REQUESTS,
                 Table.PROCESS_WINDOWS,
                 Table.HEAP_WINDOWS,
-                Table.WAIT_WINDOWS)) {
+                Table.WAIT_WINDOWS,
+                Table.WAIT_EDGES)) {
             MEASURES.put(
                     table,
                     table.columns().stream()
@@ -136,11 +137,12 @@ public final class Rows {
                             .label(subject.label(1))
                             .label(subject.label(2))
                             .label(subject.label(3))
-                            .label(null)
+                            .label(subject.label(4))
+                            .label(subject.label(5))
                             .in(sums)
                             .merge(stats);
                 case LOCATION, WORKER, SPAN, OPEN -> sums.subjects().put(subject, stats);
-                case PROCESS, RUNTIME, HEAP -> {}
+                case PROCESS, RUNTIME, HEAP, EDGE, TURNS -> {}
             }
         });
         window(process, sums, row -> out.accept(row.table() == Table.SPAN_WINDOWS ? row : row.scalars()));
@@ -224,6 +226,8 @@ public final class Rows {
             case OPEN -> about(Table.OPEN_REQUESTS, process, wallNs);
             case HEAP -> about(Table.HEAP_WINDOWS, process, wallNs);
             case WAIT -> about(Table.WAIT_WINDOWS, process, wallNs);
+            case EDGE -> about(Table.WAIT_EDGES, process, wallNs);
+            case TURNS -> throw new IllegalArgumentException("turns have no table");
         };
     }
 

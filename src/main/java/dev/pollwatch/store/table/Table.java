@@ -293,7 +293,17 @@ public enum Table {
             column("onset_ns", INT64, "When the trouble began.").orNull(),
             column("added_ns", INT64, "The time that its requests lost.").orNull(),
             column("ending", TEXT, "On the row that ends the trouble: `recovered`, `idle` or `new_normal`.")
-                    .orNull()),
+                    .orNull(),
+            column("by_kind", TEXT, "What its requests or tasks [waited for](waits.md), as in `wait_edges`.")
+                    .orNull(),
+            column("by_spawn_loc", TEXT, "With the next two, where the chain ended.")
+                    .orNull(),
+            column("by_route", TEXT, "The route there; null if no one route has half.")
+                    .orNull(),
+            column("by_step", TEXT, "The step there.").orNull(),
+            column("by_share", DOUBLE, "Its share of the lost time; null where nothing was woken.")
+                    .orNull(),
+            column("by_requests", INT64, "The requests that are stuck there.").orNull()),
     NEAR_MISSES(
             "Rules that nearly held: the nearest miss of each in each segment.",
             Shared.HOST,
@@ -356,7 +366,24 @@ public enum Table {
             column("failed", BOOLEAN, "Whether it [failed](rules.md#outcomes); null where nothing says.")
                     .orNull(),
             column("closed_ns", INT64, "Its close, which a child or a clone may put off; null before release 0.3.")
-                    .orNull()),
+                    .orNull(),
+            column(
+                            "waited_ns",
+                            INT64,
+                            "Its waiting, outside its children, for the [cause](rules.md#waits) that took longest; null if none, and before release 0.3.")
+                    .orNull(),
+            column("by_kind", TEXT, "That cause, as in `wait_edges`.").orNull(),
+            column("by_spawn_loc", TEXT, "With the next two, where its chain ended; null if at the span itself.")
+                    .orNull(),
+            column("by_route", TEXT, "The route there.").orNull(),
+            column("by_step", TEXT, "The step there.").orNull(),
+            column(
+                            "held_up_ns",
+                            INT64,
+                            "The most that one long poll of another task cost it, as a stall or as a delay.")
+                    .orNull(),
+            column("held_up_from_ns", INT64, "When that began.").orNull(),
+            column("held_up_worker_id", INT64, "The worker of that poll.").orNull()),
     SPAN_WINDOWS(
             "Additive rows per span name, parent's name, role, route, method and window.",
             Shared.HOST,
@@ -455,7 +482,33 @@ public enum Table {
                     .orNull(),
             sum(
                     "dumps",
-                    "Task dumps. One capture has a stack for everything that the task awaits, an idle connection included."));
+                    "Task dumps. One capture has a stack for everything that the task awaits, an idle connection included."),
+            column("spawn_loc", TEXT, "Where the task was spawned, if it is in no span; null before release 0.3.")
+                    .orNull()),
+
+    WAIT_EDGES(
+            "Additive rows per waiter, [cause](rules.md#waits) and window.",
+            Shared.HOST,
+            Shared.BOOT_ID,
+            Shared.WINDOW_START,
+            Shared.WINDOW,
+            Shared.SPAWN_LOC,
+            Shared.METHOD,
+            column("route", TEXT, "The waiting request's route, or else its name; null outside requests.")
+                    .orNull(),
+            column("step", TEXT, "The innermost step or loop that waited; null in none.")
+                    .orNull(),
+            column("by_kind", TEXT, "What ended the wait: `task`, `io_or_timer`, `thread`, `stall` or `unknown`."),
+            column(
+                            "by_spawn_loc",
+                            TEXT,
+                            "With the next two, where the chain ended. For I/O, a timer or a thread that is the waiter.")
+                    .orNull(),
+            column("by_route", TEXT, "The route there.").orNull(),
+            column("by_step", TEXT, "The step there.").orNull(),
+            sum("waits", "Waits, each under its longest cause. Yields and task dumps are none."),
+            sum("wait_ns", "Their time."),
+            sum("inferred_ns", "The part of it whose cause is inferred."));
 
     private final String description;
     private final List<Column> columns;

@@ -4,13 +4,17 @@ const MOST_WORKER_LANES = 16;
 
 const viewerLink = (href, text) => href && set(link(href, 'a', text), { target: '_blank', rel: 'noreferrer' });
 
+const waitedForText = ({ name, share, awaits }) => [el('code.strong', name),
+  share == null ? ', by who stopped first' : `, ${percent(share)} of the lost time`, awaits != null && ['. Task dumps there await ', el('code', awaits)]];
+
 function incidentHead({ incident, axis, details, attention }) {
   const active = new Set(details.active_slots);
   const slots = slotsInRange(axis);
   const facts = [
     ['Function', incident.function != null && el('code.strong', incident.function)],
     ['Called from', callersOf(incident) && el('code', callersOf(incident))],
-    ['Culprit', incident.culprit != null && [el('code', incident.culprit), incident.culprit_route != null && [' in ', el('code', incident.culprit_route)]]],
+    ['Waited for', incident.waited_for != null && waitedForText(incident.waited_for)],
+    ['Culprit', incident.waited_for == null && incident.culprit != null && [el('code', incident.culprit), incident.culprit_route != null && [' in ', el('code', incident.culprit_route)]]],
     ['Route', incident.route != null && link(toRoute(incident, { step: incident.step }), 'a', routeName(incident))],
     ['Step', incident.step != null && el('code', incident.step)],
     ['Spawned at', incident.location != null && titled(el('code', incident.location), incident.spawn_loc)],
@@ -31,6 +35,9 @@ function incidentHead({ incident, axis, details, attention }) {
         el('p', joined([el('b', example.host), el('span.muted', dateTime(example.start_ns)), viewerLink(example.link, "dial9's viewer ↗")])),
         el('p.message', example.message),
         stackOf(`example ${example.host}`, example.stack)))),
+    incident.effects.length > 0 && card('Effects', 'These end when their cause does.',
+      incident.effects.map((effect) => el('p.effect', badge(effect.severity, effect.severity), ' ',
+        effect.route != null ? link(toRoute(effect, { step: effect.step }), 'a', effect.headline) : effect.headline))),
   ];
 }
 
@@ -59,16 +66,16 @@ function workerTimeline({ incident, evidence: { workers: timeline }, details }) 
       lane(null, placed(el('div.ticks.muted', el('span', isoTime(timeline.start_ns).slice(11, -1)), el('span', `+${duration(lengthNs)}`)),
         marginNs / wholeNs, lengthNs / wholeNs), null, 'scale'),
       workers.slice(0, MOST_WORKER_LANES).sort((a, b) => a - b).map(workerLane),
-      requests.length > 0 && el('h4', 'Requests that waited for a worker meanwhile'),
+      requests.length > 0 && el('h4', 'Requests that were held up meanwhile'),
       requests.map((request) => lane(link(toRoute({ service: param('service'), route: request.route }), 'a', el('code', request.route)), [band(),
         bar('i.span', request.at_ns, request.elapsed_ns, request.route),
-        bar('i.ready', request.ready_at_ns, request.delay_ns, 'Ready')], duration(request.delay_ns))),
+        bar('i.ready', request.ready_at_ns, request.delay_ns, 'Held up')], duration(request.delay_ns))),
       heldUp.length > 0 && el('h4', requests.length > 0 ? 'Other polls that waited meanwhile' : 'Polls that waited meanwhile'),
       heldUp.map((poll) => lane(longName(place(poll)),
         [band(), bar('i.ready', poll.at_ns - poll.delay_ns, poll.delay_ns, 'Ready'), pollBar(poll)], duration(poll.delay_ns)))),
     el('p.muted.more',
       timeline.held_up.length + requests.length === 0 && 'No stored poll was measured to wait a millisecond meanwhile. ',
-      incident.longest_stall_ns > 0 && 'While no worker drives I/O and timers, tasks are not even woken, so that wait is not shown. ',
+      incident.longest_stall_ns > 0 && 'While no worker drives I/O and timers, tasks are not even woken, so only requests show that wait. ',
       workers.length > MOST_WORKER_LANES && `${count(workers.length - MOST_WORKER_LANES, 'more worker')} left out. `,
       thinned && `Only the longest ${number(polls.length)} of ${count(timeline.poll_count, 'poll')} are drawn, so a gap may not be idle time. `,
       timeline.notable && 'These segments were read with --detail notable, which keeps only the longest polls and delays and the slowest requests: a gap here is not idle time. ',

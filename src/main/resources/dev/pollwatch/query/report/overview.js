@@ -30,6 +30,8 @@ function incidentRow(incident) {
     name != null && [el('code.strong', name), callersOf(incident) && [' from ', el('code', callersOf(incident))]],
     route != null && routeName(incident),
     incident.step != null && ['in ', el('code', incident.step)],
+    incident.waited_for != null && incident.culprit != null && ['waiting for ', el('code.strong', incident.culprit)],
+    incident.effects.length > 0 && count(incident.effects.length, 'effect'),
     route == null && place != null && ['spawned at ', el('code', place)],
     place == null && runtime != null && `runtime ${runtime}`,
     `since ${moment(incident.since_ns)}`,
@@ -99,7 +101,7 @@ function requestsSection({ assessment, requests, totals }) {
   const spot = assessment.not_measured.find(({ name }) => name === 'requests');
   if (assessment.routes.length === 0) return spot && heading('Requests', `No request has a span. To see routes, ${spot.remedy}.`);
   // The slowest of each route, and first of those that have something wrong.
-  const troubled = (request) => assessment.incidents.some(sameRoute(request));
+  const troubled = (request) => assessment.incidents.some(hitsRoute(request));
   const slowest = requests.slowest_requests.filter((request, i, all) => all.findIndex(sameRoute(request)) === i)
     .sort((a, b) => troubled(b) - troubled(a)).slice(0, REQUESTS_IN_OVERVIEW);
   return [heading('Requests', 'Open a route for its steps, where they wait, and its code.'), routeTable(assessment), slowest.length > 0 && slowestRequests(slowest)];

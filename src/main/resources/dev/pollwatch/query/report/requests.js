@@ -30,7 +30,9 @@ const LATENCY_COLUMNS = () => [
 // Incidents and waits know no method, and bear on all.
 const sameRoute = (a) => (b) => a.service === b.service && a.route === b.route && (a.method == null || b.method == null || a.method === b.method);
 const TROUBLES = { route_slower: 'slower', route_failing: 'failing', requests_hung: 'hung' };
-const troublesOf = (route, incidents) => incidents.filter((one) => one.kind in TROUBLES && sameRoute(route)(one));
+const withEffects = (incident) => [incident, ...incident.effects];
+const hitsRoute = (route) => (incident) => withEffects(incident).some(sameRoute(route));
+const troublesOf = (route, incidents) => incidents.flatMap(withEffects).filter((one) => one.kind in TROUBLES && sameRoute(route)(one));
 const troubleBadge = ({ kind, severity }) => badge(TROUBLES[kind], severity);
 const routeName = ({ method, route }) => [method != null && el('span.muted', `${method} `), el('code', route)];
 const inFlightText = (route) => `These figures leave out ${count(route.open_requests, 'request')} still in flight`
@@ -73,6 +75,7 @@ function waterfall(request) {
     const attributes = Object.entries(span.attributes);
     return [
       lane(label, bar(partsBar(span, '_ns'), span.offset_ns, span.elapsed_ns), duration(span.elapsed_ns), span.name === param('step') ? 'chosen' : ''),
+      10 * span.waited_ns >= request.elapsed_ns && el('p.attributes', el('span', el('span.muted', `waited ${duration(span.waited_ns)} for `), span.waited_for)),
       attributes.length > 0 && el('p.attributes', attributes.map(([key, value]) => el('span', el('span.muted', `${key} `), value))),
     ];
   };
@@ -91,7 +94,7 @@ function slowestRequests(requests) {
     requests.map((request) => {
       const summary = keyed(idOf(request), el('summary', el('b', duration(request.elapsed_ns)), routeName(request),
         request.failed && badge(request.status ?? 'failed', 'critical'),
-        request.held_up_by && badge('long poll', 'critical'), el('span.muted', `${request.host} · ${dateTime(request.start_ns)}`)));
+        request.held_up_by && (request.held_up_by.own ? badge('long poll', 'critical') : badge('held up', 'warning')), el('span.muted', `${request.host} · ${dateTime(request.start_ns)}`)));
       const details = set(el('details.request', summary, waterfall(request)), { open: idOf(request) === opened });
       summary.onclick = () => remember({ request: details.open ? 'none' : idOf(request) });
       return details;

@@ -8,7 +8,7 @@ const forRoute = (draw, absent = () => null) => (page, ...rest) => {
 };
 
 function routeHead(route, { assessment, axis, route_timelines: timelines }) {
-  const incidents = assessment.incidents.filter(sameRoute(route)).slice(0, INCIDENTS_AT_FIRST);
+  const incidents = assessment.incidents.filter(hitsRoute(route)).slice(0, INCIDENTS_AT_FIRST);
   const points = timelines.find(sameRoute(route))?.points ?? [];
   const absent = 'The timeline of this route was left out.';
   return [

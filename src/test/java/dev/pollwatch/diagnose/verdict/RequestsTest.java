@@ -136,20 +136,6 @@ class RequestsTest {
     }
 
     @Test
-    void theBlockingPoolIsSuspectedOnlyOfAStepThatJoinsWhileBlockingTasksRun() {
-        pay(10, Part.WAITING, window -> window < 5 ? MS : 21 * MS);
-        Row dump = host.row(Table.WAIT_WINDOWS, 6).set("route", "/pay").set("step", "acquire");
-        rows.add(dump.set("awaits", "tokio::runtime::task::join::JoinHandle::poll"));
-        assertThat(judge().changes().get(0).suspect()).isEqualTo("a task that it awaits");
-
-        rows.add(host.row(Table.SPAWN_WINDOWS, 6).set("terminations", 500L));
-        assertThat(judge().verdict().headline()).contains("probably for the blocking pool");
-
-        dump.set("awaits", "tokio::sync::batch_semaphore::Acquire::poll");
-        assertThat(judge().changes().get(0).suspect()).isNull();
-    }
-
-    @Test
     void aLongHistoryIsTheSameInAnyOrderAcrossACheckpointAndThroughSql() throws IOException {
         pay(3000, Part.WAITING, window -> window < 2000 ? MS : 21 * MS);
         Assessment inOrder = assess();

@@ -1,0 +1,2 @@
+/** Tasks that feed one another, which needs no spans. */
+package dev.pollwatch.diagnose.pipelines;

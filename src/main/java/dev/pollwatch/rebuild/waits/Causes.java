@@ -1,0 +1,148 @@
+package dev.pollwatch.rebuild.waits;
+
+import dev.pollwatch.base.wire.WireReader;
+import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.summary.Cause;
+import dev.pollwatch.summary.Lookup;
+import dev.pollwatch.summary.Measure;
+import dev.pollwatch.summary.Stats;
+import dev.pollwatch.summary.Subject;
+import dev.pollwatch.summary.Window;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.commons.lang3.ArrayUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The time of some waits by cause, with the cause that was added last at the end. */
+public final class Causes {
+    static final int MOST = 16;
+
+    private static final int NS = 0;
+    private static final int INFERRED_NS = 1;
+    private static final int WAITS = 2;
+    private static final int COLUMNS = 3;
+
+    private Cause[] causes = new Cause[2];
+    private long[] cells = new long[2 * COLUMNS];
+    private int size;
+
+    int size() {
+        return size;
+    }
+
+    Cause cause(int row) {
+        return causes[row];
+    }
+
+    long ns(int row) {
+        return cells[row * COLUMNS + NS];
+    }
+
+    void clear() {
+        size = 0;
+    }
+
+    /** The row with the most time, or 0 if there is none. */
+    int longest() {
+        int longest = 0;
+        for (int row = 1; row < size; row++) {
+            longest = ns(row) > ns(longest) ? row : longest;
+        }
+        return longest;
+    }
+
+    void add(Cause cause, long ns, long inferredNs, long waits) { int row = size - 1;
+        while (row >= 0 && !causes[row].equals(cause)) {
+            row--;
+        }
+        if (row < 0) {
+            row = append(cause);
+        }
+        int at = row * COLUMNS;
+        cells[at + NS] += ns;
+        cells[at + INFERRED_NS] += inferredNs;
+        cells[at + WAITS] += waits;
+        moveToEnd(row);
+    }
+
+    /** Takes it for one wait, which counts under its longest cause. */
+    void countAsOne() {
+        if (size > 0) {
+            cells[longest() * COLUMNS + WAITS] = 1;
+        }
+    }
+
+    /** Makes the shortest causes unknown until few are left, and returns how many that took. */
+    int limit() {
+        int dropped = 0;
+        for (; size > MOST; dropped++) {
+            int shortest = -1;
+            for (int row = 0; row < size; row++) {
+                if (!causes[row].equals(Cause.UNKNOWN) && (shortest < 0 || ns(row) < ns(shortest))) {
+                    shortest = row;
+                }
+            }
+            moveToEnd(shortest);
+            int at = --size * COLUMNS;
+            add(Cause.UNKNOWN, cells[at + NS], 0, cells[at + WAITS]);
+        }
+        return dropped;
+    }
+
+    /** Makes it add up to a time. What is too much came last, and what lacks is put down to the last cause. */
+    void fit(long totalNs) {
+        long excessNs = -totalNs;
+        for (int row = 0; row < size; row++) {
+            excessNs += ns(row);
+        }
+        if (excessNs < 0) {
+            add(size == 0 ? Cause.UNKNOWN : causes[size - 1], -excessNs, size == 0 ? 0 : -excessNs, 0);
+        }
+        while (excessNs > 0) {
+            int at = (size - 1) * COLUMNS;
+            long cutNs = Math.min(excessNs, cells[at + NS]);
+            excessNs -= cutNs;
+            cells[at + NS] -= cutNs;
+            cells[at + INFERRED_NS] = Math.min(cells[at + INFERRED_NS], cells[at + NS]);
+            size -= cells[at + NS] == 0 ? 1 : 0;
+        }
+    }
+
+    long waits(int row) { return cells[row * COLUMNS + WAITS]; }
+
+long inferredNs(int row) {
+        return cells[row * COLUMNS + INFERRED_NS];
+    }
+
+    private int append(Cause cause) {
+        if (size == causes.length) {
+            causes = Arrays.copyOf(causes, 2 * size);
+            cells = Arrays.copyOf(cells, 2 * size * COLUMNS);
+        }
+        causes[size] = cause;
+        int at = size * COLUMNS;
+        cells[at + NS] = cells[at + INFERRED_NS] = cells[at + WAITS] = 0;
+        return size++;
+    }
+
+    private void moveToEnd(int row) {
+        for (int i = row; i < size - 1; i++) {
+            ArrayUtils.swap(causes, i, i + 1);
+            ArrayUtils.swap(cells, i * COLUMNS, (i + 1) * COLUMNS, COLUMNS);
+        }
+    }
+
+    void write(WireWriter out) {
+        out.list(Arrays.asList(causes).subList(0, size)).i64s(cells, 0, size * COLUMNS);
+    }
+
+    static Causes read(WireReader in) {
+        Causes read = new Causes();
+        List<Cause> causes = in.list(Cause.class);
+        long[] cells = in.i64s();
+        for (int at = 0; at < cells.length; at += COLUMNS) {
+            read.add(causes.get(at / COLUMNS), cells[at + NS], cells[at + INFERRED_NS], cells[at + WAITS]);
+        }
+        return read;
+    }
+}

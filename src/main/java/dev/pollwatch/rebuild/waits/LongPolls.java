@@ -1,0 +1,98 @@
+package dev.pollwatch.rebuild.waits;
+
+import dev.pollwatch.rebuild.pass.PollEvidence;
+import dev.pollwatch.rebuild.pass.SlowDelays;
+import dev.pollwatch.summary.Cause;
+import dev.pollwatch.summary.Stretch;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A process's latest long polls, and whom they held up. */
+final class LongPolls {
+    private static final int MOST_KEPT = 32;
+
+    /** A worker runs what it has queued before it looks for I/O, which takes this long or a tenth of the stall. */
+    private static final long CATCHING_UP_NS = 1_000_000;
+
+    private final List<PollEvidence> polls = new ArrayList<>();
+
+    /** Those that followed each other with no turn of the I/O driver between them, oldest first. */
+    private final List<Stall> stalls = new ArrayList<>();
+
+    private long catchingUpUntilNs;
+    private boolean driven;
+
+    /** The polls under way that began late, since a span that begins in one was held up too. */
+    private final List<Late> late = new ArrayList<>();
+
+    /** The end of a long poll, during which no other worker of its runtime did anything. */
+    record Stall(String runtime, int worker, long fromNs, long toNs, Cause cause) {}
+
+    private record Late(long task, long startNs, HeldUp by) {}
+
+    void add(PollEvidence poll, @Nullable Stall stall) {
+        keep(polls, poll);
+        if (stall != null) {
+            if (driven || stall.fromNs > catchingUpUntilNs) {
+                stalls.clear();
+            }
+            keep(stalls, stall);
+            driven = false;
+            catchingUpUntilNs = stall.toNs + Math.max(CATCHING_UP_NS, (stall.toNs - stall.fromNs) / 10);
+        }
+    }
+
+    /** Notes a wake by I/O or a timer. Returns the stalls that it is likely to have been overdue for. */
+    List<Stall> drivenAt(long timeNs) {
+        driven = true;
+        return timeNs <= catchingUpUntilNs ? stalls : List.of();
+    }
+
+    /** The long poll that a ready task waited for, if any. */
+    @Nullable
+    HeldUp behind(long task, SlowDelays.Delay delay, long longPollNs) {
+        Stretch time = delay.time();
+        if (polls.isEmpty() || polls.get(polls.size() - 1).endNs() <= time.fromNs()) {
+            return null;
+        }
+        PollEvidence poll = delay.culpritAmong(polls, longPollNs);
+        if (poll == null) {
+            return null;
+        }
+        Stretch lost = time.within(new Stretch(poll.startNs(), poll.endNs()));
+        HeldUp by = new HeldUp(poll.worker(), lost.fromNs(), lost.lengthNs());
+        keep(late, new Late(task, time.toNs(), by));
+        return by;
+    }
+
+    boolean hasLate() {
+        return !late.isEmpty();
+    }
+
+    /** What held up the poll that a task is in. */
+    @Nullable
+    HeldUp behindPollOf(long task, Workers workers) {
+
+        late.removeIf(one -> workers.timeOf(workers.polling(one.task)) != one.startNs);
+        return late.stream()
+                .filter(one -> one.task == task)
+                .map(Late::by)
+                .findFirst()
+                .orElse(null);
+    }
+
+    void clear() {
+        polls.clear();
+        stalls.clear();
+        late.clear();
+        catchingUpUntilNs = 0;
+    }
+
+    private static <T> void keep(List<T> latest, T one) {
+        latest.add(one);
+        if (latest.size() > MOST_KEPT) {
+            latest.remove(0);
+        }
+    }
+}

@@ -1,0 +1,364 @@
+package dev.pollwatch.rebuild.waits;
+
+import com.carrotsearch.hppc.IntObjectHashMap;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.base.wire.Stored;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.rebuild.pass.Cutoffs;
+import dev.pollwatch.rebuild.pass.Pass;
+import dev.pollwatch.rebuild.pass.PollEvidence;
+import dev.pollwatch.rebuild.pass.SlowDelays;
+import dev.pollwatch.rebuild.polls.LocationRef;
+import dev.pollwatch.rebuild.polls.Round;
+import dev.pollwatch.rebuild.polls.RoundEvents;
+import dev.pollwatch.rebuild.polls.WaitMarks;
+import dev.pollwatch.summary.Cause;
+import dev.pollwatch.summary.StackCounts;
+import dev.pollwatch.summary.Stretch;
+import dev.pollwatch.summary.Window;
+import dev.pollwatch.trace.EventBlock;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one process's waits, in the order of its timeline and in step with its spans. */
+@Stored
+public final class WaitFollower {
+    /** A task stays in the place where it last waited, until it has run in another span for this long. */
+    public static final long RUNS_FROM_NS = 1_000_000;
+
+    /** A wake that is inferred shows only when the woken task runs, and its waker may have terminated by then. */
+    private static final int FINISHED_KEPT = 1024;
+
+private static final int CACHED = 64;
+
+    private final Workers workers = new Workers();
+    private final Trails trails = new Trails();
+    private final LongPolls longPolls = new LongPolls();
+    private final IntObjectHashMap<Location> locations = new IntObjectHashMap<>();
+
+    private final transient Settings settings;
+    private final transient Spans spans;
+    private final transient @Nullable Location[] cached = new Location[CACHED];
+private final transient Causes wait = new Causes();
+    private final transient List<Location> touched = new ArrayList<>();
+
+    // These are about the round.
+    private transient RoundEvents all;
+    private transient Pass pass;
+    private transient long longPollNs;
+    private transient int nextMark;
+    private transient long nextMarkNs;
+
+    @SuppressWarnings("NullAway.Init") // Set by beginRound.
+    public WaitFollower(Settings settings, Spans spans) {
+        this.settings = settings;
+        this.spans = spans;
+    }
+
+    public void beginRound(RoundEvents events, Cutoffs cutoffs, Pass gathered) {
+        all = events;
+        pass = gathered;
+        longPollNs = cutoffs.longPollNs();
+        workers.beginRound(all.view(), all.events());
+        findMark(0);
+    }
+
+    /** Follows the waits that ended by a time. */
+    public void advance(long timeNs) {
+        while (nextMarkNs <= timeNs && nextMark >= 0) {
+            int row = nextMark;
+            findMark(row + 1);
+            EventBlock events = all.events();
+            workers.advance(row);
+            switch (EventBlock.kind(events.heads[row])) {
+                case EventBlock.WAKE -> woken(events, row);
+                case EventBlock.POLL_START -> started(events, row);
+                case EventBlock.TERMINATE -> trails.terminated(events.ids[row], workers.hasDelays ? FINISHED_KEPT : 0);
+                default -> ended(events, row);
+            }
+        }
+    }
+
+    public void endRound() {
+        advance(Long.MAX_VALUE);
+        workers.endRound();
+        Round round = all.round();
+        touched.forEach(location -> location.endRound(window(), pass.lookup, round.offsetNs()));
+        touched.clear();
+        if (round.breaks()) {
+            workers.clear();
+            trails.clear();
+            longPolls.clear();
+        } else if (round.closesSplit() && round.untilNs() != Long.MIN_VALUE) {
+            trails.sweep(round.untilNs());
+        }
+    }
+
+    /** Notes that a task has been running in some place for a while, up to the present. */
+    public void ran(long task, long fromNs, long toNs, @Nullable String route, @Nullable String step) {
+        catchUp(toNs);
+        int start = workers.polling(task);
+        if (start != Workers.NO_EVENT) {
+            Trail trail = trails.of(task, locationOf(workers.originOf(start)).home(), fromNs);
+            trail.extend(Math.max(fromNs, workers.timeOf(start)), trail.place, false);
+            trail.extend(toNs, trail.home.in(route, step), false);
+            changed(trail, toNs);
+        }
+    }
+
+    /** The long poll that made the poll late in which a span begins now. */
+    public @Nullable HeldUp behindPollOf(long task, long nowNs) {
+        if (!longPolls.hasLate()) {
+            return null;
+        }
+        catchUp(nowNs);
+        return longPolls.behindPollOf(task, workers);
+    }
+
+    /** Null unless the task is being polled. */
+    public @Nullable String spawnLocOf(long task, long nowNs) {
+        catchUp(nowNs + 1);
+        int start = workers.polling(task);
+        return start == Workers.NO_EVENT ? null : all.view().location(workers.originOf(start));
+    }
+
+    private void catchUp(long nowNs) {
+        workers.advance(all.events().countBefore(nowNs));
+    }
+
+    private void findMark(int fromRow) {
+        nextMark = all.marks().next(fromRow);
+        nextMarkNs = nextMark < 0 ? Long.MAX_VALUE : all.events().times[nextMark];
+    }
+
+    /** A wake inside a poll is that task's, whatever id it bears: a task that finishes has left its own. */
+    private void woken(EventBlock events, int row) {
+        long wakerId = events.values[row];
+        int worker = EventBlock.waking(events.heads[row]);
+        boolean onWorker = worker >= 0 && worker != EventBlock.OFF_WORKERS;
+        int event = onWorker ? workers.last(worker) : workers.polling(wakerId);
+        boolean isThread = worker == EventBlock.OFF_WORKERS
+                ? wakerId == 0 || workers.count() < EventBlock.OFF_WORKERS
+                : !onWorker && wakerId == 0;
+        follow(
+                events.ids[row],
+                all.marks().origin(row),
+                all.marks().idleSinceNs(row),
+                events.times[row],
+                event,
+                isThread ? Cause.THREAD : Cause.IO_OR_TIMER,
+                false);
+    }
+
+    private void started(EventBlock events, int row) {
+        long task = events.ids[row];
+        long nowNs = events.times[row];
+        int origin = EventBlock.reference(events.heads[row]);
+        int worker = EventBlock.worker(events.heads[row]);
+        long idleSinceNs = all.marks().idleSinceNs(row);
+        long readyNs = all.marks().readyNs(row);
+
+        if (events.values[row] != EventBlock.ABSENT) { workers.keepAll(); }
+        if (idleSinceNs == WaitMarks.SILENT) { locationOf(origin).isSilent = true; } else if (idleSinceNs == WaitMarks.UNSEEN || (idleSinceNs != EventBlock.ABSENT && readyNs == EventBlock.ABSENT)) {
+            cut(task, locationOf(origin), idleSinceNs, nowNs);
+        } else if (idleSinceNs != EventBlock.ABSENT && readyNs > idleSinceNs) {
+            infer(task, origin, worker, idleSinceNs, readyNs);
+        }
+        if (readyNs != EventBlock.ABSENT && nowNs - readyNs >= WaitMarks.LONG_NS) {
+            SlowDelays.Delay delay = new SlowDelays.Delay(new Stretch(readyNs, nowNs), 0, worker, origin, 0);
+            HeldUp by = longPolls.behind(task, delay, longPollNs);
+            Trail trail = by == null ? null : trails.get(task);
+            if (by != null && spans.findWaiting(task, trail == null ? 0 : trail.polledSinceNs)) {
+                spans.heldUp(by);
+            }
+        }
+    }
+
+    /**
+     * Only the moment of the wake is known, so it is put down to the task that was being polled then. Of several it is
+     * the one on the same worker, since Tokio runs a task next where it was woken.
+     */
+    private void infer(long task, int origin, int worker, long fromNs, long readyNs) {
+        int event = workers.lastBy(worker, readyNs);
+        boolean isKnown = event != Workers.NO_EVENT;
+        boolean isOwnWorkers = workers.taskOf(event) != 0;
+        for (int other = 0; !isOwnWorkers && isKnown && other < workers.count(); other++) {
+            int its = workers.lastBy(other, readyNs);
+            if (workers.taskOf(its) != 0) {
+                isKnown = workers.taskOf(event) == 0;
+                event = its;
+            }
+        }
+        follow(
+                task,
+                origin,
+                fromNs,
+                readyNs,
+                isKnown ? event : Workers.NO_EVENT,
+                isKnown ? Cause.IO_OR_TIMER : Cause.UNKNOWN,
+                isKnown);
+    }
+
+    /** Nothing says what a task waited for, so the chains of those that wait for it end there. */
+    private void cut(long task, Location location, long fromNs, long toNs) {
+        Trail trail = trails.of(task, location.home(), fromNs);
+        enter(trail, location, spans.findWaiting(task, trail.wokenNs), fromNs, toNs);
+        trail.lose(fromNs, toNs);
+changed(trail, toNs);
+    }
+
+    /** {@code event} is the waking worker's last, and {@code otherwise} the cause unless that started a poll. */
+    private void follow(long task, int origin, long fromNs, long toNs, int event, Cause otherwise, boolean inferred) {
+        Location location = touch(locationOf(origin));
+        long wakerId = workers.taskOf(event);
+        Location waker = wakerId == 0 || wakerId == task ? null : locationOf(workers.originOf(event));
+        Cause own = waker == null ? otherwise : Cause.IO_OR_TIMER;
+        if (waker != null && waker.drivesConnectionsOf(location)) {
+waker.hasSpans = spans.findWaiting(wakerId, 0);
+waker = waker.hasSpans ? waker : null;
+}
+        // What a worker wakes right after the task's own poll has yielded, or is being dumped.
+        boolean isTurn = wakerId != 0 || workers.timeOf(event) != fromNs;
+        List<LongPolls.Stall> stalls =
+                isTurn && waker == null && own.kind() == Cause.Kind.IO_OR_TIMER ? longPolls.drivenAt(toNs) : List.of();
+        if (isTurn) {
+            location.turn(toNs, waker);
+        }
+
+        Trail trail = location.hasSpans ? trails.of(task, location.home(), fromNs) : null;
+        boolean inSpans = spans.findWaiting(task, trail == null ? 0 : trail.wokenNs);
+        if (trail == null && !inSpans && waker == null && stalls.isEmpty() && own.kind() != Cause.Kind.UNKNOWN) {
+            location.outsideSpans.add(own, toNs - fromNs, inferred ? toNs - fromNs : 0, isTurn ? 1 : 0, location.home().spawnLoc());
+            return;
+        }
+        trail = trail == null ? trails.of(task, location.home(), fromNs) : trail;
+        enter(trail, location, inSpans, fromNs, toNs);
+        wait.clear();
+        if (waker != null) {
+            spans.reportRunning(wakerId, toNs);
+            Trail its = trails.of(wakerId, waker.home(), toNs);
+its.place = waker.isSilent && its.wokenNs == 0 ? its.place.as(Cause.Kind.UNKNOWN) : its.place;
+trail.follow(its, fromNs, toNs, inferred, wait);
+its.usedNs = Math.max(its.usedNs, toNs);
+} else {
+            waitAlone(trail, own, event, stalls, fromNs, toNs, inferred);
+        }
+        changed(trail, toNs);
+        if (isTurn) {
+            wait.countAsOne();
+        }
+        if (inSpans) {
+            spans.waited(wait, location.home().spawnLoc(), toNs);
+        } else {
+            location.outsideSpans.add(wait, location.home().spawnLoc()); if (location.outsideSpans.isFull()) {
+                location.addEdgesTo(window(), pass.lookup);
+            }
+        }
+    }
+
+    /** The chain ends at the task itself, but for the time in which nothing could have woken it. */
+    private void waitAlone(
+            Trail trail, Cause own, int event, List<LongPolls.Stall> stalls, long fromNs, long toNs, boolean inferred) {
+        long ownNs = toNs - fromNs;
+        for (int i = 0; i < stalls.size(); i++) {
+            LongPolls.Stall stall = stalls.get(i);
+            long sinceNs = Math.max(Math.max(fromNs, trail.untilNs()), stall.fromNs());
+            long untilNs = Math.min(toNs, stall.toNs());
+            if (sinceNs < untilNs
+                    && (event == Workers.NO_EVENT || stall.runtime().equals(runtimeOf(event)))) {
+                trail.extend(sinceNs, trail.place, false);
+                trail.take(untilNs, stall.cause(), inferred, wait);
+                spans.heldUp(new HeldUp(stall.worker(), sinceNs, untilNs - sinceNs));
+                ownNs -= untilNs - sinceNs;
+            }
+        }
+        if (own.kind() == Cause.Kind.UNKNOWN) {
+            trail.lose(fromNs, toNs);
+        }
+        if (ownNs > 0) {
+            wait.add(own, ownNs, inferred ? ownNs : 0, 0);
+        }
+    }
+
+    /** Moves a trail to where its task has waited. A request holds nothing from before it began. */
+    private void enter(Trail trail, Location location, boolean inSpans, long fromNs, long toNs) {
+        location.hasSpans |= inSpans;
+        long servedSinceNs = inSpans ? spans.servedSinceNs() : Spans.NONE;
+        if (servedSinceNs != trail.servedSinceNs) {
+            trail.restart(servedSinceNs == Spans.NONE ? fromNs : servedSinceNs);
+            trail.servedSinceNs = servedSinceNs;
+        }
+        trail.moveTo(fromNs, inSpans ? spans.place(trail.place) : trail.home);
+        trail.polledSinceNs = trail.wokenNs;
+        trail.wokenNs = toNs;
+    }
+
+    private void ended(EventBlock events, int row) {
+        int worker = EventBlock.worker(events.heads[row]);
+        int start = workers.last(worker);
+        long task = workers.taskOf(start);
+        long startNs = workers.timeOf(start);
+        long endNs = events.times[row];
+        if (task == 0 || endNs - startNs < longPollNs) {
+            return;
+        }
+        long quietSinceNs = startNs;
+        for (int other = 0; other < workers.count(); other++) {
+            int its = workers.last(other);
+            if (its != Workers.NO_EVENT && runtimeOf(its).equals(runtimeOf(start))) {
+                quietSinceNs = Math.max(quietSinceNs, workers.timeOf(its));
+            }
+        }
+        int origin = workers.originOf(start);
+        LongPolls.Stall stall = null;
+        if (2 * (endNs - quietSinceNs) >= longPollNs) {
+            Trail trail = trails.get(task);
+            Cause place = trail == null ? locationOf(origin).home() : trail.mostlyIn(quietSinceNs, endNs);
+            stall = new LongPolls.Stall(runtimeOf(start), worker, quietSinceNs, endNs, place.as(Cause.Kind.STALL));
+        }
+        longPolls.add(
+                new PollEvidence(worker, task, origin, startNs, endNs, 0, false, false, new StackCounts(), null),
+                stall);
+    }
+
+    private void changed(Trail trail, long nowNs) {
+        int forgotten = trails.changed(trail, nowNs);
+        if (forgotten > 0) {
+            pass.anomalies.add(Anomaly.UNFOLLOWED_WAITS, forgotten);
+        }
+    }
+
+    private String runtimeOf(int event) {
+        return all.view().runtimeOf(workers.workerOf(event));
+    }
+
+    private Location locationOf(int origin) {
+Location location = cached[origin & (CACHED - 1)];
+return location != null && location.name == LocationRef.name(origin) ? location : lookUp(origin);
+}
+
+private Location lookUp(int origin) {
+Location location = locations.get(LocationRef.name(origin));
+if (location == null) { location = new Location(); locations.put(LocationRef.name(origin), location); }
+if (location.home == null) { String name = all.view().location(origin);
+location.name = LocationRef.name(origin);
+location.home = new Cause(Cause.Kind.TASK, name, null, null);
+location.inDependency = name != null && ShortNames.isInDependency(name); }
+cached[origin & (CACHED - 1)] = location;
+return location;
+}
+
+private Location touch(Location location) {
+        if (!location.touched) {
+            location.touched = true;
+            touched.add(location);
+        }
+        return location;
+    }
+
+    private Window window() {
+        return pass.windows.at(all.round().fromNs() + all.round().offsetNs(), settings);
+    }
+}
