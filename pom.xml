@@ -19,7 +19,6 @@
     <jmh.version>1.37</jmh.version>
     <!-- With -Dquick, Surefire leaves out the slow tests, unless -Dtest names them. -->
     <excludedGroups>slow</excludedGroups>
-    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
   </properties>
 
   <dependencyManagement>
@@ -316,7 +315,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>-Xmx4g ${test.jit}</argLine>
+          <!-- Tests are short, so the optimising compiler costs more than it gains. -->
+          <argLine>-Xmx4g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
           <classpathDependencyExcludes>org.apache.hadoop:hadoop-client-api</classpathDependencyExcludes>
           <environmentVariables>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
@@ -380,13 +380,13 @@
     <profile>
       <id>named-tests</id>
       <activation><property><name>test</name></property></activation>
-      <properties><excludedGroups/><test.jit/></properties>
+      <properties><excludedGroups/></properties>
     </profile>
     <!-- The launcher builds with -Dquick, which leaves out both of these. -->
     <profile>
       <id>checks</id>
       <activation><property><name>!quick</name></property></activation>
-      <properties><excludedGroups/><test.jit/></properties>
+      <properties><excludedGroups/></properties>
       <build>
         <plugins>
           <plugin>

@@ -64,6 +64,13 @@ public record Cause(
                 : new Cause(kind, spawnLoc, otherRoute, otherStep);
     }
 
+    /** The same step in any route, or else anywhere in its task. */
+    public Cause wider() {
+        return route != null && step != null
+                ? new Cause(kind, null, null, step)
+                : spawnLoc == null ? this : in(null, null);
+    }
+
     public boolean hasPlace() {
         return spawnLoc != null || route != null || step != null;
     }
@@ -88,5 +95,21 @@ public record Cause(
             case STALL -> "a long poll in " + place();
             case UNKNOWN -> hasPlace() ? "something unknown behind " + place() : "something unknown";
         };
+    }
+
+    // Every wait compares causes, and what a record generates is not inlined.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof Cause that
+                        && kind == that.kind
+                        && Objects.equals(step, that.step)
+                        && Objects.equals(route, that.route)
+                        && Objects.equals(spawnLoc, that.spawnLoc));
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(kind.ordinal(), spawnLoc, route, step);
     }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A scanned trace's timeline events, a block at a time, in order of time and then of position. */
 public final class OrderedEvents {
-    private static final int BLOCK_EVENTS = 16_384;
+    private static final int BLOCK_EVENTS = 8192;
     private static final int LEAST_EVENTS_PER_RANGE = 512;
 
     private final byte[] data;

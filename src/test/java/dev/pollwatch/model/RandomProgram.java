@@ -1,18 +1,17 @@
 package dev.pollwatch.model;
 
-import java.util.List;
-import java.util.Deque;
-import java.util.function.Supplier;
-import java.util.Arrays;
-import java.util.Objects;
-import java.util.Random;
-import java.util.stream.Stream;
-import java.util.ArrayList;
-import java.util.TreeMap;
-import java.util.ArrayDeque;
-
 import dev.pollwatch.model.SpanEvent.Step;
 import dev.pollwatch.summary.Cause;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Runs random tasks over locks, pools and channels on a toy runtime, and logs them as dial9 would. */
 final class RandomProgram {

@@ -1,28 +1,27 @@
 package dev.pollwatch.model;
 
-import java.util.List;
-import java.util.ArrayList;
-import dev.pollwatch.base.config.Settings;
-import net.jqwik.api.Property;
-import java.util.stream.Collectors;
-import dev.pollwatch.base.config.Thresholds;
-import java.util.Random;
-import dev.pollwatch.base.config.HoldLimits;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.support.LocalRun;
-import dev.pollwatch.store.table.Table;
-import dev.pollwatch.base.config.Detail;
-import java.io.IOException;
-import net.jqwik.api.ForAll;
-import java.util.HashMap;
-import java.util.Arrays;
-import java.util.Map;
-import dev.pollwatch.rebuild.requests.Span;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pollwatch.base.config.Detail;
+import dev.pollwatch.base.config.HoldLimits;
+import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.rebuild.requests.Span;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Cause;
+import dev.pollwatch.support.LocalRun;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
 import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
 import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 

@@ -1,11 +1,10 @@
 package dev.pollwatch.model;
 
-import java.util.HashMap;
-import java.util.Map;
-
 import dev.pollwatch.model.RandomProgram.Task;
 import dev.pollwatch.model.RandomProgram.Wait;
 import dev.pollwatch.summary.Cause;
+import java.util.HashMap;
+import java.util.Map;
 
 /** The rules for waits in their plainest form: it knows what the program did, keeps all of it, and recurses. */
 final class WaitModel {

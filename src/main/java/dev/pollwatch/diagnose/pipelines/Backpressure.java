@@ -30,7 +30,6 @@ import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Votes;
 import dev.pollwatch.summary.Window;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -54,11 +53,11 @@ public final class Backpressure implements Detector {
     private static final long LASTS_NS = Duration.ofSeconds(15).toNanos();
     private static final long BASELINE_NS = Duration.ofHours(1).toNanos();
     private static final double SLOWED = 2.0 / 3;
-private static final int LEAST_MISSED = 2;
+    private static final int LEAST_MISSED = 2;
     private static final String BEFORE = "turns_per_second_before";
     private static final String AFTER = "turns_per_second";
 
-    private static final Condition<Feed> LASTS = atLeast("lasting_ns", feed -> feed.lastingNs, LASTS_NS);
+    private static final Condition<Feed> LASTS = atLeast("lasting_ns", feed -> feed.lastingNs, (double) LASTS_NS);
     private static final Rule<Feed> PUSHED_BACK = Rule.of(
                     "feeder_waits",
                     "A task used to wake another. Now that one wakes it, it spends half of its time waiting for it or for those behind it, and it runs less often. More traffic fills a channel too, but then it runs more often.",
@@ -83,7 +82,7 @@ private static final int LEAST_MISSED = 2;
                     atLeast("g_statistic", stop -> stop.unanswered.g(), Shift.SURE / 2),
                     atLeast("handovers_missed", stop -> stop.missed, LEAST_MISSED),
                     atLeast("handovers_due", stop -> stop.due, 50),
-                    atLeast("lasting_ns", stop -> stop.silentNs, LASTS_NS))
+                    atLeast("lasting_ns", stop -> stop.silentNs, (double) LASTS_NS))
             .giving(Severity.CRITICAL)
             .causing("stopped", Blame.WAITING);
 
@@ -202,7 +201,6 @@ private static final int LEAST_MISSED = 2;
         });
     }
 
-    
     private boolean judgeStops(Window window, long endNs, Context context) {
         List<Stop> stops = usual.feeds().stream()
                 .flatMap(link -> stopOf(link, endNs).stream())
@@ -212,25 +210,39 @@ private static final int LEAST_MISSED = 2;
         Set<String> stopped = new HashSet<>();
         for (Stop stop : stops) {
             Outcome outcome = context.weigh(STOPPED, stop, stop.link.to(), new Stretch(stop.sinceNs, endNs));
-Stop first = firstBehind(stop, stops);
-String receiver = first.link.to();
-if (outcome.holds() && stopped.add(receiver)) {
-finding(outcome, new WaitedFor(new Cause(Cause.Kind.TASK, receiver, null, null), null, null), new Stretch(first.sinceNs, endNs), window, context)
+            Stop first = firstBehind(stop, stops);
+            String receiver = first.link.to();
+            if (outcome.holds() && stopped.add(receiver)) {
+                finding(
+                                outcome,
+                                new WaitedFor(new Cause(Cause.Kind.TASK, receiver, null, null), null, null),
+                                new Stretch(first.sinceNs, endNs),
+                                window,
+                                context)
                         .raise(
                                 "The task from %s has not run for %s. The task from %s fed it, went on until the channel was full, and has stopped too. Look at what it awaits, and give that a timeout.",
                                 Phrases.location(receiver),
-                                Human.duration(endNs - first.sinceNs), Phrases.location(first.link.feeder()));
+                                Human.duration(endNs - first.sinceNs),
+                                Phrases.location(first.link.feeder()));
             }
         }
         return !stopped.isEmpty();
     }
 
-    /** Each stage before the one that stopped fills its channel and stops in turn, so any of them is evidence for it. */
-private static Stop firstBehind(Stop stop, List<Stop> stops) {
-return stops.stream().filter(next -> next.link.feeder().equals(stop.link.to()) && next.missed >= LEAST_MISSED && next.sinceNs < stop.sinceNs).findFirst().map(next -> firstBehind(next, stops)).orElse(stop);
-}
+    /**
+     * Each stage before the one that stopped fills its channel and stops in turn, so any of them is evidence for it.
+     */
+    private static Stop firstBehind(Stop stop, List<Stop> stops) {
+        return stops.stream()
+                .filter(next -> next.link.feeder().equals(stop.link.to())
+                        && next.missed >= LEAST_MISSED
+                        && next.sinceNs < stop.sinceNs)
+                .findFirst()
+                .map(next -> firstBehind(next, stops))
+                .orElse(stop);
+    }
 
-private Optional<Stop> stopOf(Flow.Link link, long nowNs) {
+    private Optional<Stop> stopOf(Flow.Link link, long nowNs) {
         Last handover = lasts.get(link);
         Last feeder = lasts.get(new Flow.Link(null, link.feeder()));
         Last receiver = lasts.get(new Flow.Link(null, link.to()));

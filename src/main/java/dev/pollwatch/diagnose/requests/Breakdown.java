@@ -182,7 +182,7 @@ final class Breakdown {
                 .sum();
     }
 
-    /** The least lose their route, and then their step, since a pool may have many holders. */
+    /** The least are widened, since a pool may have many holders. */
     private void trimEdges() {
         List<Edge> least = edges.size() <= MAX_EDGES
                 ? List.of()
@@ -192,10 +192,8 @@ final class Breakdown {
                         .toList();
         for (int i = 0; i < least.size() && edges.size() > MAX_EDGES; i++) {
             Edge edge = least.get(i);
-            Cause cause = edge.cause;
-            add(
-                    new Edge(edge.step, cause.in(null, cause.route() == null ? null : cause.step())),
-                    Objects.requireNonNull(edges.remove(edge)));
+
+            add(new Edge(edge.step, edge.cause.wider()), Objects.requireNonNull(edges.remove(edge)));
         }
         trim(edges, 2 * MAX_EDGES, ns -> ns);
     }

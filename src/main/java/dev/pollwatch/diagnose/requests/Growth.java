@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 record Growth(Breakdown before, Breakdown after) {
     private static final double MORE_CALLS = 1.5;
     private static final List<UnaryOperator<Cause>> WIDENINGS =
-            List.of(cause -> cause, cause -> cause.in(null, cause.step()), cause -> cause.in(null, null));
+            List.of(cause -> cause, Cause::wider, cause -> cause.in(null, null));
 
     /** One cold request can make the usual mean the longer one. Then all of the time counts as gained. */
     static Growth between(Breakdown before, Breakdown after) {
@@ -71,8 +71,8 @@ record Growth(Breakdown before, Breakdown after) {
         }
         WaitedFor found = null;
         for (UnaryOperator<Cause> widen : WIDENINGS) {
-            Votes<Cause> wider = is.map(widen::apply);
-            Votes<Cause> usual = was.map(widen::apply);
+            Votes<Cause> wider = is.map(widen);
+            Votes<Cause> usual = was.map(widen);
             ToDoubleFunction<Cause> riseNs = cause -> after.perRequest((double) wider.weightOf(cause))
                     - before.perRequest((double) usual.weightOf(cause));
             Cause most = Collections.max(wider.candidates(), Comparator.comparingDouble(riseNs));

@@ -19,6 +19,7 @@ import dev.pollwatch.summary.Stretch;
 import dev.pollwatch.summary.Votes;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Requests have been open for far longer than their route's ever take, and make no progress. */
@@ -165,12 +166,17 @@ public final class RequestsHung {
         return Reading.ending(route, KIND, new Outcome(HUNG, found), onsetNs, endNs, how);
     }
 
-private static String headline(IncidentFacts facts) {
-WaitedFor waitedFor = facts.waitedFor();
-String requests = Human.count(facts.occurrences(), "request") + " to " + facts.routeTitle();
-String hung = "hung for up to " + facts.worst() + facts.inStep();
-if (waitedFor == null) { return requests + " " + hung; }
-String cause = waitedFor.stuck() == null ? waitedFor.name() + " seems stuck, and holds" : Human.count(waitedFor.stuck(), "request") + " stuck in " + waitedFor.name() + (waitedFor.stuck() == 1 ? " holds" : " hold");
-return cause + " up " + requests + ", " + hung;
-}
+    private static String headline(IncidentFacts facts) {
+        WaitedFor waitedFor = facts.waitedFor();
+        String requests = Human.count(facts.occurrences(), "request") + " to " + facts.routeTitle();
+        String hung = "hung for up to " + facts.worst() + facts.inStep();
+        if (waitedFor == null) {
+            return requests + " " + hung;
+        }
+        String cause = waitedFor.stuck() == null
+                ? waitedFor.name() + " seems stuck, and holds"
+                : Human.count(waitedFor.stuck(), "request") + " stuck in " + waitedFor.name()
+                        + (waitedFor.stuck() == 1 ? " holds" : " hold");
+        return cause + " up " + Objects.requireNonNullElse(facts.victims(), requests) + ", " + hung;
+    }
 }

@@ -183,10 +183,13 @@ public final class RouteSlower implements Symptom {
                 : "went from %s to %s";
         return "%s%s%s%s %s, %s%s"
                 .formatted(
-                        waitedFor != null && isHeldUp ? waitedFor.name() + " holds up " : "",
+                        waitedFor != null && isHeldUp
+                                ? waitedFor.name() + " holds up "
+                                        + (facts.victims() == null ? "" : facts.victims() + ": ")
+                                : "",
                         share >= 0.5 ? "" : "the slowest " + Human.percent(share, 1) + " of ",
                         facts.routeTitle(),
-                        isHeldUp ? ", which" : "",
+                        isHeldUp && facts.victims() == null ? ", which" : "",
                         times.formatted(Human.duration((long) facts.figure(BEFORE_NS)), Human.duration((long)
                                 facts.figure(AFTER_NS))),
                         where,

@@ -24,9 +24,9 @@ final class WaitAdvice {
         } else if (cause.route() != null) {
             return lead
                     + ", which holds a lock or a place in a pool meanwhile. Let go of that before the call, or give that route a pool of its own.";
-        } else if (cause.spawnLoc() != null && ShortNames.isInDependency(cause.spawnLoc())) {
+        } else if (cause.spawnLoc() == null || ShortNames.isInDependency(cause.spawnLoc())) {
             return lead
-                    + ". Requests queue behind one another there: hold the lock or the pool for less time, or make the pool larger.";
+                    + ". Requests of several routes hold a lock or a pool meanwhile. Hold it for less time, or make the pool larger.";
         }
         return lead + ". Look at what that awaits. If it holds a lock, do not hold it across that call.";
     }

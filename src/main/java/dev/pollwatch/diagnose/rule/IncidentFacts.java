@@ -19,6 +19,7 @@ public record IncidentFacts(
         Suspect suspect,
         @Nullable RouteFacts requests,
         @Nullable WaitedFor waitedFor,
+        @Nullable String victims,
         Map<String, Double> figures) {
     /** The figure that marks a finding as set against the other processes, and not against the past. */
     public static final String AGAINST_OTHERS = "against_others";

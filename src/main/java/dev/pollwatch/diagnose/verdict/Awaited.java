@@ -1,7 +1,6 @@
 package dev.pollwatch.diagnose.verdict;
 
 import dev.pollwatch.diagnose.rule.WaitedFor;
-
 import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Votes;
 import java.util.LinkedHashMap;
@@ -40,14 +39,14 @@ final class Awaited {
     /** The commonest future in a place. Dumps name a request's own span as its step, so it takes the names of those. */
     @Nullable
     String in(String service, WaitedFor waited, Set<String> requestNames) {
-Cause place = waited.cause();
-if (waited.share() == null && place.route() == null && place.step() == null) {
-// A dump is logged when its wait is over, so those of a stuck task show only where it is not.
-return null;
-}
+        Cause place = waited.cause();
+        if (waited.share() == null && place.route() == null && place.step() == null) {
+            // A dump is logged when its wait is over, so those of a stuck task show only where it is not.
+            return null;
+        }
         Votes<String> futures = new Votes<>();
         dumps.forEach((dumped, count) -> {
-            boolean isThere = place.route() == null && place.step() == null
+            boolean isThere = (place.route() == null && place.step() == null)
                     ? dumped.step == null
                             && place.spawnLoc() != null
                             && place.spawnLoc().equals(dumped.spawnLoc)
@@ -56,8 +55,8 @@ return null;
                                     ? requestNames.contains(dumped.step)
                                     : place.step().equals(dumped.step));
             // A chain that was followed does not end at a lock or a channel.
-boolean endsChain = waited.share() == null || !dumped.awaits.startsWith("tokio::sync::");
-if (isThere && endsChain && dumped.isOwn && dumped.service.equals(service)) {
+            boolean endsChain = waited.share() == null || !dumped.awaits.startsWith("tokio::sync::");
+            if (isThere && endsChain && dumped.isOwn && dumped.service.equals(service)) {
                 futures.add(dumped.awaits, count);
             }
         });

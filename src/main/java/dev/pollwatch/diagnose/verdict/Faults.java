@@ -1,7 +1,5 @@
 package dev.pollwatch.diagnose.verdict;
 
-import java.util.stream.Stream;
-
 import dev.pollwatch.diagnose.pipelines.Backpressure;
 import dev.pollwatch.diagnose.polls.LockContention;
 import dev.pollwatch.diagnose.polls.LongPoll;
@@ -26,6 +24,7 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,7 +64,10 @@ final class Faults {
             if (fault == null || fault.size() == 1) {
                 joined.add(incident);
             } else if (placed.add(fault)) {
-                joined.add(Incident.of(fault.get(0).findings(), fault.subList(1, fault.size()), around));
+                joined.add(Incident.of(
+                        fault.get(0).findings(),
+                        fault.stream().skip(1).map(one -> one.asEffect(around)).toList(),
+                        around));
             }
         }
         return joined;
@@ -86,7 +88,7 @@ final class Faults {
                     }
                 }
                 Incident cause = causeOf(members);
-                fault.removeIf(one -> one == cause);
+                fault.remove(cause);
                 List<Incident> all = faults.computeIfAbsent(cause, unseen -> new ArrayList<>(List.of(cause)));
                 all.addAll(fault);
                 fault.forEach(effect -> faults.put(effect, all));
@@ -138,13 +140,22 @@ final class Faults {
             return false;
         }
         boolean atOnce = Math.abs(a.sinceNs() - b.sinceNs()) <= SLACK_NS / 2;
-// A slowdown may turn into a hang and back. Failures are another matter, unless they began with it.
-boolean sameRoute = a.route() != null && a.route().equals(b.route()) && Objects.equals(a.method(), b.method()) && (atOnce || a.unit().equals(b.unit()));
-// One step is one piece of code, so it has one peer, pool or lock.
+        // A slowdown may turn into a hang and back. Failures are another matter, unless they began with it.
+        boolean sameRoute = a.route() != null
+                && a.route().equals(b.route())
+                && Objects.equals(a.method(), b.method())
+                && (atOnce || a.unit().equals(b.unit()));
+        // One step is one piece of code, so it has one peer, pool or lock.
         boolean sameStep = a.step() != null && a.step().equals(b.step()) && a.blame() == b.blame();
         // Nothing tells what hung requests wait for, and two faults seldom begin in the same moment.
-boolean hungAtOnce = Stream.of(a, b).allMatch(one -> one.kind().equals(RequestsHung.KIND) && one.waited() == null) && atOnce;
-return sameRoute || sameStep || hungAtOnce || waitsFor(a, b) || waitsFor(b, a) || waitInOnePlace(a.waited(), b.waited());
+        boolean hungAtOnce =
+                Stream.of(a, b).allMatch(one -> one.kind().equals(RequestsHung.KIND) && one.waited() == null) && atOnce;
+        return sameRoute
+                || sameStep
+                || hungAtOnce
+                || waitsFor(a, b)
+                || waitsFor(b, a)
+                || waitInOnePlace(a.waited(), b.waited());
     }
 
     private static boolean waitInOnePlace(@Nullable WaitedFor a, @Nullable WaitedFor b) {
@@ -183,7 +194,7 @@ return sameRoute || sameStep || hungAtOnce || waitsFor(a, b) || waitsFor(b, a) |
         WaitedFor waited = victim.waited();
         if (waited != null && waited.isAnother()) {
             Cause place = waited.cause();
-            return place.route() != null && polls.route() != null
+            return (place.route() != null && polls.route() != null)
                     ? place.route().equals(polls.route())
                     : polls.spawnLoc() != null && polls.spawnLoc().equals(place.spawnLoc());
         }

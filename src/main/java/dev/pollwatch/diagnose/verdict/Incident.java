@@ -30,8 +30,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.StringUtils;
@@ -113,6 +111,15 @@ public record Incident(
     record Background(Uploads uploads, Requests requests, long atNs) {}
 
     static Incident of(List<Finding> findings, List<Incident> effects, Background around) {
+        return of(findings, effects, around, false);
+    }
+
+    /** Its headline need not name the cause again. */
+    Incident asEffect(Background around) {
+        return of(findings, List.of(), around, true);
+    }
+
+    private static Incident of(List<Finding> findings, List<Incident> effects, Background around, boolean isEffect) {
         List<String> hosts =
                 findings.stream().map(one -> one.process().host()).distinct().toList();
         Collection<Finding> byHost = perHost(findings);
@@ -137,6 +144,8 @@ public record Incident(
                                         waited.name(),
                                         waited.isAnother() ? waited.cause().route() : null);
         long sinceNs = requests.map(RouteFacts::onsetNs).orElse(sum.cases().startNs());
+        Victims others = Victims.among(effects, routeOf(findings));
+        boolean leadsWithCause = !isEffect && waited != null && waited.isAnother() && sum.requests() != null;
         IncidentFacts facts = new IncidentFacts(
                 kind,
                 sum.cases().count(),
@@ -146,7 +155,8 @@ public record Incident(
                 sum.location(),
                 suspect.withRoute(routeOf(findings)),
                 sum.requests(),
-                waited,
+                isEffect && sum.requests() != null ? null : waited,
+                leadsWithCause ? others.with(sum.cases().count()) : null,
                 evidence.map(Evidence::figures).orElse(Map.of()));
         boolean frozen = facts.isFrozen();
         // A scope may hold nothing of a route's trouble but its end.
@@ -154,7 +164,7 @@ public record Incident(
                 ? StringUtils.chop(sum.message())
                 : kind.headline().apply(facts)
                         + (levelled ? ", and has levelled off" : "")
-                        + victims(facts, effects)
+                        + (leadsWithCause ? "" : others.afterHeadline())
                         + (sum.requests() == null
                                 ? ""
                                 : when(sinceNs, sum.cases().endNs(), state, ending));
@@ -211,29 +221,7 @@ public record Incident(
                 findings);
     }
 
-    /**
-     * Counts the requests of other routes. Those that hung are slow too when they end, so a route counts its largest.
-     */
-    private static String victims(IncidentFacts own, List<Incident> effects) {
-        List<Incident> others = effects.stream()
-                .filter(one -> one.isAboutRequests() && !Objects.equals(one.route(), own.suspect().route()))
-                .toList();
-        if (others.isEmpty()) {
-            return "";
-        }
-        Map<String, Long> byRoute = others.stream()
-                .collect(Collectors.toMap(one -> one.method + " " + one.route(), Incident::occurrences, Math::max));
-        Set<String> steps =
-                others.stream().map(one -> Objects.toString(one.step, "")).collect(Collectors.toSet());
-        String step = steps.size() == 1 ? steps.iterator().next() : "";
-String requests = Human.count(byRoute.values().stream().mapToLong(Long::longValue).sum(), "request") + " to " + (byRoute.size() == 1 ? IncidentFacts.brief(String.valueOf(others.get(0).route())) : Human.count(byRoute.size(), "other route"));
-String where = step.isEmpty() || step.equals(own.step()) ? "" : " in " + IncidentFacts.brief(step);
-if (own.waitedFor() != null && own.waitedFor().isAnother()) { return ", and " + requests + where; }
-boolean queue = others.stream().anyMatch(one -> one.waited != null && one.waited.isAnother());
-return "; " + requests + (queue ? " wait behind it" : " are hit too") + where;
-}
-
-private static String when(long sinceNs, long untilNs, State state, RouteFacts.@Nullable Ending ending) {
+    private static String when(long sinceNs, long untilNs, State state, RouteFacts.@Nullable Ending ending) {
         String since = Human.time(sinceNs - Math.floorMod(sinceNs, 1_000_000_000L));
         return state == State.ENDED && ending != RouteFacts.Ending.NEW_NORMAL
                 ? ", for " + Human.duration(untilNs - sinceNs) + " from " + since

@@ -1,10 +1,9 @@
 package dev.pollwatch.diagnose.verdict;
 
-import dev.pollwatch.diagnose.rule.WaitedFor;
-
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
+import dev.pollwatch.diagnose.rule.WaitedFor;
 import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Role;
 import dev.pollwatch.summary.RouteId;
@@ -161,7 +160,7 @@ public final class Requests {
     /** What task dumps show a place awaiting. */
     @Nullable
     String awaitedIn(String service, WaitedFor waited) {
-Cause place = waited.cause();
+        Cause place = waited.cause();
         Set<String> requestNames = new HashSet<>();
         routes.forEach((id, all) -> {
             if (id.service().equals(service) && id.route().equals(place.route())) {

@@ -117,7 +117,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
         } else if (row.table() == Table.FINDINGS && settings.continuous()) {
             ProcessingTimeService time = getProcessingTimeService();
             if (announcer.hold(row.as(FindingRow.class).finding(), time.getCurrentProcessingTime())) {
-                time.registerTimer(time.getCurrentProcessingTime() + Announcer.HOLD_MS, due -> announce());
+                var unused = time.registerTimer(time.getCurrentProcessingTime() + Announcer.HOLD_MS, due -> announce());
             }
         }
     }

@@ -80,7 +80,8 @@ final class Replay {
         poll.task = task;
         long idleSinceNs = EventBlock.ABSENT;
         if (task != null) {
-            idleSinceNs = task.unexplainedSinceNs(readyFromNs != Long.MIN_VALUE, events.values[row] != EventBlock.ABSENT);
+            idleSinceNs =
+                    task.unexplainedSinceNs(readyFromNs != Long.MIN_VALUE, events.values[row] != EventBlock.ABSENT);
             task.start(poll);
             task.lastEventNs = Math.max(task.lastEventNs, timeNs);
         }

@@ -74,7 +74,9 @@ final class Task {
 
     /** For a poll that starts now: since when no wake or spawn accounts for its time, as {@link WaitMarks} has it. */
     long unexplainedSinceNs(boolean afterBreak, boolean hasTokiosDelay) {
-if (instrumentation == PollFlags.UNINSTRUMENTED && !hasTokiosDelay) { return polled ? EventBlock.ABSENT : WaitMarks.SILENT; } else if (polled) {
+        if (instrumentation == PollFlags.UNINSTRUMENTED && !hasTokiosDelay) {
+            return polled ? EventBlock.ABSENT : WaitMarks.SILENT;
+        } else if (polled) {
             return readiness == 0 && poll == null ? lastPollEndNs : EventBlock.ABSENT;
         }
         return afterBreak && readiness != PollFlags.READY_BY_SPAWN ? WaitMarks.UNSEEN : EventBlock.ABSENT;

@@ -1,7 +1,6 @@
 package dev.pollwatch.rebuild.polls;
 
 import dev.pollwatch.base.wire.ArrayPool;
-import java.util.BitSet;
 
 /**
  * The events of a round that bear on who waited for whom, as the task shards found them: a wake that ended a wait, a
@@ -15,10 +14,10 @@ public final class WaitMarks {
     public static final long UNSEEN = 0;
 
     /** Marks the first poll of a task that logs no wakes, and stands for all of its later ones. */
-public static final long SILENT = 1;
+    public static final long SILENT = 1;
 
-/** A bit for each row. {@code BitSet} costs as much again in checks. */
-private final long[] marked;
+    /** A bit for each row. {@code BitSet} costs as much again in checks. */
+    private final long[] marked;
 
     private final long[] idleSince;
     private final long[] details;
@@ -32,9 +31,11 @@ private final long[] marked;
     /** The first from a row on, or -1. */
     public int next(int fromRow) {
         int word = fromRow >> 6;
-long bits = marked[word] & (-1L << fromRow);
-while (bits == 0 && ++word < marked.length) { bits = marked[word]; }
-return bits == 0 ? -1 : (word << 6) + Long.numberOfTrailingZeros(bits);
+        long bits = marked[word] & (-1L << fromRow);
+        while (bits == 0 && ++word < marked.length) {
+            bits = marked[word];
+        }
+        return bits == 0 ? -1 : (word << 6) + Long.numberOfTrailingZeros(bits);
     }
 
     /**
@@ -54,10 +55,13 @@ return bits == 0 ? -1 : (word << 6) + Long.numberOfTrailingZeros(bits);
         return details[start];
     }
 
-    void mark(int row) { marked[row >> 6] |= 1L << row; }
+    void mark(int row) {
+        marked[row >> 6] |= 1L << row;
+    }
 
     void mark(int row, long idleSinceNs, long detail) {
-        mark(row); idleSince[row] = idleSinceNs;
+        mark(row);
+        idleSince[row] = idleSinceNs;
         details[row] = detail;
     }
 

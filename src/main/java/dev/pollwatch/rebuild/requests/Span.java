@@ -1,8 +1,7 @@
 package dev.pollwatch.rebuild.requests;
 
-import dev.pollwatch.rebuild.waits.Waits;
-
 import dev.pollwatch.base.wire.Stored;
+import dev.pollwatch.rebuild.waits.Waits;
 import dev.pollwatch.summary.Role;
 import dev.pollwatch.trace.span.Callsite;
 import dev.pollwatch.trace.span.SpanLabel;

@@ -11,7 +11,6 @@ import dev.pollwatch.rebuild.waits.Spans;
 import dev.pollwatch.rebuild.waits.WaitFollower;
 import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Role;
-import dev.pollwatch.summary.Window;
 import dev.pollwatch.trace.span.Callsite;
 import org.jspecify.annotations.Nullable;
 
@@ -79,11 +78,15 @@ final class WaitingSpans implements Spans {
         for (int i = 0; i < count; i++) {
             Span span = found[i];
             span.waits.add(wait, spawnLoc);
-if (Roles.isLoop(span, nowNs)) { release(span, nowNs); } else { pass.anomalies.add(Anomaly.UNFOLLOWED_WAITS, span.waits.limit()); }
-}
-}
+            if (Roles.isLoop(span, nowNs)) {
+                release(span, nowNs);
+            } else {
+                pass.anomalies.add(Anomaly.UNFOLLOWED_WAITS, span.waits.limit());
+            }
+        }
+    }
 
-@Override
+    @Override
     public void heldUp(HeldUp by) {
         for (int i = 0; i < count; i++) {
             found[i].waits.heldUp(by);
@@ -113,22 +116,30 @@ if (Roles.isLoop(span, nowNs)) { release(span, nowNs); } else { pass.anomalies.a
 
     /** Adds the edges of a span that has become a row. */
     void count(Span row) {
-        if (row.role == Role.LOOP) { release(row, row.endNs); return; }
-row.waits.fit(Math.max(0, row.waitingNs - row.childrenWaitingNs));
-if (!row.waits.isEmpty() && row.startProven) {
-row.waits.addTo(pass.windows.at(row.startWallNs(), settings), pass.lookup, row.method, row.route == null ? row.requestName : row.route, row.role == Role.REQUEST ? null : row.name);
-}
-}
+        if (row.role == Role.LOOP) {
+            release(row, row.endNs);
+            return;
+        }
+        row.waits.fit(Math.max(0, row.waitingNs - row.childrenWaitingNs));
+        if (!row.waits.isEmpty() && row.startProven) {
+            row.waits.addTo(
+                    pass.windows.at(row.startWallNs(), settings),
+                    pass.lookup,
+                    row.method,
+                    row.route == null ? row.requestName : row.route,
+                    row.role == Role.REQUEST ? null : row.name);
+        }
+    }
 
-/** Adds the edges of a loop so far. */
-void release(Span loop, long nowNs) {
-if (!loop.waits.isEmpty()) {
-loop.waits.addTo(pass.windows.at(nowNs + loop.offsetNs, settings), pass.lookup, null, null, loop.name);
-loop.waits.clear();
-}
-}
+    /** Adds the edges of a loop so far. */
+    void release(Span loop, long nowNs) {
+        if (!loop.waits.isEmpty()) {
+            loop.waits.addTo(pass.windows.at(nowNs + loop.offsetNs, settings), pass.lookup, null, null, loop.name);
+            loop.waits.clear();
+        }
+    }
 
-private static @Nullable String routeOf(Span span) {
+    private static @Nullable String routeOf(Span span) {
         return span.owner == span && Roles.isLikelyLoop(span, span.lastEventNs) ? null : span.owner.routeOrName();
     }
 

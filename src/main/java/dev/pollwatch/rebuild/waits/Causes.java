@@ -3,17 +3,10 @@ package dev.pollwatch.rebuild.waits;
 import dev.pollwatch.base.wire.WireReader;
 import dev.pollwatch.base.wire.WireWriter;
 import dev.pollwatch.summary.Cause;
-import dev.pollwatch.summary.Lookup;
-import dev.pollwatch.summary.Measure;
-import dev.pollwatch.summary.Stats;
-import dev.pollwatch.summary.Subject;
-import dev.pollwatch.summary.Window;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.commons.lang3.ArrayUtils;
-import org.jspecify.annotations.Nullable;
 
-/** The time of some waits by cause, with the cause that was added last at the end. */
+/** The time of some waits by cause. */
 public final class Causes {
     static final int MOST = 16;
 
@@ -25,6 +18,9 @@ public final class Causes {
     private Cause[] causes = new Cause[2];
     private long[] cells = new long[2 * COLUMNS];
     private int size;
+
+    /** The row that was added to last. */
+    private int latest;
 
     int size() {
         return size;
@@ -51,7 +47,8 @@ public final class Causes {
         return longest;
     }
 
-    void add(Cause cause, long ns, long inferredNs, long waits) { int row = size - 1;
+    void add(Cause cause, long ns, long inferredNs, long waits) {
+        int row = size - 1;
         while (row >= 0 && !causes[row].equals(cause)) {
             row--;
         }
@@ -62,7 +59,7 @@ public final class Causes {
         cells[at + NS] += ns;
         cells[at + INFERRED_NS] += inferredNs;
         cells[at + WAITS] += waits;
-        moveToEnd(row);
+        latest = row;
     }
 
     /** Takes it for one wait, which counts under its longest cause. */
@@ -82,9 +79,10 @@ public final class Causes {
                     shortest = row;
                 }
             }
-            moveToEnd(shortest);
-            int at = --size * COLUMNS;
-            add(Cause.UNKNOWN, cells[at + NS], 0, cells[at + WAITS]);
+            long ns = ns(shortest);
+            long waits = waits(shortest);
+            remove(shortest);
+            add(Cause.UNKNOWN, ns, 0, waits);
         }
         return dropped;
     }
@@ -96,21 +94,25 @@ public final class Causes {
             excessNs += ns(row);
         }
         if (excessNs < 0) {
-            add(size == 0 ? Cause.UNKNOWN : causes[size - 1], -excessNs, size == 0 ? 0 : -excessNs, 0);
+            add(size == 0 ? Cause.UNKNOWN : causes[latest], -excessNs, size == 0 ? 0 : -excessNs, 0);
         }
         while (excessNs > 0) {
-            int at = (size - 1) * COLUMNS;
+            int at = latest * COLUMNS;
             long cutNs = Math.min(excessNs, cells[at + NS]);
             excessNs -= cutNs;
             cells[at + NS] -= cutNs;
             cells[at + INFERRED_NS] = Math.min(cells[at + INFERRED_NS], cells[at + NS]);
-            size -= cells[at + NS] == 0 ? 1 : 0;
+            if (cells[at + NS] == 0) {
+                remove(latest);
+            }
         }
     }
 
-    long waits(int row) { return cells[row * COLUMNS + WAITS]; }
+    long waits(int row) {
+        return cells[row * COLUMNS + WAITS];
+    }
 
-long inferredNs(int row) {
+    long inferredNs(int row) {
         return cells[row * COLUMNS + INFERRED_NS];
     }
 
@@ -125,15 +127,17 @@ long inferredNs(int row) {
         return size++;
     }
 
-    private void moveToEnd(int row) {
-        for (int i = row; i < size - 1; i++) {
-            ArrayUtils.swap(causes, i, i + 1);
-            ArrayUtils.swap(cells, i * COLUMNS, (i + 1) * COLUMNS, COLUMNS);
-        }
+    private void remove(int row) {
+        size--;
+        causes[row] = causes[size];
+        System.arraycopy(cells, size * COLUMNS, cells, row * COLUMNS, COLUMNS);
+        latest = size - 1;
     }
 
     void write(WireWriter out) {
-        out.list(Arrays.asList(causes).subList(0, size)).i64s(cells, 0, size * COLUMNS);
+        out.list(Arrays.asList(causes).subList(0, size))
+                .i64s(cells, 0, size * COLUMNS)
+                .i32(latest);
     }
 
     static Causes read(WireReader in) {
@@ -143,6 +147,7 @@ long inferredNs(int row) {
         for (int at = 0; at < cells.length; at += COLUMNS) {
             read.add(causes.get(at / COLUMNS), cells[at + NS], cells[at + INFERRED_NS], cells[at + WAITS]);
         }
+        read.latest = in.i32();
         return read;
     }
 }

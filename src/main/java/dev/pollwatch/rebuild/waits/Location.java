@@ -17,20 +17,20 @@ final class Location {
     boolean hasSpans;
 
     /** Whether they log no wakes, and have no delays either. */
-boolean isSilent;
+    boolean isSilent;
 
-private long turns;
+    private long turns;
 
     // These follow from its name.
     transient @Nullable Cause home;
     transient boolean inDependency;
-transient int name;
+    transient int name;
 
     // These are about the round.
     transient boolean touched;
     final transient Waits outsideSpans = new Waits();
-    
-private final transient Turns own = new Turns();
+
+    private final transient Turns own = new Turns();
     private final transient Map<Location, Turns> handovers = new LinkedHashMap<>();
 
     /** {@code soFar} counts the turns of the location that began the last of them. */
@@ -63,8 +63,8 @@ private final transient Turns own = new Turns();
     }
 
     void addEdgesTo(Window window, Lookup lookup) {
-outsideSpans.addTo(window, lookup, null, null, null);
-outsideSpans.clear();
+        outsideSpans.addTo(window, lookup, null, null, null);
+        outsideSpans.clear();
     }
 
     void endRound(Window window, Lookup lookup, long offsetNs) {

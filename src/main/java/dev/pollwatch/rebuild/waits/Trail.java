@@ -45,9 +45,9 @@ final class Trail {
     int counted;
 
     /** Where the next merge begins, since each try takes a pass. */
-private int coarseness;
+    private int coarseness;
 
-private long[] cells = NO_CELLS;
+    private long[] cells = NO_CELLS;
     private Cause[] causes = NO_CAUSES;
     private int size;
 
@@ -95,12 +95,14 @@ private long[] cells = NO_CELLS;
     }
 
     /** Notes a time of which nothing is known. A short poll before it is not worth an entry. */
-void lose(long fromNs, long toNs) {
-if (fromNs - untilNs() >= WaitFollower.RUNS_FROM_NS) { extend(fromNs, place, false); }
-extend(toNs, place.as(Cause.Kind.UNKNOWN), false);
-}
+    void lose(long fromNs, long toNs) {
+        if (fromNs - untilNs() >= WaitFollower.RUNS_FROM_NS) {
+            extend(fromNs, place, false);
+        }
+        extend(toNs, place.as(Cause.Kind.UNKNOWN), false);
+    }
 
-/** Takes over what another task did from one time to another, and also adds that to a sum. */
+    /** Takes over what another task did from one time to another, and also adds that to a sum. */
     void follow(Trail other, long fromNs, long toNs, boolean inferred, Causes sum) {
         extend(fromNs, place, false);
         long sinceNs = untilNs();
@@ -140,8 +142,10 @@ extend(toNs, place.as(Cause.Kind.UNKNOWN), false);
     int thin() {
         int dropped = 0;
         if (size > MOST_ENTRIES) {
-            for (coarseness--; size > ENTRIES_AFTER_MERGING; ) { dropped += merge(Math.scalb(1.0 / 8, ++coarseness)); }
-coarseness -= coarseness > 0 && size < ENTRIES_AFTER_MERGING / 2 ? 1 : 0;
+            for (coarseness--; size > ENTRIES_AFTER_MERGING; ) {
+                dropped += merge(Math.scalb(1.0 / 8, ++coarseness));
+            }
+            coarseness -= coarseness > 0 && size < ENTRIES_AFTER_MERGING / 2 ? 1 : 0;
         }
         return dropped;
     }
@@ -237,7 +241,12 @@ coarseness -= coarseness > 0 && size < ENTRIES_AFTER_MERGING / 2 ? 1 : 0;
 
     /** Its causes are stored apart, since all trails share them. */
     void write(WireWriter out, List<Cause> all) {
-        out.i64(wokenNs).i64(polledSinceNs).i64(usedNs).i64(servedSinceNs).i32(coarseness).i64s(cells, 0, 2 * size);
+        out.i64(wokenNs)
+                .i64(polledSinceNs)
+                .i64(usedNs)
+                .i64(servedSinceNs)
+                .i32(coarseness)
+                .i64s(cells, 0, 2 * size);
         all.add(home);
         all.add(place);
         all.addAll(Arrays.asList(causes).subList(0, size));
@@ -250,7 +259,7 @@ coarseness -= coarseness > 0 && size < ENTRIES_AFTER_MERGING / 2 ? 1 : 0;
         trail.polledSinceNs = in.i64();
         trail.usedNs = in.i64();
         trail.servedSinceNs = in.i64();
-trail.coarseness = in.i32();
+        trail.coarseness = in.i32();
         trail.cells = in.i64s();
         trail.size = trail.cells.length / 2;
         trail.causes = new Cause[trail.size];

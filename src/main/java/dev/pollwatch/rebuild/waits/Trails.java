@@ -37,17 +37,19 @@ final class Trails {
     }
 
     /** What the task did from {@code sinceNs} on is yet to be added. */
-Trail of(long task, Cause home, long sinceNs) {
-Trail trail = byTask.get(task);
-if (trail == null) {
-trail = new Trail(home);
-if (forgottenUntilNs > 0) { trail.extend(Math.min(sinceNs, forgottenUntilNs), home.as(Cause.Kind.UNKNOWN), false); }
-byTask.put(task, trail);
-}
-return trail;
-}
+    Trail of(long task, Cause home, long sinceNs) {
+        Trail trail = byTask.get(task);
+        if (trail == null) {
+            trail = new Trail(home);
+            if (forgottenUntilNs > 0) {
+                trail.extend(Math.min(sinceNs, forgottenUntilNs), home.as(Cause.Kind.UNKNOWN), false);
+            }
+            byTask.put(task, trail);
+        }
+        return trail;
+    }
 
-/** Comes after each change to a trail. Returns how many causes and tasks the limits made it forget. */
+    /** Comes after each change to a trail. Returns how many causes and tasks the limits made it forget. */
     int changed(Trail trail, long nowNs) {
         int forgotten = trail.thin();
         trail.usedNs = nowNs;

@@ -31,7 +31,7 @@ public final class WaitFollower {
     /** A wake that is inferred shows only when the woken task runs, and its waker may have terminated by then. */
     private static final int FINISHED_KEPT = 1024;
 
-private static final int CACHED = 64;
+    private static final int CACHED = 64;
 
     private final Workers workers = new Workers();
     private final Trails trails = new Trails();
@@ -41,7 +41,7 @@ private static final int CACHED = 64;
     private final transient Settings settings;
     private final transient Spans spans;
     private final transient @Nullable Location[] cached = new Location[CACHED];
-private final transient Causes wait = new Causes();
+    private final transient Causes wait = new Causes();
     private final transient List<Location> touched = new ArrayList<>();
 
     // These are about the round.
@@ -67,6 +67,13 @@ private final transient Causes wait = new Causes();
 
     /** Follows the waits that ended by a time. */
     public void advance(long timeNs) {
+        // Every span event asks, so this is kept small enough to inline.
+        if (nextMarkNs <= timeNs) {
+            followUntil(timeNs);
+        }
+    }
+
+    private void followUntil(long timeNs) {
         while (nextMarkNs <= timeNs && nextMark >= 0) {
             int row = nextMark;
             findMark(row + 1);
@@ -160,8 +167,13 @@ private final transient Causes wait = new Causes();
         long idleSinceNs = all.marks().idleSinceNs(row);
         long readyNs = all.marks().readyNs(row);
 
-        if (events.values[row] != EventBlock.ABSENT) { workers.keepAll(); }
-        if (idleSinceNs == WaitMarks.SILENT) { locationOf(origin).isSilent = true; } else if (idleSinceNs == WaitMarks.UNSEEN || (idleSinceNs != EventBlock.ABSENT && readyNs == EventBlock.ABSENT)) {
+        if (events.values[row] != EventBlock.ABSENT) {
+            workers.keepAll();
+        }
+        if (idleSinceNs == WaitMarks.SILENT) {
+            locationOf(origin).isSilent = true;
+        } else if (idleSinceNs == WaitMarks.UNSEEN
+                || (idleSinceNs != EventBlock.ABSENT && readyNs == EventBlock.ABSENT)) {
             cut(task, locationOf(origin), idleSinceNs, nowNs);
         } else if (idleSinceNs != EventBlock.ABSENT && readyNs > idleSinceNs) {
             infer(task, origin, worker, idleSinceNs, readyNs);
@@ -206,7 +218,7 @@ private final transient Causes wait = new Causes();
         Trail trail = trails.of(task, location.home(), fromNs);
         enter(trail, location, spans.findWaiting(task, trail.wokenNs), fromNs, toNs);
         trail.lose(fromNs, toNs);
-changed(trail, toNs);
+        changed(trail, toNs);
     }
 
     /** {@code event} is the waking worker's last, and {@code otherwise} the cause unless that started a poll. */
@@ -216,9 +228,9 @@ changed(trail, toNs);
         Location waker = wakerId == 0 || wakerId == task ? null : locationOf(workers.originOf(event));
         Cause own = waker == null ? otherwise : Cause.IO_OR_TIMER;
         if (waker != null && waker.drivesConnectionsOf(location)) {
-waker.hasSpans = spans.findWaiting(wakerId, 0);
-waker = waker.hasSpans ? waker : null;
-}
+            waker.hasSpans = spans.findWaiting(wakerId, 0);
+            waker = waker.hasSpans ? waker : null;
+        }
         // What a worker wakes right after the task's own poll has yielded, or is being dumped.
         boolean isTurn = wakerId != 0 || workers.timeOf(event) != fromNs;
         List<LongPolls.Stall> stalls =
@@ -230,7 +242,12 @@ waker = waker.hasSpans ? waker : null;
         Trail trail = location.hasSpans ? trails.of(task, location.home(), fromNs) : null;
         boolean inSpans = spans.findWaiting(task, trail == null ? 0 : trail.wokenNs);
         if (trail == null && !inSpans && waker == null && stalls.isEmpty() && own.kind() != Cause.Kind.UNKNOWN) {
-            location.outsideSpans.add(own, toNs - fromNs, inferred ? toNs - fromNs : 0, isTurn ? 1 : 0, location.home().spawnLoc());
+            location.outsideSpans.add(
+                    own,
+                    toNs - fromNs,
+                    inferred ? toNs - fromNs : 0,
+                    isTurn ? 1 : 0,
+                    location.home().spawnLoc());
             return;
         }
         trail = trail == null ? trails.of(task, location.home(), fromNs) : trail;
@@ -239,10 +256,10 @@ waker = waker.hasSpans ? waker : null;
         if (waker != null) {
             spans.reportRunning(wakerId, toNs);
             Trail its = trails.of(wakerId, waker.home(), toNs);
-its.place = waker.isSilent && its.wokenNs == 0 ? its.place.as(Cause.Kind.UNKNOWN) : its.place;
-trail.follow(its, fromNs, toNs, inferred, wait);
-its.usedNs = Math.max(its.usedNs, toNs);
-} else {
+            its.place = waker.isSilent && its.wokenNs == 0 ? its.place.as(Cause.Kind.UNKNOWN) : its.place;
+            trail.follow(its, fromNs, toNs, inferred, wait);
+            its.usedNs = Math.max(its.usedNs, toNs);
+        } else {
             waitAlone(trail, own, event, stalls, fromNs, toNs, inferred);
         }
         changed(trail, toNs);
@@ -252,7 +269,8 @@ its.usedNs = Math.max(its.usedNs, toNs);
         if (inSpans) {
             spans.waited(wait, location.home().spawnLoc(), toNs);
         } else {
-            location.outsideSpans.add(wait, location.home().spawnLoc()); if (location.outsideSpans.isFull()) {
+            location.outsideSpans.add(wait, location.home().spawnLoc());
+            if (location.outsideSpans.isFull()) {
                 location.addEdgesTo(window(), pass.lookup);
             }
         }
@@ -335,22 +353,27 @@ its.usedNs = Math.max(its.usedNs, toNs);
     }
 
     private Location locationOf(int origin) {
-Location location = cached[origin & (CACHED - 1)];
-return location != null && location.name == LocationRef.name(origin) ? location : lookUp(origin);
-}
+        Location location = cached[origin & (CACHED - 1)];
+        return location != null && location.name == LocationRef.name(origin) ? location : lookUp(origin);
+    }
 
-private Location lookUp(int origin) {
-Location location = locations.get(LocationRef.name(origin));
-if (location == null) { location = new Location(); locations.put(LocationRef.name(origin), location); }
-if (location.home == null) { String name = all.view().location(origin);
-location.name = LocationRef.name(origin);
-location.home = new Cause(Cause.Kind.TASK, name, null, null);
-location.inDependency = name != null && ShortNames.isInDependency(name); }
-cached[origin & (CACHED - 1)] = location;
-return location;
-}
+    private Location lookUp(int origin) {
+        Location location = locations.get(LocationRef.name(origin));
+        if (location == null) {
+            location = new Location();
+            locations.put(LocationRef.name(origin), location);
+        }
+        if (location.home == null) {
+            String name = all.view().location(origin);
+            location.name = LocationRef.name(origin);
+            location.home = new Cause(Cause.Kind.TASK, name, null, null);
+            location.inDependency = name != null && ShortNames.isInDependency(name);
+        }
+        cached[origin & (CACHED - 1)] = location;
+        return location;
+    }
 
-private Location touch(Location location) {
+    private Location touch(Location location) {
         if (!location.touched) {
             location.touched = true;
             touched.add(location);

@@ -16,7 +16,7 @@ final class Workers {
     private static final int MOST_WORKERS = 256;
 
     private static final int KEPT = 64;
-    private static final int WORKER_EVENTS = (1 << EventBlock.UNPARK + 1) - 1;
+    private static final int WORKER_EVENTS = (1 << (EventBlock.UNPARK + 1)) - 1;
 
     // An event is a position in these, which hold a ring for each worker, and a last one for all other events.
     private long[] times = new long[0];
@@ -24,19 +24,18 @@ final class Workers {
     private long[] ids = times;
     private int[] counts = new int[0];
     private int workers;
-    
-private EventBlock events = new EventBlock(0);
-private int nextRow;
 
-/** For each ring the row, plus one, of an event that is not in it yet. Most are never asked about. */
-private final int[] newestRows = new int[MOST_WORKERS + 1];
+    private EventBlock events = new EventBlock(0);
+    private int nextRow;
 
+    /** For each ring the row, plus one, of an event that is not in it yet. Most are never asked about. */
+    private final int[] newestRows = new int[MOST_WORKERS + 1];
 
     /** Whether Tokio measures delays. If not, only each worker's last event is ever asked about. */
     boolean hasDelays;
 
     void beginRound(ProcessView view, EventBlock block) {
-events = block;
+        events = block;
         nextRow = 0;
         int highest = 0;
         for (int worker : view.runtimes().keySet()) {
@@ -46,50 +45,58 @@ events = block;
     }
 
     void keepAll() {
-for (int ring = 0; !hasDelays && ring < workers; ring++) {
-keepNewest(ring);
-// Which of the older ones were kept depends on where rounds were cut.
-for (int age = 2; age <= KEPT; age++) { times[ring * KEPT + ((counts[ring] - age) & (KEPT - 1))] = 0; }
-}
-hasDelays = true;
-}
+        for (int ring = 0; !hasDelays && ring < workers; ring++) {
+            keepNewest(ring);
+            // Which of the older ones were kept depends on where rounds were cut.
+            for (int age = 2; age <= KEPT; age++) {
+                times[ring * KEPT + ((counts[ring] - age) & (KEPT - 1))] = 0;
+            }
+        }
+        hasDelays = true;
+    }
 
-int count() {
+    int count() {
         return workers;
     }
 
     /** Takes in the round's events before a row. Kinds come too much at random for a branch. */
     void advance(int toRow) {
-long[] rowHeads = events.heads;
-int others = workers;
-for (int row = nextRow; row < toRow; row++) {
-int ofWorker = (int) EventBlock.kindMask(rowHeads[row], WORKER_EVENTS);
-int ring = (EventBlock.worker(rowHeads[row]) & (MOST_WORKERS - 1) & ofWorker) | (others & ~ofWorker);
-newestRows[ring] = row + 1;
-if (hasDelays) { keepNewest(ring); }
-}
-nextRow = Math.max(nextRow, toRow);
-}
+        long[] rowHeads = events.heads;
+        int others = workers;
+        for (int row = nextRow; row < toRow; row++) {
+            int ofWorker = (int) EventBlock.kindMask(rowHeads[row], WORKER_EVENTS);
+            int ring = (EventBlock.worker(rowHeads[row]) & (MOST_WORKERS - 1) & ofWorker) | (others & ~ofWorker);
+            newestRows[ring] = row + 1;
+            if (hasDelays) {
+                keepNewest(ring);
+            }
+        }
+        nextRow = Math.max(nextRow, toRow);
+    }
 
-void endRound() {
-advance(events.size());
-for (int ring = 0; ring <= workers; ring++) { keepNewest(ring); }
-}
+    void endRound() {
+        advance(events.size());
+        for (int ring = 0; ring <= workers; ring++) {
+            keepNewest(ring);
+        }
+    }
 
-/** May be {@link #NO_EVENT}. */
-int last(int worker) {
-int ring = worker & (MOST_WORKERS - 1);
-if (ring >= workers) { return NO_EVENT; }
-keepNewest(ring);
-int event = ring * KEPT + ((counts[ring] - 1) & (KEPT - 1));
-return times[event] == 0 ? NO_EVENT : event;
-}
+    /** May be {@link #NO_EVENT}. */
+    int last(int worker) {
+        int ring = worker & (MOST_WORKERS - 1);
+        if (ring >= workers) {
+            return NO_EVENT;
+        }
+        keepNewest(ring);
+        int event = ring * KEPT + ((counts[ring] - 1) & (KEPT - 1));
+        return times[event] == 0 ? NO_EVENT : event;
+    }
 
-/** A worker's last event by some time, or {@link #NO_EVENT} if that is not known. */
+    /** A worker's last event by some time, or {@link #NO_EVENT} if that is not known. */
     int lastBy(int worker, long timeNs) {
         int ring = worker & (MOST_WORKERS - 1);
         keepNewest(ring);
-for (int age = 1; age <= (hasDelays ? KEPT : 1); age++) {
+        for (int age = 1; age <= (hasDelays ? KEPT : 1); age++) {
             int event = ring * KEPT + ((counts[ring] - age) & (KEPT - 1));
             if (times[event] <= timeNs) {
                 return times[event] == 0 ? NO_EVENT : event;
@@ -131,17 +138,17 @@ for (int age = 1; age <= (hasDelays ? KEPT : 1); age++) {
     }
 
     private void keepNewest(int ring) {
-int row = newestRows[ring] - 1;
-if (row >= 0) {
-int event = ring * KEPT + (counts[ring]++ & (KEPT - 1));
-times[event] = events.times[row];
-heads[event] = events.heads[row];
-ids[event] = events.ids[row];
-newestRows[ring] = 0;
-}
-}
+        int row = newestRows[ring] - 1;
+        if (row >= 0) {
+            int event = ring * KEPT + (counts[ring]++ & (KEPT - 1));
+            times[event] = events.times[row];
+            heads[event] = events.heads[row];
+            ids[event] = events.ids[row];
+            newestRows[ring] = 0;
+        }
+    }
 
-private void makeRoom(int needed) {
+    private void makeRoom(int needed) {
         if (needed > workers) {
             times = Arrays.copyOf(times, (needed + 1) * KEPT);
             heads = Arrays.copyOf(heads, times.length);

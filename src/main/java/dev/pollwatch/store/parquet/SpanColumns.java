@@ -2,7 +2,6 @@ package dev.pollwatch.store.parquet;
 
 import dev.pollwatch.rebuild.requests.Span;
 import dev.pollwatch.rebuild.requests.SpanRows;
-import dev.pollwatch.rebuild.waits.Causes;
 import dev.pollwatch.rebuild.waits.HeldUp;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.summary.Cause;
@@ -125,7 +124,7 @@ public final class SpanColumns {
     private void gather(Span span, int row) {
         RequestFields fields = span.label().request();
         Cause cause = span.waits().longest();
-HeldUp heldUp = span.waits().heldUp();
+        HeldUp heldUp = span.waits().heldUp();
         known[row] = (cause == null ? 0 : HAS_WAITED)
                 | (heldUp == null ? 0 : WAS_HELD_UP)
                 | (span.parentId() == 0 ? 0 : HAS_PARENT)

@@ -15,7 +15,6 @@ import dev.pollwatch.diagnose.rule.Blame;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.Row;
-import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Part;
 import dev.pollwatch.support.CliRun;
 import java.io.IOException;

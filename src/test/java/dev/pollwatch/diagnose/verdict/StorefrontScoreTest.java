@@ -111,16 +111,18 @@ class StorefrontScoreTest {
                             .isCloseTo(LEAKED_BYTES, withinPercentage(30));
                     assertThat(answer.headline()).contains("leak_cart_snapshot");
                 }),
-                new Fault(
-                        "small-pool",
-                        "waiting",
-                        true,
-                        answer -> assertThat(answer.changes())
-                                .containsExactlyInAnyOrder(
-                                        "/products pool_acquire",
-                                        "/search pool_acquire",
-                                        "/cart pool_acquire",
-                                        "/checkout pool_acquire")),
+                new Fault("small-pool", "waiting", true, answer -> {
+                    assertThat(answer.changes())
+                            .containsExactlyInAnyOrder(
+                                    "/products pool_acquire",
+                                    "/search pool_acquire",
+                                    "/cart pool_acquire",
+                                    "/checkout pool_acquire");
+                    assertThat(answer.problems())
+                            .singleElement()
+                            .extracting(one -> one.at("/waited_for/step").asText())
+                            .isEqualTo("db");
+                }),
                 new Fault(
                         "slow-downstream",
                         "waiting",
@@ -129,6 +131,7 @@ class StorefrontScoreTest {
                 new Fault("blocking-pool", "waiting", true, answer -> {
                     assertThat(answer.changes()).containsExactlyInAnyOrder("/checkout audit", "/thumbnail read_image");
                     assertThat(answer.headline()).contains("the blocking pool");
+                    assertThat(answer.problems()).hasSize(1);
                 }),
                 new Fault(
                         "crowded",

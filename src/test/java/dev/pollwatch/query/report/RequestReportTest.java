@@ -42,7 +42,10 @@ class RequestReportTest {
             out.add(host.requests(0, "/cart", 1, Part.DELAY, 40 * MS));
             out.add(host.requests(0, "/search", 1, Part.RUNNING, 32 * MS));
             out.add(span(1, null, "request", "/cart", 0, 40)
-                    .set("delay_ns", 30 * MS).set("held_up_ns", 30 * MS).set("held_up_from_ns", START_NS + 5 * MS).set("held_up_worker_id", 0L)
+                    .set("delay_ns", 30 * MS)
+                    .set("held_up_ns", 30 * MS)
+                    .set("held_up_from_ns", START_NS + 5 * MS)
+                    .set("held_up_worker_id", 0L)
                     .set("attributes", Map.of("user", HostileOutput.NAME)));
             out.add(span(4, 1L, "render", "/cart", 38, 40));
             out.add(span(2, 1L, "db", "/cart", 1, 38));

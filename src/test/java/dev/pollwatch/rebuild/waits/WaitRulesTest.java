@@ -1,26 +1,26 @@
 package dev.pollwatch.rebuild.waits;
 
-import java.util.List;
-import dev.pollwatch.store.table.Row;
-import dev.pollwatch.support.LocalRun;
-import dev.pollwatch.store.table.Table;
-import dev.pollwatch.support.TraceWriter;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
+import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.ingest.segment.Anomaly;
+import dev.pollwatch.store.table.Row;
+import dev.pollwatch.store.table.Table;
+import dev.pollwatch.support.LocalRun;
+import dev.pollwatch.support.SpanEvents;
+import dev.pollwatch.support.TraceWriter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
-import dev.pollwatch.base.config.Detail;
-import dev.pollwatch.support.SpanEvents;
-import java.io.IOException;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pollwatch.base.config.Thresholds;
 import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import dev.pollwatch.ingest.segment.Anomaly;
-import java.util.Map;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.ParameterizedTest;
-
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What random programs never do: stalls, drivers, tasks that log no wakes, breaks and limits. Times are in ms. */
 class WaitRulesTest {
