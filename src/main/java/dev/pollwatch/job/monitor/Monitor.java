@@ -95,6 +95,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
     public void processElement(StreamRecord<Row> record) {
         Row row = record.getValue();
         if (!settings.continuous()) {
@@ -117,7 +118,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
         } else if (row.table() == Table.FINDINGS && settings.continuous()) {
             ProcessingTimeService time = getProcessingTimeService();
             if (announcer.hold(row.as(FindingRow.class).finding(), time.getCurrentProcessingTime())) {
-                var unused = time.registerTimer(time.getCurrentProcessingTime() + Announcer.HOLD_MS, due -> announce());
+                time.registerTimer(time.getCurrentProcessingTime() + Announcer.HOLD_MS, due -> announce());
             }
         }
     }
