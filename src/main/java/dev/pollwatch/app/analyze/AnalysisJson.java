@@ -47,7 +47,8 @@ public final class AnalysisJson {
                 .putPOJO("routes", assessment.routes())
                 .putPOJO("changes", assessment.changes());
         ArrayNode findings = json.putArray("findings");
-        for (Incident incident : assessment.incidents()) {
+        for (Incident incident :
+                assessment.incidents().stream().flatMap(Incident::withEffects).toList()) {
             incident.findings()
                     .forEach(finding -> findings.addPOJO(FindingRow.of(finding).byName()));
         }

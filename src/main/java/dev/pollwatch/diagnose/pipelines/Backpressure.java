@@ -1,10 +1,8 @@
 package dev.pollwatch.diagnose.pipelines;
 
 import static dev.pollwatch.diagnose.rule.Condition.atLeast;
-import static dev.pollwatch.diagnose.rule.Condition.over;
 import static dev.pollwatch.diagnose.rule.Condition.under;
 
-import dev.pollwatch.base.text.Human;
 import dev.pollwatch.base.wire.Stored;
 import dev.pollwatch.diagnose.evidence.Context;
 import dev.pollwatch.diagnose.evidence.Detector;
@@ -18,29 +16,27 @@ import dev.pollwatch.diagnose.rule.IncidentFacts;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.Outcome;
 import dev.pollwatch.diagnose.rule.Rule;
-import dev.pollwatch.diagnose.rule.Severity;
 import dev.pollwatch.diagnose.rule.WaitedFor;
 import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Example;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Occurrences;
 import dev.pollwatch.summary.Shift;
+import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Stretch;
 import dev.pollwatch.summary.Subject;
 import dev.pollwatch.summary.Votes;
 import dev.pollwatch.summary.Window;
 import java.time.Duration;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BinaryOperator;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -50,10 +46,9 @@ import org.jspecify.annotations.Nullable;
  */
 @Stored
 public final class Backpressure implements Detector {
-    private static final long LASTS_NS = Duration.ofSeconds(15).toNanos();
+    static final long LASTS_NS = Duration.ofSeconds(15).toNanos();
     private static final long BASELINE_NS = Duration.ofHours(1).toNanos();
     private static final double SLOWED = 2.0 / 3;
-    private static final int LEAST_MISSED = 2;
     private static final String BEFORE = "turns_per_second_before";
     private static final String AFTER = "turns_per_second";
 
@@ -69,23 +64,17 @@ public final class Backpressure implements Detector {
             .causing("slow", Blame.WAITING);
     private static final Rule<Feed> FALLS_BEHIND = Rule.of(
                     "receiver_falls_behind",
-                    "A task goes on as before, and hardly ever finds the one that it feeds waiting. That one gets through less of its own waits than it did, so work piles up in a channel with no bound.",
+                    "A task goes on as before, and hardly ever finds the one that it feeds waiting. That one gets through less of its own waits than it did, and memory grows, so work piles up in a channel with no bound. Wakes alone cannot tell that from a lull.",
                     under("handovers_share", Feed::handovers, 0.1),
                     atLeast("feeder_rate_share", Feed::feederRate, SLOWED),
-                    over("receiver_turns", feed -> feed.now.turnsOf(feed.link.to()), 0),
+                    atLeast(
+                            "times_the_turns_per_handover",
+                            feed -> Math.min(1000, feed.receiverRate() / Math.max(1e-6, feed.handovers())),
+                            10),
                     under("receiver_rate_share", Feed::receiverRate, SLOWED),
+                    atLeast("grown_bytes", feed -> feed.grownBytes, 1 << 20),
                     LASTS)
             .causing("slow", Blame.WAITING);
-    private static final Rule<Stop> STOPPED = Rule.<Stop>of(
-                    "receiver_stopped",
-                    "A task has stopped and lives on. The one that fed it went on without waking it, and then stopped too. When traffic merely ends, the feeder stops first.",
-                    atLeast("g_statistic", stop -> stop.unanswered.g(), Shift.SURE / 2),
-                    atLeast("handovers_missed", stop -> stop.missed, LEAST_MISSED),
-                    atLeast("handovers_due", stop -> stop.due, 50),
-                    atLeast("lasting_ns", stop -> stop.silentNs, (double) LASTS_NS))
-            .giving(Severity.CRITICAL)
-            .causing("stopped", Blame.WAITING);
-
     public static final Kind KIND = new Kind(
             "backpressure",
             "Backpressure",
@@ -95,21 +84,22 @@ public final class Backpressure implements Detector {
             Backpressure::headline,
             PUSHED_BACK,
             FALLS_BEHIND,
-            STOPPED);
+            StoppedTasks.RULE);
 
     private Flow usual = new Flow();
 
     /** The windows that may be a fault's, and so are not learnt yet. */
     private Flow doubtful = new Flow();
 
-    /** The last turn of each location whose tasks live on, and the last handover of each link. */
-    private final Map<Flow.Link, Last> lasts = new LinkedHashMap<>();
+    private final StoppedTasks stopped = new StoppedTasks();
 
-    /** {@code soFar} counts the turns of the location that began it. */
-    private record Last(long wallNs, long soFar) {}
+    /** The links that have met their rule in each window since some time, but for how long that has lasted. */
+    private final Map<Flow.Link, Doubt> doubts = new LinkedHashMap<>();
+
+    private record Doubt(long sinceNs, long rssBytes) {}
 
     /** A link in one window. {@code waiting} is the feeder's for the tasks behind it. */
-    private record Feed(Flow.Link link, Flow usual, Flow now, Votes<Cause> waiting, long lastingNs) {
+    private record Feed(Flow.Link link, Flow usual, Flow now, Votes<Cause> waiting, long lastingNs, long grownBytes) {
         Shift pushback() {
             Flow.Link back = link.reversed();
             return new Shift(
@@ -140,15 +130,6 @@ public final class Backpressure implements Detector {
         }
     }
 
-    /**
-     * A link whose receiver may have stopped.
-     *
-     * @param unanswered the feeder's turns since its last handover, against the usual share that have none
-     * @param missed the handovers that were due between the receiver's last turn and the feeder's, and {@code due}
-     *     since
-     */
-    private record Stop(Flow.Link link, long sinceNs, Shift unanswered, double missed, double due, long silentNs) {}
-
     @Override
     public Kind kind() {
         return KIND;
@@ -158,8 +139,7 @@ public final class Backpressure implements Detector {
     public void window(Window window, Context context) {
         Flow now = Flow.of(window);
         long endNs = Math.min(window.endNs(), context.segments().lastEndWallNs());
-        noteLasts(window);
-        boolean inDoubt = judgeStops(window, endNs, context);
+        boolean inDoubt = stopped.judge(window, usual, now, endNs, context);
         inDoubt |= judgeFeeds(window, now, endNs, context);
         doubtful.add(now);
         if (!inDoubt && doubtful.lengthNs - now.lengthNs < LASTS_NS) {
@@ -175,111 +155,36 @@ public final class Backpressure implements Detector {
         if (usual.lengthNs > BASELINE_NS) {
             usual.halve();
         }
-        lasts.keySet().removeIf(link -> !usual.has(link));
     }
 
     @Override
     public void flush(Context context) {
         if (context.round().breaks()) {
-            lasts.clear();
+            stopped.breakOff();
+            doubts.clear();
         }
     }
 
-    private void noteLasts(Window window) {
-        window.forEach(Subject.Type.TURNS, (subject, stats) -> {
-            if (usual.has(Flow.Link.of(subject))) {
-                lasts.merge(
-                        Flow.Link.of(subject),
-                        new Last(stats.get(Measure.LAST_WAKE_NS), stats.get(Measure.TURNS_SO_FAR)),
-                        BinaryOperator.maxBy(Comparator.comparingLong(Last::soFar)));
-            }
-        });
-        window.forEach(Subject.Type.LOCATION, (location, stats) -> {
-            if (location.name() != null && stats.get(Measure.TERMINATIONS) > 0) {
-                lasts.remove(new Flow.Link(null, location.name()));
-            }
-        });
-    }
-
-    private boolean judgeStops(Window window, long endNs, Context context) {
-        List<Stop> stops = usual.feeds().stream()
-                .flatMap(link -> stopOf(link, endNs).stream())
-                .filter(stop -> stop.missed > 0 && stop.due >= 1)
-                .sorted(Comparator.comparingLong(Stop::sinceNs))
-                .toList();
-        Set<String> stopped = new HashSet<>();
-        for (Stop stop : stops) {
-            Outcome outcome = context.weigh(STOPPED, stop, stop.link.to(), new Stretch(stop.sinceNs, endNs));
-            Stop first = firstBehind(stop, stops);
-            String receiver = first.link.to();
-            if (outcome.holds() && stopped.add(receiver)) {
-                finding(
-                                outcome,
-                                new WaitedFor(new Cause(Cause.Kind.TASK, receiver, null, null), null, null),
-                                new Stretch(first.sinceNs, endNs),
-                                window,
-                                context)
-                        .raise(
-                                "The task from %s has not run for %s. The task from %s fed it, went on until the channel was full, and has stopped too. Look at what it awaits, and give that a timeout.",
-                                Phrases.location(receiver),
-                                Human.duration(endNs - first.sinceNs),
-                                Phrases.location(first.link.feeder()));
-            }
-        }
-        return !stopped.isEmpty();
-    }
-
-    /**
-     * Each stage before the one that stopped fills its channel and stops in turn, so any of them is evidence for it.
-     */
-    private static Stop firstBehind(Stop stop, List<Stop> stops) {
-        return stops.stream()
-                .filter(next -> next.link.feeder().equals(stop.link.to())
-                        && next.missed >= LEAST_MISSED
-                        && next.sinceNs < stop.sinceNs)
-                .findFirst()
-                .map(next -> firstBehind(next, stops))
-                .orElse(stop);
-    }
-
-    private Optional<Stop> stopOf(Flow.Link link, long nowNs) {
-        Last handover = lasts.get(link);
-        Last feeder = lasts.get(new Flow.Link(null, link.feeder()));
-        Last receiver = lasts.get(new Flow.Link(null, link.to()));
-        if (handover == null || feeder == null || receiver == null) {
-            return Optional.empty();
-        }
-        long turns = Math.max(usual.handovers(link), usual.turnsOf(link.feeder()));
-        long since = feeder.soFar - handover.soFar;
-        double perNs = usual.perSecond(usual.handovers(link)) / 1e9;
-        return Optional.of(new Stop(
-                link,
-                receiver.wallNs,
-                new Shift(turns - usual.handovers(link), turns, since, since),
-                perNs * (double) (feeder.wallNs - receiver.wallNs),
-                perNs * (double) (nowNs - feeder.wallNs),
-                nowNs - feeder.wallNs));
-    }
-
-    /** Raises one finding for each place that the waits end in. */
+    /** Raises one finding for each place that the waits end in, and returns whether any link is in doubt. */
     private boolean judgeFeeds(Window window, Flow now, long endNs, Context context) {
-        boolean inDoubt = false;
         Set<@Nullable String> raised = new HashSet<>();
-        Stretch time = new Stretch(endNs - doubtful.lengthNs - now.lengthNs, endNs);
+        Map<Flow.Link, Doubt> earlier = new HashMap<>(doubts);
+        doubts.clear();
+        long rssBytes = Math.max(
+                0, window.subjects().getOrDefault(Subject.PROCESS, new Stats()).get(Measure.MAX_RSS_BYTES));
         for (Flow.Link link : now.lengthNs == 0 ? List.<Flow.Link>of() : usual.feeds()) {
             boolean isReversed = now.has(link.reversed());
-            Feed feed = new Feed(
-                    link,
-                    usual,
-                    now,
-                    isReversed ? waitsOf(window, link.feeder(), usual.downstreamOf(link.feeder())) : new Votes<>(),
-                    time.lengthNs());
             Rule<Feed> rule = isReversed ? PUSHED_BACK : FALLS_BEHIND;
+            Votes<Cause> waiting =
+                    isReversed ? waitsOf(window, link.feeder(), usual.downstreamOf(link.feeder())) : new Votes<>();
+            Doubt doubt = earlier.getOrDefault(link, new Doubt(endNs - now.lengthNs, rssBytes));
+            if (rule.weigh(new Feed(link, usual, now, waiting, Long.MAX_VALUE, Long.MAX_VALUE), context.thresholds())
+                    .holds()) {
+                doubts.put(link, doubt);
+            }
+            Stretch time = new Stretch(doubt.sinceNs, endNs);
+            Feed feed = new Feed(link, usual, now, waiting, time.lengthNs(), rssBytes - doubt.rssBytes);
             Outcome outcome = context.weigh(rule, feed, link.to(), time);
-            inDoubt |= isReversed
-                    ? feed.pushback().reaches(Shift.SURE) && feed.waitingShare() >= 0.5
-                    : rule.weigh(new Feed(link, usual, now, feed.waiting, LASTS_NS), context.thresholds())
-                            .holds();
             if (outcome.holds()) {
                 Votes<Cause> places = isReversed ? feed.waiting : waitsOf(window, link.to(), Set.of(link.to()));
                 Cause cause =
@@ -291,7 +196,7 @@ public final class Backpressure implements Detector {
                 }
             }
         }
-        return inDoubt;
+        return !doubts.isEmpty();
     }
 
     private static void raise(
@@ -316,8 +221,7 @@ public final class Backpressure implements Detector {
                                 : "Look at what that awaits, and bound the channel, or memory will grow.");
     }
 
-    private static FindingBuilder finding(
-            Outcome outcome, WaitedFor waitedFor, Stretch time, Window window, Context context) {
+    static FindingBuilder finding(Outcome outcome, WaitedFor waitedFor, Stretch time, Window window, Context context) {
         Example example = new Example(time.lengthNs(), time.fromNs(), time.toNs(), Example.NO_WORKER, null, 0, null);
         return context.finding(KIND, outcome, Occurrences.of(example))
                 .window(window.startNs())

@@ -24,6 +24,9 @@ final class Flow {
 
     private final Map<Link, Long> turns = new LinkedHashMap<>();
 
+    /** The length of the windows in which each link had any. */
+    private final Map<Link, Long> activeNs = new LinkedHashMap<>();
+
     /** The time that it covers. */
     long lengthNs;
 
@@ -48,6 +51,7 @@ final class Flow {
                 window.subjects().getOrDefault(Subject.PROCESS, new Stats()).get(Measure.OBSERVED_NS);
         window.forEach(
                 Subject.Type.TURNS, (subject, stats) -> flow.turns.put(Link.of(subject), stats.get(Measure.WAITS)));
+        flow.turns.keySet().forEach(link -> flow.activeNs.put(link, flow.lengthNs));
         return flow;
     }
 
@@ -56,6 +60,7 @@ final class Flow {
         other.turns.forEach((link, count) -> {
             if (turns.size() < MOST_LINKS || turns.containsKey(link)) {
                 turns.merge(link, count, Long::sum);
+                activeNs.merge(link, other.activeNs(link), Long::sum);
             }
         });
     }
@@ -64,6 +69,8 @@ final class Flow {
         lengthNs /= 2;
         turns.replaceAll((link, count) -> count / 2);
         turns.values().removeIf(count -> count == 0);
+        activeNs.keySet().retainAll(turns.keySet());
+        activeNs.replaceAll((link, ns) -> ns / 2);
     }
 
     boolean has(Link link) {
@@ -72,6 +79,10 @@ final class Flow {
 
     long handovers(Link link) {
         return turns.getOrDefault(link, 0L);
+    }
+
+    long activeNs(Link link) {
+        return activeNs.getOrDefault(link, 0L);
     }
 
     long turnsOf(String location) {

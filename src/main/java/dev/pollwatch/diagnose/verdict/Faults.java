@@ -32,7 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Faults {
     /** Findings say when they began and ended only to within a window or two. */
-    private static final long SLACK_NS = Duration.ofSeconds(20).toNanos();
+    static final long SLACK_NS = Duration.ofSeconds(20).toNanos();
+
+    /** A trend goes on showing for so long after the growth has ended. */
+    private static final long TREND_NS = Duration.ofMinutes(5).toNanos();
 
     /** Each is set against every other, so only the worst so many of a service are. */
     private static final int MOST_JOINED = 500;
@@ -203,13 +206,14 @@ final class Faults {
                 && polls.route().equals(victim.route());
     }
 
-    /** Growth that began when work got stuck, and not before. */
+    /** Growth that began when work got stuck, and did not outlast that. */
     private static boolean pilesUpBehind(Incident jam, Incident growth) {
         boolean isJam = jam.kind().equals(RequestsHung.KIND)
                 || jam.kind().equals(Backpressure.KIND)
                 || (jam.kind().equals(RouteSlower.KIND) && jam.severity() == Severity.CRITICAL);
         return isJam
                 && growth.kind().is(Kind.Trait.GROWTH)
+                && growth.untilNs() <= jam.untilNs() + TREND_NS
                 && growth.sinceNs() >= jam.sinceNs() - SLACK_NS - (growth.untilNs() - growth.sinceNs()) / 10;
     }
 }

@@ -149,8 +149,15 @@ public final class Incidents {
         } else if (!cause.unit().equals("ns")) {
             return cause.severity() == Severity.CRITICAL;
         }
-        double mostNs =
-                MARGIN * Math.max((double) cause.occurrences() * (double) cause.worst(), (double) cause.harmNs());
+        // What went on for a day cost those requests only its part in their time.
+        long sharedNs = Math.min(cause.untilNs(), requests.untilNs()) - Math.max(cause.sinceNs(), requests.sinceNs());
+        double share = Math.min(
+                1,
+                (double) (Math.max(0, sharedNs) + Faults.SLACK_NS)
+                        / (double) Math.max(1, cause.untilNs() - cause.sinceNs()));
+        double mostNs = MARGIN
+                * share
+                * Math.max((double) cause.occurrences() * (double) cause.worst(), (double) cause.harmNs());
         // While it stops a busy runtime, many requests lose that time at once.
         boolean stoppedAll = mostNs >= (double) (requests.untilNs() - requests.sinceNs())
                 && 2 * cause.worst() >= requests.harmNs() / Math.max(1, requests.occurrences());

@@ -4,7 +4,6 @@ import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.verdict.Findings;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.diagnose.verdict.Incidents;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -12,6 +11,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ final class Announcer {
     /** The findings of one window come within this time of each other. */
     static final long HOLD_MS = 500;
 
-    private static final long RECENT_MS = Duration.ofMinutes(10).toMillis();
+    private static final long RECENT_MS = Rotations.LEAST_ACTIVE.toMillis();
     private static final int MOST_RECENT = 20_000;
 
     private final List<Finding> held = new ArrayList<>();
@@ -32,17 +32,23 @@ final class Announcer {
     /** The sums of findings, those that were added to longest ago first. */
     private final Map<List<Object>, Recent> recent = new LinkedHashMap<>();
 
-    private record Recent(Finding sum, long atMs) {}
+    private record Recent(Finding sum, Finding latest, long atMs) {}
 
-    /** A finding, and its incident if that has effects. */
-    record Announcement(Finding finding, @Nullable Incident incident, boolean isEffect) {
-        /** What to alert on, which for an effect is its cause. */
+    /** A finding, with its incident if that has effects, and for an effect the latest finding of its cause. */
+    record Announcement(
+            Finding finding,
+            @Nullable Incident incident,
+            @Nullable Finding cause) {
+        boolean isEffect() {
+            return cause != null;
+        }
+
+        /** What to alert on. */
         Finding alert() {
-            if (incident == null) {
-                return finding;
-            }
-            Finding cause = isEffect ? incident.findings().get(0) : finding;
-            return cause.as(incident.severity(), incident.headline() + ". " + cause.message());
+            Finding first = Objects.requireNonNullElse(cause, finding);
+            return incident == null
+                    ? finding
+                    : first.as(incident.severity(), incident.headline() + ". " + first.message());
         }
     }
 
@@ -51,7 +57,7 @@ final class Announcer {
         Recent before = recent.remove(Findings.key(finding));
         recent.put(
                 Findings.key(finding),
-                new Recent(before == null ? finding : Findings.plus(before.sum, finding), nowMs));
+                new Recent(before == null ? finding : Findings.plus(before.sum, finding), finding, nowMs));
         for (Iterator<Recent> oldest = recent.values().iterator();
                 oldest.next().atMs < nowMs - RECENT_MS || recent.size() > MOST_RECENT; ) {
             oldest.remove();
@@ -60,30 +66,30 @@ final class Announcer {
         return held.size() == 1;
     }
 
-    /** Gives the effects last. */
+    /** Gives the effects last. What has ended explains nothing any more. */
     List<Announcement> release() {
         Set<String> services = held.stream().map(one -> one.process().service()).collect(Collectors.toSet());
-        List<Finding> sums = held.isEmpty()
-                ? List.of()
-                : recent.values().stream()
-                        .map(Recent::sum)
-                        .filter(sum -> services.contains(sum.process().service()))
-                        .toList();
+        List<Finding> sums = recent.values().stream()
+                .filter(one -> one.latest.ending() == null
+                        && services.contains(one.sum.process().service()))
+                .map(Recent::sum)
+                .toList();
         Map<List<Object>, Announcement> known = new HashMap<>();
         for (Incident incident : Incidents.among(sums)) {
             if (!incident.effects().isEmpty()) {
-                incident.findings()
-                        .forEach(sum -> known.put(Findings.key(sum), new Announcement(sum, incident, false)));
+                Finding cause = Objects.requireNonNull(
+                                recent.get(Findings.key(incident.findings().get(0))))
+                        .latest;
+                incident.findings().forEach(sum -> known.put(Findings.key(sum), new Announcement(sum, incident, null)));
                 incident.effects().stream()
                         .flatMap(effect -> effect.findings().stream())
-                        .forEach(sum -> known.put(Findings.key(sum), new Announcement(sum, incident, true)));
+                        .forEach(sum -> known.put(Findings.key(sum), new Announcement(sum, incident, cause)));
             }
         }
         List<Announcement> released = held.stream()
                 .map(finding -> {
-                    Announcement its =
-                            known.getOrDefault(Findings.key(finding), new Announcement(finding, null, false));
-                    return new Announcement(finding, its.incident, its.isEffect);
+                    Announcement its = known.getOrDefault(Findings.key(finding), new Announcement(finding, null, null));
+                    return new Announcement(finding, its.incident, its.cause);
                 })
                 .sorted(Comparator.comparing(Announcement::isEffect))
                 .toList();

@@ -109,7 +109,7 @@ public final class Monitor extends AbstractStreamOperator<Void> implements OneIn
             }
             if (settings.continuous()) {
                 clocks.learn(segment, record.getTimestamp())
-                        .forEach(finding -> alert(new Announcer.Announcement(finding, null, false)));
+                        .forEach(finding -> alert(new Announcer.Announcement(finding, null, null)));
             }
             boolean wasRead = segment.key() != null && !segment.status().equals(SegmentStatus.DUPLICATE.toString());
             count(SEGMENTS, wasRead ? 1 : 0);

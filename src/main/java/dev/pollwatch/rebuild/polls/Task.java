@@ -113,8 +113,11 @@ final class Task {
 
     /** Only a poll's own end queues a task that was woken during it. */
     void close(OpenPoll closed, long timeNs, int flags) {
-        lastPollEndNs = timeNs;
-        lastPollNs = PollFlags.has(flags, PollFlags.FOR_DUMP) ? 0 : timeNs - closed.startNs;
+        // A poll from behind a forced frontier is not the last.
+        if (timeNs >= lastPollEndNs) {
+            lastPollEndNs = timeNs;
+            lastPollNs = PollFlags.has(flags, PollFlags.FOR_DUMP) ? 0 : timeNs - closed.startNs;
+        }
         if (poll == closed) {
             if (wokenDuringPoll && PollFlags.closedBy(flags) == PollFlags.BY_END) {
                 readiness = PollFlags.READY_BY_WAKE_DURING_POLL;

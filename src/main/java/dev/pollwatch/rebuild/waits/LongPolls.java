@@ -6,6 +6,7 @@ import dev.pollwatch.summary.Cause;
 import dev.pollwatch.summary.Stretch;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A process's latest long polls, and whom they held up. */
@@ -49,14 +50,16 @@ final class LongPolls {
         return timeNs <= catchingUpUntilNs ? stalls : List.of();
     }
 
-    /** The long poll that a ready task waited for, if any. */
+    /** The poll that a ready task waited for, if any: a long one, or one that is still under way. */
     @Nullable
-    HeldUp behind(long task, SlowDelays.Delay delay, long longPollNs) {
+    HeldUp behind(long task, SlowDelays.Delay delay, @Nullable PollEvidence underWay, long longPollNs) {
         Stretch time = delay.time();
-        if (polls.isEmpty() || polls.get(polls.size() - 1).endNs() <= time.fromNs()) {
+        if (underWay == null && (polls.isEmpty() || polls.get(polls.size() - 1).endNs() <= time.fromNs())) {
             return null;
         }
-        PollEvidence poll = delay.culpritAmong(polls, longPollNs);
+        List<PollEvidence> candidates =
+                Stream.concat(polls.stream(), Stream.ofNullable(underWay)).toList();
+        PollEvidence poll = delay.culpritAmong(candidates, longPollNs);
         if (poll == null) {
             return null;
         }

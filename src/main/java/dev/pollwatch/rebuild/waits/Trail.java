@@ -35,6 +35,9 @@ final class Trail {
     /** The end of the wait before that. */
     long polledSinceNs;
 
+    /** The worker that woke it last, and so had it in its queue, or -1. */
+    int queuedOn = -1;
+
     /** When it last waited or woke another. */
     long usedNs;
 
@@ -246,6 +249,7 @@ final class Trail {
                 .i64(usedNs)
                 .i64(servedSinceNs)
                 .i32(coarseness)
+                .i32(queuedOn)
                 .i64s(cells, 0, 2 * size);
         all.add(home);
         all.add(place);
@@ -260,6 +264,7 @@ final class Trail {
         trail.usedNs = in.i64();
         trail.servedSinceNs = in.i64();
         trail.coarseness = in.i32();
+        trail.queuedOn = in.i32();
         trail.cells = in.i64s();
         trail.size = trail.cells.length / 2;
         trail.causes = new Cause[trail.size];

@@ -179,9 +179,15 @@ public final class WaitFollower {
             infer(task, origin, worker, idleSinceNs, readyNs);
         }
         if (readyNs != EventBlock.ABSENT && nowNs - readyNs >= WaitMarks.LONG_NS) {
-            SlowDelays.Delay delay = new SlowDelays.Delay(new Stretch(readyNs, nowNs), 0, worker, origin, 0);
-            HeldUp by = longPolls.behind(task, delay, longPollNs);
-            Trail trail = by == null ? null : trails.get(task);
+            Trail trail = trails.get(task);
+            int queue = trail != null && trail.wokenNs == readyNs && trail.queuedOn >= 0 ? trail.queuedOn : worker;
+            // A task that another worker has stolen starts before the poll in its way has ended.
+            int open = workers.last(queue);
+            PollEvidence underWay = workers.taskOf(open) == 0 || 2 * (nowNs - workers.timeOf(open)) < WaitMarks.LONG_NS
+                    ? null
+                    : evidence(open, nowNs);
+            HeldUp by = longPolls.behind(
+                    task, new SlowDelays.Delay(new Stretch(readyNs, nowNs), 0, queue, origin, 0), underWay, longPollNs);
             if (by != null && spans.findWaiting(task, trail == null ? 0 : trail.polledSinceNs)) {
                 spans.heldUp(by);
             }
@@ -252,6 +258,7 @@ public final class WaitFollower {
         }
         trail = trail == null ? trails.of(task, location.home(), fromNs) : trail;
         enter(trail, location, inSpans, fromNs, toNs);
+        trail.queuedOn = event == Workers.NO_EVENT ? -1 : workers.workerOf(event);
         wait.clear();
         if (waker != null) {
             spans.reportRunning(wakerId, toNs);
@@ -311,6 +318,7 @@ public final class WaitFollower {
         trail.moveTo(fromNs, inSpans ? spans.place(trail.place) : trail.home);
         trail.polledSinceNs = trail.wokenNs;
         trail.wokenNs = toNs;
+        trail.usedNs = toNs;
     }
 
     private void ended(EventBlock events, int row) {
@@ -336,9 +344,21 @@ public final class WaitFollower {
             Cause place = trail == null ? locationOf(origin).home() : trail.mostlyIn(quietSinceNs, endNs);
             stall = new LongPolls.Stall(runtimeOf(start), worker, quietSinceNs, endNs, place.as(Cause.Kind.STALL));
         }
-        longPolls.add(
-                new PollEvidence(worker, task, origin, startNs, endNs, 0, false, false, new StackCounts(), null),
-                stall);
+        longPolls.add(evidence(start, endNs), stall);
+    }
+
+    private PollEvidence evidence(int start, long endNs) {
+        return new PollEvidence(
+                workers.workerOf(start),
+                workers.taskOf(start),
+                workers.originOf(start),
+                workers.timeOf(start),
+                endNs,
+                0,
+                false,
+                false,
+                new StackCounts(),
+                null);
     }
 
     private void changed(Trail trail, long nowNs) {

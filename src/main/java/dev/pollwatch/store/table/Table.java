@@ -376,10 +376,7 @@ public enum Table {
                     .orNull(),
             column("by_route", TEXT, "The route there.").orNull(),
             column("by_step", TEXT, "The step there.").orNull(),
-            column(
-                            "held_up_ns",
-                            INT64,
-                            "The most that one long poll of another task cost it, as a stall or as a delay.")
+            column("held_up_ns", INT64, "The most that one poll of another task cost it, as a stall or as a delay.")
                     .orNull(),
             column("held_up_from_ns", INT64, "When that began.").orNull(),
             column("held_up_worker_id", INT64, "The worker of that poll.").orNull()),

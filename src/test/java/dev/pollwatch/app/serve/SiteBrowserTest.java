@@ -106,7 +106,7 @@ class SiteBrowserTest {
                         .getLocation()
                         .getY())
                 .isLessThan(400);
-        assertThat(browser.text("#workers")).contains("worker 0", "worker 1", "Requests that waited");
+        assertThat(browser.text("#workers")).contains("worker 0", "worker 1", "Requests that were held up");
         assertThat(browser.text("#code"))
                 .contains("rank_results_on_the_worker")
                 .doesNotContain("hyper", "read_fraud_rules");

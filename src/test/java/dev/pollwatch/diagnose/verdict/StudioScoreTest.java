@@ -49,7 +49,7 @@ class StudioScoreTest {
 
     @Test
     void theEdgesHaveTheCauseOfTheFaultThatIsMissed() {
-        String query = "SELECT DISTINCT by_spawn_loc FROM wait_edges WHERE step = 'within_quota'";
+        String query = "SELECT DISTINCT by_spawn_loc FROM wait_edges WHERE step = 'within_quota' AND by_kind = 'task'";
 
         assertThat(CliRun.rows(Recorded.of(WAITS.resolve(MISSED)).out(), query)).containsExactly("src/chores.rs:33:5");
     }

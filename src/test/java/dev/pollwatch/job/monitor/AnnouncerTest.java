@@ -3,6 +3,7 @@ package dev.pollwatch.job.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.diagnose.polls.LongPoll;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.support.LocalRun;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,5 +40,19 @@ class AnnouncerTest {
 
         assertThat(longPolls).map(one -> one.alert().suspect().route()).contains("/checkout", "/search");
         assertThat(longPolls).noneMatch(Announcer.Announcement::isEffect);
+    }
+
+    @Test
+    void aCauseThatHasGoneQuietLeavesTheOthersTheirOwnAlerts() throws IOException {
+        List<Announcer.Announcement> all = announce("waits/stuck-source");
+        Finding effect = all.get(all.size() - 1).finding();
+        Announcer announcer = new Announcer();
+        all.forEach(one -> announcer.hold(one.finding(), 0));
+        announcer.release();
+
+        announcer.hold(effect, 60_000);
+        assertThat(announcer.release()).singleElement().matches(Announcer.Announcement::isEffect);
+        announcer.hold(effect, 200_000);
+        assertThat(announcer.release()).map(Announcer.Announcement::alert).containsExactly(effect);
     }
 }

@@ -106,8 +106,8 @@ class WaitRulesTest {
 
     @Test
     void tokiosOwnDelayTellsWhoWasPolledAtTheWake() throws IOException {
-        poll(10, 1, "caller");
-        poll(50, 2, "actor");
+        trace.start(10 * MS, 0, 1, "caller", 2 * MS).end(11 * MS, 0);
+        trace.start(50 * MS, 0, 2, "actor", 0L).end(51 * MS, 0);
         trace.start(52 * MS, 0, 1, "caller", MS + MS / 2).end(53 * MS, 0);
         seal(60);
 
