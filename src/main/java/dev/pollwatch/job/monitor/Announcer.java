@@ -66,11 +66,13 @@ final class Announcer {
         return held.size() == 1;
     }
 
-    /** Gives the effects last. What has ended explains nothing any more. */
+    /** Gives the effects last. What has ended explains only what began before that, such as its last slow requests. */
     List<Announcement> release() {
         Set<String> services = held.stream().map(one -> one.process().service()).collect(Collectors.toSet());
+        long fromNs =
+                held.stream().mapToLong(one -> one.cases().startNs()).min().orElse(0);
         List<Finding> sums = recent.values().stream()
-                .filter(one -> one.latest.ending() == null
+                .filter(one -> (one.latest.ending() == null || one.sum.cases().endNs() >= fromNs)
                         && services.contains(one.sum.process().service()))
                 .map(Recent::sum)
                 .toList();

@@ -4,7 +4,7 @@ const BLAME = {
   code: "the service's own code",
   load: 'more work than workers',
   machine: 'the machine',
-  waiting: 'waiting for something outside Tokio',
+  waiting: 'waiting for something else',
   unknown: 'the data cannot tell',
 };
 

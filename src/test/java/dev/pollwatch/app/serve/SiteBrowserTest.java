@@ -106,7 +106,7 @@ class SiteBrowserTest {
                         .getLocation()
                         .getY())
                 .isLessThan(400);
-        assertThat(browser.text("#workers")).contains("worker 0", "worker 1", "Requests that were held up");
+        assertThat(browser.text("#workers")).contains("worker 0", "worker 1", "Polls that waited");
         assertThat(browser.text("#code"))
                 .contains("rank_results_on_the_worker")
                 .doesNotContain("hyper", "read_fraud_rules");
@@ -117,6 +117,19 @@ class SiteBrowserTest {
         browser.find("#incident h1", "rank_results_on_the_worker");
         browser.driver().navigate().back();
         browser.find("h1", "needs attention");
+        user.follow(".service .incident", "/checkout");
+        browser.find("#workers h4", "Requests that were held up");
+    }
+
+    @Test
+    void anOutageShowsWhomItWaitedForAndItsEffects() throws Exception {
+        User user = User.values()[0];
+        open(Recorded.of("testdata/waits/stuck-source").out(), user);
+        user.follow(".service .incident", "fetch_source");
+
+        assertThat(browser.text("#incident")).contains("Waited for", "by who stopped first");
+        user.follow("p.effect a", "thumbnail");
+        browser.find("#steps td", "take_encoder");
     }
 
     @ParameterizedTest

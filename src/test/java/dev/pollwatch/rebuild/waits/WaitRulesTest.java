@@ -179,4 +179,22 @@ class WaitRulesTest {
         assertThat(LocalRun.of(folder).segments.get(0).anomalies().counts().get(Anomaly.UNFOLLOWED_WAITS))
                 .isPositive();
     }
+
+    @Test
+    void aRequestThatIsStolenNamesThePollThatItWasQueuedBehind() throws IOException {
+        trace.spawn(8 * MS, 1, "victim", true).start(9 * MS, 0, 1, "victim");
+        SpanEvents.enter(trace, 9 * MS + 1, 1, 5, 0, "request", "route", "/cart");
+        SpanEvents.exit(trace, 9 * MS + 2, 1, 5, "request", "route", "/cart");
+        trace.end(10 * MS, 0);
+        driveIo(19 * MS, 1);
+        trace.poll(20 * MS, 120 * MS, 0, 2, "blocker").batch().start(30 * MS, 1, 1, "victim");
+        SpanEvents.whole(trace, 30 * MS + 1, 30 * MS + 2, 1, 5, "request", "route", "/cart");
+        trace.end(31 * MS, 1);
+        seal(130);
+
+        assertThat(LocalRun.of(folder).spans)
+                .singleElement()
+                .extracting(span -> span.waits().heldUp())
+                .isEqualTo(new HeldUp(0, 20 * MS, 10 * MS));
+    }
 }
