@@ -29,6 +29,11 @@ public final class OrderedAppEvents {
                 .collect(Collectors.toCollection(ArrayDeque::new));
     }
 
+    /** How many events it has not begun to merge. */
+    long waiting() {
+        return waiting.stream().mapToLong(chunk -> chunk.events.size()).sum();
+    }
+
     /** The next block of those that come before a time, or null if none is left. */
     public @Nullable AppEvents nextBefore(long timeNs) {
         long horizonNs = timeNs;

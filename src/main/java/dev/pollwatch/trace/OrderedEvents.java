@@ -10,17 +10,23 @@ import org.jspecify.annotations.Nullable;
 
 /** A scanned trace's timeline events, a block at a time, in order of time and then of position. */
 public final class OrderedEvents {
-    private static final int BLOCK_EVENTS = 8192;
+    private static final int MOST_BLOCK_EVENTS = 12_288;
+    private static final int LEAST_BLOCK_EVENTS = 2048;
     private static final int LEAST_EVENTS_PER_RANGE = 512;
 
     private final byte[] data;
+    private final int blockEvents;
     private final Deque<EventRange> waiting;
     private final List<OpenRange> open = new ArrayList<>();
 
     private final TimeOrder order = new TimeOrder();
 
-    OrderedEvents(byte[] data, List<EventRange> ranges) {
+    /** A block becomes a round, which should stay in the processor's cache. A span's event takes twice the room. */
+    OrderedEvents(byte[] data, List<EventRange> ranges, long appEvents) {
         this.data = data;
+        long events = ranges.stream().mapToLong(EventRange::events).sum();
+        this.blockEvents =
+                (int) Math.max(LEAST_BLOCK_EVENTS, MOST_BLOCK_EVENTS * events / (1 + events + 2 * appEvents));
         this.waiting = ranges.stream()
                 .sorted(Comparator.comparingLong(EventRange::firstNs))
                 .collect(Collectors.toCollection(ArrayDeque::new));
@@ -63,7 +69,7 @@ public final class OrderedEvents {
 
     /** Picks a time with about a block of events up to it, and opens every range that has any. */
     private long openUpToHorizon() {
-        int target = Math.max(BLOCK_EVENTS, LEAST_EVENTS_PER_RANGE * open.size());
+        int target = Math.max(blockEvents, LEAST_EVENTS_PER_RANGE * open.size());
         int quota = target / Math.max(open.size(), 1);
         long horizonNs = Long.MAX_VALUE;
         long available = 0;

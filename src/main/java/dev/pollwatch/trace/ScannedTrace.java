@@ -27,7 +27,7 @@ public record ScannedTrace(
                 List.of(""),
                 new Samples(0),
                 List.of(),
-                new OrderedEvents(new byte[0], List.of()),
+                new OrderedEvents(new byte[0], List.of(), 0),
                 new OrderedAppEvents(List.of(), AppEvents.unpooled(0), new ScanMemory()));
     }
 }

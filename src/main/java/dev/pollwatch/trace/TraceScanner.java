@@ -79,13 +79,14 @@ public final class TraceScanner {
         try {
             scan.ranges.chargeForMerge();
             List<StackTags.Named> stacks = scan.stacks.resolve(memory.tags);
+            OrderedAppEvents appEvents = scan.appEvents.finish(stacks);
             return new ScannedTrace(
                     facts,
                     scan.names.texts,
                     scan.samples.finish(stacks),
                     scan.stacks.uses(stacks),
-                    new OrderedEvents(data, scan.ranges.ranges),
-                    scan.appEvents.finish(stacks));
+                    new OrderedEvents(data, scan.ranges.ranges, appEvents.waiting()),
+                    appEvents);
         } catch (TraceException e) {
             return ScannedTrace.refused(e.at(length));
         }
