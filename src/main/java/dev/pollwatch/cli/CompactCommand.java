@@ -21,7 +21,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "compact",
-        description = "Merge the small files of each hour that ended over an hour ago.",
+        description = "Merge the small files of each hour that ended over an hour ago, and sum up each day.",
         footer = {
             "",
             "It is safe beside a watch and its readers, and can be stopped at any point.",
@@ -83,6 +83,9 @@ final class CompactCommand implements Callable<Integer> {
                     + Human.count(result.hours(), "hour")
                     + " into "
                     + Human.count(result.filesAfter()));
+        }
+        if (result.sums() > 0) {
+            lines.add((dryRun ? "would add " : "added ") + Human.count(result.sums(), "file") + " of sums");
         }
         if (result.leftovers() > 0) {
             lines.add((dryRun ? "would delete " : "deleted ")

@@ -3,7 +3,7 @@ package dev.pollwatch.cli;
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.text.Terminal;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.report.HtmlReport;
+import dev.pollwatch.query.page.HtmlReport;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.TextReport;
 import dev.pollwatch.query.report.ViewerLinks;
@@ -73,17 +73,20 @@ final class ReportCommand implements Callable<Integer> {
     }
 
     private Answer read(Database database, @Nullable ViewerLinks links) throws IOException {
-        if (json && html == null) {
-            // JSON alone needs no charts, which are most of the cost.
-            return new Answer(Json.indented(Report.summary(database, explain)) + "\n", null);
-        }
-        Report report = Report.read(database, links, explain);
         StringWriter text = new StringWriter();
         if (json) {
-            text.write(Json.indented(report.summary(database.leftOut(), explain)) + "\n");
+            text.write(Json.indented(Report.summary(database, explain)) + "\n");
         } else {
-            TextReport.print(report, database.leftOut(), explain, new Terminal(new PrintWriter(text)));
+            Report report = Report.read(database, explain);
+            TextReport.print(
+                    report,
+                    database.leftOut(),
+                    explain,
+                    incident -> links == null
+                            ? null
+                            : links.link(database, incident.findings().get(0)),
+                    new Terminal(new PrintWriter(text)));
         }
-        return new Answer(text.toString(), html == null ? null : HtmlReport.render(database, report));
+        return new Answer(text.toString(), html == null ? null : HtmlReport.render(database, links));
     }
 }

@@ -14,6 +14,7 @@ import dev.pollwatch.store.output.PartitionFilter;
 import dev.pollwatch.store.output.TableFile;
 import dev.pollwatch.store.output.TableListing;
 import dev.pollwatch.store.output.WriterLock;
+import dev.pollwatch.store.table.ColumnType;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Table;
 import java.io.IOException;
@@ -59,6 +60,7 @@ public final class Compaction implements AutoCloseable {
 
     private final OutputFolder out;
     private final PartitionFilter filter;
+    private final PartitionFilter settled;
     private final boolean dryRun;
     private final SupplierWithException<Long, IOException> deadBeforeMs;
     private final Path scratch;
@@ -69,11 +71,18 @@ public final class Compaction implements AutoCloseable {
      * What was done to one table, or would be.
      *
      * @param leftovers files that an earlier run had yet to delete
+     * @param sums the files of sums that were lacking, apart from those of merged files
      * @param problems one line for each hour that was left as it was, or for each file that is why
      */
     public record Result(
-            long hours, long filesBefore, long filesAfter, long bytes, long leftovers, List<String> problems) {
-        static final Result NOTHING = new Result(0, 0, 0, 0, 0, List.of());
+            long hours,
+            long filesBefore,
+            long filesAfter,
+            long bytes,
+            long leftovers,
+            long sums,
+            List<String> problems) {
+        static final Result NOTHING = new Result(0, 0, 0, 0, 0, 0, List.of());
 
         Result plus(Result other) {
             return new Result(
@@ -82,6 +91,7 @@ public final class Compaction implements AutoCloseable {
                     filesAfter + other.filesAfter,
                     bytes + other.bytes,
                     leftovers + other.leftovers,
+                    sums + other.sums,
                     Stream.concat(problems.stream(), other.problems.stream()).toList());
         }
     }
@@ -99,10 +109,10 @@ public final class Compaction implements AutoCloseable {
             SupplierWithException<Long, IOException> deadBeforeMs)
             throws IOException, SQLException, InterruptedException {
         long firstHour = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS);
-        long lastHour = Math.min(
-                Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS),
-                Math.floorDiv(now.minus(SETTLED_AFTER).getEpochSecond(), 3600) - 1);
+        long lastSettled = Math.floorDiv(now.minus(SETTLED_AFTER).getEpochSecond(), 3600) - 1;
+        long lastHour = Math.min(Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS), lastSettled);
         this.out = out;
+        this.settled = new PartitionFilter(scope::hasService, hour -> hour.hoursSinceEpoch() <= lastSettled);
         this.filter = new PartitionFilter(
                 scope::hasService, hour -> hour.hoursSinceEpoch() >= firstHour && hour.hoursSinceEpoch() <= lastHour);
         this.dryRun = dryRun;
@@ -120,8 +130,29 @@ public final class Compaction implements AutoCloseable {
             for (HourFolder hour : TableListing.hours(day, filter, note)) {
                 result = result.plus(compact(table, hour));
             }
+            result = result.plus(sum(table, day, result.problems()));
         }
-        return result.plus(new Result(0, 0, 0, 0, 0, List.copyOf(leftOut)));
+        return result.plus(new Result(0, 0, 0, 0, 0, 0, List.copyOf(leftOut)));
+    }
+
+    /** A day's sums go as far as its hours are in order. */
+    private Result sum(Table table, TableListing.Day day, List<String> problems) throws IOException {
+        Path work = scratch.resolve("work");
+        try {
+            List<HourFolder> hours = TableListing.hours(day, settled, file -> {}).stream()
+                    .takeWhile(hour -> hour.leftOut().isEmpty()
+                            && problems.stream().noneMatch(one -> one.startsWith(Locations.show(hour.path()))))
+                    .toList();
+            return new Result(0, 0, 0, 0, 0, new Summing(out, duckdb, work, dryRun).update(table, hours), List.of());
+        } catch (SQLException | UsageException e) {
+            return new Result(0, 0, 0, 0, 0, 0, List.of(problem(day.path(), e)));
+        } finally {
+            PathUtils.deleteDirectory(Files.createDirectories(work));
+        }
+    }
+
+    private static String problem(org.apache.flink.core.fs.Path folder, Exception e) {
+        return Locations.show(folder) + ": " + (e instanceof SQLException sql ? DuckDb.oneLine(sql) : e.getMessage());
     }
 
     private Result compact(Table table, HourFolder hour) throws IOException {
@@ -138,10 +169,7 @@ public final class Compaction implements AutoCloseable {
                 try {
                     merge(table, hour, batch);
                 } catch (SQLException | UsageException e) {
-                    String problem = Locations.show(hour.path())
-                            + ": "
-                            + (e instanceof SQLException sql ? DuckDb.oneLine(sql) : e.getMessage());
-                    return new Result(0, 0, 0, 0, leftovers.size(), List.of(problem));
+                    return new Result(0, 0, 0, 0, leftovers.size(), 0, List.of(problem(hour.path(), e)));
                 }
             }
         }
@@ -152,6 +180,7 @@ public final class Compaction implements AutoCloseable {
                 batches.size(),
                 merged.stream().mapToLong(TableFile::sizeBytes).sum(),
                 leftovers.size(),
+                0,
                 List.of());
     }
 
@@ -176,9 +205,7 @@ public final class Compaction implements AutoCloseable {
     private void merge(Table table, HourFolder hour, List<TableFile> batch) throws IOException, SQLException {
         Path work = Files.createDirectories(scratch.resolve("work"));
         try {
-            List<Path> inputs = out.isLocal()
-                    ? AttachedTable.inPlace(table, batch).paths()
-                    : new FileCache(work, out, Compaction::refuse).fetchExactly(table, batch);
+            List<Path> inputs = local(out, table, batch, work);
             Set<String> sources = new TreeSet<>();
             for (TableFile file : batch) {
                 sources.addAll(MergedFiles.sources(file.status()));
@@ -204,12 +231,20 @@ public final class Compaction implements AutoCloseable {
                 throw new IOException(whyLost);
             }
             String name = MergedFiles.newName(sources.size());
+            new Summing(out, duckdb, work, false).beforeMerge(table, hour, batch, name, Files.size(draft));
             store(draft, Locations.child(hour.path(), name));
             // As a reader would see it, so nothing goes that the stored file does not stand for.
             delete(HourFolder.list(hour.path(), batch.get(0).partition()).leftovers());
         } finally {
             PathUtils.deleteDirectory(work);
         }
+    }
+
+    /** Where DuckDB finds some files. Those of a remote output are copied into a folder. */
+    static List<Path> local(OutputFolder out, Table table, List<TableFile> files, Path copies) throws IOException {
+        return out.isLocal()
+                ? AttachedTable.inPlace(table, files).paths()
+                : new FileCache(copies, out, Compaction::refuse).fetchExactly(table, files);
     }
 
     private static void refuse(LeftOut file) {
@@ -220,14 +255,16 @@ public final class Compaction implements AutoCloseable {
         List<String> order = ORDER.stream().filter(table::has).toList();
         DuckDb.execute(duckdb, """
                 COPY (FROM %s ORDER BY %s) TO %s
-                (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION %s, KV_METADATA {%s: %s})""".formatted(
-                        Sql.readParquet(inputs),
-                        order.isEmpty() ? "ALL" : String.join(", ", order),
-                        Sql.literal(draft.toString()),
-                        // As the job does: delta coding only where times fill the file.
-                        Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table) ? "V2" : "V1",
-                        Sql.literal(MergedFiles.SOURCES_KEY),
-                        Sql.literal(String.join("\n", sources))));
+                (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION %s, ROW_GROUP_SIZE %s, KV_METADATA {%s: %s})""".formatted(
+                Sql.readParquet(inputs),
+                order.isEmpty() ? "ALL" : String.join(", ", order),
+                Sql.literal(draft.toString()),
+                // As the job does: delta coding only where times fill the file.
+                Set.of(Table.POLLS, Table.SAMPLES, Table.SPANS).contains(table) ? "V2" : "V1",
+                // A reader of one host decodes a whole row group, and a row with histograms is large.
+                table.columns().stream().anyMatch(column -> column.type() == ColumnType.HISTOGRAM) ? 4_096 : 122_880,
+                Sql.literal(MergedFiles.SOURCES_KEY),
+                Sql.literal(String.join("\n", sources))));
     }
 
     /** The same for the same rows in any order. */
@@ -236,7 +273,7 @@ public final class Compaction implements AutoCloseable {
     }
 
     /** The file appears whole and durable, or not at all. */
-    private static void store(Path draft, org.apache.flink.core.fs.Path target) throws IOException {
+    static void store(Path draft, org.apache.flink.core.fs.Path target) throws IOException {
         FileSystem files = target.getFileSystem();
         try (InputStream contents = Files.newInputStream(draft)) {
             Locations.writeWhole(target, contents);
@@ -253,7 +290,7 @@ public final class Compaction implements AutoCloseable {
         }
     }
 
-    private static void delete(List<org.apache.flink.core.fs.Path> files) throws IOException {
+    static void delete(List<org.apache.flink.core.fs.Path> files) throws IOException {
         Parallel.map(files, file -> {
             Locations.delete(file);
             return file;

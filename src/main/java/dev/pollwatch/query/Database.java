@@ -6,10 +6,11 @@ import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.LeftOut;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.output.PartitionFilter;
-import dev.pollwatch.store.output.TableFile;
 import dev.pollwatch.store.output.TableListing;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -18,15 +19,21 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.io.function.IOFunction;
+import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,18 +46,21 @@ public final class Database implements AutoCloseable {
     public static final long DEFAULT_CACHE_BYTES = 10L << 30;
 
     private static final int MOST_TRIES = 10;
+    private static final AtomicLong CATALOGS = new AtomicLong();
 
     private final OutputFolder out;
     private final Scope scope;
-    private final FileCache cache;
     private final Path cacheRoot;
     private final long cacheBytes;
     private final Path spillFolder;
     private final Connection connection;
-    private final Map<Table, AttachedTable> attached = new EnumMap<>(Table.class);
-    private Map<String, LeftOut> leftOut = new ConcurrentSkipListMap<>();
-    private Cancellation cancellation = new Cancellation();
-    private @Nullable String memoryLimit;
+    private final Attachments files;
+    private final Set<String> created = new HashSet<>();
+    private final Map<String, LeftOut> leftOut;
+    private final Cancellation cancellation;
+
+    /** Its catalog, if it shares another's DuckDB. */
+    private @Nullable String catalog;
 
     /** Whether tables are attached as they are stored, and not as {@link ShownColumns}. */
     boolean asStored;
@@ -60,14 +70,26 @@ public final class Database implements AutoCloseable {
         T run() throws SQLException;
     }
 
-    private Database(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes) throws IOException, SQLException {
+    private Database(
+            OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes, @Nullable Database sharing, boolean isPart)
+            throws IOException, SQLException {
         this.out = out;
         this.scope = scope;
-        this.spillFolder = Files.createTempDirectory("pollwatch-duckdb");
-        this.cache = new FileCache(out.isLocal() ? spillFolder : cacheRoot, out, this::leaveOut);
         this.cacheRoot = cacheRoot;
         this.cacheBytes = cacheBytes;
-        this.connection = DuckDb.connect(spillFolder);
+        leftOut = sharing != null && isPart ? sharing.leftOut : new ConcurrentSkipListMap<>();
+        cancellation = sharing != null && isPart ? sharing.cancellation : new Cancellation();
+        spillFolder = Files.createTempDirectory("pollwatch-duckdb");
+        files = new Attachments(out, scope, out.isLocal() ? spillFolder : cacheRoot, leftOut);
+        if (sharing == null) {
+            connection = DuckDb.connect(spillFolder);
+            DuckDb.execute(connection, "SET GLOBAL parquet_metadata_cache = true");
+        } else {
+            connection = sharing.connection.unwrap(DuckDBConnection.class).duplicate();
+            catalog = "scope_" + CATALOGS.incrementAndGet();
+            DuckDb.execute(connection, "ATTACH ':memory:' AS %1$s; USE %1$s; SET TimeZone = 'UTC'".formatted(catalog));
+        }
+        DuckDb.execute(connection, Views.macros());
     }
 
     /** Opens a database with the macros and no tables. Remote files are kept under the cache root. */
@@ -79,27 +101,40 @@ public final class Database implements AutoCloseable {
     public static Database open(OutputFolder out, Scope scope, Path cacheRoot, long cacheBytes) throws IOException {
         out.requireReadable();
         try {
-            Database database = new Database(out, scope, cacheRoot, cacheBytes);
-            database.execute("SET parquet_metadata_cache = true");
-            database.execute(Views.macros());
-            return database;
+            return new Database(out, scope, cacheRoot, cacheBytes, null, false);
         } catch (SQLException e) {
             throw failure(e);
         }
     }
 
     /**
-     * Opens another scope of the same output, with the same memory limit and the same files left out. Cancelling either
-     * database cancels both.
+     * Opens another scope for the same answer, with the same files left out. Cancelling either database cancels both.
      */
     public Database reopen(Scope other) throws IOException {
-        Database database = open(out, other, cacheRoot, cacheBytes);
-        if (memoryLimit != null) {
-            database.limitMemory(memoryLimit);
+        return sharing(other, true);
+    }
+
+    /** Does some work in a database that is {@linkplain #reopen reopened} for it. */
+    public <T> T in(Scope other, IOFunction<Database, T> work) {
+        try (Database database = reopen(other)) {
+            return work.apply(database);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        database.cancellation = cancellation;
-        database.leftOut = leftOut;
-        return database;
+    }
+
+    /** Opens a scope for another answer. The two share only their memory, and the footers that they have read. */
+    public Database openBeside(Scope other) throws IOException {
+        out.requireReadable();
+        return sharing(other, false);
+    }
+
+    private Database sharing(Scope other, boolean isPart) throws IOException {
+        try {
+            return new Database(out, other, cacheRoot, cacheBytes, this, isPart);
+        } catch (SQLException e) {
+            throw failure(e);
+        }
     }
 
     /**
@@ -128,22 +163,29 @@ public final class Database implements AutoCloseable {
      */
     public boolean lacksRows() {
         return leftOut.values().stream()
-                .anyMatch(file -> file.service() != null || scope.services().isEmpty());
-    }
-
-    private void leaveOut(LeftOut file) {
-        leftOut.putIfAbsent(file.file(), file);
+                .anyMatch(
+                        file -> file.service() == null ? scope.services().isEmpty() : scope.hasService(file.service()));
     }
 
     /** The scope's days of a table. */
     public List<TableListing.Day> days(Table table) {
-        return TableListing.days(out, table, ScopeFilter.partitions(table, scope), this::leaveOut);
+        return TableListing.days(out, table, ScopeFilter.partitions(table, scope), files::leaveOut);
     }
 
-    /** Makes DuckDB spill to disk beyond a size such as {@code 1GB}. */
+    /** Those of the scope's hours since the epoch, from one to another, in which a table has files. */
+    public NavigableSet<Long> hoursWithFiles(Table table, long first, long last) {
+        PartitionFilter wanted = new PartitionFilter(
+                service -> true, hour -> hour.hoursSinceEpoch() >= first && hour.hoursSinceEpoch() <= last);
+        return TableListing.files(
+                        out, table, ScopeFilter.partitions(table, scope).and(wanted), files::leaveOut)
+                .stream()
+                .map(file -> file.partition().hoursSinceEpoch())
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Makes DuckDB spill to disk beyond a size such as {@code 1GB}, for all the databases that share it. */
     public void limitMemory(String size) {
         execute("SET memory_limit = " + Sql.literal(size));
-        memoryLimit = size;
     }
 
     /** Makes the running statement fail, and all later ones. Any thread may call it. */
@@ -166,51 +208,34 @@ public final class Database implements AutoCloseable {
         }
     }
 
-    void attachOnce(Table table) {
-        if (!attached.containsKey(table)) {
-            attach(table);
-        }
+    /** The same for those that are not attached yet. */
+    public void attachOnce(Table... tables) {
+        attach(Stream.of(tables).filter(table -> !files.has(table)).toArray(Table[]::new));
     }
 
     /** The same for only some of the scope's partitions. */
     public void attach(Table table, PartitionFilter filter) {
-        List<TableFile> files = TableListing.files(
-                out, table, ScopeFilter.partitions(table, scope).and(filter), this::leaveOut);
-        attached.put(
-                table, out.isLocal() ? AttachedTable.inPlace(table, files) : AttachedTable.copied(table, files, cache));
-        dropLeftOut();
-        try {
-            retrying(() -> {
-                attached.put(table, Objects.requireNonNull(attached.get(table)).overlapping(scope, connection));
-                return defineViews(table);
-            });
-        } catch (SQLException e) {
-            throw failure(e);
+        files.add(table, filter);
+        define(() -> files.views(table, connection, asStored));
+    }
+
+    /** Defines the views {@code sum_NAME} of some rollups, whose rows may each cover any part of the scope's time. */
+    public void attach(Rollup first, Rollup... more) {
+        attach(0, first, more);
+    }
+
+    /** The same, but no row of theirs adds up what lies on both sides of a multiple of {@code stepNs}. */
+    public void attach(long stepNs, Rollup first, Rollup... more) {
+        for (Rollup rollup : EnumSet.of(first, more)) {
+            if (files.add(rollup, stepNs)) {
+                define(() -> files.view(rollup, connection));
+            }
         }
     }
 
-    /**
-     * The rows in those row groups of an attached table that may hold the scope's hosts, or 0 if it names none. Until a
-     * compaction orders them by host, that is nearly all.
-     */
-    public long rowsAroundHosts(Table table) {
-        if (scope.hosts().isEmpty()
-                || Objects.requireNonNull(attached.get(table)).paths().isEmpty()) {
-            return 0;
-        }
-        String sql = """
-                SELECT coalesce(sum(row_group_num_rows), 0) AS total FROM parquet_metadata(?)
-                WHERE path_in_schema = 'host'
-                  AND EXISTS (FROM unnest(?) AS _(host) WHERE host BETWEEN stats_min_value AND stats_max_value)""";
-        Attempt<Long> count = () -> {
-            List<String> globs = Objects.requireNonNull(attached.get(table)).globs();
-            try (ResultSet rows = query(sql, globs, List.copyOf(scope.hosts()))) {
-                rows.next();
-                return rows.getLong(1);
-            }
-        };
+    private void define(Attempt<String> views) {
         try {
-            return retrying(count);
+            retrying(() -> transaction(views.run()));
         } catch (SQLException e) {
             throw failure(e);
         }
@@ -218,7 +243,15 @@ public final class Database implements AutoCloseable {
 
     /** Leaves a table's views to the caller. */
     void detach(Table table) {
-        attached.remove(table);
+        files.remove(table);
+    }
+
+    /** Makes a working table of a query's rows, unless it has one of that name. */
+    public void createOnce(String table, String query) {
+        if (!created.contains(table)) {
+            execute("CREATE TABLE " + table + " AS " + query);
+            created.add(table);
+        }
     }
 
     /** Runs statements, all or none. */
@@ -248,6 +281,11 @@ public final class Database implements AutoCloseable {
         return rows;
     }
 
+    public boolean hasRows(String rows) {
+        record Found(boolean found) {}
+        return one(Found.class, "SELECT EXISTS (FROM " + rows + ") AS found").found;
+    }
+
     /** The only row of a query, such as one of aggregates. */
     public <T extends Record> T one(Class<T> type, String sql, Object... parameters) {
         return list(type, sql, parameters).get(0);
@@ -266,61 +304,24 @@ public final class Database implements AutoCloseable {
         int losses = 0;
         for (boolean first = true; ; first = false) {
             try {
-                if (!first) {
-                    dropLeftOut();
-                    for (Table table : attached.keySet()) {
-                        defineViews(table);
-                    }
+                for (String view : first ? List.<String>of() : files.views(connection, asStored)) {
+                    transaction(view);
                 }
                 return attempt.run();
             } catch (SQLException e) {
-                if (hasLostFiles() || !leaveOutDamage(e)) {
-                    if (++losses == MOST_TRIES || !hasLostFiles()) {
+                if (files.hasLostFiles() || !leaveOutDamage(e)) {
+                    if (++losses == MOST_TRIES || !files.hasLostFiles()) {
                         throw e;
                     }
-                    reattach();
+                    files.findReplacements();
                 }
             }
         }
-    }
-
-    private boolean hasLostFiles() {
-        return attached.values().stream().anyMatch(AttachedTable::hasLostFiles);
     }
 
     /** Returns whether there are damaged files that could explain a failure. */
     boolean leaveOutDamage(SQLException failure) throws SQLException {
-        List<List<Path>> smallestFirst = attached.values().stream()
-                .sorted(Comparator.comparingLong(AttachedTable::sizeBytes))
-                .map(AttachedTable::paths)
-                .toList();
-        Map<Path, String> damaged = DamageSearch.after(failure, smallestFirst, connection, cancellation);
-        for (AttachedTable one : attached.values()) {
-            for (Path path : one.paths()) {
-                String problem = damaged.get(path);
-                if (problem != null) {
-                    leaveOut(LeftOut.of(out, one.table(), path.toString(), problem));
-                }
-            }
-        }
-        return !damaged.isEmpty();
-    }
-
-    private void dropLeftOut() {
-        if (!leftOut.isEmpty()) {
-            attached.replaceAll((table, all) ->
-                    all.without(path -> leftOut.containsKey(LeftOut.nameOf(out, table, path.toString()))));
-        }
-    }
-
-    /** All tables, since a compaction that has reached one will reach the others. */
-    private void reattach() {
-        attached.replaceAll((table, old) ->
-                out.isLocal() ? old.safeFromCompaction(cache) : AttachedTable.copied(table, old.files(), cache));
-    }
-
-    private boolean defineViews(Table table) throws SQLException {
-        return transaction(Objects.requireNonNull(attached.get(table)).views(scope, asStored));
+        return files.leaveOutDamage(failure, connection, cancellation);
     }
 
     private boolean transaction(String sql) throws SQLException {
@@ -357,9 +358,11 @@ public final class Database implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        try {
-            connection.close();
-            cache.trimTo(cacheBytes);
+        try (connection) {
+            if (catalog != null) {
+                DuckDb.execute(connection, "USE memory; DETACH " + catalog);
+            }
+            files.cache().trimTo(cacheBytes);
         } catch (SQLException e) {
             throw failure(e);
         } finally {

@@ -108,6 +108,19 @@ final class FileCache {
         }
     }
 
+    /** Where the copies of some files are, but for those that are gone. */
+    List<Path> fetchThoseLeft(Table table, List<TableFile> files) {
+        if (!files.isEmpty()) {
+            makePrivate();
+            try {
+                Parallel.map(files, file -> copy(table, file, false));
+            } catch (IOException e) {
+                throw Locations.unusable(files.get(0).path().getParent(), e);
+            }
+        }
+        return files.stream().map(file -> pathOf(table, file)).toList();
+    }
+
     /** Copies of just these files. */
     List<Path> fetchExactly(Table table, List<TableFile> files) throws IOException {
         Parallel.map(files, file -> copy(table, file, true));

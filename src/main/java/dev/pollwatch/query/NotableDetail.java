@@ -1,6 +1,7 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.store.table.Rollup;
 import java.util.Optional;
 
 /** Says when {@code polls}, {@code samples} and {@code spans} are not whole. */
@@ -9,11 +10,18 @@ public final class NotableDetail {
 
     private record Segments(long notable, long total) {}
 
-    /** Needs {@code segments} attached. */
+    /** Of the scope. */
     public static Optional<String> note(Database database) {
+        database.attach(Rollup.SEGMENTS);
+        return note(database, "sum_segments");
+    }
+
+    /** Of some rows that each stand for {@code rows} segments. */
+    static Optional<String> note(Database database, String rows) {
         Segments segments = database.one(
                 Segments.class,
-                "SELECT count(*) FILTER (detail = 'notable') AS notable, count(*) AS total FROM segments");
+                "SELECT coalesce(sum(\"rows\") FILTER (detail = 'notable'), 0) AS notable, coalesce(sum(\"rows\"), 0) AS total FROM "
+                        + rows);
         if (segments.notable() == 0) {
             return Optional.empty();
         }

@@ -1,7 +1,7 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.ingest.segment.Scope;
-import dev.pollwatch.store.table.Table;
+import dev.pollwatch.store.table.Rollup;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,9 +13,9 @@ public final class ScopeCheck {
     public static List<String> unmatched(Database database) {
         Scope scope = database.scope();
         List<String> absent = new ArrayList<>();
-        absent.addAll(absent(database, Table.SEGMENTS, "service", "service", scope.services()));
-        absent.addAll(absent(database, Table.SEGMENTS, "host", "host", scope.hosts()));
-        absent.addAll(absent(database, Table.SPAN_WINDOWS, "route", "coalesce(route, request_name)", scope.routes()));
+        absent.addAll(absent(database, Rollup.SEGMENTS, "service", "service", scope.services()));
+        absent.addAll(absent(database, Rollup.SEGMENTS, "host", "host", scope.hosts()));
+        absent.addAll(absent(database, Rollup.ROUTES, "route", "coalesce(route, request_name)", scope.routes()));
         return absent;
     }
 
@@ -23,14 +23,15 @@ public final class ScopeCheck {
         return unmatched(database).stream().map(Scope::matchesNothing).toList();
     }
 
-    private static List<String> absent(Database database, Table table, String flag, String column, List<String> names) {
+    private static List<String> absent(
+            Database database, Rollup rollup, String flag, String column, List<String> names) {
         record Name(String name) {}
         if (names.isEmpty()) {
             return List.of();
         }
-        database.attachOnce(table);
+        database.attach(rollup);
         String sql = "SELECT unnest(?) AS name EXCEPT SELECT %s FROM %s ORDER BY name"
-                .formatted(column, table == Table.SEGMENTS ? "segments" : "raw_span_windows");
+                .formatted(column, RollupSql.view(rollup));
         return database.list(Name.class, sql, List.copyOf(names)).stream()
                 .map(one -> "--" + flag + " " + one.name())
                 .toList();

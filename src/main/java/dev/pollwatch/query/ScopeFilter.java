@@ -3,9 +3,11 @@ package dev.pollwatch.query;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.PartitionFilter;
 import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,17 +44,24 @@ public final class ScopeFilter {
 
     /** The condition on a table's rows. One that overlaps the range of time is kept whole. */
     public static String condition(Table table, Scope scope) {
+        return condition(table, table::has, extent(table), scope);
+    }
+
+    static String condition(Rollup rollup, Scope scope) {
+        return condition(rollup.table(), rollup::has, new Extent("first_ns", "last_ns"), scope);
+    }
+
+    private static String condition(Table table, Predicate<String> has, @Nullable Extent extent, Scope scope) {
         List<String> conditions = new ArrayList<>();
-        if (!scope.hosts().isEmpty() && table.has("host")) {
+        if (!scope.hosts().isEmpty() && has.test("host")) {
             conditions.add(Sql.in("host", scope.hosts()));
         }
-        if (!scope.routes().isEmpty() && table.has("route")) {
+        if (!scope.routes().isEmpty() && has.test("route")) {
             String routed =
-                    Sql.in(table.has("request_name") ? "coalesce(route, request_name)" : "route", scope.routes());
+                    Sql.in(has.test("request_name") ? "coalesce(route, request_name)" : "route", scope.routes());
             // A finding with no route, such as a pause, bears on all of them.
             conditions.add(table == Table.FINDINGS ? "coalesce(" + routed + ", true)" : routed);
         }
-        Extent extent = extent(table);
         if (extent != null && scope.hasFrom()) {
             conditions.add(extent.last() + " >= " + scope.fromNs());
         }
@@ -63,9 +72,9 @@ public final class ScopeFilter {
     }
 
     /** The first and last nanosecond that a row is about. */
-    private record Extent(String first, String last) {}
+    record Extent(String first, String last) {}
 
-    private static @Nullable Extent extent(Table table) {
+    static @Nullable Extent extent(Table table) {
         String hour = "(epoch_ns(\"date\") + \"hour\" * " + Partition.HOUR_NS + ")";
         if (table == Table.SEGMENTS) {
             // A missing or unreadable segment has no times, and must not vanish for that.

@@ -75,7 +75,8 @@ public final class UserQuery {
                         rows.services(),
                         hour -> rows.test(hour)
                                 || rows.test(new Partition(hour.service(), hour.hoursSinceEpoch() + 1))));
-        return NotableDetail.note(database).stream().toList();
+        return NotableDetail.note(database, "(SELECT detail, 1 AS \"rows\" FROM segments)").stream()
+                .toList();
     }
 
     /** Enough for {@code SHOW TABLES}. Reading it fails, where an empty view would mislead. */

@@ -2,12 +2,15 @@ package dev.pollwatch.query;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.TableFile;
 import dev.pollwatch.store.table.Column;
 import dev.pollwatch.store.table.ColumnType;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * The two views of each table. {@code raw_NAME} has the rows as they are stored. {@code NAME} has additive rows summed
@@ -28,9 +31,39 @@ final class Views {
 
     /** Defines DuckDB's raw view over some files or globs, of which there may be none. */
     static String raw(Table table, List<String> globs, String columns, String condition) {
+        return "CREATE OR REPLACE VIEW %s AS %s".formatted(rawName(table), rows(table, globs, columns, condition));
+    }
+
+    /** Defines a rollup's view over files of sums, and over those of its table that have none. */
+    static String rollup(Rollup rollup, List<String> sums, List<String> rest, Scope scope) {
+        Table table = rollup.table();
+        String own = rows(
+                table,
+                rest,
+                ShownColumns.of(table),
+                ScopeFilter.condition(table, rollup.has("route") ? scope : scope.withRoutes(List.of())));
+        // Sums all have the same columns, so DuckDB need not open each to find them.
+        String stored = """
+            \nUNION ALL BY NAME FROM (
+              SELECT * EXCLUDE (filename), url_decode(regexp_extract(filename, %s, 1)) AS service
+              FROM read_parquet([%s], filename = true, hive_partitioning = false)) WHERE %s""".formatted(
+                        Sql.literal(TableFile.LAYOUT),
+                        sums.stream().map(Sql::literal).collect(joining(", ")),
+                        ScopeFilter.condition(rollup, scope));
+        return "CREATE OR REPLACE VIEW %s AS %s"
+                .formatted(
+                        RollupSql.view(rollup),
+                        sums.isEmpty()
+                                ? RollupSql.project(rollup, own)
+                                : rest.isEmpty()
+                                        ? StringUtils.substringAfter(stored, "BY NAME")
+                                        : RollupSql.project(rollup, own) + stored);
+    }
+
+    private static String rows(Table table, List<String> globs, String columns, String condition) {
         // The empty first branch gives every column its type, even one that no file has.
-        return "CREATE OR REPLACE VIEW %s AS FROM (SELECT %s FROM (\n  %s WHERE false%s))\nWHERE %s"
-                .formatted(rawName(table), columns, typedNulls(table), globs.isEmpty() ? "" : scan(globs), condition);
+        return "FROM (SELECT %s FROM (\n  %s WHERE false%s))\nWHERE %s"
+                .formatted(columns, typedNulls(table), globs.isEmpty() ? "" : scan(globs), condition);
     }
 
     /** Defines a raw view that has its columns, and fails with a message when it is read. */
@@ -125,7 +158,7 @@ final class Views {
                 GROUP BY %1$s""".formatted(keyList, raw, sameKey, merged);
     }
 
-    private static String merge(Column column, Engine engine) {
+    static String merge(Column column, Engine engine) {
         String name = engine.quote(column.name());
         return switch (column.merge()) {
             case KEY -> name;

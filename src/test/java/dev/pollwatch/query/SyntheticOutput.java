@@ -1,12 +1,14 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Assessor;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.store.output.OutputFolder;
-import dev.pollwatch.store.parquet.RowWriter;
+import dev.pollwatch.store.output.RowFile;
+import dev.pollwatch.store.parquet.StreamFile;
 import dev.pollwatch.store.table.Column;
 import dev.pollwatch.store.table.ColumnType;
 import dev.pollwatch.store.table.FindingRow;
@@ -16,6 +18,7 @@ import dev.pollwatch.store.table.Rows;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Part;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,8 +30,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.apache.commons.codec.digest.DigestUtils;
-import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.io.LocalOutputFile;
 
 /** Writes an output row by row, for cases that no recording holds. Closing it finishes its files. */
 public final class SyntheticOutput implements AutoCloseable {
@@ -39,12 +40,24 @@ public final class SyntheticOutput implements AutoCloseable {
     public static final long MS = 1_000_000;
 
     private final Path root;
-    private final Map<Path, ParquetWriter<Row>> writers = new HashMap<>();
+    private final Map<Path, Open> writers = new HashMap<>();
+    private final RowFile.Room room = new RowFile.Room();
     private final Map<List<String>, String> stackIds = new HashMap<>();
+    private long stackDay;
+
+    private record Open(Path path, OutputStream stream, RowFile file) {}
 
     public SyntheticOutput(Path root) {
         this.root = root;
         new OutputFolder(root.toString()).prepareForWriting();
+    }
+
+    /** Has stacks stored anew, on a day that is counted from that of window 0. */
+    public void storeStacksOn(long day) {
+        if (day != stackDay) {
+            stackIds.clear();
+            stackDay = day;
+        }
     }
 
     public Process process(String host) {
@@ -62,10 +75,14 @@ public final class SyntheticOutput implements AutoCloseable {
                 root.resolve(row.table().tableName()).resolve(row.partition().path());
         try {
             if (!writers.containsKey(folder)) {
-                Path file = Files.createDirectories(folder).resolve("part-" + UUID.randomUUID() + ".parquet");
-                writers.put(folder, RowWriter.open(row.table(), new LocalOutputFile(file)));
+                Path path = Files.createDirectories(folder).resolve("part-" + UUID.randomUUID() + ".parquet");
+                OutputStream stream = Files.newOutputStream(path);
+                writers.put(
+                        folder,
+                        new Open(
+                                path, stream, new RowFile(row.table(), row.partition(), new StreamFile(stream), room)));
             }
-            writers.get(folder).write(row);
+            writers.get(folder).file.add(row);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -137,8 +154,9 @@ public final class SyntheticOutput implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        for (ParquetWriter<Row> writer : writers.values()) {
-            writer.close();
+        for (Open open : writers.values()) {
+            open.file.finish(Locations.resolve(open.path.toString()), () -> Files.size(open.path));
+            open.stream.close();
         }
         writers.clear();
     }
@@ -252,7 +270,7 @@ public final class SyntheticOutput implements AutoCloseable {
         public String stack(String... leafFirst) {
             return stackIds.computeIfAbsent(List.of(leafFirst), frames -> {
                 String id = DigestUtils.md5Hex(String.join("\0", frames));
-                add(new Row(Table.STACKS, Partition.of(service, START_NS))
+                add(new Row(Table.STACKS, Partition.of(service, START_NS + stackDay * 24 * Partition.HOUR_NS))
                         .set("stack_id", id)
                         .set("frames", frames));
                 return id;

@@ -4,28 +4,37 @@ import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.diagnose.verdict.IncidentId;
 import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.compare.ComparisonPage;
 import dev.pollwatch.query.compare.Selector;
-import dev.pollwatch.query.report.FlameGraphs;
-import dev.pollwatch.query.report.IncidentPage;
-import dev.pollwatch.query.report.NewestData;
-import dev.pollwatch.query.report.PageHead;
-import dev.pollwatch.query.report.PartialAnswer;
+import dev.pollwatch.query.page.Charts;
+import dev.pollwatch.query.page.Graph;
+import dev.pollwatch.query.page.HeatMap;
+import dev.pollwatch.query.page.IncidentPage;
+import dev.pollwatch.query.page.NewestData;
+import dev.pollwatch.query.page.PageHead;
+import dev.pollwatch.query.page.PartialAnswer;
+import dev.pollwatch.query.page.Ranges;
+import dev.pollwatch.query.page.RoutePage;
+import dev.pollwatch.query.page.ServiceStatus;
+import dev.pollwatch.query.report.Processes;
 import dev.pollwatch.query.report.Report;
-import dev.pollwatch.query.report.RoutePage;
-import dev.pollwatch.query.report.ServiceStatus;
+import dev.pollwatch.query.report.Selection;
+import dev.pollwatch.query.report.SpawnLocations;
 import dev.pollwatch.query.report.ViewerLinks;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.eclipse.jetty.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +44,8 @@ final class Api {
     private static final List<String> SCOPE = List.of("service", "host", "route", "from", "to", "last");
     private static final Duration NEWEST_KEPT = Duration.ofSeconds(2);
     private static final long MINUTE_NS = 60_000_000_000L;
+    private static final int HOSTS_PER_PAGE = 25;
+    private static final Pattern RANGE = Pattern.compile("(\\d{1,18})-(\\d{1,18})");
 
     /** Listing a bucket takes requests, and its data arrives once a minute at best. */
     private static final int NEWEST_KEPT_PER_COST = 20;
@@ -43,6 +54,8 @@ final class Api {
     private final @Nullable ViewerLinks viewer;
     private @Nullable NewestData newest;
     private long newestExpiresNs;
+
+    private record Names(List<String> hosts) {}
 
     private interface Reader {
         Object read(Database database, NewestData newest) throws IOException;
@@ -59,6 +72,10 @@ final class Api {
                     case "status" -> List.of();
                     case "incident" -> withScope("incident");
                     case "compare" -> withScope("before", "after");
+                    case "hosts" -> withScope("measure", "find", "page");
+                    case "code" -> withScope("graph", "location");
+                    case "route" -> withScope("method");
+                    case "requests" -> withScope("method", "pick");
                     default -> SCOPE;
                 });
         Function<NewestData, Scope> scope = scope(parameters);
@@ -70,25 +87,78 @@ final class Api {
                         return Json.indented(database.answer(tables -> Report.summary(tables, false))) + "\n";
                     }
                 };
-            case "fleet" -> opener -> Json.compact(fleet(opener, scope));
             default -> reading(scope, reader(name, parameters));
         };
-        Queries.Lane lane =
-                Set.of("status", "fleet", "head").contains(name) ? Queries.Lane.VERDICTS : Queries.Lane.DETAILS;
+        Queries.Lane lane = Set.of("status", "fleet", "head", "routes").contains(name)
+                ? Queries.Lane.VERDICTS
+                : Queries.Lane.DETAILS;
         return queries.answer(List.of(name, parameters.values()), lane, query);
     }
 
     private Reader reader(String name, Parameters parameters) {
         return switch (name) {
-            case "head" -> (database, end) -> PageHead.read(database, end.newestNs());
-            case "overview" -> (database, end) -> Report.readQuickly(database, viewer);
-            case "code" -> (database, end) -> FlameGraphs.read(database);
-            case "route" -> (database, end) -> RoutePage.read(database);
+            case "fleet" ->
+                (database, end) -> ServiceStatus.fleet(
+                        database, end.servicesSince(database.scope().fromNs()), end.nowNs());
+            case "head", "routes" -> (database, end) -> PageHead.read(database, end.nowNs(), name.equals("routes"));
+            case "names" ->
+                (database, end) -> new Names(Processes.read(database).stream()
+                        .map(Processes.Process::host)
+                        .distinct()
+                        .sorted()
+                        .toList());
+            case "charts" -> (database, end) -> Charts.read(database);
+            case "hosts" ->
+                hosts(
+                        parameters.oneOf("measure", HeatMap.Measure.POLL),
+                        Objects.toString(parameters.optional("find"), ""),
+                        parameters.page());
+            case "locations" -> (database, end) -> SpawnLocations.read(database);
+            case "code" -> code(parameters.oneOf("graph", Graph.ON_CPU), parameters.optional("location"));
+            case "route" -> route(parameters.required("route"), parameters.optional("method"));
+            case "requests" ->
+                requests(
+                        parameters.required("route"),
+                        parameters.optional("method"),
+                        Objects.toString(parameters.optional("pick"), "slow"));
             case "releases" -> (database, end) -> ComparisonPage.choices(database);
             case "incident" -> incident(parameters.required("incident"));
             case "compare" -> comparison(selector(parameters, "before"), selector(parameters, "after"));
             default -> throw new Refusal(HttpStatus.NOT_FOUND_404, "There is no such query.");
         };
+    }
+
+    private static Reader hosts(HeatMap.Measure measure, String find, int page) {
+        return (database, end) -> HeatMap.read(
+                database,
+                Objects.requireNonNullElse(end.nowNs(), 0L),
+                measure,
+                find,
+                (page - 1L) * HOSTS_PER_PAGE,
+                HOSTS_PER_PAGE);
+    }
+
+    private static Reader code(Graph graph, @Nullable String location) {
+        return (database, end) -> graph.read(database, location);
+    }
+
+    private static Reader route(String route, @Nullable String method) {
+        return (database, end) -> RoutePage.read(database, route, method);
+    }
+
+    private static Reader requests(String route, @Nullable String method, String pick) {
+        Matcher range = RANGE.matcher(pick);
+        if (!range.matches() && !Set.of("slow", "failed").contains(pick)) {
+            throw Refusal.badParameter("pick", "expected slow, failed, or nanoseconds as FROM-TO");
+        }
+        return (database, end) -> RoutePage.Selected.read(
+                database,
+                switch (pick) {
+                    case "slow" -> Selection.slow(database, route, method);
+                    case "failed" -> Selection.failing(route, method);
+                    default ->
+                        Selection.between(route, method, Long.parseLong(range.group(1)), Long.valueOf(range.group(2)));
+                });
     }
 
     private Queries.Query reading(Function<NewestData, Scope> scope, Reader reader) {
@@ -106,7 +176,7 @@ final class Api {
         if (!IncidentId.isWellFormed(id)) {
             throw Refusal.badParameter("incident", "is not the id of an incident");
         }
-        return (database, end) -> IncidentPage.read(database, id, viewer)
+        return (database, end) -> IncidentPage.read(database, id, end.nowNs(), viewer)
                 .<Object>map(page -> page)
                 .orElse(Map.of());
     }
@@ -116,7 +186,7 @@ final class Api {
             try {
                 return ComparisonPage.read(database, before, after);
             } catch (UsageException e) {
-                throw new Refusal(HttpStatus.BAD_REQUEST_400, "parameters 'before' and 'after': " + e.getMessage());
+                throw new Refusal(HttpStatus.BAD_REQUEST_400, "The sides cannot be compared: " + e.getMessage());
             }
         };
     }
@@ -132,33 +202,13 @@ final class Api {
         }
     }
 
-    private List<ServiceStatus> fleet(Site.Opener opener, Function<NewestData, Scope> asked) throws IOException {
-        NewestData end = newest(opener);
-        Scope scope = asked.apply(end);
-        List<ServiceStatus> services = new ArrayList<>();
-        for (String service : end.servicesSince(scope.fromNs()).stream()
-                .filter(scope::hasService)
-                .toList()) {
-            try (Database database = opener.open(
-                    new Scope(List.of(service), scope.hosts(), scope.fromNs(), scope.toNs(), scope.routes()))) {
-                services.add(database.answer(tables -> ServiceStatus.read(tables, end.newestNs())));
-            }
-        }
-        services.sort(ServiceStatus.WORST_FIRST);
-        return services;
-    }
-
     /** Checks the parameters now, and leaves {@code last} until the newest data is known. */
     private static Function<NewestData, Scope> scope(Parameters parameters) {
         Scope scope = parameters.scope();
         OptionalLong lastNs = parameters.lastNs();
         return end -> {
             Long newestNs = end.newestNs();
-            if (lastNs.isEmpty() || newestNs == null) {
-                return scope;
-            }
-            long fromNs = Math.floorDiv(newestNs - lastNs.getAsLong(), MINUTE_NS) * MINUTE_NS;
-            return new Scope(scope.services(), scope.hosts(), fromNs, scope.toNs(), scope.routes());
+            return lastNs.isEmpty() || newestNs == null ? scope : Ranges.last(scope, lastNs.getAsLong(), newestNs);
         };
     }
 
@@ -166,7 +216,8 @@ final class Api {
         long startNs = System.nanoTime();
         if (newest == null || startNs - newestExpiresNs > 0) {
             try (Database database = opener.open(Scope.ALL)) {
-                newest = NewestData.read(database, Scope.parseTime("now", Instant.now()));
+                newest = NewestData.read(
+                        database, Scope.parseTime("now", Instant.now()), RunRecord.watchedNs(database.output()));
             }
             long costNs = System.nanoTime() - startNs;
             newestExpiresNs =

@@ -6,13 +6,17 @@ import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.EnumUtils;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The query string of a request. Whatever is wrong with it is refused by name. */
@@ -61,6 +65,29 @@ final class Parameters {
             throw Refusal.badParameter(name, "is missing");
         }
         return value;
+    }
+
+    /** A constant by its name in lower case. */
+    <E extends Enum<E>> E oneOf(String name, E absent) {
+        String value = optional(name);
+        E chosen = value == null ? absent : EnumUtils.getEnumIgnoreCase(absent.getDeclaringClass(), value);
+        if (chosen == null) {
+            throw Refusal.badParameter(
+                    name,
+                    "expected one of "
+                            + EnumSet.allOf(absent.getDeclaringClass())
+                                    .toString()
+                                    .toLowerCase(Locale.ROOT));
+        }
+        return chosen;
+    }
+
+    int page() {
+        int page = NumberUtils.toInt(Objects.toString(optional("page"), "1"));
+        if (page < 1) {
+            throw Refusal.badParameter("page", "expected a number from 1 on");
+        }
+        return page;
     }
 
     /** The scope as far as {@code service}, {@code host}, {@code route}, {@code from} and {@code to} give it. */

@@ -18,7 +18,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.lang3.Range;
+import org.apache.flink.util.IOUtils;
 import org.eclipse.jetty.http.HttpStatus;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs queries a few at a time, each with a time limit. Those who ask the same share one run, and its answer is kept
@@ -37,8 +39,8 @@ final class Queries implements AutoCloseable {
     /** An answer is kept this many times as long as it took, so refreshing keeps no core busy. */
     private static final int KEPT_PER_COST = 10;
 
-    /** Beyond it, DuckDB spills to disk. */
-    private static final String MEMORY_PER_QUERY = "1GB";
+    /** For all queries together. Beyond it, DuckDB spills to disk. */
+    private static final String MEMORY = "2GB";
 
     /** Each has its own threads and queue, so that a verdict never waits behind charts. */
     enum Lane {
@@ -53,6 +55,7 @@ final class Queries implements AutoCloseable {
 
     private record Answer(Body body, Duration keptFor) {}
 
+    private @Nullable Database shared;
     private final Site.Opener opener;
     private final Duration timeLimit;
     private final Map<Lane, ExecutorService> lanes = new EnumMap<>(Lane.class);
@@ -108,10 +111,27 @@ final class Queries implements AutoCloseable {
     }
 
     private Database open(Scope scope, Deadline deadline) throws IOException {
-        Database database = opener.open(scope);
-        database.limitMemory(MEMORY_PER_QUERY);
+        Database database = openShared(scope);
         deadline.cover(database);
         return database;
+    }
+
+    /**
+     * All queries run in one DuckDB, which reads each file's footer once. It is started anew if a fatal error has ended
+     * it.
+     */
+    private synchronized Database openShared(Scope scope) throws IOException {
+        if (shared != null) {
+            try {
+                return shared.openBeside(scope);
+            } catch (IllegalStateException e) {
+                IOUtils.closeQuietly(shared);
+                shared = null;
+            }
+        }
+        shared = opener.open(Scope.ALL);
+        shared.limitMemory(MEMORY);
+        return shared.openBeside(scope);
     }
 
     private Refusal tooSlow() {
@@ -123,8 +143,9 @@ final class Queries implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         lanes.values().forEach(ExecutorService::shutdownNow);
         timer.shutdownNow();
+        IOUtils.closeQuietly(shared);
     }
 }

@@ -1,6 +1,6 @@
 package dev.pollwatch.app.serve;
 
-import dev.pollwatch.query.report.PageFiles;
+import dev.pollwatch.query.page.PageFiles;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
@@ -24,7 +24,8 @@ final class SiteHandler extends Handler.Abstract {
     private static final String API = "api/";
     private static final Map<String, String> HEADERS = Map.of(
             "Content-Security-Policy",
-            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
+            "default-src 'none'; script-src 'self' " + PageFiles.INLINE_SCRIPT
+                    + "; style-src 'self'; connect-src 'self';"
                     + " img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
             "X-Content-Type-Options",
             "nosniff",
@@ -83,14 +84,9 @@ final class SiteHandler extends Handler.Abstract {
                     name.substring(API.length()),
                     new Parameters(request.getHttpURI().getQuery()));
         }
-        return CompletableFuture.completedFuture(
-                switch (name) {
-                    case "" -> Body.of("text/html", PageFiles.linked());
-                    case PageFiles.STYLE -> Body.of("text/css", PageFiles.style());
-                    case PageFiles.LIBRARY -> Body.of("text/javascript", PageFiles.library());
-                    case PageFiles.SCRIPT -> Body.of("text/javascript", PageFiles.script());
-                    default -> throw new Refusal(HttpStatus.NOT_FOUND_404, "There is no such page.");
-                });
+        PageFiles.File file = PageFiles.named(name)
+                .orElseThrow(() -> new Refusal(HttpStatus.NOT_FOUND_404, "There is no such page."));
+        return CompletableFuture.completedFuture(Body.of(file.mediaType(), file.text()));
     }
 
     /** Otherwise any web page could read the site, by pointing a name of its own at this address. */

@@ -186,9 +186,6 @@ public final class AssessmentText {
                 row -> row);
         out.more(assessment.routes().size() - SHOWN_ROUTES, "route");
         shown.stream().filter(route -> route.openRequests() > 0).forEach(this::inFlight);
-        if (assessment.routes().stream().anyMatch(route -> route.latency().quantilesEstimated())) {
-            out.line("p50 and p99 are estimated from a sample of the windows. Narrow the scope to use them all.");
-        }
         if (assessment.spansDropped() > 0) {
             out.line("There were too many routes and steps to hold: "
                     + Human.count(assessment.spansDropped(), "span")

@@ -50,13 +50,16 @@ public final class Assessor {
     }
 
     public Assessment assess() {
-        return assess(Scope.ALL, List.of(), false);
+        return assess(Scope.ALL, List.of(), false, Long.MIN_VALUE);
     }
 
-    /** For the rows of a scope, of which some names, such as {@code --host x}, matched nothing. */
-    public Assessment assess(Scope scope, List<String> unmatched, boolean lacksRows) {
-        List<Incident> incidents =
-                Incidents.ranked(findings.worstFirst(), new Incident.Background(uploads, requests, scope.toNs()));
+    /**
+     * For the rows of a scope, of which some names, such as {@code --host x}, matched nothing. A host with no data up
+     * to {@code nowNs} is silent.
+     */
+    public Assessment assess(Scope scope, List<String> unmatched, boolean lacksRows, long nowNs) {
+        List<Incident> incidents = Incidents.ranked(
+                findings.worstFirst(), new Incident.Background(uploads, requests, scope.toNs(), nowNs));
         List<Route> routes = requests.routes(coverage);
 
         Examined examined = new Examined(

@@ -91,7 +91,7 @@ public final class Coverage {
             long kernelWaitReadings,
             Map<String, Long> anomalies,
             List<String> attributesLeftOut) {
-        long missing() {
+        public long missing() {
             return segments.getOrDefault(SegmentStatus.MISSING.toString(), 0L);
         }
     }
@@ -137,6 +137,9 @@ public final class Coverage {
             // Sums arrive in any order, and every run should name the same segments.
             Collections.sort(damage);
             damage.subList(Math.min(damage.size(), NAMED_DAMAGE), damage.size()).clear();
+        }
+        if (segments.cpuSamples() != null && segments.cpuSamples() > 0) {
+            profiled.add(hashOf(segments.process()));
         }
         if (events > 0) {
             addRecorder(segments.process(), segments.metadata());
@@ -224,6 +227,11 @@ public final class Coverage {
     long coveredNs(long fromNs, long toNs) {
         boolean overlaps = firstNs < toNs && lastNs > fromNs;
         return Math.max(1, overlaps ? Math.min(toNs, lastNs) - Math.max(fromNs, firstNs) : toNs - fromNs);
+    }
+
+    /** A time, or where the data begins if that is later. */
+    long firstFrom(long fromNs) {
+        return firstNs == Long.MAX_VALUE ? fromNs : Math.max(fromNs, firstNs);
     }
 
     long processesWithoutProfiler() {

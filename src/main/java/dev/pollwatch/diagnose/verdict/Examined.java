@@ -30,7 +30,7 @@ record Examined(Scope scope, List<String> unmatched, boolean lacksRows, long req
                         : Human.count(coverage.counts().polls(), "poll"))
                 + coverage.where()
                 + names(" of ", scope.services(), "service")
-                + (scope.hasFrom() ? " from " + Human.time(scope.fromNs()) : "")
+                + (scope.hasFrom() ? " from " + Human.time(coverage.firstFrom(scope.fromNs())) : "")
                 + (scope.hasTo() ? " until " + Human.time(scope.toNs()) : "")
                 + names("; nothing matches ", unmatched, "name");
     }

@@ -18,14 +18,27 @@ public record Explanation(Terminal out) {
     private static final int SHOWN_MISSES = 10;
     private static final String INDENT = "    ";
 
+    /** A rule with the figures that it looked at. */
+    public record Weighed(String rule, String meaning, List<Figure> figures) {}
+
+    /** @param limit such as {@code needs at least 10.0 ms} */
+    public record Figure(String name, boolean met, String seen, String limit) {}
+
+    /** Empty if a release before 0.3 found it. */
+    public static List<Weighed> of(Incident incident) {
+        return incident.rule() == null || incident.evidence() == null
+                ? List.of()
+                : of(
+                        Evidence.of(incident.rule(), incident.evidence()),
+                        incident.kind().rules());
+    }
+
     void incident(Incident incident) {
-        if (incident.rule() == null || incident.evidence() == null) {
+        List<Weighed> rules = of(incident);
+        if (rules.isEmpty()) {
             out.line(INDENT + "No rule was stored, since a release before 0.3 found it.");
-        } else {
-            explain(
-                    Evidence.of(incident.rule(), incident.evidence()),
-                    incident.kind().rules());
         }
+        rules.forEach(this::print);
     }
 
     void nearMisses(List<NearMiss> misses) {
@@ -43,40 +56,49 @@ public record Explanation(Terminal out) {
                     .filter(all -> find(miss.rule(), all).isPresent())
                     .findFirst()
                     .orElse(List.of());
-            explain(Evidence.of(miss.rule(), miss.evidence()), rules);
+            of(Evidence.of(miss.rule(), miss.evidence()), rules).forEach(this::print);
         }
         out.more(misses.size() - SHOWN_MISSES, "rule");
     }
 
     /** The evidence of a cause also has the figures of the rule that raised its finding. */
-    private void explain(Evidence evidence, List<Rule<?>> rules) {
+    private static List<Weighed> of(Evidence evidence, List<Rule<?>> rules) {
         Rule<?> rule = find(evidence.rule(), rules).orElse(null);
         if (rule == null) {
-            out.paragraph(INDENT, "Rule " + evidence.rule() + ", of another release: " + evidence.numbers());
-            return;
+            return List.of(new Weighed(
+                    evidence.rule() + ", of another release", evidence.numbers().toString(), List.of()));
         }
         Stream<Rule<?>> raising = rules.stream()
                 .filter(one -> one.cause() == null
                         && rule.cause() != null
                         && one.allConditions().stream()
                                 .allMatch(its -> evidence.figures().containsKey(its.figure())));
-        for (Rule<?> one : Stream.concat(raising, Stream.of(rule)).toList()) {
-            out.paragraph(INDENT, "Rule " + one.id() + ": " + one.meaning());
-            one.conditions().forEach(condition -> figure(condition, "needs", evidence));
-            Stream.ofNullable(one.graver()).forEach(condition -> figure(condition, "graver if", evidence));
-        }
+        return Stream.concat(raising, Stream.of(rule))
+                .map(one -> new Weighed(
+                        one.id(),
+                        one.meaning(),
+                        Stream.concat(
+                                        one.conditions().stream()
+                                                .map(condition -> figure(condition, "needs", evidence)),
+                                        Stream.ofNullable(one.graver())
+                                                .map(condition -> figure(condition, "graver if", evidence)))
+                                .toList()))
+                .toList();
     }
 
-    private void figure(Condition<?> condition, String role, Evidence evidence) {
+    private static Figure figure(Condition<?> condition, String role, Evidence evidence) {
         Double seen = evidence.figures().get(condition.figure());
-        out.line("%s  %-4s %s = %s; %s %s"
-                .formatted(
-                        INDENT,
-                        condition.isMetIn(evidence) ? "met" : "not",
-                        condition.figure(),
-                        seen == null ? "not measured" : condition.show(seen),
-                        role,
-                        condition.describe(condition.limitIn(evidence))));
+        return new Figure(
+                condition.figure(),
+                condition.isMetIn(evidence),
+                seen == null ? "not measured" : condition.show(seen),
+                role + " " + condition.describe(condition.limitIn(evidence)));
+    }
+
+    private void print(Weighed weighed) {
+        out.paragraph(INDENT, "Rule " + weighed.rule + ": " + weighed.meaning);
+        weighed.figures.forEach(one -> out.line(
+                "%s  %-4s %s = %s; %s".formatted(INDENT, one.met ? "met" : "not", one.name, one.seen, one.limit)));
     }
 
     private static Optional<Rule<?>> find(String id, List<Rule<?>> rules) {

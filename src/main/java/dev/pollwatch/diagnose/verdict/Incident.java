@@ -107,8 +107,11 @@ public record Incident(
             @Nullable Long requests,
             @Nullable String awaits) {}
 
-    /** What is known beyond the findings. {@code atNs} is where the scope ends. */
-    record Background(Uploads uploads, Requests requests, long atNs) {}
+    /**
+     * What is known beyond the findings. {@code atNs} is where the scope ends, and {@code nowNs} where any service's
+     * data does.
+     */
+    record Background(Uploads uploads, Requests requests, long atNs, long nowNs) {}
 
     static Incident of(List<Finding> findings, List<Incident> effects, Background around) {
         return of(findings, effects, around, false);
@@ -129,7 +132,7 @@ public record Incident(
         Optional<Evidence> evidence = Optional.ofNullable(sum.evidence());
         Optional<RouteFacts> requests = Optional.ofNullable(sum.requests());
         State state = byHost.stream()
-                .map(one -> around.uploads.stateOf(one, around.atNs))
+                .map(one -> around.uploads.stateOf(one, around.atNs, around.nowNs))
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
         RouteFacts.Ending ending = state == State.ENDED ? sum.ending() : null;

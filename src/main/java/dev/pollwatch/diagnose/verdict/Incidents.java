@@ -47,7 +47,7 @@ public final class Incidents {
     public static List<Incident> among(Collection<Finding> findings) {
         return ranked(
                 findings.stream().sorted(Findings.WORST_FIRST).toList(),
-                new Incident.Background(new Uploads(), new Requests(), Long.MAX_VALUE));
+                new Incident.Background(new Uploads(), new Requests(), Long.MAX_VALUE, Long.MIN_VALUE));
     }
 
     /** Takes the sums of {@link Findings}, worst first. */

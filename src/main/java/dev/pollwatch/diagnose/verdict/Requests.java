@@ -55,6 +55,8 @@ public final class Requests {
             seriesOf(latencies).ifPresent(one -> one.addLatencies(latencies.elapsedHistogram()));
         } else if (sums instanceof Sums.Awaits dumps) {
             awaited.add(dumps);
+        } else if (sums instanceof Sums.Windows windows) {
+            firstWindows.addAll(windows.startsNs());
         }
     }
 

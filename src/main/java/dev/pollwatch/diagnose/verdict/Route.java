@@ -49,7 +49,7 @@ public record Route(
     /**
      * How long some spans took in all and each, and the share of each {@link Part}. Null if none has ended.
      *
-     * @param quantilesEstimated whether they come from a sample of the windows
+     * @param quantilesEstimated whether their histograms lack some of the spans
      */
     public record Latency(
             long elapsedNs,

@@ -109,6 +109,9 @@ public sealed interface Sums {
             @Nullable Long withStatus)
             implements Sums, Series {}
 
+    /** The first windows in the time of some {@link Spans} that are sums of many. */
+    record Windows(List<Long> startsNs) implements Sums {}
+
     /** A histogram's keys are numbers, or their text. */
     record Latencies(
             String service,

@@ -11,7 +11,7 @@ import java.util.TreeMap;
 
 /** Where the data of each process, host and service ends, which tells whether an incident goes on. */
 @Stored
-final class Uploads {
+public final class Uploads {
     private static final long LEAST_QUIET_NS = Duration.ofSeconds(30).toNanos();
     private static final int QUIET_ROTATIONS = 3;
 
@@ -38,12 +38,12 @@ final class Uploads {
         }
     }
 
-    /** Of a sum of one host's findings, as things stood at a time. */
-    Incident.State stateOf(Finding sum, long atNs) {
+    /** Of a sum of one host's findings, as things stood at a time. Uploads are known to be read up to {@code nowNs}. */
+    Incident.State stateOf(Finding sum, long atNs, long nowNs) {
         long endNs = sum.cases().endNs();
         long hostEndNs = Math.min(atNs, hostEndsNs.getOrDefault(hostOf(sum.process()), endNs));
-        long serviceEndNs =
-                Math.min(atNs, serviceEndsNs.getOrDefault(sum.process().service(), endNs));
+        long serviceEndNs = Math.min(
+                atNs, Math.max(nowNs, serviceEndsNs.getOrDefault(sum.process().service(), endNs)));
         long quietNs = quietNs(sum);
         if (sum.ending() != null
                 || hostEndNs - endNs > (sum.requests() == null ? quietNs : Math.max(quietNs, ROUTE_QUIET_NS))) {
@@ -61,10 +61,13 @@ final class Uploads {
         return flatNs > Math.max(quietNs(sum), (endNs - sum.cases().startNs()) / 2);
     }
 
+    /** How long a process may go without an upload, given the longest that one of its segments was open. */
+    public static long quietNs(long rotationNs) {
+        return Math.max(LEAST_QUIET_NS, QUIET_ROTATIONS * rotationNs);
+    }
+
     private long quietNs(Finding finding) {
-        return Math.max(
-                LEAST_QUIET_NS,
-                QUIET_ROTATIONS * rotationsNs.getOrDefault(finding.process().service(), 0L));
+        return quietNs(rotationsNs.getOrDefault(finding.process().service(), 0L));
     }
 
     private static long hostOf(ProcessId process) {

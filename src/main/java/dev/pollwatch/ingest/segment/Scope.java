@@ -51,6 +51,18 @@ public record Scope(List<String> services, List<String> hosts, long fromNs, long
         return new Scope(services, hosts, fromNs, toNs, List.copyOf(wanted));
     }
 
+    public Scope withHosts(List<String> wanted) {
+        return new Scope(services, List.copyOf(wanted), fromNs, toNs, routes);
+    }
+
+    public Scope withService(String service) {
+        return new Scope(List.of(service), hosts, fromNs, toNs, routes);
+    }
+
+    public Scope during(long otherFromNs, long otherToNs) {
+        return new Scope(services, hosts, otherFromNs, otherToNs, routes);
+    }
+
     public static Scope of(
             List<String> services, List<String> hosts, @Nullable String from, @Nullable String to, Instant now) {
         long fromNs = from == null ? Long.MIN_VALUE : parseTime(from, now);

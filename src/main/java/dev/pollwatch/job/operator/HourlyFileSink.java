@@ -24,13 +24,16 @@ import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.connector.file.sink.FileSinkCommittable;
 import org.apache.flink.connector.file.sink.FileSinkCommittableSerializer;
+import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.RecoverableWriter;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.functions.sink.filesystem.BucketWriter;
 import org.apache.flink.streaming.api.functions.sink.filesystem.BulkBucketWriter;
 import org.apache.flink.streaming.api.functions.sink.filesystem.InProgressFileWriter;
 import org.apache.flink.streaming.api.functions.sink.filesystem.WriterProperties;
 import org.apache.flink.util.function.SerializableFunction;
+import org.apache.flink.util.function.SerializableSupplier;
 
 /**
  * Writes each record into a file of its folder, exactly once. It has the committables of Flink's {@code FileSink},
@@ -44,9 +47,14 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
     private static final int HOURS_ALWAYS_OPEN = 3;
 
     private final Path root;
-    private final BulkWriter.Factory<T> format;
+    private final SerializableSupplier<Format<T>> formats;
     private final SerializableFunction<T, Folder> folders;
     private final int mostOpenFiles;
+
+    /** Opens the files of one writer. A file has its path once it is committed. */
+    interface Format<T> {
+        BulkWriter<T> open(Folder folder, Path path, FSDataOutputStream stream) throws IOException;
+    }
 
     /** A partition of a table. */
     record Folder(Table table, Partition partition) {
@@ -57,16 +65,19 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
 
     /** Past {@code mostOpenFiles}, it closes the files of the hour that it last wrote to longest ago. */
     HourlyFileSink(
-            Path root, BulkWriter.Factory<T> format, SerializableFunction<T, Folder> folders, int mostOpenFiles) {
+            Path root,
+            SerializableSupplier<Format<T>> formats,
+            SerializableFunction<T, Folder> folders,
+            int mostOpenFiles) {
         this.root = root;
-        this.format = format;
+        this.formats = formats;
         this.folders = folders;
         this.mostOpenFiles = mostOpenFiles;
     }
 
     @Override
     public CommittingSinkWriter<T, FileSinkCommittable> createWriter(WriterInitContext context) throws IOException {
-        return new Writer(files());
+        return new Writer(root.getFileSystem().createRecoverableWriter());
     }
 
     @Override
@@ -85,12 +96,16 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
         }
     }
 
+    /** For committing, which opens no file. */
     private BucketWriter<T, String> files() throws IOException {
-        return new BulkBucketWriter<>(root.getFileSystem().createRecoverableWriter(), format);
+        return new BulkBucketWriter<>(root.getFileSystem().createRecoverableWriter(), stream -> {
+            throw new UnsupportedOperationException();
+        });
     }
 
     private final class Writer implements CommittingSinkWriter<T, FileSinkCommittable> {
-        private final BucketWriter<T, String> files;
+        private final RecoverableWriter files;
+        private final Format<T> format = formats.get();
         private final String prefix = "part-" + UUID.randomUUID() + "-";
 
         /** By hour, in the order of their last use. */
@@ -101,7 +116,7 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
         private int openFiles;
         private long nextNumber;
 
-        Writer(BucketWriter<T, String> files) {
+        Writer(RecoverableWriter files) {
             this.files = files;
         }
 
@@ -115,8 +130,9 @@ final class HourlyFileSink<T> implements Sink<T>, SupportsCommitter<FileSinkComm
                 while (openFiles >= mostOpenFiles && open.size() > HOURS_ALWAYS_OPEN) {
                     closeEldestHour();
                 }
-                String name = prefix + nextNumber++ + ".parquet";
-                file = files.openNewInProgressFile(folder.path(), Locations.child(root, folder.path() + "/" + name), 0);
+                Path path = Locations.child(root, folder.path() + "/" + prefix + nextNumber++ + ".parquet");
+                file = new BulkBucketWriter<T, String>(files, stream -> format.open(folder, path, stream))
+                        .openNewInProgressFile(folder.path(), path, 0);
                 hour.put(folder, file);
                 openFiles++;
             }

@@ -6,6 +6,7 @@ import dev.pollwatch.store.output.OutputFolder;
 import java.io.IOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The last checkpoint whose rows an output has been given.
@@ -33,6 +34,17 @@ public record LastCommit(Stamp stamp, String job, long deadBeforeMs) {
                 new Stamp(fields.group(1), Long.parseLong(fields.group(2))),
                 fields.group(3),
                 Long.parseLong(fields.group(4)));
+    }
+
+    /** Null if there is none, as under an earlier format. */
+    static @Nullable Long writtenNs(OutputFolder out) throws IOException {
+        return out.read(FILE) == null
+                ? null
+                : Long.valueOf(1_000_000
+                        * out.root()
+                                .getFileSystem()
+                                .getFileStatus(out.own(FILE))
+                                .getModificationTime());
     }
 
     public void write(OutputFolder out) throws IOException {

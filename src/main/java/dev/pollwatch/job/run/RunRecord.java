@@ -134,6 +134,12 @@ public record RunRecord(boolean finished, long lastCheckpoint, String id, String
         return signature.startsWith("watch ");
     }
 
+    /** When the watch that has an output last stored to it. Null if no watch has it. */
+    public static @Nullable Long watchedNs(OutputFolder out) throws IOException {
+        RunRecord run = read(out);
+        return run == null || run.finished || !run.isWatch() ? null : LastCommit.writtenNs(out);
+    }
+
     /** When the record was last written, by the clock that also dates the tables' files. */
     public static long writtenMs(OutputFolder out) throws IOException {
         return out.root().getFileSystem().getFileStatus(out.own(FILE)).getModificationTime();

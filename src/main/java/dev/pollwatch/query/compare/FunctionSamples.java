@@ -7,14 +7,20 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** CPU samples inside polls, each charged to the innermost of the service's own functions. */
+/**
+ * CPU samples inside polls, each charged to the innermost of the service's own functions. Under a function that only
+ * one side has, that one is charged: it is the news, and not the helper that it calls.
+ */
 final class FunctionSamples {
     private static final int LEAST_SAMPLES = 20;
 
@@ -31,9 +37,11 @@ final class FunctionSamples {
             String stackId,
             String service,
             List<String> frames,
-            @Nullable List<String> ownFunctions) {
-        String function(Function<String, Symbol> symbols) {
-            return new StoredStack(service, frames, ownFunctions).function(symbols);
+            @Nullable List<String> ownFunctions,
+            long before,
+            long after) {
+        StoredStack stored() {
+            return new StoredStack(service, frames, ownFunctions);
         }
     }
 
@@ -53,10 +61,12 @@ final class FunctionSamples {
                 SELECT is_after, spawn_loc, route, host, stack_id, min(service) AS service, sum(samples) AS samples
                 FROM raw_stack_windows JOIN sides USING (%s)
                 WHERE source = 'cpu' AND in_poll AND spawn_loc IS NOT NULL GROUP BY ALL""".formatted(Sides.KEY));
-        List<Stack> stacks = database.list(
-                Stack.class,
-                "FROM stacks JOIN (SELECT stack_id, min(service) AS service FROM sampled GROUP BY ALL) USING (stack_id) WHERE len(frames) > 0");
-        Function<String, Symbol> symbols = StoredStack.symbols();
+        List<Stack> stacks = database.list(Stack.class, """
+                FROM stacks JOIN (
+                  SELECT stack_id, min(service) AS service, sum(if(is_after, 0, samples)) AS before, sum(if(is_after, samples, 0)) AS after
+                  FROM sampled GROUP BY ALL) USING (stack_id)
+                WHERE len(frames) > 0""");
+
         database.forEach(
                 Sampled.class,
                 row -> samples.computeIfAbsent(
@@ -70,7 +80,7 @@ final class FunctionSamples {
                 GROUP BY is_after, "function", host, GROUPING SETS (spawn_loc, route)
                 HAVING spawn_loc IS NOT NULL OR route IS NOT NULL""",
                 stacks.stream().map(Stack::stackId).toList(),
-                stacks.stream().map(stack -> stack.function(symbols)).toList());
+                charged(stacks));
         // A recorder too old to state its rate is taken to use dial9's default.
         database.forEach(
                 Profiler.class, row -> hertzOfHosts.put(new Host(row.isAfter(), row.host()), row.hertz()), """
@@ -80,6 +90,31 @@ final class FunctionSamples {
                 LEFT JOIN (
                   SELECT service, host, boot_id, try_cast(metadata['cpu.profile.frequency_hz'] AS double) AS hertz FROM segments)
                 USING (service, host, boot_id) GROUP BY ALL""");
+    }
+
+    /** The function that each stack is charged to. */
+    private static List<String> charged(List<Stack> stacks) {
+        Function<String, Symbol> symbols = StoredStack.symbols();
+        Map<String, Long> before = new HashMap<>();
+        Map<String, Long> after = new HashMap<>();
+        for (Stack stack : stacks) {
+            for (String function : Set.copyOf(stack.stored().own(symbols))) {
+                before.merge(function, stack.before, Long::sum);
+                after.merge(function, stack.after, Long::sum);
+            }
+        }
+        Predicate<String> isOnOneSide = function -> {
+            LongSummaryStatistics sides = LongStream.of(
+                            before.getOrDefault(function, 0L), after.getOrDefault(function, 0L))
+                    .summaryStatistics();
+            return sides.getMin() == 0 && sides.getMax() >= LEAST_SAMPLES;
+        };
+        return stacks.stream()
+                .map(stack -> stack.stored().own(symbols).stream()
+                        .filter(isOnOneSide)
+                        .findFirst()
+                        .orElseGet(() -> stack.stored().function(symbols)))
+                .toList();
     }
 
     /** Whether both sides were profiled. */

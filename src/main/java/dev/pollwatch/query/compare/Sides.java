@@ -45,22 +45,31 @@ final class Sides {
                 Overlap.class,
                 "SELECT count(*) FILTER (is_before AND is_after) AS shared, count(*) FILTER (is_before <> is_after) AS own FROM selected");
         if (overlap.shared() > 0 && overlap.own() == 0) {
-            throw new UsageException("--before and --after select the same windows");
+            throw new UsageException("before and after select the same windows");
         } else if (overlap.shared() > 0) {
             notes.add("Left out " + Human.count(overlap.shared(), "window") + " that both sides select.");
         }
-        requireOneServicePerSide(database);
+        requireOneServicePerSide(database, notes);
     }
 
     /** Two services may both have a {@code src/main.rs:10:5}, and it is not the same code. */
-    private static void requireOneServicePerSide(Database database) {
-        for (Services side : database.list(
-                Services.class, "SELECT list_sort(list(DISTINCT service)) AS names FROM sides GROUP BY is_after")) {
+    private static void requireOneServicePerSide(Database database, List<String> notes) {
+        List<Services> sides = database.list(
+                Services.class,
+                "SELECT list_sort(list(DISTINCT service)) AS names FROM sides GROUP BY is_after ORDER BY is_after");
+        for (Services side : sides) {
             if (side.names().size() > 1) {
                 throw new UsageException("one side holds several services ("
                         + String.join(", ", side.names())
-                        + "); choose one with --service");
+                        + "); choose one service");
             }
+        }
+        if (sides.size() == 2 && !sides.get(0).equals(sides.get(1))) {
+            notes.add(
+                    "The sides are different services, %s and %s, so what has one name in both may not be the same code."
+                            .formatted(
+                                    sides.get(0).names.get(0),
+                                    sides.get(1).names.get(0)));
         }
     }
 

@@ -2,8 +2,6 @@ package dev.pollwatch.query.profile;
 
 import dev.pollwatch.query.Database;
 import dev.pollwatch.store.table.Table;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -26,20 +24,13 @@ public record HeapInUse(String sql, long sharedBytes) {
 
     private record Share(long process, long bytes, double kept) {}
 
-    private record Rows(boolean found) {}
-
     public static void attach(Database database) {
         database.attach(Table.HEAP_WINDOWS, Table.PROCESS_WINDOWS, Table.SEGMENTS);
     }
 
-    /**
-     * Needs its tables {@linkplain #attach attached}.
-     *
-     * @param processes a condition on the services, hosts and times of windows
-     * @param routes one on its routes
-     */
-    public static HeapInUse read(Database database, String processes, String routes) {
-        List<Share> shares = sharesOfAllRoutes(database, processes);
+    /** Needs its tables {@linkplain #attach attached}. */
+    public static HeapInUse read(Database database) {
+        List<Share> shares = sharesOfAllRoutes(database);
         String kept = shares.stream()
                 .map(share -> "(" + share.process + ", " + share.kept + "::double)")
                 .collect(Collectors.joining(", ", "VALUES ", shares.isEmpty() ? "(NULL::bigint, 1)" : ""));
@@ -47,32 +38,28 @@ public record HeapInUse(String sql, long sharedBytes) {
                 """
                 SELECT service, route, stack_id, round(sum((%s) * coalesce(kept, 1)))::bigint AS bytes
                 FROM raw_heap_windows LEFT JOIN (%s) shares(process, kept) ON process = %s
-                WHERE %s AND %s AND %s GROUP BY ALL HAVING bytes > 0""".formatted(NET, kept, PROCESS, TRACKS_FREES, processes, routes),
+                WHERE %s GROUP BY ALL HAVING bytes > 0""".formatted(NET, kept, PROCESS, TRACKS_FREES),
                 shares.stream().mapToLong(Share::bytes).sum());
     }
 
     /** Such frees have no route, so the stacks of every route share them. */
-    private static List<Share> sharesOfAllRoutes(Database database, String processes) {
+    private static List<Share> sharesOfAllRoutes(Database database) {
         if (database.scope().routes().isEmpty()) {
-            return shares(database, processes);
-        } else if (!database.one(
-                        Rows.class, "SELECT EXISTS (FROM raw_process_windows WHERE unmatched_freed_bytes > 0) AS found")
-                .found) {
+            return shares(database);
+        } else if (!database.hasRows("raw_process_windows WHERE unmatched_freed_bytes > 0")) {
             return List.of();
         }
-        try (Database whole = database.reopen(database.scope().withRoutes(List.of()))) {
+        return database.in(database.scope().withRoutes(List.of()), whole -> {
             attach(whole);
-            return shares(whole, processes);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+            return shares(whole);
+        });
     }
 
-    private static List<Share> shares(Database database, String processes) {
+    private static List<Share> shares(Database database) {
         String sql = """
                 WITH holders AS (
                   SELECT %1$s AS process, stack_id, route, sum(%2$s) AS bytes, min(window_start_ns) AS first_ns
-                  FROM raw_heap_windows WHERE %3$s GROUP BY ALL
+                  FROM raw_heap_windows GROUP BY ALL
                 ), processes AS (
                   SELECT process, sum(bytes) FILTER (bytes > 0) AS held, greatest(min(first_ns), min(read_ns)) AS since_ns
                   FROM holders LEFT JOIN (SELECT %1$s AS process, min(start_ns) AS read_ns FROM segments GROUP BY ALL) USING (process)
@@ -80,7 +67,7 @@ public record HeapInUse(String sql, long sharedBytes) {
                 SELECT process, sum(unmatched_freed_bytes) AS bytes,
                   greatest(0, 1 - sum(unmatched_freed_bytes) / any_value(held)) AS kept
                 FROM raw_process_windows JOIN processes ON process = %1$s
-                WHERE unmatched_allocated_ns >= since_ns AND held > 0 AND %3$s GROUP BY process""".formatted(PROCESS, NET, processes);
+                WHERE unmatched_allocated_ns >= since_ns AND held > 0  GROUP BY process""".formatted(PROCESS, NET);
         return database.list(Share.class, sql);
     }
 }

@@ -5,6 +5,7 @@ import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.Sql;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,7 +113,7 @@ public record Profile(Source source, List<Stack> stacks) {
     private static String liveBytes(Database database, Selection selection, Consumer<String> notes) {
         refuseFiltersOfPolls(selection);
         HeapInUse.attach(database);
-        HeapInUse heap = HeapInUse.read(database, "true", "true");
+        HeapInUse heap = HeapInUse.read(database);
         if (heap.sharedBytes() > 0) {
             notes.accept(
                     "Each stack's part of the total is an estimate: "
@@ -142,11 +143,11 @@ public record Profile(Source source, List<Stack> stacks) {
         String counts;
         if (selection.leastPollNs() == null) {
             // The windows are whole at any detail, and far smaller than the samples.
-            database.attach(Table.STACK_WINDOWS);
+            database.attach(Rollup.STACKS);
             conditions.add(selection.inPollOnly() ? "in_poll" : "true");
-            counts = "sum(samples) AS samples FROM raw_stack_windows";
+            counts = "sum(samples) AS samples FROM sum_stacks";
         } else {
-            database.attach(Table.SAMPLES, Table.SEGMENTS);
+            database.attach(Table.SAMPLES);
             NotableDetail.note(database).ifPresent(notes);
             noteUnknownDurations(database, conditions, notes);
             conditions.add("poll_duration_ns >= " + selection.leastPollNs());

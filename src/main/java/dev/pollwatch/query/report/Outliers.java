@@ -9,7 +9,7 @@ import java.util.function.DoubleFunction;
  * Hosts that stand out from the others of their service: by a measure at least three times the median host's, and large
  * enough to matter.
  */
-record Outliers(List<Outlier> hosts, long total) {
+public record Outliers(List<Outlier> hosts, long total) {
     private static final int MAX_HOSTS = 12;
     private static final int LEAST_FLEET = 3;
     private static final int LEAST_RATIO = 3;
@@ -19,7 +19,7 @@ record Outliers(List<Outlier> hosts, long total) {
 
     private record Measured(String service, String host, String measure, double value, double median, long total) {}
 
-    static Outliers read(Database database) {
+    public static Outliers read(Database database) {
         String sql = """
                 WITH hosts AS (
                   SELECT service, host,

@@ -51,6 +51,7 @@ final class RequestText {
                         seen.add(request.route()) || assessment.routes().size() == 1)
                 .limit(SHOWN_REQUESTS)
                 .forEachOrdered(request -> waterfall(request, out));
+        details.apart().stream().filter(apart -> apart.selected() > 0).forEach(apart -> apart(apart, out));
         out.table(
                 "Where steps wait, from task dumps",
                 List.of("dumps", "route", "step", "awaits"),
@@ -73,6 +74,34 @@ final class RequestText {
                 .stream()
                 .limit(SHOWN_SERVICES)
                 .forEach(usage -> resources(usage, out));
+    }
+
+    private static void apart(Apart apart, Terminal out) {
+        out.heading("What sets apart the %s to %s that %s, from %s"
+                .formatted(
+                        Human.count(apart.selected(), "request"),
+                        RouteId.title(
+                                apart.selection().method(), apart.selection().route()),
+                        apart.which(),
+                        Human.count(apart.rest(), "other")));
+        if (!apart.traits().isEmpty()) {
+            out.table(
+                    List.of("of these", "of the rest", "by", "values"),
+                    apart.traits(),
+                    trait -> List.of(
+                            Human.percent(trait.selectedShare(), 1),
+                            Human.percent(trait.restShare(), 1),
+                            Objects.requireNonNullElse(trait.key(), trait.kind()),
+                            trait.values().stream().map(Apart.Value::value).collect(Collectors.joining(", "))
+                                    + (trait.valueCount() > trait.values().size()
+                                            ? " and "
+                                                    + Human.count(trait.valueCount()
+                                                            - trait.values().size()) + " more"
+                                            : "")));
+        } else if (apart.notes().isEmpty()) {
+            out.line("No host, release or stored attribute is far commoner among them.");
+        }
+        apart.notes().forEach(note -> out.paragraph("", note));
     }
 
     private static void waterfall(SlowRequest request, Terminal out) {

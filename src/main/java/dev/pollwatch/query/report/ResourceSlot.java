@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.table.Rollup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxRssBytes the highest peak of any process since it began
  * @param pausedNs the longest that any one process stood still in all
  */
-record ResourceSlot(
+public record ResourceSlot(
         String service,
         int slot,
         long startNs,
@@ -20,9 +21,9 @@ record ResourceSlot(
         @Nullable Long maxRssBytes,
         @Nullable Long pausedNs,
         @Nullable Long maxAcceptQueue) {
-    static List<ResourceSlot> read(Database database, TimeAxis axis) {
-        return database.list(
-                ResourceSlot.class, """
+    public static List<ResourceSlot> read(Database database, TimeAxis axis) {
+        database.attach(axis.stepNs(), Rollup.HOST_USAGE);
+        return database.list(ResourceSlot.class, """
                 SELECT service, slot, %s + slot * %s AS start_ns, round(sum(cpu_ns) / sum(measured_ns), 3) AS cpu_cores,
                   round(max(cpu_ns / measured_ns), 3) AS max_cpu_cores, max(max_rss_bytes) AS max_rss_bytes,
                   max(paused_ns) AS paused_ns, max(max_accept_queue) AS max_accept_queue
@@ -30,7 +31,7 @@ record ResourceSlot(
                   SELECT service, host, boot_id, %s AS slot, sum(user_cpu_ns + system_cpu_ns) AS cpu_ns,
                     nullif(sum(measured_ns), 0) AS measured_ns, max(max_rss_bytes) AS max_rss_bytes,
                     sum(paused_ns) AS paused_ns, max(max_accept_queue) AS max_accept_queue
-                  FROM raw_process_windows GROUP BY ALL)
-                GROUP BY service, slot ORDER BY service, slot""".formatted(axis.startNs(), axis.stepNs(), axis.slotOf("window_start_ns")));
+                  FROM sum_host_usage GROUP BY ALL)
+                GROUP BY service, slot ORDER BY service, slot""".formatted(axis.startNs(), axis.stepNs(), axis.slotOf("first_ns")));
     }
 }

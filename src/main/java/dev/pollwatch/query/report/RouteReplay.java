@@ -8,6 +8,9 @@ import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
@@ -24,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,19 +43,34 @@ final class RouteReplay implements ProcessRoutes.Output {
 
     private static final int LEAST_WINDOWS = 60;
 
-    /** The services that have such tables, or a process that was read in parts, or began when no other ran. */
+    /** Of the hours in which some processes were read in parts, it looks around so many of the last. */
+    private static final int MOST_BREAKS = 3;
+
+    /**
+     * The services that have such tables, or a process that began when no other ran, or else the hosts that were read
+     * in parts.
+     */
     private static final String UNJUDGED = """
-            SELECT service, list_distinct(flatten(coalesce(list(ignored_routes) FILTER (ignored_routes IS NOT NULL), []))) AS ignored_routes
-            FROM (
-              SELECT *, row_number() OVER (PARTITION BY service, host, boot_id ORDER BY start_ns) = 1
-                AND start_ns > max(end_ns) OVER (PARTITION BY service ORDER BY start_ns ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after_gap
-              FROM segments WHERE end_ns IS NOT NULL)
-            GROUP BY service
-            HAVING bool_or(long_poll_ns IS NULL OR after_gap)
-              OR service IN (SELECT service FROM findings WHERE kind = 'incomplete_data' AND cause IN ('seam', 'missing'))""";
+            WITH services AS (
+              SELECT service, bool_or(is_older OR after_gap) IS TRUE AS is_whole FROM (
+                SELECT *, start_ns > max(end_ns) OVER (PARTITION BY service ORDER BY start_ns ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after_gap
+                FROM (
+                  SELECT service, min(start_ns) AS start_ns, max(end_ns) AS end_ns, bool_or(long_poll_ns IS NULL) AS is_older
+                  FROM sum_segments WHERE end_ns IS NOT NULL GROUP BY service, host, boot_id))
+              GROUP BY service
+            ), breaks AS (
+              SELECT service, list(DISTINCT host) AS hosts, list(DISTINCT hour) AS hours FROM (
+                SELECT service, host, end_ns // %s AS hour FROM sum_findings WHERE kind = 'incomplete_data' AND cause IN ('seam', 'missing')
+                QUALIFY dense_rank() OVER (PARTITION BY service ORDER BY hour DESC) <= %s)
+              GROUP BY service)
+            SELECT service, if(is_whole, [], hosts) AS hosts, if(is_whole, [], hours) AS hours
+            FROM services LEFT JOIN breaks USING (service) WHERE is_whole OR hosts IS NOT NULL""".formatted(Partition.HOUR_NS, MOST_BREAKS);
+
+    private static final String IGNORED = """
+            SELECT coalesce(list(DISTINCT route), []) AS routes FROM (SELECT unnest(ignored_routes) AS route FROM sum_segments WHERE service = ?)""";
 
     private static final String WINDOWS = """
-            WITH judged AS NOT MATERIALIZED (FROM (%1$s) WHERE service = $1),
+            WITH judged AS NOT MATERIALIZED (FROM %1$s WHERE service = $1),
             hosts AS (
               SELECT host FROM (SELECT host, count(*) / count(DISTINCT window_start_ns) AS n FROM judged GROUP BY host)
               QUALIFY sum(n) OVER (ORDER BY hash(host), host) - n <= %2$s / %3$s
@@ -70,9 +89,9 @@ final class RouteReplay implements ProcessRoutes.Output {
     /** The tables show requests that hung as slow ones, in the minute after. */
     private static final String STORED = """
             SELECT service, kind, subject, max(end_ns) AS end_ns FROM (
-              SELECT service, kind, subject, if(ending = 'new_normal', ?, end_ns) AS end_ns FROM findings WHERE onset_ns IS NOT NULL
+              SELECT service, kind, subject, if(ending = 'new_normal', ?, end_ns) AS end_ns FROM sum_findings WHERE onset_ns IS NOT NULL
               UNION ALL
-              SELECT service, 'route_slower', subject, end_ns + 60e9::bigint FROM findings WHERE kind = 'requests_hung')
+              SELECT service, 'route_slower', subject, end_ns + 60e9::bigint FROM sum_findings WHERE kind = 'requests_hung')
             GROUP BY ALL""";
 
     private final Thresholds thresholds;
@@ -82,7 +101,17 @@ final class RouteReplay implements ProcessRoutes.Output {
     private final Map<ProcessId, Window> open = new LinkedHashMap<>();
     private long windowStartNs;
 
-    private record Unjudged(String service, List<String> ignoredRoutes) {}
+    /** With no hosts and hours, all of them. */
+    private record Unjudged(String service, List<String> hosts, List<Long> hours) {
+        boolean isNear(Partition partition) {
+            return hours.isEmpty()
+                    || hours.stream()
+                            .anyMatch(hour ->
+                                    Math.abs(hour - partition.hoursSinceEpoch()) <= LOOK_BACK_NS / Partition.HOUR_NS);
+        }
+    }
+
+    private record Ignored(List<String> routes) {}
 
     /** Up to when the job has spoken of some trouble. */
     private record Stored(String service, String kind, String subject, long endNs) {}
@@ -119,30 +148,40 @@ final class RouteReplay implements ProcessRoutes.Output {
     static void find(Database database, Consumer<Finding> out) {
         Scope scope = database.scope();
         long fromNs = scope.hasFrom() ? scope.fromNs() - LOOK_BACK_NS : scope.fromNs();
-        try (Database wider =
-                database.reopen(new Scope(scope.services(), scope.hosts(), fromNs, scope.toNs(), scope.routes()))) {
-            wider.attach(Table.SEGMENTS, Table.FINDINGS);
-            List<Unjudged> services = wider.list(Unjudged.class, UNJUDGED);
-            if (services.isEmpty()) {
-                return;
-            }
-            Map<List<String>, Long> storedUntilNs = new HashMap<>();
-            wider.forEach(
-                    Stored.class,
-                    one -> storedUntilNs.put(List.of(one.service, one.kind, one.subject), one.endNs),
-                    STORED,
-                    Long.MAX_VALUE);
-            Predicate<Finding> isNews = one -> one.cases().endNs() >= scope.fromNs()
-                    && one.cases().startNs()
-                            >= storedUntilNs.getOrDefault(
-                                    List.of(one.process().service(), one.kind().name(), one.subject()), Long.MIN_VALUE);
-            wider.attach(Table.SPAN_WINDOWS, Table.WORKER_WINDOWS);
-            String sql = WINDOWS.formatted(StoredSpans.judged(wider), MOST_ROWS, LEAST_WINDOWS);
-            for (Unjudged one : services) {
+        try (Database wider = database.reopen(scope.during(fromNs, scope.toNs()))) {
+            wider.attach(Rollup.SEGMENTS);
+            wider.attach(Partition.HOUR_NS, Rollup.FINDINGS);
+            for (Unjudged one : wider.list(Unjudged.class, UNJUDGED)) {
+                Map<List<String>, Long> storedUntilNs = new HashMap<>();
+                wider.forEach(
+                        Stored.class,
+                        its -> storedUntilNs.put(List.of(its.service, its.kind, its.subject), its.endNs),
+                        STORED,
+                        Long.MAX_VALUE);
+                Predicate<Finding> isNews = its -> its.cases().endNs() >= scope.fromNs()
+                        && its.cases().startNs()
+                                >= storedUntilNs.getOrDefault(
+                                        List.of(
+                                                its.process().service(),
+                                                its.kind().name(),
+                                                its.subject()),
+                                        Long.MIN_VALUE);
                 RouteReplay replay = new RouteReplay(
-                        new Thresholds(Map.of(), List.of(), List.of(), one.ignoredRoutes),
+                        new Thresholds(
+                                Map.of(), List.of(), List.of(), wider.one(Ignored.class, IGNORED, one.service).routes),
                         finding -> Optional.of(finding).filter(isNews).ifPresent(out));
-                wider.forEach(Spans.class, replay::add, sql, one.service, scope.fromNs());
+                try (Database rows = wider.reopen(wider.scope()
+                        .withService(one.service)
+                        .withHosts(one.hosts.isEmpty() ? scope.hosts() : one.hosts))) {
+                    Stream.of(Table.SPAN_WINDOWS, Table.WORKER_WINDOWS)
+                            .forEach(table -> rows.attach(table, new PartitionFilter(service -> true, one::isNear)));
+                    rows.forEach(
+                            Spans.class,
+                            replay::add,
+                            WINDOWS.formatted(StoredSpans.judged(rows, "raw_span_windows"), MOST_ROWS, LEAST_WINDOWS),
+                            one.service,
+                            scope.fromNs());
+                }
                 replay.end();
             }
         } catch (IOException e) {

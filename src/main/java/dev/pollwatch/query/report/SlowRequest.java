@@ -7,10 +7,16 @@ import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.base.text.SomeNames;
 import dev.pollwatch.diagnose.evidence.HeldPolls;
 import dev.pollwatch.diagnose.verdict.Route;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.ScopeFilter;
 import dev.pollwatch.query.Sql;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Cause;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,6 +24,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * @param spanCount how many there are
  * @param heldUpBy the long poll that cost it most, if one did
  */
-record SlowRequest(
+public record SlowRequest(
         String service,
         String host,
         String bootId,
@@ -45,12 +54,16 @@ record SlowRequest(
     private static final int PER_LONE_ROUTE = 10;
     private static final int MAX_SPANS = 100;
 
+    /** How long before a request a poll that held it up may have begun, and after it one of its steps. */
+    private static final long AROUND_NS = Duration.ofMinutes(5).toNanos();
+
     /**
      * A bar of the waterfall. Its offset is from the start of the request.
      *
      * @param attributesHidden keys that release 0.2 stored, and that today's rules would not
      */
     record Span(
+            @JsonIgnore int request,
             String name,
             String role,
             int depth,
@@ -87,6 +100,7 @@ record SlowRequest(
                 }
             });
             return new Span(
+                    request,
                     name,
                     role,
                     depth,
@@ -140,29 +154,83 @@ record SlowRequest(
         }
     }
 
-    /** Slowest first. Needs the working table {@code span_sums}. */
-    static List<SlowRequest> read(Database database, List<Route> routes) {
-        if (routes.isEmpty()) {
+    /** The slowest of each route, slowest first. Sums say in which hours to look. */
+    static List<SlowRequest> read(Database database, List<Route> routes, TimeAxis axis) {
+        record Worst(String service, String route, @Nullable String method, long leastNs, List<Long> hours) {}
+        int each = routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE;
+        database.attach(axis.stepNs(), Rollup.ROUTES);
+        List<Worst> worst = database.list(Worst.class, """
+                SELECT service, route, method, if(count(*) < $1, 0, min(longest_ns)) AS least_ns,
+                  flatten(list(range(first_ns // %1$s, last_ns // %1$s + 1))) AS hours
+                FROM (
+                  SELECT service, coalesce(route, request_name) AS route, method, first_ns, max(last_ns) AS last_ns, max(max_elapsed_ns) AS longest_ns
+                  FROM sum_routes WHERE role = 'request' AND spans > 0 GROUP BY 1, 2, 3, 4
+                  QUALIFY row_number() OVER (PARTITION BY service, coalesce(sum_routes.route, request_name), method ORDER BY longest_ns DESC, first_ns) <= $1)
+                GROUP BY service, route, method ORDER BY max(longest_ns) DESC, service, route LIMIT $2""".formatted(Partition.HOUR_NS), each, MAX_ROUTES);
+        String wanted = worst.stream()
+                .map(one -> "(service = %s AND %s AND elapsed_ns >= %s)"
+                        .formatted(Sql.literal(one.service), isOf(one.route, one.method), one.leastNs))
+                .collect(Collectors.joining(" OR ", "(", ")"));
+        return worst.isEmpty()
+                ? List.of()
+                : read(
+                        database,
+                        wanted + " AND elapsed_ns >= "
+                                + worst.stream().mapToLong(Worst::leastNs).min().orElseThrow(),
+                        worst.stream().flatMap(one -> one.hours.stream()).collect(Collectors.toSet()),
+                        each);
+    }
+
+    /** A condition on rows of spans or of their sums. */
+    static String isOf(String route, @Nullable String method) {
+        return "coalesce(route, request_name) = %s AND method IS NOT DISTINCT FROM %s"
+                .formatted(Sql.literal(route), method == null ? "NULL" : Sql.literal(method));
+    }
+
+    /** The slowest of each route that meet a condition, among those of a scope that began in some hours. */
+    static List<SlowRequest> read(Database parent, String condition, Set<Long> hours, int each) {
+        Scope scope = parent.scope();
+        // A request's steps, and what held it up, may lie outside the scope.
+        return parent.in(new Scope(scope.services(), scope.hosts(), Long.MIN_VALUE, Long.MAX_VALUE), database -> {
+            database.attach(Table.SPANS, PartitionFilter.hours(hours));
+            database.execute("""
+                    CREATE TABLE slow_requests AS
+                    SELECT row_number() OVER (ORDER BY elapsed_ns DESC, start_ns, host) AS request, * FROM (
+                      SELECT service, host, boot_id, request_id, task_id, coalesce(route, request_name) AS route, method, status, failed,
+                        start_ns, end_ns, elapsed_ns, running_ns
+                      FROM spans WHERE role = 'request' AND start_proven AND %s AND %s
+                      QUALIFY row_number() OVER (PARTITION BY service, coalesce(spans.route, request_name), method ORDER BY elapsed_ns DESC, start_ns, host) <= %s)""".formatted(condition, ScopeFilter.condition(Table.SPANS, scope), each));
+            return described(database);
+        });
+    }
+
+    private static List<SlowRequest> described(Database database) {
+        record Time(@Nullable Long fromNs, long toNs, List<Long> hours) {}
+        Time time = database.one(Time.class, """
+                SELECT min(start_ns) AS from_ns, coalesce(max(end_ns), 0) AS to_ns,
+                  coalesce(flatten(list(range((start_ns - %2$s) // %1$s, (end_ns + %2$s) // %1$s + 1))), []) AS hours
+                FROM slow_requests""".formatted(Partition.HOUR_NS, AROUND_NS));
+        if (time.fromNs == null) {
             return List.of();
         }
-        database.attach(Table.SPANS, Table.POLLS);
-        database.execute("""
-                CREATE TABLE slow_requests AS
-                WITH worst AS (
-                  SELECT service, route, method AS its_method, max(max_elapsed_ns, %1$s)[-1] AS least_ns, count(*) AS windows
-                  FROM span_sums WHERE role = 'request' GROUP BY ALL ORDER BY max(max_elapsed_ns) DESC, service, route LIMIT %2$s)
-                SELECT row_number() OVER (ORDER BY elapsed_ns DESC, start_ns, host) AS request, * FROM (
-                  FROM (SELECT * EXCLUDE (attributes) REPLACE (coalesce(route, request_name) AS route) FROM spans WHERE role = 'request' AND start_proven)
-                  JOIN worst USING (service, route) WHERE method IS NOT DISTINCT FROM its_method AND (elapsed_ns >= least_ns OR windows < %1$s)
-                  QUALIFY row_number() OVER (PARTITION BY service, route, method ORDER BY elapsed_ns DESC, start_ns, host) <= %1$s)""".formatted(routes.size() == 1 ? PER_LONE_ROUTE : PER_ROUTE, MAX_ROUTES));
+        PartitionFilter hours = PartitionFilter.hours(Set.copyOf(time.hours));
+        Stream.of(Table.SPANS, Table.SEGMENTS).forEach(table -> database.attach(table, hours));
+        String around = "start_ns BETWEEN %s AND %s".formatted(time.fromNs - AROUND_NS, time.toNs + AROUND_NS);
         // A request is shown by the rules of the run that read its end, and so wrote its rows.
         List<Request> requests = database.list(Request.class, """
                         SELECT r.*, s.attributes_listed, s.long_poll_ns FROM slow_requests r
-                        LEFT JOIN segments s
-                        ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
-                        QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""");
-        Map<Integer, List<Span>> spans = spans(database, requests);
-        Map<Integer, LongPoll> polls = longPolls(database, requests);
+                        LEFT JOIN (FROM segments WHERE %s) s
+                  ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
+                        QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""".formatted(around));
+        Map<Integer, List<Span>> spans = spans(database, hosts(requests) + " AND " + around);
+        Map<Integer, LongPoll> polls = Map.of();
+        // Few requests ran, or were held up, for a tenth of their time.
+        if (database.hasRows(
+                "waterfalls w JOIN slow_requests r USING (request) WHERE greatest(w.running_ns, held_up_ns) >= r.elapsed_ns / 10")) {
+            Stream.of(Table.POLLS, Table.FINDINGS).forEach(table -> database.attach(table, hours));
+            polls = longPolls(database, requests, hosts(requests) + " AND " + around);
+        }
+        Map<Integer, LongPoll> heldUp = polls;
         return requests.stream()
                 .map(one -> {
                     List<Span> all = spans.getOrDefault(one.request(), List.of());
@@ -183,13 +251,13 @@ record SlowRequest(
                                     .map(span -> span.under(rules))
                                     .toList(),
                             all.size(),
-                            polls.get(one.request()));
+                            heldUp.get(one.request()));
                 })
                 .toList();
     }
 
     /** Names the attributes that are stored and not shown, if there are any. */
-    static Optional<String> note(List<SlowRequest> requests) {
+    public static Optional<String> note(List<SlowRequest> requests) {
         SomeNames hidden = new SomeNames();
         requests.forEach(one -> one.spans.forEach(span -> span.attributesHidden.forEach(hidden::add)));
         return Optional.of(String.join(", ", hidden.list()))
@@ -199,7 +267,7 @@ record SlowRequest(
                         + ".");
     }
 
-    private static Map<Integer, List<Span>> spans(Database database, List<Request> requests) {
+    private static Map<Integer, List<Span>> spans(Database database, String nearby) {
         Map<Integer, List<Span>> spans = new HashMap<>();
         database.execute("""
                 CREATE TABLE waterfalls AS
@@ -211,17 +279,17 @@ record SlowRequest(
                   UNION ALL
                   SELECT m.request, m.span_id, path || [m.offset_ns, m.span_id]
                   FROM members m JOIN tree ON m.request = tree.request AND m.parent_id = tree.span_id WHERE len(path) < 2 * %s)
-                SELECT *, len(path) // 2 - 1 AS depth, []::varchar[] AS attributes_hidden FROM members JOIN tree USING (request, span_id)""".formatted(hosts(requests), MAX_SPANS));
-        for (Request one : requests) {
-            spans.put(
-                    one.request(),
-                    database.list(Span.class, "FROM waterfalls WHERE request = ? ORDER BY path", one.request()));
-        }
+                SELECT *, len(path) // 2 - 1 AS depth, []::varchar[] AS attributes_hidden FROM members JOIN tree USING (request, span_id)""".formatted(nearby, MAX_SPANS));
+        database.forEach(
+                Span.class,
+                span -> spans.computeIfAbsent(span.request, first -> new ArrayList<>())
+                        .add(span),
+                "FROM waterfalls ORDER BY request, path");
         return spans;
     }
 
     /** Its own polls, and those that the job found to have held up one of its steps. Needs {@code waterfalls}. */
-    private static Map<Integer, LongPoll> longPolls(Database database, List<Request> requests) {
+    private static Map<Integer, LongPoll> longPolls(Database database, List<Request> requests, String nearby) {
         String sql = """
                 WITH long AS MATERIALIZED (FROM polls WHERE duration_ns >= %2$s AND end_proven AND %1$s
                 ), costs AS (
@@ -247,8 +315,7 @@ record SlowRequest(
                   WHERE (f.service, f.host, f.boot_id, f.spawn_loc) = (p.service, p.host, p.boot_id, p.spawn_loc)
                     AND f.kind = 'long_poll' AND f.route = p.route AND f.start_ns <= p.start_ns AND f.end_ns >= p.end_ns) AS "function"
                 FROM routed p ORDER BY route""".formatted(
-                        hosts(requests),
-                        requests.stream().mapToLong(Request::leastPollNs).min().orElse(0));
+                nearby, requests.stream().mapToLong(Request::leastPollNs).min().orElse(0));
         Map<Integer, LongPoll> polls = new HashMap<>();
         database.forEach(
                 LongPoll.class,
@@ -260,8 +327,6 @@ record SlowRequest(
 
     /** Repeats the join's choice of hosts in a form that lets DuckDB skip row groups. */
     private static String hosts(List<Request> requests) {
-        return requests.isEmpty()
-                ? "false"
-                : Sql.in("host", requests.stream().map(Request::host).distinct().toList());
+        return Sql.in("host", requests.stream().map(Request::host).distinct().toList());
     }
 }

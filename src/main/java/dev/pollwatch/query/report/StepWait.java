@@ -1,6 +1,8 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.table.Rollup;
+import dev.pollwatch.store.table.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param share of the step's dumps
  * @param stack from the leaf to the root
  */
-record StepWait(
+public record StepWait(
         String service,
         String route,
         String step,
@@ -28,12 +30,17 @@ record StepWait(
      * A capture has a stack for all that the task awaits, such as its idle connection. Only those that pass through the
      * step's crate or an instrumented future are the step's own.
      */
-    static List<StepWait> read(Database database) {
+    public static List<StepWait> read(Database database) {
+        database.attach(Rollup.AWAITS);
+        if (!database.hasRows("sum_awaits")) {
+            return List.of();
+        }
+        database.attachOnce(Table.STACKS);
         String sql = """
                 FROM (
                   SELECT *, frames AS stack, sum(dumps) OVER steps AS step_dumps, round(dumps / step_dumps, 4) AS share
                   FROM (
-                    SELECT service, route, step, stack_id, awaits, "function", sum(dumps) AS dumps FROM raw_wait_windows
+                    SELECT service, route, step, stack_id, awaits, "function", sum(dumps) AS dumps FROM sum_awaits
                     WHERE route IS NOT NULL AND step IS NOT NULL AND awaits IS NOT NULL GROUP BY ALL)
                   JOIN stacks USING (stack_id)
                   WHERE "function" IS NOT NULL OR contains(array_to_string(frames, ' '), '::Instrumented')

@@ -1,115 +1,130 @@
 package dev.pollwatch.query.report;
 
+import dev.pollwatch.diagnose.Detectors;
+import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.NearMiss;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Assessor;
 import dev.pollwatch.diagnose.verdict.Coverage;
 import dev.pollwatch.diagnose.verdict.Sums;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.RollupSql;
 import dev.pollwatch.query.ScopeCheck;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.store.table.FindingRow;
+import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
+import java.util.List;
+import java.util.Set;
 
 /** Gives an {@link Assessor} the sums of an output. SQL adds them up, and judges nothing. */
-final class StoredSums {
+public final class StoredSums {
     private static final int KEPT_FINDINGS = 100_000;
+    private static final String IS_WHOLE = "status IN ('ok', 'late', 'duplicate')";
+    private static final String METADATA =
+            "map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata"
+                    .formatted(Sql.in("entry.key", Coverage.METADATA_KEYS));
 
-    /** The segments, and for each that was missing or damaged whether a later run made up for it. */
-    private static final String SEGMENTS = """
-            SELECT *, false AS mended FROM segments WHERE status IN ('ok', 'late', 'duplicate')
-            UNION ALL
+    /** The segments that were missing or damaged, and whether a later run made up for each. */
+    private static final String GAPS = """
             SELECT *, EXISTS (
               FROM segments whole
-              WHERE (whole.service, whole.host, whole.boot_id) = (gap.service, gap.host, gap.boot_id)
+              WHERE %1$s AND (whole.service, whole.host, whole.boot_id) = (gap.service, gap.host, gap.boot_id)
                 AND whole.segment_index IS NOT DISTINCT FROM gap.segment_index
                 AND (whole.status IN ('ok', 'late') OR (whole.status = 'duplicate' AND whole.earlier_events > 0))
                 AND coalesce(whole.earlier_events, 0) >= coalesce(gap.earlier_events, 0) + coalesce(gap.events, 0)
-                AND (whole.key = gap.key OR whole.status = 'late' OR (gap.segment_index IS NOT NULL AND whole.earlier_events > 0)))
-            FROM segments gap WHERE status NOT IN ('ok', 'late', 'duplicate')""";
+                AND (whole.key = gap.key OR whole.status = 'late' OR (gap.segment_index IS NOT NULL AND whole.earlier_events > 0))) AS mended
+            FROM segments gap WHERE %1$s AND NOT %2$s""";
 
-    /** One row stands for all the whole segments of a process that has the same settings. */
-    private static final String SEGMENT_SUMS =
-            """
-            SELECT service, host, boot_id, if(mended, 'ok', status) AS status, problem,
-              CASE WHEN problem IS NOT NULL THEN key END AS key, attributes_left_out,
-              map_from_entries(list_filter(map_entries(metadata), lambda entry: %s)) AS metadata,
-              sum(events) AS events, sum(cpu_samples) AS cpu_samples, cpu_samples IS NULL AS is_older, min(start_ns) AS start_ns, max(end_ns) AS end_ns, %s AS rotation_ns, count(*) FILTER (NOT mended) AS "rows"
-            FROM (%s) GROUP BY ALL""".formatted(Sql.in("entry.key", Coverage.METADATA_KEYS), HostStatus.ROTATION_NS, SEGMENTS);
+    /** What to work out beyond the verdict, the incidents and the routes' sums. */
+    public enum Extra {
+        QUANTILES,
+        NEAR_MISSES
+    }
 
-    private static final String FINDING_SUMS = """
-            SELECT * REPLACE (sum(occurrences) OVER alike AS occurrences, sum(worker_lost_ns) OVER alike AS worker_lost_ns,
-              sum(others_waited_ns) OVER alike AS others_waited_ns, sum(runtime_stalled_ns) OVER alike AS runtime_stalled_ns,
-              min(start_ns) OVER alike AS start_ns, max(end_ns) OVER alike AS end_ns, max(longest_stall_ns) OVER alike AS longest_stall_ns,
-                sum(added_ns) OVER alike AS added_ns)
-            FROM findings ANTI JOIN (
-              SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause FROM (%s) GROUP BY ALL HAVING bool_and(mended)
-            ) USING (service, host, boot_id, kind, cause)
-            WINDOW alike AS (PARTITION BY service, host, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, onset_ns, ending, by_kind IS NULL)
-            QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id) = 1""".formatted(SEGMENTS);
-
-    /** Those in a process's last window in the scope, and those that an earlier run ended with. */
-    private static final String OPEN_AT_THE_END = """
-            WITH ends AS (
-              SELECT service, host, boot_id, max(window_start_ns) AS last_ns FROM (
-                SELECT service, host, boot_id, window_start_ns FROM raw_worker_windows
-                UNION ALL SELECT service, host, boot_id, window_start_ns FROM raw_process_windows
-                UNION ALL SELECT service, host, boot_id, window_start_ns FROM raw_span_windows
-                UNION ALL SELECT service, host, boot_id, window_start_ns FROM raw_open_requests)
-              GROUP BY ALL
-            ), counted AS (
-              SELECT service, route, method, step, min(oldest_start_ns) AS oldest_start_ns,
-                greatest(sum(unfinished), if(window_start_ns = last_ns, max(requests), 0)) AS open
-              FROM raw_open_requests JOIN ends USING (service, host, boot_id)
-              GROUP BY service, host, boot_id, window_start_ns, last_ns, route, method, step)
-            SELECT service, route, method, step, sum(open) AS unfinished, min(oldest_start_ns) AS oldest_start_ns
-            FROM counted WHERE open > 0 GROUP BY ALL ORDER BY unfinished DESC""";
+    private record Facts(List<String> hostsWithGaps, boolean hasOlderRows) {}
 
     private StoredSums() {}
 
-    static Assessment assess(Database database, boolean withNearMisses) {
-        database.attach(
-                Table.SEGMENTS,
-                Table.SPAWN_WINDOWS,
-                Table.WORKER_WINDOWS,
-                Table.STACK_WINDOWS,
-                Table.SPAN_WINDOWS,
-                Table.OPEN_REQUESTS,
-                Table.PROCESS_WINDOWS,
-                Table.WAIT_WINDOWS,
-                Table.FINDINGS);
+    /** A host with no data up to {@code nowNs}, or else up to its service's newest, is silent. */
+    public static Assessment assess(Database database, long nowNs, Set<Extra> extras) {
         Assessor assessor = new Assessor(KEPT_FINDINGS);
-        database.forEach(Sums.Segments.class, assessor::add, SEGMENT_SUMS);
+        Processes.create(database);
+        database.attach(Rollup.POLLS, Rollup.HOST_WORKERS, Rollup.AWAITS, Rollup.FINDINGS);
+        Facts facts = database.one(Facts.class, """
+                SELECT coalesce(list(DISTINCT host) FILTER (NOT %s), []) AS hosts_with_gaps,
+                  coalesce(bool_or(is_older AND (has_events OR events IS NULL)), true) AS has_older_rows FROM processes""".formatted(IS_WHOLE));
+        database.forEach(
+                Sums.Segments.class,
+                assessor::add,
+                "SELECT * REPLACE (%s), NULL AS key, NULL AS problem FROM processes WHERE %s"
+                        .formatted(METADATA, IS_WHOLE));
         database.forEach(
                 Sums.Anomalies.class,
                 assessor::add,
-                "SELECT map([entry.key], [sum(entry.value)]) AS anomalies FROM (SELECT unnest(map_entries(anomalies)) AS entry FROM segments) GROUP BY entry.key");
+                "SELECT map([entry.key], [sum(entry.value)]) AS anomalies FROM (SELECT unnest(map_entries(anomalies)) AS entry FROM sum_segments) GROUP BY entry.key");
         database.forEach(
                 Sums.Polls.class,
                 assessor::add,
-                "SELECT service, spawn_loc, sum(COLUMNS('polls$|^spawns|^terminations')) FROM raw_spawn_windows GROUP BY ALL");
+                "SELECT service, spawn_loc, sum(COLUMNS('polls$|^spawns|^terminations')) FROM sum_polls GROUP BY ALL");
+        WorkerSums.create(database);
         database.forEach(
                 Sums.Workers.class,
                 assessor::add,
-                "SELECT sum(COLUMNS('unparks|kernel_wait_readings')) FROM raw_worker_windows GROUP BY service");
-        database.forEach(
-                Sums.Samples.class,
-                assessor::add,
-                "SELECT service, host, boot_id, source, sum(samples) AS samples FROM raw_stack_windows GROUP BY ALL");
+                "SELECT sum(COLUMNS('unparks|kernel_wait_readings')) FROM worker_sums GROUP BY service");
+        if (facts.hasOlderRows) {
+            database.attach(Rollup.HOST_SAMPLES);
+            database.forEach(
+                    Sums.Samples.class,
+                    assessor::add,
+                    "SELECT service, host, boot_id, source, sum(samples) AS samples FROM sum_host_samples GROUP BY ALL");
+        }
         database.forEach(Sums.Awaits.class, assessor::add, """
                 SELECT service, spawn_loc, route, step, awaits, "function", sum(dumps) AS dumps
-                FROM raw_wait_windows GROUP BY ALL ORDER BY dumps DESC""");
-        database.forEach(Sums.Open.class, assessor::add, OPEN_AT_THE_END);
-        StoredSpans.addTo(assessor, database, WindowSample.Budget.DEFAULT);
-        database.forEach(FindingRow.class, row -> assessor.add(row.finding()), FINDING_SUMS);
-        RouteReplay.find(database, assessor::add);
-        if (withNearMisses) {
+                FROM sum_awaits GROUP BY ALL ORDER BY dumps DESC""");
+        OpenRequests.addTo(assessor, database);
+        boolean hasRoutes = StoredSpans.addTo(assessor, database, extras.contains(Extra.QUANTILES));
+        String findings = findings(database.scope());
+        if (!facts.hostsWithGaps.isEmpty()) {
+            findings = addGaps(assessor, database, facts.hostsWithGaps, findings);
+        }
+        database.forEach(
+                FindingRow.class, row -> assessor.add(row.finding()), RollupSql.total(Rollup.FINDINGS, findings));
+        if (hasRoutes) {
+            RouteReplay.find(database, assessor::add);
+        }
+        if (extras.contains(Extra.NEAR_MISSES)) {
             database.attach(Table.NEAR_MISSES);
             database.forEach(
                     NearMiss.class,
                     assessor::add,
                     "FROM near_misses QUALIFY rank() OVER (PARTITION BY service, rule ORDER BY closeness DESC, start_ns) = 1");
         }
-        return assessor.assess(database.scope(), ScopeCheck.unmatched(database), database.lacksRows());
+        return assessor.assess(database.scope(), ScopeCheck.unmatched(database), database.lacksRows(), nowNs);
+    }
+
+    /** Each row about growth reaches back to its start, and those that end after the scope tell of a later size. */
+    private static String findings(Scope scope) {
+        List<String> growth = Detectors.KINDS.stream()
+                .filter(kind -> kind.is(Kind.Trait.GROWTH))
+                .map(Kind::name)
+                .toList();
+        return !scope.hasTo() ? "sum_findings" : """
+                (FROM sum_findings QUALIFY NOT %s
+                  OR end_ns <= greatest(%s, min(end_ns) OVER (PARTITION BY service, host, boot_id, kind, subject)))""".formatted(Sql.in("kind", growth), scope.toNs());
+    }
+
+    /** Returns the findings without those about gaps that have all been made up for. */
+    private static String addGaps(Assessor assessor, Database database, List<String> hosts, String findings) {
+        database.attachOnce(Table.SEGMENTS);
+        database.createOnce("gaps", GAPS.formatted(Sql.in("host", hosts), IS_WHOLE));
+        database.forEach(Sums.Segments.class, assessor::add, """
+                SELECT * REPLACE (if(mended, 'ok', status) AS status, %s), (NOT mended)::integer AS "rows",
+                  end_ns - coalesce(opened_mono_ns + clock_offset_ns, start_ns) AS rotation_ns FROM gaps""".formatted(METADATA));
+        return """
+                (FROM %s ANTI JOIN (
+                  SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause FROM gaps GROUP BY ALL HAVING bool_and(mended)
+                ) USING (service, host, boot_id, kind, cause))""".formatted(findings);
     }
 }

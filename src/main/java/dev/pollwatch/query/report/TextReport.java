@@ -8,6 +8,7 @@ import dev.pollwatch.diagnose.verdict.AssessmentText;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.store.output.LeftOut;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The report's summary, for a terminal. */
@@ -16,8 +17,13 @@ public final class TextReport {
 
     private TextReport() {}
 
-    public static void print(Report report, List<LeftOut> leftOut, boolean explain, Terminal out) {
-        new AssessmentText(report.assessment(), explain, out).print(incident -> link(report, incident));
+    public static void print(
+            Report report,
+            List<LeftOut> leftOut,
+            boolean explain,
+            Function<Incident, @Nullable String> links,
+            Terminal out) {
+        new AssessmentText(report.assessment(), explain, out).print(links);
         LeftOut.lines(leftOut).forEach(line -> out.whole("  " + line));
         report.notes().forEach(note -> out.labelled("Note", note));
         RequestText.print(report.requests(), report.assessment(), out);
@@ -45,13 +51,6 @@ public final class TextReport {
                         one.service(),
                         one.name()));
         out.more(report.locations().total() - MAX_LOCATIONS, "location");
-    }
-
-    private static @Nullable String link(Report report, Incident incident) {
-        int rank = report.assessment().incidents().indexOf(incident);
-        return rank < report.details().size()
-                ? report.details().get(rank).examples().get(0).link()
-                : null;
     }
 
     private static void totals(Totals totals, Terminal out) {

@@ -1,11 +1,12 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.table.Rollup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The slots of time that all charts share. Each holds whole windows. */
-record TimeAxis(long startNs, long stepNs, int slots) {
+public record TimeAxis(long startNs, long stepNs, int slots) {
     private static final int MAX_SLOTS = 90;
     private static final long SECOND_NS = 1_000_000_000;
     private static final List<Integer> ROUND_SECONDS =
@@ -16,12 +17,17 @@ record TimeAxis(long startNs, long stepNs, int slots) {
             @Nullable Long lastNs,
             @Nullable Long windowNs) {}
 
-    static TimeAxis read(Database database) {
+    /** That of the scope's polls and workers. */
+    public static TimeAxis read(Database database) {
+        return read(database, Rollup.HOST_WORKERS, Rollup.HOST_POLLS);
+    }
+
+    /** That of the windows in two rollups. */
+    public static TimeAxis read(Database database, Rollup one, Rollup other) {
+        database.attach(one, other);
         Range range = database.one(Range.class, """
-                        SELECT min(window_start_ns) AS first_ns, max(window_start_ns) AS last_ns,
-                          max(window_ns) AS window_ns
-                        FROM (SELECT window_start_ns, window_ns FROM raw_worker_windows
-                          UNION ALL SELECT window_start_ns, window_ns FROM raw_spawn_windows)""");
+    SELECT min(first_ns) AS first_ns, max(last_ns + 1 - window_ns) AS last_ns, max(window_ns) AS window_ns
+    FROM (SELECT first_ns, last_ns, window_ns FROM sum_%s UNION ALL SELECT first_ns, last_ns, window_ns FROM sum_%s)""".formatted(one, other));
         if (range.firstNs() == null || range.lastNs() == null || range.windowNs() == null) {
             return new TimeAxis(0, SECOND_NS, 0);
         }
@@ -41,8 +47,17 @@ record TimeAxis(long startNs, long stepNs, int slots) {
         return new TimeAxis(startNs, stepNs, (int) ((lastNs - startNs) / stepNs) + 1);
     }
 
+    public long startOf(long slot) {
+        return startNs + slot * stepNs;
+    }
+
+    /** SQL for a list of the slots from one time to another. */
+    public String slotsOf(String fromNs, String toNs) {
+        return "range(greatest(0, %s), least(%s, %s + 1))".formatted(slotOf(fromNs), slots, slotOf(toNs));
+    }
+
     /** SQL for the slot of a time. */
-    String slotOf(String timeNs) {
+    public String slotOf(String timeNs) {
         return "((" + timeNs + " - " + startNs + ") // " + stepNs + ")";
     }
 }

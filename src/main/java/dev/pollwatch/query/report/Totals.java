@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The headline figures. What was not measured is null. */
-record Totals(
+public record Totals(
         List<String> services,
         long hosts,
         long processes,
@@ -25,16 +25,21 @@ record Totals(
         @Nullable Long meanKernelWaitNs,
         @Nullable Long maxKernelWaitNs) {
 
-    static Totals read(Database database) {
+    /**
+     * Needs {@code host_slots}, and takes the name of a table of {@linkplain Histograms#ofPolls the polls' histograms}.
+     */
+    public static Totals read(Database database, String histograms) {
+        Processes.create(database);
+        WorkerSums.create(database);
         return database.one(Totals.class, """
-                SELECT *, %s
+                SELECT * EXCLUDE (duration_histogram, delay_histogram), %s
                 FROM (
                   SELECT coalesce(list_sort(list(DISTINCT service)), []) AS services,
                     count(DISTINCT host) AS hosts, count(DISTINCT (service, host, boot_id)) AS processes
-                  FROM (SELECT service, host, boot_id FROM segments
-                    UNION SELECT service, host, boot_id FROM raw_worker_windows)
+                  FROM (SELECT service, host, boot_id FROM processes
+                        UNION SELECT service, host, boot_id FROM worker_sums)
                 ), (
-                  SELECT count(*) AS segments, min(start_ns) AS from_ns, max(end_ns) AS to_ns FROM segments
+                  SELECT coalesce(sum("rows"), 0) AS segments, min(start_ns) AS from_ns, max(end_ns) AS to_ns FROM processes
                 ), (
                   SELECT coalesce(sum(polls), 0) AS polls,
                     coalesce(sum(measured_polls), 0) AS measured_polls,
@@ -45,8 +50,16 @@ record Totals(
                     sum(kernel_wait_ns) // nullif(sum(kernel_wait_readings), 0) AS mean_kernel_wait_ns,
                     max(max_kernel_wait_ns) AS max_kernel_wait_ns
                   FROM host_slots
-                ), (
-                  SELECT histogram_sum(duration) AS duration, histogram_sum(delay) AS delay, count(*) AS slots
-                  FROM histograms WHERE slot IS NOT NULL)""".formatted(Quantiles.COLUMNS));
+                )
+                LEFT JOIN %s ON true LEFT JOIN %s ON true""".formatted(
+                        Histograms.pollQuantiles(),
+                        Histograms.merged(
+                                "(SELECT 1 AS one, duration_histogram FROM %s)".formatted(histograms),
+                                "one",
+                                "duration_histogram"),
+                        Histograms.merged(
+                                "(SELECT 1 AS other, delay_histogram FROM %s)".formatted(histograms),
+                                "other",
+                                "delay_histogram")));
     }
 }

@@ -2,7 +2,9 @@ package dev.pollwatch.query.report;
 
 import dev.pollwatch.base.text.UsageException;
 import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Example;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -32,8 +34,7 @@ public final class ViewerLinks {
     private record Segment(String key) {}
 
     /** A link to a finding's worst example, or null if that lies in no segment. */
-    @Nullable
-    String link(Database database, Finding finding) {
+    public @Nullable String link(Database database, Finding finding) {
         Long offsetNs = finding.example().offsetNs();
         if (finding.segmentKey() == null || offsetNs == null) {
             return null;
@@ -60,7 +61,17 @@ public final class ViewerLinks {
     }
 
     /** The viewer shows a poll that spans segments only when it is given them all. */
-    private static List<Segment> segments(Database database, Finding finding) {
+    private static List<Segment> segments(Database parent, Finding finding) {
+        Scope moment = new Scope(
+                List.of(finding.process().service()),
+                List.of(finding.process().host()),
+                finding.example().startNs(),
+                finding.example().endNs() + 1);
+        return parent.in(moment, database -> segmentsIn(database, finding));
+    }
+
+    private static List<Segment> segmentsIn(Database database, Finding finding) {
+        database.attach(Table.SEGMENTS);
         return database.list(
                 Segment.class,
                 """

@@ -8,7 +8,9 @@ import dev.pollwatch.store.table.Partition;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,12 +21,19 @@ import org.apache.flink.core.fs.Path;
  * One partition's folder, as it was at one moment.
  *
  * @param live the files that hold each of its rows once
+ * @param sums its {@link SumFiles} by name, whether or not they still fit
  * @param leftovers what a compaction has yet to delete: replaced files, and its unfinished ones
  * @param uncommitted the hidden files of a job, which may be dead
  * @param leftOut the files that are empty, and merged ones that do not say what they replace
  */
 public record HourFolder(
-        Path path, List<TableFile> live, List<Path> leftovers, List<FileStatus> uncommitted, List<LeftOut> leftOut) {
+        Path path,
+        Partition partition,
+        List<TableFile> live,
+        Map<String, TableFile> sums,
+        List<Path> leftovers,
+        List<FileStatus> uncommitted,
+        List<LeftOut> leftOut) {
     /** Each further try means that a compaction replaced files within one listing. */
     private static final int MOST_TRIES = 10;
 
@@ -48,6 +57,7 @@ public record HourFolder(
 
     static HourFolder of(Path path, Partition partition, List<FileStatus> entries) throws IOException {
         List<TableFile> finished = new ArrayList<>();
+        Map<String, TableFile> sums = new HashMap<>();
         List<Path> leftovers = new ArrayList<>();
         List<FileStatus> uncommitted = new ArrayList<>();
         List<LeftOut> leftOut = new ArrayList<>();
@@ -62,6 +72,8 @@ public record HourFolder(
                 } else {
                     uncommitted.add(entry);
                 }
+            } else if (SumFiles.isOne(file.name())) {
+                sums.put(file.name(), file);
             } else if (TableFile.isFinished(entry) && file.sizeBytes() == 0) {
                 leftOut.add(LeftOut.of(file, "is empty, or cannot be opened"));
             } else if (TableFile.isFinished(entry)) {
@@ -69,7 +81,7 @@ public record HourFolder(
             }
         }
         List<TableFile> live = MergedFiles.live(finished, leftovers::add, leftOut::add);
-        return new HourFolder(path, live, leftovers, uncommitted, leftOut);
+        return new HourFolder(path, partition, live, sums, leftovers, uncommitted, leftOut);
     }
 
     /** A disk lists in any order, so a listing may miss both a file and its replacement. */

@@ -1,11 +1,17 @@
 package dev.pollwatch.store.output;
 
 import dev.pollwatch.store.table.Partition;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Which of a table's folders to list. */
 public record PartitionFilter(Predicate<String> services, Predicate<Partition> partitions) {
     public static final PartitionFilter ALL = new PartitionFilter(service -> true, partition -> true);
+
+    /** Some hours since the epoch, of any service. */
+    public static PartitionFilter hours(Set<Long> hours) {
+        return new PartitionFilter(service -> true, partition -> hours.contains(partition.hoursSinceEpoch()));
+    }
 
     public boolean test(Partition partition) {
         return services.test(partition.service()) && partitions.test(partition);

@@ -54,10 +54,17 @@ public final class TableListing {
     /** The files that hold each row of the wanted partitions once, in the order of their paths. */
     public static List<TableFile> files(
             OutputFolder out, Table table, PartitionFilter filter, Consumer<LeftOut> leftOut) {
+        return hours(out, table, filter, leftOut).stream()
+                .flatMap(List::stream)
+                .flatMap(hour -> hour.live().stream())
+                .toList();
+    }
+
+    /** The wanted hours of each service and day. */
+    public static List<List<HourFolder>> hours(
+            OutputFolder out, Table table, PartitionFilter filter, Consumer<LeftOut> leftOut) {
         try {
-            return Parallel.flatMap(days(out, table, filter, leftOut), day -> hours(day, filter, leftOut)).stream()
-                    .flatMap(hour -> hour.live().stream())
-                    .toList();
+            return Parallel.map(days(out, table, filter, leftOut), day -> hours(day, filter, leftOut));
         } catch (IOException e) {
             throw Locations.unusable(out.folder(table), e);
         }

@@ -17,12 +17,16 @@ final class ParquetSchemas {
     private ParquetSchemas() {}
 
     static MessageType of(Table table) {
+        return of(table.tableName(), table.columns());
+    }
+
+    static MessageType of(String name, List<Column> columns) {
         List<Type> fields = new ArrayList<>();
-        for (Column column : table.columns()) {
+        for (Column column : columns) {
             fields.add(
                     field(column.name(), column.type(), column.nullable() ? Repetition.OPTIONAL : Repetition.REQUIRED));
         }
-        return new MessageType(table.tableName(), fields);
+        return new MessageType(name, fields);
     }
 
     private static Type field(String name, ColumnType type, Repetition repetition) {

@@ -20,6 +20,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.RecordConsumer;
+import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
@@ -31,60 +32,89 @@ public final class RowWriter {
 
     private RowWriter() {}
 
+    /** With row groups of some megabytes. */
     public static ParquetWriter<Row> open(Table table, OutputFile file) throws IOException {
-        Builder builder = new Builder(table, file);
-        for (ColumnDescriptor leaf : ParquetSchemas.of(table).getColumns()) {
-            // Sums and times seldom repeat, and zstd takes out those that do.
-            builder.withDictionaryEncoding(
-                    String.join(".", leaf.getPath()),
-                    leaf.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.INT64);
-        }
-        return builder.withSizeStatisticsEnabled(false)
-                .withConf(new PlainParquetConfiguration())
-                .withCodecFactory(new ZstdCodecs())
-                .withCompressionCodec(CompressionCodecName.ZSTD)
+        return new Builder<>(new Support<Row>(table.tableName(), table.columns(), Row::get), file)
                 .withRowGroupSize(ROW_GROUP_BYTES)
                 // By default a hundred rows pass unmeasured, and one may hold a megabyte.
                 .withMinRowCountForPageSizeCheck(4)
                 .build();
     }
 
-    private static final class Builder extends ParquetWriter.Builder<Row, Builder> {
-        private final Table table;
+    public static ParquetWriter<Row> open(Table table, OutputFile file, int groupRows) throws IOException {
+        return open(new Support<Row>(table.tableName(), table.columns(), Row::get), file, groupRows);
+    }
 
-        Builder(Table table, OutputFile file) {
+    /** For rows that are no table's. */
+    public static ParquetWriter<@Nullable Object[]> open(
+            String name, List<Column> columns, OutputFile file, int groupRows) throws IOException {
+        return open(new Support<@Nullable Object[]>(name, columns, (row, position) -> row[position]), file, groupRows);
+    }
+
+    /** parquet-java has no limit on a group's rows, but this ends one at each look at its size. */
+    private static <T> ParquetWriter<T> open(Support<T> support, OutputFile file, int groupRows) throws IOException {
+        return new Builder<>(support, file)
+                .withRowGroupSize(1L)
+                .withMinRowCountForPageSizeCheck(groupRows)
+                .withMaxRowCountForPageSizeCheck(groupRows)
+                .build();
+    }
+
+    private interface Cells<T> {
+        @Nullable
+        Object get(T row, int position);
+    }
+
+    private static final class Builder<T> extends ParquetWriter.Builder<T, Builder<T>> {
+        private final Support<T> support;
+
+        Builder(Support<T> support, OutputFile file) {
             super(file);
-            this.table = table;
+            this.support = support;
+            for (ColumnDescriptor leaf : support.schema.getColumns()) {
+                // Sums and times seldom repeat, and zstd takes out those that do. Buckets and their counts do.
+                withDictionaryEncoding(
+                        String.join(".", leaf.getPath()),
+                        leaf.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.INT64
+                                || leaf.getMaxRepetitionLevel() > 0);
+            }
+            withSizeStatisticsEnabled(false)
+                    .withConf(new PlainParquetConfiguration())
+                    .withCodecFactory(new ZstdCodecs())
+                    .withCompressionCodec(CompressionCodecName.ZSTD);
         }
 
         @Override
-        protected Builder self() {
+        protected Builder<T> self() {
             return this;
         }
 
         @Override
         @SuppressWarnings("deprecation") // Abstract in parquet-java, and never called.
-        protected WriteSupport<Row> getWriteSupport(Configuration hadoop) {
-            return new Support(table);
+        protected WriteSupport<T> getWriteSupport(Configuration hadoop) {
+            return support;
         }
 
         @Override
-        protected WriteSupport<Row> getWriteSupport(ParquetConfiguration configuration) {
-            return new Support(table);
+        protected WriteSupport<T> getWriteSupport(ParquetConfiguration configuration) {
+            return support;
         }
     }
 
-    private static final class Support extends WriteSupport<Row> {
-        private final Table table;
-
+    private static final class Support<T> extends WriteSupport<T> {
+        private final MessageType schema;
+        private final List<Column> columns;
+        private final Cells<T> cells;
         private final @Nullable String[] recentTexts = new String[RECENT_TEXTS];
         private final Binary[] recentBinaries = new Binary[RECENT_TEXTS];
 
         @SuppressWarnings("NullAway.Init") // parquet-java calls prepareForWrite first.
         private RecordConsumer out;
 
-        Support(Table table) {
-            this.table = table;
+        Support(String name, List<Column> columns, Cells<T> cells) {
+            this.schema = ParquetSchemas.of(name, columns);
+            this.columns = columns;
+            this.cells = cells;
         }
 
         @Override
@@ -95,7 +125,7 @@ public final class RowWriter {
 
         @Override
         public WriteContext init(ParquetConfiguration configuration) {
-            return new WriteContext(ParquetSchemas.of(table), Map.of());
+            return new WriteContext(schema, Map.of());
         }
 
         @Override
@@ -104,15 +134,15 @@ public final class RowWriter {
         }
 
         @Override
-        public void write(Row row) {
+        public void write(T row) {
             out.startMessage();
-            for (int i = 0; i < table.columns().size(); i++) {
-                Column column = table.columns().get(i);
-                Object value = row.get(i);
+            for (int i = 0; i < columns.size(); i++) {
+                Column column = columns.get(i);
+                Object value = cells.get(row, i);
                 if (value != null) {
                     field(column.name(), i, column.type(), value);
                 } else if (!column.nullable()) {
-                    throw new IllegalArgumentException(table.tableName() + "." + column.name() + " must not be null");
+                    throw new IllegalArgumentException(schema.getName() + "." + column.name() + " must not be null");
                 }
             }
             out.endMessage();

@@ -30,7 +30,7 @@ public final class Row {
         return this;
     }
 
-    void set(int position, @Nullable Object value) {
+    public void set(int position, @Nullable Object value) {
         values[position] = value;
     }
 

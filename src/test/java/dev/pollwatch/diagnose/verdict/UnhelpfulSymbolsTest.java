@@ -10,7 +10,7 @@ import dev.pollwatch.diagnose.Scene;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Recorded;
-import dev.pollwatch.query.report.FlameGraphs;
+import dev.pollwatch.query.page.Graph;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.TraceWriter;
@@ -82,7 +82,7 @@ class UnhelpfulSymbolsTest {
                         out, "SELECT DISTINCT function, own_functions FROM findings JOIN stacks USING (stack_id)"))
                 .containsExactly("pixels::scale,\"[\"\"pixels::scale\"\"]\"");
         try (Database database = Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
-            assertThat(Json.compact(FlameGraphs.read(database).onCpu()))
+            assertThat(Json.compact(Graph.ON_CPU.read(database, null)))
                     .contains("\"pixels::scale\",\"role\":\"own\"", "\"shop::photo::shrink\",\"role\":\"library\"");
         }
     }

@@ -3,11 +3,10 @@ package dev.pollwatch.query.report;
 import static dev.pollwatch.query.SyntheticOutput.MS;
 import static dev.pollwatch.query.SyntheticOutput.START_NS;
 import static dev.pollwatch.query.SyntheticOutput.WINDOW_NS;
-import static dev.pollwatch.query.SyntheticOutput.histogram;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.pollwatch.diagnose.rule.Blame;
+import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.diagnose.verdict.Verdict;
 import dev.pollwatch.ingest.segment.Scope;
@@ -15,6 +14,11 @@ import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.query.page.Charts;
+import dev.pollwatch.query.page.FlameGraph;
+import dev.pollwatch.query.page.Graph;
+import dev.pollwatch.query.page.HeatMap;
+import dev.pollwatch.query.page.RouteTimeline;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Part;
@@ -24,6 +28,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -46,14 +51,18 @@ class ReportTest {
     }
 
     private Report report() throws IOException {
-        return report(WindowSample.Budget.DEFAULT);
+        return read(database -> Report.read(database, false));
     }
 
-    private Report report(WindowSample.Budget budget) throws IOException {
+    private <T> T read(IOFunction<Database, T> part) throws IOException {
         out.close();
         try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
-            return Report.read(database, Report.assess(database), new ViewerLinks("http://localhost:3000/"), budget);
+            return part.apply(database);
         }
+    }
+
+    private FlameGraph graph(Graph which) throws IOException {
+        return read(database -> which.read(database, null));
     }
 
     @Test
@@ -137,7 +146,9 @@ class ReportTest {
                 .set("worker_id", 1)
                 .set("task_id", 7L));
 
-        assertThat(report().details().get(0).examples().get(0).link())
+        Finding worst = report().assessment().incidents().get(0).findings().get(0);
+        String link = read(database -> new ViewerLinks("http://localhost:3000/").link(database, worst));
+        assertThat(link)
                 .isEqualTo("http://localhost:3000/viewer.html"
                         + "?trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%2520b%252F0.bin"
                         + "&trace=%2Fapi%2Fobject%3Fbucket%3Dtraces%26key%3Da%25252Fb%252F1.bin"
@@ -174,7 +185,8 @@ class ReportTest {
             out.add(out.process("A").worker(0, worker, worker == 0 ? WINDOW_NS / 2 : 0));
             out.add(out.process("B").worker(0, worker, WINDOW_NS / 4));
         }
-        assertThat(report().heatMap().hosts())
+        assertThat(read(database -> HeatMap.read(database, 0, HeatMap.Measure.POLL, "", 0, 2))
+                        .hosts())
                 .extracting(row -> row.busyPermille().get(0).intValue())
                 .containsExactly(63, 250);
         assertThat(CliRun.ok("report", folder).out()).contains("15.6% of 2.67 min of observed worker time");
@@ -224,11 +236,11 @@ class ReportTest {
         Report report = report();
 
         assertThat(report.assessment().verdict().headline()).contains("no polls");
-        assertThat(graphs().onCpu().names())
+        assertThat(graph(Graph.ON_CPU).names())
                 .extracting(FlameGraph.Name::text)
                 .containsExactly("shop", "(workers, outside any poll)", "work");
-        assertThat(graphs().switches().total()).isEqualTo(2);
-        assertThat(graphs().switches().names())
+        assertThat(graph(Graph.SWITCHES).total()).isEqualTo(2);
+        assertThat(graph(Graph.SWITCHES).names())
                 .extracting(FlameGraph.Name::text)
                 .containsExactly("shop", "x", "read");
     }
@@ -237,67 +249,20 @@ class ReportTest {
     void aFlameGraphTooLargeForThePageKeepsItsTotalAndItsWideBranches() throws IOException {
         out.add(host.samples(0, "x", 500, "hot"));
         IntStream.range(0, 9000).forEach(i -> out.add(host.samples(0, "x", 1, "y".repeat(400) + "z" + i + "z")));
-        FlameGraph graph = graphs().onCpu();
+        FlameGraph graph = graph(Graph.ON_CPU);
 
         assertThat(graph.least()).isEqualTo(2);
         assertThat(graph.nodes()).containsExactly(0L, 0L, 9500L, 0L, 1L, 1L, 9500L, 0L, 2L, 2L, 500L, 0L);
     }
 
     @Test
-    void theSiteSamplesOneHostsWindowsOnlyWhereOtherHostsLieBetweenThem() throws IOException {
-        for (String name : List.of("a", "b", "c", "z")) {
-            IntStream.range(0, 180)
-                    .forEach(window -> out.add(out.process(name).polls(window, "x", Map.of(MS, 1L), Map.of())));
-            if (name.equals("c")) {
-                out.close();
-            }
-        }
-        out.close();
-        for (String name : List.of("b", "z")) {
-            Scope scope = new Scope(List.of(), List.of(name), Long.MIN_VALUE, Long.MAX_VALUE);
-            try (Database database = Database.open(new OutputFolder(folder.toString()), scope, folder)) {
-                Report report =
-                        Report.read(database, Report.assess(database), null, new WindowSample.Budget(180, 180, true));
-                assertThat(report.totals().polls()).isEqualTo(180);
-                assertThat(report.notes().toString().contains("estimated")).isEqualTo(name.equals("b"));
-            }
-        }
-    }
-
-    @Test
     void servicesThatShareASpawnLocationAndAStackStayApart() throws IOException {
         out.add(out.process("a", "h", "boot").samples(0, "x", 37, "work"));
         out.add(out.process("b", "h", "boot").samples(0, "x", 12, "work"));
-        List<Long> nodes = graphs().onCpu().nodes();
+        List<Long> nodes = graph(Graph.ON_CPU).nodes();
 
         assertThat(IntStream.range(0, nodes.size() / 4).mapToObj(i -> nodes.get(4 * i + 2)))
                 .containsExactly(37L, 37L, 37L, 12L, 12L, 12L);
-    }
-
-    private FlameGraphs graphs() throws IOException {
-        out.close();
-        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
-            return FlameGraphs.read(database);
-        }
-    }
-
-    @Test
-    void sampledQuantilesStayCloseKeepRareLocationsAndSaySo() throws IOException {
-        for (int window = 0; window < 360; window++) {
-            for (int i = 0; i < 30; i++) {
-                out.add(out.process("h" + i).polls(window, "common", histogram(100, 20_000 + 500 * i, 0.1), Map.of()));
-            }
-        }
-        IntStream.range(0, 6).forEach(window -> out.add(host.polls(window, "rare" + window, Map.of(MS, 1L), Map.of())));
-        Report exact = report();
-        Report sampled = report(new WindowSample.Budget(3600, 1000));
-
-        assertThat(String.join("", exact.notes())).doesNotContain("estimated");
-        assertThat(String.join("", sampled.notes())).contains("estimated from a sample");
-        assertThat(sampled.totals().polls()).isEqualTo(exact.totals().polls());
-        assertThat(sampled.totals().p99DurationNs()).isCloseTo(exact.totals().p99DurationNs(), withinPercentage(4));
-        assertThat(sampled.timeline().points()).hasSize(60).allMatch(point -> point.p99DurationNs() != null);
-        assertThat(sampled.locations().busiest()).hasSize(7).allMatch(location -> location.p50DurationNs() != null);
     }
 
     @Test
@@ -307,7 +272,7 @@ class ReportTest {
             out.add(host.worker(window, 0, MS));
             out.add(host.requests(window, "/cart", window == 0 ? 500 : 100, Part.RUNNING, MS));
         }
-        assertThat(report().routeTimelines().get(0).points())
+        assertThat(read(database -> RouteTimeline.read(database, "/cart", null)).points())
                 .extracting(RouteTimeline.Point::requestsPerSecond)
                 .containsExactly(50.0, 50.0);
     }
@@ -316,12 +281,11 @@ class ReportTest {
     void aHostWhoseClockIsAYearOutDoesNotMultiplyTheSlots() throws IOException {
         out.add(host.worker(0, 0, MS));
         out.add(out.process("b").worker(365 * 8640, 0, MS));
-        Report report = report();
-
-        assertThat(report.axis().slots()).isLessThanOrEqualTo(90);
-        assertThat(report.timeline().points())
-                .extracting(Timeline.Point::slot)
-                .containsExactly(0, report.axis().slots() - 1);
+        Charts charts = read(Charts::read);
+        assertThat(charts.axis().slots()).isLessThanOrEqualTo(90);
+        assertThat(charts.points())
+                .extracting(Charts.Point::slot)
+                .containsExactly(0, charts.axis().slots() - 1);
     }
 
     @Test

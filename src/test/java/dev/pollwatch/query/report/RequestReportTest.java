@@ -7,12 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pollwatch.diagnose.verdict.Assessor;
-import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.HostileOutput;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.query.page.Graph;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.table.Row;
 import dev.pollwatch.store.table.Table;
@@ -154,27 +153,6 @@ class RequestReportTest {
     }
 
     @Test
-    void theQuantilesOfALargeScopeAreSampledAndSaySo() throws IOException {
-        Path large = folder.resolve("large");
-        try (SyntheticOutput out = new SyntheticOutput(large)) {
-            for (int window = 0; window < 300; window++) {
-                for (int i = 1; i <= 40; i++) {
-                    out.add(out.process("h" + i).requests(window, "/cart", 10, Part.WAITING, (100 + i) * MS));
-                }
-            }
-        }
-        Assessor assessor = new Assessor(1);
-        try (Database database = Database.open(new OutputFolder(large.toString()), Scope.ALL, folder)) {
-            database.attach(Table.SPAN_WINDOWS);
-            StoredSpans.addTo(assessor, database, new WindowSample.Budget(5000, 1000));
-        }
-        Route route = assessor.assess().routes().get(0);
-        assertThat(route.requests()).isEqualTo(120_000);
-        assertThat(route.latency().quantilesEstimated()).isTrue();
-        assertThat(route.latency().p50Ns()).isBetween(118 * MS, 123 * MS);
-    }
-
-    @Test
     void theLiveHeapCountsWhatCameBeforeTheFirstFreeOnThePageAsInAProfile() throws IOException {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(heap(out.process("a"), "/cart", "shop::leak", 3000));
@@ -182,7 +160,7 @@ class RequestReportTest {
         assertThat(CliRun.ok("profile", folder, "--source", "heap").out().lines())
                 .containsExactly("shop::leak 3800");
         try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
-            assertThat(FlameGraphs.read(database).heap().total()).isEqualTo(3800);
+            assertThat(Graph.HEAP.read(database, null).total()).isEqualTo(3800);
         }
     }
 

@@ -9,7 +9,7 @@ import dev.pollwatch.diagnose.memory.MemoryGrowth;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.report.FlameGraphs;
+import dev.pollwatch.query.page.Graph;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.LocalRun;
@@ -137,7 +137,7 @@ class HeapTest {
                     .isCloseTo(bytes, withinPercentage(0.1));
         }
         try (Database database = Database.open(new OutputFolder(out.toString()), Scope.ALL, folder)) {
-            assertThat(FlameGraphs.read(database).heap().total()).isCloseTo(bytes, withinPercentage(0.1));
+            assertThat(Graph.HEAP.read(database, null).total()).isCloseTo(bytes, withinPercentage(0.1));
         }
     }
 

@@ -1,0 +1,50 @@
+package dev.pollwatch.query.page;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.NotableDetail;
+import dev.pollwatch.query.report.Histograms;
+import dev.pollwatch.query.report.HostSlots;
+import dev.pollwatch.query.report.ResourceSlot;
+import dev.pollwatch.query.report.TimeAxis;
+import dev.pollwatch.query.report.Totals;
+import dev.pollwatch.store.table.Rollup;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The polls, workers and processes of a scope, in all and over time.
+ *
+ * @param points one for each slot that has data
+ */
+public record Charts(
+        TimeAxis axis, Totals totals, List<Point> points, List<ResourceSlot> resources, List<String> notes) {
+    public record Point(
+            int slot,
+            @Nullable Long p50DurationNs,
+            @Nullable Long p99DurationNs,
+            @Nullable Long maxDurationNs,
+            @Nullable Long p50DelayNs,
+            @Nullable Long p99DelayNs,
+            @Nullable Long maxDelayNs,
+            @Nullable Double busyShare,
+            @Nullable Double maxBusyShare) {}
+
+    public static Charts read(Database database) {
+        TimeAxis axis = TimeAxis.read(database);
+        HostSlots.create(database, axis);
+        database.attach(axis.stepNs(), Rollup.POLLS);
+        Histograms.ofPolls(database, "slot_histograms", axis.slotOf("first_ns"));
+        List<Point> points = database.list(Point.class, """
+                SELECT slots.*, %s FROM (
+                  SELECT slot, max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns,
+                    sum(busy_ns) / sum(observed_ns) AS busy_share, max(busy_ns / observed_ns) AS max_busy_share
+                  FROM host_slots GROUP BY slot) slots
+                LEFT JOIN slot_histograms ON key = slot ORDER BY slot""".formatted(Histograms.pollQuantiles()));
+        return new Charts(
+                axis,
+                Totals.read(database, "slot_histograms"),
+                points,
+                ResourceSlot.read(database, axis),
+                NotableDetail.note(database).stream().toList());
+    }
+}

@@ -1,0 +1,193 @@
+package dev.pollwatch.query.page;
+
+import dev.pollwatch.base.text.Json;
+import dev.pollwatch.base.text.ShortNames;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.StoredStack;
+import dev.pollwatch.store.table.Table;
+import dev.pollwatch.trace.stack.Symbol;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A tree of stacks under their service, spawn location and route. Branches too thin to see are cut off, and their
+ * weight stays with their caller.
+ *
+ * @param total the weight of all stacks: samples, nanoseconds or bytes
+ * @param nodes four numbers per node, parents first: depth, index of its name, weight, and the weight that it is
+ *     compared with
+ * @param least the weight below which branches were cut off
+ */
+public record FlameGraph(long total, List<Name> names, List<Long> nodes, long least) {
+    private static final int MAX_NODES = 30_000;
+    private static final int MOST_HELD = 4 * MAX_NODES;
+    private static final int MAX_NAME_BYTES = 1_000_000;
+    private static final int MAX_NAME_LENGTH = 300;
+    private static final int MAX_DEPTH = 256;
+    private static final int NUMBERS_PER_NODE = 4;
+
+    public enum Role {
+        SERVICE,
+        LOCATION,
+        ROUTE,
+        OWN,
+        LIBRARY
+    }
+
+    public record Name(String text, Role role) {}
+
+    /** Its frames, from the root, and its own functions are joined, since lists are slow to fetch. */
+    private record Stack(
+            String service,
+            @Nullable String location,
+            @Nullable String route,
+            String path,
+            @Nullable String own,
+            long weight,
+            long baseline) {}
+
+    /**
+     * Draws the rows of a query. They have a {@code service}, {@code location}, {@code route}, {@code stack_id},
+     * {@code weight} and {@code baseline}. Stacks come in the order of their frames, so a branch that has been left is
+     * whole, and can be cut if it is thin. That bounds the tree, however many stacks there are.
+     */
+    public static FlameGraph read(Database database, String rows) {
+        Tree tree = new Tree();
+        database.attachOnce(Table.STACKS);
+        database.forEach(Stack.class, tree::add, """
+                SELECT * EXCLUDE (stack_id) REPLACE (coalesce(path, '[unknown stack]') AS path) FROM (%s) LEFT JOIN (
+                  SELECT stack_id, any_value(array_to_string(list_reverse(frames), chr(0))) AS path,
+                    max(array_to_string(own_functions, chr(0))) AS own
+                  FROM raw_stacks GROUP BY stack_id) USING (stack_id)
+                ORDER BY service, location, route, path""".formatted(rows));
+        for (long least = tree.least; ; least *= 2) {
+            Flattener flat = new Flattener(least);
+            if (flat.addChildren(tree.root, 0)) {
+                return new FlameGraph(tree.root.weight, flat.names, flat.nodes, least);
+            }
+        }
+    }
+
+    private static final class Tree {
+        private final Node root = new Node();
+        private Function<String, Symbol> symbols = StoredStack.symbols();
+        private final Set<Node> lastPath = new HashSet<>();
+        private final Map<String, String> locations = new HashMap<>();
+        private long least = 1;
+        private int size;
+
+        void add(Stack stack) {
+            root.weight += stack.weight;
+            boolean isFull = size > MOST_HELD;
+            Node node = root;
+            for (Name name : path(stack)) {
+                node = node.children.computeIfAbsent(name, unseen -> {
+                    size++;
+                    return new Node();
+                });
+                node.weight += stack.weight;
+                node.baseline += stack.baseline;
+                if (isFull) {
+                    lastPath.add(node);
+                }
+            }
+            if (isFull) {
+                for (size = cut(root); size > MOST_HELD / 2; size = cut(root)) {
+                    least *= 2;
+                }
+                lastPath.clear();
+                symbols = StoredStack.symbols();
+            }
+        }
+
+        /** Returns how many nodes are left. */
+        private int cut(Node parent) {
+            parent.children
+                    .values()
+                    .removeIf(child -> Math.max(child.weight, child.baseline) < least && !lastPath.contains(child));
+            return parent.children.values().stream()
+                    .mapToInt(child -> 1 + cut(child))
+                    .sum();
+        }
+
+        private List<Name> path(Stack stack) {
+            List<Name> path = new ArrayList<>(List.of(new Name(stack.service(), Role.SERVICE)));
+            if (stack.location() != null) {
+                path.add(new Name(locations.computeIfAbsent(stack.location(), ShortNames::location), Role.LOCATION));
+            }
+            if (stack.route() != null) {
+                path.add(new Name(stack.route(), Role.ROUTE));
+            }
+            String[] frames = StringUtils.split(stack.path, '\0');
+            List<String> own = stack.own != null
+                    ? List.of(StringUtils.split(stack.own, '\0'))
+                    : new StoredStack(
+                                    stack.service(),
+                                    List.of(StringUtils.split(StringUtils.reverseDelimited(stack.path, '\0'), '\0')),
+                                    null)
+                            .own(symbols);
+            String last = null;
+            for (String frame : frames) {
+                String name = symbols.apply(frame).name();
+                // A function and its closures have one short name.
+                if (!name.equals(last)) {
+                    path.add(new Name(name, own.contains(name) ? Role.OWN : Role.LIBRARY));
+                }
+                last = name;
+            }
+            return path.subList(0, Math.min(path.size(), MAX_DEPTH));
+        }
+    }
+
+    private static final class Node {
+        private final Map<Name, Node> children = new LinkedHashMap<>(2);
+        private long weight;
+        private long baseline;
+    }
+
+    private static final class Flattener {
+        private final long least;
+        private final Map<Name, Integer> indexes = new HashMap<>();
+        private final List<Name> names = new ArrayList<>();
+        private final List<Long> nodes = new ArrayList<>();
+        private long nameBytes;
+
+        Flattener(long least) {
+            this.least = least;
+        }
+
+        /** Returns false as soon as the graph is too large for the page. */
+        boolean addChildren(Node parent, long depth) {
+            for (Map.Entry<Name, Node> entry : parent.children.entrySet()) {
+                Node child = entry.getValue();
+                if (Math.max(child.weight, child.baseline) < least) {
+                    continue;
+                }
+                long name = indexes.computeIfAbsent(entry.getKey(), this::addName);
+                Collections.addAll(nodes, depth, name, child.weight, child.baseline);
+                if (nodes.size() > NUMBERS_PER_NODE * MAX_NODES
+                        || nameBytes > MAX_NAME_BYTES
+                        || !addChildren(child, depth + 1)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+
+        private int addName(Name whole) {
+            Name name = new Name(StringUtils.abbreviateMiddle(whole.text(), "…", MAX_NAME_LENGTH), whole.role());
+            names.add(name);
+            nameBytes += Json.compact(name).length();
+            return names.size() - 1;
+        }
+    }
+}

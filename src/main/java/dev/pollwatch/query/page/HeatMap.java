@@ -1,0 +1,77 @@
+package dev.pollwatch.query.page;
+
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Sql;
+import dev.pollwatch.query.report.HostSlots;
+import dev.pollwatch.query.report.Outliers;
+import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.report.TimeAxis;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some hosts over time: those with a stuck worker first, and then the worst by a measure. Values are rounded, to
+ * microseconds and thousandths, to keep the page small.
+ *
+ * @param matching how many hosts have the text that was looked for
+ */
+public record HeatMap(TimeAxis axis, List<Host> hosts, long matching, List<HostStatus> attention, Outliers outliers) {
+    /** What to rank hosts by. */
+    public enum Measure {
+        POLL("max_duration_ns"),
+        DELAY("max_delay_ns"),
+        BUSY("busy_ns / observed_ns");
+
+        private final String sql;
+
+        Measure(String sql) {
+            this.sql = sql;
+        }
+    }
+
+    /** Each list has a value, or null, per slot. */
+    public record Host(
+            String service,
+            String host,
+            List<@Nullable Number> durationUs,
+            List<@Nullable Number> delayUs,
+            List<@Nullable Number> busyPermille) {}
+
+    private record Total(long total) {}
+
+    public static HeatMap read(Database database, long nowNs, Measure measure, String find, long skipped, int most) {
+        TimeAxis axis = TimeAxis.read(database);
+        HostSlots.create(database, axis);
+        List<HostStatus> attention = HostStatus.read(
+                database,
+                Processes.read(database),
+                Math.min(nowNs, database.scope().toNs()));
+        database.execute("""
+                CREATE OR REPLACE TABLE found_hosts AS FROM (SELECT service, host, max(%s) AS worst FROM host_slots GROUP BY ALL)
+                WHERE contains(lower(host), lower(%s))""".formatted(measure.sql, Sql.literal(find)));
+        String sql = """
+                WITH shown AS (
+                  SELECT *, list_contains(?, host) AS stuck FROM found_hosts ORDER BY stuck DESC, worst DESC NULLS LAST, service, host LIMIT ? OFFSET ?)
+                SELECT service, host, list(ceil(max_duration_ns / 1e3)::bigint ORDER BY slot) AS duration_us,
+                  list(ceil(max_delay_ns / 1e3)::bigint ORDER BY slot) AS delay_us,
+                  list(round(1000 * busy_ns / observed_ns)::bigint ORDER BY slot) AS busy_permille
+                FROM shown CROSS JOIN range(?) AS slots(slot) LEFT JOIN (FROM host_slots SEMI JOIN shown USING (service, host)) USING (service, host, slot)
+                GROUP BY service, host, stuck, worst ORDER BY stuck DESC, worst DESC NULLS LAST, service, host""";
+        return new HeatMap(
+                axis,
+                database.list(
+                        Host.class,
+                        sql,
+                        attention.stream()
+                                .filter(HostStatus::stuck)
+                                .map(HostStatus::host)
+                                .toList(),
+                        most,
+                        skipped,
+                        axis.slots()),
+                database.one(Total.class, "SELECT count(*) AS total FROM found_hosts")
+                        .total(),
+                attention,
+                Outliers.read(database));
+    }
+}

@@ -1,0 +1,115 @@
+package dev.pollwatch.query.page;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableListing;
+import dev.pollwatch.store.table.Partition;
+import dev.pollwatch.store.table.Table;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an output ends. Finding that lists the days of {@code segments}, and reads the last hours.
+ *
+ * @param newestNs null if the output is empty
+ * @param watchedNs when the watch that has the output last stored to it; null if no watch has it
+ * @param services those with segments in its last week
+ * @param leftOut the files that could not be read, where that is why it has no end
+ * @param lastDays the first hour of the last day of every service
+ */
+public record NewestData(
+        String source,
+        @Nullable Long newestNs,
+        @Nullable Long watchedNs,
+        List<String> services,
+        List<LeftOut> leftOut,
+        @JsonIgnore Map<String, Long> lastDays) {
+    private static final long WEEK_HOURS = 7 * 24;
+
+    /** From the end of a segment until the job has read it. */
+    private static final long IN_TRANSIT_NS = Duration.ofMinutes(2).toNanos();
+
+    /**
+     * dial9 rotates within minutes, so a segment of over an hour stood idle or holds a wrong time, and counts only with
+     * its start.
+     */
+    private static final String END =
+            "SELECT max(if(end_ns - start_ns > %s, start_ns, end_ns)) AS end_ns FROM segments WHERE start_ns <= ?"
+                    .formatted(Partition.HOUR_NS);
+
+    private record End(@Nullable Long endNs) {}
+
+    /** What is dated after {@code nowNs} is passed over, so that one wrong clock hides no fleet. */
+    public static NewestData read(Database database, long nowNs, @Nullable Long watchedNs) {
+        long thisHour = Math.floorDiv(nowNs, Partition.HOUR_NS);
+        NavigableSet<Long> days = new TreeSet<>();
+        Map<String, Long> lastDays = new TreeMap<>();
+        for (TableListing.Day day : database.days(Table.SEGMENTS)) {
+            days.add(day.firstHour().hoursSinceEpoch());
+            lastDays.merge(day.firstHour().service(), day.firstHour().hoursSinceEpoch(), Math::max);
+        }
+        String source = database.output().toString();
+        for (long firstHour : days.headSet(thisHour, true).descendingSet()) {
+            Long endNs = endOfDay(database, firstHour, Math.min(firstHour + 23, thisHour), nowNs);
+            if (endNs != null) {
+                return new NewestData(
+                        source, endNs, watchedNs, activeSince(lastDays, firstHour - WEEK_HOURS), List.of(), lastDays);
+            }
+        }
+        return new NewestData(source, null, watchedNs, List.of(), database.leftOut(), Map.of());
+    }
+
+    /** Those of the last week, and any older ones that may have segments from some time on. */
+    public List<String> servicesSince(long fromNs) {
+        long firstHour = 24 * Math.floorDiv(fromNs, 24 * Partition.HOUR_NS);
+        return Stream.concat(services.stream(), activeSince(lastDays, firstHour).stream())
+                .distinct()
+                .toList();
+    }
+
+    /** Up to when uploads have been read. A watch that goes on storing nothing has seen that nothing comes. */
+    @JsonProperty
+    public @Nullable Long nowNs() {
+        return newestNs == null || watchedNs == null
+                ? newestNs
+                : Long.valueOf(Math.max(newestNs, watchedNs - IN_TRANSIT_NS));
+    }
+
+    /** Where the data of a scope's services and hosts ends, if that is in the day before some time or their last. */
+    static @Nullable Long endBefore(Database database, long timeNs) {
+        Scope scope = database.scope();
+        return database.in(
+                scope.during(scope.hosts().isEmpty() ? Long.MIN_VALUE : timeNs - 24 * Partition.HOUR_NS, timeNs),
+                earlier -> read(earlier, timeNs, null).newestNs);
+    }
+
+    private static List<String> activeSince(Map<String, Long> lastDays, long firstHour) {
+        return lastDays.entrySet().stream()
+                .filter(last -> last.getValue() >= firstHour)
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    private static @Nullable Long endOfDay(Database database, long firstHour, long lastHour, long nowNs) {
+        for (long hour :
+                database.hoursWithFiles(Table.SEGMENTS, firstHour, lastHour).descendingSet()) {
+            database.attach(Table.SEGMENTS, PartitionFilter.hours(Set.of(hour)));
+            Long endNs = database.one(End.class, END, nowNs).endNs();
+            if (endNs != null) {
+                return endNs;
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,84 @@
+package dev.pollwatch.query.page;
+
+import dev.pollwatch.diagnose.verdict.Assessment;
+import dev.pollwatch.diagnose.verdict.Coverage;
+import dev.pollwatch.diagnose.verdict.Uploads;
+import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.ScopeCheck;
+import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.report.StoredSums;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a scope stands, and what happened in it.
+ *
+ * @param atNs the time that it stands at; null if the output is empty
+ * @param lastNs where the scope's own data ends, which for a service that has gone dark may be before the scope
+ * @param warnings the scope's names that match nothing
+ */
+public record PageHead(
+        Standing standing,
+        @Nullable Long atNs,
+        @Nullable Long lastNs,
+        Assessment assessment,
+        List<HostStatus> attention,
+        List<Deploy> deploys,
+        long hosts,
+        List<String> warnings) {
+    /** Uploads have been read up to {@code nowNs}. Quantiles cost more than all the rest. */
+    public static PageHead read(Database database, @Nullable Long nowNs, boolean withQuantiles) {
+        Scope scope = database.scope();
+        Long atNs = nowNs == null ? null : Long.valueOf(Math.min(nowNs, scope.toNs()));
+        Assessment assessment = StoredSums.assess(
+                database,
+                Objects.requireNonNullElse(atNs, Long.MIN_VALUE),
+                withQuantiles ? Set.of(StoredSums.Extra.QUANTILES) : Set.of());
+        List<Processes.Process> processes = Processes.read(database);
+        if (atNs == null) {
+            return new PageHead(
+                    Standing.of(assessment, List.of(), null, false, false),
+                    null,
+                    null,
+                    assessment,
+                    List.of(),
+                    List.of(),
+                    0,
+                    ScopeCheck.warnings(database));
+        }
+        // What is dated after now has a wrong clock.
+        Long lastNs = processes.stream()
+                .filter(one -> one.startNs() <= nowNs)
+                .map(Processes.Process::seenNs)
+                .max(Long::compare)
+                .orElseGet(() ->
+                        processes.isEmpty() && scope.hasFrom() ? NewestData.endBefore(database, scope.fromNs()) : null);
+        long quietNs = Uploads.quietNs(processes.stream()
+                .mapToLong(Processes.Process::rotationNs)
+                .max()
+                .orElse(0));
+        Long darkSinceNs = lastNs != null && atNs - lastNs > quietNs ? lastNs : null;
+        List<HostStatus> attention = HostStatus.read(database, processes, atNs);
+        Coverage.Counts read = assessment.coverage();
+        return new PageHead(
+                Standing.of(
+                        assessment,
+                        attention,
+                        darkSinceNs,
+                        scope.toNs() < nowNs,
+                        read.damaged() + read.missing() > 0 || database.lacksRows()),
+                atNs,
+                lastNs,
+                assessment,
+                attention,
+                Deploy.among(processes),
+                processes.stream()
+                        .map(one -> List.of(one.service(), one.host()))
+                        .distinct()
+                        .count(),
+                processes.isEmpty() && lastNs != null ? List.of() : ScopeCheck.warnings(database));
+    }
+}

@@ -1,0 +1,62 @@
+package dev.pollwatch.query.report;
+
+import dev.pollwatch.base.text.Secrets;
+import dev.pollwatch.ingest.segment.ProcessId;
+import dev.pollwatch.query.Database;
+import dev.pollwatch.query.RollupSql;
+import dev.pollwatch.store.table.Rollup;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The working table {@code processes}: the scope's segments, added up for each process and way of faring. */
+public final class Processes {
+    /** The first key of a process's metadata that names a version and is not the recorder's, with its value. */
+    private static final String RELEASE = """
+            list_sort(list_filter(map_entries(metadata), lambda entry: regexp_matches(entry.key, 'version|release|commit|revision', 'i')
+              AND NOT regexp_matches(entry.key, '^(dial9|cpu|sched|segment|runtime|tokio|memory)\\.')))[1]""";
+
+    /**
+     * A process that has segments with times.
+     *
+     * @param seenNs where its data ends, as far as that can be trusted
+     * @param rotationNs the longest that one of its segments was open
+     */
+    public record Process(
+            String service,
+            String host,
+            String bootId,
+            long startNs,
+            long lastStartNs,
+            long endNs,
+            long seenNs,
+            long rotationNs,
+            @Nullable String releaseKey,
+            @Nullable String release) {
+        public Process {
+            // Release 0.2 stored metadata as it was recorded.
+            release = releaseKey == null || release == null ? null : Secrets.scrubMetadata(releaseKey, release);
+        }
+
+        public ProcessId id() {
+            return new ProcessId(service, host, bootId);
+        }
+    }
+
+    private Processes() {}
+
+    public static void create(Database database) {
+        database.attach(Rollup.SEGMENTS);
+        database.createOnce("processes", RollupSql.total(Rollup.SEGMENTS, "sum_segments"));
+    }
+
+    /** In the order of their starts. */
+    public static List<Process> read(Database database) {
+        create(database);
+        return database.list(Process.class, """
+                SELECT * EXCLUDE (named), named.key AS release_key, named.value AS release FROM (
+                  SELECT service, host, boot_id, min(start_ns) AS start_ns, max(last_start_ns) AS last_start_ns, max(end_ns) AS end_ns,
+                    max(seen_ns) AS seen_ns, max(rotation_ns) AS rotation_ns, min(%s) AS named
+                  FROM processes WHERE end_ns IS NOT NULL GROUP BY service, host, boot_id)
+                ORDER BY start_ns, service, host, boot_id""".formatted(RELEASE));
+    }
+}
