@@ -1,8 +1,12 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.store.table.Partition;
+import java.util.Set;
+
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.ingest.segment.Scope;
@@ -37,16 +41,17 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
      * into it, and one look here saves every later statement from opening all.
      */
     AttachedTable overlapping(Scope scope, Connection duckdb) throws SQLException {
-        if ((table != Table.SEGMENTS && !table.isFiledByEnd())
-                || !(scope.hasFrom() || scope.hasTo())
-                || paths.size() < 2) {
-            return this;
-        }
-        String sql =
+        long first = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS);
+long last = Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS);
+Set<String> around = files.stream().filter(file -> file.partition().hoursSinceEpoch() < first || file.partition().hoursSinceEpoch() > last).map(TableFile::relativePath).collect(toSet());
+Predicate<Path> isAround = path -> around.contains(TableFile.relativePath(path.toString()));
+List<String> globs = without(isAround.negate()).globs();
+if ((table != Table.SEGMENTS && !table.isFiledByEnd()) || globs.size() < 2) { return this; }
+String sql =
                 """
                 SELECT DISTINCT filename FROM read_parquet([%s], filename = true, hive_partitioning = false)
-                WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename""".formatted(globs().stream().map(Sql::literal).collect(joining(", ")), scope.fromNs(), scope.toNs());
-        List<Path> overlapping = new ArrayList<>();
+                WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename""".formatted(globs.stream().map(Sql::literal).collect(joining(", ")), scope.fromNs(), scope.toNs());
+        List<Path> overlapping = new ArrayList<>(without(isAround).paths);
         try (Statement statement = duckdb.createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
             while (rows.next()) {

@@ -215,8 +215,11 @@ public final class Database implements AutoCloseable {
 
     /** The same for only some of the scope's partitions. */
     public void attach(Table table, PartitionFilter filter) {
-        files.add(table, filter);
+        long t = System.nanoTime(); //TMP
+files.add(table, filter);
         define(() -> files.views(table, connection, asStored));
+ log(t, "attach " + table); //TMP
+
     }
 
     /** Defines the views {@code sum_NAME} of some rollups, whose rows may each cover any part of the scope's time. */
@@ -227,8 +230,13 @@ public final class Database implements AutoCloseable {
     /** The same, but no row of theirs adds up what lies on both sides of a multiple of {@code stepNs}. */
     public void attach(long stepNs, Rollup first, Rollup... more) {
         for (Rollup rollup : EnumSet.of(first, more)) {
-            if (files.add(rollup, stepNs)) {
+            long t = System.nanoTime(); //TMP
+ if (files.add(rollup, stepNs)) {
+ log(t, "list " + rollup); t = System.nanoTime(); //TMP
+
                 define(() -> files.view(rollup, connection));
+ log(t, "view " + rollup); //TMP
+
             }
         }
     }
@@ -255,7 +263,10 @@ public final class Database implements AutoCloseable {
     }
 
     /** Runs statements, all or none. */
-    public void execute(String sql) {
+    static void log(long t, String sql) { if (System.getenv("SQLT") != null) System.err.printf("%6.1f %s%n", (System.nanoTime()-t)/1e6, org.apache.commons.lang3.StringUtils.abbreviate(sql.replaceAll("\\s+"," "),130)); } //TMP
+public void execute(String sql) { long t = System.nanoTime(); execute0(sql); log(t, sql); } //TMP
+public void execute0(String sql) { //TMP0
+
         try {
             retrying(() -> transaction(sql));
         } catch (SQLException e) {
@@ -264,7 +275,9 @@ public final class Database implements AutoCloseable {
     }
 
     /** Runs a query, and gives each row as a record whose components are named as its columns. */
-    public <T extends Record> void forEach(Class<T> type, Consumer<T> action, String sql, Object... parameters) {
+    public <T extends Record> void forEach(Class<T> type, Consumer<T> action, String sql, Object... parameters) { long t = System.nanoTime(); forEach0(type, action, sql, parameters); log(t, type.getSimpleName() + " " + sql); } //TMP
+public <T extends Record> void forEach0(Class<T> type, Consumer<T> action, String sql, Object... parameters) { //TMP0
+
         try (ResultSet rows = retrying(() -> query(sql, parameters))) {
 
             while (rows.next()) {

@@ -12,8 +12,7 @@ public final class NotableDetail {
 
     /** Of the scope. */
     public static Optional<String> note(Database database) {
-        database.attach(Rollup.SEGMENTS);
-        return note(database, "sum_segments");
+        Processes.create(database); return note(database, "processes");
     }
 
     /** Of some rows that each stand for {@code rows} segments. */

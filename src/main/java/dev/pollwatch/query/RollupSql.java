@@ -47,18 +47,18 @@ public final class RollupSql {
      * stuck stays apart, since its row says that it has ended.
      */
     private static final String FINDING_SUMS = """
-            SELECT * REPLACE (
-              (sum(occurrences) OVER alike)::bigint AS occurrences, (sum(worker_lost_ns) OVER alike)::bigint AS worker_lost_ns,
-              (sum(others_waited_ns) OVER alike)::bigint AS others_waited_ns, (sum(runtime_stalled_ns) OVER alike)::bigint AS runtime_stalled_ns,
-              (sum(added_ns) OVER alike)::bigint AS added_ns, max(longest_stall_ns) OVER alike AS longest_stall_ns,
-              min(start_ns) OVER alike AS start_ns, max(end_ns) OVER alike AS end_ns,
-              min(start_ns) OVER alike AS first_ns, max(end_ns) OVER alike AS last_ns, (sum("rows") OVER alike)::bigint AS "rows")
-            FROM %s
-            WINDOW alike AS (PARTITION BY service, host, boot_id, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id,
-              onset_ns, ending, by_kind IS NULL, if(kind = 'stuck_worker' OR (kind = 'long_poll' AND worst >= 500e6), example_start_ns, NULL)%s)
-            QUALIFY row_number() OVER (alike ORDER BY worst DESC, example_start_ns, finding_id, end_ns DESC) = 1""";
+            WITH numbered AS MATERIALIZED (SELECT *, row_number() OVER () AS nth FROM %s), sums AS (
+              SELECT arg_min(nth, (-worst, example_start_ns, finding_id, -end_ns)) AS nth, sum(COLUMNS([
+                  'occurrences', 'worker_lost_ns', 'others_waited_ns', 'runtime_stalled_ns', 'added_ns', 'rows']))::bigint,
+                max(COLUMNS(['longest_stall_ns', 'end_ns', 'last_ns'])), min(COLUMNS(['start_ns', 'first_ns']))
+              FROM numbered
+              GROUP BY service, host, boot_id, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, onset_ns, ending,
+                by_kind IS NULL, if(kind = 'stuck_worker' OR (kind = 'long_poll' AND worst >= 500e6), example_start_ns, NULL)%s)
+            SELECT numbered.* EXCLUDE (nth, occurrences, worker_lost_ns, others_waited_ns, runtime_stalled_ns, added_ns, "rows",
+                longest_stall_ns, end_ns, last_ns, start_ns, first_ns), sums.* EXCLUDE (nth)
+            FROM numbered JOIN sums USING (nth)""";
 
-    private RollupSql() {}
+private RollupSql() {}
 
     /** The view that a rollup is attached as. */
     static String view(Rollup rollup) {

@@ -12,11 +12,18 @@ public final class ScopeCheck {
     /** Each as it was asked for, such as {@code --host web4}. */
     public static List<String> unmatched(Database database) {
         Scope scope = database.scope();
-        List<String> absent = new ArrayList<>();
-        absent.addAll(absent(database, Rollup.SEGMENTS, "service", "service", scope.services()));
-        absent.addAll(absent(database, Rollup.SEGMENTS, "host", "host", scope.hosts()));
-        absent.addAll(absent(database, Rollup.ROUTES, "route", "coalesce(route, request_name)", scope.routes()));
-        return absent;
+List<String> absent = new ArrayList<>();
+if (!scope.services().isEmpty() || !scope.hosts().isEmpty()) {
+ Processes.create(database);
+ absent.addAll(absent(database, "service", "service FROM processes", scope.services()));
+ absent.addAll(absent(database, "host", "host FROM processes", scope.hosts()));
+}
+if (!scope.routes().isEmpty()) {
+ database.attach(Rollup.ROUTES);
+ database.createOnce("route_names", "SELECT DISTINCT coalesce(route, request_name) AS route FROM sum_routes");
+ absent.addAll(absent(database, "route", "route FROM route_names", scope.routes()));
+}
+return absent;
     }
 
     public static List<String> warnings(Database database) {
@@ -24,15 +31,13 @@ public final class ScopeCheck {
     }
 
     private static List<String> absent(
-            Database database, Rollup rollup, String flag, String column, List<String> names) {
-        record Name(String name) {}
+            Database database, String flag, String known, List<String> names) {
+record Name(String name) {}
         if (names.isEmpty()) {
             return List.of();
         }
-        database.attach(rollup);
-        String sql = "SELECT unnest(?) AS name EXCEPT SELECT %s FROM %s ORDER BY name"
-                .formatted(column, RollupSql.view(rollup));
-        return database.list(Name.class, sql, List.copyOf(names)).stream()
+        String sql = "SELECT unnest(?) AS name EXCEPT SELECT " + known + " ORDER BY name";
+return database.list(Name.class, sql, List.copyOf(names)).stream()
                 .map(one -> "--" + flag + " " + one.name())
                 .toList();
     }

@@ -1,5 +1,9 @@
 package dev.pollwatch.cli;
 
+import dev.pollwatch.support.Browser;
+import org.apache.commons.lang3.StringUtils;
+import dev.pollwatch.query.SyntheticFleet;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -212,4 +216,24 @@ class S3IT {
         command.addAll(command.indexOf(Main.class.getName()) + 2, s3.arguments());
         return new Launched(command);
     }
+
+
+@Test
+void theSiteLeadsFromTheFleetToASlowReleaseInABucket(@TempDir Path local) throws Exception {
+ SyntheticFleet.write(local.resolve("out"), 30, 2);
+ try (Stream<Path> files = Files.walk(local.resolve("out"))) {
+   for (Path file : files.filter(Files::isRegularFile).toList()) { s3.put("site/" + local.resolve("out").relativize(file), Files.readAllBytes(file)); }
+ }
+ try (Launched site = command("serve", "s3://fleet/site", "--listen=127.0.0.1:0", "--cache=" + local.resolve("cache")); Browser browser = new Browser()) {
+   site.await("it listens", () -> site.out().endsWith("/\n"));
+   browser.open(StringUtils.substringAfterLast(site.out().strip(), " "), 1400);
+   browser.click("#open .whole-row", "Long polls");
+   assertThat(browser.text("#incident")).contains("load_rates", "web-0013");
+   browser.click("nav a", "Routes");
+   browser.click("#routes td a", "/checkout");
+   assertThat(browser.text("#requests")).containsSubsequence("What sets them apart", "1.1.0", "web-0013");
+   assertThat(browser.log()).isEmpty();
+ }
+}
+
 }

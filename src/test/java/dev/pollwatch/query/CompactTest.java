@@ -1,5 +1,7 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.store.output.SumFiles;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.base.io.Locations;
@@ -227,7 +229,7 @@ class CompactTest {
 
     private List<String> names() throws IOException {
         try (Stream<Path> files = Files.list(folder.resolve(HOUR))) {
-            return files.map(file -> file.getFileName().toString()).sorted().toList();
+            return files.map(file -> file.getFileName().toString()).filter(name -> !SumFiles.isOne(name)).sorted().toList();
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.pollwatch.query;
 
+import dev.pollwatch.base.text.ShortNames;
+
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.diagnose.verdict.Assessment;
@@ -44,6 +46,9 @@ public final class SyntheticOutput implements AutoCloseable {
     private final RowFile.Room room = new RowFile.Room();
     private final Map<List<String>, String> stackIds = new HashMap<>();
     private long stackDay;
+
+/** With none, stacks are stored as before release 0.3. */
+String ownCrate;
 
     private record Open(Path path, OutputStream stream, RowFile file) {}
 
@@ -272,7 +277,7 @@ public final class SyntheticOutput implements AutoCloseable {
                 String id = DigestUtils.md5Hex(String.join("\0", frames));
                 add(new Row(Table.STACKS, Partition.of(service, START_NS + stackDay * 24 * Partition.HOUR_NS))
                         .set("stack_id", id)
-                        .set("frames", frames));
+                        .set("frames", frames).set("own_functions", ownCrate == null ? null : frames.stream().filter(frame -> frame.startsWith(ownCrate + "::")).map(ShortNames::function).toList()));
                 return id;
             });
         }

@@ -1,5 +1,8 @@
 package dev.pollwatch.support;
 
+import java.nio.charset.StandardCharsets;
+import java.util.Base64;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -141,7 +144,16 @@ public final class Browser implements AutoCloseable {
         driver.executeAsyncScript("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))");
     }
 
-    public boolean scrollsSideways() {
+    public long scrollY() { settle(); return (Long) driver.executeScript("return Math.round(scrollY)"); }
+
+/** Sends a login with every request from now on, as after its prompt. */
+public void logIn(String user, String password) {
+ String login = Base64.getEncoder().encodeToString((user + ":" + password).getBytes(StandardCharsets.UTF_8));
+ driver.executeCdpCommand("Network.enable", Map.of());
+ driver.executeCdpCommand("Network.setExtraHTTPHeaders", Map.of("headers", Map.of("Authorization", "Basic " + login)));
+}
+
+public boolean scrollsSideways() {
         return (Boolean) driver.executeScript("return document.documentElement.scrollWidth > innerWidth");
     }
 

@@ -18,7 +18,7 @@ import dev.pollwatch.query.page.PartialAnswer;
 import dev.pollwatch.query.page.Ranges;
 import dev.pollwatch.query.page.RoutePage;
 import dev.pollwatch.query.page.ServiceStatus;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.Selection;
 import dev.pollwatch.query.report.SpawnLocations;

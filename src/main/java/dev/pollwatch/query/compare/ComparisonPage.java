@@ -3,7 +3,7 @@ package dev.pollwatch.query.compare;
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.page.FlameGraph;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,10 +41,10 @@ public record ComparisonPage(
             WITH places AS (
               SELECT is_after, service, min(window_start_ns) AS from_ns, max(window_start_ns + window_ns) AS to_ns,
                 list_sort(list(DISTINCT host)) AS own_hosts, count(*) AS own FROM sides GROUP BY is_after, service)
-            SELECT is_after, p.service, from_ns, to_ns, if(count(*) > own AND len(own_hosts) <= 20, own_hosts, []) AS hosts,
+            SELECT p.is_after, p.service, from_ns, to_ns, if(count(*) > own AND len(own_hosts) <= 20, own_hosts, []) AS hosts,
               count(*) FILTER (len(own_hosts) > 20 OR list_contains(own_hosts, host)) > own AS mixed
             FROM places p JOIN selected s ON s.service = p.service AND window_start_ns >= from_ns AND window_start_ns < to_ns
-            GROUP BY is_after, p.service, from_ns, to_ns, own_hosts, own ORDER BY is_after""";
+            GROUP BY p.is_after, p.service, from_ns, to_ns, own_hosts, own ORDER BY p.is_after""";
 
     private record Time(@Nullable Double ratio, long sampledSides) {}
 

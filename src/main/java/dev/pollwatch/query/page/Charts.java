@@ -3,7 +3,7 @@ package dev.pollwatch.query.page;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.report.Histograms;
-import dev.pollwatch.query.report.HostSlots;
+import dev.pollwatch.query.report.HostRows;
 import dev.pollwatch.query.report.ResourceSlot;
 import dev.pollwatch.query.report.TimeAxis;
 import dev.pollwatch.query.report.Totals;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param points one for each slot that has data
  */
 public record Charts(
-        TimeAxis axis, Totals totals, List<Point> points, List<ResourceSlot> resources, List<String> notes) {
+        TimeAxis axis, Totals totals, List<Point> points, List<ResourceSlot> resources) {
     public record Point(
             int slot,
             @Nullable Long p50DurationNs,
@@ -31,20 +31,23 @@ public record Charts(
 
     public static Charts read(Database database) {
         TimeAxis axis = TimeAxis.read(database);
-        HostSlots.create(database, axis);
+        HostRows.create(database, axis);
         database.attach(axis.stepNs(), Rollup.POLLS);
         Histograms.ofPolls(database, "slot_histograms", axis.slotOf("first_ns"));
         List<Point> points = database.list(Point.class, """
-                SELECT slots.*, %s FROM (
-                  SELECT slot, max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns,
-                    sum(busy_ns) / sum(observed_ns) AS busy_share, max(busy_ns / observed_ns) AS max_busy_share
-                  FROM host_slots GROUP BY slot) slots
-                LEFT JOIN slot_histograms ON key = slot ORDER BY slot""".formatted(Histograms.pollQuantiles()));
-        return new Charts(
+                SELECT * EXCLUDE (duration_histogram, delay_histogram), %2$s FROM (
+                  SELECT slot, max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns
+                  FROM host_rows WHERE source <> 'workers' GROUP BY slot)
+                FULL JOIN (
+                  SELECT slot, %1$s AS busy_share, max(share) AS max_busy_share FROM (
+                    SELECT slot, %1$s AS share, sum(busy_ns) AS busy_ns, sum(observed_ns) AS observed_ns
+                    FROM host_rows WHERE source <> 'polls' GROUP BY service, host, slot)
+                  GROUP BY slot) USING (slot)
+                LEFT JOIN slot_histograms ON key = slot ORDER BY slot""".formatted(HostRows.BUSY_SHARE, Histograms.pollQuantiles()));
+return new Charts(
                 axis,
                 Totals.read(database, "slot_histograms"),
                 points,
-                ResourceSlot.read(database, axis),
-                NotableDetail.note(database).stream().toList());
+                ResourceSlot.read(database, axis));
     }
 }

@@ -1,7 +1,7 @@
 package dev.pollwatch.query.page;
 
 import dev.pollwatch.diagnose.verdict.Uploads;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

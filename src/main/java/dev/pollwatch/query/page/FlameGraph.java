@@ -1,5 +1,7 @@
 package dev.pollwatch.query.page;
 
+import dev.pollwatch.query.profile.Profile;
+
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.query.Database;
@@ -45,31 +47,29 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
 
     public record Name(String text, Role role) {}
 
-    /** Its frames, from the root, and its own functions are joined, since lists are slow to fetch. */
-    private record Stack(
-            String service,
-            @Nullable String location,
-            @Nullable String route,
-            String path,
-            @Nullable String own,
-            long weight,
-            long baseline) {}
+    /** Its frames are numbers, since names are slow to fetch. They run from the root. */
+private record Stack(String service, @Nullable String location, @Nullable String route, List<Number> path, @Nullable String own, long weight, long baseline) {}
 
-    /**
+private record Frame(String name) {}
+
+/**
      * Draws the rows of a query. They have a {@code service}, {@code location}, {@code route}, {@code stack_id},
      * {@code weight} and {@code baseline}. Stacks come in the order of their frames, so a branch that has been left is
      * whole, and can be cut if it is thin. That bounds the tree, however many stacks there are.
      */
     public static FlameGraph read(Database database, String rows) {
-        Tree tree = new Tree();
         database.attachOnce(Table.STACKS);
-        database.forEach(Stack.class, tree::add, """
-                SELECT * EXCLUDE (stack_id) REPLACE (coalesce(path, '[unknown stack]') AS path) FROM (%s) LEFT JOIN (
-                  SELECT stack_id, any_value(array_to_string(list_reverse(frames), chr(0))) AS path,
-                    max(array_to_string(own_functions, chr(0))) AS own
-                  FROM raw_stacks GROUP BY stack_id) USING (stack_id)
-                ORDER BY service, location, route, path""".formatted(rows));
-        for (long least = tree.least; ; least *= 2) {
+database.execute("""
+                CREATE OR REPLACE TABLE drawn AS FROM (%s) LEFT JOIN (
+                  SELECT DISTINCT ON (stack_id) stack_id, frames, own_functions FROM raw_stacks ORDER BY own_functions IS NULL) USING (stack_id);
+                DROP TYPE IF EXISTS frame;
+                CREATE TYPE frame AS ENUM (SELECT '[unknown stack]' UNION SELECT unnest(frames) FROM drawn ORDER BY 1)""".formatted(rows));
+Tree tree = new Tree(database.list(Frame.class, "SELECT unnest(enum_range(NULL::frame)) AS name"));
+database.forEach(Stack.class, tree::add, """
+                SELECT service, location, route, weight, baseline, array_to_string(own_functions, chr(0)) AS own,
+                  list_reverse(list_transform(%s::frame[], lambda frame: enum_code(frame)::integer)) AS path
+                FROM drawn ORDER BY service, location, route, path""".formatted(Profile.FRAMES));
+for (long least = tree.least; ; least *= 2) {
             Flattener flat = new Flattener(least);
             if (flat.addChildren(tree.root, 0)) {
                 return new FlameGraph(tree.root.weight, flat.names, flat.nodes, least);
@@ -79,13 +79,16 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
 
     private static final class Tree {
         private final Node root = new Node();
-        private Function<String, Symbol> symbols = StoredStack.symbols();
+        private final List<Frame> frames;
+private final Function<String, Symbol> symbols = StoredStack.symbols();
         private final Set<Node> lastPath = new HashSet<>();
         private final Map<String, String> locations = new HashMap<>();
         private long least = 1;
         private int size;
 
-        void add(Stack stack) {
+        Tree(List<Frame> frames) { this.frames = frames; }
+
+void add(Stack stack) {
             root.weight += stack.weight;
             boolean isFull = size > MOST_HELD;
             Node node = root;
@@ -105,7 +108,6 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
                     least *= 2;
                 }
                 lastPath.clear();
-                symbols = StoredStack.symbols();
             }
         }
 
@@ -119,7 +121,13 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
                     .sum();
         }
 
-        private List<Name> path(Stack stack) {
+        private List<String> ownOfOlder(String service, List<String> rootFirst) {
+ List<String> leafFirst = new ArrayList<>(rootFirst);
+ Collections.reverse(leafFirst);
+ return new StoredStack(service, leafFirst, null).own(symbols);
+}
+
+private List<Name> path(Stack stack) {
             List<Name> path = new ArrayList<>(List.of(new Name(stack.service(), Role.SERVICE)));
             if (stack.location() != null) {
                 path.add(new Name(locations.computeIfAbsent(stack.location(), ShortNames::location), Role.LOCATION));
@@ -127,16 +135,11 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
             if (stack.route() != null) {
                 path.add(new Name(stack.route(), Role.ROUTE));
             }
-            String[] frames = StringUtils.split(stack.path, '\0');
-            List<String> own = stack.own != null
-                    ? List.of(StringUtils.split(stack.own, '\0'))
-                    : new StoredStack(
-                                    stack.service(),
-                                    List.of(StringUtils.split(StringUtils.reverseDelimited(stack.path, '\0'), '\0')),
-                                    null)
-                            .own(symbols);
-            String last = null;
-            for (String frame : frames) {
+            List<String> names = new ArrayList<>(stack.path.size());
+stack.path.forEach(number -> names.add(frames.get(number.intValue()).name));
+List<String> own = stack.own != null ? List.of(StringUtils.split(stack.own, '\0')) : ownOfOlder(stack.service, names);
+String last = null;
+            for (String frame : names) {
                 String name = symbols.apply(frame).name();
                 // A function and its closures have one short name.
                 if (!name.equals(last)) {

@@ -2,9 +2,9 @@ package dev.pollwatch.query.page;
 
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Sql;
-import dev.pollwatch.query.report.HostSlots;
+import dev.pollwatch.query.report.HostRows;
 import dev.pollwatch.query.report.Outliers;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.TimeAxis;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 public record HeatMap(TimeAxis axis, List<Host> hosts, long matching, List<HostStatus> attention, Outliers outliers) {
     /** What to rank hosts by. */
     public enum Measure {
-        POLL("max_duration_ns"),
-        DELAY("max_delay_ns"),
-        BUSY("busy_ns / observed_ns");
+        POLL("SELECT service, host, max_duration_ns AS worst FROM host_sums"),
+DELAY("SELECT service, host, max_delay_ns AS worst FROM host_sums"),
+BUSY("SELECT service, host, max(share) AS worst FROM (SELECT service, host, %s AS share FROM host_rows GROUP BY service, host, slot) GROUP BY ALL".formatted(HostRows.BUSY_SHARE));
 
-        private final String sql;
+private final String sql;
 
         Measure(String sql) {
             this.sql = sql;
@@ -41,22 +41,23 @@ public record HeatMap(TimeAxis axis, List<Host> hosts, long matching, List<HostS
 
     public static HeatMap read(Database database, long nowNs, Measure measure, String find, long skipped, int most) {
         TimeAxis axis = TimeAxis.read(database);
-        HostSlots.create(database, axis);
+        HostRows.create(database, axis);
         List<HostStatus> attention = HostStatus.read(
                 database,
                 Processes.read(database),
                 Math.min(nowNs, database.scope().toNs()));
         database.execute("""
-                CREATE OR REPLACE TABLE found_hosts AS FROM (SELECT service, host, max(%s) AS worst FROM host_slots GROUP BY ALL)
-                WHERE contains(lower(host), lower(%s))""".formatted(measure.sql, Sql.literal(find)));
+                CREATE OR REPLACE TABLE found_hosts AS FROM (%s) WHERE contains(lower(host), lower(%s))""".formatted(measure.sql, Sql.literal(find)));
         String sql = """
                 WITH shown AS (
                   SELECT *, list_contains(?, host) AS stuck FROM found_hosts ORDER BY stuck DESC, worst DESC NULLS LAST, service, host LIMIT ? OFFSET ?)
                 SELECT service, host, list(ceil(max_duration_ns / 1e3)::bigint ORDER BY slot) AS duration_us,
                   list(ceil(max_delay_ns / 1e3)::bigint ORDER BY slot) AS delay_us,
-                  list(round(1000 * busy_ns / observed_ns)::bigint ORDER BY slot) AS busy_permille
-                FROM shown CROSS JOIN range(?) AS slots(slot) LEFT JOIN (FROM host_slots SEMI JOIN shown USING (service, host)) USING (service, host, slot)
-                GROUP BY service, host, stuck, worst ORDER BY stuck DESC, worst DESC NULLS LAST, service, host""";
+                  list(round(1000 * share)::bigint ORDER BY slot) AS busy_permille
+                FROM shown CROSS JOIN range(?) AS slots(slot) LEFT JOIN (
+                  SELECT service, host, slot, max(COLUMNS(['max_duration_ns', 'max_delay_ns'])), %s AS share
+                  FROM host_rows SEMI JOIN shown USING (service, host) GROUP BY service, host, slot) USING (service, host, slot)
+                GROUP BY service, host, stuck, worst ORDER BY stuck DESC, worst DESC NULLS LAST, service, host""".formatted(HostRows.BUSY_SHARE);
         return new HeatMap(
                 axis,
                 database.list(

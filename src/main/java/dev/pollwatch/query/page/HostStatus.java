@@ -2,7 +2,7 @@ package dev.pollwatch.query.page;
 
 import dev.pollwatch.diagnose.verdict.Uploads;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.StuckPolls;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -6,7 +6,7 @@ import dev.pollwatch.diagnose.verdict.Incident;
 import dev.pollwatch.diagnose.verdict.Route;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.Selection;
 import dev.pollwatch.query.report.SpawnLocations;
 import dev.pollwatch.query.report.ViewerLinks;
@@ -104,7 +104,7 @@ public final class HtmlReport {
                 .max(Long::compare)
                 .orElse(null);
         OfScope whole = OfScope.read(database, null, nowNs, MOST_HOSTS);
-        List<String> services = whole.charts.totals().services();
+        List<String> services = whole.head.extent().services();
         List<OfScope> scopes = new ArrayList<>(List.of(whole));
         for (String service :
                 services.size() > 1 ? services.stream().limit(MOST_SERVICES).toList() : List.<String>of()) {

@@ -116,7 +116,7 @@ public record IncidentPage(
     /** Trouble on a few hosts drowns in the service's sums, and that of a runtime is best seen in one. */
     static Evidence evidence(Database database, Incident incident, PageHead head, @Nullable ViewerLinks viewer) {
         Finding worst = incident.findings().get(0);
-        boolean isOfService = incident.isAboutRequests() && 2L * incident.hostCount() > head.hosts();
+        boolean isOfService = incident.isAboutRequests() && 2L * incident.hostCount() > head.extent().hosts();
         Scope place = new Scope(
                 List.of(incident.service()),
                 isOfService ? database.scope().hosts() : List.of(worst.process().host()),

@@ -1,12 +1,15 @@
 package dev.pollwatch.query.page;
 
+import dev.pollwatch.query.NotableDetail;
+import dev.pollwatch.query.report.Extent;
+
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Coverage;
 import dev.pollwatch.diagnose.verdict.Uploads;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.ScopeCheck;
-import dev.pollwatch.query.report.Processes;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.StoredSums;
 import java.util.List;
 import java.util.Objects;
@@ -27,8 +30,7 @@ public record PageHead(
         Assessment assessment,
         List<HostStatus> attention,
         List<Deploy> deploys,
-        long hosts,
-        List<String> warnings) {
+        Extent extent, List<String> warnings, List<String> notes) {
     /** Uploads have been read up to {@code nowNs}. Quantiles cost more than all the rest. */
     public static PageHead read(Database database, @Nullable Long nowNs, boolean withQuantiles) {
         Scope scope = database.scope();
@@ -45,9 +47,7 @@ public record PageHead(
                     null,
                     assessment,
                     List.of(),
-                    List.of(),
-                    0,
-                    ScopeCheck.warnings(database));
+                    List.of(), Extent.read(database), ScopeCheck.warnings(database), List.of());
         }
         // What is dated after now has a wrong clock.
         Long lastNs = processes.stream()
@@ -75,10 +75,7 @@ public record PageHead(
                 assessment,
                 attention,
                 Deploy.among(processes),
-                processes.stream()
-                        .map(one -> List.of(one.service(), one.host()))
-                        .distinct()
-                        .count(),
-                processes.isEmpty() && lastNs != null ? List.of() : ScopeCheck.warnings(database));
+                Extent.read(database),
+                processes.isEmpty() && lastNs != null ? List.of() : ScopeCheck.warnings(database), NotableDetail.note(database).stream().toList());
     }
 }

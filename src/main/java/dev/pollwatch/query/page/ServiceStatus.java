@@ -60,7 +60,7 @@ public record ServiceStatus(
                 service,
                 head.standing(),
                 head.atNs() != null && head.lastNs() != null && head.atNs() - head.lastNs() > RETIRED_AFTER_NS,
-                head.hosts(),
+                head.extent().hosts(),
                 head.lastNs(),
                 open.stream().limit(MOST).toList(),
                 open.size(),

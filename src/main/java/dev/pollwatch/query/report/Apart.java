@@ -4,6 +4,7 @@ import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.store.output.PartitionFilter;
 import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;

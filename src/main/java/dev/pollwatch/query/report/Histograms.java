@@ -34,10 +34,16 @@ public final class Histograms {
 
     /** Makes a working table with the polls' two histograms for each value of an expression on {@code sum_polls}. */
     public static void ofPolls(Database database, String table, String key) {
-        String rows = "(SELECT *, %s AS key FROM sum_polls)".formatted(key);
-        database.createOnce(
-                table,
-                "FROM %s FULL JOIN %s USING (key)"
-                        .formatted(merged(rows, "key", "duration_histogram"), merged(rows, "key", "delay_histogram")));
+        // One pass for both, since a host's rows are slow to find.
+database.createOnce(table, """
+                SELECT key, map_from_entries(list((duration, durations)) FILTER (duration IS NOT NULL)) AS duration_histogram,
+                  map_from_entries(list((delay, delays)) FILTER (delay IS NOT NULL)) AS delay_histogram
+                FROM (
+                  SELECT key, duration, delay, sum(durations)::bigint AS durations, sum(delays)::bigint AS delays FROM (
+                    SELECT %s AS key, unnest(map_keys(duration_histogram)) AS duration, unnest(map_values(duration_histogram)) AS durations,
+                      unnest(map_keys(delay_histogram)) AS delay, unnest(map_values(delay_histogram)) AS delays
+                    FROM sum_polls)
+                  GROUP BY GROUPING SETS ((key, duration), (key, delay)))
+                GROUP BY key""".formatted(key));
     }
 }

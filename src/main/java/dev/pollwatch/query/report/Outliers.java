@@ -26,8 +26,8 @@ public record Outliers(List<Outlier> hosts, long total) {
                     max(max_duration_ns)::double AS "longest poll",
                     sum(duration_sum_ns) / nullif(sum(polls), 0) AS "mean poll",
                     sum(delay_sum_ns) / nullif(sum(measured_polls), 0) AS "mean delay",
-                    sum(busy_ns) / sum(observed_ns) AS "busy share"
-                  FROM host_slots GROUP BY ALL
+                    %s AS "busy share"
+                  FROM host_sums GROUP BY ALL
                 ), floors(measure, least_value) AS (
                   VALUES ('longest poll', 10e6), ('mean poll', 100e3), ('mean delay', 1e6), ('busy share', 0.2)
                 ), compared AS (
@@ -38,7 +38,7 @@ public record Outliers(List<Outlier> hosts, long total) {
                   FROM compared JOIN floors USING (measure)
                   WHERE peers >= ? AND value >= least_value AND value >= ? * median
                   QUALIFY row_number() OVER (PARTITION BY service, host ORDER BY value / median DESC, measure) = 1)
-                SELECT *, count(*) OVER () AS total FROM outlying ORDER BY value / median DESC, service, host LIMIT ?""";
+                SELECT *, count(*) OVER () AS total FROM outlying ORDER BY value / median DESC, service, host LIMIT ?""".formatted(HostRows.BUSY_SHARE);
         List<Measured> measured = database.list(Measured.class, sql, LEAST_FLEET, LEAST_RATIO, MAX_HOSTS);
         return new Outliers(
                 measured.stream().map(Outliers::describe).toList(),

@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Report(
         Assessment assessment,
-        RequestDetails requests,
-        Totals totals,
+        RequestDetails requests, Extent extent, Totals totals,
         List<String> notes,
         Outliers outliers,
         SpawnLocations locations) {
@@ -56,12 +55,11 @@ public record Report(
         Assessment assessment = assess(database, explain);
         TimeAxis axis = TimeAxis.read(database);
         RequestDetails requests = RequestDetails.read(database, assessment, axis);
-        HostSlots.create(database, axis);
+        HostRows.create(database, axis);
         SpawnLocations locations = SpawnLocations.read(database);
         return new Report(
                 assessment,
-                requests,
-                Totals.read(database, SpawnLocations.HISTOGRAMS),
+                requests, Extent.read(database), Totals.read(database, SpawnLocations.HISTOGRAMS),
                 notes(database, requests),
                 Outliers.read(database),
                 locations);

@@ -1,5 +1,7 @@
 package dev.pollwatch.query.report;
 
+import java.util.TreeMap;
+
 import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.diagnose.requests.ProcessRoutes;
 import dev.pollwatch.diagnose.requests.RouteMinute;
@@ -46,27 +48,23 @@ final class RouteReplay implements ProcessRoutes.Output {
     /** Of the hours in which some processes were read in parts, it looks around so many of the last. */
     private static final int MOST_BREAKS = 3;
 
-    /**
-     * The services that have such tables, or a process that began when no other ran, or else the hosts that were read
-     * in parts.
-     */
-    private static final String UNJUDGED = """
+    /** Of each service: whether it has such tables or a process that began when no other ran, and the hosts that were read in parts. */
+private static final String BREAKS = """
             WITH services AS (
-              SELECT service, bool_or(is_older OR after_gap) IS TRUE AS is_whole FROM (
+              SELECT service, min(start_ns) AS start_ns, max(end_ns) AS end_ns, bool_or(is_older OR after_gap) IS TRUE AS is_whole FROM (
                 SELECT *, start_ns > max(end_ns) OVER (PARTITION BY service ORDER BY start_ns ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after_gap
                 FROM (
                   SELECT service, min(start_ns) AS start_ns, max(end_ns) AS end_ns, bool_or(long_poll_ns IS NULL) AS is_older
-                  FROM sum_segments WHERE end_ns IS NOT NULL GROUP BY service, host, boot_id))
+                  FROM %%s WHERE end_ns IS NOT NULL GROUP BY service, host, boot_id))
               GROUP BY service
-            ), breaks AS (
+            ), parts AS (
               SELECT service, list(DISTINCT host) AS hosts, list(DISTINCT hour) AS hours FROM (
-                SELECT service, host, end_ns // %s AS hour FROM sum_findings WHERE kind = 'incomplete_data' AND cause IN ('seam', 'missing')
+                SELECT service, host, end_ns // %s AS hour FROM %%s WHERE kind = 'incomplete_data' AND cause IN ('seam', 'missing')
                 QUALIFY dense_rank() OVER (PARTITION BY service ORDER BY hour DESC) <= %s)
               GROUP BY service)
-            SELECT service, if(is_whole, [], hosts) AS hosts, if(is_whole, [], hours) AS hours
-            FROM services LEFT JOIN breaks USING (service) WHERE is_whole OR hosts IS NOT NULL""".formatted(Partition.HOUR_NS, MOST_BREAKS);
+            SELECT * REPLACE (coalesce(hosts, []) AS hosts, coalesce(hours, []) AS hours) FROM services LEFT JOIN parts USING (service)""".formatted(Partition.HOUR_NS, MOST_BREAKS);
 
-    private static final String IGNORED = """
+private static final String IGNORED = """
             SELECT coalesce(list(DISTINCT route), []) AS routes FROM (SELECT unnest(ignored_routes) AS route FROM sum_segments WHERE service = ?)""";
 
     private static final String WINDOWS = """
@@ -101,17 +99,17 @@ final class RouteReplay implements ProcessRoutes.Output {
     private final Map<ProcessId, Window> open = new LinkedHashMap<>();
     private long windowStartNs;
 
-    /** With no hosts and hours, all of them. */
-    private record Unjudged(String service, List<String> hosts, List<Long> hours) {
-        boolean isNear(Partition partition) {
-            return hours.isEmpty()
-                    || hours.stream()
-                            .anyMatch(hour ->
-                                    Math.abs(hour - partition.hoursSinceEpoch()) <= LOOK_BACK_NS / Partition.HOUR_NS);
-        }
-    }
+    /** {@code isWhole} where all of its hosts and hours are to be judged. */
+private record Breaks(String service, long startNs, long endNs, boolean isWhole, List<String> hosts, List<Long> hours) {
+ Breaks after(Breaks earlier) {
+   return new Breaks(service, earlier.startNs, endNs, isWhole || earlier.isWhole || startNs > earlier.endNs,
+      Stream.concat(hosts.stream(), earlier.hosts.stream()).toList(), Stream.concat(hours.stream(), earlier.hours.stream()).toList());
+ }
 
-    private record Ignored(List<String> routes) {}
+ boolean isNear(Partition partition) { return isWhole || hours.stream().anyMatch(hour -> Math.abs(hour - partition.hoursSinceEpoch()) <= LOOK_BACK_NS / Partition.HOUR_NS); }
+}
+
+private record Ignored(List<String> routes) {}
 
     /** Up to when the job has spoken of some trouble. */
     private record Stored(String service, String kind, String subject, long endNs) {}
@@ -144,15 +142,21 @@ final class RouteReplay implements ProcessRoutes.Output {
         this.service = new ServiceRoutes(name -> thresholds);
     }
 
-    /** Gives the findings in a database's scope that come after all that the job stored about their route. */
+    /** Gives the findings in a database's scope that come after all that the job stored about their route. Needs the working tables {@code processes} and {@code finding_sums}. */
     static void find(Database database, Consumer<Finding> out) {
         Scope scope = database.scope();
         long fromNs = scope.hasFrom() ? scope.fromNs() - LOOK_BACK_NS : scope.fromNs();
-        try (Database wider = database.reopen(scope.during(fromNs, scope.toNs()))) {
-            wider.attach(Rollup.SEGMENTS);
-            wider.attach(Partition.HOUR_NS, Rollup.FINDINGS);
-            for (Unjudged one : wider.list(Unjudged.class, UNJUDGED)) {
-                Map<List<String>, Long> storedUntilNs = new HashMap<>();
+        Map<String, Breaks> services = new TreeMap<>();
+database.forEach(Breaks.class, one -> services.put(one.service, one), BREAKS.formatted("processes", "finding_sums"));
+if (scope.hasFrom()) {
+ database.in(scope.during(fromNs, scope.fromNs()), RouteReplay::breaks).forEach(earlier -> services.computeIfPresent(earlier.service, (service, later) -> later.after(earlier)));
+}
+services.values().removeIf(one -> !one.isWhole && one.hosts.isEmpty());
+if (services.isEmpty()) { return; }
+try (Database wider = database.reopen(scope.during(fromNs, scope.toNs()))) {
+wider.attach(Rollup.SEGMENTS, Rollup.FINDINGS);
+for (Breaks one : services.values()) {
+Map<List<String>, Long> storedUntilNs = new HashMap<>();
                 wider.forEach(
                         Stored.class,
                         its -> storedUntilNs.put(List.of(its.service, its.kind, its.subject), its.endNs),
@@ -172,7 +176,7 @@ final class RouteReplay implements ProcessRoutes.Output {
                         finding -> Optional.of(finding).filter(isNews).ifPresent(out));
                 try (Database rows = wider.reopen(wider.scope()
                         .withService(one.service)
-                        .withHosts(one.hosts.isEmpty() ? scope.hosts() : one.hosts))) {
+                        .withHosts(one.isWhole ? scope.hosts() : one.hosts))) {
                     Stream.of(Table.SPAN_WINDOWS, Table.WORKER_WINDOWS)
                             .forEach(table -> rows.attach(table, new PartitionFilter(service -> true, one::isNear)));
                     rows.forEach(
@@ -189,8 +193,12 @@ final class RouteReplay implements ProcessRoutes.Output {
         }
     }
 
-    @Override
-    public void finding(Finding finding) {
+    private static List<Breaks> breaks(Database database) {
+ database.attach(Rollup.SEGMENTS, Rollup.FINDINGS);
+ return database.list(Breaks.class, BREAKS.formatted("sum_segments", "sum_findings"));
+}
+
+@Override public void finding(Finding finding) {
         out.accept(finding);
     }
 

@@ -215,14 +215,15 @@ public record SlowRequest(
         }
         PartitionFilter hours = PartitionFilter.hours(Set.copyOf(time.hours));
         Stream.of(Table.SPANS, Table.SEGMENTS).forEach(table -> database.attach(table, hours));
-        String around = "start_ns BETWEEN %s AND %s".formatted(time.fromNs - AROUND_NS, time.toNs + AROUND_NS);
+        String during = "start_ns BETWEEN %s AND %s".formatted(time.fromNs, time.toNs + AROUND_NS);
+String around = "start_ns BETWEEN %s AND %s".formatted(time.fromNs - AROUND_NS, time.toNs + AROUND_NS);
         // A request is shown by the rules of the run that read its end, and so wrote its rows.
         List<Request> requests = database.list(Request.class, """
                         SELECT r.*, s.attributes_listed, s.long_poll_ns FROM slow_requests r
                         LEFT JOIN (FROM segments WHERE %s) s
                   ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
                         QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""".formatted(around));
-        Map<Integer, List<Span>> spans = spans(database, hosts(requests) + " AND " + around);
+        Map<Integer, List<Span>> spans = spans(database, hosts(requests) + " AND " + during);
         Map<Integer, LongPoll> polls = Map.of();
         // Few requests ran, or were held up, for a tenth of their time.
         if (database.hasRows(

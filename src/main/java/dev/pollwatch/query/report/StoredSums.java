@@ -1,5 +1,9 @@
 package dev.pollwatch.query.report;
 
+import org.jspecify.annotations.Nullable;
+
+import dev.pollwatch.query.Processes;
+
 import dev.pollwatch.diagnose.Detectors;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.NearMiss;
@@ -43,7 +47,9 @@ public final class StoredSums {
         NEAR_MISSES
     }
 
-    private record Facts(List<String> hostsWithGaps, boolean hasOlderRows) {}
+    private record Spawned(String service, @Nullable String spawnLoc) {}
+
+private record Facts(List<String> hostsWithGaps, boolean hasOlderRows) {}
 
     private StoredSums() {}
 
@@ -51,7 +57,7 @@ public final class StoredSums {
     public static Assessment assess(Database database, long nowNs, Set<Extra> extras) {
         Assessor assessor = new Assessor(KEPT_FINDINGS);
         Processes.create(database);
-        database.attach(Rollup.POLLS, Rollup.HOST_WORKERS, Rollup.AWAITS, Rollup.FINDINGS);
+        database.attach(Rollup.HOST_WORKERS, Rollup.AWAITS, Rollup.FINDINGS);
         Facts facts = database.one(Facts.class, """
                 SELECT coalesce(list(DISTINCT host) FILTER (NOT %s), []) AS hosts_with_gaps,
                   coalesce(bool_or(is_older AND (has_events OR events IS NULL)), true) AS has_older_rows FROM processes""".formatted(IS_WHOLE));
@@ -64,11 +70,8 @@ public final class StoredSums {
                 Sums.Anomalies.class,
                 assessor::add,
                 "SELECT map([entry.key], [sum(entry.value)]) AS anomalies FROM (SELECT unnest(map_entries(anomalies)) AS entry FROM sum_segments) GROUP BY entry.key");
-        database.forEach(
-                Sums.Polls.class,
-                assessor::add,
-                "SELECT service, spawn_loc, sum(COLUMNS('polls$|^spawns|^terminations')) FROM sum_polls GROUP BY ALL");
-        WorkerSums.create(database);
+        addPolls(assessor, database);
+WorkerSums.create(database);
         database.forEach(
                 Sums.Workers.class,
                 assessor::add,
@@ -85,12 +88,9 @@ public final class StoredSums {
                 FROM sum_awaits GROUP BY ALL ORDER BY dumps DESC""");
         OpenRequests.addTo(assessor, database);
         boolean hasRoutes = StoredSpans.addTo(assessor, database, extras.contains(Extra.QUANTILES));
-        String findings = findings(database.scope());
-        if (!facts.hostsWithGaps.isEmpty()) {
-            findings = addGaps(assessor, database, facts.hostsWithGaps, findings);
-        }
-        database.forEach(
-                FindingRow.class, row -> assessor.add(row.finding()), RollupSql.total(Rollup.FINDINGS, findings));
+        String unmended = facts.hostsWithGaps.isEmpty() ? "finding_sums" : addGaps(assessor, database, facts.hostsWithGaps);
+database.createOnce("finding_sums", RollupSql.total(Rollup.FINDINGS, findings(database.scope())));
+database.forEach(FindingRow.class, row -> assessor.add(row.finding()), "FROM " + unmended);
         if (hasRoutes) {
             RouteReplay.find(database, assessor::add);
         }
@@ -104,7 +104,25 @@ public final class StoredSums {
         return assessor.assess(database.scope(), ScopeCheck.unmatched(database), database.lacksRows(), nowNs);
     }
 
-    /** Each row about growth reaches back to its start, and those that end after the scope tell of a later size. */
+    /** Sums by host are far quicker to read than a host's own rows, but only the service's say where its tasks are spawned. */
+private static void addPolls(Assessor assessor, Database database) {
+ String sums = "sum(COLUMNS('polls$|^spawns|^terminations'))";
+ if (database.scope().hosts().isEmpty()) {
+   database.attach(Rollup.POLLS);
+   database.forEach(Sums.Polls.class, assessor::add, "SELECT service, spawn_loc, %s FROM sum_polls GROUP BY ALL".formatted(sums));
+   return;
+ }
+ database.attach(Rollup.HOST_POLLS);
+ List<Sums.Polls> ofHosts = database.list(Sums.Polls.class, "SELECT service, NULL AS spawn_loc, %s FROM sum_host_polls GROUP BY service".formatted(sums));
+ ofHosts.forEach(assessor::add);
+ Scope services = new Scope(ofHosts.stream().map(Sums.Polls::service).toList(), List.of(), database.scope().fromNs(), database.scope().toNs());
+ if (!ofHosts.isEmpty()) {
+   database.in(services, its -> { its.attach(Rollup.POLLS); return its.list(Spawned.class, "SELECT DISTINCT service, spawn_loc FROM sum_polls"); })
+     .forEach(one -> assessor.add(new Sums.Polls(one.service, one.spawnLoc, 0, 0, 0L, 0, 0, 0, 0)));
+ }
+}
+
+/** Each row about growth reaches back to its start, and those that end after the scope tell of a later size. */
     private static String findings(Scope scope) {
         List<String> growth = Detectors.KINDS.stream()
                 .filter(kind -> kind.is(Kind.Trait.GROWTH))
@@ -116,15 +134,15 @@ public final class StoredSums {
     }
 
     /** Returns the findings without those about gaps that have all been made up for. */
-    private static String addGaps(Assessor assessor, Database database, List<String> hosts, String findings) {
+    private static String addGaps(Assessor assessor, Database database, List<String> hosts) {
         database.attachOnce(Table.SEGMENTS);
         database.createOnce("gaps", GAPS.formatted(Sql.in("host", hosts), IS_WHOLE));
         database.forEach(Sums.Segments.class, assessor::add, """
                 SELECT * REPLACE (if(mended, 'ok', status) AS status, %s), (NOT mended)::integer AS "rows",
                   end_ns - coalesce(opened_mono_ns + clock_offset_ns, start_ns) AS rotation_ns FROM gaps""".formatted(METADATA));
         return """
-                (FROM %s ANTI JOIN (
+                (FROM finding_sums ANTI JOIN (
                   SELECT service, host, boot_id, 'incomplete_data' AS kind, status AS cause FROM gaps GROUP BY ALL HAVING bool_and(mended)
-                ) USING (service, host, boot_id, kind, cause))""".formatted(findings);
+                ) USING (service, host, boot_id, kind, cause))""";
     }
 }

@@ -27,7 +27,7 @@ public final class TextReport {
         LeftOut.lines(leftOut).forEach(line -> out.whole("  " + line));
         report.notes().forEach(note -> out.labelled("Note", note));
         RequestText.print(report.requests(), report.assessment(), out);
-        totals(report.totals(), out);
+        totals(report.extent(), report.totals(), out);
 
         Outliers outliers = report.outliers();
         out.table(
@@ -53,15 +53,15 @@ public final class TextReport {
         out.more(report.locations().total() - MAX_LOCATIONS, "location");
     }
 
-    private static void totals(Totals totals, Terminal out) {
-        if (totals.hosts() == 0 && totals.polls() == 0) {
+    private static void totals(Extent extent, Totals totals, Terminal out) {
+        if (extent.hosts() == 0 && totals.polls() == 0) {
             out.heading("Check --service, --host, --from and --to. Under watch, rows appear with the next checkpoint.");
             return;
         }
-        out.heading(Human.count(totals.hosts(), "host")
-                + (totals.fromNs() == null || totals.toNs() == null
+        out.heading(Human.count(extent.hosts(), "host")
+                + (extent.fromNs() == null || extent.toNs() == null
                         ? ""
-                        : ", from " + Human.time(totals.fromNs()) + " to " + Human.time(totals.toNs())));
+                        : ", from " + Human.time(extent.fromNs()) + " to " + Human.time(extent.toNs())));
         out.labelled("Poll duration", tail(totals.p99DurationNs(), totals.maxDurationNs()));
         out.labelled("Poll delay", tail(totals.p99DelayNs(), totals.maxDelayNs()));
         if (totals.busyShare() != null) {

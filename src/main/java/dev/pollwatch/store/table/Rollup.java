@@ -38,8 +38,7 @@ public enum Rollup {
             "duration_sum_ns",
             "max_duration_ns",
             "measured_polls",
-            "delay_sum_ns",
-            "max_delay_ns"),
+            "delay_sum_ns", "max_delay_ns", "uninstrumented_polls", "unproven_polls", "dump_polls", "spawns", "terminations"),
     HOST_WORKERS(
             Table.WORKER_WINDOWS,
             "host",

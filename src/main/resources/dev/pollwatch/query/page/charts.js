@@ -5,7 +5,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { during, go, here, timeRange } from './address.js';
 import { Draggable } from './dragging.js';
 import { card, el, empty, legend, tag } from './elements.js';
-import { NOT_MEASURED, bytes, dateTime, isoTime, printable, round } from './format.js';
+import { NOT_MEASURED, bytes, dateTime, isoTime, percent, printable, round } from './format.js';
 
 /** @import { Axis, Deploy, Figure, Point } from './types.js' */
 /**
@@ -96,6 +96,7 @@ const optionsOf = ({ axis, lines, format, scale, marks = [] }, slots) => {
     yAxis: {
       type: scale === 'log' ? 'log' : 'value',
       splitNumber: 4,
+      ...(format === percent && highest === 0 && { max: 0.01 }),
       ...(format === bytes && highest > 4 && { interval: 2 ** Math.ceil(Math.log2(highest / 4)), max: 2 ** Math.ceil(Math.log2(highest)) }),
       axisLabel: { ...text, formatter: (/** @type {number} */ value) => round(format(value)) },
       splitLine: { lineStyle: { color: themed('line') } },

@@ -3,7 +3,7 @@
 import { param, timeRange, to, toService } from './address.js';
 import { ask, shown, wholeFileNotice } from './data.js';
 import { badge, card, el, heading, link, message, section, tag, tiles } from './elements.js';
-import { age, count, moment, number, withMoments } from './format.js';
+import { age, count, dateTime, moment, number, withMoments } from './format.js';
 import { headlineText, history, hostBadge, hostState, incidentRow } from './incidents.js';
 import { measure, table } from './table.js';
 
@@ -71,7 +71,7 @@ const fleet = (services, status) => {
   const sum = (of) => number(services.reduce((total, one) => total + of(one), 0));
   const [ended, deploys] = [services.flatMap((one) => one.ended), services.flatMap((one) => one.deploys)];
   return [
-    section('fleet', el('p.eyebrow.muted', `As of ${moment(atNs)}`), el('h1', withMoments(headlineOf(services, atNs < (status.now_ns ?? 0)))),
+    section('fleet', el('p.eyebrow.muted', `As of ${dateTime(atNs)}`), el('h1', withMoments(headlineOf(services, atNs < (status.now_ns ?? 0)))),
       wholeFileNotice('this view covers'),
       tiles(['Open incidents', sum((one) => one.open_count)], ['Services gone dark', sum((one) => Number(isDark(one)))],
         ['Hosts that stopped uploading', sum((one) => one.silent_count), null, to('hosts')], ['Hosts', sum((one) => one.hosts), null, to('hosts')])),

@@ -1,12 +1,12 @@
 // One incident: its symptom, the path to its cause, its effects and hosts, an example, and the evidence.
 
-import { IS_FILE, here, param, to, toCode, toHost, toService } from './address.js';
+import { IS_FILE, here, param, to, toCode, toHost, toRoute, toService } from './address.js';
 import { deployMarks, timeChart } from './charts.js';
 import { ask, shown } from './data.js';
 import { badge, card, el, heading, joined, link, message, section, stackOf, tag, tiles } from './elements.js';
 import { GRAPHS, flameGraph } from './flame-graph.js';
 import { bytes, duration, moment, number, percent, sentence, withMoments } from './format.js';
-import { BLAME, blindSpotText, harmOf, headlineText, hostStates, routeLink, stateOf } from './incidents.js';
+import { BLAME, TROUBLES, blindSpotText, harmOf, headlineText, hostStates, routeLink, stateOf } from './incidents.js';
 import { pathOf } from './path.js';
 import { measure, table } from './table.js';
 import { requestTitle, waterfall } from './waterfall.js';
@@ -46,7 +46,7 @@ const incidentHead = ({ incident, attention, at_ns: atNs }, status) => {
 
 /** @type {(page: IncidentPage, evidence: Evidence) => Content} */
 const symptomChart = ({ incident, deploys }, { host, symptom: { title, unit, axis, lines } }) => timeChart({
-  title: `${title}${incident.kind.startsWith('r') && incident.route != null ? ` of ${incident.route}` : ''}${host == null ? '' : ` on ${host}${incident.host_count > 1 ? ', its worst host' : ''}`}`,
+  title: `${title}${incident.kind in TROUBLES ? `, ${incident.route}` : ''}${host == null ? '' : `, on ${host}${incident.host_count > 1 ? ', its worst host' : ''}`}`,
   axis,
   format: FORMATS[unit] ?? number,
   scale: unit === 'ns' && lines.length > 1 ? 'log' : undefined,
@@ -58,7 +58,7 @@ const symptomChart = ({ incident, deploys }, { host, symptom: { title, unit, axi
 
 /** @param {Incident} incident */
 const effectsCard = ({ effects }) => effects.length > 0 && card('Effects', 'These end when their cause does.',
-  effects.map((effect) => el('p.effect', badge(effect.severity, effect.severity), ' ', effect.route != null && [routeLink(effect), ': '], withMoments(effect.headline))));
+  effects.map((effect) => el('p.effect', badge(effect.severity, effect.severity), ' ', effect.route != null ? link(toRoute(effect, { step: effect.step }), withMoments(effect.headline)) : withMoments(effect.headline))));
 
 /** @param {IncidentPage} page */
 const hostsCard = ({ incident, hosts }) => card('Hosts', incident.host_count > hosts.length && `The worst ${hosts.length} of ${number(incident.host_count)}.`,

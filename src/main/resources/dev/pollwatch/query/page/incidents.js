@@ -90,7 +90,7 @@ export function incidentRow(incident) {
     `since ${moment(incident.since_ns)}`,
     stateOf(incident),
   ];
-  return tag(`div.row.incident.${severity}`, { key: incident.id },
+  return tag(`div.row.incident.${isOpen(incident) ? severity : 'recovered'}`, { key: incident.id },
     el('div',
       el('h3', tag('a.whole-row', { href: toIncident(incident) }, incident.title),
         el('span.plain', ' in ', link(toService(service), service), ' on ', hostsOf(incident)), badge(severity, severity)),

@@ -56,25 +56,24 @@ function incidentSections({ assessment: { incidents, incidents_dropped: dropped 
   ];
 }
 
-/** @type {(charts: Charts, head: Head | undefined) => Content} */
-const totalsCard = ({ totals, notes }, head) => {
+/** @type {(charts: Charts, head: Head) => Content} */
+const totalsCard = ({ totals }, { extent, notes, assessment: { coverage, not_measured: blindSpots } }) => {
   /** @type {(part: number, whole: number, noun: string) => Content} */
   const measuredOn = (part, whole, noun) => whole > 0 && `measured on ${percent(part / whole)} of ${noun}`;
-  const { coverage, not_measured: blindSpots } = head?.assessment ?? {};
-  const gaps = [...(coverage?.damage ?? []), ...(blindSpots ?? []).map(blindSpotText)];
-  const damaged = coverage != null && coverage.damaged + (coverage.segments.missing ?? 0) > 0;
-  const leftOut = coverage?.attributes_left_out ?? [];
+  const gaps = [...coverage.damage, ...blindSpots.map(blindSpotText)];
+  const damaged = coverage.damaged + (coverage.segments.missing ?? 0) > 0;
+  const leftOut = coverage.attributes_left_out;
   const allNotes = [...notes, ...(leftOut.length > 0 ? [`Attributes left out: ${leftOut.join(', ')}. List those that are safe to store in pollwatch.spans.keep-attributes.`] : [])];
   return [
     heading('The data', isBeyondFile() && 'The whole file: ', joined([
-      link(to('hosts'), count(totals.hosts, 'host')), count(totals.processes, 'process'), totals.from_ns != null && period(totals.from_ns, totals.to_ns ?? 0)])),
+      link(to('hosts'), count(extent.hosts, 'host')), count(extent.processes, 'process'), extent.from_ns != null && period(extent.from_ns, extent.to_ns ?? 0)])),
     !isBeyondFile() && tiles(
-      ['Polls', totals.polls.toLocaleString('en-US', { notation: totals.polls < 1e8 ? 'standard' : 'compact', maximumFractionDigits: 1 }), `from ${count(totals.segments, 'segment')}`, to('code')],
+      ['Polls', totals.polls.toLocaleString('en-US', { notation: totals.polls < 1e8 ? 'standard' : 'compact', maximumFractionDigits: 1 }), `from ${count(extent.segments, 'segment')}`, to('code')],
       ['Poll duration, p99', duration(totals.p99_duration_ns), totals.max_duration_ns != null && `longest ${duration(totals.max_duration_ns)}`, to('hosts')],
       ['Scheduling delay, p99', duration(totals.p99_delay_ns), measuredOn(totals.measured_polls, totals.polls, 'polls'), to('hosts', { measure: 'delay' })],
       ['Busy share', percent(totals.busy_share), totals.observed_ns != null && `of ${duration(totals.observed_ns)} of worker time`, to('hosts', { measure: 'busy' })],
       ['Kernel wait, mean', duration(totals.mean_kernel_wait_ns), measuredOn(totals.kernel_wait_readings, totals.unparks, 'unparks')]),
-    head && tag(`details.card.completeness.${damaged ? 'warning' : 'unknown'}`, { open: damaged },
+    tag(`details.card.completeness.${damaged ? 'warning' : 'unknown'}`, { open: damaged },
       el('summary', 'How complete is it? ', el('b', gaps.length > 0 ? count(gaps.length, 'blind spot') : 'No segment is missing or damaged'),
         allNotes.length > 0 && el('span.muted', ` · ${count(allNotes.length, 'note')}`)),
       el('ul', gaps.map((gap) => el('li', gap)), allNotes.map((note) => el('li.muted', note)))),
@@ -110,11 +109,12 @@ const resourceCharts = ({ axis, resources }, marks) => {
 
 export function overviewView() {
   const head = ask('head');
+  const answer = ask('charts');
   const marks = deployMarks(head.data?.deploys ?? []);
   return [
     section('verdict', shown(head, standingCard)),
     section('incidents', head.data && shown(head, incidentSections)),
-    section('totals', shown(ask('charts'), (charts) => charts.totals.hosts > 0 && [
+    section('totals', Boolean(head.data?.extent.hosts) && shown(answer, (charts) => head.data && [
       totalsCard(charts, head.data),
       charts.axis.slots > 0 && [
         heading('Since when?', `Each point covers ${round(duration(charts.axis.step_ns))}. Drag across a chart to narrow the time.`),

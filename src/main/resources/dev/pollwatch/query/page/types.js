@@ -39,7 +39,7 @@
  * }} Assessment
  * @typedef {{
  *   standing: Standing, at_ns: Figure, last_ns: Figure, assessment: Assessment, attention: HostStatus[], deploys: Deploy[],
- *   hosts: number, warnings: string[]
+ *   extent: { hosts: number, processes: number, segments: number, from_ns: Figure, to_ns: Figure }, warnings: string[], notes: string[]
  * }} Head
  * @typedef {{
  *   service: string, standing: Standing, is_retired: boolean, hosts: number, last_ns: Figure, open: Incident[], open_count: number,
@@ -50,11 +50,10 @@
 /**
  * @typedef {{ slot: number } & Record<string, Figure>} Point
  * @typedef {{
- *   services: string[], hosts: number, processes: number, segments: number, from_ns: Figure, to_ns: Figure, polls: number,
- *   measured_polls: number, p99_duration_ns: Figure, max_duration_ns: Figure, p99_delay_ns: Figure, busy_share: Figure,
+ *   polls: number, measured_polls: number, p99_duration_ns: Figure, max_duration_ns: Figure, p99_delay_ns: Figure, busy_share: Figure,
  *   observed_ns: Figure, unparks: number, kernel_wait_readings: number, mean_kernel_wait_ns: Figure
  * }} Totals
- * @typedef {{ axis: Axis, totals: Totals, points: Point[], resources: (Point & { service: string })[], notes: string[] }} Charts
+ * @typedef {{ axis: Axis, totals: Totals, points: Point[], resources: (Point & { service: string })[] }} Charts
  * @typedef {{ service: string, host: string, duration_us: Figure[], delay_us: Figure[], busy_permille: Figure[] }} HeatRow
  * @typedef {{ service: string, host: string, measure: string, value: string, median: string, ratio: string }} Outlier
  * @typedef {{ axis: Axis, hosts: HeatRow[], matching: number, attention: HostStatus[], outliers: { hosts: Outlier[], total: number } }} HeatMap

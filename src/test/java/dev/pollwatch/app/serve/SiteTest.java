@@ -1,5 +1,9 @@
 package dev.pollwatch.app.serve;
 
+import dev.pollwatch.query.page.PageFiles;
+import dev.pollwatch.job.run.Stamp;
+import dev.pollwatch.job.run.LastCommit;
+
 import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -84,7 +88,7 @@ class SiteTest {
         "report?host=%zz, host",
         "head?last=forever, last",
         "head?last=1h&to=now, last",
-        "incident, incident",
+        "incident, incident", "hosts?page=0, page", "code?graph=x, graph", "requests?route=/a&pick=1, pick",
         "incident?incident=web-4, incident",
         "compare?before=host=web-1, after",
         "compare?before=web-1&after=host=web-2, before"
@@ -111,13 +115,13 @@ class SiteTest {
     void itAnswersOnlyToItsOwnNamesAndOnlyWithItsOwnFiles() throws IOException {
         assertThat(site.raw("GET /", "localhost:1234"))
                 .startsWith("HTTP/1.1 200")
-                .contains("Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'")
+                .contains("Content-Security-Policy: default-src 'none'; script-src 'self' " + PageFiles.INLINE_SCRIPT + "; style-src 'self'")
                 .doesNotContain("unsafe");
         assertThat(site.raw("GET /api/status", "other.example.com"))
                 .startsWith("HTTP/1.1 421")
                 .doesNotContain("shop");
         assertThat(site.raw("POST /api/report", "localhost")).startsWith("HTTP/1.1 405");
-        assertThat(site.raw("GET /report.html", "localhost")).startsWith("HTTP/1.1 404");
+        assertThat(site.raw("GET /page.html", "localhost")).startsWith("HTTP/1.1 404");
         assertThat(site.raw("GET /api/sql", "localhost")).startsWith("HTTP/1.1 404");
     }
 
@@ -158,7 +162,7 @@ class SiteTest {
                 RemoteDisk.onRequest = request -> {};
             }
             assertThat(served.get("api/head").body()).contains("wait_for_lock");
-            assertThat(served.get("api/overview?host=web-2").body()).contains("load_tax_table");
+            assertThat(served.get("api/head?host=web-2").body()).contains("load_tax_table");
         }
     }
 
@@ -183,7 +187,8 @@ class SiteTest {
             out.add(out.process("a").longPoll(0, "x", 20 * MS));
             out.add(out.process("a").segment(1000, 1));
             out.add(out.process("a").polls(1000, "x", Map.of(MS, 7L), Map.of(MS, 7L)));
-            out.add(out.process("gone").segment(900, 1));
+            out.add(out.process("a").segment(900, 1));
+out.add(out.process("gone").segment(900, 1));
             out.add(out.process("wrong-clock")
                     .row(Table.SEGMENTS, 1000)
                     .set("status", "ok")
@@ -191,32 +196,34 @@ class SiteTest {
                     .set("end_ns", Long.MAX_VALUE - 1));
         }
         try (Served served = Served.start(folder)) {
-            JsonNode fleet =
-                    new ObjectMapper().readTree(served.get("api/fleet?last=1h").body());
-            assertThat(fleet.valueStream()
-                            .map(one -> one.get("service").asText()
-                                    + " "
-                                    + one.at("/verdict/level").asText()))
-                    .containsExactly("old unknown", "shop healthy");
-            assertThat(fleet.at("/1/attention").findValuesAsText("host")).containsExactly("gone");
-            JsonNode day =
-                    new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
-            assertThat(day.at("/0/ended_count").asInt()).isEqualTo(1);
-            assertThat(day.at("/0/open")).isEmpty();
-        }
+            JsonNode fleet = new ObjectMapper().readTree(served.get("api/fleet?last=1h").body()).get("services");
+assertThat(fleet.valueStream().map(one -> one.get("service").asText() + " " + one.at("/standing/level").asText())).containsExactly("old dark", "shop warning");
+assertThat(fleet.at("/1/attention").findValuesAsText("host")).containsExactly("gone");
+JsonNode day = new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
+assertThat(day.at("/services/1/ended_count").asInt()).isEqualTo(1);
+assertThat(day.at("/services/1/open")).isEmpty();
+}
     }
 
     @Test
-    void aRetiredServiceIsInTheFleetOfItsOwnTimeOnly() throws Exception {
+void underAWatchThatStoresNothingMoreItsOnlyServiceHasGoneDark() throws Exception {
+ try (SyntheticOutput out = new SyntheticOutput(folder)) { out.add(out.process("a").segment(0, 1)); }
+ OutputFolder out = new OutputFolder(folder.toString());
+ out.write("run", "unfinished 0\nid\nwatch traces");
+ new LastCommit(new Stamp("id", 1), "job", 0).write(out);
+ try (Served served = Served.start(folder)) { assertThat(served.get("api/fleet?last=1h").body()).contains("gone dark"); }
+}
+
+@Test void aRetiredServiceIsInTheFleetOfItsOwnTimeOnly() throws Exception {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(out.process("retired", "a", "boot").segment(0, 1));
             out.add(out.process("a").segment(30 * 8640, 1));
         }
         try (Served served = Served.start(folder)) {
-            assertThat(served.get("api/fleet?last=1h").body()).contains("shop").doesNotContain("retired");
+            assertThat(served.get("api/fleet?last=1h").body()).contains("shop").doesNotContain("\"retired");
             assertThat(served.get("api/fleet?from=2026-01-05T10:00&to=2026-01-05T11:00")
                             .body())
-                    .contains("retired");
+                    .contains("\"retired");
         }
     }
 

@@ -1,9 +1,7 @@
-package dev.pollwatch.query.report;
+package dev.pollwatch.query;
 
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.ingest.segment.ProcessId;
-import dev.pollwatch.query.Database;
-import dev.pollwatch.query.RollupSql;
 import dev.pollwatch.store.table.Rollup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
