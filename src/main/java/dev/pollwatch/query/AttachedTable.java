@@ -1,8 +1,5 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.store.table.Partition;
-import java.util.Set;
-
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -11,6 +8,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.TableFile;
+import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Table;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +19,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The files that were listed for a table, and where DuckDB finds their rows. */
@@ -42,12 +41,18 @@ record AttachedTable(Table table, List<TableFile> files, List<Path> paths) {
      */
     AttachedTable overlapping(Scope scope, Connection duckdb) throws SQLException {
         long first = Math.floorDiv(scope.fromNs(), Partition.HOUR_NS);
-long last = Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS);
-Set<String> around = files.stream().filter(file -> file.partition().hoursSinceEpoch() < first || file.partition().hoursSinceEpoch() > last).map(TableFile::relativePath).collect(toSet());
-Predicate<Path> isAround = path -> around.contains(TableFile.relativePath(path.toString()));
-List<String> globs = without(isAround.negate()).globs();
-if ((table != Table.SEGMENTS && !table.isFiledByEnd()) || globs.size() < 2) { return this; }
-String sql =
+        long last = Math.floorDiv(scope.toNs() - 1, Partition.HOUR_NS);
+        Set<String> around = files.stream()
+                .filter(file -> file.partition().hoursSinceEpoch() < first
+                        || file.partition().hoursSinceEpoch() > last)
+                .map(TableFile::relativePath)
+                .collect(toSet());
+        Predicate<Path> isAround = path -> around.contains(TableFile.relativePath(path.toString()));
+        List<String> globs = without(isAround.negate()).globs();
+        if ((table != Table.SEGMENTS && !table.isFiledByEnd()) || globs.size() < 2) {
+            return this;
+        }
+        String sql =
                 """
                 SELECT DISTINCT filename FROM read_parquet([%s], filename = true, hive_partitioning = false)
                 WHERE coalesce(end_ns >= %s AND start_ns < %s, true) ORDER BY filename""".formatted(globs.stream().map(Sql::literal).collect(joining(", ")), scope.fromNs(), scope.toNs());

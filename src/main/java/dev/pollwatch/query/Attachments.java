@@ -1,6 +1,5 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.base.text.Human;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.HourFolder;
@@ -45,6 +44,9 @@ final class Attachments {
     private final Map<Table, List<List<HourFolder>>> listings = new EnumMap<>(Table.class);
     private final Map<Table, AttachedTable> tables = new EnumMap<>(Table.class);
     private final Map<Rollup, Summed> rollups = new EnumMap<>(Rollup.class);
+
+    /** Once a compaction has been met, local files are read through links that it cannot take away. */
+    private boolean linksFiles;
 
     private record Summed(long stepNs, SumChoice choice, AttachedTable sums, AttachedTable rest) {}
 
@@ -139,6 +141,7 @@ final class Attachments {
         tables.replaceAll((table, old) ->
                 out.isLocal() ? old.safeFromCompaction(cache) : AttachedTable.copied(table, old.files(), cache));
         listings.clear();
+        linksFiles = true;
         rollups.replaceAll((rollup, old) -> fetch(rollup, old.stepNs, choose(rollup, old.stepNs)));
     }
 
@@ -146,6 +149,7 @@ final class Attachments {
     boolean leaveOutDamage(SQLException failure, Connection duckdb, Cancellation cancellation) throws SQLException {
         List<AttachedTable> smallestFirst =
                 all().sorted(Comparator.comparingLong(AttachedTable::sizeBytes)).toList();
+        int known = leftOut.size() + damagedSums.size();
         Map<Path, String> damaged = DamageSearch.after(
                 failure, smallestFirst.stream().map(AttachedTable::paths).toList(), duckdb, cancellation);
         for (AttachedTable one : smallestFirst) {
@@ -156,7 +160,7 @@ final class Attachments {
                 }
             }
         }
-        return !damaged.isEmpty();
+        return leftOut.size() + damagedSums.size() > known;
     }
 
     private Stream<AttachedTable> all() {
@@ -172,9 +176,10 @@ final class Attachments {
 
     private SumChoice choose(Rollup rollup, long stepNs) {
         List<List<HourFolder>> days = listings.computeIfAbsent(rollup.table(), this::list);
-        SumChoice choice =
-                SumChoice.of(rollup, days, scope, stepNs, file -> !damagedSums.contains(Locations.show(file.path())));
-        choice.rest().removeIf(file -> leftOut.containsKey(Locations.show(file.path())));
+        Function<TableFile, String> name =
+                file -> LeftOut.nameOf(out, rollup.table(), file.path().getPath());
+        SumChoice choice = SumChoice.of(rollup, days, scope, stepNs, file -> !damagedSums.contains(name.apply(file)));
+        choice.rest().removeIf(file -> !leftOut.isEmpty() && leftOut.containsKey(name.apply(file)));
         return choice;
     }
 
@@ -202,7 +207,7 @@ final class Attachments {
 
     /** A file that has gone meanwhile has no copy, and so counts as lost when it is first read. */
     private Summed fetch(Rollup rollup, long stepNs, SumChoice choice) {
-        Function<List<TableFile>, AttachedTable> local = files -> out.isLocal()
+        Function<List<TableFile>, AttachedTable> local = files -> out.isLocal() && !linksFiles
                 ? AttachedTable.inPlace(rollup.table(), files)
                 : new AttachedTable(rollup.table(), files, cache.fetchThoseLeft(rollup.table(), files));
         return new Summed(stepNs, choice, local.apply(choice.sums()), local.apply(choice.rest()));

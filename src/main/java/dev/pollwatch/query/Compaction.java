@@ -135,11 +135,13 @@ public final class Compaction implements AutoCloseable {
         return result.plus(new Result(0, 0, 0, 0, 0, 0, List.copyOf(leftOut)));
     }
 
-    /** A day's sums go as far as its hours are in order. */
+    /** A day's sums go as far as its hours are merged, and in order. */
     private Result sum(Table table, TableListing.Day day, List<String> problems) throws IOException {
         Path work = scratch.resolve("work");
         try {
             List<HourFolder> hours = TableListing.hours(day, settled, file -> {}).stream()
+                    .takeWhile(hour -> filter.test(hour.partition())
+                            || batches(hour.live()).isEmpty())
                     .takeWhile(hour -> hour.leftOut().isEmpty()
                             && problems.stream().noneMatch(one -> one.startsWith(Locations.show(hour.path()))))
                     .toList();

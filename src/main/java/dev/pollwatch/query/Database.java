@@ -6,6 +6,7 @@ import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.LeftOut;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableFile;
 import dev.pollwatch.store.output.TableListing;
 import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
@@ -23,13 +24,10 @@ import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.io.function.IOFunction;
@@ -172,15 +170,12 @@ public final class Database implements AutoCloseable {
         return TableListing.days(out, table, ScopeFilter.partitions(table, scope), files::leaveOut);
     }
 
-    /** Those of the scope's hours since the epoch, from one to another, in which a table has files. */
-    public NavigableSet<Long> hoursWithFiles(Table table, long first, long last) {
+    /** A table's files in the scope, from one hour since the epoch to another. */
+    public List<TableFile> files(Table table, long first, long last) {
         PartitionFilter wanted = new PartitionFilter(
                 service -> true, hour -> hour.hoursSinceEpoch() >= first && hour.hoursSinceEpoch() <= last);
         return TableListing.files(
-                        out, table, ScopeFilter.partitions(table, scope).and(wanted), files::leaveOut)
-                .stream()
-                .map(file -> file.partition().hoursSinceEpoch())
-                .collect(Collectors.toCollection(TreeSet::new));
+                out, table, ScopeFilter.partitions(table, scope).and(wanted), files::leaveOut);
     }
 
     /** Makes DuckDB spill to disk beyond a size such as {@code 1GB}, for all the databases that share it. */
@@ -215,11 +210,8 @@ public final class Database implements AutoCloseable {
 
     /** The same for only some of the scope's partitions. */
     public void attach(Table table, PartitionFilter filter) {
-        long t = System.nanoTime(); //TMP
-files.add(table, filter);
+        files.add(table, filter);
         define(() -> files.views(table, connection, asStored));
- log(t, "attach " + table); //TMP
-
     }
 
     /** Defines the views {@code sum_NAME} of some rollups, whose rows may each cover any part of the scope's time. */
@@ -230,13 +222,9 @@ files.add(table, filter);
     /** The same, but no row of theirs adds up what lies on both sides of a multiple of {@code stepNs}. */
     public void attach(long stepNs, Rollup first, Rollup... more) {
         for (Rollup rollup : EnumSet.of(first, more)) {
-            long t = System.nanoTime(); //TMP
- if (files.add(rollup, stepNs)) {
- log(t, "list " + rollup); t = System.nanoTime(); //TMP
+            if (files.add(rollup, stepNs)) {
 
                 define(() -> files.view(rollup, connection));
- log(t, "view " + rollup); //TMP
-
             }
         }
     }
@@ -263,9 +251,7 @@ files.add(table, filter);
     }
 
     /** Runs statements, all or none. */
-    static void log(long t, String sql) { if (System.getenv("SQLT") != null) System.err.printf("%6.1f %s%n", (System.nanoTime()-t)/1e6, org.apache.commons.lang3.StringUtils.abbreviate(sql.replaceAll("\\s+"," "),130)); } //TMP
-public void execute(String sql) { long t = System.nanoTime(); execute0(sql); log(t, sql); } //TMP
-public void execute0(String sql) { //TMP0
+    public void execute(String sql) {
 
         try {
             retrying(() -> transaction(sql));
@@ -275,8 +261,7 @@ public void execute0(String sql) { //TMP0
     }
 
     /** Runs a query, and gives each row as a record whose components are named as its columns. */
-    public <T extends Record> void forEach(Class<T> type, Consumer<T> action, String sql, Object... parameters) { long t = System.nanoTime(); forEach0(type, action, sql, parameters); log(t, type.getSimpleName() + " " + sql); } //TMP
-public <T extends Record> void forEach0(Class<T> type, Consumer<T> action, String sql, Object... parameters) { //TMP0
+    public <T extends Record> void forEach(Class<T> type, Consumer<T> action, String sql, Object... parameters) {
 
         try (ResultSet rows = retrying(() -> query(sql, parameters))) {
 

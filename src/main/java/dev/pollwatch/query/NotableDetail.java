@@ -1,7 +1,6 @@
 package dev.pollwatch.query;
 
 import dev.pollwatch.base.text.Human;
-import dev.pollwatch.store.table.Rollup;
 import java.util.Optional;
 
 /** Says when {@code polls}, {@code samples} and {@code spans} are not whole. */
@@ -12,7 +11,8 @@ public final class NotableDetail {
 
     /** Of the scope. */
     public static Optional<String> note(Database database) {
-        Processes.create(database); return note(database, "processes");
+        Processes.create(database);
+        return note(database, "processes");
     }
 
     /** Of some rows that each stand for {@code rows} segments. */

@@ -43,22 +43,23 @@ public final class RollupSql {
             arg_min(metadata, first_ns) AS metadata""";
 
     /**
-     * A sum of findings is its worst, with the time, the occurrences and the harms of all. A poll that may have been
-     * stuck stays apart, since its row says that it has ended.
+     * A sum of findings is its worst, with the time, the occurrences and the harms of all. A poll that was stuck stays
+     * apart, since its row says that it has ended.
      */
     private static final String FINDING_SUMS = """
             WITH numbered AS MATERIALIZED (SELECT *, row_number() OVER () AS nth FROM %s), sums AS (
               SELECT arg_min(nth, (-worst, example_start_ns, finding_id, -end_ns)) AS nth, sum(COLUMNS([
                   'occurrences', 'worker_lost_ns', 'others_waited_ns', 'runtime_stalled_ns', 'added_ns', 'rows']))::bigint,
                 max(COLUMNS(['longest_stall_ns', 'end_ns', 'last_ns'])), min(COLUMNS(['start_ns', 'first_ns']))
-              FROM numbered
+              FROM (SELECT *, (host, boot_id, example_start_ns) IN (
+                SELECT (host, boot_id, example_start_ns) FROM numbered WHERE kind = 'stuck_worker') AS was_stuck FROM numbered)
               GROUP BY service, host, boot_id, kind, severity, subject, route, cause, spawn_loc, runtime, worker_id, onset_ns, ending,
-                by_kind IS NULL, if(kind = 'stuck_worker' OR (kind = 'long_poll' AND worst >= 500e6), example_start_ns, NULL)%s)
+                by_kind IS NULL, if(was_stuck, example_start_ns, NULL)%s)
             SELECT numbered.* EXCLUDE (nth, occurrences, worker_lost_ns, others_waited_ns, runtime_stalled_ns, added_ns, "rows",
                 longest_stall_ns, end_ns, last_ns, start_ns, first_ns), sums.* EXCLUDE (nth)
             FROM numbered JOIN sums USING (nth)""";
 
-private RollupSql() {}
+    private RollupSql() {}
 
     /** The view that a rollup is attached as. */
     static String view(Rollup rollup) {

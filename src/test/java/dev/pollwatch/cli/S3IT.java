@@ -1,19 +1,17 @@
 package dev.pollwatch.cli;
 
-import dev.pollwatch.support.Browser;
-import org.apache.commons.lang3.StringUtils;
-import dev.pollwatch.query.SyntheticFleet;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.pollwatch.base.io.FileTree;
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.job.run.RunRecord;
+import dev.pollwatch.query.SyntheticFleet;
 import dev.pollwatch.query.SyntheticOutput;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.Await;
+import dev.pollwatch.support.Browser;
 import dev.pollwatch.support.Launched;
 import dev.pollwatch.support.Loopback;
 import dev.pollwatch.support.OutputDigest;
@@ -30,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -217,23 +216,25 @@ class S3IT {
         return new Launched(command);
     }
 
-
-@Test
-void theSiteLeadsFromTheFleetToASlowReleaseInABucket(@TempDir Path local) throws Exception {
- SyntheticFleet.write(local.resolve("out"), 30, 2);
- try (Stream<Path> files = Files.walk(local.resolve("out"))) {
-   for (Path file : files.filter(Files::isRegularFile).toList()) { s3.put("site/" + local.resolve("out").relativize(file), Files.readAllBytes(file)); }
- }
- try (Launched site = command("serve", "s3://fleet/site", "--listen=127.0.0.1:0", "--cache=" + local.resolve("cache")); Browser browser = new Browser()) {
-   site.await("it listens", () -> site.out().endsWith("/\n"));
-   browser.open(StringUtils.substringAfterLast(site.out().strip(), " "), 1400);
-   browser.click("#open .whole-row", "Long polls");
-   assertThat(browser.text("#incident")).contains("load_rates", "web-0013");
-   browser.click("nav a", "Routes");
-   browser.click("#routes td a", "/checkout");
-   assertThat(browser.text("#requests")).containsSubsequence("What sets them apart", "1.1.0", "web-0013");
-   assertThat(browser.log()).isEmpty();
- }
-}
-
+    @Test
+    void theSiteLeadsFromTheFleetToASlowReleaseInABucket(@TempDir Path local) throws Exception {
+        SyntheticFleet.write(local.resolve("out"), 30, 2);
+        try (Stream<Path> files = Files.walk(local.resolve("out"))) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                s3.put("site/" + local.resolve("out").relativize(file), Files.readAllBytes(file));
+            }
+        }
+        try (Launched site = command(
+                        "serve", "s3://fleet/site", "--listen=127.0.0.1:0", "--cache=" + local.resolve("cache"));
+                Browser browser = new Browser()) {
+            site.await("it listens", () -> site.out().endsWith("/\n"));
+            browser.open(StringUtils.substringAfterLast(site.out().strip(), " "), 1400);
+            browser.click("#open .whole-row", "Long polls");
+            assertThat(browser.text("#incident")).contains("load_rates", "web-0013");
+            browser.click("nav a", "Routes");
+            browser.click("#routes td a", "/checkout");
+            assertThat(browser.text("#requests")).containsSubsequence("What sets them apart", "1.1.0", "web-0013");
+            assertThat(browser.log()).isEmpty();
+        }
+    }
 }

@@ -1,13 +1,12 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.store.output.SumFiles;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.store.output.MergedFiles;
 import dev.pollwatch.store.output.OutputFolder;
+import dev.pollwatch.store.output.SumFiles;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
 import dev.pollwatch.support.Duck;
@@ -229,7 +228,10 @@ class CompactTest {
 
     private List<String> names() throws IOException {
         try (Stream<Path> files = Files.list(folder.resolve(HOUR))) {
-            return files.map(file -> file.getFileName().toString()).filter(name -> !SumFiles.isOne(name)).sorted().toList();
+            return files.map(file -> file.getFileName().toString())
+                    .filter(name -> !SumFiles.isOne(name))
+                    .sorted()
+                    .toList();
         }
     }
 }

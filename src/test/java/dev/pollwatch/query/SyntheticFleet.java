@@ -53,7 +53,7 @@ public final class SyntheticFleet {
 
     private SyntheticFleet(SyntheticOutput out) {
         this.out = out;
-out.ownCrate = "shop";
+        out.ownCrate = "shop";
         for (int i = 0; i < MODULES.size() * HISTOGRAM_VARIANTS; i++) {
             double medianNs = 15_000 * (1 + i / HISTOGRAM_VARIANTS) * Math.exp(random.nextGaussian() / 8);
             histograms.add(histogram(10_000 + random.nextInt(40_000), medianNs, 0.45));

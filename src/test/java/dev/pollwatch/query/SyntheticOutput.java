@@ -1,9 +1,8 @@
 package dev.pollwatch.query;
 
-import dev.pollwatch.base.text.ShortNames;
-
 import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.base.text.Human;
+import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Assessor;
 import dev.pollwatch.ingest.segment.Scope;
@@ -47,8 +46,8 @@ public final class SyntheticOutput implements AutoCloseable {
     private final Map<List<String>, String> stackIds = new HashMap<>();
     private long stackDay;
 
-/** With none, stacks are stored as before release 0.3. */
-String ownCrate;
+    /** With none, stacks are stored as before release 0.3. */
+    String ownCrate;
 
     private record Open(Path path, OutputStream stream, RowFile file) {}
 
@@ -277,7 +276,15 @@ String ownCrate;
                 String id = DigestUtils.md5Hex(String.join("\0", frames));
                 add(new Row(Table.STACKS, Partition.of(service, START_NS + stackDay * 24 * Partition.HOUR_NS))
                         .set("stack_id", id)
-                        .set("frames", frames).set("own_functions", ownCrate == null ? null : frames.stream().filter(frame -> frame.startsWith(ownCrate + "::")).map(ShortNames::function).toList()));
+                        .set("frames", frames)
+                        .set(
+                                "own_functions",
+                                ownCrate == null
+                                        ? null
+                                        : frames.stream()
+                                                .filter(frame -> frame.startsWith(ownCrate + "::"))
+                                                .map(ShortNames::function)
+                                                .toList()));
                 return id;
             });
         }

@@ -1,16 +1,15 @@
 package dev.pollwatch.support;
 
-import java.nio.charset.StandardCharsets;
-import java.util.Base64;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -144,16 +143,20 @@ public final class Browser implements AutoCloseable {
         driver.executeAsyncScript("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))");
     }
 
-    public long scrollY() { settle(); return (Long) driver.executeScript("return Math.round(scrollY)"); }
+    public long scrollY() {
+        settle();
+        return (Long) driver.executeScript("return Math.round(scrollY)");
+    }
 
-/** Sends a login with every request from now on, as after its prompt. */
-public void logIn(String user, String password) {
- String login = Base64.getEncoder().encodeToString((user + ":" + password).getBytes(StandardCharsets.UTF_8));
- driver.executeCdpCommand("Network.enable", Map.of());
- driver.executeCdpCommand("Network.setExtraHTTPHeaders", Map.of("headers", Map.of("Authorization", "Basic " + login)));
-}
+    /** Sends a login with every request from now on, as after its prompt. */
+    public void logIn(String user, String password) {
+        String login = Base64.getEncoder().encodeToString((user + ":" + password).getBytes(StandardCharsets.UTF_8));
+        driver.executeCdpCommand("Network.enable", Map.of());
+        driver.executeCdpCommand(
+                "Network.setExtraHTTPHeaders", Map.of("headers", Map.of("Authorization", "Basic " + login)));
+    }
 
-public boolean scrollsSideways() {
+    public boolean scrollsSideways() {
         return (Boolean) driver.executeScript("return document.documentElement.scrollWidth > innerWidth");
     }
 

@@ -6,6 +6,7 @@ import dev.pollwatch.diagnose.verdict.IncidentId;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.job.run.RunRecord;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.compare.ComparisonPage;
 import dev.pollwatch.query.compare.Selector;
 import dev.pollwatch.query.page.Charts;
@@ -18,7 +19,6 @@ import dev.pollwatch.query.page.PartialAnswer;
 import dev.pollwatch.query.page.Ranges;
 import dev.pollwatch.query.page.RoutePage;
 import dev.pollwatch.query.page.ServiceStatus;
-import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.Report;
 import dev.pollwatch.query.report.Selection;
 import dev.pollwatch.query.report.SpawnLocations;
@@ -186,7 +186,7 @@ final class Api {
             try {
                 return ComparisonPage.read(database, before, after);
             } catch (UsageException e) {
-                throw new Refusal(HttpStatus.BAD_REQUEST_400, "The sides cannot be compared: " + e.getMessage());
+                throw new Refusal(HttpStatus.BAD_REQUEST_400, "The sides cannot be compared: " + withoutFlags(e));
             }
         };
     }
@@ -198,8 +198,12 @@ final class Api {
         try {
             return new Selector(name, parameters.all(name), Instant.now());
         } catch (UsageException e) {
-            throw Refusal.badParameter(name, e.getMessage());
+            throw Refusal.badParameter(name, withoutFlags(e));
         }
+    }
+
+    private static String withoutFlags(UsageException e) {
+        return String.valueOf(e.getMessage()).replaceAll(" \\(--[a-z]+\\)|(?<!\\S)--(?=[a-z])", "");
     }
 
     /** Checks the parameters now, and leaves {@code last} until the newest data is known. */

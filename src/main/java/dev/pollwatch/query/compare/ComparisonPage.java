@@ -2,8 +2,8 @@ package dev.pollwatch.query.compare;
 
 import dev.pollwatch.base.text.Secrets;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.page.FlameGraph;
 import dev.pollwatch.query.Processes;
+import dev.pollwatch.query.page.FlameGraph;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -61,7 +61,7 @@ final class Sides {
             if (side.names().size() > 1) {
                 throw new UsageException("one side holds several services ("
                         + String.join(", ", side.names())
-                        + "); choose one service");
+                        + "); choose one service (--service)");
             }
         }
         if (sides.size() == 2 && !sides.get(0).equals(sides.get(1))) {

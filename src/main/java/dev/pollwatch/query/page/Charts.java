@@ -1,7 +1,6 @@
 package dev.pollwatch.query.page;
 
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.report.Histograms;
 import dev.pollwatch.query.report.HostRows;
 import dev.pollwatch.query.report.ResourceSlot;
@@ -16,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param points one for each slot that has data
  */
-public record Charts(
-        TimeAxis axis, Totals totals, List<Point> points, List<ResourceSlot> resources) {
+public record Charts(TimeAxis axis, Totals totals, List<Point> points, List<ResourceSlot> resources) {
     public record Point(
             int slot,
             @Nullable Long p50DurationNs,
@@ -44,10 +42,6 @@ public record Charts(
                     FROM host_rows WHERE source <> 'polls' GROUP BY service, host, slot)
                   GROUP BY slot) USING (slot)
                 LEFT JOIN slot_histograms ON key = slot ORDER BY slot""".formatted(HostRows.BUSY_SHARE, Histograms.pollQuantiles()));
-return new Charts(
-                axis,
-                Totals.read(database, "slot_histograms"),
-                points,
-                ResourceSlot.read(database, axis));
+        return new Charts(axis, Totals.read(database, "slot_histograms"), points, ResourceSlot.read(database, axis));
     }
 }

@@ -1,11 +1,10 @@
 package dev.pollwatch.query.page;
 
-import dev.pollwatch.query.profile.Profile;
-
 import dev.pollwatch.base.text.Json;
 import dev.pollwatch.base.text.ShortNames;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.StoredStack;
+import dev.pollwatch.query.profile.Profile;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.trace.stack.Symbol;
 import java.util.ArrayList;
@@ -48,28 +47,36 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
     public record Name(String text, Role role) {}
 
     /** Its frames are numbers, since names are slow to fetch. They run from the root. */
-private record Stack(String service, @Nullable String location, @Nullable String route, List<Number> path, @Nullable String own, long weight, long baseline) {}
+    private record Stack(
+            String service,
+            @Nullable String location,
+            @Nullable String route,
+            List<Number> path,
+            @Nullable String own,
+            long weight,
+            long baseline) {}
 
-private record Frame(String name) {}
+    private record Frame(String name) {}
 
-/**
+    /**
      * Draws the rows of a query. They have a {@code service}, {@code location}, {@code route}, {@code stack_id},
      * {@code weight} and {@code baseline}. Stacks come in the order of their frames, so a branch that has been left is
      * whole, and can be cut if it is thin. That bounds the tree, however many stacks there are.
      */
     public static FlameGraph read(Database database, String rows) {
         database.attachOnce(Table.STACKS);
-database.execute("""
-                CREATE OR REPLACE TABLE drawn AS FROM (%s) LEFT JOIN (
-                  SELECT DISTINCT ON (stack_id) stack_id, frames, own_functions FROM raw_stacks ORDER BY own_functions IS NULL) USING (stack_id);
+        database.execute("""
+                CREATE OR REPLACE TABLE drawn AS WITH weights AS MATERIALIZED (%s) FROM weights LEFT JOIN (
+                  SELECT DISTINCT ON (stack_id) stack_id, frames, own_functions FROM raw_stacks SEMI JOIN weights USING (stack_id)
+                  ORDER BY own_functions IS NULL) USING (stack_id);
                 DROP TYPE IF EXISTS frame;
                 CREATE TYPE frame AS ENUM (SELECT '[unknown stack]' UNION SELECT unnest(frames) FROM drawn ORDER BY 1)""".formatted(rows));
-Tree tree = new Tree(database.list(Frame.class, "SELECT unnest(enum_range(NULL::frame)) AS name"));
-database.forEach(Stack.class, tree::add, """
+        Tree tree = new Tree(database.list(Frame.class, "SELECT unnest(enum_range(NULL::frame)) AS name"));
+        database.forEach(Stack.class, tree::add, """
                 SELECT service, location, route, weight, baseline, array_to_string(own_functions, chr(0)) AS own,
                   list_reverse(list_transform(%s::frame[], lambda frame: enum_code(frame)::integer)) AS path
                 FROM drawn ORDER BY service, location, route, path""".formatted(Profile.FRAMES));
-for (long least = tree.least; ; least *= 2) {
+        for (long least = tree.least; ; least *= 2) {
             Flattener flat = new Flattener(least);
             if (flat.addChildren(tree.root, 0)) {
                 return new FlameGraph(tree.root.weight, flat.names, flat.nodes, least);
@@ -80,15 +87,17 @@ for (long least = tree.least; ; least *= 2) {
     private static final class Tree {
         private final Node root = new Node();
         private final List<Frame> frames;
-private final Function<String, Symbol> symbols = StoredStack.symbols();
+        private final Function<String, Symbol> symbols = StoredStack.symbols();
         private final Set<Node> lastPath = new HashSet<>();
         private final Map<String, String> locations = new HashMap<>();
         private long least = 1;
         private int size;
 
-        Tree(List<Frame> frames) { this.frames = frames; }
+        Tree(List<Frame> frames) {
+            this.frames = frames;
+        }
 
-void add(Stack stack) {
+        void add(Stack stack) {
             root.weight += stack.weight;
             boolean isFull = size > MOST_HELD;
             Node node = root;
@@ -122,12 +131,12 @@ void add(Stack stack) {
         }
 
         private List<String> ownOfOlder(String service, List<String> rootFirst) {
- List<String> leafFirst = new ArrayList<>(rootFirst);
- Collections.reverse(leafFirst);
- return new StoredStack(service, leafFirst, null).own(symbols);
-}
+            List<String> leafFirst = new ArrayList<>(rootFirst);
+            Collections.reverse(leafFirst);
+            return new StoredStack(service, leafFirst, null).own(symbols);
+        }
 
-private List<Name> path(Stack stack) {
+        private List<Name> path(Stack stack) {
             List<Name> path = new ArrayList<>(List.of(new Name(stack.service(), Role.SERVICE)));
             if (stack.location() != null) {
                 path.add(new Name(locations.computeIfAbsent(stack.location(), ShortNames::location), Role.LOCATION));
@@ -136,9 +145,10 @@ private List<Name> path(Stack stack) {
                 path.add(new Name(stack.route(), Role.ROUTE));
             }
             List<String> names = new ArrayList<>(stack.path.size());
-stack.path.forEach(number -> names.add(frames.get(number.intValue()).name));
-List<String> own = stack.own != null ? List.of(StringUtils.split(stack.own, '\0')) : ownOfOlder(stack.service, names);
-String last = null;
+            stack.path.forEach(number -> names.add(frames.get(number.intValue()).name));
+            List<String> own =
+                    stack.own != null ? List.of(StringUtils.split(stack.own, '\0')) : ownOfOlder(stack.service, names);
+            String last = null;
             for (String frame : names) {
                 String name = symbols.apply(frame).name();
                 // A function and its closures have one short name.

@@ -1,10 +1,10 @@
 package dev.pollwatch.query.page;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.Sql;
 import dev.pollwatch.query.report.HostRows;
 import dev.pollwatch.query.report.Outliers;
-import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.TimeAxis;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +19,12 @@ public record HeatMap(TimeAxis axis, List<Host> hosts, long matching, List<HostS
     /** What to rank hosts by. */
     public enum Measure {
         POLL("SELECT service, host, max_duration_ns AS worst FROM host_sums"),
-DELAY("SELECT service, host, max_delay_ns AS worst FROM host_sums"),
-BUSY("SELECT service, host, max(share) AS worst FROM (SELECT service, host, %s AS share FROM host_rows GROUP BY service, host, slot) GROUP BY ALL".formatted(HostRows.BUSY_SHARE));
+        DELAY("SELECT service, host, max_delay_ns AS worst FROM host_sums"),
+        BUSY(
+                "SELECT service, host, max(share) AS worst FROM (SELECT service, host, %s AS share FROM host_rows GROUP BY service, host, slot) GROUP BY ALL"
+                        .formatted(HostRows.BUSY_SHARE));
 
-private final String sql;
+        private final String sql;
 
         Measure(String sql) {
             this.sql = sql;

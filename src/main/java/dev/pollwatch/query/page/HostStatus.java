@@ -1,10 +1,12 @@
 package dev.pollwatch.query.page;
 
 import dev.pollwatch.diagnose.verdict.Uploads;
+import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.report.StuckPolls;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -53,7 +55,8 @@ public record HostStatus(String service, String host, long lastNs, boolean stuck
     }
 
     /** Stuck ones first. Takes the scope's processes, and the time up to which uploads have been read. */
-    static List<HostStatus> read(Database database, List<Processes.Process> processes, long nowNs) {
+    static List<HostStatus> read(Database database, List<Processes.Process> processes, long atNs) {
+        long nowNs = settled(atNs);
         StuckPolls.create(database);
         Map<List<String>, Long> stuckUntilNs = new HashMap<>();
         database.forEach(
@@ -65,7 +68,8 @@ public record HostStatus(String service, String host, long lastNs, boolean stuck
                 .merge(one.host(), Host.of(one), Host::and));
         List<HostStatus> states = new ArrayList<>();
         for (Map<String, Host> hosts : services.values()) {
-            Set<Host> silent = unreplaced(hosts.values(), nowNs);
+            Set<Host> silent = unreplaced(
+                    hosts.values().stream().filter(host -> host.firstNs <= atNs).toList(), nowNs);
             for (Host host : hosts.values()) {
                 boolean stuck =
                         stuckUntilNs.getOrDefault(List.of(host.service, host.name), Long.MIN_VALUE) >= host.lastStartNs;
@@ -82,9 +86,14 @@ public record HostStatus(String service, String host, long lastNs, boolean stuck
         return states;
     }
 
+    /** Up to when silence counts. What was uploaded just now is not stored yet, whatever one fast clock says. */
+    static long settled(long atNs) {
+        return Math.min(atNs, Scope.parseTime("now", Instant.now()) - NewestData.IN_TRANSIT_NS);
+    }
+
     /** Each host that began later than its service's data stands in for one that stopped about then, or before. */
     private static Set<Host> unreplaced(Collection<Host> hosts, long nowNs) {
-        long beganNs = hosts.stream().mapToLong(Host::firstNs).min().orElseThrow();
+        long beganNs = hosts.stream().mapToLong(Host::firstNs).min().orElse(0);
         Deque<Long> newcomersNs = hosts.stream()
                 .filter(host -> host.firstNs - beganNs > host.quietNs)
                 .map(Host::firstNs)

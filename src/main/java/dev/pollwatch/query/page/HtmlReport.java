@@ -134,7 +134,7 @@ public final class HtmlReport {
                 .toList();
         ServiceStatus.Fleet fleet = ServiceStatus.fleet(database, services.size() > 1 ? services : List.of(), nowNs);
         return new Data(
-                new NewestData(source(database), nowNs, null, services, List.of(), Map.of()),
+                new NewestData(source(database), nowNs, nowNs, null, services, List.of(), Map.of()),
                 fleet,
                 scopes,
                 routes,

@@ -1,5 +1,7 @@
 package dev.pollwatch.query.page;
 
+import dev.pollwatch.query.report.ReplayedWindows;
+
 import dev.pollwatch.diagnose.IncompleteData;
 import dev.pollwatch.diagnose.polls.LockContention;
 import dev.pollwatch.diagnose.requests.RequestsHung;
@@ -68,7 +70,7 @@ public record IncidentPage(
      */
     record Evidence(
             @Nullable String host,
-            Symptom symptom,
+            SymptomChart symptom,
             @Nullable SlowRequest request,
             List<String> stack,
             @Nullable String link,
@@ -116,7 +118,9 @@ public record IncidentPage(
     /** Trouble on a few hosts drowns in the service's sums, and that of a runtime is best seen in one. */
     static Evidence evidence(Database database, Incident incident, PageHead head, @Nullable ViewerLinks viewer) {
         Finding worst = incident.findings().get(0);
-        boolean isOfService = incident.isAboutRequests() && 2L * incident.hostCount() > head.extent().hosts();
+        boolean isOfService = incident.isAboutRequests()
+                && (2L * incident.hostCount() > head.extent().hosts()
+                        || incident.hosts().contains(ReplayedWindows.ALL_HOSTS));
         Scope place = new Scope(
                 List.of(incident.service()),
                 isOfService ? database.scope().hosts() : List.of(worst.process().host()),
@@ -124,10 +128,10 @@ public record IncidentPage(
                 incident.untilNs() + 1,
                 Stream.ofNullable(incident.route()).toList());
         Scope during = widened(place, 0);
-        Symptom symptom = database.in(
+        SymptomChart symptom = database.in(
                 widened(place, Math.max(MARGIN_NS, (incident.untilNs() - incident.sinceNs()) / 3))
                         .withRoutes(incident.isAboutRequests() ? place.routes() : List.of()),
-                around -> Symptom.read(around, incident));
+                around -> SymptomChart.read(around, incident));
         boolean isMoment = incident.unit().equals("ns") && !incident.isAboutRequests();
         return database.in(
                 during,

@@ -1,15 +1,17 @@
 package dev.pollwatch.query.page;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.store.output.LeftOut;
+import dev.pollwatch.store.output.MergedFiles;
 import dev.pollwatch.store.output.PartitionFilter;
+import dev.pollwatch.store.output.TableFile;
 import dev.pollwatch.store.output.TableListing;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Table;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -23,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * Where an output ends. Finding that lists the days of {@code segments}, and reads the last hours.
  *
  * @param newestNs null if the output is empty
+ * @param nowNs up to when uploads have been read. That is later than the data by as long as a watch has gone on storing
+ *     none
  * @param watchedNs when the watch that has the output last stored to it; null if no watch has it
  * @param services those with segments in its last week
  * @param leftOut the files that could not be read, where that is why it has no end
@@ -31,14 +35,15 @@ import org.jspecify.annotations.Nullable;
 public record NewestData(
         String source,
         @Nullable Long newestNs,
+        @Nullable Long nowNs,
         @Nullable Long watchedNs,
         List<String> services,
         List<LeftOut> leftOut,
         @JsonIgnore Map<String, Long> lastDays) {
     private static final long WEEK_HOURS = 7 * 24;
 
-    /** From the end of a segment until the job has read it. */
-    private static final long IN_TRANSIT_NS = Duration.ofMinutes(2).toNanos();
+    /** From the end of a segment until its rows are stored. */
+    static final long IN_TRANSIT_NS = Duration.ofMinutes(2).toNanos();
 
     /**
      * dial9 rotates within minutes, so a segment of over an hour stood idle or holds a wrong time, and counts only with
@@ -61,13 +66,27 @@ public record NewestData(
         }
         String source = database.output().toString();
         for (long firstHour : days.headSet(thisHour, true).descendingSet()) {
-            Long endNs = endOfDay(database, firstHour, Math.min(firstHour + 23, thisHour), nowNs);
+            List<TableFile> files = database.files(Table.SEGMENTS, firstHour, Math.min(firstHour + 23, thisHour));
+            Long endNs = endOf(database, files, nowNs);
             if (endNs != null) {
+                // A merged file has the time of its compaction.
+                long storedNs = files.stream()
+                        .filter(file -> !MergedFiles.isMerged(file.name()))
+                        .mapToLong(file -> 1_000_000 * file.status().getModificationTime())
+                        .max()
+                        .orElse(endNs);
+                long idleNs = watchedNs == null ? 0 : Math.max(0, watchedNs - storedNs - IN_TRANSIT_NS);
                 return new NewestData(
-                        source, endNs, watchedNs, activeSince(lastDays, firstHour - WEEK_HOURS), List.of(), lastDays);
+                        source,
+                        endNs,
+                        endNs + idleNs,
+                        watchedNs,
+                        activeSince(lastDays, firstHour - WEEK_HOURS),
+                        List.of(),
+                        lastDays);
             }
         }
-        return new NewestData(source, null, watchedNs, List.of(), database.leftOut(), Map.of());
+        return new NewestData(source, null, null, watchedNs, List.of(), database.leftOut(), Map.of());
     }
 
     /** Those of the last week, and any older ones that may have segments from some time on. */
@@ -76,14 +95,6 @@ public record NewestData(
         return Stream.concat(services.stream(), activeSince(lastDays, firstHour).stream())
                 .distinct()
                 .toList();
-    }
-
-    /** Up to when uploads have been read. A watch that goes on storing nothing has seen that nothing comes. */
-    @JsonProperty
-    public @Nullable Long nowNs() {
-        return newestNs == null || watchedNs == null
-                ? newestNs
-                : Long.valueOf(Math.max(newestNs, watchedNs - IN_TRANSIT_NS));
     }
 
     /** Where the data of a scope's services and hosts ends, if that is in the day before some time or their last. */
@@ -101,9 +112,12 @@ public record NewestData(
                 .toList();
     }
 
-    private static @Nullable Long endOfDay(Database database, long firstHour, long lastHour, long nowNs) {
-        for (long hour :
-                database.hoursWithFiles(Table.SEGMENTS, firstHour, lastHour).descendingSet()) {
+    private static @Nullable Long endOf(Database database, List<TableFile> files, long nowNs) {
+        for (long hour : files.stream()
+                .map(file -> file.partition().hoursSinceEpoch())
+                .distinct()
+                .sorted(Comparator.reverseOrder())
+                .toList()) {
             database.attach(Table.SEGMENTS, PartitionFilter.hours(Set.of(hour)));
             Long endNs = database.one(End.class, END, nowNs).endNs();
             if (endNs != null) {

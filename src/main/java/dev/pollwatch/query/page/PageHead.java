@@ -1,18 +1,16 @@
 package dev.pollwatch.query.page;
 
-import dev.pollwatch.query.NotableDetail;
-import dev.pollwatch.query.report.Extent;
-
 import dev.pollwatch.diagnose.verdict.Assessment;
 import dev.pollwatch.diagnose.verdict.Coverage;
 import dev.pollwatch.diagnose.verdict.Uploads;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
-import dev.pollwatch.query.ScopeCheck;
+import dev.pollwatch.query.NotableDetail;
 import dev.pollwatch.query.Processes;
+import dev.pollwatch.query.ScopeCheck;
+import dev.pollwatch.query.report.Extent;
 import dev.pollwatch.query.report.StoredSums;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +28,16 @@ public record PageHead(
         Assessment assessment,
         List<HostStatus> attention,
         List<Deploy> deploys,
-        Extent extent, List<String> warnings, List<String> notes) {
+        Extent extent,
+        List<String> warnings,
+        List<String> notes) {
     /** Uploads have been read up to {@code nowNs}. Quantiles cost more than all the rest. */
     public static PageHead read(Database database, @Nullable Long nowNs, boolean withQuantiles) {
         Scope scope = database.scope();
         Long atNs = nowNs == null ? null : Long.valueOf(Math.min(nowNs, scope.toNs()));
         Assessment assessment = StoredSums.assess(
                 database,
-                Objects.requireNonNullElse(atNs, Long.MIN_VALUE),
+                atNs == null ? Long.MIN_VALUE : HostStatus.settled(atNs),
                 withQuantiles ? Set.of(StoredSums.Extra.QUANTILES) : Set.of());
         List<Processes.Process> processes = Processes.read(database);
         if (atNs == null) {
@@ -47,7 +47,10 @@ public record PageHead(
                     null,
                     assessment,
                     List.of(),
-                    List.of(), Extent.read(database), ScopeCheck.warnings(database), List.of());
+                    List.of(),
+                    Extent.read(database),
+                    ScopeCheck.warnings(database),
+                    List.of());
         }
         // What is dated after now has a wrong clock.
         Long lastNs = processes.stream()
@@ -60,7 +63,7 @@ public record PageHead(
                 .mapToLong(Processes.Process::rotationNs)
                 .max()
                 .orElse(0));
-        Long darkSinceNs = lastNs != null && atNs - lastNs > quietNs ? lastNs : null;
+        Long darkSinceNs = lastNs != null && HostStatus.settled(atNs) - lastNs > quietNs ? lastNs : null;
         List<HostStatus> attention = HostStatus.read(database, processes, atNs);
         Coverage.Counts read = assessment.coverage();
         return new PageHead(
@@ -76,6 +79,7 @@ public record PageHead(
                 attention,
                 Deploy.among(processes),
                 Extent.read(database),
-                processes.isEmpty() && lastNs != null ? List.of() : ScopeCheck.warnings(database), NotableDetail.note(database).stream().toList());
+                processes.isEmpty() && lastNs != null ? List.of() : ScopeCheck.warnings(database),
+                NotableDetail.note(database).stream().toList());
     }
 }

@@ -106,6 +106,8 @@ public record Apart(
                     (key, values) -> trait("release", key, values, total).ifPresent(traits::add));
             trait("host", null, hosts, total).ifPresent(traits::add);
             attributes(database, selection, focus, traits::add, notes::add);
+        } else if (total.all == 0 && focus.requests() > 0) {
+            notes.add("Release 0.2 stored this route on an inner span, so its rows cannot tell.");
         } else if (total.selected > 0) {
             notes.add("That takes %s such requests and %s others, so there are too few to tell."
                     .formatted(LEAST_REQUESTS, LEAST_REST));

@@ -1,12 +1,18 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.Database;
-import org.jspecify.annotations.Nullable;
+import dev.pollwatch.query.Processes;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a scope holds. Its times are null if none of its segments has any. */
-public record Extent(List<String> services, long hosts, long processes, long segments, @Nullable Long fromNs, @Nullable Long toNs) {
+public record Extent(
+        List<String> services,
+        long hosts,
+        long processes,
+        long segments,
+        @Nullable Long fromNs,
+        @Nullable Long toNs) {
     public static Extent read(Database database) {
         Processes.create(database);
         WorkerSums.create(database);

@@ -25,10 +25,13 @@ public record Focus(long fromNs, long toNs, boolean isWhole, long requests, long
     public static Focus of(Database database, Selection selection) {
         TimeAxis axis = TimeAxis.read(database, Rollup.ROUTES, Rollup.ROUTES);
         database.attach(axis.stepNs(), Rollup.ROUTES);
-        List<Slot> slots = database.list(
-                Slot.class, """
-                SELECT %s AS slot, sum(spans) AS requests, sum(%s) AS selected FROM sum_routes
-                WHERE role = 'request' AND %s GROUP BY ALL ORDER BY slot""".formatted(axis.slotOf("first_ns"), selection.count(), selection.ofRoute()));
+        List<Slot> slots = database.list(Slot.class, """
+                SELECT %s AS slot, sum(spans) AS requests, sum(%s) AS selected FROM %s
+                WHERE role = 'request' AND %s GROUP BY ALL ORDER BY slot""".formatted(
+                        axis.slotOf("first_ns"),
+                        selection.count(),
+                        StoredSpans.judged(database, "sum_routes"),
+                        selection.ofRoute()));
         if (slots.isEmpty()) {
             return new Focus(0, 0, true, 0, 0);
         }
@@ -60,7 +63,7 @@ public record Focus(long fromNs, long toNs, boolean isWhole, long requests, long
         return slots.stream().mapToLong(of).sum();
     }
 
-    /** The slowest of the selected requests that began in it. */
+    /** The slowest of the selected requests in it. */
     public List<SlowRequest> slowest(Database database, Selection selection, int most) {
         return selected == 0
                 ? List.of()
@@ -71,12 +74,13 @@ public record Focus(long fromNs, long toNs, boolean isWhole, long requests, long
 
     /** A condition on {@code spans}, for the route's requests in it. */
     String condition(Selection selection) {
-        return "%s AND start_ns >= %s AND start_ns < %s".formatted(selection.ofRoute(), fromNs, toNs);
+        return "%s AND end_ns >= %s AND start_ns < %s".formatted(selection.ofRoute(), fromNs, toNs);
     }
 
     Set<Long> hours() {
         return LongStream.rangeClosed(
-                        Math.floorDiv(fromNs, Partition.HOUR_NS), Math.floorDiv(toNs - 1, Partition.HOUR_NS))
+                        Math.floorDiv(fromNs - SlowRequest.AROUND_NS, Partition.HOUR_NS),
+                        Math.floorDiv(toNs - 1, Partition.HOUR_NS))
                 .boxed()
                 .collect(Collectors.toSet());
     }

@@ -35,7 +35,7 @@ public final class Histograms {
     /** Makes a working table with the polls' two histograms for each value of an expression on {@code sum_polls}. */
     public static void ofPolls(Database database, String table, String key) {
         // One pass for both, since a host's rows are slow to find.
-database.createOnce(table, """
+        database.createOnce(table, """
                 SELECT key, map_from_entries(list((duration, durations)) FILTER (duration IS NOT NULL)) AS duration_histogram,
                   map_from_entries(list((delay, delays)) FILTER (delay IS NOT NULL)) AS delay_histogram
                 FROM (

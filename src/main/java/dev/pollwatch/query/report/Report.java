@@ -20,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Report(
         Assessment assessment,
-        RequestDetails requests, Extent extent, Totals totals,
+        RequestDetails requests,
+        Extent extent,
+        Totals totals,
         List<String> notes,
         Outliers outliers,
         SpawnLocations locations) {
@@ -59,7 +61,9 @@ public record Report(
         SpawnLocations locations = SpawnLocations.read(database);
         return new Report(
                 assessment,
-                requests, Extent.read(database), Totals.read(database, SpawnLocations.HISTOGRAMS),
+                requests,
+                Extent.read(database),
+                Totals.read(database, SpawnLocations.HISTOGRAMS),
                 notes(database, requests),
                 Outliers.read(database),
                 locations);

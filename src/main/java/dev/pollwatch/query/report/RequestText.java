@@ -51,7 +51,9 @@ final class RequestText {
                         seen.add(request.route()) || assessment.routes().size() == 1)
                 .limit(SHOWN_REQUESTS)
                 .forEachOrdered(request -> waterfall(request, out));
-        details.apart().stream().filter(apart -> apart.selected() > 0).forEach(apart -> apart(apart, out));
+        details.apart().stream()
+                .filter(apart -> apart.selected() > 0 || !apart.notes().isEmpty())
+                .forEach(apart -> apart(apart, out));
         out.table(
                 "Where steps wait, from task dumps",
                 List.of("dumps", "route", "step", "awaits"),

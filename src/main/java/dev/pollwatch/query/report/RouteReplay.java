@@ -1,6 +1,6 @@
 package dev.pollwatch.query.report;
 
-import java.util.TreeMap;
+import dev.pollwatch.diagnose.verdict.Uploads;
 
 import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.diagnose.requests.ProcessRoutes;
@@ -13,7 +13,6 @@ import dev.pollwatch.query.Database;
 import dev.pollwatch.store.output.PartitionFilter;
 import dev.pollwatch.store.table.Partition;
 import dev.pollwatch.store.table.Rollup;
-import dev.pollwatch.store.table.Table;
 import dev.pollwatch.summary.Measure;
 import dev.pollwatch.summary.Stats;
 import dev.pollwatch.summary.Subject;
@@ -27,10 +26,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Judges routes from the tables where no job could: in those of release 0.2, and across a break in a service's data,
@@ -40,16 +39,14 @@ import org.jspecify.annotations.Nullable;
 final class RouteReplay implements ProcessRoutes.Output {
     private static final long LOOK_BACK_NS = Duration.ofHours(3).toNanos();
 
-    /** How many rows it reads of the scope, and again of the time before. Beyond that it takes a sample. */
-    private static final long MOST_ROWS = 100_000;
-
-    private static final int LEAST_WINDOWS = 60;
-
     /** Of the hours in which some processes were read in parts, it looks around so many of the last. */
     private static final int MOST_BREAKS = 3;
 
-    /** Of each service: whether it has such tables or a process that began when no other ran, and the hosts that were read in parts. */
-private static final String BREAKS = """
+    /**
+     * Of each service: whether it has such tables or a process that began when no other ran, and the hosts that were
+     * read in parts.
+     */
+    private static final String BREAKS = """
             WITH services AS (
               SELECT service, min(start_ns) AS start_ns, max(end_ns) AS end_ns, bool_or(is_older OR after_gap) IS TRUE AS is_whole FROM (
                 SELECT *, start_ns > max(end_ns) OVER (PARTITION BY service ORDER BY start_ns ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS after_gap
@@ -64,25 +61,8 @@ private static final String BREAKS = """
               GROUP BY service)
             SELECT * REPLACE (coalesce(hosts, []) AS hosts, coalesce(hours, []) AS hours) FROM services LEFT JOIN parts USING (service)""".formatted(Partition.HOUR_NS, MOST_BREAKS);
 
-private static final String IGNORED = """
+    private static final String IGNORED = """
             SELECT coalesce(list(DISTINCT route), []) AS routes FROM (SELECT unnest(ignored_routes) AS route FROM sum_segments WHERE service = ?)""";
-
-    private static final String WINDOWS = """
-            WITH judged AS NOT MATERIALIZED (FROM %1$s WHERE service = $1),
-            hosts AS (
-              SELECT host FROM (SELECT host, count(*) / count(DISTINCT window_start_ns) AS n FROM judged GROUP BY host)
-              QUALIFY sum(n) OVER (ORDER BY hash(host), host) - n <= %2$s / %3$s
-            ), windows AS (
-              SELECT window_start_ns
-              FROM (SELECT window_start_ns, count(*) AS n FROM judged SEMI JOIN hosts USING (host) GROUP BY ALL)
-              WINDOW side AS (PARTITION BY window_start_ns >= $2)
-              QUALIFY (row_number() OVER (side ORDER BY window_start_ns) - 1) %% ceil(sum(n) OVER side / %2$s)::bigint = 0)
-            SELECT * REPLACE (if(role = 'request', elapsed_histogram, map()) AS elapsed_histogram)
-            FROM judged SEMI JOIN hosts USING (host) SEMI JOIN windows USING (window_start_ns)
-            LEFT JOIN (
-              SELECT host, boot_id, window_start_ns, max(busy_ns) AS busy_ns FROM raw_worker_windows WHERE service = $1 GROUP BY ALL
-            ) USING (host, boot_id, window_start_ns)
-            ORDER BY window_start_ns, host, boot_id""";
 
     /** The tables show requests that hung as slow ones, in the minute after. */
     private static final String STORED = """
@@ -100,41 +80,30 @@ private static final String IGNORED = """
     private long windowStartNs;
 
     /** {@code isWhole} where all of its hosts and hours are to be judged. */
-private record Breaks(String service, long startNs, long endNs, boolean isWhole, List<String> hosts, List<Long> hours) {
- Breaks after(Breaks earlier) {
-   return new Breaks(service, earlier.startNs, endNs, isWhole || earlier.isWhole || startNs > earlier.endNs,
-      Stream.concat(hosts.stream(), earlier.hosts.stream()).toList(), Stream.concat(hours.stream(), earlier.hours.stream()).toList());
- }
+    private record Breaks(
+            String service, long startNs, long endNs, boolean isWhole, List<String> hosts, List<Long> hours) {
+        Breaks after(Breaks earlier) {
+            return new Breaks(
+                    service,
+                    earlier.startNs,
+                    endNs,
+                    isWhole || earlier.isWhole || startNs - earlier.endNs > Uploads.quietNs(0),
+                    Stream.concat(hosts.stream(), earlier.hosts.stream()).toList(),
+                    Stream.concat(hours.stream(), earlier.hours.stream()).toList());
+        }
 
- boolean isNear(Partition partition) { return isWhole || hours.stream().anyMatch(hour -> Math.abs(hour - partition.hoursSinceEpoch()) <= LOOK_BACK_NS / Partition.HOUR_NS); }
-}
+        boolean isNear(Partition partition) {
+            return isWhole
+                    || hours.stream()
+                            .anyMatch(hour ->
+                                    Math.abs(hour - partition.hoursSinceEpoch()) <= LOOK_BACK_NS / Partition.HOUR_NS);
+        }
+    }
 
-private record Ignored(List<String> routes) {}
+    private record Ignored(List<String> routes) {}
 
     /** Up to when the job has spoken of some trouble. */
     private record Stored(String service, String kind, String subject, long endNs) {}
-
-    private record Spans(
-            String service,
-            String host,
-            String bootId,
-            long windowStartNs,
-            long windowNs,
-            String name,
-            @Nullable String parentName,
-            String requestName,
-            @Nullable String route,
-            String role,
-            @Nullable String method,
-            long spans,
-            long runningNs,
-            long delayNs,
-            long waitingNs,
-            long unknownNs,
-            @Nullable Long failures,
-            @Nullable Long withStatus,
-            Map<?, Long> elapsedHistogram,
-            @Nullable Long busyNs) {}
 
     private RouteReplay(Thresholds thresholds, Consumer<Finding> out) {
         this.thresholds = thresholds;
@@ -142,21 +111,34 @@ private record Ignored(List<String> routes) {}
         this.service = new ServiceRoutes(name -> thresholds);
     }
 
-    /** Gives the findings in a database's scope that come after all that the job stored about their route. Needs the working tables {@code processes} and {@code finding_sums}. */
+    /**
+     * Gives the findings in a database's scope that come after all that the job stored about their route. Needs the
+     * working tables {@code processes} and {@code finding_sums}.
+     */
     static void find(Database database, Consumer<Finding> out) {
         Scope scope = database.scope();
         long fromNs = scope.hasFrom() ? scope.fromNs() - LOOK_BACK_NS : scope.fromNs();
         Map<String, Breaks> services = new TreeMap<>();
-database.forEach(Breaks.class, one -> services.put(one.service, one), BREAKS.formatted("processes", "finding_sums"));
-if (scope.hasFrom()) {
- database.in(scope.during(fromNs, scope.fromNs()), RouteReplay::breaks).forEach(earlier -> services.computeIfPresent(earlier.service, (service, later) -> later.after(earlier)));
-}
-services.values().removeIf(one -> !one.isWhole && one.hosts.isEmpty());
-if (services.isEmpty()) { return; }
-try (Database wider = database.reopen(scope.during(fromNs, scope.toNs()))) {
-wider.attach(Rollup.SEGMENTS, Rollup.FINDINGS);
-for (Breaks one : services.values()) {
-Map<List<String>, Long> storedUntilNs = new HashMap<>();
+        boolean hasParts = database.hasRows("finding_sums WHERE kind = 'incomplete_data'");
+        // Sums over all of the scope have only the last hour of each.
+        database.attach(hasParts ? Partition.HOUR_NS : 0, Rollup.FINDINGS);
+        database.forEach(
+                Breaks.class,
+                one -> services.put(one.service, one),
+                BREAKS.formatted("processes", hasParts ? "sum_findings" : "finding_sums"));
+        if (scope.hasFrom()) {
+            database.in(scope.during(fromNs, scope.fromNs()), RouteReplay::breaks)
+                    .forEach(earlier ->
+                            services.computeIfPresent(earlier.service, (service, later) -> later.after(earlier)));
+        }
+        services.values().removeIf(one -> !one.isWhole && one.hosts.isEmpty());
+        if (services.isEmpty()) {
+            return;
+        }
+        try (Database wider = database.reopen(scope.during(fromNs, scope.toNs()))) {
+            wider.attach(Rollup.SEGMENTS, Rollup.FINDINGS);
+            for (Breaks one : services.values()) {
+                Map<List<String>, Long> storedUntilNs = new HashMap<>();
                 wider.forEach(
                         Stored.class,
                         its -> storedUntilNs.put(List.of(its.service, its.kind, its.subject), its.endNs),
@@ -174,17 +156,9 @@ Map<List<String>, Long> storedUntilNs = new HashMap<>();
                         new Thresholds(
                                 Map.of(), List.of(), List.of(), wider.one(Ignored.class, IGNORED, one.service).routes),
                         finding -> Optional.of(finding).filter(isNews).ifPresent(out));
-                try (Database rows = wider.reopen(wider.scope()
-                        .withService(one.service)
-                        .withHosts(one.isWhole ? scope.hosts() : one.hosts))) {
-                    Stream.of(Table.SPAN_WINDOWS, Table.WORKER_WINDOWS)
-                            .forEach(table -> rows.attach(table, new PartitionFilter(service -> true, one::isNear)));
-                    rows.forEach(
-                            Spans.class,
-                            replay::add,
-                            WINDOWS.formatted(StoredSpans.judged(rows, "raw_span_windows"), MOST_ROWS, LEAST_WINDOWS),
-                            one.service,
-                            scope.fromNs());
+                try (Database rows = wider.reopen(
+                        wider.scope().withService(one.service).withHosts(one.isWhole ? scope.hosts() : one.hosts))) {
+                    ReplayedWindows.read(rows, new PartitionFilter(service -> true, one::isNear), replay::add);
                 }
                 replay.end();
             }
@@ -194,11 +168,12 @@ Map<List<String>, Long> storedUntilNs = new HashMap<>();
     }
 
     private static List<Breaks> breaks(Database database) {
- database.attach(Rollup.SEGMENTS, Rollup.FINDINGS);
- return database.list(Breaks.class, BREAKS.formatted("sum_segments", "sum_findings"));
-}
+        database.attach(Rollup.SEGMENTS, Rollup.FINDINGS);
+        return database.list(Breaks.class, BREAKS.formatted("sum_segments", "sum_findings"));
+    }
 
-@Override public void finding(Finding finding) {
+    @Override
+    public void finding(Finding finding) {
         out.accept(finding);
     }
 
@@ -207,26 +182,34 @@ Map<List<String>, Long> storedUntilNs = new HashMap<>();
         service.add(minute);
     }
 
-    private void add(Spans row) {
-        if (row.windowStartNs != windowStartNs) {
+    private void add(ReplayedWindows.Spans row) {
+        if (row.windowStartNs() != windowStartNs) {
             judge();
-            windowStartNs = row.windowStartNs;
+            windowStartNs = row.windowStartNs();
         }
         Window window = open.computeIfAbsent(
-                new ProcessId(row.service, row.host, row.bootId), first -> new Window(row.windowStartNs, row.windowNs));
+                new ProcessId(row.service(), row.host(), row.bootId()),
+                first -> new Window(row.windowStartNs(), row.windowNs()));
         // What a process lacks the figures for cannot be shown to have had time to spare.
         window.stats(Subject.worker(0, null))
-                .raise(Measure.BUSY_NS, Objects.requireNonNullElse(row.busyNs, row.windowNs));
+                .raise(Measure.BUSY_NS, Objects.requireNonNullElse(row.busyNs(), row.windowNs()));
         Stats stats = window.stats(Subject.labelled(
-                Subject.Type.SPAN, "", row.name, row.parentName, row.requestName, row.route, row.role, row.method));
-        stats.add(Measure.SPANS, row.spans);
-        stats.add(Measure.RUNNING_NS, row.runningNs);
-        stats.add(Measure.DELAY_NS, row.delayNs);
-        stats.add(Measure.WAITING_NS, row.waitingNs);
-        stats.add(Measure.UNKNOWN_NS, row.unknownNs);
-        stats.add(Measure.FAILURES, Objects.requireNonNullElse(row.failures, 0L));
-        stats.add(Measure.WITH_STATUS, Objects.requireNonNullElse(row.withStatus, 0L));
-        row.elapsedHistogram.forEach((ns, count) -> stats.durations().add(Long.parseLong(ns.toString()), count));
+                Subject.Type.SPAN,
+                "",
+                row.name(),
+                row.parentName(),
+                row.requestName(),
+                row.route(),
+                row.role(),
+                row.method()));
+        stats.add(Measure.SPANS, row.spans());
+        stats.add(Measure.RUNNING_NS, row.runningNs());
+        stats.add(Measure.DELAY_NS, row.delayNs());
+        stats.add(Measure.WAITING_NS, row.waitingNs());
+        stats.add(Measure.UNKNOWN_NS, row.unknownNs());
+        stats.add(Measure.FAILURES, Objects.requireNonNullElse(row.failures(), 0L));
+        stats.add(Measure.WITH_STATUS, Objects.requireNonNullElse(row.withStatus(), 0L));
+        row.elapsedHistogram().forEach((ns, count) -> stats.durations().add(Long.parseLong(ns.toString()), count));
     }
 
     private void judge() {

@@ -55,7 +55,7 @@ public record SlowRequest(
     private static final int MAX_SPANS = 100;
 
     /** How long before a request a poll that held it up may have begun, and after it one of its steps. */
-    private static final long AROUND_NS = Duration.ofMinutes(5).toNanos();
+    static final long AROUND_NS = Duration.ofMinutes(5).toNanos();
 
     /**
      * A bar of the waterfall. Its offset is from the start of the request.
@@ -214,15 +214,21 @@ public record SlowRequest(
             return List.of();
         }
         PartitionFilter hours = PartitionFilter.hours(Set.copyOf(time.hours));
-        Stream.of(Table.SPANS, Table.SEGMENTS).forEach(table -> database.attach(table, hours));
+        database.attach(Table.SPANS, hours);
+        // A segment is filed under its start.
+        database.attach(
+                Table.SEGMENTS,
+                PartitionFilter.hours(time.hours.stream()
+                        .flatMap(hour -> Stream.of(hour - 1, hour))
+                        .collect(Collectors.toSet())));
         String during = "start_ns BETWEEN %s AND %s".formatted(time.fromNs, time.toNs + AROUND_NS);
-String around = "start_ns BETWEEN %s AND %s".formatted(time.fromNs - AROUND_NS, time.toNs + AROUND_NS);
+        String around = "start_ns BETWEEN %s AND %s".formatted(time.fromNs - AROUND_NS, time.toNs + AROUND_NS);
         // A request is shown by the rules of the run that read its end, and so wrote its rows.
         List<Request> requests = database.list(Request.class, """
                         SELECT r.*, s.attributes_listed, s.long_poll_ns FROM slow_requests r
                         LEFT JOIN (FROM segments WHERE %s) s
                   ON (s.service, s.host, s.boot_id) = (r.service, r.host, r.boot_id) AND s.start_ns <= r.end_ns
-                        QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""".formatted(around));
+                        QUALIFY row_number() OVER (PARTITION BY request ORDER BY s.start_ns DESC) = 1 ORDER BY request""".formatted("end_ns >= " + (time.fromNs - AROUND_NS)));
         Map<Integer, List<Span>> spans = spans(database, hosts(requests) + " AND " + during);
         Map<Integer, LongPoll> polls = Map.of();
         // Few requests ran, or were held up, for a tenth of their time.

@@ -42,7 +42,7 @@ public final class StoredSpans {
         database.attach(Rollup.ROUTES);
         database.createOnce("span_sums", """
                 SELECT service, route, request_name, method, name, parent_name, role, min(first_ns) AS first_ns, max(last_ns) AS last_ns,
-                  max(window_ns) AS length_ns, max(max_elapsed_ns) AS max_elapsed_ns, %s
+                   max(max_elapsed_ns) AS max_elapsed_ns, %s
                 FROM sum_routes GROUP BY service, route, request_name, method, name, parent_name, role, with_status IS NULL""".formatted(SUMS));
         List<Sums.Spans> busiestFirst =
                 database.list(Sums.Spans.class, """
@@ -55,8 +55,9 @@ public final class StoredSpans {
         }
         busiestFirst.forEach(assessor::add);
         database.forEach(Sums.Windows.class, assessor::add, """
-                SELECT range(min(first_ns), least(max(last_ns), min(first_ns) + %s * max(length_ns)), max(length_ns)) AS starts_ns
-                FROM span_sums""".formatted(Requests.LEAST_WINDOWS));
+                SELECT list(start_ns) AS starts_ns FROM (
+                  SELECT DISTINCT unnest(range(first_ns, least(last_ns, first_ns + %1$s * window_ns), window_ns)) AS start_ns
+                  FROM (SELECT DISTINCT first_ns, last_ns, window_ns FROM sum_routes) LIMIT %1$s)""".formatted(Requests.LEAST_WINDOWS));
         if (withQuantiles) {
             database.forEach(
                     Sums.Latencies.class,

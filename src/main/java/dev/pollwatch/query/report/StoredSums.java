@@ -1,9 +1,5 @@
 package dev.pollwatch.query.report;
 
-import org.jspecify.annotations.Nullable;
-
-import dev.pollwatch.query.Processes;
-
 import dev.pollwatch.diagnose.Detectors;
 import dev.pollwatch.diagnose.rule.Kind;
 import dev.pollwatch.diagnose.rule.NearMiss;
@@ -13,6 +9,7 @@ import dev.pollwatch.diagnose.verdict.Coverage;
 import dev.pollwatch.diagnose.verdict.Sums;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
+import dev.pollwatch.query.Processes;
 import dev.pollwatch.query.RollupSql;
 import dev.pollwatch.query.ScopeCheck;
 import dev.pollwatch.query.Sql;
@@ -21,6 +18,7 @@ import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Gives an {@link Assessor} the sums of an output. SQL adds them up, and judges nothing. */
 public final class StoredSums {
@@ -49,7 +47,7 @@ public final class StoredSums {
 
     private record Spawned(String service, @Nullable String spawnLoc) {}
 
-private record Facts(List<String> hostsWithGaps, boolean hasOlderRows) {}
+    private record Facts(List<String> hostsWithGaps, boolean hasOlderRows) {}
 
     private StoredSums() {}
 
@@ -71,7 +69,7 @@ private record Facts(List<String> hostsWithGaps, boolean hasOlderRows) {}
                 assessor::add,
                 "SELECT map([entry.key], [sum(entry.value)]) AS anomalies FROM (SELECT unnest(map_entries(anomalies)) AS entry FROM sum_segments) GROUP BY entry.key");
         addPolls(assessor, database);
-WorkerSums.create(database);
+        WorkerSums.create(database);
         database.forEach(
                 Sums.Workers.class,
                 assessor::add,
@@ -88,9 +86,10 @@ WorkerSums.create(database);
                 FROM sum_awaits GROUP BY ALL ORDER BY dumps DESC""");
         OpenRequests.addTo(assessor, database);
         boolean hasRoutes = StoredSpans.addTo(assessor, database, extras.contains(Extra.QUANTILES));
-        String unmended = facts.hostsWithGaps.isEmpty() ? "finding_sums" : addGaps(assessor, database, facts.hostsWithGaps);
-database.createOnce("finding_sums", RollupSql.total(Rollup.FINDINGS, findings(database.scope())));
-database.forEach(FindingRow.class, row -> assessor.add(row.finding()), "FROM " + unmended);
+        String unmended =
+                facts.hostsWithGaps.isEmpty() ? "finding_sums" : addGaps(assessor, database, facts.hostsWithGaps);
+        database.createOnce("finding_sums", RollupSql.total(Rollup.FINDINGS, findings(database.scope())));
+        database.forEach(FindingRow.class, row -> assessor.add(row.finding()), "FROM " + unmended);
         if (hasRoutes) {
             RouteReplay.find(database, assessor::add);
         }
@@ -104,25 +103,40 @@ database.forEach(FindingRow.class, row -> assessor.add(row.finding()), "FROM " +
         return assessor.assess(database.scope(), ScopeCheck.unmatched(database), database.lacksRows(), nowNs);
     }
 
-    /** Sums by host are far quicker to read than a host's own rows, but only the service's say where its tasks are spawned. */
-private static void addPolls(Assessor assessor, Database database) {
- String sums = "sum(COLUMNS('polls$|^spawns|^terminations'))";
- if (database.scope().hosts().isEmpty()) {
-   database.attach(Rollup.POLLS);
-   database.forEach(Sums.Polls.class, assessor::add, "SELECT service, spawn_loc, %s FROM sum_polls GROUP BY ALL".formatted(sums));
-   return;
- }
- database.attach(Rollup.HOST_POLLS);
- List<Sums.Polls> ofHosts = database.list(Sums.Polls.class, "SELECT service, NULL AS spawn_loc, %s FROM sum_host_polls GROUP BY service".formatted(sums));
- ofHosts.forEach(assessor::add);
- Scope services = new Scope(ofHosts.stream().map(Sums.Polls::service).toList(), List.of(), database.scope().fromNs(), database.scope().toNs());
- if (!ofHosts.isEmpty()) {
-   database.in(services, its -> { its.attach(Rollup.POLLS); return its.list(Spawned.class, "SELECT DISTINCT service, spawn_loc FROM sum_polls"); })
-     .forEach(one -> assessor.add(new Sums.Polls(one.service, one.spawnLoc, 0, 0, 0L, 0, 0, 0, 0)));
- }
-}
+    /**
+     * Sums by host are far quicker to read than a host's own rows, but only the service's say where its tasks are
+     * spawned.
+     */
+    private static void addPolls(Assessor assessor, Database database) {
+        String sums = "sum(COLUMNS('polls$|^spawns|^terminations'))";
+        if (database.scope().hosts().isEmpty()) {
+            database.attach(Rollup.POLLS);
+            database.forEach(
+                    Sums.Polls.class,
+                    assessor::add,
+                    "SELECT service, spawn_loc, %s FROM sum_polls GROUP BY ALL".formatted(sums));
+            return;
+        }
+        database.attach(Rollup.HOST_POLLS);
+        List<Sums.Polls> ofHosts = database.list(
+                Sums.Polls.class,
+                "SELECT service, NULL AS spawn_loc, %s FROM sum_host_polls GROUP BY service".formatted(sums));
+        ofHosts.forEach(assessor::add);
+        Scope services = new Scope(
+                ofHosts.stream().map(Sums.Polls::service).toList(),
+                List.of(),
+                database.scope().fromNs(),
+                database.scope().toNs());
+        if (!ofHosts.isEmpty()) {
+            database.in(services, its -> {
+                        its.attach(Rollup.POLLS);
+                        return its.list(Spawned.class, "SELECT DISTINCT service, spawn_loc FROM sum_polls");
+                    })
+                    .forEach(one -> assessor.add(new Sums.Polls(one.service, one.spawnLoc, 0, 0, 0L, 0, 0, 0, 0)));
+        }
+    }
 
-/** Each row about growth reaches back to its start, and those that end after the scope tell of a later size. */
+    /** Each row about growth reaches back to its start, and those that end after the scope tell of a later size. */
     private static String findings(Scope scope) {
         List<String> growth = Detectors.KINDS.stream()
                 .filter(kind -> kind.is(Kind.Trait.GROWTH))

@@ -1,9 +1,6 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.query.Processes;
-
 import dev.pollwatch.query.Database;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The headline figures. What was not measured is null. */
@@ -25,8 +22,7 @@ public record Totals(
      * Needs {@code host_sums}, and takes the name of a table of {@linkplain Histograms#ofPolls the polls' histograms}.
      */
     public static Totals read(Database database, String histograms) {
-        
-        
+
         return database.one(Totals.class, """
                 SELECT * EXCLUDE (duration_histogram, delay_histogram), %s
                 FROM (
@@ -41,7 +37,8 @@ public record Totals(
                   FROM host_sums
                 )
                 LEFT JOIN %s ON true LEFT JOIN %s ON true""".formatted(
-                        Histograms.pollQuantiles(), HostRows.BUSY_SHARE,
+                        Histograms.pollQuantiles(),
+                        HostRows.BUSY_SHARE,
                         Histograms.merged(
                                 "(SELECT 1 AS one, duration_histogram FROM %s)".formatted(histograms),
                                 "one",

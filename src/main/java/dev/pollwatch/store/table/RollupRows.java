@@ -38,7 +38,7 @@ public final class RollupRows {
     }
 
     public void add(Row row) {
-        if (rollup == Rollup.HOST_REQUESTS && !isRequest(row)) {
+        if (rollup == Rollup.HOST_REQUESTS && !Role.REQUEST.toString().equals(row.get("role"))) {
             return;
         }
         long firstNs = row.number("window_start_ns");
@@ -77,11 +77,6 @@ public final class RollupRows {
         rows.forEach(row ->
                 Arrays.setAll(row, i -> row[i] instanceof LongLongHashMap counts ? sorted(counts) : row[i]));
         return rows;
-    }
-
-    private static boolean isRequest(Row span) {
-        Object role = span.get("role");
-        return role == null ? span.get("parent_name") == null : role.equals(Role.REQUEST.toString());
     }
 
     private static @Nullable Object merged(Column.Merge how, @Nullable Object sum, @Nullable Object value) {

@@ -5,10 +5,13 @@ import { isoTime } from './format.js';
 /** @import { Changes, Incident, Name, RouteName } from './types.js' */
 
 /** What data is asked for. These follow a link to another view. */
-export const SCOPE_KEYS = ['service', 'host', 'from', 'to', 'last'];
+const SCOPE_KEYS = ['service', 'host', 'from', 'to', 'last'];
 export const IS_FILE = document.querySelector('#data') != null;
 
 const FIVE_MINUTES_NS = 300e9;
+
+/** The host of an incident that was found in a service's sums. */
+const ALL_HOSTS = 'all hosts';
 
 export const address = () => new URLSearchParams(location.hash.slice(1));
 
@@ -62,7 +65,7 @@ export function remember(changes) {
 export const during = (fromNs, toNs) => ({ from: isoTime(fromNs), to: toNs == null ? null : isoTime(toNs), last: null });
 
 /** @type {(of: { service: string, host: string }, changes?: Changes) => string} */
-export const toHost = ({ service, host }, changes) => to('overview', { service, host, ...changes });
+export const toHost = ({ service, host }, changes) => to('overview', { service, host: host === ALL_HOSTS ? null : host, ...changes });
 
 /** @param {string} service */
 export const toService = (service) => to('overview', { service, host: null });
@@ -81,7 +84,7 @@ export function toIncident({ service, id, state, since_ns: sinceNs, until_ns: un
   /** @type {(ns: number, steps: number) => number} */
   const rounded = (ns, steps) => (Math.floor(ns / FIVE_MINUTES_NS) + steps) * FIVE_MINUTES_NS;
   const time = IS_FILE ? { from: null, to: null } : during(rounded(sinceNs, -3), state === 'ended' ? rounded(untilNs, 9) : null);
-  return to('incident', { service, host: null, incident: id, ...time });
+  return to('incident', { service, incident: id, ...time });
 }
 
 /**

@@ -96,7 +96,7 @@ const optionsOf = ({ axis, lines, format, scale, marks = [] }, slots) => {
     yAxis: {
       type: scale === 'log' ? 'log' : 'value',
       splitNumber: 4,
-      ...(format === percent && highest === 0 && { max: 0.01 }),
+      ...(format === percent && highest === 0 && { max: 0.01, interval: 0.005 }),
       ...(format === bytes && highest > 4 && { interval: 2 ** Math.ceil(Math.log2(highest / 4)), max: 2 ** Math.ceil(Math.log2(highest)) }),
       axisLabel: { ...text, formatter: (/** @type {number} */ value) => round(format(value)) },
       splitLine: { lineStyle: { color: themed('line') } },

@@ -100,7 +100,7 @@ export const pills = (label, options) =>
  */
 export function longName(name) {
   const characters = [...name];
-  return tag('span.long-name', { title: name }, el('span', characters.slice(0, -8).join('')), el('span', characters.slice(-8).join('')));
+  return tag('span.long-name', { title: name }, characters.length > 8 && el('span', characters.slice(0, -8).join('')), el('span', characters.slice(-8).join('')));
 }
 
 /** @param {string[]} frames */

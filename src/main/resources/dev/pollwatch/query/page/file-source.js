@@ -63,16 +63,16 @@ export function fileSource(data) {
   const status = { ...data.status, left_out: data.left_out };
   /** @type {(part: keyof Parts, query: URLSearchParams) => unknown} */
   const find = (part, query) => {
-    const of = data.scopes.find(({ service }) => service === query.get('service')) ?? data.scopes[0];
+    const of = data.scopes.find(({ service }) => service === query.get('service')) ?? (matches(query, 'service', data.scopes.length > 1 ? [] : status.services) && data.scopes[0]);
     const route = data.routes.find((one) => one.route === query.get('route') && matches(query, 'service', [one.service]) && matches(query, 'method', [one.method]));
     switch (part) {
       case 'status': return status;
       case 'fleet': return data.fleet;
-      case 'head': case 'routes': return narrowedHead(of.head, query);
-      case 'names': return { hosts: of.hosts.hosts.map(({ host }) => host).sort() };
-      case 'charts': return query.has('host') ? chartsOfHost(of, query) : of.charts;
-      case 'hosts': return pageOfHosts(of.hosts, query);
-      case 'locations': return of.locations;
+      case 'head': case 'routes': return of && narrowedHead(of.head, query);
+      case 'names': return of && { hosts: of.hosts.hosts.map(({ host }) => host).sort() };
+      case 'charts': return of && (query.has('host') ? chartsOfHost(of, query) : of.charts);
+      case 'hosts': return of && pageOfHosts(of.hosts, query);
+      case 'locations': return of && of.locations;
       case 'code': return data.scopes[0].code[query.get('graph') ?? ''];
       case 'route': return route?.page;
       case 'requests': return query.get('pick') === 'failed' ? route?.failed : route?.slow;
@@ -84,7 +84,7 @@ export function fileSource(data) {
     live: false,
     get(part, query) {
       const found = find(part, query);
-      return found == null ? { error: 'This file does not hold it. A report of a narrower scope does.' } : { data: found };
+      return found ? { data: found } : { error: 'This file does not hold it. A report of a narrower scope does.' };
     },
     drawn() {},
     forget() {},

@@ -59,6 +59,7 @@ const headlineOf = (services, isPast) => {
   /** @param {ServiceStatus[]} some */
   const named = (some) => (some.length === 1 ? some[0]?.service : `${number(some.length)} of ${count(services.length, 'service')}`);
   const [dark, unwell, unknown] = [services.filter(isDark), services.filter(isUnwell), services.filter(({ standing }) => standing.level === 'unknown')];
+  if (services.every((status) => status.is_retired)) return `${named(services)} went dark over a day ago`;
   if (unwell.length > dark.length) return `${named(unwell)} ${isPast ? 'had trouble in this time' : unwell.length === 1 ? 'needs attention' : 'need attention'}`;
   if (dark.length > 0) return `${named(dark)} ${dark.length === 1 ? 'has' : 'have'} gone dark`;
   return unknown.length > 0 ? `The data cannot tell for ${named(unknown)}` : 'Nothing is open';
@@ -68,7 +69,7 @@ const headlineOf = (services, isPast) => {
 const fleet = (services, status) => {
   const atNs = Math.min(timeRange()[1], status.now_ns ?? 0);
   /** @param {(status: ServiceStatus) => number} of */
-  const sum = (of) => number(services.reduce((total, one) => total + of(one), 0));
+  const sum = (of) => number(services.filter((one) => !one.is_retired).reduce((total, one) => total + of(one), 0));
   const [ended, deploys] = [services.flatMap((one) => one.ended), services.flatMap((one) => one.deploys)];
   return [
     section('fleet', el('p.eyebrow.muted', `As of ${dateTime(atNs)}`), el('h1', withMoments(headlineOf(services, atNs < (status.now_ns ?? 0)))),

@@ -78,7 +78,7 @@ const heatMap = (map, measure, page) => {
     toolbar('Hosts over time', [!isEmpty && position, IS_FILE && map.matching >= 2000 && ' A file holds those with the longest polls.'],
       pills('Measure', MEASURES.map(({ id, name }) => [name, here({ measure: id, page: null }), id === measure.id])),
       searchBox('Find a host', param('hosts') ?? '', (text) => ({ hosts: text || null, page: null })),
-      (page > 1 || map.matching > HOSTS_PER_PAGE) && [turn('Previous', page - 1, page === 1), turn('Next', page + 1, first + HOSTS_PER_PAGE >= map.matching)]),
+      (page > 1 || map.matching > HOSTS_PER_PAGE) && el('div.pills', turn('Previous', page - 1, page === 1), turn('Next', page + 1, first + HOSTS_PER_PAGE >= map.matching))),
     isEmpty ? empty(param('hosts') ? 'No host matches.' : 'No windows in this scope.') : h(HeatGrid, { map, measure }));
 };
 

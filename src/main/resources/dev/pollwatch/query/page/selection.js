@@ -68,7 +68,7 @@ const selectedCards = ({ apart, focus, requests, notes }, route) => {
   const [fromNs, toNs] = pickedRange() ?? [0, Infinity];
   const isBeyondFile = IS_FILE && pickedRange() != null;
   const listed = requests.filter((one) => one.elapsed_ns >= fromNs && one.elapsed_ns < toNs);
-  if (apart.selected === 0) return el('div.card', empty(`No request ${apart.which}.`));
+  if (apart.selected === 0) return el('div.card', empty(apart.notes[0] ?? `No request ${apart.which}.`));
   return [
     isBeyondFile ? el('p.notice.info', 'A file holds only the slowest and the failed requests. The site can tell what sets any others apart.') : apartCard(apart, route),
     card('The slowest of them', [!focus.is_whole && `From ${period(focus.from_ns, focus.to_ns)}, when there were most of them. `, 'A bar shows how much of a span each part took, and not in which order.'],

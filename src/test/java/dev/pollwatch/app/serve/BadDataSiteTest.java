@@ -38,8 +38,8 @@ class BadDataSiteTest {
         try (Served site = Served.start(folder)) {
             JsonNode fleet = get(site, "fleet?last=1h");
             assertThat(fleet.findValuesAsText("level")).containsExactly("unknown", "healthy");
-            assertThat(fleet.at("/0/left_out/0/file").asText()).isEqualTo(empty.toString());
-            for (String part : List.of("report", "head", "overview")) {
+            assertThat(fleet.at("/left_out/0/file").asText()).isEqualTo(empty.toString());
+            for (String part : List.of("report", "head", "hosts")) {
                 assertThat(get(site, part + "?last=1h").at("/left_out/0/file").asText())
                         .isEqualTo(empty.toString());
                 assertThat(get(site, part + "?last=1h&service=b").path("left_out"))
@@ -57,7 +57,7 @@ class BadDataSiteTest {
                             .at("/assessment/verdict/level")
                             .asText())
                     .isEqualTo("healthy");
-            for (String part : List.of("fleet", "overview", "code", "releases")) {
+            for (String part : List.of("fleet", "charts", "code", "releases")) {
                 get(site, part + "?host=web%00");
             }
         }
@@ -94,7 +94,8 @@ class BadDataSiteTest {
 
     private static void assertShowsTheSlowHost(Path out) throws Exception {
         try (Served site = Served.start(out)) {
-            assertThat(get(site, "fleet?last=1h").at("/0/open").toString()).contains("slow.rs");
+            assertThat(get(site, "fleet?last=1h").at("/services/0/open").toString())
+                    .contains("slow.rs");
             assertThat(get(site, "head?last=1h").get("attention")).isEmpty();
         }
     }

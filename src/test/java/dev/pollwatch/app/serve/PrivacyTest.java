@@ -227,8 +227,18 @@ class PrivacyTest {
             all.add(run.out() + run.err());
         }
         all.add(Files.readString(page));
-        List<String> views = new ArrayList<>(
-                List.of("report", "fleet", "routes", "charts", "hosts", "locations", "code", "code?graph=blocked", "releases", "route?route=/login%3F%E2%80%A6", "requests?route=/login%3F%E2%80%A6"));
+        List<String> views = new ArrayList<>(List.of(
+                "report",
+                "fleet",
+                "routes",
+                "charts",
+                "hosts",
+                "locations",
+                "code",
+                "code?graph=blocked",
+                "releases",
+                "route?route=/login%3F%E2%80%A6",
+                "requests?route=/login%3F%E2%80%A6"));
         CliRun.ok("report", out, "--json")
                 .json()
                 .get("incidents")

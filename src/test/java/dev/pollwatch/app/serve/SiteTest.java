@@ -1,20 +1,20 @@
 package dev.pollwatch.app.serve;
 
-import dev.pollwatch.query.page.PageFiles;
-import dev.pollwatch.job.run.Stamp;
-import dev.pollwatch.job.run.LastCommit;
-
 import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.base.io.Parallel;
 import dev.pollwatch.ingest.segment.Scope;
+import dev.pollwatch.job.run.LastCommit;
+import dev.pollwatch.job.run.Stamp;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.Recorded;
 import dev.pollwatch.query.SyntheticOutput;
+import dev.pollwatch.query.page.PageFiles;
 import dev.pollwatch.store.output.OutputFolder;
 import dev.pollwatch.store.table.Table;
 import dev.pollwatch.support.CliRun;
@@ -25,7 +25,9 @@ import java.io.PipedOutputStream;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +90,10 @@ class SiteTest {
         "report?host=%zz, host",
         "head?last=forever, last",
         "head?last=1h&to=now, last",
-        "incident, incident", "hosts?page=0, page", "code?graph=x, graph", "requests?route=/a&pick=1, pick",
+        "incident, incident",
+        "hosts?page=0, page",
+        "code?graph=x, graph",
+        "requests?route=/a&pick=1, pick",
         "incident?incident=web-4, incident",
         "compare?before=host=web-1, after",
         "compare?before=web-1&after=host=web-2, before"
@@ -115,7 +120,8 @@ class SiteTest {
     void itAnswersOnlyToItsOwnNamesAndOnlyWithItsOwnFiles() throws IOException {
         assertThat(site.raw("GET /", "localhost:1234"))
                 .startsWith("HTTP/1.1 200")
-                .contains("Content-Security-Policy: default-src 'none'; script-src 'self' " + PageFiles.INLINE_SCRIPT + "; style-src 'self'")
+                .contains("Content-Security-Policy: default-src 'none'; script-src 'self' " + PageFiles.INLINE_SCRIPT
+                        + "; style-src 'self'")
                 .doesNotContain("unsafe");
         assertThat(site.raw("GET /api/status", "other.example.com"))
                 .startsWith("HTTP/1.1 421")
@@ -188,7 +194,7 @@ class SiteTest {
             out.add(out.process("a").segment(1000, 1));
             out.add(out.process("a").polls(1000, "x", Map.of(MS, 7L), Map.of(MS, 7L)));
             out.add(out.process("a").segment(900, 1));
-out.add(out.process("gone").segment(900, 1));
+            out.add(out.process("gone").segment(900, 1));
             out.add(out.process("wrong-clock")
                     .row(Table.SEGMENTS, 1000)
                     .set("status", "ok")
@@ -196,25 +202,44 @@ out.add(out.process("gone").segment(900, 1));
                     .set("end_ns", Long.MAX_VALUE - 1));
         }
         try (Served served = Served.start(folder)) {
-            JsonNode fleet = new ObjectMapper().readTree(served.get("api/fleet?last=1h").body()).get("services");
-assertThat(fleet.valueStream().map(one -> one.get("service").asText() + " " + one.at("/standing/level").asText())).containsExactly("old dark", "shop warning");
-assertThat(fleet.at("/1/attention").findValuesAsText("host")).containsExactly("gone");
-JsonNode day = new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
-assertThat(day.at("/services/1/ended_count").asInt()).isEqualTo(1);
-assertThat(day.at("/services/1/open")).isEmpty();
-}
+            JsonNode fleet = new ObjectMapper()
+                    .readTree(served.get("api/fleet?last=1h").body())
+                    .get("services");
+            assertThat(fleet.valueStream()
+                            .map(one -> one.get("service").asText() + " "
+                                    + one.at("/standing/level").asText()))
+                    .containsExactly("old dark", "shop warning");
+            assertThat(fleet.at("/1/attention").findValuesAsText("host")).containsExactly("gone");
+            JsonNode day =
+                    new ObjectMapper().readTree(served.get("api/fleet?last=1d").body());
+            assertThat(day.at("/services/1/ended_count").asInt()).isEqualTo(1);
+            assertThat(day.at("/services/1/open")).isEmpty();
+        }
     }
 
     @Test
-void underAWatchThatStoresNothingMoreItsOnlyServiceHasGoneDark() throws Exception {
- try (SyntheticOutput out = new SyntheticOutput(folder)) { out.add(out.process("a").segment(0, 1)); }
- OutputFolder out = new OutputFolder(folder.toString());
- out.write("run", "unfinished 0\nid\nwatch traces");
- new LastCommit(new Stamp("id", 1), "job", 0).write(out);
- try (Served served = Served.start(folder)) { assertThat(served.get("api/fleet?last=1h").body()).contains("gone dark"); }
-}
+    void underAWatchThatStoresNothingMoreItsOnlyServiceHasGoneDark() throws Exception {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            out.add(out.process("a").segment(0, 1));
+        }
+        OutputFolder out = new OutputFolder(folder.toString());
+        out.write("run", "unfinished 0\nid\nwatch traces");
+        new LastCommit(new Stamp("id", 1), "job", 0).write(out);
+        try (Served served = Served.start(folder)) {
+            assertThat(served.get("api/fleet?last=1h").body())
+                    .as("it is catching up")
+                    .doesNotContain("gone dark");
+        }
+        Files.setLastModifiedTime(
+                Locations.toLocal(out.files(Table.SEGMENTS).get(0).getPath()),
+                FileTime.from(Instant.now().minusSeconds(300)));
+        try (Served served = Served.start(folder)) {
+            assertThat(served.get("api/fleet?last=1h").body()).contains("gone dark");
+        }
+    }
 
-@Test void aRetiredServiceIsInTheFleetOfItsOwnTimeOnly() throws Exception {
+    @Test
+    void aRetiredServiceIsInTheFleetOfItsOwnTimeOnly() throws Exception {
         try (SyntheticOutput out = new SyntheticOutput(folder)) {
             out.add(out.process("retired", "a", "boot").segment(0, 1));
             out.add(out.process("a").segment(30 * 8640, 1));

@@ -247,25 +247,30 @@ class CompareTest {
                 .contains("No segment has the key x']\".");
     }
 
+    @Test
+    void aNewFunctionIsNamedAndNotTheHelperThatItCallsAndTwoServicesAreSaidToBeTwo() throws IOException {
+        try (SyntheticOutput out = new SyntheticOutput(folder)) {
+            for (String service : List.of("shop", "shop_next")) {
+                SyntheticOutput.Process process = out.process(service, "a", "boot");
+                boolean isNew = service.equals("shop_next");
+                for (int window = 0; window < 24; window++) {
+                    out.add(process.polls(window, "x.rs:1:1", histogram(2000, (isNew ? 4 : 1) * MS, 0.3), DELAYS));
+                    out.add(process.worker(window, 0, MS));
+                    out.add(process.samples(window, "x.rs:1:1", 200, "shop::hash", "shop::price", "main"));
+                    if (isNew) {
+                        out.add(process.samples(
+                                window, "x.rs:1:1", 600, "shop::hash", "shop::audit", "shop::price", "main"));
+                    }
+                }
+            }
+        }
+        JsonNode comparison = CliRun.ok(
+                        "compare", folder, "--before", "service=shop", "--after", "service=shop_next", "--json")
+                .json();
 
-@Test
-void aNewFunctionIsNamedAndNotTheHelperThatItCallsAndTwoServicesAreSaidToBeTwo() throws IOException {
- try (SyntheticOutput out = new SyntheticOutput(folder)) {
-   for (String service : List.of("shop", "shop_next")) {
-     SyntheticOutput.Process process = out.process(service, "a", "boot");
-     boolean isNew = service.equals("shop_next");
-     for (int window = 0; window < 24; window++) {
-       out.add(process.polls(window, "x.rs:1:1", histogram(2000, (isNew ? 4 : 1) * MS, 0.3), DELAYS));
-       out.add(process.worker(window, 0, MS));
-       out.add(process.samples(window, "x.rs:1:1", 200, "shop::hash", "shop::price", "main"));
-       if (isNew) { out.add(process.samples(window, "x.rs:1:1", 600, "shop::hash", "shop::audit", "shop::price", "main")); }
-     }
-   }
- }
- JsonNode comparison = CliRun.ok("compare", folder, "--before", "service=shop", "--after", "service=shop_next", "--json").json();
-
- assertThat(changes(comparison)).filteredOn(change -> change.contains("cpu_per_poll")).containsExactly("regressed cpu_per_poll x.rs:1:1 shop::audit");
- assertThat(comparison.get("notes").toString()).contains("different services, shop and shop_next");
-}
-
+        assertThat(changes(comparison))
+                .filteredOn(change -> change.contains("cpu_per_poll"))
+                .containsExactly("regressed cpu_per_poll x.rs:1:1 shop::audit");
+        assertThat(comparison.get("notes").toString()).contains("different services, shop and shop_next");
+    }
 }

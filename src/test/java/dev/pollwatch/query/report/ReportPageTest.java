@@ -1,7 +1,5 @@
 package dev.pollwatch.query.report;
 
-import java.util.Locale;
-
 import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +12,7 @@ import dev.pollwatch.support.CliRun;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.AfterAll;
@@ -70,18 +69,22 @@ class ReportPageTest {
     @Test
     void theFleetLeadsWithTheFrozenRuntimeWhoseBlockIsAsWideAsItsTime() throws Exception {
         open(Recorded.fleet());
-assertThat(browser.text("h1")).contains("wait_for_lock");
-assertThat(browser.find(".row.incident", "Frozen runtime").getText()).contains("on web-4", "wait_for_lock", "24.0 s")
+        assertThat(browser.text("h1")).contains("wait_for_lock");
+        assertThat(browser.find(".row.incident", "Frozen runtime").getText())
+                .contains("on web-4", "wait_for_lock", "24.0 s")
                 .doesNotContain("0 ns");
         assertThat(browser.text("#incidents")).contains("load_tax_table", "render_invoice");
         browser.find("#totals canvas", "");
-browser.click("nav a", "Code");
-browser.click(".pills a", "Blocked in polls");
-WebElement blocked = browser.find(".flame-card", "Blocked in polls");
-assertThat(blocked.findElement(By.cssSelector("[title$=wait_for_lock]")).getSize().getWidth()).isGreaterThan(blocked.getSize().getWidth() * 3 / 4);
-browser.click("nav a", "Overview");
-browser.click(".whole-row", "Frozen runtime");
-assertThat(browser.find("#advice a", "viewer").getDomAttribute("href"))
+        browser.click("nav a", "Code");
+        browser.click(".pills a", "Blocked in polls");
+        WebElement blocked = browser.find(".flame-card", "Blocked in polls");
+        assertThat(blocked.findElement(By.cssSelector("[title$=wait_for_lock]"))
+                        .getSize()
+                        .getWidth())
+                .isGreaterThan(blocked.getSize().getWidth() * 3 / 4);
+        browser.click("nav a", "Overview");
+        browser.click(".whole-row", "Frozen runtime");
+        assertThat(browser.find("#advice a", "viewer").getDomAttribute("href"))
                 .startsWith("http://localhost:3000/viewer.html?trace=");
         assertThat(browser.text("#workers")).contains("worker 0", "worker 1");
     }
@@ -100,7 +103,7 @@ assertThat(browser.find("#advice a", "viewer").getDomAttribute("href"))
     void theAddressHoldsTheZoomTheThemeAndTheHost() throws Exception {
         open(Recorded.fleet());
         browser.click("nav a", "Code");
-int whole = browser.find(ON_CPU + ".flame", "").getSize().getWidth();
+        int whole = browser.find(ON_CPU + ".flame", "").getSize().getWidth();
         int narrow = frameWidth("render_invoice");
         assertThat(narrow).isLessThan(whole / 2);
         String background = browser.find("body", "").getCssValue("background-color");
@@ -116,20 +119,21 @@ int whole = browser.find(ON_CPU + ".flame", "").getSize().getWidth();
         assertThat(frameWidth("render_invoice")).isEqualTo(narrow);
 
         browser.click("#theme", "");
-browser.click("nav a", "Hosts");
-browser.click(".heat .host", "web-2");
+        browser.click("nav a", "Hosts");
+        browser.click(".heat .host", "web-2");
         assertThat(browser.text(".verdict")).contains("The whole file", "wait_for_lock");
         assertThat(browser.text("#incidents"))
                 .contains("web-2", "load_tax_table")
                 .doesNotContain("wait_for_lock");
-        browser.driver().navigate().back(); browser.find(".heat", "web-4");
+        browser.driver().navigate().back();
+        browser.find(".heat", "web-4");
     }
 
     @Test
     void aFlameGraphIsOneTabStopAndSearchCountsFoldedFrames() throws Exception {
         open(Recorded.fleet());
         browser.click("nav a", "Code");
-assertThat(browser.text(ON_CPU)).doesNotContain("run_task");
+        assertThat(browser.text(ON_CPU)).doesNotContain("run_task");
         browser.click("#code input[type=search]", "");
         browser.press("run_task ");
         assertThat(browser.text(ON_CPU + ".found")).matches("Found in [\\d,]+ samples, .*%");
@@ -148,10 +152,10 @@ assertThat(browser.text(ON_CPU)).doesNotContain("run_task");
         open(Recorded.of("testdata/requests/small-pool", "--window", "2s").out());
 
         assertThat(browser.text("#incidents")).contains("Slower route", "pool_acquire", "open");
-assertThat(browser.text("#totals")).contains("CPU cores", "Peak memory");
-browser.click(".whole-row", "Slower route");
-browser.click("#path a", "/products");
-assertThat(browser.text("#steps")).contains("pool_acquire awaits");
+        assertThat(browser.text("#totals")).contains("CPU cores", "Peak memory");
+        browser.click(".whole-row", "Slower route");
+        browser.click("#path a", "/products");
+        assertThat(browser.text("#steps")).contains("pool_acquire awaits");
         assertThat(browser.text(".request[open] .lane.chosen")).contains("pool_acquire");
     }
 
@@ -174,32 +178,34 @@ assertThat(browser.text("#steps")).contains("pool_acquire awaits");
 
         assertThat(browser.text("#verdict"))
                 .contains(
-                        "Critical", "frozen has a worker that is still stuck",
+                        "Critical",
+                        "frozen has a worker that is still stuck",
                         "gone stopped uploading",
                         "--host typo matches nothing");
         assertThat(browser.text("#totals")).contains("longest 49.0 s");
-browser.click("nav a", "Hosts");
-assertThat(browser.find(".heat .host", "").getDomProperty("textContent"))
+        browser.click("nav a", "Hosts");
+        assertThat(browser.find(".heat .host", "").getDomProperty("textContent"))
                 .isEqualTo("frozenstuck");
         assertThat(browser.count(".cell.silent")).isEqualTo(5);
-browser.click("nav a", "Code");
+        browser.click("nav a", "Code");
         assertThat(browser.text("#code")).contains("the CPU profiler is off", "frame-pointers");
     }
 
     @Test
     void aLocationNarrowsEveryGraphAndTheHeatMapNeedsNoPointer() throws Exception {
-open(Recorded.fleet());
-browser.click("nav a", "Code");
-browser.click("#locations td a", "src/faults.rs:27:31");
-for (String graph : List.of("Blocked in polls", "Context switches")) {
- browser.click(".pills a", graph);
- assertThat(browser.text(".flame")).contains("load_tax_table").doesNotContain("wait_for_lock");
-}
-browser.click("#locations td a", "src/faults.rs:28:29");
-browser.click(".pills a", "Blocked in polls");
-assertThat(browser.text(".flame-card")).contains("Nothing of this kind was recorded for the tasks from src/faults.rs:28:29");
-browser.click("nav a", "Hosts");
-browser.find(".heat .host", "web-4").sendKeys(Keys.ARROW_RIGHT);
+        open(Recorded.fleet());
+        browser.click("nav a", "Code");
+        browser.click("#locations td a", "src/faults.rs:27:31");
+        for (String graph : List.of("Blocked in polls", "Context switches")) {
+            browser.click(".pills a", graph);
+            assertThat(browser.text(".flame")).contains("load_tax_table").doesNotContain("wait_for_lock");
+        }
+        browser.click("#locations td a", "src/faults.rs:28:29");
+        browser.click(".pills a", "Blocked in polls");
+        assertThat(browser.text(".flame-card"))
+                .contains("Nothing of this kind was recorded for the tasks from src/faults.rs:28:29");
+        browser.click("nav a", "Hosts");
+        browser.find(".heat .host", "web-4").sendKeys(Keys.ARROW_RIGHT);
         browser.press(Keys.ARROW_RIGHT);
         assertThat(browser.text(".heat-map .status")).contains("web-4", "24.0 s");
         browser.press(Keys.ENTER);
@@ -215,9 +221,9 @@ browser.find(".heat .host", "web-4").sendKeys(Keys.ARROW_RIGHT);
         }
         open(folder.resolve("out"));
         browser.open(folder.resolve("report.html").toUri(), 390);
-browser.click("nav a", "Hosts");
-browser.click(".pills a", "Busy share");
-assertThat(browser.text(".heat .cell")).isEqualTo("0.0%");
+        browser.click("nav a", "Hosts");
+        browser.click(".pills a", "Busy share");
+        assertThat(browser.text(".heat .cell")).isEqualTo("0.0%");
 
         Rectangle name = browser.find(".heat .host", "").getRect();
         Rectangle end = browser.find(".heat .long-name > :last-child", "x2k9q").getRect();
@@ -230,8 +236,13 @@ assertThat(browser.text(".heat .cell")).isEqualTo("0.0%");
     void hostileTextStaysText() throws Exception {
         open(HostileOutput.write(folder));
 
-        for (String part : List.of("#verdict", ".completeness", ".incident")) { browser.find(part, HostileOutput.PRINTED); }
-for (String view : List.of("Hosts", "Code")) { browser.click("nav a", view); browser.find("#" + view.toLowerCase(Locale.ROOT), HostileOutput.PRINTED); }
+        for (String part : List.of("#verdict", ".completeness", ".incident")) {
+            browser.find(part, HostileOutput.PRINTED);
+        }
+        for (String view : List.of("Hosts", "Code")) {
+            browser.click("nav a", view);
+            browser.find("#" + view.toLowerCase(Locale.ROOT), HostileOutput.PRINTED);
+        }
         assertThat(browser.count("img")).isZero();
         assertThat(browser.count("script")).isEqualTo(4);
     }
@@ -250,7 +261,7 @@ for (String view : List.of("Hosts", "Code")) { browser.click("nav a", view); bro
         open(folder.resolve("out"));
 
         browser.click("nav a", "Hosts");
-assertThat(browser.find(".heat-map", "").getDomProperty("textContent"))
+        assertThat(browser.find(".heat-map", "").getDomProperty("textContent"))
                 .contains("1–25 of 120 hosts", "web-0110")
                 .doesNotContain("web-0119");
         browser.find(".heat-map input", "").sendKeys("0119");

@@ -147,8 +147,13 @@ class RequestReportTest {
     @Test
     void aRouteNarrowsIncidentsAndRequestsAndATypoIsNamed() throws IOException {
         CliRun run = CliRun.ok("report", folder, "--json", "--route", "/cart", "--route", "/typo");
-        for (String list : List.of("routes", "slowest_requests", "waits")) { assertThat(run.json().get(list).valueStream()).extracting(one -> one.get("route").asText()).containsOnly("/cart"); }
-assertThat(run.json().at("/slowest_requests/0/held_up_by/route").asText()).isEqualTo("/search");
+        for (String list : List.of("routes", "slowest_requests", "waits")) {
+            assertThat(run.json().get(list).valueStream())
+                    .extracting(one -> one.get("route").asText())
+                    .containsOnly("/cart");
+        }
+        assertThat(run.json().at("/slowest_requests/0/held_up_by/route").asText())
+                .isEqualTo("/search");
         assertThat(run.json().required("incidents")).isEmpty();
         assertThat(run.err()).hasLineCount(1).contains("--route /typo matches nothing");
     }
