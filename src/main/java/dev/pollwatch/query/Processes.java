@@ -19,7 +19,7 @@ public final class Processes {
      * @param seenNs where its data ends, as far as that can be trusted
      * @param rotationNs the longest that one of its segments was open
      */
-    public record Process(
+    public record Boot(
             String service,
             String host,
             String bootId,
@@ -30,7 +30,7 @@ public final class Processes {
             long rotationNs,
             @Nullable String releaseKey,
             @Nullable String release) {
-        public Process {
+        public Boot {
             // Release 0.2 stored metadata as it was recorded.
             release = releaseKey == null || release == null ? null : Secrets.scrubMetadata(releaseKey, release);
         }
@@ -48,9 +48,9 @@ public final class Processes {
     }
 
     /** In the order of their starts. */
-    public static List<Process> read(Database database) {
+    public static List<Boot> read(Database database) {
         create(database);
-        return database.list(Process.class, """
+        return database.list(Boot.class, """
                 SELECT * EXCLUDE (named), named.key AS release_key, named.value AS release FROM (
                   SELECT service, host, boot_id, min(start_ns) AS start_ns, max(last_start_ns) AS last_start_ns, max(end_ns) AS end_ns,
                     max(seen_ns) AS seen_ns, max(rotation_ns) AS rotation_ns, min(%s) AS named

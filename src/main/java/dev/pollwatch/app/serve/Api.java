@@ -103,7 +103,7 @@ final class Api {
             case "head", "routes" -> (database, end) -> PageHead.read(database, end.nowNs(), name.equals("routes"));
             case "names" ->
                 (database, end) -> new Names(Processes.read(database).stream()
-                        .map(Processes.Process::host)
+                        .map(Processes.Boot::host)
                         .distinct()
                         .sorted()
                         .toList());

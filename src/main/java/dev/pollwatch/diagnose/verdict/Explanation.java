@@ -21,7 +21,7 @@ public record Explanation(Terminal out) {
     /** A rule with the figures that it looked at. */
     public record Weighed(String rule, String meaning, List<Figure> figures) {}
 
-    /** @param limit such as {@code needs at least 10.0 ms} */
+    /** A figure beside its limit, such as {@code needs at least 10.0 ms}. */
     public record Figure(String name, boolean met, String seen, String limit) {}
 
     /** Empty if a release before 0.3 found it. */

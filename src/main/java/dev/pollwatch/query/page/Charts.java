@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param points one for each slot that has data
  */
 public record Charts(TimeAxis axis, Totals totals, List<Point> points, List<ResourceSlot> resources) {
+    /** One slot of time. What was not measured is null. */
     public record Point(
             int slot,
             @Nullable Long p50DurationNs,

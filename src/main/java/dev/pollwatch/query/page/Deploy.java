@@ -34,25 +34,25 @@ record Deploy(
      * The last ones among processes that are in the order of their starts. Those that ran when the data begins are
      * none.
      */
-    static List<Deploy> among(List<Processes.Process> processes) {
+    static List<Deploy> among(List<Processes.Boot> processes) {
         List<Deploy> deploys = new ArrayList<>();
         processes.stream()
-                .collect(Collectors.groupingBy(Processes.Process::service))
+                .collect(Collectors.groupingBy(Processes.Boot::service))
                 .values()
                 .forEach(all -> deploys.addAll(ofService(all)));
         deploys.sort(Comparator.comparingLong(Deploy::atNs).thenComparing(Deploy::service));
         return deploys.subList(Math.max(0, deploys.size() - MOST), deploys.size());
     }
 
-    private static List<Deploy> ofService(List<Processes.Process> processes) {
+    private static List<Deploy> ofService(List<Processes.Boot> processes) {
         List<Deploy> deploys = new ArrayList<>();
-        Map<String, Processes.Process> lastOnHost = new HashMap<>();
-        Processes.Process first = processes.get(0);
-        Processes.Process last = first;
+        Map<String, Processes.Boot> lastOnHost = new HashMap<>();
+        Processes.Boot first = processes.get(0);
+        Processes.Boot last = first;
         Map<String, Integer> ongoing = new HashMap<>();
         Set<String> known = new HashSet<>();
-        for (Processes.Process one : processes) {
-            Processes.Process replaced = lastOnHost.put(one.host(), one);
+        for (Processes.Boot one : processes) {
+            Processes.Boot replaced = lastOnHost.put(one.host(), one);
             boolean isStart = replaced != null || one.startNs() - first.startNs() > Uploads.quietNs(one.rotationNs());
             String release = Objects.toString(one.release(), "");
             // A host that goes back to an earlier release is a deploy too, and one that only restarts is none.

@@ -36,6 +36,7 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
     private static final int MAX_DEPTH = 256;
     private static final int NUMBERS_PER_NODE = 4;
 
+    /** Where a stack comes from, or whose code a frame is. */
     public enum Role {
         SERVICE,
         LOCATION,
@@ -44,6 +45,7 @@ public record FlameGraph(long total, List<Name> names, List<Long> nodes, long le
         LIBRARY
     }
 
+    /** What a node is labelled with. */
     public record Name(String text, Role role) {}
 
     /** Its frames are numbers, since names are slow to fetch. They run from the root. */

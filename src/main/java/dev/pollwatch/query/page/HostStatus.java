@@ -33,7 +33,7 @@ public record HostStatus(String service, String host, long lastNs, boolean stuck
     private record Stuck(String service, String host, long seenNs) {}
 
     private record Host(String service, String name, long firstNs, long lastStartNs, long lastNs, long quietNs) {
-        static Host of(Processes.Process one) {
+        static Host of(Processes.Boot one) {
             return new Host(
                     one.service(),
                     one.host(),
@@ -55,7 +55,7 @@ public record HostStatus(String service, String host, long lastNs, boolean stuck
     }
 
     /** Stuck ones first. Takes the scope's processes, and the time up to which uploads have been read. */
-    static List<HostStatus> read(Database database, List<Processes.Process> processes, long atNs) {
+    static List<HostStatus> read(Database database, List<Processes.Boot> processes, long atNs) {
         long nowNs = settled(atNs);
         StuckPolls.create(database);
         Map<List<String>, Long> stuckUntilNs = new HashMap<>();

@@ -96,11 +96,11 @@ public final class HtmlReport {
     }
 
     private static Data read(Database database, @Nullable ViewerLinks viewer) {
-        List<Processes.Process> processes = Processes.read(database);
+        List<Processes.Boot> processes = Processes.read(database);
         long wallNs = Scope.parseTime("now", Instant.now());
         Long nowNs = processes.stream()
                 .filter(one -> one.startNs() <= wallNs)
-                .map(Processes.Process::seenNs)
+                .map(Processes.Boot::seenNs)
                 .max(Long::compare)
                 .orElse(null);
         OfScope whole = OfScope.read(database, null, nowNs, MOST_HOSTS);

@@ -1,7 +1,5 @@
 package dev.pollwatch.query.page;
 
-import dev.pollwatch.query.report.ReplayedWindows;
-
 import dev.pollwatch.diagnose.IncompleteData;
 import dev.pollwatch.diagnose.polls.LockContention;
 import dev.pollwatch.diagnose.requests.RequestsHung;
@@ -15,6 +13,7 @@ import dev.pollwatch.diagnose.verdict.IncidentId;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;
 import dev.pollwatch.query.report.Focus;
+import dev.pollwatch.query.report.ReplayedWindows;
 import dev.pollwatch.query.report.Selection;
 import dev.pollwatch.query.report.SlowRequest;
 import dev.pollwatch.query.report.ViewerLinks;

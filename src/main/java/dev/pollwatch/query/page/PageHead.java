@@ -39,8 +39,8 @@ public record PageHead(
                 database,
                 atNs == null ? Long.MIN_VALUE : HostStatus.settled(atNs),
                 withQuantiles ? Set.of(StoredSums.Extra.QUANTILES) : Set.of());
-        List<Processes.Process> processes = Processes.read(database);
-        if (atNs == null) {
+        List<Processes.Boot> processes = Processes.read(database);
+        if (nowNs == null || atNs == null) {
             return new PageHead(
                     Standing.of(assessment, List.of(), null, false, false),
                     null,
@@ -55,14 +55,12 @@ public record PageHead(
         // What is dated after now has a wrong clock.
         Long lastNs = processes.stream()
                 .filter(one -> one.startNs() <= nowNs)
-                .map(Processes.Process::seenNs)
+                .map(Processes.Boot::seenNs)
                 .max(Long::compare)
                 .orElseGet(() ->
                         processes.isEmpty() && scope.hasFrom() ? NewestData.endBefore(database, scope.fromNs()) : null);
-        long quietNs = Uploads.quietNs(processes.stream()
-                .mapToLong(Processes.Process::rotationNs)
-                .max()
-                .orElse(0));
+        long quietNs = Uploads.quietNs(
+                processes.stream().mapToLong(Processes.Boot::rotationNs).max().orElse(0));
         Long darkSinceNs = lastNs != null && HostStatus.settled(atNs) - lastNs > quietNs ? lastNs : null;
         List<HostStatus> attention = HostStatus.read(database, processes, atNs);
         Coverage.Counts read = assessment.coverage();

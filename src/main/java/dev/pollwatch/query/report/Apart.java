@@ -58,6 +58,7 @@ public record Apart(
             double selectedShare,
             double restShare) {}
 
+    /** One value, and the share of each side that has it. */
     public record Value(String value, double selectedShare, double restShare) {}
 
     private record Counts(long selected, long all) {
@@ -80,8 +81,8 @@ public record Apart(
     private record Listed(List<String> keys) {}
 
     public static Apart read(Database database, Selection selection, Focus focus) {
-        Map<ProcessId, Processes.Process> processes =
-                Processes.read(database).stream().collect(Collectors.toMap(Processes.Process::id, one -> one));
+        Map<ProcessId, Processes.Boot> processes =
+                Processes.read(database).stream().collect(Collectors.toMap(Processes.Boot::id, one -> one));
         Map<String, Counts> hosts = new HashMap<>();
         Map<String, Map<String, Counts>> releases = new TreeMap<>();
         database.attach(Rollup.HOST_REQUESTS);
@@ -90,7 +91,7 @@ public record Apart(
                 one -> {
                     Counts counts = new Counts(one.selected, one.requests);
                     hosts.merge(one.host, counts, Counts::plus);
-                    Processes.Process process = processes.get(new ProcessId(one.service, one.host, one.bootId));
+                    Processes.Boot process = processes.get(new ProcessId(one.service, one.host, one.bootId));
                     if (process != null && process.releaseKey() != null && process.release() != null) {
                         releases.computeIfAbsent(process.releaseKey(), first -> new HashMap<>())
                                 .merge(process.release(), counts, Counts::plus);

@@ -1,13 +1,13 @@
 package dev.pollwatch.query.report;
 
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.Map;
+import dev.pollwatch.query.Database;
 import dev.pollwatch.store.output.PartitionFilter;
 import dev.pollwatch.store.table.Rollup;
 import dev.pollwatch.store.table.Table;
-import dev.pollwatch.query.Database;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The windows of one service's routes for a {@link RouteReplay}, in the order of time. */
 public final class ReplayedWindows {

@@ -1,12 +1,11 @@
 package dev.pollwatch.query.report;
 
-import dev.pollwatch.diagnose.verdict.Uploads;
-
 import dev.pollwatch.base.config.Thresholds;
 import dev.pollwatch.diagnose.requests.ProcessRoutes;
 import dev.pollwatch.diagnose.requests.RouteMinute;
 import dev.pollwatch.diagnose.requests.ServiceRoutes;
 import dev.pollwatch.diagnose.rule.Finding;
+import dev.pollwatch.diagnose.verdict.Uploads;
 import dev.pollwatch.ingest.segment.ProcessId;
 import dev.pollwatch.ingest.segment.Scope;
 import dev.pollwatch.query.Database;

@@ -14,6 +14,7 @@ public record SpawnLocations(List<Location> busiest, long total) {
     private static final int MAX_LOCATIONS = 100;
     private static final String KEY = "hash(service, spawn_loc)";
 
+    /** Its polls, with one that is still open. */
     public record Location(
             String service,
             @Nullable String spawnLoc,

@@ -176,11 +176,11 @@ public final class RowWriter {
             return recentBinaries[slot];
         }
 
-        private <T> void repeated(String name, Collection<T> items, Consumer<T> writeItem) {
+        private <I> void repeated(String name, Collection<I> items, Consumer<I> writeItem) {
             out.startGroup();
             if (!items.isEmpty()) {
                 out.startField(name, 0);
-                for (T item : items) {
+                for (I item : items) {
                     out.startGroup();
                     writeItem.accept(item);
                     out.endGroup();
