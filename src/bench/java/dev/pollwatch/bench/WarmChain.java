@@ -6,6 +6,7 @@ import dev.pollwatch.base.config.AttributeRules;
 import dev.pollwatch.base.config.Detail;
 import dev.pollwatch.base.config.Settings;
 import dev.pollwatch.base.config.Thresholds;
+import dev.pollwatch.base.io.Locations;
 import dev.pollwatch.diagnose.rule.Finding;
 import dev.pollwatch.ingest.discovery.Discovery;
 import dev.pollwatch.ingest.discovery.DiscoverySettings;
@@ -20,9 +21,9 @@ import dev.pollwatch.job.stages.LocalPipeline;
 import dev.pollwatch.rebuild.polls.PollRows;
 import dev.pollwatch.rebuild.polls.SampleRows;
 import dev.pollwatch.rebuild.requests.SpanRows;
+import dev.pollwatch.store.output.RowFile;
 import dev.pollwatch.store.parquet.ColumnarFile;
 import dev.pollwatch.store.parquet.PollColumns;
-import dev.pollwatch.store.parquet.RowWriter;
 import dev.pollwatch.store.parquet.SampleColumns;
 import dev.pollwatch.store.parquet.SpanColumns;
 import dev.pollwatch.store.table.FindingRow;
@@ -41,7 +42,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.flink.configuration.Configuration;
-import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.PositionOutputStream;
 
@@ -57,7 +57,8 @@ public final class WarmChain extends LocalPipeline {
     private final ColumnarFile samples = new ColumnarFile(Table.SAMPLES, new Nowhere());
     private final SpanColumns spans = new SpanColumns(new ColumnarFile(Table.SPANS, new Nowhere()));
     private final NewStacks stacks = new NewStacks();
-    private final Map<Table, ParquetWriter<Row>> smallTables = new EnumMap<>(Table.class);
+    private final Map<Table, RowFile> smallTables = new EnumMap<>(Table.class);
+    private final RowFile.Room room = new RowFile.Room();
 
     private long events;
 
@@ -87,6 +88,11 @@ public final class WarmChain extends LocalPipeline {
                     chain.sendStacks(loaded);
                     loaded.emit(chain::accept);
                 }
+                for (RowFile file : chain.smallTables.values()) {
+                    // One host's rows have no sums to put there.
+                    file.finish(Locations.resolve("nowhere"), () -> 0L);
+                }
+                chain.smallTables.clear();
                 double events = (double) chain.events;
                 cpuNs.add((jvm.getProcessCpuTime() - cpuBefore) / events);
                 System.out.printf(
@@ -144,9 +150,9 @@ public final class WarmChain extends LocalPipeline {
     }
 
     private void write(Row row) {
-        ParquetWriter<Row> file = smallTables.computeIfAbsent(
-                row.table(), table -> Uncheck.get(() -> RowWriter.open(table, new Nowhere())));
-        Uncheck.run(() -> file.write(row));
+        RowFile file = smallTables.computeIfAbsent(
+                row.table(), table -> new RowFile(table, row.partition(), new Nowhere(), room));
+        Uncheck.run(() -> file.add(row));
     }
 
     private static final class Nowhere extends PositionOutputStream implements OutputFile {

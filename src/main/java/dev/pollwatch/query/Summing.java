@@ -41,7 +41,7 @@ final class Summing {
     /** Sums a file that is about to replace some others, from their sums where they have them. */
     void beforeMerge(Table table, HourFolder hour, List<TableFile> replaced, String name, long sizeBytes)
             throws IOException, SQLException {
-        for (Rollup rollup : table.additive() ? Rollup.of(table) : List.<Rollup>of()) {
+        for (Rollup rollup : table.additive() ? Rollup.byCompact(table) : List.<Rollup>of()) {
             HourFolder batch = new HourFolder(
                     hour.path(), hour.partition(), replaced, hour.sums(), List.of(), List.of(), List.of());
             write(
@@ -58,7 +58,7 @@ final class Summing {
         int made = 0;
         List<HourFolder> filled =
                 day.stream().filter(hour -> !hour.live().isEmpty()).toList();
-        for (Rollup rollup : Rollup.of(table)) {
+        for (Rollup rollup : Rollup.byCompact(table)) {
             for (HourFolder hour : table.additive() ? filled : List.<HourFolder>of()) {
                 for (TableFile file : hour.live()) {
                     HourFolder one = new HourFolder(

@@ -79,6 +79,23 @@ class SumsTest {
         assertThat(CliRun.ok("compact", folder).out()).isEqualTo("Nothing to merge.\n");
     }
 
+    @Test
+    void aBackfillStoresSumsThatAreRead() throws IOException {
+        CliRun.ok("backfill", "testdata/fleet", "--out", folder, "--window", "1s");
+        List<String> figures = figures(folder, List.of(Scope.ALL, Scope.ALL.withHosts(List.of("web-3"))));
+        try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, cache)) {
+            database.attach(Rollup.POLLS);
+            assertThat(database.hasRows("sum_polls WHERE \"rows\" > 1")).isTrue();
+        }
+
+        for (Path file : sums()) {
+            Files.delete(file);
+        }
+
+        assertThat(figures(folder, List.of(Scope.ALL, Scope.ALL.withHosts(List.of("web-3")))))
+                .isEqualTo(figures);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"format-1/output-at-savepoint", "format-2/output-at-savepoint"})
     void anOutputOfAnEarlierReleaseHasTheSameFiguresAfterCompact(String stored) throws Exception {

@@ -31,8 +31,9 @@ public record Charts(TimeAxis axis, Totals totals, List<Point> points, List<Reso
     public static Charts read(Database database) {
         TimeAxis axis = TimeAxis.read(database);
         HostRows.create(database, axis);
-        database.attach(axis.stepNs(), Rollup.POLLS);
-        Histograms.ofPolls(database, "slot_histograms", axis.slotOf("first_ns"));
+        Rollup times = database.scope().hosts().isEmpty() ? Rollup.POLLS : Rollup.HOST_TIMES;
+        database.attach(axis.stepNs(), times);
+        Histograms.ofPolls(database, "slot_histograms", times, axis.slotOf("first_ns"));
         List<Point> points = database.list(Point.class, """
                 SELECT * EXCLUDE (duration_histogram, delay_histogram), %2$s FROM (
                   SELECT slot, max(max_duration_ns) AS max_duration_ns, max(max_delay_ns) AS max_delay_ns

@@ -1,6 +1,7 @@
 package dev.pollwatch.query.report;
 
 import dev.pollwatch.query.Database;
+import dev.pollwatch.store.table.Rollup;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -32,8 +33,8 @@ public final class Histograms {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Makes a working table with the polls' two histograms for each value of an expression on {@code sum_polls}. */
-    public static void ofPolls(Database database, String table, String key) {
+    /** Makes a working table with the polls' two histograms for each value of an expression on an attached rollup. */
+    public static void ofPolls(Database database, String table, Rollup rollup, String key) {
         // One pass for both, since a host's rows are slow to find.
         database.createOnce(table, """
                 SELECT key, map_from_entries(list((duration, durations)) FILTER (duration IS NOT NULL)) AS duration_histogram,
@@ -42,8 +43,8 @@ public final class Histograms {
                   SELECT key, duration, delay, sum(durations)::bigint AS durations, sum(delays)::bigint AS delays FROM (
                     SELECT %s AS key, unnest(map_keys(duration_histogram)) AS duration, unnest(map_values(duration_histogram)) AS durations,
                       unnest(map_keys(delay_histogram)) AS delay, unnest(map_values(delay_histogram)) AS delays
-                    FROM sum_polls)
+                    FROM sum_%s)
                   GROUP BY GROUPING SETS ((key, duration), (key, delay)))
-                GROUP BY key""".formatted(key));
+                GROUP BY key""".formatted(key, rollup));
     }
 }

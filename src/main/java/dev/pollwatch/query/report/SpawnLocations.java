@@ -39,7 +39,7 @@ public record SpawnLocations(List<Location> busiest, long total) {
     public static SpawnLocations read(Database database) {
         database.attach(Rollup.POLLS);
         StuckPolls.create(database);
-        Histograms.ofPolls(database, HISTOGRAMS, KEY);
+        Histograms.ofPolls(database, HISTOGRAMS, Rollup.POLLS, KEY);
         database.createOnce("locations", """
                 SELECT service, spawn_loc, sum(polls) AS polls, sum(busy_ns) AS busy_ns, max(max_duration_ns) AS max_duration_ns,
                   sum(measured_polls) AS measured_polls, max(max_delay_ns) AS max_delay_ns

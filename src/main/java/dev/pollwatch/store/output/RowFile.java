@@ -33,9 +33,6 @@ public final class RowFile {
     /** Smaller row groups would make footers, and the reading of a whole file, cost more than they save. */
     private static final long VALUES_PER_ROW_GROUP = 250_000;
 
-    /** A route's sums of a large fleet then have about a row group to themselves. */
-    private static final int SUMS_PER_ROW_GROUP = 2_048;
-
     /** Less than this is read as quickly as its sums would be. */
     private static final long SUMMED_FROM_BYTES = 128 << 10;
 
@@ -117,20 +114,33 @@ public final class RowFile {
     }
 
     private ParquetWriter<Row> begin() throws IOException {
-        for (Rollup rollup : Rollup.of(table)) {
-            if (rollup.isByJob() && held.hosts() > 1 && held.bytes() >= SUMMED_FROM_BYTES) {
+        for (Rollup rollup : Rollup.byJob(table)) {
+            if (held.hosts() > 1 && held.bytes() >= SUMMED_FROM_BYTES) {
                 RollupRows rows = new RollupRows(rollup);
                 ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-                int groupRows = rollup == Rollup.STACKS ? 16 * SUMS_PER_ROW_GROUP : SUMS_PER_ROW_GROUP;
+
                 sums.put(
                         rollup,
                         new Summed(
                                 rows,
                                 bytes,
-                                RowWriter.open(rollup.toString(), rows.columns(), new StreamFile(bytes), groupRows)));
+                                RowWriter.open(
+                                        rollup.toString(), rows.columns(), new StreamFile(bytes), groupRows(rollup))));
             }
         }
         writer = RowWriter.open(table, out, (int) Math.max(1, VALUES_PER_ROW_GROUP / Math.max(1, held.valuesPerRow())));
         return writer;
+    }
+
+    /**
+     * Stacks are read whole, and times for one host. Otherwise a route's sums of a large fleet have about a group to
+     * themselves.
+     */
+    private static int groupRows(Rollup rollup) {
+        return switch (rollup) {
+            case STACKS -> 32_768;
+            case HOST_TIMES -> 48;
+            default -> 2_048;
+        };
     }
 }

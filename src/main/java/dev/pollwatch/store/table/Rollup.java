@@ -45,6 +45,8 @@ public enum Rollup {
             "dump_polls",
             "spawns",
             "terminations"),
+    /** Only the job makes these. In a merged file, a host's own rows are as quick to read. */
+    HOST_TIMES(Table.SPAWN_WINDOWS, "host", "duration_histogram", "delay_histogram"),
     HOST_WORKERS(
             Table.WORKER_WINDOWS,
             "host",
@@ -134,8 +136,18 @@ public enum Rollup {
                 .toList();
     }
 
-    public static List<Rollup> of(Table table) {
-        return Stream.of(values()).filter(one -> one.table == table).toList();
+    /** Those that the job stores beside a large file of a table. */
+    public static List<Rollup> byJob(Table table) {
+        return Stream.of(values())
+                .filter(one -> one.table == table && table.additive() && one != HOST_SAMPLES)
+                .toList();
+    }
+
+    /** Those that {@code compact} keeps of a table. */
+    public static List<Rollup> byCompact(Table table) {
+        return Stream.of(values())
+                .filter(one -> one.table == table && one != HOST_TIMES)
+                .toList();
     }
 
     /** The start of the bar that holds a duration. A bucket of the tables' histograms lies in one bar. */
@@ -165,11 +177,6 @@ public enum Rollup {
 
     public boolean has(String column) {
         return columns.stream().anyMatch(one -> one.name().equals(column));
-    }
-
-    /** Whether the job stores it beside a large file. */
-    public boolean isByJob() {
-        return table.additive() && this != HOST_SAMPLES;
     }
 
     @Override

@@ -159,6 +159,6 @@ export function timeChart(chart) {
   if (lines.length === 0) return card(title, null, empty(absent));
   /** @type {(first: number, last: number) => void} */
   const onRange = (first, last) => go(target(during(slotStart(axis, slots[first] ?? 0), slotStart(axis, (slots[last] ?? 0) + 1))));
-  return card(title, lines.length > 1 && legend(lines), h(Draggable, { steps: slots.length, margins: GRID, onRange },
+  return card(title, (lines.length > 1 || chart.scale != null) && legend(lines), h(Draggable, { steps: slots.length, margins: GRID, onRange },
     h(Canvas, { chart: { ...chart, lines }, slots, theme: document.documentElement.dataset.theme })));
 }

@@ -2,7 +2,7 @@
 
 import { IS_FILE, here, param, toService } from './address.js';
 import { ask, shown, wholeFileNotice } from './data.js';
-import { card, el, empty, link, pills, placed, section, tag } from './elements.js';
+import { card, el, empty, link, longName, pills, placed, section, tag } from './elements.js';
 import { GRAPHS, flameGraph } from './flame-graph.js';
 import { duration, number } from './format.js';
 import { blindSpotText } from './incidents.js';
@@ -17,7 +17,7 @@ function locationCard({ busiest, total }) {
   const name = (row) => {
     const isChosen = row.spawn_loc === param('location');
     return row.spawn_loc == null ? row.name
-      : tag(isChosen ? 'a.chosen' : 'a', { href: here({ location: isChosen ? null : row.spawn_loc, zoom: null }), title: row.spawn_loc }, el('code', row.name));
+      : tag(isChosen ? 'a.chosen' : 'a', { href: here({ location: isChosen ? null : row.spawn_loc, zoom: null }) }, el('code', longName(row.name)));
   };
   return card('Spawn locations', ['Choose one to see only its stacks.', total > busiest.length && ` Of ${number(total)}, these are the busiest and those with the longest polls.`],
     busiest.length === 0 ? empty('No polls were recorded.') : table('locations', [
