@@ -159,7 +159,10 @@ class S3IT {
         FileTree.walk(
                 Locations.resolve("s3://fleet/merged/worker_windows"),
                 file -> left.add(file.getPath().getName()));
-        assertThat(left).singleElement().asString().startsWith("sorted-");
+        assertThat(left)
+                .satisfiesExactlyInAnyOrder(
+                        name -> assertThat(name).startsWith("sorted-"),
+                        name -> assertThat(name).startsWith("_host_workers.").endsWith(".sums"));
         assertThat(OutputDigest.of("s3://fleet/merged")).isEqualTo(OutputDigest.of(local));
     }
 
