@@ -26,6 +26,7 @@ import dev.pollwatch.store.parquet.ColumnarFile;
 import dev.pollwatch.store.parquet.PollColumns;
 import dev.pollwatch.store.parquet.SampleColumns;
 import dev.pollwatch.store.parquet.SpanColumns;
+import dev.pollwatch.store.parquet.StreamFile;
 import dev.pollwatch.store.table.FindingRow;
 import dev.pollwatch.store.table.NewStacks;
 import dev.pollwatch.store.table.Row;
@@ -35,6 +36,7 @@ import dev.pollwatch.summary.ClosedWindows;
 import dev.pollwatch.trace.FallbackTelemetry;
 import dev.pollwatch.trace.stack.OwnCode;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -42,8 +44,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.flink.configuration.Configuration;
-import org.apache.parquet.io.OutputFile;
-import org.apache.parquet.io.PositionOutputStream;
 
 /**
  * All that a subtask does with a process's segments, without Flink and on one thread. Each lap reads the recording as
@@ -53,9 +53,9 @@ public final class WarmChain extends LocalPipeline {
     private static final int WARM_UP_LAPS = 2;
     private static final int LAPS = 3;
 
-    private final ColumnarFile polls = new ColumnarFile(Table.POLLS, new Nowhere());
-    private final ColumnarFile samples = new ColumnarFile(Table.SAMPLES, new Nowhere());
-    private final SpanColumns spans = new SpanColumns(new ColumnarFile(Table.SPANS, new Nowhere()));
+    private final ColumnarFile polls = new ColumnarFile(Table.POLLS, nowhere());
+    private final ColumnarFile samples = new ColumnarFile(Table.SAMPLES, nowhere());
+    private final SpanColumns spans = new SpanColumns(new ColumnarFile(Table.SPANS, nowhere()));
     private final NewStacks stacks = new NewStacks();
     private final Map<Table, RowFile> smallTables = new EnumMap<>(Table.class);
     private final RowFile.Room room = new RowFile.Room();
@@ -150,47 +150,12 @@ public final class WarmChain extends LocalPipeline {
     }
 
     private void write(Row row) {
-        RowFile file = smallTables.computeIfAbsent(
-                row.table(), table -> new RowFile(table, row.partition(), new Nowhere(), room));
+        RowFile file =
+                smallTables.computeIfAbsent(row.table(), table -> new RowFile(table, row.partition(), nowhere(), room));
         Uncheck.run(() -> file.add(row));
     }
 
-    private static final class Nowhere extends PositionOutputStream implements OutputFile {
-        private long position;
-
-        @Override
-        public long getPos() {
-            return position;
-        }
-
-        @Override
-        public void write(int value) {
-            position++;
-        }
-
-        @Override
-        public void write(byte[] bytes, int offset, int length) {
-            position += length;
-        }
-
-        @Override
-        public PositionOutputStream create(long blockSizeHint) {
-            return this;
-        }
-
-        @Override
-        public PositionOutputStream createOrOverwrite(long blockSizeHint) {
-            return this;
-        }
-
-        @Override
-        public boolean supportsBlockSize() {
-            return false;
-        }
-
-        @Override
-        public long defaultBlockSize() {
-            return 0;
-        }
+    private static StreamFile nowhere() {
+        return new StreamFile(OutputStream.nullOutputStream());
     }
 }
