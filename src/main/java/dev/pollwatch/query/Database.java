@@ -223,7 +223,6 @@ public final class Database implements AutoCloseable {
     public void attach(long stepNs, Rollup first, Rollup... more) {
         for (Rollup rollup : EnumSet.of(first, more)) {
             if (files.add(rollup, stepNs)) {
-
                 define(() -> files.view(rollup, connection));
             }
         }
@@ -252,7 +251,6 @@ public final class Database implements AutoCloseable {
 
     /** Runs statements, all or none. */
     public void execute(String sql) {
-
         try {
             retrying(() -> transaction(sql));
         } catch (SQLException e) {
@@ -262,9 +260,7 @@ public final class Database implements AutoCloseable {
 
     /** Runs a query, and gives each row as a record whose components are named as its columns. */
     public <T extends Record> void forEach(Class<T> type, Consumer<T> action, String sql, Object... parameters) {
-
         try (ResultSet rows = retrying(() -> query(sql, parameters))) {
-
             while (rows.next()) {
                 action.accept(RecordType.make(type, column -> Values.plain(rows.getObject(column))));
             }

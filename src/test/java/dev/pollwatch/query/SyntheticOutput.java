@@ -120,7 +120,7 @@ public final class SyntheticOutput implements AutoCloseable {
                 rows.forEach(out::add);
             }
             try (Database database = Database.open(new OutputFolder(folder.toString()), Scope.ALL, folder)) {
-                return Report.assess(database);
+                return Report.assess(database, false);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -42,11 +42,7 @@ public record Report(
         return new Summary(assessment, requests, database.leftOut(), explain ? assessment.nearMisses() : null);
     }
 
-    public static Assessment assess(Database database) {
-        return assess(database, false);
-    }
-
-    private static Assessment assess(Database database, boolean explain) {
+    public static Assessment assess(Database database, boolean explain) {
         return StoredSums.assess(
                 database,
                 Long.MIN_VALUE,

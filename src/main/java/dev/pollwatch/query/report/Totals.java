@@ -22,7 +22,6 @@ public record Totals(
      * Needs {@code host_sums}, and takes the name of a table of {@linkplain Histograms#ofPolls the polls' histograms}.
      */
     public static Totals read(Database database, String histograms) {
-
         return database.one(Totals.class, """
                 SELECT * EXCLUDE (duration_histogram, delay_histogram), %s
                 FROM (

@@ -118,7 +118,6 @@ public final class RowFile {
             if (held.hosts() > 1 && held.bytes() >= SUMMED_FROM_BYTES) {
                 RollupRows rows = new RollupRows(rollup);
                 ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-
                 sums.put(
                         rollup,
                         new Summed(

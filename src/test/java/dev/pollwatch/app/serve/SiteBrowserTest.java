@@ -117,7 +117,7 @@ class SiteBrowserTest {
     private static String alertLink(Path out, String siteUrl) throws IOException {
         try (Database database = Database.open(new OutputFolder(out.toString()), Scope.ALL, out)) {
             return SiteUrl.parse("", siteUrl)
-                    .incidentOf(Report.assess(database)
+                    .incidentOf(Report.assess(database, false)
                             .incidents()
                             .get(0)
                             .findings()

@@ -207,7 +207,7 @@ class PageTest {
             }
         }
 
-        assertThat(read(Scope.ALL, Report::assess).routes())
+        assertThat(read(Scope.ALL, tables -> Report.assess(tables, false)).routes())
                 .hasSize(10)
                 .allMatch(route -> route.latency().p99Ns() == 2 * SECOND);
     }
