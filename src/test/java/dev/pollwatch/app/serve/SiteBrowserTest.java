@@ -4,6 +4,7 @@ import static dev.pollwatch.query.HostileOutput.PRINTED;
 import static dev.pollwatch.query.SyntheticOutput.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.pollwatch.diagnose.verdict.SiteUrl;
 import dev.pollwatch.ingest.segment.Scope;
@@ -90,6 +91,8 @@ class SiteBrowserTest {
 
     @AfterEach
     void thePageLoggedNothingAndAskedOnlyTheSite() throws Exception {
+        // A test that was skipped for want of a program has opened nothing.
+        assumeTrue(site != null || origin != null);
         try (Served served = site) {
             assertThat(browser.requests())
                     .isNotEmpty()
